@@ -1,0 +1,14 @@
+//! The bench commands.
+
+use anyhow::Result;
+
+use super::Outcome;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> Result<Outcome> {
+        match self {}
+    }
+}

@@ -1,0 +1,45 @@
+//! Writing files so that each appears whole or not at all, and never in place of an input.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+/// Writes `bytes` to `path` through [`write_with`].
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with(path, |file| Ok(file.write_all(bytes)?))
+}
+
+/// Lets `fill` write a temporary file beside `path`, then renames it into place.
+///
+/// A symbolic link at `path` is replaced, not followed. Missing folders are made.
+pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    let place = || format!("cannot write {}", path.display());
+    // Renaming would replace a device or a pipe, such as /dev/null, with a plain file.
+    if fs::symlink_metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_symlink()) {
+        return fill(&mut File::create(path).with_context(place)?);
+    }
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    fs::create_dir_all(folder).with_context(place)?;
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".vpxm-")
+        .make_in(folder, |path| File::create_new(path))
+        .with_context(place)?;
+    let value = fill(temporary.as_file_mut())
+        .map_err(|error| if error.is::<io::Error>() { error.context(place()) } else { error })?;
+    temporary.persist(path).map_err(|failure| failure.error).with_context(place)?;
+    Ok(value)
+}
+
+/// Refuses an output that is one of the inputs, by any name or link.
+pub fn ensure_not_input(output: &Path, inputs: &[&Path]) -> Result<()> {
+    // Opening a pipe to identify it would block.
+    let same =
+        |input| Path::is_file(input) && same_file::is_same_file(output, input).unwrap_or(false);
+    if let Some(input) = inputs.iter().find(|input| output.is_file() && same(input)) {
+        bail!("will not write {}: it is the input {}", output.display(), input.display());
+    }
+    Ok(())
+}

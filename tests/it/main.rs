@@ -1,0 +1,8 @@
+//! The integration tests, in one binary so that they link once.
+
+mod bake;
+mod bench;
+mod infer;
+mod inspect;
+mod review;
+mod view;
