@@ -1,0 +1,123 @@
+//! From bytes to records.
+//!
+//! A capture is known by its content. A plain file is mapped and its records are slices of the map;
+//! gzip, zstd and pipes stream through a buffer that holds little more than the record at hand.
+
+mod damage;
+mod framing;
+mod mapping;
+mod reader;
+mod source;
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, bail};
+pub use damage::Damage;
+pub use framing::{Action, ByteOffset, Payload, Record, write_record};
+use mapping::Mapping;
+pub use reader::Reader;
+use source::{Held, Source, Stream};
+
+/// The bytes of a capture: a file, plain or packed with gzip or zstd; a pipe; or memory.
+pub struct Capture {
+    path: PathBuf,
+    origin: Origin,
+}
+
+enum Origin {
+    Held(Held),
+    /// Unpacked already. `None` once it has been read.
+    Pipe(Mutex<Option<Stream>>),
+}
+
+impl Capture {
+    /// Opens a file, or standard input for `-`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if path == Path::new("-") {
+            return Self::from_reader("stdin", io::stdin());
+        }
+        let place = || format!("cannot read {}", path.display());
+        let file = File::open(path).with_context(place)?;
+        let metadata = file.metadata().with_context(place)?;
+        if metadata.is_dir() {
+            bail!("{} is a folder, not a capture", path.display());
+        }
+        if !metadata.is_file() {
+            return Self::from_reader(path, file);
+        }
+        let mapping = Mapping::new(file).with_context(place)?;
+        Ok(Self { path: path.into(), origin: Origin::Held(Held::Mapped(Arc::new(mapping))) })
+    }
+
+    /// A capture that is already in memory.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Self {
+        Self { path: "capture".into(), origin: Origin::Held(Held::Memory(Arc::new(bytes.into()))) }
+    }
+
+    /// A capture that can be read only once. `name` is what messages call it.
+    pub fn from_reader(
+        name: impl Into<PathBuf>,
+        reader: impl Read + Send + 'static,
+    ) -> Result<Self> {
+        let path = name.into();
+        let stream = source::unpack(Box::new(reader))
+            .with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path, origin: Origin::Pipe(Mutex::new(Some(stream))) })
+    }
+
+    /// What messages call this capture.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether the capture can be read only once.
+    #[doc(hidden)]
+    pub fn is_pipe(&self) -> bool {
+        matches!(self.origin, Origin::Pipe(_))
+    }
+
+    /// A reader from the first byte.
+    #[doc(hidden)]
+    pub fn reader(&self) -> Result<Reader> {
+        Ok(Reader::new(self.source()?))
+    }
+
+    /// A reader that leaves the capture unread: of all of a file, but only `pipe_bytes` of a pipe.
+    #[doc(hidden)]
+    pub fn preview(&self, pipe_bytes: u64) -> Result<Reader> {
+        let Origin::Pipe(pipe) = &self.origin else { return self.reader() };
+        let mut stream = self.take(pipe)?;
+        let mut prefix = Vec::new();
+        let failure = stream.by_ref().take(pipe_bytes).read_to_end(&mut prefix).err();
+        let prefix = Held::Memory(Arc::new(prefix));
+        let rest = failure.map_or(stream, |error| Box::new(source::Failing(error)));
+        *pipe.lock().expect("no panic while locked") =
+            Some(Box::new(Cursor::new(prefix.clone()).chain(rest)));
+        Ok(Reader::new(Source::held(prefix)))
+    }
+
+    /// XXH3-128 of the unpacked bytes.
+    #[doc(hidden)]
+    pub fn content_hash(&self) -> Result<u128> {
+        self.source()?.hash().with_context(|| format!("cannot read {}", self.path.display()))
+    }
+
+    fn source(&self) -> Result<Source> {
+        match &self.origin {
+            Origin::Held(held) => Source::unpacking(held.clone())
+                .with_context(|| format!("cannot read {}", self.path.display())),
+            Origin::Pipe(pipe) => Ok(Source::stream(self.take(pipe)?)),
+        }
+    }
+
+    fn take(&self, pipe: &Mutex<Option<Stream>>) -> Result<Stream> {
+        let stream = pipe.lock().expect("no panic while locked").take();
+        stream.with_context(|| {
+            format!("{} can be read only once; save it to a file first", self.path.display())
+        })
+    }
+}

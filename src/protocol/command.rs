@@ -1,0 +1,172 @@
+//! What a record means.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{Fields, IndexForm, Note};
+use crate::capture::ByteOffset;
+use crate::limits::PastLimit;
+
+/// The host's name for a node: any u32.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct NodeName(pub u32);
+
+impl fmt::Display for NodeName {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// A node's type number on the wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct NodeType(pub u32);
+
+impl fmt::Display for NodeType {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command<'a> {
+    /// The argument string.
+    Init(&'a [u8]),
+    Create {
+        node: NodeName,
+        kind: NodeType,
+    },
+    Delete {
+        node: NodeName,
+    },
+    Flush(Flush<'a>),
+    Attach {
+        parent: NodeName,
+        child: NodeName,
+    },
+    Detach {
+        parent: NodeName,
+        child: NodeName,
+    },
+    Camera(Camera),
+    Commit,
+    UploadHeader(UploadHeader),
+    /// Part of the upload that began at `header`.
+    UploadData {
+        node: NodeName,
+        header: ByteOffset,
+    },
+    /// The header of an upload that is past a limit. Its data records follow as `UploadData`, to no effect.
+    Refused {
+        node: NodeName,
+        why: PastLimit,
+    },
+    /// One of our own records.
+    Note(Note<'a>),
+    /// Known, and without effect on the scene.
+    Ignored,
+    /// Too short for its meaning, and passed over.
+    TooShort,
+    /// An action that the profile does not list.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flush<'a> {
+    pub node: NodeName,
+    pub kind: NodeType,
+    pub fields: Fields,
+    /// The children named by its fields.
+    pub links: SmallVec<[NodeName; 4]>,
+    /// A name for people; often empty.
+    pub label: &'a [u8],
+}
+
+/// Eye coordinates are `rotation * (point - eye)`, and the camera looks down -z.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    pub view: Option<NodeName>,
+    /// By rows.
+    pub rotation: [[f32; 3]; 3],
+    pub eye: [f32; 3],
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self {
+            view: None,
+            rotation: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
+            eye: [0.0; 3],
+        }
+    }
+}
+
+impl Camera {
+    /// A camera that shows a right-handed, y-up world unmirrored on a board that mirrors x.
+    pub fn looking_at(eye: [f64; 3], target: [f64; 3]) -> Self {
+        use glam::DVec3;
+        let back = (DVec3::from(eye) - DVec3::from(target)).normalize_or(DVec3::Z);
+        let right = DVec3::Y.cross(back).normalize_or(DVec3::X);
+        let narrow = |vector: [f64; 3]| vector.map(|value| value as f32);
+        Self {
+            view: None,
+            rotation: [-right, back.cross(right), back].map(|row| narrow(row.into())),
+            eye: narrow(eye),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UploadHeader {
+    pub node: NodeName,
+    pub shape: UploadShape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UploadShape {
+    Vertices {
+        count: u32,
+        floats: u32,
+    },
+    Polygons {
+        count: u32,
+        length: u32,
+        form: IndexForm,
+    },
+    /// One word a texel: red, green, blue and alpha bytes, with row 0 at v = 0.
+    Texels {
+        width: u32,
+        height: u32,
+    },
+}
+
+impl UploadShape {
+    pub fn words_per_item(self) -> usize {
+        match self {
+            Self::Vertices { floats, .. } => floats as usize,
+            Self::Polygons { length, .. } => length as usize,
+            Self::Texels { .. } => 1,
+        }
+    }
+
+    pub fn total_words(self) -> u64 {
+        let (items, each) = match self {
+            Self::Vertices { count, floats } => (count, floats),
+            Self::Polygons { count, length, .. } => (count, length),
+            Self::Texels { width, height } => (width, height),
+        };
+        u64::from(items) * u64::from(each)
+    }
+}
+
+/// An upload that has arrived whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Upload {
+    pub header: UploadHeader,
+    /// Where its header record lies.
+    pub offset: ByteOffset,
+    pub words: Vec<u32>,
+}

@@ -1,0 +1,267 @@
+//! The one encoder: the decoder's inverse under the same profile.
+
+use std::io::{self, Write};
+
+use super::{
+    ActionLayout, Camera, Field, Fields, Flush, MatrixForm, NOTE_ACTION, NodeLayout, NodeName,
+    NodeType, Note, Operation, Profile, Role, UploadShape, Value,
+};
+use crate::capture::{Action, write_record};
+
+/// The words after the action in a 508-byte packet.
+const PACKET_WORDS: usize = 126;
+
+/// Writes records. Asking for what the profile cannot express is an error.
+pub struct Encoder<W> {
+    profile: Profile,
+    out: W,
+}
+
+impl<W: Write> Encoder<W> {
+    pub fn new(profile: Profile, out: W) -> Self {
+        Self { profile, out }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn get_ref(&self) -> &W {
+        &self.out
+    }
+
+    pub fn into_inner(self) -> W {
+        self.out
+    }
+
+    /// Any record.
+    pub fn record(&mut self, action: Action, words: &[u32]) -> io::Result<()> {
+        let bytes: Vec<_> = words.iter().map(|word| word.to_le_bytes()).collect();
+        write_record(&mut self.out, action, bytes.as_flattened())
+    }
+
+    pub fn note(&mut self, note: Note<'_>) -> io::Result<()> {
+        write_record(&mut self.out, NOTE_ACTION, &note.encode())
+    }
+
+    pub fn init(&mut self, arguments: &str) -> io::Result<()> {
+        let action = self.layout(Operation::Init)?.action;
+        self.record(action, &text_words(arguments.as_bytes()))
+    }
+
+    /// The profile's type number for a role.
+    pub fn type_of(&self, role: Role) -> io::Result<NodeType> {
+        let layout = self.profile.node_types().find(|layout| layout.role == Some(role));
+        layout.map(|layout| layout.kind).ok_or_else(|| self.lacks(format_args!("{role} nodes")))
+    }
+
+    pub fn create(&mut self, node: NodeName, role: Role) -> io::Result<()> {
+        let kind = self.type_of(role)?;
+        self.operation(
+            Operation::Create,
+            Vec::new(),
+            &[(Field::Node, &[node.0]), (Field::Type, &[kind.0])],
+        )
+    }
+
+    pub fn delete(&mut self, node: NodeName) -> io::Result<()> {
+        self.operation(Operation::Delete, Vec::new(), &[(Field::Node, &[node.0])])
+    }
+
+    pub fn attach(&mut self, parent: NodeName, child: NodeName) -> io::Result<()> {
+        self.operation(
+            Operation::Attach,
+            Vec::new(),
+            &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])],
+        )
+    }
+
+    pub fn detach(&mut self, parent: NodeName, child: NodeName) -> io::Result<()> {
+        self.operation(
+            Operation::Detach,
+            Vec::new(),
+            &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])],
+        )
+    }
+
+    pub fn camera(&mut self, camera: &Camera) -> io::Result<()> {
+        let arguments: [(_, &[u32]); 3] = [
+            (Field::View, &[camera.view.unwrap_or_default().0]),
+            (Field::Rotation, bytemuck::cast_slice(&camera.rotation)),
+            (Field::Eye, bytemuck::cast_slice(&camera.eye)),
+        ];
+        self.operation(Operation::Camera, Vec::new(), &arguments)
+    }
+
+    pub fn commit(&mut self) -> io::Result<()> {
+        self.operation(Operation::Commit, vec![0], &[])
+    }
+
+    /// Flushes a node that has no links by field. Fields that the profile does not place are left out.
+    pub fn flush(
+        &mut self,
+        node: NodeName,
+        role: Role,
+        fields: Fields,
+        label: &str,
+    ) -> io::Result<()> {
+        let kind = self.type_of(role)?;
+        self.flush_over(
+            Vec::new(),
+            Flush { node, kind, fields, links: Default::default(), label: label.as_bytes() },
+        )
+    }
+
+    /// Flushes a node. The struct's words that the profile does not know come from `words`.
+    pub fn flush_over(&mut self, mut words: Vec<u32>, flush: Flush<'_>) -> io::Result<()> {
+        let layout = self
+            .profile
+            .node_type(flush.kind)
+            .filter(|layout| layout.links.len() >= flush.links.len());
+        let layout = layout
+            .ok_or_else(|| self.lacks(format_args!("node type {} with these links", flush.kind)))?;
+        words.resize(layout.bytes.div_ceil(4), 0);
+        encode_fields(layout, flush.fields, &mut words);
+        for (index, &word) in layout.links.iter().enumerate() {
+            words[word] = flush.links.get(index).map_or(0, |child| child.0);
+        }
+        if let Some(at) = layout.words.get(Field::Label) {
+            let room = (words.len() - at) * 4 - 1;
+            put(&mut words, at, &text_words(&flush.label[..flush.label.len().min(room)]));
+        }
+        self.operation(
+            Operation::Flush,
+            words,
+            &[(Field::Node, &[flush.node.0]), (Field::Type, &[flush.kind.0])],
+        )
+    }
+
+    /// Uploads vertices of `floats` floats each.
+    pub fn vertices(&mut self, node: NodeName, floats: u32, data: &[f32]) -> io::Result<()> {
+        let count = data.len() as u32 / floats;
+        self.upload(node, UploadShape::Vertices { count, floats }, bytemuck::cast_slice(data))
+    }
+
+    /// Uploads polygons of `corners` indices each, closing each loop.
+    pub fn polygons(&mut self, node: NodeName, corners: u32, indices: &[u32]) -> io::Result<()> {
+        let polygons = indices.chunks_exact(corners as usize);
+        let shape = UploadShape::Polygons {
+            count: polygons.len() as u32,
+            length: corners + 1,
+            form: Default::default(),
+        };
+        let loops: Vec<u32> =
+            polygons.flat_map(|polygon| polygon.iter().chain(&polygon[..1])).copied().collect();
+        self.upload(node, shape, &loops)
+    }
+
+    /// Uploads RGBA texels in linear light.
+    pub fn texels(
+        &mut self,
+        node: NodeName,
+        width: u32,
+        height: u32,
+        rgba: &[[u8; 4]],
+    ) -> io::Result<()> {
+        let words: Vec<_> = rgba.iter().copied().map(u32::from_le_bytes).collect();
+        self.upload(node, UploadShape::Texels { width, height }, &words)
+    }
+
+    /// Writes a header, then packets of whole items.
+    pub fn upload(&mut self, node: NodeName, shape: UploadShape, words: &[u32]) -> io::Result<()> {
+        let item = shape.words_per_item().max(1);
+        let packets = words.chunks((PACKET_WORDS / item).max(1) * item);
+        let (operation, base, sizes) = match shape {
+            UploadShape::Vertices { count, floats } => {
+                let long_form =
+                    vec![0, 0, count, floats, packets.len() as u32, 1, 5, count, 1f32.to_bits()];
+                (Operation::Vertices, long_form, [(Field::Count, count), (Field::Floats, floats)])
+            }
+            UploadShape::Polygons { count, length, .. } => {
+                (Operation::Polygons, vec![0; 4], [(Field::Count, count), (Field::Length, length)])
+            }
+            UploadShape::Texels { width, height } => {
+                (Operation::Texels, Vec::new(), [(Field::Width, width), (Field::Height, height)])
+            }
+        };
+        let fits = |layout: &&ActionLayout| {
+            layout.operation == operation
+                && !matches!(shape, UploadShape::Polygons { form, .. } if form != layout.indices)
+        };
+        let layout = self
+            .profile
+            .actions()
+            .find(fits)
+            .ok_or_else(|| self.lacks(format_args!("such {operation}")))?;
+        let [(first, a), (second, b)] = sizes;
+        let header =
+            place(layout, base, &[(Field::Node, &[node.0]), (first, &[a]), (second, &[b])]);
+        let action = layout.action;
+        [&header[..]].into_iter().chain(packets).try_for_each(|record| self.record(action, record))
+    }
+
+    fn operation(
+        &mut self,
+        operation: Operation,
+        base: Vec<u32>,
+        arguments: &[(Field, &[u32])],
+    ) -> io::Result<()> {
+        let layout = self.layout(operation)?;
+        self.record(layout.action, &place(layout, base, arguments))
+    }
+
+    fn layout(&self, operation: Operation) -> io::Result<&ActionLayout> {
+        let layout = self.profile.actions().find(|layout| layout.operation == operation);
+        layout.ok_or_else(|| self.lacks(format_args!("a {operation} action")))
+    }
+
+    fn lacks(&self, what: std::fmt::Arguments<'_>) -> io::Error {
+        io::Error::other(format!("the profile {} cannot express {what}", self.profile.name()))
+    }
+}
+
+fn place(layout: &ActionLayout, mut words: Vec<u32>, arguments: &[(Field, &[u32])]) -> Vec<u32> {
+    words.resize(words.len().max(layout.words.end()), 0);
+    for &(field, values) in arguments {
+        if let Some(at) = layout.words.get(field) {
+            put(&mut words, at, values);
+        }
+    }
+    words
+}
+
+fn put(words: &mut [u32], at: usize, values: &[u32]) {
+    words[at..at + values.len()].copy_from_slice(values);
+}
+
+fn encode_fields(layout: &NodeLayout, mut fields: Fields, words: &mut [u32]) {
+    fields.visit(|field, value| {
+        let Some(at) = layout.words.get(field) else { return };
+        match value {
+            Value::Floats(floats) => put(words, at, bytemuck::cast_slice(floats)),
+            Value::OptionalColour(colour) => {
+                put(words, at, &colour.unwrap_or([1.0; 3]).map(f32::to_bits))
+            }
+            Value::Matrix(rows) => {
+                for (index, row) in rows.iter().enumerate() {
+                    let at = at + index * layout.matrix_form.row_words();
+                    put(words, at, &row.map(f32::to_bits));
+                    if layout.matrix_form == MatrixForm::FourByFour {
+                        words[at + 3] = f32::from(index == 3).to_bits();
+                    }
+                }
+            }
+            Value::Name(name) => words[at] = name.0,
+            Value::OptionalName(name) => words[at] = name.unwrap_or_default().0,
+            Value::Flag(true) => words[at] |= layout.flag_mask,
+            Value::Flag(false) => words[at] &= !layout.flag_mask,
+        }
+    });
+}
+
+/// Text with its closing NUL, padded to whole words.
+fn text_words(text: &[u8]) -> Vec<u32> {
+    let mut bytes = text.to_vec();
+    bytes.resize((text.len() + 1).next_multiple_of(4), 0);
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
