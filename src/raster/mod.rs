@@ -1,0 +1,42 @@
+//! From a [`Stage`] of meshes to pixels. Knows nothing of the wire.
+//!
+//! A frame is known in full before it is drawn, so the work is ordered to avoid most of it:
+//!
+//! 1. `cull` finds each cluster's footprint on the screen and hands it to the tiles that it touches.
+//! 2. A tile takes its clusters front to back, and drops those that `tile` shows to be hidden.
+//! 3. `setup` projects and snaps 16 triangles at once; `fill` writes a depth and a triangle id per sample.
+//! 4. `resolve` colours only what stayed visible, through `shade` unless the paint is flat.
+//!
+//! A sample goes to the greatest (depth, id), and each depth is a function of the triangle and the
+//! sample's coordinates alone. So order, tile size, lane count and culling cannot change a pixel.
+
+mod clip;
+mod cluster;
+mod colour;
+mod counters;
+mod cull;
+mod fill;
+mod lanes;
+mod mesh;
+mod renderer;
+mod resolve;
+mod screen;
+mod setup;
+mod shade;
+mod simd_level;
+mod stage;
+mod surface;
+mod texture;
+mod tile;
+mod triangulate;
+mod visibility;
+
+pub use colour::{Gamma, to_bytes};
+pub use counters::Counters;
+pub use mesh::{Bounds, Mesh, Polygons, Topology, Triangle, Vertices};
+pub use renderer::Renderer;
+pub use screen::Supersampling;
+pub use simd_level::SimdLevel;
+pub use stage::{Draw, Fog, Lens, Light, Lighting, Mapping, Paint, Stage};
+pub use texture::Texture;
+pub use visibility::{Hit, Visibility};

@@ -1,0 +1,192 @@
+//! Runs the stages over a frame's tiles, on whichever rayon pool it is called from.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::cull::{self, ClusterInView, Plan};
+use super::resolve::{self, Palette};
+use super::screen::{Rect, Screen};
+use super::setup::{self, Target};
+use super::surface::Surfaces;
+use super::tile::{TILE_SIZE, Tile};
+use super::visibility::{self, Sample};
+use super::{Counters, Gamma, SimdLevel, Stage, Supersampling, Visibility};
+use crate::image::Image;
+
+thread_local! {
+    static TILE: RefCell<Tile> = RefCell::default();
+}
+
+/// Keeps its buffers from one frame to the next, and nothing that affects a pixel.
+#[derive(Default)]
+pub struct Renderer {
+    simd: SimdLevel,
+    plan: Plan,
+}
+
+impl Renderer {
+    pub fn new(simd: SimdLevel) -> Self {
+        Self { simd, plan: Plan::default() }
+    }
+
+    pub fn render(
+        &mut self,
+        stage: &Stage<'_>,
+        samples: Supersampling,
+        gamma: Gamma,
+        image: &mut Image,
+    ) -> Counters {
+        let (level, screen) = (self.simd.level, Screen::new(&stage.lens, samples));
+        let pixels = image.reshape(stage.lens.width, stage.lens.height).as_chunks_mut::<3>().0;
+        self.each_tile(
+            stage,
+            &screen,
+            gamma,
+            pixels,
+            samples as usize,
+            |tile, palette, rows, counters| {
+                resolve_tile(level, samples, tile, palette, rows, counters);
+            },
+        )
+    }
+
+    /// Which polygon wins each sample, and at what depth. It takes 8 bytes a sample.
+    pub fn visibility(&mut self, stage: &Stage<'_>, samples: Supersampling) -> Visibility {
+        let screen = Screen::new(&stage.lens, samples);
+        let mut winners =
+            vec![Sample::default(); screen.size[0] as usize * screen.size[1] as usize];
+        self.each_tile(stage, &screen, Gamma::Linear, &mut winners, 1, |tile, _, rows, _| {
+            visibility::read_tile(tile, rows)
+        });
+        Visibility::new(stage, &screen, &self.plan, winners)
+    }
+
+    /// Whether any sample shows more than the background.
+    pub fn draws_anything(&mut self, stage: &Stage<'_>, samples: Supersampling) -> bool {
+        let (screen, found) = (Screen::new(&stage.lens, samples), AtomicBool::new(false));
+        let mut nothing = vec![(); screen.size[0] as usize * screen.size[1] as usize];
+        self.each_tile(stage, &screen, Gamma::Linear, &mut nothing, 1, |tile, _, _, _| {
+            found.fetch_or(tile.shows_anything(), Ordering::Relaxed);
+        });
+        found.into_inner()
+    }
+
+    /// Draws each tile, then lets `finish` write its rows of `out`, which has a value for each `side` samples squared.
+    fn each_tile<T: Send>(
+        &mut self,
+        stage: &Stage<'_>,
+        screen: &Screen,
+        gamma: Gamma,
+        out: &mut [T],
+        side: usize,
+        finish: impl Fn(&mut Tile, &mut Palette<'_, '_>, &mut [&mut [T]], &mut Counters) + Sync,
+    ) -> Counters {
+        let (level, start) = (self.simd.level, Instant::now());
+        dispatch!(level, simd => cull::plan(simd, &mut self.plan, stage, screen, gamma));
+        let mut bins = std::mem::take(&mut self.plan.bins);
+        let plan = &self.plan;
+        let mut rows: Vec<Vec<&mut [T]>> =
+            bins.iter().map(|_| Vec::with_capacity(TILE_SIZE[1] / side)).collect();
+        for (y, row) in out.chunks_exact_mut(screen.size[0] as usize / side).enumerate() {
+            let tiles = &mut rows[y / (TILE_SIZE[1] / side) * plan.tiles_across..];
+            tiles
+                .iter_mut()
+                .zip(row.chunks_mut(TILE_SIZE[0] / side))
+                .for_each(|(rows, part)| rows.push(part));
+        }
+        let mut total = Counters {
+            draws_in_view: plan.spans.len() as u64 - 1,
+            clusters_in_view: plan.clusters.len() as u64,
+            setup_time: start.elapsed(),
+            ..Counters::default()
+        };
+
+        let draw = |(index, (bin, rows)): (usize, (&mut Vec<u64>, &mut Vec<&mut [T]>))| {
+            let place = [index % plan.tiles_across, index / plan.tiles_across];
+            let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);
+            let last = [0, 1]
+                .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);
+            let (mut surfaces, mut counters) =
+                (Surfaces::new(stage, screen, plan), Counters::default());
+            TILE.with_borrow_mut(|tile| {
+                let start = Instant::now();
+                tile.clear(Rect { first, last }, screen.least_depth);
+                draw_tile(level, stage, plan, bin, tile, &mut surfaces, &mut counters);
+                counters.tile_time = start.elapsed();
+                finish(
+                    tile,
+                    &mut Palette { plan, surfaces: &mut surfaces, gamma: gamma.table() },
+                    rows,
+                    &mut counters,
+                );
+                counters.shading_time = start.elapsed() - counters.tile_time;
+            });
+            counters
+        };
+        let each: Vec<Counters> =
+            bins.par_iter_mut().zip(&mut rows).enumerate().with_max_len(1).map(draw).collect();
+        each.into_iter().for_each(|counters| total += counters);
+        self.plan.bins = bins;
+        total
+    }
+}
+
+fn draw_tile(
+    level: Level,
+    stage: &Stage<'_>,
+    plan: &Plan,
+    bin: &mut [u64],
+    tile: &mut Tile,
+    surfaces: &mut Surfaces<'_>,
+    counters: &mut Counters,
+) {
+    bin.sort_unstable();
+    dispatch!(level, simd => draw_clusters(simd, stage, plan, bin, tile, surfaces, counters));
+}
+
+#[simd]
+fn draw_clusters<S: Simd>(
+    simd: S,
+    stage: &Stage<'_>,
+    plan: &Plan,
+    bin: &[u64],
+    tile: &mut Tile,
+    surfaces: &mut Surfaces<'_>,
+    counters: &mut Counters,
+) {
+    let screen = surfaces.screen;
+    for &key in bin {
+        let ClusterInView { span: index, cluster, footprint } = plan.clusters[key as u32 as usize];
+        if tile.hides(simd, footprint.rect, footprint.nearest) {
+            counters.clusters_hidden += 1;
+            continue;
+        }
+        counters.clusters_drawn += 1;
+        let (span, matrix) = (&plan.spans[index as usize], &plan.transforms[index as usize]);
+        let batches = stage.draws[span.draw as usize].mesh.clusters().batches(cluster);
+        let mut target =
+            Target { screen, tile, counters, cutout: span.is_cutout.then_some(surfaces) };
+        setup::draw(simd, &mut target, batches, matrix, span.first_id, footprint.needs_clip);
+    }
+}
+
+fn resolve_tile(
+    level: Level,
+    samples: Supersampling,
+    tile: &Tile,
+    palette: &mut Palette<'_, '_>,
+    rows: &mut [&mut [[u8; 3]]],
+    counters: &mut Counters,
+) {
+    dispatch!(level, simd => match samples {
+        Supersampling::One => resolve::tile::<_, 1>(simd, tile, palette, rows, counters),
+        Supersampling::Two => resolve::tile::<_, 2>(simd, tile, palette, rows, counters),
+        Supersampling::Four => resolve::tile::<_, 4>(simd, tile, palette, rows, counters),
+    });
+}

@@ -1,0 +1,227 @@
+//! From a tile's triangle ids to finished pixels: paint, average the samples, apply gamma.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{i32x8, i32x16, u8x16, u8x32, u32x8};
+use fearless_simd_macros::simd;
+
+use super::cull::Plan;
+use super::surface::Surfaces;
+use super::tile::{BLOCK, STRIPS, TILE_SIZE, Tile};
+use super::{Counters, shade};
+
+/// A value for each sample of a block, by row.
+type Block<S> = [i32x8<S>; BLOCK];
+/// One row of blocks as RGB bytes. A store may run over into the next block, which is written later.
+type Lines = [[u8; TILE_SIZE[0] * 3 + 32]; BLOCK];
+
+pub struct Palette<'a, 'stage> {
+    pub plan: &'a Plan,
+    pub surfaces: &'a mut Surfaces<'stage>,
+    pub gamma: &'a [u8; 256],
+}
+
+/// `SIDE` is the samples along a pixel's side, and `out` the tile's rows of the picture.
+#[simd]
+pub fn tile<S: Simd, const SIDE: usize>(
+    simd: S,
+    tile: &Tile,
+    palette: &mut Palette<'_, '_>,
+    out: &mut [&mut [[u8; 3]]],
+    counters: &mut Counters,
+) {
+    let strips = &tile.strips[..tile.size()[0].div_ceil(BLOCK)];
+    let mut lines: Lines = [[0; _]; _];
+    for (block, out) in out.chunks_mut(BLOCK / SIDE).enumerate().take(TILE_SIZE[1] / BLOCK) {
+        for (index, strip) in strips.iter().enumerate().take(STRIPS) {
+            let at = index * BLOCK / SIDE * 3;
+            let mut ids: Block<S>;
+            let (lowest, highest);
+            if strip.expanded >> block & 1 == 0 {
+                lowest = tile.planes[strip.owner[block] as usize].id;
+                let span = palette.plan.span(lowest);
+                if span.is_flat {
+                    fill::<S, SIDE>(simd, &mut lines, at, span.shown_colour);
+                    continue;
+                }
+                (ids, highest) = ([i32x8::splat(simd, lowest); _], lowest);
+            } else {
+                ids = [i32x8::splat(simd, 0); _];
+                let (mut low, mut high) = (i32x8::splat(simd, i32::MAX), i32x8::splat(simd, 0));
+                for (ids, row) in ids.iter_mut().zip(&strip.rows[block * BLOCK..]) {
+                    *ids = row.id.simd_into(simd);
+                    (low, high) = (low.min(*ids), high.max(*ids));
+                }
+                (lowest, highest) = (low.reduce_min(), high.reduce_max());
+                let span = palette.plan.span(lowest);
+                if span.is_flat && highest < span.end_id {
+                    fill::<S, SIDE>(simd, &mut lines, at, span.shown_colour);
+                    continue;
+                }
+            }
+            let corner = [
+                tile.rect.first[0] + (index * BLOCK) as i32,
+                tile.rect.first[1] + (block * BLOCK) as i32,
+            ];
+            paint::<S, SIDE>(simd, palette, &ids, [lowest, highest], corner, &mut lines, at);
+        }
+        for (row, line) in out.iter_mut().zip(&lines) {
+            row.copy_from_slice(&line.as_chunks().0[..row.len()]);
+        }
+    }
+    let mixed: u64 = strips.iter().map(|strip| u64::from(strip.expanded.count_ones())).sum();
+    counters.mixed_blocks += mixed;
+    counters.whole_blocks += (strips.len() * tile.size()[1].div_ceil(BLOCK)) as u64 - mixed;
+}
+
+#[inline(always)]
+fn fill<S: Simd, const SIDE: usize>(simd: S, lines: &mut Lines, at: usize, colour: u32) {
+    let repeat = u8x32::simd_from(simd, std::array::from_fn::<_, 32, _>(|byte| (byte % 3) as u8));
+    let pattern =
+        u32x8::splat(simd, colour).bitcast::<u8x32<S>>().swizzle_dyn_within_blocks(repeat);
+    for line in &mut lines[..BLOCK / SIDE] {
+        pattern.store_slice(&mut line[at..at + 32]);
+    }
+}
+
+/// Paints a block's draws in the order of their ids. Each covers every sample with its id or a higher
+/// one, and later ones paint over it. A shaded draw goes a triangle at a time.
+#[inline(always)]
+fn paint<S: Simd, const SIDE: usize>(
+    simd: S,
+    palette: &mut Palette<'_, '_>,
+    ids: &Block<S>,
+    [mut id, highest]: [i32; 2],
+    corner: [i32; 2],
+    lines: &mut Lines,
+    at: usize,
+) {
+    // With one sample a pixel and no shading, nothing is averaged, so gamma can come first.
+    let gamma_first = SIDE == 1 && palette.plan.is_all_flat;
+    let mut colours: Block<S> = [i32x8::splat(simd, 0); _];
+    loop {
+        let span = palette.plan.span(id);
+        let end_id = if span.is_flat {
+            let colour = i32x8::splat(
+                simd,
+                if gamma_first { span.shown_colour } else { span.colour } as i32,
+            );
+            for (colours, ids) in colours.iter_mut().zip(ids) {
+                *colours = ids.simd_lt(id).select(*colours, colour);
+            }
+            span.end_id
+        } else {
+            let mut shaded = colours;
+            shade_triangle::<S, SIDE>(simd, palette.surfaces, id, &{ *ids }, corner, &mut shaded);
+            colours = shaded;
+            id + 1
+        };
+        if highest < end_id {
+            break;
+        }
+        let mut beyond = u32x8::splat(simd, u32::MAX);
+        for ids in ids {
+            beyond = beyond.min((*ids - end_id).cast_unsigned());
+        }
+        id = end_id + beyond.reduce_min() as i32;
+    }
+    if gamma_first {
+        pack(simd, &colours, lines, at)
+    } else {
+        average::<S, SIDE>(simd, &colours, palette.gamma, lines, at)
+    }
+}
+
+/// Shades the pixels in which a triangle has a sample, 16 at a time, once each at their centres.
+#[simd]
+#[inline(never)]
+fn shade_triangle<S: Simd, const SIDE: usize>(
+    simd: S,
+    surfaces: &mut Surfaces<'_>,
+    id: i32,
+    ids: &Block<S>,
+    corner: [i32; 2],
+    colours: &mut Block<S>,
+) {
+    let (screen, fog_colour) = (surfaces.screen, surfaces.fog_colour);
+    let surface = surfaces.get(id);
+    let (x, y) = (corner[0] / SIDE as i32, corner[1] / SIDE as i32);
+    if SIDE == 1 {
+        for row in (0..BLOCK).step_by(2) {
+            let owned = ids[row].combine(ids[row + 1]).simd_eq(id);
+            if owned.any_true() {
+                let shaded = shade::colours(
+                    simd,
+                    surface,
+                    fog_colour,
+                    shade::grid(simd, screen, [x, y + row as i32], 8, 1.0),
+                );
+                (colours[row], colours[row + 1]) =
+                    owned.select(shaded, colours[row].combine(colours[row + 1])).split();
+            }
+        }
+        return;
+    }
+    let shaded = shade::colours(
+        simd,
+        surface,
+        fog_colour,
+        shade::grid(simd, screen, [x, y], (BLOCK / SIDE) as i32, 1.0),
+    );
+    let (mut upper, mut lower): (i32x16<S>, i32x16<S>) = shaded.interleave(shaded);
+    if SIDE == 4 {
+        (upper, lower) = upper.interleave(upper);
+    }
+    let pixel_rows = [upper.split().0, upper.split().1, lower.split().0, lower.split().1];
+    for row in 0..BLOCK {
+        colours[row] = ids[row].simd_eq(id).select(pixel_rows[row / SIDE], colours[row]);
+    }
+}
+
+#[inline(always)]
+fn pack<S: Simd>(simd: S, colours: &Block<S>, lines: &mut Lines, at: usize) {
+    let without_fourth = u8x32::block_splat(u8x16::simd_from(
+        simd,
+        [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0],
+    ));
+    for (line, row) in lines.iter_mut().zip(colours) {
+        let (left, right) =
+            row.bitcast::<u8x32<S>>().swizzle_dyn_within_blocks(without_fourth).split();
+        left.store_slice(&mut line[at..at + 16]);
+        right.store_slice(&mut line[at + 12..at + 28]);
+    }
+}
+
+/// Averages each pixel's linear samples, rounding half up, then applies gamma.
+#[inline(always)]
+fn average<S: Simd, const SIDE: usize>(
+    simd: S,
+    colours: &Block<S>,
+    gamma: &[u8; 256],
+    lines: &mut Lines,
+    at: usize,
+) {
+    let shift = (SIDE * SIDE).ilog2();
+    let half = (1 << shift) / 2;
+    for (line, rows) in lines.iter_mut().zip(colours.as_chunks::<SIDE>().0) {
+        let (mut red_blue, mut green) = (i32x8::splat(simd, 0), i32x8::splat(simd, 0));
+        for &row in rows {
+            red_blue += row & 0xff_00ff;
+            green += row & 0xff00;
+        }
+        for _ in 0..SIDE.ilog2() {
+            red_blue = red_blue.unzip_low(red_blue) + red_blue.unzip_high(red_blue);
+            green = green.unzip_low(green) + green.unzip_high(green);
+        }
+        let means = ((red_blue + half * 0x1_0001) >> shift) & 0xff_00ff
+            | ((green + half * 0x100) >> shift) & 0xff00;
+        let pixels = line[at..at + BLOCK / SIDE * 3].as_chunks_mut().0;
+        for (pixel, mean) in pixels.iter_mut().zip(means.to_array()) {
+            let linear = mean.to_le_bytes();
+            *pixel = [
+                gamma[usize::from(linear[0])],
+                gamma[usize::from(linear[1])],
+                gamma[usize::from(linear[2])],
+            ];
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The way back from the screen to polygons, for picking, blame and debug pictures.
+
+use fearless_simd::Fallback;
+
+use super::cull::Plan;
+use super::lanes::bit_range;
+use super::screen::{Screen, UNITS_PER_PIXEL};
+use super::tile::{BLOCK, BLOCKS_PER_STRIP, STRIPS, Tile};
+use super::{Stage, Supersampling, clip};
+
+/// The surface that won a sample.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    /// An index into [`Stage::draws`].
+    pub draw: usize,
+    /// Counted from 0, as sent.
+    pub polygon: u32,
+    /// The distance along the line of sight.
+    pub depth: f32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sample {
+    id: i32,
+    reciprocal_depth: f32,
+}
+
+/// The winner of every sample of a frame.
+pub struct Visibility {
+    /// In samples.
+    pub width: u32,
+    pub height: u32,
+    samples: Vec<Sample>,
+    spans: Vec<Ids>,
+}
+
+struct Ids {
+    first: i32,
+    draw: usize,
+    triangles_per_polygon: u32,
+}
+
+impl Visibility {
+    pub(super) fn new(
+        stage: &Stage<'_>,
+        screen: &Screen,
+        plan: &Plan,
+        samples: Vec<Sample>,
+    ) -> Self {
+        let spans = plan.spans[1..].iter().map(|span| {
+            let draw = span.draw as usize;
+            let triangles_per_polygon =
+                stage.draws[draw].mesh.polygons().most_triangles_each() as u32;
+            Ids { first: span.first_id, draw, triangles_per_polygon }
+        });
+        Self {
+            width: screen.size[0] as u32,
+            height: screen.size[1] as u32,
+            samples,
+            spans: spans.collect(),
+        }
+    }
+
+    /// `None` for the background, and outside the frame.
+    pub fn at(&self, x: u32, y: u32) -> Option<Hit> {
+        let sample = self
+            .samples
+            .get(y as usize * self.width as usize + x as usize)
+            .filter(|_| x < self.width)?;
+        let span = &self.spans
+            [self.spans.partition_point(|span| span.first <= sample.id).checked_sub(1)?];
+        let polygon = (sample.id - span.first) as u32 / span.triangles_per_polygon;
+        Some(Hit { draw: span.draw, polygon, depth: 1.0 / sample.reciprocal_depth })
+    }
+}
+
+pub(super) fn read_tile(tile: &mut Tile, rows: &mut [&mut [Sample]]) {
+    for strip in 0..STRIPS {
+        tile.expand(Fallback::new(), strip, bit_range(0, BLOCKS_PER_STRIP - 1));
+    }
+    for (y, samples) in rows.iter_mut().enumerate() {
+        for (x, sample) in samples.iter_mut().enumerate() {
+            let row = &tile.strips[x / BLOCK].rows[y];
+            *sample = Sample {
+                id: row.id[x % BLOCK],
+                reciprocal_depth: f32::from_bits(row.depth[x % BLOCK] as u32),
+            };
+        }
+    }
+}
+
+impl Stage<'_> {
+    /// Visits a draw's triangles, hidden or not, clipped at the near plane and well outside the viewport.
+    /// Each comes with its polygon's number, as a convex outline of (x, y, depth) with x and y in pixels.
+    pub fn project_triangles(&self, draw: usize, mut visit: impl FnMut(u32, &[[f32; 3]])) {
+        let (screen, draw) = (Screen::new(&self.lens, Supersampling::One), &self.draws[draw]);
+        let matrix = screen.transform(&self.placements[draw.placement as usize]);
+        for triangle in draw.mesh.triangles() {
+            let points = triangle.corners.map(|corner| draw.mesh.vertices().position(corner));
+            let corners =
+                points.map(|[x, y, z]| matrix.map(|[a, b, c, d]| x * a + y * b + z * c + d));
+            let mut outline = clip::triangle(corners, screen.near);
+            for point in &mut outline {
+                let pixels = |axis: usize| {
+                    (point[axis] / point[2] + screen.half_size[axis]) / UNITS_PER_PIXEL
+                };
+                *point = [pixels(0), pixels(1), point[2]];
+            }
+            if !outline.is_empty() {
+                visit(draw.mesh.polygon_of(triangle.order), &outline);
+            }
+        }
+    }
+}
