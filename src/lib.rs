@@ -7,6 +7,8 @@ pub mod bake;
 #[doc(hidden)]
 pub mod bench;
 #[doc(hidden)]
+pub mod capture;
+#[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod compare;
@@ -21,10 +23,25 @@ pub mod infer;
 #[doc(hidden)]
 pub mod inspect;
 #[doc(hidden)]
+pub mod limits;
+#[doc(hidden)]
+pub mod protocol;
+#[doc(hidden)]
+pub mod raster;
+#[doc(hidden)]
+pub mod replay;
+#[doc(hidden)]
 pub mod report;
+#[doc(hidden)]
+pub mod scene;
 #[doc(hidden)]
 pub mod text;
 #[doc(hidden)]
 pub mod view;
 
+pub use capture::Capture;
 pub use image::{Image, PixelHash, PngEffort};
+pub use protocol::Profile;
+pub use raster::{Gamma, SimdLevel, Supersampling};
+pub use replay::{Engine, FrameSet, Player, Selection, Settings};
+pub use scene::{Frame, FrameNumber};

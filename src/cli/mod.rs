@@ -4,6 +4,8 @@ mod bake;
 mod bench;
 mod infer;
 mod inspect;
+mod options;
+mod replay;
 mod review;
 mod terminal;
 mod view;
@@ -28,6 +30,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
+    Replay(replay::Command),
+    #[command(flatten)]
     Review(review::Command),
     #[command(flatten)]
     Inspect(inspect::Command),
@@ -51,6 +55,7 @@ enum Outcome {
 
 fn run(command: Command) -> Result<Outcome> {
     match command {
+        Command::Replay(command) => command.run(),
         Command::Review(command) => command.run(),
         Command::Inspect(command) => command.run(),
         Command::View(command) => command.run(),

@@ -2,11 +2,15 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::text::printable;
+use crate::protocol::{Diagnostics, Oddity};
+use crate::replay::Selection;
+use crate::scene::Frame;
+use crate::text::{counted, printable};
 
 pub fn error(message: impl Display) {
     say(AnsiColor::Red, "error", message);
@@ -41,4 +45,41 @@ pub fn progress(total: Option<u64>) -> ProgressBar {
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Warns of each diagnostic, with unknown actions together in one line.
+pub fn diagnostics(capture: &Path, diagnostics: &Diagnostics) {
+    let mut unknown = Vec::new();
+    for diagnostic in diagnostics.list() {
+        match diagnostic.oddity {
+            Oddity::UnknownAction(action) => {
+                unknown.push(format!(
+                    "{action} ({}, first at byte {})",
+                    counted(diagnostic.count, "record"),
+                    diagnostic.first
+                ));
+            }
+            _ => warning(format_args!("{}: {diagnostic}", capture.display())),
+        }
+    }
+    if !unknown.is_empty() {
+        note(format_args!(
+            "{}: passed over unknown action {}",
+            capture.display(),
+            unknown.join(", ")
+        ));
+    }
+}
+
+/// Shows how far a replay has got while its frames are being taken.
+pub fn with_progress(frames: &mut Selection) -> impl Iterator<Item = anyhow::Result<Frame>> + Send {
+    let bar = progress(frames.player().reader().total_bytes());
+    std::iter::from_fn(move || {
+        let frame = frames.next();
+        if !bar.is_hidden() && frames.player().frame_count().is_multiple_of(32) {
+            bar.set_position(frames.player().reader().position().0);
+            bar.set_message(format!("frame {}", frames.player().frame_count()));
+        }
+        frame
+    })
 }

@@ -5,4 +5,5 @@ mod bench;
 mod infer;
 mod inspect;
 mod review;
+mod support;
 mod view;

@@ -1,0 +1,131 @@
+//! Options that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::terminal;
+use crate::capture::Capture;
+use crate::infer;
+use crate::protocol::Profile;
+use crate::raster::{Gamma, SimdLevel, Supersampling};
+use crate::replay::{Engine, FrameSet, Player, Settings};
+
+/// How a capture is read.
+#[derive(clap::Args, Clone)]
+pub struct DecodeOptions {
+    /// The protocol profile: rel410, baked1 or a TOML file [default: the one that the capture names, else inferred]
+    #[arg(long, value_name = "NAME|FILE", help_heading = "Decoding")]
+    pub profile: Option<PathBuf>,
+    /// Skip damaged records and oversized uploads, and report what was lost
+    #[arg(long, help_heading = "Decoding")]
+    pub keep_going: bool,
+}
+
+impl DecodeOptions {
+    /// The profile in force. Tells the user what inference did.
+    pub fn profile(&self, capture: &Capture) -> Result<Profile> {
+        if let Some(profile) = &self.profile {
+            return Profile::load(profile);
+        }
+        let choice = infer::choose_profile(capture)?;
+        choice.remark.into_iter().for_each(terminal::note);
+        Ok(choice.profile)
+    }
+
+    pub fn player(&self, capture: &Capture) -> Result<Player> {
+        Ok(Player::with_profile(capture, self.profile(capture)?)?.keep_going(self.keep_going))
+    }
+}
+
+/// What decides the pixels. Unset options stay `None`, so that stored settings can show through.
+#[derive(clap::Args, Clone, Copy)]
+pub struct PictureOptions {
+    /// Samples along each side of a pixel [default: 2]
+    #[arg(long, help_heading = "Picture")]
+    pub ss: Option<Supersampling>,
+    /// The curve that is applied last [default: dac]
+    #[arg(long, help_heading = "Picture")]
+    pub gamma: Option<Gamma>,
+    /// Override the view's far plane; `inf` for none
+    #[arg(long, value_name = "D", value_parser = parse_far, help_heading = "Picture")]
+    pub far: Option<f32>,
+}
+
+impl PictureOptions {
+    pub fn settings(self) -> Settings {
+        self.over(Settings::default())
+    }
+
+    pub fn over(self, base: Settings) -> Settings {
+        Settings {
+            samples: self.ss.unwrap_or(base.samples),
+            gamma: self.gamma.unwrap_or(base.gamma),
+            far: self.far.or(base.far),
+        }
+    }
+}
+
+/// What decides the speed, and never a pixel.
+#[derive(clap::Args, Clone, Copy)]
+pub struct EngineOptions {
+    /// Threads in all, decoding included [default: one a core]
+    #[arg(long, value_name = "N", value_parser = parse_threads, help_heading = "Speed")]
+    pub threads: Option<NonZeroUsize>,
+    /// The instruction set: auto, scalar, sse2, sse4.2, avx2, avx512 or neon
+    #[arg(long, value_name = "LEVEL", default_value = "auto", help_heading = "Speed")]
+    pub simd: SimdLevel,
+}
+
+impl EngineOptions {
+    pub fn engine(self) -> Result<Engine> {
+        Engine::with(self.threads, self.simd)
+    }
+}
+
+#[derive(clap::Args, Clone)]
+pub struct FrameOptions {
+    /// One frame, counted from 0; -1 is the last
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_frame)]
+    pub frame: Option<FrameSet>,
+    /// `all`, or a list such as 2,6-7,100-,0-599/10
+    #[arg(long, value_name = "SPEC", allow_negative_numbers = true, conflicts_with = "frame")]
+    pub frames: Option<FrameSet>,
+}
+
+impl FrameOptions {
+    pub fn chosen(&self) -> Option<FrameSet> {
+        self.frame.clone().or_else(|| self.frames.clone())
+    }
+}
+
+/// For a `--frame` option.
+pub fn parse_frame(text: &str) -> Result<FrameSet, String> {
+    match text.trim().parse::<i64>() {
+        Ok(-1..) => text.parse(),
+        _ => Err("a frame is a number from 0, or -1 for the last".into()),
+    }
+}
+
+/// For an `X,Y,Z` option.
+pub fn parse_point(text: &str) -> Result<[f64; 3], &'static str> {
+    let numbers = text
+        .split(',')
+        .map(|part| part.trim().parse().ok().filter(|&value: &f64| (value as f32).is_finite()));
+    numbers
+        .collect::<Option<Vec<f64>>>()
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or("expected three numbers, as in 0,30,-250.5")
+}
+
+fn parse_far(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|&far: &f32| far > 0.0).ok_or("expected a distance above 0, or inf")
+}
+
+fn parse_threads(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|threads: &NonZeroUsize| threads.get() <= 1024)
+        .ok_or("expected a number from 1 to 1024")
+}

@@ -1,0 +1,69 @@
+//! `vpxm hash`.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::capture::Capture;
+use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
+use crate::cli::terminal;
+use crate::replay::FrameSet;
+
+/// Render frames and print each one's number and pixel hash
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  vpxm hash bt8.raw.bin --frames 0-599/10")]
+pub struct Args {
+    /// A capture: plain, gzip or zstd, or - for stdin
+    capture: PathBuf,
+    /// Print JSON Lines
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    frames: FrameOptions,
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    decode: DecodeOptions,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let capture = Capture::open(&args.capture)?;
+    let mut frames =
+        args.decode.player(&capture)?.select(args.frames.chosen().unwrap_or_else(FrameSet::all));
+    // On a terminal the lines are the progress, and whoever feeds a pipe may be waiting for them.
+    let on_terminal = io::stdout().is_terminal();
+    let mut out = BufWriter::with_capacity(
+        if on_terminal || capture.is_pipe() { 0 } else { 4096 },
+        io::stdout(),
+    );
+    let source: Box<dyn Iterator<Item = _> + Send> = if on_terminal {
+        Box::new(&mut frames)
+    } else {
+        Box::new(terminal::with_progress(&mut frames))
+    };
+    let replayed = args.engine.engine()?.replay(
+        source,
+        &args.picture.settings(),
+        |frame, image| (frame.number, image.hash()),
+        |(number, hash)| {
+            let line = if args.json {
+                format!("{{\"frame\":{number},\"hash\":\"{hash}\"}}\n")
+            } else {
+                format!("{number} {hash}\n")
+            };
+            Ok(out.write_all(line.as_bytes())?)
+        },
+    );
+    out.flush()?;
+    terminal::diagnostics(capture.path(), frames.player().diagnostics());
+    replayed?;
+    ensure!(
+        frames.player().frame_count() > 0,
+        "{}: the capture has no frames",
+        capture.path().display()
+    );
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! Many frames in one file: animated PNG, or Y4M for a video encoder.
+
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+
+use anyhow::{Result, ensure};
+
+use crate::image::{Image, PngEffort};
+
+const FRAMES_PER_SECOND: u16 = 60;
+
+/// A frame as its movie wants it, prepared on the thread that drew it.
+pub struct Still {
+    size: (u32, u32),
+    bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Apng,
+    Y4m,
+}
+
+impl Format {
+    pub fn prepare(self, image: &Image) -> Still {
+        let bytes = match self {
+            Self::Apng => zlib_stream(&image.to_png(PngEffort::Fast)),
+            Self::Y4m => ycbcr_planes(image),
+        };
+        Still { size: (image.width(), image.height()), bytes }
+    }
+
+    /// Writes the frames that `produce` hands to its argument. Those before an error make a whole movie.
+    pub fn write(self, out: impl Write + Send, produce: impl FnOnce(&mut Sink<'_>)) -> Result<()> {
+        let mut out = BufWriter::new(out);
+        match self {
+            Self::Apng => write_apng(&mut out, produce)?,
+            Self::Y4m => write_y4m(&mut out, produce),
+        }
+        Ok(out.flush()?)
+    }
+}
+
+pub type Sink<'a> = dyn FnMut(Still) -> Result<()> + Send + 'a;
+
+fn ensure_same_size(first: (u32, u32), next: (u32, u32)) -> Result<()> {
+    let ((width, height), (next_width, next_height)) = (first, next);
+    ensure!(
+        first == next,
+        "the size changes from {width}x{height} to {next_width}x{next_height}; write a folder of PNGs instead"
+    );
+    Ok(())
+}
+
+fn write_y4m(out: &mut (impl Write + Send), produce: impl FnOnce(&mut Sink<'_>)) {
+    let mut first = None;
+    produce(&mut |Still { size, bytes }| {
+        if first.is_none() {
+            writeln!(
+                out,
+                "YUV4MPEG2 W{} H{} F{FRAMES_PER_SECOND}:1 Ip A1:1 C444 XCOLORRANGE=LIMITED",
+                size.0, size.1
+            )?;
+        }
+        ensure_same_size(*first.get_or_insert(size), size)?;
+        out.write_all(b"FRAME\n")?;
+        Ok(out.write_all(&bytes)?)
+    });
+}
+
+/// BT.601 in the limited range, which is what players assume of Y4M.
+fn ycbcr_planes(image: &Image) -> Vec<u8> {
+    let mut planes = Vec::with_capacity(image.rgb().len());
+    for ([r, g, b], offset) in [([66, 129, 25], 16), ([-38, -74, 112], 128), ([112, -94, -18], 128)]
+    {
+        planes.extend(image.rgb().as_chunks().0.iter().map(|&[red, green, blue]| {
+            (((r * i32::from(red) + g * i32::from(green) + b * i32::from(blue) + 128) >> 8)
+                + offset) as u8
+        }));
+    }
+    planes
+}
+
+/// The header needs the frame count, so the packed frames wait in a temporary file.
+fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut Sink<'_>)) -> Result<()> {
+    let (mut waiting, mut lengths, mut first) = (tempfile::tempfile()?, Vec::new(), None);
+    produce(&mut |Still { size, bytes }| {
+        ensure_same_size(*first.get_or_insert(size), size)?;
+        waiting.write_all(&bytes)?;
+        lengths.push(bytes.len() as u64);
+        Ok(())
+    });
+    let Some((width, height)) = first else { return Ok(()) };
+    waiting.rewind()?;
+    let mut waiting = BufReader::new(waiting);
+    let mut encoder = png::Encoder::new(out, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_animated(lengths.len() as u32, 0)?;
+    let mut writer = encoder.write_header()?;
+    let mut control = png::FrameControl {
+        width,
+        height,
+        delay_num: 1,
+        delay_den: FRAMES_PER_SECOND,
+        ..Default::default()
+    };
+    for (index, length) in lengths.into_iter().enumerate() {
+        // The writer's own frame calls would pack the pixels again, on this one thread.
+        let mut chunk = Vec::new();
+        control.sequence_number = (2 * index as u32).saturating_sub(1);
+        control.encode(&mut chunk)?;
+        writer.write_chunk(png::chunk::fcTL, &chunk[8..chunk.len() - 4])?;
+        let mut data =
+            if index == 0 { Vec::new() } else { (2 * index as u32).to_be_bytes().to_vec() };
+        io::copy(&mut waiting.by_ref().take(length), &mut data)?;
+        writer.write_chunk(if index == 0 { png::chunk::IDAT } else { png::chunk::fdAT }, &data)?;
+    }
+    Ok(writer.finish()?)
+}
+
+/// The contents of a PNG's IDAT chunks.
+fn zlib_stream(png: &[u8]) -> Vec<u8> {
+    let (mut stream, mut chunks) = (Vec::new(), &png[8..]);
+    while let Some((length, rest)) = chunks.split_first_chunk() {
+        let (chunk, rest) = rest.split_at(u32::from_be_bytes(*length) as usize + 4);
+        stream.extend(chunk.strip_prefix(b"IDAT").unwrap_or_default());
+        chunks = &rest[4..];
+    }
+    stream
+}

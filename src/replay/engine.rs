@@ -1,0 +1,116 @@
+//! The threads that render.
+
+use std::num::NonZeroUsize;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{Settings, pipeline};
+use crate::image::Image;
+use crate::raster::{Counters, Renderer, SimdLevel, Stage};
+use crate::scene::Frame;
+
+/// A pool of rendering threads. Neither its size nor its SIMD level ever changes a pixel.
+pub struct Engine {
+    pool: ThreadPool,
+    simd: SimdLevel,
+    /// A replay takes every thread, so replays take turns.
+    turn: Mutex<()>,
+}
+
+impl Engine {
+    /// A thread for each core, at the fastest SIMD level.
+    pub fn new() -> Result<Self> {
+        Self::with(None, SimdLevel::default())
+    }
+
+    /// `threads` counts every thread that works, as decoding takes turns on them.
+    pub fn with(threads: Option<NonZeroUsize>, simd: SimdLevel) -> Result<Self> {
+        let pool = ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build();
+        Ok(Self {
+            pool: pool.context("cannot start the rendering threads")?,
+            simd,
+            turn: Mutex::new(()),
+        })
+    }
+
+    /// Renders one frame, with its tiles spread over the threads.
+    pub fn render(&self, frame: &Frame, settings: &Settings) -> Result<Image> {
+        let mut worker = self.worker();
+        self.install(|| worker.render(frame, settings).map(drop))?;
+        Ok(worker.image)
+    }
+
+    /// Renders frames in parallel. `each` sees every picture on the thread that drew it, and `deliver`
+    /// gets the results in the frames' order. Whatever comes before an error is still delivered.
+    pub fn replay<T: Send>(
+        &self,
+        frames: impl Iterator<Item = Result<Frame>> + Send,
+        settings: &Settings,
+        each: impl Fn(&Frame, &Image) -> T + Sync,
+        deliver: impl FnMut(T) -> Result<()> + Send,
+    ) -> Result<()> {
+        self.map_in_order(
+            frames,
+            |worker, frame| Ok(each(&frame, worker.render(&frame, settings)?)),
+            deliver,
+        )
+    }
+}
+
+#[doc(hidden)]
+impl Engine {
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    pub fn simd(&self) -> SimdLevel {
+        self.simd
+    }
+
+    /// For use within [`Self::install`].
+    pub fn worker(&self) -> Worker {
+        Worker {
+            renderer: Renderer::new(self.simd),
+            image: Image::default(),
+            counters: Counters::default(),
+        }
+    }
+
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
+    /// As [`Self::replay`], but `work` decides whether and how to render. It must not call this again.
+    pub fn map_in_order<T: Send>(
+        &self,
+        frames: impl Iterator<Item = Result<Frame>> + Send,
+        work: impl Fn(&mut Worker, Frame) -> Result<T> + Sync,
+        deliver: impl FnMut(T) -> Result<()> + Send,
+    ) -> Result<()> {
+        let _turn = self.turn.lock();
+        pipeline::run(&self.pool, frames, || self.worker(), work, deliver)
+    }
+}
+
+/// One thread's buffers.
+pub struct Worker {
+    pub renderer: Renderer,
+    /// The latest picture, and what it cost.
+    pub image: Image,
+    pub counters: Counters,
+}
+
+impl Worker {
+    pub fn render(&mut self, frame: &Frame, settings: &Settings) -> Result<&Image> {
+        let list = settings.draw_list(frame).with_context(|| format!("frame {}", frame.number))?;
+        Ok(self.render_stage(&list.stage, settings))
+    }
+
+    pub fn render_stage(&mut self, stage: &Stage<'_>, settings: &Settings) -> &Image {
+        self.counters =
+            self.renderer.render(stage, settings.samples, settings.gamma, &mut self.image);
+        &self.image
+    }
+}

@@ -1,0 +1,14 @@
+//! From a capture to pictures: decoding in order, rendering in parallel.
+
+mod engine;
+mod frame_set;
+mod pipeline;
+mod player;
+mod selection;
+mod settings;
+
+pub use engine::{Engine, Worker};
+pub use frame_set::FrameSet;
+pub use player::{Checkpoint, Player};
+pub use selection::Selection;
+pub use settings::Settings;

@@ -1,0 +1,188 @@
+//! Reads a capture from one commit to the next.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::{FrameSet, Selection};
+use crate::capture::{ByteOffset, Capture, Reader, Record};
+use crate::infer;
+use crate::protocol::{Command, Decoded, Decoder, Diagnostics, Oddity, Profile};
+use crate::scene::{Frame, Scene};
+
+/// An iterator over a capture's frames. It ends after the first error.
+pub struct Player {
+    pub(super) path: PathBuf,
+    reader: Reader,
+    state: Checkpoint,
+    keep_going: bool,
+    is_finished: bool,
+}
+
+/// A player's state between two records, from which another can go on.
+#[derive(Clone)]
+pub struct Checkpoint {
+    position: ByteOffset,
+    decoder: Decoder,
+    scene: Scene,
+    diagnostics: Diagnostics,
+}
+
+impl Checkpoint {
+    /// The frames before it.
+    pub fn frame_count(&self) -> u64 {
+        self.scene.frame_count()
+    }
+}
+
+impl Player {
+    /// Plays a capture under the profile that it names, or else one inferred from it.
+    pub fn new(capture: &Capture) -> Result<Self> {
+        Self::with_profile(capture, infer::choose_profile(capture)?.profile)
+    }
+
+    /// Plays a capture under the given profile.
+    pub fn with_profile(capture: &Capture, profile: Profile) -> Result<Self> {
+        let (decoder, scene) = (Decoder::new(profile.clone()), Scene::new(profile));
+        Self::resume(
+            capture,
+            Checkpoint {
+                position: ByteOffset(0),
+                decoder,
+                scene,
+                diagnostics: Diagnostics::default(),
+            },
+        )
+    }
+
+    /// Skips damage and uploads that are past a limit, and lists each loss in the diagnostics.
+    pub fn keep_going(self, keep_going: bool) -> Self {
+        Self { keep_going, ..self }
+    }
+
+    /// Only these frames. The others are decoded but not kept, and reading stops after the last one wanted.
+    pub fn select(self, frames: FrameSet) -> Selection {
+        Selection::new(self, frames)
+    }
+
+    /// What has been passed over or put right so far.
+    pub fn diagnostics(&self) -> &Diagnostics {
+        &self.state.diagnostics
+    }
+}
+
+#[doc(hidden)]
+impl Player {
+    pub fn resume(capture: &Capture, state: Checkpoint) -> Result<Self> {
+        let mut reader = capture.reader()?;
+        reader.skip_to(state.position);
+        ensure!(
+            reader.position() == state.position,
+            "{} ends before byte {}",
+            capture.path().display(),
+            state.position
+        );
+        Ok(Self {
+            path: capture.path().into(),
+            reader,
+            state,
+            keep_going: false,
+            is_finished: false,
+        })
+    }
+
+    /// Costs time in proportion to the scene's nodes.
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { position: self.reader.position(), ..self.state.clone() }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        self.state.decoder.profile()
+    }
+
+    pub fn decoder(&self) -> &Decoder {
+        &self.state.decoder
+    }
+
+    pub fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
+    /// The commits so far.
+    pub fn frame_count(&self) -> u64 {
+        self.state.scene.frame_count()
+    }
+
+    /// The scene as it stands. `offset` is that of the commit just read, or else the position.
+    pub fn frame(&self, offset: ByteOffset) -> Frame {
+        self.state.scene.frame(offset)
+    }
+
+    /// Reads up to the next commit and returns its offset, or `None` at the end.
+    pub fn advance(&mut self) -> Result<Option<ByteOffset>> {
+        self.advance_watching(|_, _| {})
+    }
+
+    /// As [`Self::advance`], showing each record to `watch` before it is applied.
+    pub fn advance_watching(
+        &mut self,
+        mut watch: impl FnMut(Record<'_>, &Decoded<'_>),
+    ) -> Result<Option<ByteOffset>> {
+        let Checkpoint { decoder, scene, diagnostics, .. } = &mut self.state;
+        while !self.is_finished {
+            let failure = match self.reader.next_record() {
+                Ok(Some(record)) => {
+                    let decoded = decoder.decode(record, diagnostics);
+                    watch(record, &decoded);
+                    let is_commit = matches!(decoded.command, Command::Commit);
+                    match scene.apply(decoded, record.offset, diagnostics) {
+                        Ok(()) if is_commit => return Ok(Some(record.offset)),
+                        Ok(()) => None,
+                        Err(error) if self.keep_going => {
+                            diagnostics.add(
+                                Oddity::Lost(format!("{error}; it was skipped")),
+                                error.offset,
+                            );
+                            None
+                        }
+                        Err(error) => Some(error.to_string()),
+                    }
+                }
+                Ok(None) => {
+                    self.is_finished = true;
+                    match self.reader.cut() {
+                        Some(offset) => diagnostics.add(Oddity::Cut, offset),
+                        None => decoder.abandon_uploads(diagnostics),
+                    }
+                    None
+                }
+                Err(damage) => match damage.skippable_at() {
+                    Some(offset) if self.keep_going => {
+                        self.reader.resume();
+                        decoder.abandon_uploads(diagnostics);
+                        let lost = self.reader.position().0 - offset.0;
+                        diagnostics.add(
+                            Oddity::Lost(format!("{damage}; {lost} bytes were skipped")),
+                            offset,
+                        );
+                        None
+                    }
+                    _ => Some(damage.to_string()),
+                },
+            };
+            if let Some(failure) = failure {
+                self.is_finished = true;
+                return Err(anyhow!("{}: {failure}", self.path.display()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Iterator for Player {
+    type Item = Result<Frame>;
+
+    fn next(&mut self) -> Option<Result<Frame>> {
+        Some(self.advance().transpose()?.map(|offset| self.frame(offset)))
+    }
+}

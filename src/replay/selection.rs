@@ -1,0 +1,67 @@
+//! The chosen frames of a capture.
+
+use anyhow::{Result, bail};
+
+use super::{FrameSet, Player};
+use crate::scene::{Frame, FrameNumber};
+use crate::text::counted;
+
+/// An iterator over some of a capture's frames. A named frame that the capture lacks is an error.
+pub struct Selection {
+    player: Player,
+    frames: FrameSet,
+    next_wanted: Option<FrameNumber>,
+    /// The latest frame, kept in case it turns out to be the last.
+    held: Option<Frame>,
+    is_finished: bool,
+}
+
+impl Selection {
+    pub(super) fn new(player: Player, frames: FrameSet) -> Self {
+        let next_wanted = frames.next_from(FrameNumber(player.frame_count()));
+        Self { player, frames, next_wanted, held: None, is_finished: false }
+    }
+
+    /// The player underneath, for its diagnostics.
+    pub fn player(&self) -> &Player {
+        &self.player
+    }
+
+    #[doc(hidden)]
+    pub fn into_player(self) -> Player {
+        self.player
+    }
+
+    fn find(&mut self) -> Result<Option<Frame>> {
+        while self.next_wanted.is_some() || self.frames.has_last() {
+            let Some(offset) = self.player.advance()? else { break };
+            let count = self.player.frame_count();
+            if self.next_wanted == Some(FrameNumber(count - 1)) {
+                (self.next_wanted, self.held) = (self.frames.next_from(FrameNumber(count)), None);
+                return Ok(Some(self.player.frame(offset)));
+            }
+            if self.frames.has_last() {
+                self.held = Some(self.player.frame(offset));
+            }
+        }
+        let (path, count) = (self.player.path.display(), self.player.frame_count());
+        match self.frames.highest_named() {
+            _ if self.held.is_some() => Ok(self.held.take()),
+            Some(highest) if highest.0 >= count => bail!(
+                "{path}: there is no frame {highest}: the capture has {}",
+                counted(count, "frame")
+            ),
+            _ => Ok(None),
+        }
+    }
+}
+
+impl Iterator for Selection {
+    type Item = Result<Frame>;
+
+    fn next(&mut self) -> Option<Result<Frame>> {
+        let found = if self.is_finished { None } else { self.find().transpose() };
+        self.is_finished = !matches!(found, Some(Ok(_)));
+        found
+    }
+}

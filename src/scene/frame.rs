@@ -1,0 +1,66 @@
+//! The scene as it stood at one commit.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Node, NodeTable, Slot};
+use crate::capture::ByteOffset;
+use crate::protocol::{Camera, NodeName, Rules, View};
+
+/// Counts a capture's commits from 0.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct FrameNumber(pub u64);
+
+impl fmt::Display for FrameNumber {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// The scene as it stood at one `draw_scene`. Cheap to clone and to keep, as it shares whatever did not change.
+#[derive(Clone)]
+pub struct Frame {
+    #[doc(hidden)]
+    pub number: FrameNumber,
+    /// Its number before any trimming: the clock for scrolling textures.
+    #[doc(hidden)]
+    pub source_number: FrameNumber,
+    /// Of its commit.
+    #[doc(hidden)]
+    pub offset: ByteOffset,
+    #[doc(hidden)]
+    pub nodes: NodeTable,
+    #[doc(hidden)]
+    pub camera: Camera,
+    #[doc(hidden)]
+    pub camera_offset: Option<ByteOffset>,
+    #[doc(hidden)]
+    pub view: View,
+    /// `None` where the default view is in use.
+    #[doc(hidden)]
+    pub view_node: Option<Slot>,
+    #[doc(hidden)]
+    pub rules: Rules,
+}
+
+impl Frame {
+    /// Its place in the capture.
+    pub fn number(&self) -> FrameNumber {
+        self.number
+    }
+
+    /// Searches the whole table.
+    #[doc(hidden)]
+    pub fn node_named(&self, name: NodeName) -> Option<(Slot, &Node)> {
+        self.nodes.iter().find(|(_, node)| node.name == name && node.exists())
+    }
+}
+
+impl fmt::Debug for Frame {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Frame({} at byte {})", self.number, self.offset)
+    }
+}

@@ -1,0 +1,91 @@
+//! A fingerprint of what a frame asks to have drawn, which tells a change in decoding from one in rasterization.
+
+use std::fmt;
+
+use twox_hash::XxHash3_64;
+
+use super::Frame;
+use crate::raster::Stage;
+
+/// Covers values alone, in drawing order: not names, slots or offsets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SceneHash(pub u64);
+
+impl SceneHash {
+    /// Hashes of different versions say nothing about each other. Raise it with any change below.
+    pub const VERSION: u32 = 1;
+
+    /// `stage` must come from `frame`.
+    pub fn of(frame: &Frame, stage: &Stage<'_>) -> Self {
+        let mut bytes = Canonical(Vec::with_capacity(
+            256 + 24 * stage.draws.len() + 48 * stage.placements.len(),
+        ));
+        let (view, camera) = (&frame.view, &frame.camera);
+        bytes.floats(view.window.into_iter().chain(view.size).chain(view.background));
+        bytes.floats([
+            view.distance,
+            stage.lens.near,
+            stage.lens.far,
+            f32::from(frame.rules.mirror_x),
+        ]);
+        bytes.floats(camera.rotation.into_iter().flatten().chain(camera.eye));
+        if let Some(fog) = stage.fog {
+            bytes.tag(b'f').floats([fog.start, fog.end].into_iter().chain(fog.colour));
+        }
+        if let Some(lighting) = &stage.lighting {
+            bytes.tag(b'a').floats(lighting.ambient.as_vec3().to_array());
+            for light in &lighting.lights {
+                bytes.tag(b'l').floats(
+                    [light.colour, light.towards]
+                        .into_iter()
+                        .flat_map(|vector| vector.as_vec3().to_array()),
+                );
+            }
+        }
+        let mut placement = &glam::DAffine3::IDENTITY;
+        for draw in &stage.draws {
+            let next = &stage.placements[draw.placement as usize];
+            if !std::ptr::eq(placement, next) && placement != next {
+                bytes.tag(b'm').floats(next.to_cols_array().map(|value| value as f32));
+            }
+            placement = next;
+            bytes.tag(b'd').hash(draw.mesh.content_hash()).floats(draw.paint.diffuse);
+            if let Some(mapping) = draw.mapping() {
+                bytes
+                    .tag(if mapping.cutout { b'c' } else { b't' })
+                    .hash(mapping.texture.content_hash())
+                    .floats(mapping.offset);
+            }
+        }
+        Self(XxHash3_64::oneshot(&bytes.0))
+    }
+}
+
+impl fmt::Display for SceneHash {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:016x}", self.0)
+    }
+}
+
+struct Canonical(Vec<u8>);
+
+impl Canonical {
+    fn tag(&mut self, tag: u8) -> &mut Self {
+        self.0.push(tag);
+        self
+    }
+
+    fn hash(&mut self, hash: u128) -> &mut Self {
+        self.0.extend((hash as u64).to_le_bytes());
+        self
+    }
+
+    /// One spelling for zero, and one for NaN, whose bits differ between CPUs.
+    fn floats(&mut self, values: impl IntoIterator<Item = f32>) {
+        for value in values {
+            self.0.extend(
+                if value.is_nan() { u32::MAX } else { (value + 0.0).to_bits() }.to_le_bytes(),
+            );
+        }
+    }
+}

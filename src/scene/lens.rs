@@ -1,0 +1,67 @@
+//! From a view and a camera to a projection.
+
+use glam::{DAffine3, DMat3, DVec3, Vec3};
+
+use super::{Frame, LimitError};
+use crate::limits;
+use crate::protocol::View;
+use crate::raster::Lens;
+
+/// Stands in for a near plane at or behind the eye.
+const SMALL_NEAR: f32 = 0.01;
+
+/// An infinite far plane is usable: it means none.
+pub(super) fn is_usable(view: &View) -> bool {
+    let ([left, bottom, right, top], [width, height]) = (view.window, view.size);
+    let mut values = view
+        .window
+        .iter()
+        .chain(&view.size)
+        .chain(&view.background)
+        .chain([&view.distance, &view.near]);
+    let has_area =
+        width >= 1.0 && height >= 1.0 && left != right && bottom != top && view.distance != 0.0;
+    has_area && values.all(|value| value.is_finite()) && !view.far.is_nan()
+}
+
+impl Frame {
+    /// The picture's width and height.
+    #[doc(hidden)]
+    pub fn size(&self) -> Result<[u32; 2], LimitError> {
+        let size = self.view.size.map(|side| side as u32);
+        let offset =
+            self.view_node.and_then(|slot| self.nodes[slot].flushed).unwrap_or(self.offset);
+        limits::check(size[0].max(size[1]), limits::VIEWPORT_SIDE, "pixels a side")
+            .map_err(|why| LimitError { offset, why })?;
+        Ok(size)
+    }
+
+    #[doc(hidden)]
+    pub fn lens(&self) -> Result<Lens, LimitError> {
+        let [width, height] = self.size()?;
+        let [left, bottom, right, top] = self.view.window.map(f64::from);
+        let distance = f64::from(self.view.distance);
+        let [across, up, back] = self.camera.rotation.map(|row| Vec3::from(row).as_dvec3());
+        let across = if self.rules.mirror_x { -across } else { across };
+        let rows = [
+            (across * distance + back * ((left + right) / 2.0))
+                * (f64::from(width) / (right - left)),
+            (up * distance + back * ((bottom + top) / 2.0)) * (f64::from(height) / (bottom - top)),
+            -back,
+        ];
+        let (matrix3, eye): (DMat3, DVec3) = (
+            DMat3::from_cols(rows[0], rows[1], rows[2]).transpose(),
+            Vec3::from(self.camera.eye).into(),
+        );
+        let near = if self.view.near > 0.0 { self.view.near } else { SMALL_NEAR };
+        let far = if self.view.far > near { self.view.far } else { f32::INFINITY };
+        Ok(Lens {
+            width,
+            height,
+            projection: DAffine3 { matrix3, translation: -(matrix3 * eye) },
+            eye,
+            near,
+            far,
+        })
+    }
+}

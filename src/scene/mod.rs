@@ -1,0 +1,33 @@
+//! From commands to frames.
+//!
+//! The scene is a table of nodes in copy-on-write chunks, and a [`Frame`] is a clone of that table. So a
+//! command, and a commit, cost what they change. World matrices and the list of draws are worked out
+//! from the frame by whichever thread renders it, which keeps the serial part of a replay small.
+
+mod frame;
+mod graph;
+mod hash;
+mod lens;
+mod node;
+mod placement;
+mod staging;
+mod state;
+mod table;
+
+pub use frame::{Frame, FrameNumber};
+pub use hash::SceneHash;
+pub use node::{Link, Node, Slot, Uploads, Written};
+pub use staging::{DrawList, DrawSource};
+pub use state::Scene;
+pub use table::NodeTable;
+
+use crate::capture::ByteOffset;
+use crate::limits::PastLimit;
+
+/// A limit that was passed, and the record that passed it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("byte {offset}: {why}")]
+pub struct LimitError {
+    pub offset: ByteOffset,
+    pub why: PastLimit,
+}

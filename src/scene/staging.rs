@@ -1,0 +1,208 @@
+//! From a frame's nodes to the rasterizer's list of draws.
+
+use glam::{DAffine3, DVec3, Vec3};
+
+use super::placement::Survey;
+use super::{Frame, LimitError, Node, Slot};
+use crate::capture::ByteOffset;
+use crate::limits::{self, PastLimit};
+use crate::protocol::{DrawRule, Fields, Role};
+use crate::raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Stage};
+
+const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
+const COMMITS_PER_SECOND: f64 = 60.0;
+
+/// A stage, and the nodes behind each of its draws.
+#[derive(Clone)]
+pub struct DrawList<'a> {
+    pub stage: Stage<'a>,
+    /// One for each of `stage.draws`.
+    pub sources: Vec<DrawSource>,
+    /// The geogroups that no dcs leads to, under a profile that places them.
+    pub unplaced: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DrawSource {
+    pub geometry: Slot,
+    /// Its material is the node that it `uses`.
+    pub geogroup: Slot,
+    /// Which stop of the walk placed it. See [`Frame::paths`].
+    pub stop: Option<u32>,
+}
+
+struct Placed {
+    order: Option<ByteOffset>,
+    geogroup: Slot,
+    placement: u32,
+    stop: Option<u32>,
+}
+
+#[doc(hidden)]
+impl Frame {
+    pub fn draw_list(&self) -> Result<DrawList<'_>, LimitError> {
+        let stage = Stage {
+            lens: self.lens()?,
+            background: self.view.background,
+            draws: Vec::new(),
+            placements: vec![DAffine3::IDENTITY],
+            lighting: None,
+            fog: self.fog(),
+        };
+        let mut list = DrawList { stage, sources: Vec::new(), unplaced: Vec::new() };
+        self.fill(&mut list).map_err(|why| LimitError { offset: self.offset, why })?;
+        Ok(list)
+    }
+
+    /// For each of these draws, the nodes from its root dcs down to its geogroup. One walk serves all.
+    pub fn paths(&self, sources: &[DrawSource]) -> Vec<Vec<Slot>> {
+        let mut paths: Vec<_> = sources.iter().map(|source| vec![source.geogroup]).collect();
+        let mut wanted: Vec<_> = sources
+            .iter()
+            .enumerate()
+            .filter_map(|(index, source)| Some((source.stop?, index)))
+            .collect();
+        wanted.sort_unstable_by(|a, b| b.cmp(a));
+        let every_dcs = self
+            .nodes
+            .iter()
+            .filter(|(_, node)| node.role == Some(Role::Dcs))
+            .map(|(slot, _)| slot);
+        let Ok(survey) = Survey::new(&self.nodes, every_dcs.collect()) else { return paths };
+        let mut stop = 0;
+        survey.walk(self, |_, path| {
+            while let Some((_, index)) = wanted.pop_if(|(wanted, _)| *wanted == stop) {
+                paths[index] = path.to_vec();
+            }
+            stop += 1;
+        });
+        paths
+    }
+
+    /// How a geogroup is painted.
+    pub fn paint(&self, geogroup: &Node) -> Paint<'_> {
+        match geogroup.uses.map(|material| &self.nodes[material]) {
+            Some(&Node { fields: Fields::Material { diffuse, .. }, uses, .. }) => Paint {
+                diffuse,
+                mapping: uses.and_then(|texture| self.mapping(&self.nodes[texture])),
+            },
+            _ => Paint { diffuse: MISSING_MATERIAL, mapping: None },
+        }
+    }
+
+    fn fill<'a>(&'a self, list: &mut DrawList<'a>) -> Result<(), PastLimit> {
+        let rule = self.rules.draw;
+        let (mut placed, mut lights, mut every_dcs) = (Vec::new(), Vec::new(), Vec::new());
+        self.nodes.iter().for_each(|(slot, node)| match node.fields {
+            Fields::Geogroup { .. } => placed.push(Placed {
+                order: node.first_flushed,
+                geogroup: slot,
+                placement: 0,
+                stop: None,
+            }),
+            Fields::Light { .. } => lights.push((slot, DAffine3::IDENTITY)),
+            _ if node.role == Some(Role::Dcs) && rule != DrawRule::Geogroups => {
+                every_dcs.push(slot)
+            }
+            _ => {}
+        });
+        if rule != DrawRule::Geogroups {
+            let survey = Survey::new(&self.nodes, every_dcs)?;
+            let is_unplaced = |slot: Slot| survey.is_placed.get(slot.index()) != Some(&true);
+            lights.retain(|&(slot, _)| is_unplaced(slot));
+            placed.retain(|group| is_unplaced(group.geogroup));
+            list.unplaced = placed.iter().map(|group| group.geogroup).collect();
+            placed.retain(|_| rule == DrawRule::PlacedAndUnplaced);
+            let (placements, mut stop) = (&mut list.stage.placements, 0);
+            survey.walk(self, |world, path| {
+                let (slot, node) = (path[path.len() - 1], &self.nodes[path[path.len() - 1]]);
+                if matches!(node.fields, Fields::Light { .. }) {
+                    lights.push((slot, *world));
+                } else {
+                    if placements.last() != Some(world) {
+                        placements.push(*world);
+                    }
+                    let placement = placements.len() as u32 - 1;
+                    placed.push(Placed {
+                        order: node.first_flushed,
+                        geogroup: slot,
+                        placement,
+                        stop: Some(stop),
+                    });
+                }
+                stop += 1;
+            });
+        }
+        limits::check(lights.len() as u64, limits::LIGHTS as u64, "lights")?;
+        list.stage.lighting = self.lighting(lights);
+
+        placed.sort_by_key(|group| group.order);
+        list.stage.draws.reserve(placed.len());
+        list.sources.reserve(placed.len());
+        let mut triangles = 0;
+        for Placed { geogroup, placement, stop, .. } in placed {
+            let node = &self.nodes[geogroup];
+            let paint = self.paint(node);
+            for link in node.children() {
+                let Some(mesh) =
+                    self.nodes[link.child].mesh().filter(|mesh| mesh.most_triangles() > 0)
+                else {
+                    continue;
+                };
+                triangles += u64::from(mesh.most_triangles());
+                limits::check(triangles, limits::FRAME_TRIANGLES, "or more triangles in a frame")?;
+                list.stage.draws.push(Draw { mesh, placement, paint });
+                list.sources.push(DrawSource { geometry: link.child, geogroup, stop });
+            }
+        }
+        Ok(())
+    }
+
+    fn mapping<'a>(&'a self, texture: &'a Node) -> Option<Mapping<'a>> {
+        let holder = texture.uses.map_or(texture, |bitmap| &self.nodes[bitmap]);
+        let (scroll, cutout) = match texture.fields {
+            Fields::Texture { scroll, cutout, .. } => (scroll.map(f64::from), cutout),
+            _ => ([0.0; 4], false),
+        };
+        let seconds = self.source_number.0 as f64 / COMMITS_PER_SECOND;
+        let offset = [0, 1].map(|axis| (scroll[axis] + seconds * scroll[axis + 2]).fract() as f32);
+        let offset = offset.map(|offset| if offset.is_finite() { offset } else { 0.0 });
+        Some(Mapping { texture: &holder.uploads.as_ref()?.texels.as_ref()?.data, offset, cutout })
+    }
+
+    fn fog(&self) -> Option<Fog> {
+        let (start, end) = (self.view.fog_start, self.view.fog_end);
+        (start < end && (end - start).is_finite()).then_some(Fog {
+            start,
+            end,
+            colour: self.view.fog_colour,
+        })
+    }
+
+    /// A light that a dcs leads to is turned by it.
+    fn lighting(&self, mut lights: Vec<(Slot, DAffine3)>) -> Option<Lighting> {
+        if lights.is_empty() && self.view.ambient.is_none() {
+            return None;
+        }
+        let finite = |values| {
+            Some(Vec3::from(values).as_dvec3())
+                .filter(|vector| vector.is_finite())
+                .unwrap_or(DVec3::ZERO)
+        };
+        let mut lighting =
+            Lighting { ambient: finite(self.view.ambient.unwrap_or_default()), lights: Vec::new() };
+        // Sums round by their order, which must not depend on slots.
+        lights.sort_by_key(|&(slot, _)| self.nodes[slot].first_flushed);
+        for (slot, world) in lights {
+            let Fields::Light { colour, direction, ambient } = self.nodes[slot].fields else {
+                continue;
+            };
+            lighting.ambient += finite(ambient);
+            let towards = (-world.transform_vector3(finite(direction))).try_normalize();
+            lighting
+                .lights
+                .extend(towards.map(|towards| Light { colour: finite(colour), towards }));
+        }
+        Some(lighting)
+    }
+}

@@ -1,0 +1,232 @@
+//! What each command does to the scene.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::graph::{Cycle, Graph};
+use super::{Frame, FrameNumber, LimitError, Slot, Uploads, Written, lens};
+use crate::capture::ByteOffset;
+use crate::limits::PastLimit;
+use crate::protocol::{
+    Camera, Command, Decoded, Diagnostics, Fields, Flush, IndexForm, NodeName, NodeType, Note,
+    Oddity, Profile, Role, Upload, UploadShape, View,
+};
+use crate::raster::{Mesh, Polygons, Texture, Topology, Vertices};
+
+#[derive(Clone)]
+pub struct Scene {
+    profile: Profile,
+    graph: Graph,
+    camera: Camera,
+    camera_offset: Option<ByteOffset>,
+    last_view: Option<NodeName>,
+    seen_init: bool,
+    commits: u64,
+    /// How far source frame numbers run ahead of ours, in a trimmed capture.
+    source_lead: u64,
+}
+
+impl Scene {
+    pub fn new(profile: Profile) -> Self {
+        Self {
+            profile,
+            graph: Graph::default(),
+            camera: Camera::default(),
+            camera_offset: None,
+            last_view: None,
+            seen_init: false,
+            commits: 0,
+            source_lead: 0,
+        }
+    }
+
+    /// The number of commits so far.
+    pub fn frame_count(&self) -> u64 {
+        self.commits
+    }
+
+    /// Applies one record. After a commit, [`Self::frame`] gives the frame.
+    #[inline]
+    pub fn apply(
+        &mut self,
+        decoded: Decoded<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), LimitError> {
+        let mut applied = self.command(decoded.command, offset, diagnostics);
+        if let Some(upload) = decoded.upload {
+            applied = applied.and(self.upload(upload));
+        }
+        self.graph.sweep();
+        applied.map_err(|why| LimitError { offset, why })
+    }
+
+    /// The scene as it stands, numbered as the latest commit. `offset` is where reading has got to.
+    pub fn frame(&self, offset: ByteOffset) -> Frame {
+        let number = self.commits.saturating_sub(1);
+        let view = self.view().filter(|(_, view)| lens::is_usable(view));
+        Frame {
+            number: FrameNumber(number),
+            source_number: FrameNumber(number.wrapping_add(self.source_lead)),
+            offset,
+            nodes: self.graph.nodes.clone(),
+            camera: self.camera,
+            camera_offset: self.camera_offset,
+            view: view.map_or_else(View::default, |(_, view)| *view),
+            view_node: view.map(|(slot, _)| slot),
+            rules: self.profile.rules(),
+        }
+    }
+
+    #[inline]
+    fn command(
+        &mut self,
+        command: Command<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), PastLimit> {
+        let mut linked = Ok(());
+        match command {
+            Command::Init(_) if std::mem::replace(&mut self.seen_init, true) => {
+                diagnostics.add(Oddity::SecondInit, offset)
+            }
+            Command::Create { node, kind } => self.create(node, kind, offset)?,
+            Command::Delete { node } => {
+                self.graph.find(node).into_iter().for_each(|slot| self.graph.delete(slot))
+            }
+            Command::Flush(flush) => linked = self.flush(flush, offset)?,
+            Command::Attach { parent, child } => {
+                let (parent, child) = (self.graph.slot(parent)?, self.graph.slot(child)?);
+                linked = self.graph.attach(parent, child, offset);
+            }
+            Command::Detach { parent, child } => {
+                if let Some((parent, child)) = self.graph.find(parent).zip(self.graph.find(child)) {
+                    self.graph.unlink(parent, child);
+                }
+            }
+            Command::Camera(camera) => (self.camera, self.camera_offset) = (camera, Some(offset)),
+            Command::Commit => {
+                self.commits += 1;
+                if let Some((slot, _)) = self.view().filter(|(_, view)| !lens::is_usable(view)) {
+                    diagnostics
+                        .add(Oddity::BadView, self.graph.nodes[slot].flushed.unwrap_or(offset));
+                }
+            }
+            Command::Note(Note::SourceFrame(number)) => {
+                self.source_lead = u64::from(number).wrapping_sub(self.commits)
+            }
+            Command::Refused { why, .. } => return Err(why),
+            _ => {}
+        }
+        if let Err(Cycle) = linked {
+            diagnostics.add(Oddity::Cycle, offset);
+        }
+        Ok(())
+    }
+
+    fn role(&self, kind: NodeType) -> Option<Role> {
+        self.profile.node_type(kind).and_then(|layout| layout.role)
+    }
+
+    fn create(
+        &mut self,
+        name: NodeName,
+        kind: NodeType,
+        offset: ByteOffset,
+    ) -> Result<(), PastLimit> {
+        let (slot, role) = (self.graph.slot(name)?, self.role(kind));
+        if self.graph.nodes[slot].created.is_some() {
+            self.graph.clear(slot);
+        }
+        let node = self.graph.nodes.edit(slot);
+        node.created = Some(offset);
+        if node.flushed.is_none() {
+            (node.kind, node.role) = (Some(kind), role);
+        }
+        Ok(())
+    }
+
+    fn flush(
+        &mut self,
+        flush: Flush<'_>,
+        offset: ByteOffset,
+    ) -> Result<Result<(), Cycle>, PastLimit> {
+        let (slot, role) = (self.graph.slot(flush.node)?, self.role(flush.kind));
+        let used = flush.fields.uses().map(|name| self.graph.slot(name)).transpose()?;
+        let children = flush
+            .links
+            .iter()
+            .map(|&name| self.graph.slot(name))
+            .collect::<Result<SmallVec<[Slot; 4]>, _>>()?;
+        if matches!(flush.fields, Fields::View(_)) {
+            self.last_view = Some(flush.node);
+        }
+        let node = self.graph.nodes.edit(slot);
+        (node.kind, node.role, node.fields, node.flushed) =
+            (Some(flush.kind), role, flush.fields, Some(offset));
+        node.first_flushed.get_or_insert(offset);
+        if node.label.as_deref().unwrap_or_default().as_bytes() != flush.label {
+            node.label =
+                (!flush.label.is_empty()).then(|| String::from_utf8_lossy(flush.label).into());
+        }
+        if node.uses != used {
+            self.graph.set_uses(slot, used);
+        }
+        Ok(self.graph.set_field_links(slot, &children, offset))
+    }
+
+    fn upload(&mut self, Upload { header, offset, words }: Upload) -> Result<(), PastLimit> {
+        let slot = self.graph.slot(header.node)?;
+        let node = self.graph.nodes.edit(slot);
+        let mut new = node.uploads.as_deref().map_or_else(Uploads::default, |old| Uploads {
+            mesh: None,
+            vertices: old.vertices.clone(),
+            polygons: old.polygons.clone(),
+            texels: old.texels.clone(),
+        });
+        match header.shape {
+            UploadShape::Vertices { floats, .. } => {
+                let layout = self.profile.vertex_layout(floats);
+                let (normal, uv, colour) = (layout.normal, layout.uv, layout.colour);
+                let vertices = Vertices {
+                    floats: bytemuck::cast_vec(words),
+                    stride: floats as usize,
+                    normal,
+                    uv,
+                    colour,
+                };
+                new.vertices = Some(Written { data: Arc::new(vertices), offset });
+            }
+            UploadShape::Polygons { length, form, .. } => {
+                let topology = match form {
+                    IndexForm::Loops => Topology::Loop,
+                    IndexForm::Strips => Topology::Strip,
+                    IndexForm::Fans => Topology::Fan,
+                };
+                let polygons = Polygons { indices: words, length: length as usize, topology };
+                new.polygons = Some(Written { data: Arc::new(polygons), offset });
+            }
+            UploadShape::Texels { width, height } => {
+                new.texels = Texture::new(width, height, words)
+                    .map(|texture| Written { data: Arc::new(texture), offset });
+            }
+        }
+        if let (Some(vertices), Some(polygons)) = (&new.vertices, &new.polygons) {
+            new.mesh = Some(Mesh::new(vertices.data.clone(), polygons.data.clone()));
+        }
+        node.uploads = Some(Arc::new(new));
+        Ok(())
+    }
+
+    /// The view that the camera names, or else the last one flushed.
+    fn view(&self) -> Option<(Slot, &View)> {
+        let slots = [self.camera.view, self.last_view]
+            .into_iter()
+            .filter_map(|name| self.graph.find(name?));
+        slots.into_iter().find_map(|slot| match &self.graph.nodes[slot].fields {
+            Fields::View(view) => Some((slot, &**view)),
+            _ => None,
+        })
+    }
+}
