@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 use super::cluster::LANES;
 use super::lanes::{bit_range, set_bits, three};
 use super::setup::Target;
-use super::shade;
+use super::shade::{self, Grid};
 use super::tile::{
     BLOCK, BLOCKS_PER_STRIP, COLUMNS, Plane, STRIPS, TILE_SIZE, Tile, strip_columns,
 };
@@ -163,8 +163,17 @@ impl<S: Simd> Stencil<S> for Alpha<'_, '_> {
         let bits = match self.pair {
             Some((known, bits)) if known == start => bits,
             _ => {
+                let grid = Grid {
+                    first: start,
+                    across: 8,
+                    size: 1.0 / self.surfaces.screen.samples as i32 as f32,
+                };
+                // Half alpha or more sets the sign bit.
                 self.pair
-                    .insert((start, shade::opaque_samples(simd, self.surfaces, self.id, start)))
+                    .insert((
+                        start,
+                        shade::colours(simd, self.surfaces, self.id, grid).simd_lt(0).to_bitmask(),
+                    ))
                     .1
             }
         };

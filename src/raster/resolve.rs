@@ -4,10 +4,11 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, i32x16, u8x16, u8x32, u32x8};
 use fearless_simd_macros::simd;
 
+use super::Counters;
 use super::cull::Plan;
+use super::shade::{self, Grid};
 use super::surface::Surfaces;
 use super::tile::{BLOCK, STRIPS, TILE_SIZE, Tile};
-use super::{Counters, shade};
 
 /// A value for each sample of a block, by row.
 type Block<S> = [i32x8<S>; BLOCK];
@@ -110,9 +111,7 @@ fn paint<S: Simd, const SIDE: usize>(
             }
             span.end_id
         } else {
-            let mut shaded = colours;
-            shade_triangle::<S, SIDE>(simd, palette.surfaces, id, &{ *ids }, corner, &mut shaded);
-            colours = shaded;
+            shade_triangle::<S, SIDE>(simd, palette.surfaces, id, ids, corner, &mut colours);
             id + 1
         };
         if highest < end_id {
@@ -132,8 +131,7 @@ fn paint<S: Simd, const SIDE: usize>(
 }
 
 /// Shades the pixels in which a triangle has a sample, 16 at a time, once each at their centres.
-#[simd]
-#[inline(never)]
+#[inline(always)]
 fn shade_triangle<S: Simd, const SIDE: usize>(
     simd: S,
     surfaces: &mut Surfaces<'_>,
@@ -142,8 +140,6 @@ fn shade_triangle<S: Simd, const SIDE: usize>(
     corner: [i32; 2],
     colours: &mut Block<S>,
 ) {
-    let (screen, fog_colour) = (surfaces.screen, surfaces.fog_colour);
-    let surface = surfaces.get(id);
     let (x, y) = (corner[0] / SIDE as i32, corner[1] / SIDE as i32);
     if SIDE == 1 {
         for row in (0..BLOCK).step_by(2) {
@@ -151,9 +147,9 @@ fn shade_triangle<S: Simd, const SIDE: usize>(
             if owned.any_true() {
                 let shaded = shade::colours(
                     simd,
-                    surface,
-                    fog_colour,
-                    shade::grid(simd, screen, [x, y + row as i32], 8, 1.0),
+                    surfaces,
+                    id,
+                    Grid { first: [x, y + row as i32], across: 8, size: 1.0 },
                 );
                 (colours[row], colours[row + 1]) =
                     owned.select(shaded, colours[row].combine(colours[row + 1])).split();
@@ -163,9 +159,9 @@ fn shade_triangle<S: Simd, const SIDE: usize>(
     }
     let shaded = shade::colours(
         simd,
-        surface,
-        fog_colour,
-        shade::grid(simd, screen, [x, y], (BLOCK / SIDE) as i32, 1.0),
+        surfaces,
+        id,
+        Grid { first: [x, y], across: (BLOCK / SIDE) as i32, size: 1.0 },
     );
     let (mut upper, mut lower): (i32x16<S>, i32x16<S>) = shaded.interleave(shaded);
     if SIDE == 4 {

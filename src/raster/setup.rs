@@ -40,9 +40,8 @@ pub fn draw<S: Simd>(
     for batch in batches {
         let corners = three!(corner => transform(matrix, load(simd, &batch.corners[corner])));
         let ids = i32x16::simd_from(simd, batch.order) + first_id;
-        let lanes =
-            if needs_clip { draw_clipped(simd, target, &{ corners }, ids) } else { ALL_LANES };
-        set_up(simd, target, corners, ids, lanes);
+        let lanes = if needs_clip { draw_clipped(simd, target, &corners, ids) } else { ALL_LANES };
+        set_up(simd, target, &corners, ids, lanes);
     }
 }
 
@@ -103,24 +102,24 @@ fn draw_clipped<S: Simd>(
     unclipped
 }
 
-#[simd]
-#[inline(never)]
+#[inline(always)]
 fn draw_pieces<S: Simd>(simd: S, target: &mut Target<'_, '_>, pieces: &Batch, lanes: u64) {
     set_up(
         simd,
         target,
-        three!(corner => load(simd, &pieces.corners[corner])),
+        &three!(corner => load(simd, &pieces.corners[corner])),
         pieces.order.simd_into(simd),
         lanes,
     );
 }
 
 /// Lanes outside `lanes` may hold anything.
-#[inline(always)]
+#[simd]
+#[inline(never)]
 fn set_up<S: Simd>(
     simd: S,
     target: &mut Target<'_, '_>,
-    corners: Corners<S>,
+    corners: &Corners<S>,
     ids: i32x16<S>,
     lanes: u64,
 ) {

@@ -9,67 +9,55 @@ use super::screen::{Screen, UNITS_PER_PIXEL};
 use super::surface::{Ramp, Surface, Surfaces};
 use super::texture::Pyramid;
 
-/// The centres of 16 cells, `across` to a row, in pixels from the viewport's centre.
-/// A cell is `size` pixels wide, and `first` counts cells.
-#[inline(always)]
-pub fn grid<S: Simd>(
-    simd: S,
-    screen: &Screen,
-    first: [i32; 2],
-    across: i32,
-    size: f32,
-) -> [f32x16<S>; 2] {
-    let lanes = i32x16::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
-    let (x, y) = ((lanes & (across - 1)) + first[0], (lanes >> across.ilog2()) + first[1]);
-    [
-        x.to_float::<f32x16<S>>() * size + (size / 2.0 - screen.half_size[0] / UNITS_PER_PIXEL),
-        y.to_float::<f32x16<S>>() * size + (size / 2.0 - screen.half_size[1] / UNITS_PER_PIXEL),
-    ]
+/// Sixteen square cells of the screen, in rows.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    /// Counted in cells.
+    pub first: [i32; 2],
+    /// A power of two.
+    pub across: i32,
+    /// A cell's side, in pixels.
+    pub size: f32,
 }
 
-/// Linear colours, with red in the low byte.
-#[inline(always)]
-pub fn colours<S: Simd>(
-    simd: S,
-    surface: &Surface<'_>,
-    fog_colour: Option<[f32; 3]>,
-    points: [f32x16<S>; 2],
-) -> i32x16<S> {
+impl Grid {
+    /// In pixels from the viewport's centre.
+    #[inline(always)]
+    fn centres<S: Simd>(self, simd: S, screen: &Screen) -> [f32x16<S>; 2] {
+        let lanes = i32x16::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+        let (x, y) = (
+            (lanes & (self.across - 1)) + self.first[0],
+            (lanes >> self.across.trailing_zeros()) + self.first[1],
+        );
+        [
+            x.to_float::<f32x16<S>>() * self.size
+                + (self.size / 2.0 - screen.half_size[0] / UNITS_PER_PIXEL),
+            y.to_float::<f32x16<S>>() * self.size
+                + (self.size / 2.0 - screen.half_size[1] / UNITS_PER_PIXEL),
+        ]
+    }
+}
+
+/// Linear colours at the cells' centres, with red in the low byte and the texel's alpha in the high one.
+#[simd]
+#[inline(never)]
+pub fn colours<S: Simd>(simd: S, surfaces: &mut Surfaces<'_>, id: i32, grid: Grid) -> i32x16<S> {
+    let (points, fog_colour) = (grid.centres(simd, surfaces.screen), surfaces.fog_colour);
+    let surface = surfaces.get(id);
     let weights = Weights::at(surface, points);
-    let texel: [f32x16<S>; 3] = match surface.texture {
-        Some(texture) => {
-            let [red_blue, green_alpha] = sample(simd, surface, texture, &weights);
-            [
-                (red_blue & 255).to_float(),
-                (green_alpha & 255).to_float(),
-                (red_blue >> 16).to_float(),
-            ]
-        }
-        None => [f32x16::splat(simd, 255.0); 3],
+    let [red_blue, green_alpha] = match surface.texture {
+        Some(texture) => sample(simd, surface, texture, &weights),
+        None => [i32x16::splat(simd, 0xff_00ff); 2],
     };
+    let texel: [f32x16<S>; 3] =
+        [(red_blue & 255).to_float(), (green_alpha & 255).to_float(), (red_blue >> 16).to_float()];
     let mut colour = three!(channel => (texel[channel] * weights.blend(&surface.tint[channel])).max(0.0).min(255.0));
     if let Some(fog) = fog_colour {
         let share = weights.blend(&surface.fog).max(0.0).min(1.0);
-        colour = three!(channel => colour[channel] - (colour[channel] - fog[channel].clamp(0.0, 255.0)) * share);
+        colour = three!(channel => colour[channel] - (colour[channel] - fog[channel]) * share);
     }
     let [red, green, blue] = three!(channel => (colour[channel] + 0.5).to_int::<i32x16<S>>());
-    red | green << 8 | blue << 16
-}
-
-/// A bit for each of two rows of 8 samples at which a cut-out triangle has at least half alpha.
-#[simd]
-#[inline(never)]
-pub fn opaque_samples<S: Simd>(
-    simd: S,
-    surfaces: &mut Surfaces<'_>,
-    id: i32,
-    first: [i32; 2],
-) -> u64 {
-    let points = grid(simd, surfaces.screen, first, 8, 1.0 / surfaces.screen.samples as i32 as f32);
-    let surface = surfaces.get(id);
-    let Some(texture) = surface.texture else { return u64::MAX };
-    let [_, green_alpha] = sample(simd, surface, texture, &Weights::at(surface, points));
-    (green_alpha >> 16).simd_ge(128).to_bitmask()
+    red | green << 8 | blue << 16 | (green_alpha >> 16) << 24
 }
 
 /// The perspective-correct weights of corners 1 and 2.

@@ -42,8 +42,9 @@ pub struct Surfaces<'a> {
 
 impl<'a> Surfaces<'a> {
     pub fn new(stage: &'a Stage<'a>, screen: &'a Screen, plan: &'a Plan) -> Self {
-        let fog_colour =
-            stage.fog.map(|fog| fog.colour.map(|channel| tame(f64::from(channel) * 255.0)));
+        let fog_colour = stage.fog.map(|fog| {
+            fog.colour.map(|channel| tame(f64::from(channel) * 255.0).clamp(0.0, 255.0))
+        });
         Self { screen, fog_colour, stage, plan, cache: Vec::new() }
     }
 
