@@ -1,1 +1,29 @@
-//! The `inspect` stage.
+//! Looking inside a capture: its records, its nodes, and the way from a pixel back to both.
+//!
+//! Everything here returns values, which the command line prints and the viewer serves.
+
+mod camera;
+mod datum;
+mod explain;
+mod facts;
+mod false_colour;
+mod follow;
+mod footprint;
+mod node_ref;
+mod obstacles;
+mod pick;
+mod record;
+mod shot;
+mod wireframe;
+mod word_map;
+
+pub use camera::FreeCamera;
+pub use datum::{Datum, NamedValues};
+pub use explain::{Cover, Explanation, Reason};
+pub use facts::{NodeFacts, NodeTitle};
+pub use follow::{FollowControl, Follower};
+pub use footprint::Side;
+pub use node_ref::NodeRef;
+pub use pick::{Corner, Pick, Showing, Surface};
+pub use record::{Description, Detail, Word, nodes_named};
+pub use shot::{Mode, Shot};

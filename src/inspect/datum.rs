@@ -1,0 +1,100 @@
+//! Decoded values, in a form that suits both a line of text and JSON.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::protocol::{Field, Fields, Value};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Datum {
+    Absent,
+    Flag(bool),
+    Integer(u64),
+    Integers(Vec<u32>),
+    Float(f32),
+    Floats(Vec<f32>),
+    Text(String),
+}
+
+impl Datum {
+    pub(super) fn text(bytes: &[u8]) -> Self {
+        Self::Text(String::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+impl From<u32> for Datum {
+    fn from(value: u32) -> Self {
+        Self::Integer(value.into())
+    }
+}
+
+impl From<Value<'_>> for Datum {
+    fn from(value: Value<'_>) -> Self {
+        match value {
+            Value::Floats([float]) => Self::Float(*float),
+            Value::Floats(floats) => Self::Floats(floats.to_vec()),
+            Value::OptionalColour(colour) => {
+                colour.map_or(Self::Absent, |rgb| Self::Floats(rgb.into()))
+            }
+            Value::Matrix(rows) => Self::Floats(rows.as_flattened().to_vec()),
+            Value::Name(name) => name.0.into(),
+            Value::OptionalName(name) => name.map_or(Self::Absent, |name| name.0.into()),
+            Value::Flag(flag) => Self::Flag(*flag),
+        }
+    }
+}
+
+/// Only quoted text holds spaces, so that a line splits into fields. Control characters are spelt out.
+impl fmt::Display for Datum {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn list(out: &mut fmt::Formatter<'_>, items: &[impl fmt::Debug]) -> fmt::Result {
+            items.iter().enumerate().try_for_each(|(index, item)| {
+                write!(out, "{}{item:?}", if index == 0 { "" } else { "," })
+            })
+        }
+        match self {
+            Self::Absent => out.write_str("none"),
+            Self::Flag(flag) => flag.fmt(out),
+            Self::Integer(integer) => integer.fmt(out),
+            Self::Integers(integers) => list(out, integers),
+            Self::Float(float) => write!(out, "{float:?}"),
+            Self::Floats(floats) => list(out, floats),
+            Self::Text(text) => write!(out, "{text:?}"),
+        }
+    }
+}
+
+/// Prints as `key=value` pairs, and serialises as a map, both in order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NamedValues(pub Vec<(String, Datum)>);
+
+impl NamedValues {
+    pub(super) fn add(&mut self, key: impl ToString, value: impl Into<Datum>) -> &mut Self {
+        self.0.push((key.to_string(), value.into()));
+        self
+    }
+
+    pub(super) fn add_fields(&mut self, fields: &Fields, is_wanted: impl Fn(Field) -> bool) {
+        fields.clone().visit(|field, value| {
+            if is_wanted(field) {
+                self.add(field, value);
+            }
+        });
+    }
+}
+
+impl Serialize for NamedValues {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+impl fmt::Display for NamedValues {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().enumerate().try_for_each(|(index, (key, value))| {
+            write!(out, "{}{key}={value}", if index == 0 { "" } else { " " })
+        })
+    }
+}

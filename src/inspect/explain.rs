@@ -1,0 +1,169 @@
+//! From a node to its pixels, or to the reasons why it has none.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::node_ref::draws_involving;
+use super::shot::{retain_draws, sample_winners};
+use super::{NodeFacts, NodeRef, NodeTitle, Shot, Side, footprint, obstacles};
+use crate::capture::ByteOffset;
+use crate::protocol::UploadHeader;
+use crate::raster::Visibility;
+use crate::replay::{Settings, Worker};
+use crate::scene::{DrawList, Frame, FrameNumber};
+
+const MOST_REASONS: usize = 12;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Explanation {
+    pub frame: FrameNumber,
+    /// A label may stand for several.
+    pub nodes: Vec<NodeFacts>,
+    /// How many draws they have a part in, in view or not.
+    pub draws: usize,
+    pub visible: Option<Cover>,
+    /// Why it is not visible; or, if it is, what hides the rest of it.
+    pub reasons: Vec<Reason>,
+}
+
+/// The pixels in which a node wins a sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Cover {
+    pub pixels: u64,
+    /// The corners of their bounding box, inclusive.
+    pub first: [u32; 2],
+    pub last: [u32; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, thiserror::Error)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum Reason {
+    #[error("absent: no create, flush or upload has made it by this frame, or it was deleted")]
+    Absent,
+    #[error("upload unfinished: the one for {node} that began at byte {header} is not whole yet")]
+    UploadUnfinished { node: NodeTitle, header: ByteOffset },
+    #[error("no vertices: none have been uploaded for {node}")]
+    NoVertices { node: NodeTitle },
+    #[error("no polygons: none with three corners have been uploaded for {node}")]
+    NoPolygons { node: NodeTitle },
+    #[error("not linked: {node} is the child of no geogroup")]
+    NotLinked { node: NodeTitle },
+    #[error("not flushed: {node} holds geometry, but has not been flushed as a geogroup")]
+    NotFlushed { node: NodeTitle },
+    #[error("not placed: no dcs leads to {node}, so it is a model in reserve")]
+    NotPlaced { node: NodeTitle },
+    #[error("switched off: {node} has its hidden flag set")]
+    SwitchedOff { node: NodeTitle },
+    #[error("another level of detail: {node} is not the one for this distance")]
+    OtherLod { node: NodeTitle },
+    #[error("nothing to draw: {node} neither leads to any geometry nor paints any")]
+    NothingToDraw { node: NodeTitle },
+    #[error("left out by hiding or isolating nodes")]
+    LeftOut,
+    #[error("outside the view: {}", place_beyond(*.side))]
+    OutsideView { side: Side },
+    #[error("covers no sample: it is too small, edge-on, cut out or just out of view")]
+    CoversNoSample,
+    #[error("hidden by {node} at {}", crate::text::counted(.samples, "sample"))]
+    HiddenBy { node: NodeTitle, samples: u64 },
+}
+
+fn place_beyond(side: Side) -> &'static str {
+    match side {
+        Side::Near => "behind the eye or the near plane",
+        Side::Far => "beyond the far plane",
+        Side::Left => "to the left",
+        Side::Right => "to the right",
+        Side::Top => "above",
+        Side::Bottom => "below",
+    }
+}
+
+impl Shot {
+    /// Where a node shows, or why it does not. `unfinished` is the decoder's list at the frame's commit.
+    pub fn explain(
+        &self,
+        worker: &mut Worker,
+        frame: &Frame,
+        settings: &Settings,
+        node: &NodeRef,
+        unfinished: &[(UploadHeader, ByteOffset)],
+    ) -> Result<Explanation> {
+        let frame = &*self.aim(frame);
+        let mut slots: Vec<_> = node.find(frame).collect();
+        let list = self.draw_list(frame, settings)?;
+        let involved = draws_involving(frame, &list.sources, &slots);
+        let mut own = list.clone();
+        retain_draws(&mut own, |draw| involved[draw]);
+        let (mut visible, mut reasons) = (None, Vec::new());
+        if !own.sources.is_empty() {
+            let (winners, side) =
+                sample_winners(&mut worker.renderer, &list.stage, settings.samples);
+            let (alone, _) = sample_winners(&mut worker.renderer, &own.stage, settings.samples);
+            visible = cover(&winners, side, &involved);
+            reasons = occluders(frame, &list, &involved, &winners, &alone);
+            if visible.is_none() && reasons.is_empty() {
+                let miss = |draw| match footprint::outside(&own.stage, draw) {
+                    Some(side) => Reason::OutsideView { side },
+                    None => Reason::CoversNoSample,
+                };
+                reasons.extend((0..own.sources.len()).map(miss).collect::<BTreeSet<_>>());
+            }
+        } else if draws_involving(frame, &frame.draw_list()?.sources, &slots).contains(&true) {
+            reasons.push(Reason::LeftOut);
+        } else {
+            reasons.extend(obstacles::find(frame, node, &slots, unfinished));
+        }
+        reasons.truncate(MOST_REASONS);
+        slots.sort_by_key(|&slot| frame.nodes[slot].name);
+        Ok(Explanation {
+            frame: frame.number,
+            nodes: slots.iter().map(|&slot| NodeFacts::of(frame, slot, None)).collect(),
+            draws: own.sources.len(),
+            visible,
+            reasons,
+        })
+    }
+}
+
+fn places(width: u32, height: u32) -> impl Iterator<Item = [u32; 2]> {
+    (0..height).flat_map(move |y| (0..width).map(move |x| [x, y]))
+}
+
+fn cover(winners: &Visibility, side: u32, involved: &[bool]) -> Option<Cover> {
+    let shows = |&[x, y]: &[u32; 2]| {
+        let mut hits =
+            places(side, side).filter_map(|[i, j]| winners.at(x * side + i, y * side + j));
+        hits.any(|hit| involved[hit.draw])
+    };
+    let pixels = places(winners.width / side, winners.height / side).filter(shows);
+    pixels.map(|at| Cover { pixels: 1, first: at, last: at }).reduce(|a, b| Cover {
+        pixels: a.pixels + b.pixels,
+        first: [0, 1].map(|axis| a.first[axis].min(b.first[axis])),
+        last: [0, 1].map(|axis| a.last[axis].max(b.last[axis])),
+    })
+}
+
+/// The geometries that win the samples which the node would win `alone`, largest first.
+fn occluders(
+    frame: &Frame,
+    list: &DrawList<'_>,
+    involved: &[bool],
+    winners: &Visibility,
+    alone: &Visibility,
+) -> Vec<Reason> {
+    let mut counts = BTreeMap::new();
+    for [x, y] in places(alone.width, alone.height).filter(|&[x, y]| alone.at(x, y).is_some()) {
+        if let Some(hit) = winners.at(x, y).filter(|hit| !involved[hit.draw]) {
+            *counts.entry(list.sources[hit.draw].geometry).or_insert(0) += 1;
+        }
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(slot, samples)| (Reverse(samples), frame.nodes[slot].name));
+    let reason =
+        |(slot, samples)| Reason::HiddenBy { node: NodeTitle::of(&frame.nodes[slot]), samples };
+    counts.into_iter().map(reason).collect()
+}

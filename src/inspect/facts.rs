@@ -1,0 +1,115 @@
+//! What there is to say of one node.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::NamedValues;
+use crate::capture::ByteOffset;
+use crate::protocol::{NodeName, NodeType, Role};
+use crate::raster::Mesh;
+use crate::scene::{Frame, Node, Slot};
+
+/// Prints as `geometry 12 "hull"`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct NodeTitle {
+    pub name: NodeName,
+    #[serde(rename = "type")]
+    pub kind: Option<NodeType>,
+    pub role: Option<Role>,
+    pub label: Option<String>,
+}
+
+impl NodeTitle {
+    pub fn of(node: &Node) -> Self {
+        Self {
+            name: node.name,
+            kind: node.kind,
+            role: node.role,
+            label: node.label.as_deref().map(String::from),
+        }
+    }
+}
+
+impl fmt::Display for NodeTitle {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.role, self.kind) {
+            (Some(role), _) => write!(out, "{role} {}", self.name)?,
+            (None, Some(kind)) => write!(out, "node {} of type {kind}", self.name)?,
+            (None, None) => write!(out, "node {}", self.name)?,
+        }
+        self.label.iter().try_for_each(|label| write!(out, " {label:?}"))
+    }
+}
+
+/// A node's state in one frame, with the offset of the record that last wrote each part.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NodeFacts {
+    #[serde(flatten)]
+    pub title: NodeTitle,
+    /// False for a name that is only referred to.
+    pub exists: bool,
+    pub fields: NamedValues,
+    pub created: Option<ByteOffset>,
+    pub flushed: Option<ByteOffset>,
+    /// The record that made it a child of the node that it was reached from.
+    pub linked: Option<ByteOffset>,
+    /// The headers of its uploads.
+    pub vertices: Option<ByteOffset>,
+    pub polygons: Option<ByteOffset>,
+    pub texels: Option<ByteOffset>,
+}
+
+impl NodeFacts {
+    pub fn of(frame: &Frame, slot: Slot, parent: Option<Slot>) -> Self {
+        let node = &frame.nodes[slot];
+        let links = parent.map_or(&[][..], |parent| frame.nodes[parent].children());
+        let mut facts = Self {
+            title: NodeTitle::of(node),
+            exists: node.exists(),
+            fields: NamedValues::default(),
+            created: node.created,
+            flushed: node.flushed,
+            linked: links.iter().find(|link| link.child == slot).map(|link| link.offset),
+            vertices: None,
+            polygons: None,
+            texels: None,
+        };
+        facts.fields.add_fields(&node.fields, |_| true);
+        let Some(uploads) = &node.uploads else { return facts };
+        if let Some(vertices) = &uploads.vertices {
+            facts.vertices = Some(vertices.offset);
+            facts.fields.add("vertices", vertices.data.count() as u32);
+        }
+        if let Some(polygons) = &uploads.polygons {
+            facts.polygons = Some(polygons.offset);
+            facts.fields.add("polygons", polygons.data.count() as u32);
+        }
+        if let Some(texels) = &uploads.texels {
+            facts.texels = Some(texels.offset);
+            facts.fields.add("width", texels.data.width()).add("height", texels.data.height());
+        }
+        facts
+    }
+
+    /// Each record with a word for what it did.
+    pub fn records(&self) -> impl Iterator<Item = (&'static str, ByteOffset)> {
+        let records = [
+            ("create", self.created),
+            ("flush", self.flushed),
+            ("vertices", self.vertices),
+            ("polygons", self.polygons),
+            ("texels", self.texels),
+            ("link", self.linked),
+        ];
+        records.into_iter().filter_map(|(what, offset)| Some((what, offset?)))
+    }
+}
+
+/// A polygon's vertex numbers, less any that are out of range.
+pub(super) fn corners(mesh: &Mesh, polygon: u32) -> impl Iterator<Item = u32> {
+    let (polygons, count) = (mesh.polygons(), mesh.vertices().count());
+    let indices =
+        &polygons.indices[polygon as usize * polygons.length..][..polygons.corners_each()];
+    indices.iter().copied().filter(move |&index| (index as usize) < count)
+}

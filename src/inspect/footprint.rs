@@ -1,0 +1,126 @@
+//! Where a draw falls on the screen, whether or not it shows.
+
+use std::ops::Range;
+
+use glam::{DAffine3, DVec3, Vec3};
+use serde::Serialize;
+use smallvec::SmallVec;
+
+use crate::raster::{Lens, Stage};
+
+/// A face of the view's frustum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Near,
+    Far,
+    Left,
+    Right,
+    Top,
+    Bottom,
+}
+
+impl Side {
+    pub(super) const ALL: [Self; 6] =
+        [Self::Near, Self::Far, Self::Left, Self::Right, Self::Top, Self::Bottom];
+
+    /// Negative outside. `point` is (x * w, y * w, w), and `margin` widens the viewport, in pixels.
+    pub(super) fn clearance(self, lens: &Lens, point: DVec3, margin: f64) -> f64 {
+        let reach = |side: u32| (f64::from(side) / 2.0 + margin) * point.z;
+        match self {
+            Self::Near => point.z - f64::from(lens.near),
+            Self::Far => f64::from(lens.far) - point.z,
+            Self::Left => reach(lens.width) + point.x,
+            Self::Right => reach(lens.width) - point.x,
+            Self::Top => reach(lens.height) + point.y,
+            Self::Bottom => reach(lens.height) - point.y,
+        }
+    }
+}
+
+/// From a draw's vertices to (x * w, y * w, w).
+pub(super) fn projection(stage: &Stage<'_>, draw: usize) -> DAffine3 {
+    stage.lens.projection * stage.placements[stage.draws[draw].placement as usize]
+}
+
+/// The side of the view beyond which all of a draw's bounding box lies, if there is one.
+pub(super) fn outside(stage: &Stage<'_>, draw: usize) -> Option<Side> {
+    let (bounds, projection) = (stage.draws[draw].mesh.bounds()?, projection(stage, draw));
+    let corners: [DVec3; 8] = std::array::from_fn(|corner| {
+        let value = |axis: usize| [bounds.low, bounds.high][corner >> axis & 1][axis];
+        projection.transform_point3(Vec3::from([0, 1, 2].map(value)).into())
+    });
+    // The rasterizer works in f32, so a box that only just misses counts as inside.
+    let lens = Lens { near: stage.lens.near * 0.999, far: stage.lens.far * 1.001, ..stage.lens };
+    let excludes = |side: &Side| corners.iter().all(|&at| side.clearance(&lens, at, 1.0) < 0.0);
+    Side::ALL.into_iter().find(excludes)
+}
+
+/// A triangle's part between the near and far planes: convex, as (x, y, 1 / depth) in pixels.
+pub(super) struct Outline(SmallVec<[DVec3; 10]>);
+
+/// Visits the outline of each of a draw's triangles, with its polygon's number.
+pub(super) fn outlines(stage: &Stage<'_>, draw: usize, mut visit: impl FnMut(u32, &Outline)) {
+    if outside(stage, draw).is_some() {
+        return;
+    }
+    let (least, mut outline) = (1.0 / f64::from(stage.lens.far), Outline(SmallVec::new()));
+    stage.project_triangles(draw, |polygon, points| {
+        let corner = |&[x, y, w]: &[f32; 3]| DVec3::new(x.into(), y.into(), 1.0 / f64::from(w));
+        outline.0.clear();
+        let mut previous = corner(&points[points.len() - 1]);
+        for point in points.iter().map(corner) {
+            if (point.z >= least) != (previous.z >= least) {
+                outline.0.push(previous.lerp(point, (least - previous.z) / (point.z - previous.z)));
+            }
+            outline.0.extend((point.z >= least).then_some(point));
+            previous = point;
+        }
+        visit(polygon, &outline);
+    });
+}
+
+impl Outline {
+    /// The pixel rows whose centres it reaches.
+    pub fn rows(&self, height: u32) -> Range<usize> {
+        let heights = || self.0.iter().map(|point| point.y);
+        centres(heights().fold(f64::MAX, f64::min), heights().fold(f64::MIN, f64::max), height)
+    }
+
+    /// The pixels of a row whose centres it covers.
+    pub fn columns(&self, row: usize, width: u32) -> Range<usize> {
+        let span = self.crossing(row as f64 + 0.5);
+        span.map_or(0..0, |[left, right]| centres(left.x, right.x, width))
+    }
+
+    /// The depth at a point, if it covers that point.
+    pub fn depth_at(&self, [x, y]: [f64; 2]) -> Option<f32> {
+        let [left, right] = self.crossing(y)?;
+        let depth = || 1.0 / left.lerp(right, (x - left.x) / (right.x - left.x)).z;
+        (left.x..right.x).contains(&x).then(|| depth() as f32)
+    }
+
+    /// Each edge is followed from its top, so two outlines that share it agree on where it lies.
+    fn crossing(&self, y: f64) -> Option<[DVec3; 2]> {
+        let (mut span, mut previous) = (None, *self.0.last()?);
+        for &point in &self.0 {
+            let (top, end) =
+                if point.y < previous.y { (point, previous) } else { (previous, point) };
+            if (top.y..end.y).contains(&y) {
+                let at = top.lerp(end, (y - top.y) / (end.y - top.y));
+                let [left, right] = span.unwrap_or([at; 2]);
+                span = Some([
+                    if at.x < left.x { at } else { left },
+                    if at.x > right.x { at } else { right },
+                ]);
+            }
+            previous = point;
+        }
+        span
+    }
+}
+
+fn centres(from: f64, to: f64, count: u32) -> Range<usize> {
+    let first = |edge: f64| ((edge - 0.5).ceil() as usize).min(count as usize);
+    first(from)..first(to)
+}

@@ -1,0 +1,101 @@
+//! Why a node has a part in no draw at all: what is missing or switched off in the graph around it.
+
+use std::collections::BTreeSet;
+
+use super::node_ref::{children, paint_chain, reach};
+use super::{NodeRef, NodeTitle, Reason};
+use crate::capture::ByteOffset;
+use crate::protocol::{DrawRule, Fields, Role, UploadHeader};
+use crate::scene::{Frame, Node, Slot};
+
+pub fn find(
+    frame: &Frame,
+    wanted: &NodeRef,
+    slots: &[Slot],
+    unfinished: &[(UploadHeader, ByteOffset)],
+) -> BTreeSet<Reason> {
+    if slots.is_empty() {
+        let upload = unfinished.iter().find(|(header, _)| *wanted == NodeRef::Name(header.node));
+        let reason = upload.map_or(Reason::Absent, |&(UploadHeader { node: name, .. }, header)| {
+            let node = NodeTitle { name, kind: None, role: None, label: None };
+            Reason::UploadUnfinished { node, header }
+        });
+        return [reason].into();
+    }
+    let mut parents = vec![Vec::new(); frame.nodes.slot_count()];
+    for (slot, _) in frame.nodes.iter() {
+        children(frame, slot).for_each(|child| parents[child.index()].push(slot));
+    }
+    let named = reach(frame, slots.iter().copied(), |_| []);
+    let is_painted = |slot| paint_chain(frame, slot).any(|paint| named[paint.index()]);
+    let all = || frame.nodes.iter().map(|(slot, _)| slot);
+    let tops: Vec<_> = all().filter(|&slot| named[slot.index()] || is_painted(slot)).collect();
+    let below = reach(frame, tops.iter().copied(), |slot| children(frame, slot));
+    let above = reach(frame, tops.iter().copied(), |slot| parents[slot.index()].iter().copied());
+    let every_dcs = all().filter(|&slot| frame.nodes[slot].role == Some(Role::Dcs));
+    let placed = reach(frame, every_dcs, |slot| children(frame, slot));
+
+    let related =
+        || frame.nodes.iter().filter(|(slot, _)| below[slot.index()] || above[slot.index()]);
+    let mut reasons = BTreeSet::new();
+    let mut holds_geometry = false;
+    for (slot, node) in related() {
+        let title = || NodeTitle::of(node);
+        let parents = || parents[slot.index()].iter().map(|&parent| &frame.nodes[parent]);
+        if below[slot.index()] && is_geometry(node, parents()) {
+            holds_geometry = true;
+            reasons.extend(missing_data(node, unfinished));
+            if !parents().any(is_geogroup) {
+                let holder =
+                    parents().find(|node| matches!(node.role, None | Some(Role::Geogroup)));
+                reasons.insert(match holder {
+                    Some(holder) => Reason::NotFlushed { node: NodeTitle::of(holder) },
+                    None => Reason::NotLinked { node: title() },
+                });
+            }
+        }
+        if is_geogroup(node) && frame.rules.draw == DrawRule::Placed && !placed[slot.index()] {
+            reasons.insert(Reason::NotPlaced { node: title() });
+        }
+        let is_walked = frame.rules.draw != DrawRule::Geogroups && placed[slot.index()];
+        if is_walked && node.fields == (Fields::Instance { hidden: true }) {
+            reasons.insert(Reason::SwitchedOff { node: title() });
+        }
+    }
+    if !holds_geometry {
+        let title = |&slot| NodeTitle::of(&frame.nodes[slot]);
+        return slots.iter().map(|slot| Reason::NothingToDraw { node: title(slot) }).collect();
+    }
+    if reasons.is_empty() {
+        // The geometry is whole, linked and placed, and only the choice of lod is left to stop it.
+        let lods = related().filter(|(_, node)| node.role == Some(Role::Lod));
+        reasons.extend(lods.map(|(_, node)| Reason::OtherLod { node: NodeTitle::of(node) }));
+    }
+    reasons
+}
+
+fn is_geogroup(node: &Node) -> bool {
+    matches!(node.fields, Fields::Geogroup { .. })
+}
+
+/// A geometry needs no create, so its uploads or its place may be all that marks it.
+fn is_geometry<'a>(node: &Node, mut parents: impl Iterator<Item = &'a Node>) -> bool {
+    let uploads = node.uploads.as_deref();
+    node.role == Some(Role::Geometry)
+        || uploads.is_some_and(|data| data.vertices.is_some() || data.polygons.is_some())
+        || (node.kind.is_none() && parents.any(is_geogroup))
+}
+
+fn missing_data(node: &Node, unfinished: &[(UploadHeader, ByteOffset)]) -> Option<Reason> {
+    if node.mesh().is_some_and(|mesh| mesh.most_triangles() > 0) {
+        return None;
+    }
+    let has_vertices = node.uploads.as_ref().is_some_and(|uploads| uploads.vertices.is_some());
+    let upload = unfinished.iter().find(|(header, _)| header.node == node.name);
+    let node = NodeTitle::of(node);
+    Some(match upload {
+        Some(&(_, header)) => Reason::UploadUnfinished { node, header },
+        None if has_vertices => Reason::NoPolygons { node },
+        None => Reason::NoVertices { node },
+    })
+}

@@ -1,0 +1,119 @@
+//! One frame, seen the way the user asks.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::node_ref::draws_involving;
+use super::{FreeCamera, NodeRef, false_colour, wireframe};
+use crate::image::Image;
+use crate::raster::{Renderer, Stage, Supersampling, Visibility};
+use crate::replay::{Settings, Worker};
+use crate::scene::{DrawList, Frame};
+
+/// The most samples whose winners are kept at once, at 8 bytes each.
+const MOST_SAMPLES: u64 = 1 << 26;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// The picture itself
+    #[default]
+    Shaded,
+    /// White for the frame's nearest sample, darker with distance
+    Depth,
+    /// A colour for each geometry node
+    #[value(alias = "id", alias = "node-id")]
+    Node,
+    /// A colour for each polygon
+    Polygon,
+    /// Surfaces over each pixel: blue 1, cyan 2, green 3, yellow 4, orange 6, red 8, white 16
+    Overdraw,
+    /// The polygons' visible edges, over the dimmed picture
+    Wireframe,
+}
+
+/// The default draws exactly what a replay does. Call its methods within `Engine::install`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Shot {
+    pub mode: Mode,
+    /// Leaves out whatever these nodes place, hold or paint.
+    pub hide: Vec<NodeRef>,
+    /// If there are any, leaves out all else.
+    pub isolate: Vec<NodeRef>,
+    pub camera: Option<FreeCamera>,
+}
+
+impl Shot {
+    pub fn render<'a>(
+        &self,
+        worker: &'a mut Worker,
+        frame: &Frame,
+        settings: &Settings,
+    ) -> Result<&'a Image> {
+        let frame = self.aim(frame);
+        let list = self.draw_list(&frame, settings)?;
+        let stage = &list.stage;
+        let winners = |worker: &mut Worker| worker.renderer.visibility(stage, Supersampling::One);
+        let geometry = |draw: usize| frame.nodes[list.sources[draw].geometry].name;
+        match self.mode {
+            Mode::Shaded => _ = worker.render_stage(stage, settings),
+            Mode::Depth => false_colour::depth(&winners(worker), &mut worker.image),
+            Mode::Node => false_colour::ids(&winners(worker), &mut worker.image, |hit| {
+                [geometry(hit.draw).0, 0]
+            }),
+            Mode::Polygon => false_colour::ids(&winners(worker), &mut worker.image, |hit| {
+                [geometry(hit.draw).0, hit.polygon]
+            }),
+            Mode::Overdraw => false_colour::overdraw(stage, &mut worker.image),
+            Mode::Wireframe => {
+                worker.render_stage(stage, settings);
+                wireframe::draw_over(stage, &winners(worker), &mut worker.image);
+            }
+        }
+        Ok(&worker.image)
+    }
+
+    /// The frame through this shot's camera.
+    pub fn aim<'a>(&self, frame: &'a Frame) -> Cow<'a, Frame> {
+        let mut frame = Cow::Borrowed(frame);
+        if let Some(camera) = &self.camera {
+            camera.aim(frame.to_mut());
+        }
+        frame
+    }
+
+    /// The draws that this shot leaves in. `aimed` comes from [`Self::aim`].
+    pub fn draw_list<'a>(&self, aimed: &'a Frame, settings: &Settings) -> Result<DrawList<'a>> {
+        let mut list =
+            settings.draw_list(aimed).with_context(|| format!("frame {}", aimed.number))?;
+        for (nodes, stays) in [(&self.isolate, true), (&self.hide, false)] {
+            if !nodes.is_empty() {
+                let slots: Vec<_> = nodes.iter().flat_map(|node| node.find(aimed)).collect();
+                let involved = draws_involving(aimed, &list.sources, &slots);
+                retain_draws(&mut list, |draw| involved[draw] == stays);
+            }
+        }
+        Ok(list)
+    }
+}
+
+pub(super) fn retain_draws(list: &mut DrawList<'_>, keep: impl Fn(usize) -> bool) {
+    let draws = list.stage.draws.iter().copied().zip(list.sources.iter().copied());
+    let kept = draws.enumerate().filter(|&(index, _)| keep(index)).map(|(_, draw)| draw);
+    (list.stage.draws, list.sources) = kept.unzip();
+}
+
+/// The winner of each sample, and the samples along a pixel's side: fewer than asked in a huge viewport.
+pub(super) fn sample_winners(
+    renderer: &mut Renderer,
+    stage: &Stage<'_>,
+    asked: Supersampling,
+) -> (Visibility, u32) {
+    let pixels = u64::from(stage.lens.width) * u64::from(stage.lens.height);
+    let fits = pixels * (asked as u64).pow(2) <= MOST_SAMPLES;
+    let samples = if fits { asked } else { Supersampling::One };
+    (renderer.visibility(stage, samples), samples as u32)
+}
