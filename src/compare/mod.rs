@@ -1,1 +1,32 @@
-//! The `compare` stage.
+//! Compares pictures, and says what changed: which pixels, on which nodes, in which fields.
+
+mod blame;
+mod evidence;
+mod fields;
+mod folder;
+mod paint;
+mod picture;
+mod pixels;
+mod regions;
+mod runs;
+mod series;
+mod shortlist;
+mod sides;
+mod verdict;
+mod wording;
+
+pub use evidence::{Evidence, Exhibit};
+pub use folder::{Listing, relative_name, visible_entries};
+pub use picture::Picture;
+pub use pixels::{Change, Deltas, Needed, Tolerance};
+pub use regions::Bounds;
+pub use runs::Runs;
+pub use series::{Comparison, Source};
+pub use shortlist::Shortlist;
+pub use sides::{Side, compare_sides};
+pub use verdict::{
+    Cause, Culprit, FieldChange, Finding, MaterialShare, Status, Traced, Verdict, View,
+};
+
+/// Hears how many frames of the named capture are done, and what share of it that is, if known.
+pub type Progress<'a> = &'a (dyn Fn(&str, u64, Option<f64>) + Sync);

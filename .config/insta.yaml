@@ -1,0 +1,3 @@
+# Only `vpxm bless` writes golden/. insta would accept new hashes without their pictures.
+behavior:
+  update: "no"

@@ -1,0 +1,130 @@
+//! `vpxm bless`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::StoreOptions;
+use super::output::{self, Meter};
+use crate::cli::options::{EngineOptions, PictureOptions};
+use crate::cli::{Outcome, terminal};
+use crate::compare::Status;
+use crate::golden::{Bless, Blessed, Choices, Entry, Fate, Keys, Options};
+use crate::text::{counted, printable};
+
+/// Accept what the captures draw now as their goldens
+#[derive(clap::Args)]
+#[command(
+    after_help = "Settings, keys, the profile and --external are remembered for each capture.
+
+Examples:
+  vpxm bless                        every capture in captures/
+  vpxm bless bt8 --keys 0-599/60    one capture, with a picture a second"
+)]
+pub struct Args {
+    #[command(flatten)]
+    store: StoreOptions,
+    /// The frames whose pictures are kept: auto (up to 16, first to last), all, or a list such as 2,6-7
+    #[arg(long, value_name = "SPEC", allow_negative_numbers = true)]
+    keys: Option<Keys>,
+    /// The capture is too large for git: skip it where it is absent, and never prune its goldens
+    #[arg(long)]
+    external: bool,
+    /// Undo --external
+    #[arg(long, conflicts_with = "external")]
+    no_external: bool,
+    /// Remove goldens that have no capture
+    #[arg(long)]
+    prune: bool,
+    /// Accept a capture that draws nothing, or a cut one that shortens its goldens
+    #[arg(long)]
+    force: bool,
+    /// Print JSON Lines
+    #[arg(long)]
+    json: bool,
+    /// The protocol profile: rel410, baked1, a TOML file, or auto to work it out afresh [default: the stored one]
+    #[arg(long, value_name = "NAME|FILE", help_heading = "Decoding")]
+    profile: Option<PathBuf>,
+    /// Skip damaged records and oversized uploads, now and in later checks
+    #[arg(long, help_heading = "Decoding")]
+    keep_going: bool,
+    /// Forget the remembered settings and keys first
+    #[arg(long, help_heading = "Picture")]
+    reset: bool,
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let revise = |options: &mut Options| {
+        if args.reset {
+            (options.settings, options.keys, options.keep_going) = Default::default();
+        }
+        options.settings = args.picture.over(options.settings);
+        options.keys = args.keys.as_ref().unwrap_or(&options.keys).clone();
+        options.keep_going |= args.keep_going;
+        options.external = (options.external || args.external) && !args.no_external;
+    };
+    let meter = Meter::default();
+    let bless = Bless {
+        store: &args.store.store(),
+        engine: &args.engine.engine()?,
+        choices: Choices {
+            revise: &revise,
+            profile: args.profile.as_deref(),
+            renderer: args.store.renderer.as_ref(),
+            force: args.force,
+            prune: args.prune,
+        },
+        progress: &|name, frames, share| meter.show(name, frames, share),
+        waiting: &output::waiting,
+    };
+    let mut outcome = Outcome::Done;
+    bless.run(&args.store.names, |entry, fate, told| {
+        meter.clear();
+        if fate.is_err() {
+            outcome = Outcome::Failed;
+        }
+        tell(entry, fate, &told, args.json);
+    })?;
+    Ok(outcome)
+}
+
+fn tell(entry: &Entry, fate: Result<Fate>, told: &Blessed, as_json: bool) {
+    let name = &entry.name;
+    entry.capture.iter().for_each(|path| terminal::diagnostics(path, &told.diagnostics));
+    told.remarks.iter().for_each(|remark| terminal::note(format_args!("{name}: {remark}")));
+    let (status, label, text) = match &fate {
+        Ok(Fate::Blessed) if told.wrote_anything => (Status::Passed, "blessed", summary(told)),
+        Ok(Fate::Blessed) => (Status::Passed, "unchanged", counted(told.frames, "frame")),
+        Ok(Fate::Pruned) => (Status::Passed, "pruned", "its goldens had no capture".into()),
+        Ok(Fate::Orphaned { external: true }) => {
+            (Status::Skipped, "skipped", "the external capture is absent".into())
+        }
+        Ok(Fate::Orphaned { .. }) => {
+            (Status::Skipped, "skipped", "its goldens have no capture; --prune removes them".into())
+        }
+        Err(error) => (Status::Error, "error", format!("{error:#}")),
+    };
+    if fate.is_err() {
+        terminal::error(printable(format_args!("{name}: {text}")));
+    }
+    if as_json {
+        let line = json!({"name": name, "result": label, "summary": text, "frames": told.frames, "changed": told.changed});
+        output::line(&line.to_string());
+    } else if fate.is_ok() {
+        output::result(status, label, name, &text);
+    }
+}
+
+fn summary(told: &Blessed) -> String {
+    let change = match &told.changed {
+        None => "new".into(),
+        Some(runs) if runs.is_empty() => "no pixel changed".into(),
+        Some(runs) => format!("{} changed", runs.brief()),
+    };
+    format!("{}, {}; {change}", counted(told.frames, "frame"), counted(told.pictures, "picture"))
+}

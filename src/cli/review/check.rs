@@ -1,0 +1,94 @@
+//! `vpxm check`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::StoreOptions;
+use super::output::{self, Meter, Reporter};
+use crate::cli::options::EngineOptions;
+use crate::cli::{Outcome, terminal};
+use crate::compare::Status;
+use crate::golden::guard::lies_within;
+use crate::golden::{Check, Shard};
+use crate::report::{Job, Report, ReportFolder};
+
+const DEFAULT_OUT: &str = "vpxm-report";
+
+/// Replay the captures and compare every frame with its golden
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vpxm check                               every capture in captures/
+  vpxm check bt8 --baseline ./vpxm-old     with a \"before\" for frames that have no stored picture
+  vpxm check --shard 2/3 --out shard-2     a third of the work, for `vpxm merge`")]
+pub struct Args {
+    #[command(flatten)]
+    store: StoreOptions,
+    /// Write index.html, junit.xml, report.json and summary.md here [default: vpxm-report, on a failure]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Check only part I of N, from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Another build of vpxm, which draws the expected frames that have no stored picture
+    #[arg(long, value_name = "OLD_VPXM")]
+    baseline: Option<PathBuf>,
+    /// Show pictures and blame for at most this many frames of each capture
+    #[arg(long, value_name = "N", default_value_t = Check::MAX_FINDINGS)]
+    pictures: usize,
+    /// Print report.json
+    #[arg(long)]
+    json: bool,
+    /// The goldens are a scratch copy, so name no command that accepts a change
+    #[arg(long, hide = true)]
+    no_accept_hint: bool,
+    /// Try this profile in place of the stored ones
+    #[arg(long, value_name = "NAME|FILE", help_heading = "Decoding")]
+    profile: Option<PathBuf>,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let (store, engine, meter) = (args.store.store(), args.engine.engine()?, Meter::default());
+    let check = Check {
+        shard: args.shard.unwrap_or(Shard::WHOLE),
+        profile: args.profile.as_deref(),
+        renderer: args.store.renderer.as_ref(),
+        baseline: args.baseline.as_deref(),
+        max_findings: args.pictures,
+        progress: &|name, frames, share| meter.show(name, frames, share),
+        waiting: &output::waiting,
+        ..Check::new(&store, &engine)
+    };
+    let open = |out: &Path| {
+        let golden = &args.store.golden;
+        ensure!(
+            !lies_within(out, golden),
+            "will not write a report to {}: only `bless` writes in {}",
+            out.display(),
+            golden.display()
+        );
+        ReportFolder::open(out, &output::waiting)
+    };
+    let report = Report::new(Job::Check, check.shard, args.pictures);
+    let folder = args.out.as_deref().map(open).transpose()?;
+    let mut reporter = Reporter { report, folder, json: args.json };
+
+    let mut default_out = args.out.is_none().then_some(Path::new(DEFAULT_OUT));
+    check.run(&args.store.names, |_, checked| {
+        meter.clear();
+        let mut verdict = checked.verdict;
+        verdict.accept.take_if(|_| args.no_accept_hint);
+        // A pass replaces an earlier report too, so that the page never shows a failure that is gone.
+        let is_due =
+            |out: &mut &Path| verdict.status() == Status::Failed || ReportFolder::holds_report(out);
+        if let Some(out) = default_out.take_if(is_due) {
+            let opened =
+                open(out).map_err(|error| terminal::warning(format_args!("no report: {error:#}")));
+            reporter.folder = opened.ok();
+        }
+        reporter.add(verdict)
+    })?;
+    reporter.finish()
+}

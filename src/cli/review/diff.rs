@@ -1,0 +1,115 @@
+//! `vpxm diff`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::output::{self, Meter, Reporter};
+use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
+use crate::cli::{Outcome, terminal};
+use crate::compare::{Comparison, Side, Tolerance, View, compare_sides};
+use crate::files;
+use crate::golden::{Check, Shard};
+use crate::report::{Job, Report, ReportFolder};
+
+/// Compare two PNGs, folders of PNGs or captures, in any mix
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vpxm diff before.png after.png --image diff.png
+  vpxm diff bt8.raw.bin gl-frames --gamma linear --forgive-edges --out report
+  vpxm diff old.raw.bin new.raw.bin       also names the nodes and fields that differ")]
+pub struct Args {
+    /// The expected side: a PNG, a folder of PNGs, a capture, or - for a capture on stdin
+    a: PathBuf,
+    /// The actual side
+    b: PathBuf,
+    /// Write index.html, junit.xml, report.json and summary.md here
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write the diff picture of the worst frame to this PNG file, if any differs
+    #[arg(long, value_name = "FILE")]
+    image: Option<PathBuf>,
+    /// Show pictures and blame for at most this many frames of each series
+    #[arg(long, value_name = "N", default_value_t = Check::MAX_FINDINGS)]
+    pictures: usize,
+    /// In a folder whose files start at N or later, take the file numbered N as frame 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    first_number: u64,
+    /// Print report.json
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    frames: FrameOptions,
+    /// A pixel counts only if a channel differs by more than D, out of 255
+    #[arg(long, value_name = "D", default_value_t = 0, help_heading = "Tolerance")]
+    max_delta: u8,
+    /// A frame passes if at most N pixels count
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Tolerance")]
+    max_pixels: u64,
+    /// A pixel does not count within a pixel of an edge that both pictures have
+    #[arg(long, help_heading = "Tolerance")]
+    forgive_edges: bool,
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    decode: DecodeOptions,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    ensure!(
+        [&args.a, &args.b] != ["-", "-"].map(PathBuf::from).each_ref(),
+        "only one side can be stdin"
+    );
+    let open = |path| Side::open(path, args.first_number, |capture| args.decode.player(capture));
+    let mut sides = [open(&args.a)?, open(&args.b)?];
+    for input in sides.iter().flat_map(Side::files) {
+        if let Some(out) = &args.out {
+            ensure!(
+                !ReportFolder::would_touch(out, input),
+                "will not write a report to {}: it holds the input {}",
+                out.display(),
+                input.display()
+            );
+        }
+        args.image.iter().try_for_each(|image| files::ensure_not_input(image, &[input]))?;
+    }
+
+    let (meter, &Args { max_delta, max_pixels, forgive_edges, .. }) = (Meter::default(), &args);
+    let comparison = Comparison {
+        tolerance: Tolerance { max_delta, max_pixels, forgive_edges },
+        settings: args.picture.settings(),
+        max_findings: args.pictures,
+        wants_pictures: args.out.is_some() || args.image.is_some(),
+        progress: &|name, frames, share| meter.show(name, frames, share),
+    };
+    let folder =
+        args.out.as_deref().map(|out| ReportFolder::open(out, &output::waiting)).transpose()?;
+    let report = Report::new(Job::Diff, Shard::WHOLE, args.pictures);
+    let (mut reporter, mut worst) = (Reporter { report, folder, json: args.json }, None);
+    compare_sides(
+        &mut sides,
+        args.frames.chosen(),
+        &comparison,
+        || args.engine.engine(),
+        |verdict| {
+            meter.clear();
+            let diffs = verdict
+                .findings
+                .iter()
+                .filter_map(|it| Some((it.weight(), it.pngs.get(&View::Diff)?)));
+            for (weight, png) in diffs.filter(|_| args.image.is_some()) {
+                if worst.as_ref().is_none_or(|(heaviest, _)| weight > *heaviest) {
+                    worst = Some((weight, png.clone()));
+                }
+            }
+            reporter.add(verdict)
+        },
+    )?;
+    sides.iter().for_each(|side| terminal::diagnostics(&side.path, &side.diagnostics));
+    if let Some((path, (_, png))) = args.image.as_ref().zip(worst) {
+        files::write(path, &png)?;
+    }
+    reporter.finish()
+}

@@ -1,0 +1,41 @@
+//! `vpxm merge`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::output::{self, Reporter};
+use crate::cli::Outcome;
+use crate::report::{ReportFolder, Shards};
+
+/// Join the reports of `check --shard` and give the whole verdict
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  vpxm merge shard-1 shard-2 shard-3 --out vpxm-report")]
+pub struct Args {
+    /// The report of each shard
+    #[arg(value_name = "DIR", required = true)]
+    shards: Vec<PathBuf>,
+    /// Write index.html, junit.xml, report.json and summary.md here
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Print report.json
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<Outcome> {
+    let shards = Shards::read(&args.shards)?;
+    for shard in &args.shards {
+        let is_out = same_file::is_same_file(shard, &args.out).unwrap_or(false);
+        ensure!(
+            !is_out,
+            "will not write {}: it is the input {}",
+            args.out.display(),
+            shard.display()
+        );
+    }
+    let folder = Some(ReportFolder::open(&args.out, &output::waiting)?);
+    let mut reporter = Reporter { report: shards.empty_report(), folder, json: args.json };
+    shards.join(|verdict| reporter.add(verdict))?;
+    reporter.finish()
+}

@@ -1,0 +1,104 @@
+//! What the judging commands print.
+//!
+//! Write errors are ignored: with nobody reading, the verdict still comes out as the exit code.
+
+use std::io::Write;
+use std::path::Path;
+use std::sync::Mutex;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use crate::cli::{Outcome, terminal};
+use crate::compare::{Status, Verdict};
+use crate::report::{Report, ReportFolder};
+use crate::text::printable;
+
+/// Prints verdicts as they come, and gathers them into a report.
+pub struct Reporter {
+    pub report: Report,
+    pub folder: Option<ReportFolder>,
+    pub json: bool,
+}
+
+impl Reporter {
+    pub fn add(&mut self, mut verdict: Verdict) -> Result<()> {
+        let stored = self.folder.as_ref().map_or(Ok(()), |it| it.store_pictures(&mut verdict));
+        verdict.findings.iter_mut().for_each(|finding| finding.pngs.clear());
+        if !self.json {
+            let account = verdict.account(self.folder.as_ref().map(ReportFolder::path));
+            result(verdict.status(), verdict.status().label(), &verdict.name, &verdict.headline());
+            account.iter().for_each(|text| line(&format!("          {text}")));
+        }
+        if let Some(error) = &verdict.error {
+            terminal::error(printable(format_args!("{}: {error}", verdict.name)));
+        }
+        self.report.verdicts.push(verdict);
+        stored
+    }
+
+    pub fn finish(self) -> Result<Outcome> {
+        line(&if self.json {
+            self.report.to_json().trim_end().into()
+        } else {
+            self.report.tally()
+        });
+        if let Some(folder) = &self.folder {
+            folder.write(&self.report)?;
+            if !self.json {
+                line(&printable(format_args!(
+                    "report: {}",
+                    folder.path().join("index.html").display()
+                )));
+            }
+        }
+        Ok(match self.report.status() {
+            Status::Passed => Outcome::Done,
+            Status::Failed => Outcome::Different,
+            Status::Error | Status::Skipped => Outcome::Failed,
+        })
+    }
+}
+
+/// One name's result, with `label` in the colour of `status`.
+pub fn result(status: Status, label: &str, name: &str, text: &str) {
+    let colour = match status {
+        Status::Skipped => AnsiColor::Yellow,
+        Status::Passed => AnsiColor::Green,
+        Status::Failed | Status::Error => AnsiColor::Red,
+    };
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    line(&format!("{style}{label:<9}{style:#} {}: {}", printable(name), printable(text)));
+}
+
+pub fn line(text: &str) {
+    let _ = writeln!(anstream::stdout(), "{text}");
+}
+
+pub fn waiting(folder: &Path) {
+    terminal::note(format_args!(
+        "waiting for another vpxm run to finish with {}",
+        folder.display()
+    ));
+}
+
+/// The progress of one capture at a time. Short work shows none.
+#[derive(Default)]
+pub struct Meter(Mutex<Option<ProgressBar>>);
+
+impl Meter {
+    pub fn show(&self, name: &str, frames: u64, share: Option<f64>) {
+        const STEPS: u64 = 1000;
+        if frames > 0 && frames.is_multiple_of(32) {
+            let mut bar = self.0.lock().expect("no panic while locked");
+            let bar = bar.get_or_insert_with(|| terminal::progress(share.map(|_| STEPS)));
+            bar.set_message(format!("{}: {frames} frames", printable(name)));
+            bar.set_position((share.unwrap_or(0.0) * STEPS as f64) as u64);
+        }
+    }
+
+    pub fn clear(&self) {
+        self.0.lock().expect("no panic while locked").take();
+    }
+}

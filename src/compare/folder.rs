@@ -1,0 +1,133 @@
+//! Folders of PNG files, and which frame each file is.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use walkdir::WalkDir;
+
+/// The PNG files of one folder.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// The files whose names differ only in one number, by that number.
+    pub numbered: BTreeMap<u64, PathBuf>,
+    /// The rest, by file name.
+    pub named: BTreeMap<String, PathBuf>,
+}
+
+impl Listing {
+    /// Lists `root` and each folder below it that has PNG files, by its path from `root`.
+    pub fn below(root: &Path) -> Result<BTreeMap<String, Self>> {
+        let mut folders = BTreeMap::<String, Vec<PathBuf>>::new();
+        for entry in visible_entries(root) {
+            let entry = entry.with_context(|| format!("cannot list {}", root.display()))?;
+            let is_png = entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
+            if is_png && !entry.file_type().is_dir() {
+                let folder = entry.path().parent().expect("an entry lies in a folder");
+                folders.entry(relative_name(root, folder)).or_default().push(entry.into_path());
+            }
+        }
+        folders.into_iter().map(|(name, files)| Ok((name, Self::of(files)?))).collect()
+    }
+
+    fn of(files: Vec<PathBuf>) -> Result<Self> {
+        let total = files.len();
+        let mut families = BTreeMap::<Vec<String>, Vec<(Vec<String>, PathBuf)>>::new();
+        for path in files {
+            let (words, numbers) = split_name(&path);
+            families.entry(words).or_default().push((numbers, path));
+        }
+        let mut listing = Self::default();
+        let series = families.iter().filter(|(words, _)| words.len() > 1).count();
+        for family in families.into_values() {
+            let leads = series == 1 || family.len() * 2 > total;
+            let place = counter_place(&family).filter(|_| leads);
+            for (numbers, path) in family {
+                match place.and_then(|place| frame_number(&numbers[place])) {
+                    Some(frame) => listing.add_frame(frame, path)?,
+                    None => listing.add_named(path),
+                }
+            }
+        }
+        Ok(listing)
+    }
+
+    fn add_frame(&mut self, frame: u64, path: PathBuf) -> Result<()> {
+        if let Some(rival) = self.numbered.get(&frame) {
+            bail!("{} and {} are both frame {frame}", rival.display(), path.display());
+        }
+        self.numbered.insert(frame, path);
+        Ok(())
+    }
+
+    fn add_named(&mut self, path: PathBuf) {
+        self.named.insert(path.file_name().unwrap_or_default().to_string_lossy().into(), path);
+    }
+
+    /// Makes the file numbered `first` frame 0, unless there is a file before it.
+    pub fn count_from(&mut self, first: u64) {
+        if self.numbered.keys().all(|&number| number >= first) {
+            let files = std::mem::take(&mut self.numbered).into_iter();
+            self.numbered = files.map(|(number, path)| (number - first, path)).collect();
+        }
+    }
+
+    /// Forgets the numbers, for comparing with a folder that has none.
+    pub fn name_all(&mut self) {
+        std::mem::take(&mut self.numbered).into_values().for_each(|path| self.add_named(path));
+    }
+}
+
+/// Everything below `root` in a fixed order, through links, but for names that start with a dot.
+pub fn visible_entries(
+    root: &Path,
+) -> impl Iterator<Item = Result<walkdir::DirEntry, walkdir::Error>> {
+    let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
+    walk.into_iter().filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+}
+
+/// The path from `root`, with `/` on every system.
+pub fn relative_name(root: &Path, path: &Path) -> String {
+    let parts = path.strip_prefix(root).unwrap_or(path).iter();
+    parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// The frame that a lone file says it is: `0012.png` or `shot_12.png`, but not `bt8.png`.
+pub fn frame_in_name(path: &Path) -> Option<u64> {
+    let (words, numbers) = split_name(path);
+    let ([.., before, after], [.., number]) = (&words[..], &numbers[..]) else { return None };
+    let set_off = !before.ends_with(char::is_alphabetic) || before.ends_with("frame");
+    frame_number(number).filter(|_| after.is_empty() && (set_off || number.starts_with('0')))
+}
+
+/// A number too large for this is a time stamp or a hash.
+fn frame_number(digits: &str) -> Option<u64> {
+    digits.parse::<u32>().ok().map(u64::from)
+}
+
+/// The runs of digits in a file's stem, and the text before, between and after them.
+fn split_name(path: &Path) -> (Vec<String>, Vec<String>) {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (mut words, mut numbers) = (vec![String::new()], Vec::new());
+    for run in stem.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+        let text = String::from_utf8_lossy(run).into_owned();
+        if run[0].is_ascii_digit() {
+            numbers.push(text);
+            words.push(String::new());
+        } else {
+            *words.last_mut().expect("there is always one") = text;
+        }
+    }
+    (words, numbers)
+}
+
+/// Which number in the names counts the frames: the only one that varies, or else the last.
+fn counter_place(family: &[(Vec<String>, PathBuf)]) -> Option<usize> {
+    let first = &family[0].0;
+    let varies = |place: &usize| family.iter().any(|(other, _)| other[*place] != first[*place]);
+    match (0..first.len()).filter(varies).collect::<Vec<_>>()[..] {
+        [] => first.len().checked_sub(1),
+        [place] => Some(place),
+        _ => None,
+    }
+}

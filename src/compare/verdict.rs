@@ -1,0 +1,223 @@
+//! What a comparison found. `check` and `diff` both end in these values, and the reports show them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::pixels::{Change, Needed};
+use super::regions::Bounds;
+use super::runs::Runs;
+use crate::protocol::NodeName;
+
+/// Ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Skipped,
+    Passed,
+    Failed,
+    /// The comparison could not be made.
+    Error,
+}
+
+/// Why a frame is not what its golden says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Capture,
+    Decoding,
+    Rasterization,
+    OwnRenderer,
+    OtherRenderer,
+    GoldenPicture,
+    Unknown,
+}
+
+/// The result for one capture, series of pictures or pair of pictures.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub name: String,
+    /// The highest frame number of either side, plus one.
+    pub frames: u64,
+    /// How many frames were compared.
+    pub compared: u64,
+    pub differing: Runs,
+    /// Expected, and not there.
+    pub lost: Runs,
+    /// There, and not expected.
+    pub extra: Runs,
+    /// Frames whose PNG file is missing or spoiled.
+    pub spoiled: Runs,
+    /// What is wrong with the first few of those.
+    pub spoiled_how: BTreeMap<u64, String>,
+    pub causes: BTreeMap<Cause, Runs>,
+    /// A reason to fail that is no one frame's.
+    pub problem: Option<String>,
+    pub error: Option<String>,
+    pub skipped: Option<String>,
+    pub notes: Vec<String>,
+    /// The smallest tolerances that would pass, if any would.
+    pub needed: Option<Needed>,
+    /// The command that accepts the change.
+    pub accept: Option<String>,
+    /// Tells whether shards ran against the same goldens.
+    pub goldens_hash: Option<String>,
+    /// A bounded choice of the differing frames, in order.
+    pub findings: Vec<Finding>,
+}
+
+/// One differing frame, in detail.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub frame: u64,
+    pub cause: Option<Cause>,
+    pub expected_size: Option<[u32; 2]>,
+    pub actual_size: [u32; 2],
+    /// Absent without an expected picture of the same size.
+    pub change: Option<Change>,
+    pub notes: Vec<String>,
+    /// What now covers the changed pixels, largest first.
+    pub blame: Vec<Culprit>,
+    /// The same pixels by material, largest first.
+    pub materials: Vec<MaterialShare>,
+    /// The first of the fields in which two captures differ.
+    pub fields: Vec<FieldChange>,
+    /// How many such fields there are.
+    pub field_count: usize,
+    pub reproduce: Option<String>,
+    /// The paths of the pictures within a report's folder.
+    pub pictures: BTreeMap<View, String>,
+    /// The pictures, until a report stores them.
+    #[serde(skip)]
+    pub pngs: BTreeMap<View, Vec<u8>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum View {
+    Expected,
+    Actual,
+    Diff,
+}
+
+/// A surface under changed pixels. With no geometry it is the background.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Culprit {
+    pub pixels: u64,
+    pub geometry: Option<Traced>,
+    pub geogroup: Option<Traced>,
+    pub material: Option<Traced>,
+    pub regions: Vec<Bounds>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MaterialShare {
+    pub pixels: u64,
+    pub material: Traced,
+}
+
+/// A node, and the byte offsets of the records that last wrote its parts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Traced {
+    pub node: NodeName,
+    pub label: Option<String>,
+    pub records: BTreeMap<String, u64>,
+}
+
+/// A value that two scenes disagree on. `None` is a side that lacks it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FieldChange {
+    /// Such as "material 12" or "camera".
+    pub node: String,
+    pub field: String,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+}
+
+impl Verdict {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    pub fn status(&self) -> Status {
+        if self.error.is_some() {
+            Status::Error
+        } else if self.problem.is_some() || self.frame_faults().iter().any(|it| !it.is_empty()) {
+            Status::Failed
+        } else if self.skipped.is_some() {
+            Status::Skipped
+        } else {
+            Status::Passed
+        }
+    }
+
+    fn frame_faults(&self) -> [&Runs; 4] {
+        [&self.differing, &self.lost, &self.extra, &self.spoiled]
+    }
+
+    /// Every frame that fails, in any way.
+    pub fn failing(&self) -> Runs {
+        let mut all = Runs::default();
+        self.frame_faults().into_iter().for_each(|runs| all.add_all(runs));
+        all
+    }
+
+    pub fn set_error(&mut self, error: &anyhow::Error) {
+        self.error.get_or_insert_with(|| format!("{error:#}"));
+    }
+
+    pub fn add_spoiled(&mut self, frame: u64, how: String) {
+        self.spoiled.add(frame);
+        self.explain_spoiled(frame, how);
+    }
+
+    fn explain_spoiled(&mut self, frame: u64, how: String) {
+        const EXPLAINED: usize = 4;
+        self.spoiled_how.insert(frame, how);
+        if self.spoiled_how.len() > EXPLAINED {
+            self.spoiled_how.pop_last();
+        }
+    }
+
+    pub fn add_note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Takes in what another shard found for the same capture.
+    pub fn joined(mut self, other: Self) -> Self {
+        self.frames = self.frames.max(other.frames);
+        self.compared += other.compared;
+        self.differing.add_all(&other.differing);
+        self.lost.add_all(&other.lost);
+        self.extra.add_all(&other.extra);
+        self.spoiled.add_all(&other.spoiled);
+        other.spoiled_how.into_iter().for_each(|(frame, how)| self.explain_spoiled(frame, how));
+        for (cause, runs) in other.causes {
+            self.causes.entry(cause).or_default().add_all(&runs);
+        }
+        self.problem = self.problem.take().or(other.problem);
+        self.error = self.error.take().or(other.error);
+        self.accept = self.accept.take().or(other.accept);
+        other.notes.into_iter().for_each(|note| self.add_note(note));
+        self.findings.extend(other.findings);
+        self
+    }
+
+    /// The finding with the most changed pixels, or the earliest of those.
+    pub fn worst(&self) -> Option<&Finding> {
+        self.findings.iter().rev().max_by_key(|finding| finding.weight())
+    }
+}
+
+impl Finding {
+    pub fn is_resized(&self) -> bool {
+        self.expected_size.is_some_and(|size| size != self.actual_size)
+    }
+
+    /// How many pixels changed: 0 if that is not known, and the most there can be for a new size.
+    pub fn weight(&self) -> u64 {
+        if self.is_resized() { u64::MAX } else { self.change.map_or(0, |change| change.pixels) }
+    }
+}

@@ -1,0 +1,123 @@
+//! `vpxm bless`: the only writer of the store.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail};
+
+use super::external::OwnRenderer;
+use super::guard::{Access, FolderLock};
+use super::layout::SNAPSHOT;
+use super::prune::prune;
+use super::snapshot::{Options, read_text};
+use super::store::{Entry, GoldenStore, clashes};
+use super::swap;
+use crate::compare::{Progress, Runs};
+use crate::protocol::Diagnostics;
+use crate::replay::Engine;
+
+/// What the command line says, to be laid over what the store remembers.
+pub struct Choices<'a> {
+    pub revise: &'a (dyn Fn(&mut Options) + Sync),
+    /// `auto` works the profile out afresh.
+    pub profile: Option<&'a Path>,
+    pub renderer: Option<&'a OwnRenderer>,
+    pub force: bool,
+    pub prune: bool,
+}
+
+pub struct Bless<'a> {
+    pub store: &'a GoldenStore,
+    pub engine: &'a Engine,
+    pub choices: Choices<'a>,
+    pub progress: Progress<'a>,
+    /// Hears that another run holds this folder.
+    pub waiting: &'a (dyn Fn(&Path) + Sync),
+}
+
+/// What happened to one capture. The remarks and diagnostics are filled in even if it fails.
+#[derive(Default)]
+pub struct Blessed {
+    pub frames: u64,
+    pub pictures: usize,
+    /// The frames whose hashes are not the old ones; `None` if there were no old ones.
+    pub changed: Option<Runs>,
+    pub wrote_anything: bool,
+    pub remarks: Vec<String>,
+    pub diagnostics: Diagnostics,
+}
+
+/// What became of a name.
+pub enum Fate {
+    Blessed,
+    Pruned,
+    /// Goldens without a capture, which were left alone.
+    Orphaned {
+        external: bool,
+    },
+}
+
+impl Bless<'_> {
+    /// Blesses the captures that `wanted` names, or all. One that fails does not stop the others.
+    pub fn run(
+        &self,
+        wanted: &[String],
+        mut deliver: impl FnMut(&Entry, Result<Fate>, Blessed),
+    ) -> Result<()> {
+        let golden = &self.store.golden;
+        // Before the lock, which makes the folder: a mistaken call leaves nothing behind.
+        self.ensure_work(&self.store.entries()?, wanted)?;
+        let _lock = FolderLock::acquire(golden, Access::Write, self.waiting)?;
+        swap::recover(golden)?;
+        let all = self.store.entries()?;
+        let chosen = self.store.select(&all, wanted)?;
+
+        let mut names: Vec<_> = all.iter().map(|entry| entry.name.clone()).collect();
+        for entry in chosen.iter().filter(|entry| entry.capture.is_none()) {
+            let fate = self.orphan(entry);
+            if matches!(fate, Ok(Fate::Pruned)) {
+                names.retain(|name| *name != entry.name);
+            }
+            deliver(entry, fate, Blessed::default());
+        }
+        let clashes = clashes(&names);
+        for entry in chosen {
+            let Some(path) = &entry.capture else { continue };
+            let mut told = Blessed::default();
+            let clash = clashes.iter().find(|clash| [clash.0, clash.1].contains(&&*entry.name));
+            let fate = match (&entry.fault, clash) {
+                (Some(fault), _) => Err(anyhow!("{fault}")),
+                (_, Some((one, other, how))) => Err(anyhow!(
+                    "the goldens of {one} and {other} would overlap: {how}; --prune removes those without a capture"
+                )),
+                _ => self.record(entry, path, &mut told).map(|()| Fate::Blessed),
+            };
+            deliver(entry, fate, told);
+        }
+        Ok(())
+    }
+
+    /// Pruning everything because `--captures` was mistyped is never what was meant.
+    fn ensure_work(&self, all: &[Entry], wanted: &[String]) -> Result<()> {
+        let chosen = self.store.select(all, wanted)?;
+        if self.choices.prune && !wanted.is_empty() {
+            return Ok(());
+        }
+        self.store.ensure_captures(all, &chosen, wanted)
+    }
+
+    fn orphan(&self, entry: &Entry) -> Result<Fate> {
+        let folder = entry.goldens.as_deref().expect("an entry has a capture or goldens");
+        let path = folder.join(SNAPSHOT);
+        let external = match read_text(&path).and_then(|text| Options::parse(&text)) {
+            Ok(options) => options.external,
+            Err(error) if self.choices.prune => {
+                bail!("cannot tell whether {} is external, so it stays: {error:#}", path.display())
+            }
+            Err(_) => false,
+        };
+        if external || !self.choices.prune {
+            return Ok(Fate::Orphaned { external });
+        }
+        prune(&self.store.golden, folder).map(|()| Fate::Pruned)
+    }
+}

@@ -1,0 +1,126 @@
+//! `vpxm check`: a verdict for every capture and every set of goldens. It writes nothing.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use twox_hash::XxHash3_64;
+
+use super::external::OwnRenderer;
+use super::guard::{Access, FolderLock};
+use super::shard::Shard;
+use super::snapshot::Snapshot;
+use super::store::{Entry, GoldenStore};
+use super::trial::Trial;
+use crate::capture::Capture;
+use crate::compare::{Progress, Status, Verdict};
+use crate::replay::{Engine, Player};
+
+pub struct Check<'a> {
+    pub store: &'a GoldenStore,
+    pub engine: &'a Engine,
+    pub shard: Shard,
+    /// In place of the stored profiles.
+    pub profile: Option<&'a Path>,
+    pub renderer: Option<&'a OwnRenderer>,
+    /// Another build of vpxm, for the expected pictures that the store lacks.
+    pub baseline: Option<&'a Path>,
+    pub max_findings: usize,
+    pub progress: Progress<'a>,
+    /// Hears that another run holds this folder.
+    pub waiting: &'a (dyn Fn(&Path) + Sync),
+}
+
+pub struct Checked {
+    pub verdict: Verdict,
+    /// The hashes as they are now, under the stored settings.
+    pub drawn: Option<Snapshot>,
+}
+
+impl<'a> Check<'a> {
+    pub const MAX_FINDINGS: usize = 16;
+
+    /// A plain check of every frame, which tells nobody of its progress.
+    pub fn new(store: &'a GoldenStore, engine: &'a Engine) -> Self {
+        Self {
+            store,
+            engine,
+            shard: Shard::WHOLE,
+            profile: None,
+            renderer: None,
+            baseline: None,
+            max_findings: Self::MAX_FINDINGS,
+            progress: &|_, _, _| {},
+            waiting: &|_| {},
+        }
+    }
+
+    /// Checks the captures that `wanted` names, or all. One that fails does not stop the others.
+    pub fn run(
+        &self,
+        wanted: &[String],
+        mut deliver: impl FnMut(&Entry, Checked) -> Result<()>,
+    ) -> Result<()> {
+        let _lock = FolderLock::acquire(&self.store.golden, Access::Read, self.waiting)?;
+        let all = self.store.entries()?;
+        let chosen = self.store.select(&all, wanted)?;
+        // The goldens are listed even so: they say where the captures were expected.
+        let has_work = self.store.ensure_captures(&all, &chosen, wanted);
+        if has_work.is_err() && !chosen.iter().all(|entry| entry.is_external()) {
+            return has_work;
+        }
+        let mut dealt = 0;
+        for entry in chosen {
+            let mut checked = Checked { verdict: Verdict::new(&entry.name), drawn: None };
+            if let Err(error) = self.entry(entry, &mut dealt, &mut checked) {
+                checked.verdict.set_error(&error);
+            }
+            if checked.verdict.status() == Status::Failed {
+                checked.verdict.accept = Some(self.accept_command(entry));
+            }
+            deliver(entry, checked)?;
+        }
+        has_work
+    }
+
+    fn entry(&self, entry: &Entry, dealt: &mut u64, checked: &mut Checked) -> Result<()> {
+        let verdict = &mut checked.verdict;
+        if let Some(fault) = &entry.fault {
+            bail!("{fault}");
+        }
+        let Some(folder) = &entry.goldens else {
+            let path = entry.capture.as_ref().expect("an entry has a capture or goldens");
+            if Player::new(&Capture::open(path)?)?.next().transpose()?.is_none() {
+                bail!("the capture has no frames");
+            }
+            verdict.problem = Some("it has no goldens".into());
+            return Ok(());
+        };
+        let snapshot = Snapshot::read(folder)?;
+        let dealt_before = std::mem::replace(dealt, *dealt + snapshot.frame_count());
+        let hash = XxHash3_64::oneshot(snapshot.to_string().as_bytes());
+        verdict.goldens_hash = Some(format!("{hash:016x}"));
+        match &entry.capture {
+            Some(path) => {
+                checked.drawn =
+                    Some(Trial::new(self, path, folder, snapshot)?.run(dealt_before, verdict)?)
+            }
+            None if snapshot.options.external => {
+                verdict.skipped = Some("the external capture is absent".into())
+            }
+            None => verdict.problem = Some("its goldens have no capture".into()),
+        }
+        Ok(())
+    }
+
+    fn accept_command(&self, entry: &Entry) -> String {
+        let profile = self.profile.map(Path::to_string_lossy);
+        let mut options = Vec::new();
+        if entry.capture.is_none() {
+            options.push("--prune");
+        } else {
+            options.extend(profile.iter().flat_map(|profile| ["--profile", profile]));
+            options.extend(self.renderer.iter().flat_map(|it| ["--renderer", it.as_str()]));
+        }
+        self.store.bless_command(&options, &entry.name)
+    }
+}

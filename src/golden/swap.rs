@@ -1,0 +1,130 @@
+//! Replacing one capture's goldens all at once.
+//!
+//! The new folder is built aside. Then the old one is renamed out of the way, and the new one into
+//! its place. If the process dies between the two, readers find the old goldens where they were put
+//! ([`current_folder`]), and the next writer puts them back ([`recover`]).
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::guard::ensure_no_links;
+use super::layout::{self, is_store_file};
+use crate::files;
+
+const WORK: &str = ".vpxm-bless";
+
+/// Where replaced goldens wait to be removed, each under its name.
+pub fn retired_root(golden: &Path) -> PathBuf {
+    golden.join(WORK).join("old")
+}
+
+/// The folder that holds the goldens of `name`, if any does; else where they would be.
+pub fn current_folder(golden: &Path, name: &str) -> PathBuf {
+    let (home, retired) = (golden.join(name), retired_root(golden).join(name));
+    if !home.exists() && retired.join(layout::SNAPSHOT).exists() { retired } else { home }
+}
+
+/// Ends whatever a `bless` left unfinished. The caller holds the store's lock.
+pub fn recover(golden: &Path) -> Result<()> {
+    let (work, root) = (golden.join(WORK), retired_root(golden));
+    ensure_no_links(golden, &root)?;
+    if !work.exists() {
+        return Ok(());
+    }
+    let note = work.join("name");
+    if note.exists() {
+        let name = fs::read_to_string(&note).with_context(|| cannot("read", &note))?;
+        let (home, retired) = (golden.join(&name), root.join(&name));
+        if layout::is_name(&name) && retired.exists() {
+            ensure_no_links(golden, &home)?;
+            ensure_no_links(golden, &retired)?;
+            settle(&retired, &home).with_context(|| cannot("write", &home))?;
+        }
+    }
+    fs::remove_dir_all(&work).with_context(|| cannot("remove", &work))
+}
+
+/// Puts the old goldens back if no new ones came; otherwise rescues the files that are not ours.
+fn settle(retired: &Path, home: &Path) -> io::Result<()> {
+    if !home.exists() {
+        return fs::rename(retired, home);
+    }
+    for entry in fs::read_dir(retired)? {
+        let name = entry?.file_name();
+        if !is_store_file(&name) {
+            fs::rename(retired.join(&name), home.join(&name))?;
+        }
+    }
+    Ok(())
+}
+
+fn cannot(verb: &str, path: &Path) -> String {
+    format!("cannot {verb} {}", path.display())
+}
+
+/// A capture's next goldens. Nothing is on disk until the first [`write`](Self::write).
+pub struct Staging<'a> {
+    golden: &'a Path,
+    name: &'a str,
+}
+
+impl<'a> Staging<'a> {
+    pub fn new(golden: &'a Path, name: &'a str) -> Result<Self> {
+        ensure_no_links(golden, &golden.join(name))?;
+        Ok(Self { golden, name })
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.golden.join(WORK).join("new")
+    }
+
+    pub fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
+        files::write_with(&self.folder().join(file), |file| {
+            file.write_all(bytes)?;
+            // Some file systems report a full disk only now.
+            Ok(file.sync_data()?)
+        })
+    }
+
+    /// Makes the goldens the files that were written, and those of `wanted` that were not.
+    /// Tells whether anything changed.
+    pub fn commit(self, wanted: &std::collections::BTreeSet<String>) -> Result<bool> {
+        let (home, new) = (self.golden.join(self.name), self.folder());
+        let is_stale = |path: &PathBuf| {
+            !wanted.contains(path.file_name().unwrap_or_default().to_string_lossy().as_ref())
+        };
+        if !new.exists() && !layout::store_files(&home)?.iter().any(is_stale) {
+            return Ok(false);
+        }
+        files::write(&self.golden.join(WORK).join("name"), self.name.as_bytes())?;
+        let swap = || {
+            fs::create_dir_all(&new)?;
+            for file in wanted.iter().filter(|file| !new.join(file).exists()) {
+                let (from, to) = (home.join(file), new.join(file));
+                fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
+            }
+            if home.exists() {
+                rename_into(&home, &retired_root(self.golden).join(self.name))?;
+            }
+            rename_into(&new, &home)
+        };
+        swap().with_context(|| cannot("write", &home))?;
+        recover(self.golden)?;
+        Ok(true)
+    }
+}
+
+impl Drop for Staging<'_> {
+    fn drop(&mut self) {
+        // What cannot be tidied now is tidied by the next run.
+        let _ = recover(self.golden);
+    }
+}
+
+fn rename_into(from: &Path, to: &Path) -> io::Result<()> {
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::rename(from, to)
+}

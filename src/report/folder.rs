@@ -1,0 +1,137 @@
+//! The folder that a report is written to. Only files that a report made are replaced or removed.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use twox_hash::XxHash3_64;
+
+use super::{MARK, Report, junit, markdown, page};
+use crate::compare::{Verdict, View};
+use crate::files;
+use crate::golden::guard::{Access, FolderLock, ensure_no_links, lies_within};
+
+pub(super) const JSON: &str = "report.json";
+const DOCUMENTS: [&str; 4] = ["index.html", "junit.xml", "summary.md", JSON];
+const IMAGES: &str = "images";
+const ENDINGS: [&str; 4] = ["expected.png", "actual.png", "diff.png", "js"];
+
+pub struct ReportFolder {
+    path: PathBuf,
+    _lock: FolderLock,
+}
+
+impl ReportFolder {
+    /// Makes the folder and keeps other runs out of it.
+    pub fn open(path: &Path, waiting: &dyn Fn(&Path)) -> Result<Self> {
+        let lock = FolderLock::acquire(path, Access::Write, waiting)?;
+        ensure_no_links(path, &path.join(IMAGES))?;
+        for document in DOCUMENTS.map(|name| path.join(name)) {
+            ensure_no_links(path, &document)?;
+            ensure!(
+                !document.exists() || is_ours(&document),
+                "will not replace {}, which is not from a vpxm report; choose another --out",
+                document.display()
+            );
+        }
+        Ok(Self { path: path.into(), _lock: lock })
+    }
+
+    pub fn holds_report(path: &Path) -> bool {
+        is_ours(&path.join(JSON))
+    }
+
+    /// Whether a report in `folder` would replace or remove `file`.
+    pub fn would_touch(folder: &Path, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        is_picture_file(&name) && lies_within(file, &folder.join(IMAGES))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Moves the verdict's pictures from memory to disk.
+    pub fn store_pictures(&self, verdict: &mut Verdict) -> Result<()> {
+        for finding in &mut verdict.findings {
+            let (stem, pngs) =
+                (stem(&verdict.name, finding.frame), std::mem::take(&mut finding.pngs));
+            for (view, png) in &pngs {
+                let path = picture_path(&stem, *view);
+                files::write(&self.path.join(&path), png)?;
+                finding.pictures.insert(*view, path);
+            }
+            files::write(
+                &self.path.join(script_path(&stem)),
+                page::script(&stem, &pngs).as_bytes(),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Writes the four documents, and removes the pictures of earlier reports.
+    pub fn write(&self, report: &Report) -> Result<()> {
+        let texts = [
+            page::render(report),
+            junit::render(report)?,
+            markdown::render(report),
+            report.to_json(),
+        ];
+        for (name, text) in DOCUMENTS.iter().zip(texts) {
+            files::write(&self.path.join(name), text.as_bytes())?;
+        }
+        let mut wanted = BTreeSet::new();
+        for verdict in &report.verdicts {
+            for finding in &verdict.findings {
+                wanted.insert(script_path(&stem(&verdict.name, finding.frame)));
+                wanted.extend(finding.pictures.values().cloned());
+            }
+        }
+        for entry in fs::read_dir(self.path.join(IMAGES)).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if is_picture_file(&name) && !wanted.contains(&format!("{IMAGES}/{name}")) {
+                let path = entry.path();
+                fs::remove_file(&path)
+                    .with_context(|| format!("cannot remove {}", path.display()))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_ours(document: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |start| File::open(document).and_then(|file| file.take(100).read_to_end(start));
+    document.is_file()
+        && read(&mut start).is_ok()
+        && memchr::memmem::find(&start, MARK.as_bytes()).is_some()
+}
+
+/// Starts the names of a finding's files. It is safe in a URL, on any file system and in a CI
+/// artifact, whatever the capture is called.
+pub(super) fn stem(name: &str, frame: u64) -> String {
+    let safe = |it: char| if it.is_ascii_alphanumeric() { it } else { '-' };
+    let slug: String = name.chars().map(safe).take(40).collect();
+    format!("{}.{:016x}.{frame:06}", slug.trim_matches('-'), XxHash3_64::oneshot(name.as_bytes()))
+        .trim_start_matches('.')
+        .into()
+}
+
+pub(super) fn picture_path(stem: &str, view: View) -> String {
+    format!("{IMAGES}/{stem}.{}.png", view.name())
+}
+
+pub(super) fn script_path(stem: &str) -> String {
+    format!("{IMAGES}/{stem}.js")
+}
+
+fn is_picture_file(name: &str) -> bool {
+    let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)?.strip_suffix('.'));
+    let mut parts = stem.unwrap_or_default().rsplit('.');
+    parts.next().is_some_and(|frame| frame.parse::<u64>().is_ok())
+        && parts
+            .next()
+            .is_some_and(|hash| hash.len() == 16 && u64::from_str_radix(hash, 16).is_ok())
+}

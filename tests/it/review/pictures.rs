@@ -1,0 +1,113 @@
+//! Reading PNG files, and comparing pixels.
+
+use png::{BitDepth, ColorType};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use vpxm::compare::{Deltas, Picture, Runs, Tolerance};
+
+use super::{encode, picture};
+
+fn read(colour: ColorType, depth: BitDepth, row: &[u8]) -> Picture {
+    Picture::from_png(&encode(2, colour, depth, row)).unwrap()
+}
+
+fn counted(a: &Picture, b: &Picture, tolerance: Tolerance) -> u64 {
+    Deltas::new(a, b, tolerance).unwrap().change().map_or(0, |change| change.pixels)
+}
+
+#[test]
+fn every_way_to_store_two_greys_reads_alike() {
+    use {BitDepth::*, ColorType::*};
+    let expected = Picture::Plain(picture(2, 1, |x, _| [[0x55; 3], [0xff; 3]][x as usize]));
+    let forms: [(_, _, &[u8]); 9] = [
+        (Grayscale, Two, &[0b0111_0000]),
+        (Grayscale, Four, &[0x5f]),
+        (Grayscale, Eight, &[0x55, 0xff]),
+        (Grayscale, Sixteen, &[0x55, 0x55, 0xff, 0xff]),
+        (GrayscaleAlpha, Eight, &[0x55, 0xff, 0xff, 0xff]),
+        (GrayscaleAlpha, Sixteen, &[0x55, 0x55, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff]),
+        (Rgb, Eight, &[0x55, 0x55, 0x55, 0xff, 0xff, 0xff]),
+        (Rgb, Sixteen, &[[0x55; 6], [0xff; 6]].concat()),
+        (Rgba, Eight, &[0x55, 0x55, 0x55, 0xff, 0xff, 0xff, 0xff, 0xff]),
+    ];
+    for (colour, depth, row) in forms {
+        assert_eq!(read(colour, depth, row), expected, "{colour:?} {depth:?}");
+    }
+}
+
+#[test]
+fn alpha_and_the_lowest_of_sixteen_bits_count() {
+    use {BitDepth::*, ColorType::*};
+    let plain = read(Grayscale, Eight, &[7, 9]);
+    for other in
+        [read(Grayscale, Sixteen, &[7, 7, 9, 8]), read(Rgba, Eight, &[7, 7, 7, 255, 9, 9, 9, 254])]
+    {
+        let change = Deltas::new(&plain, &other, Tolerance::default()).unwrap().change().unwrap();
+        assert_eq!((change.pixels, change.max_delta, change.bounds.left), (1, 1, 1));
+    }
+}
+
+#[test]
+fn a_png_cut_anywhere_is_an_error() {
+    let file = encode(2, ColorType::Rgb, BitDepth::Eight, &[1, 2, 3, 4, 5, 6]);
+    assert!((0..file.len()).all(|length| Picture::from_png(&file[..length]).is_err()));
+}
+
+#[test]
+fn a_shifted_edge_is_forgiven_but_not_a_lost_line_a_new_colour_or_a_wider_shift() {
+    let columns =
+        |colour: &dyn Fn(u32) -> u8| Picture::Plain(picture(20, 5, |x, _| [colour(x); 3]));
+    let edge = |at, colour| columns(&|x| if x < at { 0 } else { colour });
+    let forgiving = Tolerance { forgive_edges: true, ..Tolerance::default() };
+    assert_eq!(counted(&edge(8, 200), &edge(9, 200), Tolerance::default()), 5);
+    assert_eq!(counted(&edge(8, 200), &edge(9, 200), forgiving), 0);
+    assert_eq!(counted(&edge(8, 200), &edge(10, 200), forgiving), 10);
+    assert_eq!(counted(&edge(8, 200), &edge(8, 201), forgiving), 11 * 5);
+    assert_eq!(counted(&columns(&|x| u8::from(x == 4) * 99), &columns(&|_| 0), forgiving), 5);
+}
+
+#[test]
+fn the_diff_picture_marks_the_pixel_and_outlines_it() {
+    let dot =
+        |value| Picture::Plain(picture(40, 30, |x, y| [u8::from((x, y) == (20, 10)) * value; 3]));
+    let png = Deltas::new(&dot(0), &dot(1), Tolerance::default()).unwrap().to_png();
+    let Picture::Plain(diff) = Picture::from_png(&png).unwrap() else { panic!("it is opaque") };
+    let expected = picture(40, 30, |x, y| match x.abs_diff(20).max(y.abs_diff(10)) {
+        0 => [255, 220, 40],
+        4 => [0, 230, 230],
+        _ => [16; 3],
+    });
+    assert_eq!(diff, expected);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_suggested_tolerances_are_the_smallest_that_pass(
+        noise in prop::collection::vec(prop_oneof![3 => Just([0_u8; 3]), 1 => any::<[u8; 3]>()], 37 * 3),
+        max_delta in 0_u8..100,
+        max_pixels in 0_u64..9,
+    ) {
+        let a = Picture::Plain(picture(37, 3, |_, _| [0; 3]));
+        let b = Picture::Plain(picture(37, 3, |x, y| noise[(y * 37 + x) as usize]));
+        let above = |limit| noise.iter().filter(|rgb| rgb.iter().any(|&it| it > limit)).count() as u64;
+        let tolerance = Tolerance { max_delta, max_pixels, forgive_edges: false };
+        prop_assert_eq!(counted(&a, &b, tolerance), above(max_delta));
+        prop_assume!(above(max_delta) > max_pixels);
+        let deltas = Deltas::new(&a, &b, tolerance).unwrap();
+        let needed = deltas.needed(deltas.change().unwrap());
+        prop_assert_eq!(needed.max_pixels, above(max_delta));
+        prop_assert!(above(needed.max_delta) <= max_pixels && above(needed.max_delta - 1) > max_pixels);
+    }
+
+    #[test]
+    fn runs_hold_the_frames_added_in_any_order(frames in prop::collection::vec(0_u64..60, 1..50)) {
+        let mut runs = Runs::default();
+        frames.iter().for_each(|&frame| runs.add(frame));
+        let set: vpxm::FrameSet = runs.to_string().parse().unwrap();
+        prop_assert!((0..61).all(|n| set.contains(vpxm::FrameNumber(n)) == frames.contains(&n)));
+        prop_assert!(runs.runs().is_sorted_by(|a, b| a.1 + 1 < b.0));
+        prop_assert_eq!(Runs::try_from(runs.to_string()), Ok(runs));
+    }
+}
