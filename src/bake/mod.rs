@@ -1,1 +1,49 @@
-//! The `bake` stage.
+//! Writes captures from a description of a scene.
+//!
+//! Fill a [`Description`], give it to a [`Writer`], and ask for frames. The same description gives
+//! the same bytes on every platform.
+//!
+//! ```
+//! use vpxm::bake::glam::{Affine3, Vec3};
+//! use vpxm::bake::{Camera, Description, Form, Material, Mesh, Model, Part, Placement, Writer};
+//!
+//! let triangle = Model::new("triangle", vec![Part {
+//!     material: Material::plain("red", Vec3::X),
+//!     mesh: Mesh::polygon([[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [0.0, 1.0, 0.0]]),
+//! }]);
+//! let mut scene = Description::default();
+//! let spinner = scene.place(Placement::of(&triangle, Affine3::IDENTITY));
+//!
+//! let mut writer = Writer::new(Vec::new(), &scene, Form::Placed)?;
+//! for frame in 0..10 {
+//!     writer.move_to(spinner, Affine3::from_rotation_z(frame as f32 / 10.0));
+//!     writer.frame(&Camera::look_at([0.0, 0.0, 5.0], Vec3::ZERO))?;
+//! }
+//! let capture = writer.finish()?;
+//! assert!(capture.starts_with(b"VPXM"));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod camera;
+mod description;
+mod mesh;
+mod source;
+mod staging;
+mod write;
+
+pub use camera::Camera;
+pub use description::{
+    Bitmap, Description, Fog, Level, Light, Material, Model, Part, Placement, PlacementId, Scroll,
+    Texture, View,
+};
+pub use glam;
+pub use mesh::Mesh;
+#[doc(hidden)]
+pub use source::division::{parse_model, parse_scn};
+#[doc(hidden)]
+pub use source::{LineError, Source};
+#[doc(hidden)]
+pub use staging::{Staged, Staging};
+#[doc(hidden)]
+pub use write::GENERATED_INIT;
+pub use write::{Form, Writer};

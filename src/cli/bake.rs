@@ -1,14 +1,128 @@
-//! The bake commands.
+//! `vpxm bake`.
 
-use anyhow::Result;
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
-use super::Outcome;
+use anyhow::{Context, Result, ensure};
+use glam::{DVec3, Vec3};
+use serde_json::json;
+
+use super::options::parse_point;
+use super::{Outcome, terminal};
+use crate::bake::{Form, Source, Staged, Staging};
+use crate::files;
+use crate::text::{counted, printable};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Turns a scene or a model into a capture
+    #[command(after_help = "Examples:
+  vpxm bake docs/examples/canal/canal.scn -o canal.raw.bin --eye 0,16,95 --target 0,6,0
+  vpxm bake teapot.obj -o captures/teapot.raw.bin --orbit --frames 120")]
+    Bake(Bake),
+}
+
+#[derive(clap::Args)]
+pub struct Bake {
+    /// A Division .scn, .v2z or .vgf; a Wavefront .obj; or an OGRE .scene or .mesh.xml. It may be gzipped
+    source: PathBuf,
+    /// The capture to write, or - for stdout
+    #[arg(short, long, value_name = "CAPTURE")]
+    output: PathBuf,
+    /// Where the camera stands [default: the file's camera, else a view of the whole scene]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point)]
+    eye: Option<[f64; 3]>,
+    /// What the camera looks at [default: the middle of the scene]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point)]
+    target: Option<[f64; 3]>,
+    /// How many frames to write [default: 60 if anything moves, else 1]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
+    frames: Option<u32>,
+    /// Takes the camera once round its target in the course of the frames
+    #[arg(long)]
+    orbit: bool,
+    /// The picture's size in pixels [default: 832x512]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<[u32; 2]>,
+    /// Writes plain Rel4.10: world space and flat colours, with no light, fog or texture
+    #[arg(long)]
+    flat: bool,
+    /// More folders to search for models, materials and images, before those in $GEOMETRY
+    #[arg(long, value_name = "FOLDERS")]
+    path: Vec<OsString>,
+    /// Prints the result as JSON
+    #[arg(long)]
+    json: bool,
+}
 
 impl Command {
     pub fn run(self) -> Result<Outcome> {
-        match self {}
+        let Self::Bake(bake) = self;
+        bake.run()?;
+        Ok(Outcome::Done)
     }
+}
+
+impl Bake {
+    fn run(self) -> Result<()> {
+        let lists = self.path.iter().cloned().chain(std::env::var_os("GEOMETRY"));
+        let folders = lists.flat_map(|list| std::env::split_paths(&list).collect::<Vec<_>>());
+        let folders: Vec<_> = folders.filter(|folder| !folder.as_os_str().is_empty()).collect();
+        let source = Source::read(&self.source, &folders)?;
+        source.warnings.iter().for_each(terminal::warning);
+
+        let Self { frames, orbit, size, .. } = self;
+        let [eye, target] =
+            [self.eye, self.target].map(|point| point.map(|point| DVec3::from(point).as_vec3()));
+        let form = if self.flat { Form::Flat } else { Form::Placed };
+        let failure = || format!("cannot bake {}", self.source.display());
+        let staged = Staging { eye, target, frames, orbit, size, form }
+            .stage(source)
+            .with_context(failure)?;
+
+        let progress = terminal::progress(Some(staged.frames.into()));
+        if self.output == Path::new("-") {
+            ensure!(!self.json, "--json and -o - would both write to stdout");
+            ensure!(!io::stdout().is_terminal(), "will not write a capture to a terminal");
+            return staged.write(io::stdout().lock(), || progress.inc(1)).with_context(failure);
+        }
+        let inputs: Vec<_> = staged.source.inputs.iter().map(PathBuf::as_path).collect();
+        files::ensure_not_input(&self.output, &inputs)?;
+        files::write_with(&self.output, |file| staged.write(file, || progress.inc(1)))
+            .with_context(failure)?;
+        drop(progress);
+        Ok(writeln!(io::stdout(), "{}", self.summary(&staged))?)
+    }
+
+    fn summary(&self, Staged { source, camera, frames, .. }: &Staged) -> String {
+        let placements = source.description.placements();
+        let instances = placements.iter().filter(|placement| placement.model.is_some()).count();
+        let output = self.output.display().to_string();
+        if self.json {
+            let (eye, target, warnings) =
+                (camera.eye.to_array(), camera.target.to_array(), &source.warnings);
+            return json!({
+                "output": output, "frames": frames, "instances": instances,
+                "eye": eye, "target": target, "warnings": warnings,
+            })
+            .to_string();
+        }
+        let [eye, target] =
+            [camera.eye, camera.target].map(|Vec3 { x, y, z }| format!("{x},{y},{z}"));
+        let (frames, instances) = (counted(frames, "frame"), counted(instances, "instance"));
+        format!(
+            "{}: {frames}, {instances}, seen from --eye {eye} --target {target}",
+            printable(output)
+        )
+    }
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let sides = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
+    sides
+        .filter(|sides| !sides.contains(&0))
+        .ok_or("expected a width and a height, such as 416x256")
 }

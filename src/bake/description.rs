@@ -1,0 +1,233 @@
+//! What a capture is to show: the one type that every reader fills and the writer consumes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{Affine3, Vec2, Vec3};
+
+use super::Mesh;
+
+/// A right-handed world with y up. Colours are RGB from 0 to 1, in linear light.
+#[derive(Clone, Debug, Default)]
+pub struct Description {
+    /// The viewport, clipping, background and fog.
+    pub view: View,
+    /// Light that reaches every surface. With none and no `lights`, colours show at full strength.
+    pub ambient: Option<Vec3>,
+    /// Directional lights.
+    pub lights: Vec<Light>,
+    /// Every parent comes before its children.
+    placements: Vec<Placement>,
+}
+
+impl Description {
+    /// Adds a node to the hierarchy.
+    ///
+    /// # Panics
+    ///
+    /// If its parent is not a placement of this description.
+    pub fn place(&mut self, placement: Placement) -> PlacementId {
+        let id = PlacementId(self.placements.len());
+        assert!(placement.parent.is_none_or(|parent| parent.0 < id.0), "the parent is unknown");
+        self.placements.push(placement);
+        id
+    }
+
+    /// The placements, in the order in which they were added.
+    pub fn placements(&self) -> &[Placement] {
+        &self.placements
+    }
+}
+
+/// Names a placement, so that it can be a parent, or be moved between frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlacementId(pub(super) usize);
+
+/// A transform in the hierarchy, and the model that stands there, if any.
+#[derive(Clone, Debug, Default)]
+pub struct Placement {
+    /// A label for `vpxm pick` and reports.
+    pub name: String,
+    /// The placement that this one moves with.
+    pub parent: Option<PlacementId>,
+    /// From the model's space to the parent's.
+    pub transform: Affine3,
+    /// Placements that hold the same `Arc` share one copy in the capture.
+    pub model: Option<Arc<Model>>,
+    /// Hides the model, but not the placement's children.
+    pub hidden: bool,
+}
+
+impl Placement {
+    /// A visible model with no parent, labelled with the model's name.
+    pub fn of(model: &Arc<Model>, transform: Affine3) -> Self {
+        Self { name: model.name.clone(), transform, model: Some(model.clone()), ..Self::default() }
+    }
+}
+
+/// Each placement's transform to world space.
+pub(super) fn world_transforms(placements: &[Placement]) -> Vec<Affine3> {
+    let mut worlds: Vec<Affine3> = Vec::with_capacity(placements.len());
+    for Placement { parent, transform, .. } in placements {
+        worlds.push(parent.map_or(*transform, |parent| worlds[parent.0] * *transform));
+    }
+    worlds
+}
+
+/// Something to draw, in one or more levels of detail.
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// A label for `vpxm pick` and reports.
+    pub name: String,
+    /// The finest level first.
+    pub levels: Vec<Level>,
+}
+
+impl Model {
+    /// A model that looks the same from any distance.
+    pub fn new(name: impl Into<String>, parts: Vec<Part>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), levels: vec![Level { range: 0.0..f32::MAX, parts }] })
+    }
+
+    pub(super) fn finest_parts(&self) -> &[Part] {
+        self.levels.first().map_or(&[], |level| &level.parts)
+    }
+}
+
+/// One level of detail.
+#[derive(Clone, Debug)]
+pub struct Level {
+    /// The distances from the eye at which it is drawn.
+    pub range: Range<f32>,
+    /// What is drawn.
+    pub parts: Vec<Part>,
+}
+
+/// Polygons of one material.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// Parts that hold the same `Arc` share one material node.
+    pub material: Arc<Material>,
+    /// The polygons.
+    pub mesh: Mesh,
+}
+
+/// A surface's colour.
+#[derive(Clone, Debug)]
+pub struct Material {
+    /// A label for `vpxm pick` and reports.
+    pub name: String,
+    /// Multiplies the texture and the vertex colours.
+    pub diffuse: Vec3,
+    /// Used where a mesh has UVs.
+    pub texture: Option<Texture>,
+}
+
+impl Material {
+    /// A material with no texture.
+    pub fn plain(name: impl Into<String>, diffuse: Vec3) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), diffuse, texture: None })
+    }
+
+    /// A material whose bitmap stands still.
+    pub fn textured(name: impl Into<String>, diffuse: Vec3, bitmap: &Arc<Bitmap>) -> Arc<Self> {
+        let texture = Texture { bitmap: bitmap.clone(), scroll: Scroll::default() };
+        Arc::new(Self { name: name.into(), diffuse, texture: Some(texture) })
+    }
+}
+
+/// One use of a bitmap.
+#[derive(Clone, Debug)]
+pub struct Texture {
+    /// Textures that hold the same `Arc` share one copy in the capture.
+    pub bitmap: Arc<Bitmap>,
+    /// How it slides over the surface.
+    pub scroll: Scroll,
+}
+
+/// Adds `offset + seconds * velocity` to each UV, at 60 frames a second.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Scroll {
+    /// The shift at frame 0.
+    pub offset: Vec2,
+    /// The shift a second.
+    pub velocity: Vec2,
+}
+
+/// RGBA texels in linear light. A texel whose alpha is under 128 is a hole.
+#[derive(Clone, Debug)]
+pub struct Bitmap {
+    pub(super) size: [u32; 2],
+    /// Row 0 lies at v = 0.
+    pub(super) texels: Vec<[u8; 4]>,
+}
+
+impl Bitmap {
+    /// Asks `texel` for each column and row. Row 0 lies at v = 0.
+    pub fn from_fn(width: u32, height: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Arc<Self> {
+        let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+        Arc::new(Self { size: [width, height], texels: places.map(|(x, y)| texel(x, y)).collect() })
+    }
+
+    pub(super) fn solid_texels(&self) -> impl Iterator<Item = &[u8; 4]> {
+        self.texels.iter().filter(|texel| !is_hole(texel))
+    }
+
+    pub(super) fn has_holes(&self) -> bool {
+        self.texels.iter().any(is_hole)
+    }
+
+    /// The colour of the texel that holds `uv`, unless it is a hole.
+    pub(super) fn colour_at(&self, uv: Vec2) -> Option<Vec3> {
+        let index = |at: f32, size: u32| (((at - at.floor()) * size as f32) as u32).min(size - 1);
+        let [width, height] = self.size;
+        let texel = self.texels[(index(uv.y, height) * width + index(uv.x, width)) as usize];
+        let [r, g, b, _] = texel.map(f32::from);
+        (!is_hole(&texel)).then_some(Vec3::new(r, g, b) / 255.0)
+    }
+}
+
+fn is_hole(texel: &[u8; 4]) -> bool {
+    texel[3] < 128
+}
+
+/// A light from far away.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Light {
+    /// Its colour on a surface that faces it.
+    pub colour: Vec3,
+    /// The way in which it travels.
+    pub direction: Vec3,
+}
+
+/// How the world is shown. The field of view is the board's default.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct View {
+    /// Width and height in pixels.
+    pub size: [u32; 2],
+    /// The depth of the near plane.
+    pub near: f32,
+    /// The depth of the far plane.
+    pub far: f32,
+    /// The colour where nothing is drawn.
+    pub background: Vec3,
+    /// Linear fog.
+    pub fog: Option<Fog>,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self { size: [832, 512], near: 2.0, far: 12000.0, background: Vec3::ZERO, fog: None }
+    }
+}
+
+/// Fades surfaces to a colour between two depths.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fog {
+    /// The depth at which the fade begins.
+    pub start: f32,
+    /// The depth from which only the fog is seen.
+    pub end: f32,
+    /// The fog's colour.
+    pub colour: Vec3,
+}

@@ -1,0 +1,107 @@
+//! Readers of scene and model files. Each is thin: it fills a [`Description`], and leaves finding
+//! files, sharing models and listing what was skipped to the [`Loader`].
+
+mod bitmap;
+pub mod division;
+mod loader;
+mod mtl;
+mod obj;
+mod ogre;
+mod search;
+mod text;
+mod warnings;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use glam::Affine3;
+
+use self::division::Motion;
+use self::loader::Loader;
+pub use self::text::LineError;
+use super::{Camera, Description, Placement, PlacementId, Scroll};
+
+/// What a scene or model file holds.
+#[derive(Default)]
+pub struct Source {
+    pub description: Description,
+    /// Every file that was read.
+    pub inputs: Vec<PathBuf>,
+    /// What was recognised but left out, each thing once.
+    pub warnings: Vec<String>,
+    pub(super) camera: Option<Camera>,
+    /// Whether the file chose the near and far planes.
+    pub(super) has_clipping: bool,
+    pub(super) motions: Vec<(PlacementId, Motion)>,
+}
+
+impl Source {
+    /// Reads a file and all that it names. Those are looked for beside it, then in `folders`.
+    pub fn read(path: &Path, folders: &[PathBuf]) -> Result<Self> {
+        let mut loader = Loader::new(path, folders);
+        let mut source = match Format::of(path) {
+            Some(Format::Scn) => division::read_scene(&mut loader, path)?,
+            Some(Format::DotScene) => ogre::read_scene(&mut loader, path)?,
+            Some(_) => {
+                let mut source = Self::default();
+                source.description.place(Placement::of(&loader.model(path)?, Affine3::IDENTITY));
+                source
+            }
+            None => bail!(
+                "cannot bake {}: expected a scene (.scn, .scene) or a model (.v2z, .vgf, .obj, \
+                 .mesh.xml), which may be gzipped",
+                path.display()
+            ),
+        };
+        (source.inputs, source.warnings) = loader.finish();
+        Ok(source)
+    }
+
+    /// Whether one frame differs from the next under a still camera.
+    pub(super) fn moves(&self) -> bool {
+        let scrolls = |scroll: Scroll| scroll.velocity != glam::Vec2::ZERO;
+        let models = self.description.placements().iter().flat_map(|placed| &placed.model);
+        let parts = models.flat_map(|model| model.finest_parts());
+        let mut textures = parts.flat_map(|part| &part.material.texture);
+        !self.motions.is_empty() || textures.any(|texture| scrolls(texture.scroll))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Format {
+    Scn,
+    DotScene,
+    DivisionText,
+    Obj,
+    MeshXml,
+    DivisionBinary,
+    MeshBinary,
+}
+
+impl Format {
+    /// In the order of preference, where a model exists in several formats.
+    const MODELS: [(&str, Self); 8] = [
+        (".v2z", Self::DivisionText),
+        (".vgf", Self::DivisionText),
+        (".obj", Self::Obj),
+        (".mesh.xml", Self::MeshXml),
+        (".b2z", Self::DivisionBinary),
+        (".biz", Self::DivisionBinary),
+        (".bgf", Self::DivisionBinary),
+        (".mesh", Self::MeshBinary),
+    ];
+    const SCENES: [(&str, Self); 2] = [(".scn", Self::Scn), (".scene", Self::DotScene)];
+
+    fn of(path: &Path) -> Option<Self> {
+        Self::split(&path.file_name()?.to_string_lossy()).1
+    }
+
+    /// A file name's stem, and the format that its ending stands for.
+    fn split(name: &str) -> (&str, Option<Self>) {
+        let unpacked = text::strip_ending(name, ".gz").unwrap_or(name);
+        let mut endings = Self::MODELS.iter().chain(&Self::SCENES);
+        let known = endings
+            .find_map(|&(ending, format)| Some((text::strip_ending(unpacked, ending)?, format)));
+        known.map_or((name, None), |(stem, format)| (stem, Some(format)))
+    }
+}

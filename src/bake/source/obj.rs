@@ -1,0 +1,137 @@
+//! Wavefront OBJ.
+//!
+//! tobj reads the geometry. It knows no line numbers and drops what it does not understand, so a
+//! first pass here takes the statements about materials and notes the rest.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use glam::{Vec2, Vec3};
+use tobj::LoadError;
+
+use super::loader::Loader;
+use super::mtl::{Libraries, comment_start};
+use super::text::{self, Place, quoted};
+use crate::bake::{Material, Mesh, Part};
+
+pub fn read_model(loader: &mut Loader, file: &Path) -> Result<Vec<Part>> {
+    let Statements { geometry, materials } = Statements::sort(loader, file)?;
+    let numbered = |_: &Path| {
+        let names = (0..materials.len()).map(|index| (index.to_string(), index));
+        Ok((vec![tobj::Material::default(); materials.len()], names.collect()))
+    };
+    let options = tobj::LoadOptions { single_index: true, ..Default::default() };
+    let mut unread = geometry.as_bytes();
+    let (models, _) = tobj::load_obj_buf(&mut unread, &options, numbered).map_err(|error| {
+        // The first line is our own.
+        let line = text::line_at(&geometry, geometry.len() - unread.len() - 1) - 1;
+        Place { file, line }.error(explain(error))
+    })?;
+
+    let mut parts = Vec::new();
+    for tobj::Model { mesh, name } in models {
+        let material = mesh.material_id.map_or(&loader.default_material, |id| &materials[id]);
+        let material = material.clone();
+        let mut numbers = mesh.positions.iter().chain(&mesh.normals).chain(&mesh.texcoords);
+        if numbers.any(|number| !number.is_finite()) {
+            bail!("{}: {} has a vertex that is not a finite number", file.display(), quoted(&name));
+        }
+        parts.push(Part { material, mesh: convert(loader, file, &mesh) });
+    }
+    Ok(parts)
+}
+
+struct Statements {
+    /// The file as tobj is to see it: line for line, with materials named by their index.
+    geometry: String,
+    materials: Vec<Arc<Material>>,
+}
+
+impl Statements {
+    fn sort(loader: &mut Loader, file: &Path) -> Result<Self> {
+        let source = loader.text(file)?;
+        let mut geometry = String::with_capacity(source.len() + 16) + "mtllib numbered";
+        let (mut libraries, mut uses) = (Libraries::default(), Vec::new());
+        let mut indices = HashMap::new();
+        let mut lines_written = 0;
+        for (line, keyword, rest) in text::statements(&source, comment_start) {
+            geometry.extend(std::iter::repeat_n('\n', line - lines_written));
+            lines_written = line;
+            let place = Place { file, line };
+            match keyword.to_ascii_lowercase().as_str() {
+                "vt" if !rest.contains(char::is_whitespace) => write!(geometry, "vt {rest} 0")?,
+                keyword @ ("v" | "vt" | "vn" | "f" | "o" | "g") => {
+                    geometry.extend([keyword, " ", rest])
+                }
+                "mtllib" => libraries.add(loader, place, rest)?,
+                "usemtl" => {
+                    let index = *indices.entry(rest).or_insert_with(|| {
+                        uses.push((place, rest));
+                        uses.len() - 1
+                    });
+                    write!(geometry, "usemtl {index}")?;
+                }
+                // Smoothing groups only matter to a program that makes up normals.
+                "s" => {}
+                _ => loader.warnings.unsupported(place, format_args!("OBJ {}", quoted(keyword))),
+            }
+        }
+        let materials =
+            uses.into_iter().map(|(place, name)| libraries.material(loader, place, name));
+        Ok(Self { geometry, materials: materials.collect::<Result<_>>()? })
+    }
+}
+
+fn explain(error: LoadError) -> String {
+    let bad_index =
+        |kind| format!("a face at or before this line names a {kind} that is not there");
+    match error {
+        LoadError::PositionParseError | LoadError::ColorParseError => {
+            "expected `v x y z` or `v x y z r g b`, with numbers such as 1.5".into()
+        }
+        LoadError::NormalParseError => "expected `vn x y z`, with numbers such as 0.5".into(),
+        LoadError::TexcoordParseError => "expected `vt u v`, with numbers such as 0.5".into(),
+        LoadError::FaceParseError => "expected corners such as `1`, `1/2` or `1/2/3`".into(),
+        LoadError::FaceVertexOutOfBounds => bad_index("vertex"),
+        LoadError::FaceTexCoordOutOfBounds => bad_index("texture coordinate"),
+        LoadError::FaceNormalOutOfBounds => bad_index("normal"),
+        LoadError::FaceColorOutOfBounds => "only some of the vertices have colours".into(),
+        other => other.to_string(),
+    }
+}
+
+fn convert(loader: &mut Loader, file: &Path, source: &tobj::Mesh) -> Mesh {
+    let triples =
+        |values: &[f32]| values.as_chunks().0.iter().copied().map(Vec3::from_array).collect();
+    let mut mesh = Mesh {
+        positions: triples(&source.positions),
+        normals: triples(&source.normals),
+        colours: triples(&source.vertex_color),
+        uvs: source.texcoords.as_chunks().0.iter().copied().map(Vec2::from_array).collect(),
+        ..Mesh::default()
+    };
+    let is_partial = |length| length != 0 && length != mesh.positions.len();
+    if is_partial(mesh.normals.len()) {
+        loader.warnings.unsupported(file.display(), "normals on only some faces of a group");
+        mesh.normals.clear();
+    }
+    if is_partial(mesh.uvs.len()) {
+        loader.warnings.unsupported(file.display(), "UVs on only some faces of a group");
+        mesh.uvs.clear();
+    }
+
+    // tobj lists the faces' sizes only if they are not all triangles.
+    let sizes = source.face_arities.iter().map(|&size| size as usize).chain(std::iter::repeat(3));
+    let mut indices = source.indices.as_slice();
+    for size in sizes {
+        let Some(polygon) = indices.split_off(..size) else { break };
+        if size < 3 {
+            loader.warnings.unsupported(file.display(), "faces with under three corners");
+        }
+        mesh.add_polygon(polygon);
+    }
+    mesh
+}

@@ -1,0 +1,10 @@
+//! OGRE's text formats: `.scene`, `.mesh.xml` and `.material`.
+
+mod material;
+mod mesh;
+mod scene;
+mod xml;
+
+pub use material::Materials;
+pub use mesh::read_model;
+pub use scene::read_scene;

@@ -1,0 +1,109 @@
+//! Text, numbers and places in it, as every reader needs them.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+
+use anyhow::anyhow;
+
+/// A fault in a text, which does not know its file's name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
+pub struct LineError {
+    /// Counted from 1.
+    pub line: usize,
+    pub message: String,
+}
+
+impl LineError {
+    pub(super) fn new(line: usize, message: impl Display) -> Self {
+        Self { line, message: message.to_string() }
+    }
+
+    pub(super) fn in_file(self, file: &Path) -> anyhow::Error {
+        Place { file, line: self.line }.error(self.message)
+    }
+}
+
+/// A line of a file.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub file: &'a Path,
+    pub line: usize,
+}
+
+impl Place<'_> {
+    pub fn error(self, message: impl Display) -> anyhow::Error {
+        anyhow!("{self}: {message}")
+    }
+}
+
+impl Display for Place<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.file.display(), self.line)
+    }
+}
+
+/// A file's text with plain line ends, less a byte-order mark and DOS's final Ctrl-Z.
+/// Code-page bytes, which belong in comments, become U+FFFD.
+pub fn decode(bytes: &[u8]) -> Result<String, LineError> {
+    let text = String::from_utf8_lossy(bytes);
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\x1a', '\0', '\r', '\n']);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    match text.find('\0') {
+        Some(at) => Err(LineError::new(
+            line_at(&text, at),
+            "a zero byte: the file is binary or UTF-16; save it as ASCII or UTF-8 text",
+        )),
+        None => Ok(text),
+    }
+}
+
+/// The number of the line that holds a byte.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
+}
+
+/// The lines that say something: each one's number, its first word, and the rest, trimmed.
+pub fn statements(
+    text: &str,
+    comment_start: impl Fn(&str) -> Option<usize>,
+) -> impl Iterator<Item = (usize, &str, &str)> {
+    (1..).zip(text.lines()).filter_map(move |(number, line)| {
+        let line = line[..comment_start(line).unwrap_or(line.len())].trim();
+        let (keyword, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        (!line.is_empty()).then_some((number, keyword, rest.trim_start()))
+    })
+}
+
+/// A finite number.
+pub fn number(word: &str) -> Result<f32, String> {
+    let value = word.trim().parse().ok().filter(|value: &f32| value.is_finite());
+    value.ok_or_else(|| format!("{} is not a number", quoted(word)))
+}
+
+/// Exactly `N` finite numbers.
+pub fn numbers<'a, const N: usize>(
+    words: impl IntoIterator<Item = &'a str>,
+) -> Result<[f32; N], String> {
+    let values = words.into_iter().map(number).collect::<Result<Vec<_>, _>>()?;
+    values.try_into().map_err(|found: Vec<_>| format!("expected {N} numbers, not {}", found.len()))
+}
+
+/// A word from a file, cut short enough for a message.
+pub fn quoted(word: &str) -> String {
+    match word.char_indices().nth(60) {
+        Some((end, _)) => format!("`{}...`", &word[..end]),
+        None => format!("`{word}`"),
+    }
+}
+
+/// `name` less an ending that it has in any letter case.
+pub fn strip_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
+    let (stem, tail) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+    tail.eq_ignore_ascii_case(ending).then_some(stem)
+}
+
+/// `name` less whichever of `endings` it has.
+pub fn stem<'a>(name: &'a str, endings: &[&str]) -> &'a str {
+    endings.iter().find_map(|ending| strip_ending(name, ending)).unwrap_or(name)
+}

@@ -1,0 +1,44 @@
+//! What a source holds that the capture will not.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::path::Path;
+
+use super::text::Place;
+
+/// Each message once, with the first place that earned it.
+#[derive(Default)]
+pub struct Warnings {
+    said: HashSet<String>,
+    pub lines: Vec<String>,
+}
+
+impl Warnings {
+    pub fn add(&mut self, place: impl Display, message: String) {
+        if !self.said.contains(&message) {
+            self.lines.push(format!("{place}: {message}"));
+            self.said.insert(message);
+        }
+    }
+
+    pub fn unsupported(&mut self, place: impl Display, what: impl Display) {
+        self.add(place, format!("not supported: {what}"));
+    }
+
+    /// Lists several things on one line, less those that have been listed before.
+    pub fn unsupported_together(&mut self, file: &Path, skipped: &[(usize, String)]) {
+        let fresh: Vec<_> =
+            skipped.iter().filter(|(_, what)| self.said.insert(what.clone())).collect();
+        if let Some(&&(line, _)) = fresh.first() {
+            let names: Vec<_> = fresh.iter().map(|(_, what)| what.as_str()).collect();
+            self.unsupported(Place { file, line }, names.join(", "));
+        }
+    }
+
+    /// Takes over the list of a parser that knows no file names.
+    pub fn extend(&mut self, file: &Path, skipped: &[(usize, String)]) {
+        for (line, what) in skipped {
+            self.unsupported(Place { file, line: *line }, what);
+        }
+    }
+}
