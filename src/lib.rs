@@ -40,6 +40,7 @@ pub mod text;
 pub mod view;
 
 pub use capture::Capture;
+pub use golden::GoldenStore;
 pub use image::{Image, PixelHash, PngEffort};
 pub use protocol::Profile;
 pub use raster::{Gamma, SimdLevel, Supersampling};
