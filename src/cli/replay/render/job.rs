@@ -1,118 +1,48 @@
-//! `vpxm render`.
+//! Rendering the chosen frames into whichever kind of output was named.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::movie::Format;
+use super::Args;
 use crate::capture::Capture;
-use crate::cli::options::{
-    DecodeOptions, EngineOptions, FrameOptions, PictureOptions, parse_point,
-};
+use crate::cli::inspect::ensure_not_input;
+use crate::cli::replay::movie::Format;
 use crate::cli::terminal;
 use crate::files;
 use crate::image::{Image, PngEffort};
-use crate::protocol::Camera;
-use crate::replay::{Engine, FrameSet, Player, Selection, Settings, Worker};
+use crate::inspect::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
+use crate::replay::{Engine, Selection, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
 use crate::text::counted;
 
-/// Render frames to PNG, animated PNG or Y4M
-#[derive(clap::Args)]
-#[command(after_help = "Examples:
-  vpxm render bt8.raw.bin                               frame 0 to capture.png
-  vpxm render bt8.raw.bin --frames all -o frames        frames/000000.png and so on
-  vpxm render bt8.raw.bin --frames all -o - | ffmpeg -i - match.mp4")]
-pub struct Args {
-    /// A capture: plain, gzip or zstd, or - for stdin
-    capture: PathBuf,
-    /// A PNG file; with --frames a folder, an .apng or .y4m file, or - for Y4M on stdout [default: capture.png, or frames]
-    #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
-    /// Which scene to draw with each frame's camera [default: commit; final for --eye with no frame named]
-    #[arg(long)]
-    state: Option<State>,
-    /// Put an unrotated camera here, with no far plane
-    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point)]
-    eye: Option<[f64; 3]>,
-    #[command(flatten)]
-    frames: FrameOptions,
-    #[command(flatten)]
-    picture: PictureOptions,
-    #[command(flatten)]
-    decode: DecodeOptions,
-    #[command(flatten)]
-    engine: EngineOptions,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum State {
-    /// As it stood at that frame's draw_scene
-    Commit,
-    /// As it stands at the end of the capture
-    Final,
-}
-
 type Frames<'a> = Box<dyn Iterator<Item = Result<Frame>> + Send + 'a>;
 
-struct Job<'a> {
+pub struct Job<'a> {
     args: &'a Args,
     engine: Engine,
     settings: Settings,
+    shot: Shot,
+    /// Each node to hide or isolate, and whether any frame has had it.
+    named: Vec<(&'a NodeRef, AtomicBool)>,
 }
 
-pub fn run(args: Args) -> Result<()> {
-    let capture = Capture::open(&args.capture)?;
-    let job = Job { args: &args, engine: args.engine.engine()?, settings: args.picture.settings() };
-    let player = args.decode.player(&capture)?;
-    let chosen = args.frames.chosen();
-    let is_survey = args.eye.is_some() && chosen.is_none();
-    if args.state.map_or(is_survey, |state| state == State::Final) {
-        let (frames, player) = with_final_scene(player, chosen);
-        terminal::diagnostics(capture.path(), player.diagnostics());
-        return job.write(Box::new(frames?));
+impl<'a> Job<'a> {
+    pub fn new(args: &'a Args) -> Result<Self> {
+        Ok(Self {
+            args,
+            engine: args.engine.engine()?,
+            settings: args.picture.settings(),
+            shot: args.shot.shot(args.mode),
+            named: args.shot.nodes().map(|node| (node, AtomicBool::new(false))).collect(),
+        })
     }
-    let mut frames = player.select(chosen.clone().unwrap_or_else(|| FrameNumber(0).into()));
-    let written = match chosen {
-        Some(_) => job.write(Box::new(terminal::with_progress(&mut frames))),
-        None => return job.write_first(&capture, frames),
-    };
-    terminal::diagnostics(capture.path(), frames.player().diagnostics());
-    written
-}
 
-/// The scene at the capture's end, seen through each chosen frame's camera. With none chosen it is the
-/// first frame's, if there is one.
-fn with_final_scene(
-    player: Player,
-    chosen: Option<FrameSet>,
-) -> (Result<impl Iterator<Item = Result<Frame>> + Send>, Player) {
-    let mut frames = player.select(chosen.clone().unwrap_or_else(FrameSet::all));
-    let shots = frames.by_ref().take(if chosen.is_some() { usize::MAX } else { 1 });
-    let shots: Result<Vec<_>> =
-        shots.map(|frame| frame.map(|frame| (frame.number, frame.camera))).collect();
-    let mut player = frames.into_player();
-    let staged = shots.and_then(|mut shots| {
-        while player.advance()?.is_some() {}
-        let last = player.frame(player.reader().position());
-        if shots.is_empty() {
-            shots.push((last.number, last.camera));
-        }
-        Ok(shots
-            .into_iter()
-            .map(move |(number, camera)| Ok(Frame { number, camera, ..last.clone() })))
-    });
-    (staged, player)
-}
-
-impl Job<'_> {
-    fn aim(&self, mut frame: Frame) -> Frame {
-        if let Some(eye) = self.args.eye {
-            frame.camera = Camera { eye: eye.map(|value| value as f32), ..Camera::default() };
-            frame.view.far = f32::INFINITY;
-        }
-        frame
+    pub fn absent_nodes(&self) -> impl Iterator<Item = &NodeRef> {
+        self.named.iter().filter(|(_, seen)| !seen.load(Relaxed)).map(|&(node, _)| node)
     }
 
     fn replay<T: Send>(
@@ -122,21 +52,24 @@ impl Job<'_> {
         deliver: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
         let work = |worker: &mut Worker, frame: Frame| {
-            each(frame.number, worker.render(&self.aim(frame.clone()), &self.settings)?)
+            for (node, seen) in self.named.iter().filter(|(_, seen)| !seen.load(Relaxed)) {
+                seen.fetch_or(node.find(&frame).next().is_some(), Relaxed);
+            }
+            each(frame.number, self.shot.render(worker, &frame, &self.settings)?)
         };
         self.engine.map_in_order(frames, work, deliver)
     }
 
     /// Frame 0. Games often begin with empty frames, so if it is one, this looks for the first that is not.
-    fn write_first(&self, capture: &Capture, mut frames: Selection) -> Result<()> {
+    pub fn write_first(&self, capture: &Capture, mut frames: Selection) -> Result<()> {
         let first = frames.next().expect("a named frame is found or is an error");
         let mut player = frames.into_player();
         let written = first.and_then(|first| {
             self.write(Box::new([Ok(first.clone())].into_iter()))?;
             let mut worker = self.engine.worker();
             let mut shows = |frame: &Frame| {
-                let frame = self.aim(frame.clone());
-                let list = self.settings.draw_list(&frame);
+                let frame = self.shot.aim(frame);
+                let list = self.shot.draw_list(&frame, &self.settings);
                 list.is_ok_and(|list| {
                     self.engine.install(|| {
                         worker.renderer.draws_anything(&list.stage, self.settings.samples)
@@ -159,8 +92,8 @@ impl Job<'_> {
         written
     }
 
-    fn write(&self, frames: Frames<'_>) -> Result<()> {
-        let is_many = self.args.frames.frames.is_some();
+    pub fn write(&self, frames: Frames<'_>) -> Result<()> {
+        let is_many = self.args.frames.frames.is_some() && self.args.sheet.is_none();
         let path = self.args.output.as_deref().unwrap_or(Path::new(if is_many {
             "frames"
         } else {
@@ -168,7 +101,14 @@ impl Job<'_> {
         }));
         let has_extension =
             |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
-        if path == Path::new("-") {
+        if let Some(count) = self.args.sheet {
+            ensure!(
+                has_extension("png"),
+                "a contact sheet is one picture: name a .png, not {}",
+                path.display()
+            );
+            self.write_sheet(frames, count.into(), path)
+        } else if path == Path::new("-") {
             ensure!(
                 !io::stdout().is_terminal(),
                 "Y4M is not for a terminal: pipe it to a player or an encoder"
@@ -189,6 +129,28 @@ impl Job<'_> {
                 if is_folder { path.join(format!("{number:06}.png")) } else { path.into() }
             })
         }
+    }
+
+    /// The frames before an error still make a sheet.
+    fn write_sheet(&self, frames: Frames<'_>, count: usize, path: &Path) -> Result<()> {
+        self.ensure_not_input(path)?;
+        let mut thumbnails = Vec::new();
+        let replayed = self.replay(
+            Box::new(spread_evenly(frames, count).into_iter()),
+            |number, image| Ok(Thumbnail::new(number, image)),
+            |thumbnail| {
+                thumbnails.push(thumbnail);
+                Ok(())
+            },
+        );
+        match contact_sheet(&thumbnails) {
+            Some(sheet) => files::write(path, &sheet.to_png(PngEffort::Small))?,
+            None if replayed.is_ok() => {
+                bail!("{}: the capture has no frames", self.args.capture.display())
+            }
+            None => {}
+        }
+        replayed
     }
 
     fn write_pngs(
@@ -236,7 +198,6 @@ impl Job<'_> {
     }
 
     fn ensure_not_input(&self, path: &Path) -> Result<()> {
-        let profile = self.args.decode.profile.as_deref().unwrap_or(Path::new(""));
-        files::ensure_not_input(path, &[&self.args.capture, profile])
+        ensure_not_input(path, &self.args.capture, &self.args.decode)
     }
 }

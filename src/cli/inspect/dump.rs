@@ -1,0 +1,237 @@
+//! `vpxm dump`.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::input::open_rereadable;
+use crate::capture::{Action, ByteOffset, Capture};
+use crate::cli::options::{DecodeOptions, FrameOptions};
+use crate::cli::terminal;
+use crate::infer;
+use crate::inspect::{Description, Detail, Follower, Listing, NodeRef, RecordFilter};
+use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Oddity, Profile};
+use crate::replay::FrameSet;
+use crate::text::counted;
+
+/// List records: offset, frame, action, payload bytes, decoded fields, and after a ? the unknown words
+#[derive(clap::Args)]
+#[command(after_help = "An unknown word is shown as wINDEX=HEX/INTEGER/FLOAT.
+
+Examples:
+  vpxm dump bt8.raw.bin | head
+  vpxm dump bt8.raw.bin --frame 120 --type dcs
+  vpxm dump bt8.raw.bin --action unknown --node 3012 --json
+  vpxm dump live.raw.bin --follow --action camera")]
+pub struct Args {
+    /// A capture: plain, gzip or zstd, or - for stdin
+    capture: PathBuf,
+    #[command(flatten)]
+    frames: FrameOptions,
+    /// Only these actions: numbers, names, or `unknown`
+    #[arg(long, value_name = "ACTIONS", value_delimiter = ',')]
+    action: Vec<String>,
+    /// Only records that name these nodes (12, 0xc), and unknown ones that hold such a word
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = parse_name)]
+    node: Vec<NodeName>,
+    /// Only creates and flushes of these node types: numbers or names
+    #[arg(long = "type", value_name = "TYPES", value_delimiter = ',')]
+    kind: Vec<String>,
+    /// Only the records that hold these bytes; an upload's header brings its data
+    #[arg(long, value_name = "OFFSETS", value_delimiter = ',')]
+    at: Vec<u64>,
+    /// Show upload data, and unknown words past a record's first 64
+    #[arg(long)]
+    full: bool,
+    /// Keep up with a file that is still being written, and start over if it is truncated
+    #[arg(long)]
+    follow: bool,
+    /// Print JSON Lines
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    decode: DecodeOptions,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let frames = args.frames.chosen();
+    let wants_last = frames.as_ref().is_some_and(FrameSet::has_last);
+    if args.follow {
+        ensure!(!wants_last, "a file that is being followed has no last frame");
+        return follow(&args);
+    }
+    let capture =
+        if wants_last { open_rereadable(&args.capture) } else { Capture::open(&args.capture) }?;
+    let profile = args.decode.profile(&capture)?;
+    let mut filter = args.filter(&profile)?;
+    if let Some(frames) = frames.filter(FrameSet::has_last) {
+        filter.frames = Some(with_last_numbered(&frames, &capture, &profile, &args)?);
+    }
+    let mut listing = Listing::new(&capture, profile, filter, args.decode.keep_going)?;
+    // Whoever watches a terminal or feeds a pipe may be waiting for each line.
+    let is_live = io::stdout().is_terminal() || capture.is_pipe();
+    let mut out = BufWriter::with_capacity(if is_live { 0 } else { 1 << 14 }, io::stdout().lock());
+    let listed = args.list(&mut listing, &mut out, || true);
+    out.flush()?;
+    if !listed.as_ref().is_err_and(terminal::is_closed_pipe) {
+        // Unknown actions are what the listing is for, and need no note.
+        let mut diagnostics = listing.diagnostics().list();
+        diagnostics.retain(|diagnostic| !matches!(diagnostic.oddity, Oddity::UnknownAction(_)));
+        for diagnostic in diagnostics {
+            terminal::warning(format_args!("{}: {diagnostic}", capture.path().display()));
+        }
+    }
+    listed
+}
+
+fn with_last_numbered(
+    frames: &FrameSet,
+    capture: &Capture,
+    profile: &Profile,
+    args: &Args,
+) -> Result<FrameSet> {
+    let count = Listing::count_frames(capture, profile.clone(), args.decode.keep_going)?;
+    let last = count.checked_sub(1);
+    let last =
+        last.with_context(|| format!("{}: the capture has no frames", capture.path().display()))?;
+    let numbered = frames.to_string();
+    format!("{}{last}", numbered.trim_end_matches("-1")).parse().map_err(anyhow::Error::msg)
+}
+
+fn follow(args: &Args) -> Result<()> {
+    loop {
+        let (follower, control) = Follower::open(&args.capture)?;
+        let listed = Capture::from_reader(&args.capture, follower).and_then(|capture| {
+            // Inference reads what the file holds so far: the follower would make it wait for more.
+            let profile = args.decode.profile(&Capture::open(&args.capture)?)?;
+            let mut listing = Listing::new(
+                &capture,
+                profile.clone(),
+                args.filter(&profile)?,
+                args.decode.keep_going,
+            )?;
+            let (mut watch, mut holds) = (ProfileWatch::new(args, profile), true);
+            args.list(&mut listing, &mut io::stdout().lock(), || {
+                holds = watch.still_holds();
+                holds
+            })?;
+            Ok(holds)
+        });
+        match listed {
+            _ if control.was_truncated() => terminal::note("the file was truncated; starting over"),
+            Ok(false) => terminal::note("the file now calls for another profile; starting over"),
+            done => return done.map(drop),
+        }
+    }
+}
+
+/// Infers again as a followed file grows, in no more than a tenth of the time.
+struct ProfileWatch<'a> {
+    args: &'a Args,
+    profile: Profile,
+    next_look: Instant,
+}
+
+impl<'a> ProfileWatch<'a> {
+    const LEAST_GAP: Duration = Duration::from_millis(5);
+
+    fn new(args: &'a Args, profile: Profile) -> Self {
+        Self { args, profile, next_look: Instant::now() }
+    }
+
+    fn still_holds(&mut self) -> bool {
+        let start = Instant::now();
+        if self.args.decode.profile.is_some() || start < self.next_look {
+            return true;
+        }
+        // The file may be gone or half rewritten just now, which is for the follower to notice.
+        let choice =
+            Capture::open(&self.args.capture).and_then(|capture| infer::choose_profile(&capture));
+        self.next_look = Instant::now() + (start.elapsed() * 9).max(Self::LEAST_GAP);
+        choice.map_or(true, |choice| choice.profile == self.profile)
+    }
+}
+
+impl Args {
+    fn filter(&self, profile: &Profile) -> Result<RecordFilter> {
+        let is_unknown = |text: &&String| text.trim().eq_ignore_ascii_case("unknown");
+        let actions: Vec<_> = profile
+            .actions()
+            .map(|layout| (layout.action.0, &*layout.name))
+            .chain([(NOTE_ACTION.0, "note")])
+            .collect();
+        let types: Vec<_> =
+            profile.node_types().map(|layout| (layout.kind.0, &*layout.name)).collect();
+        let listed = self.action.iter().filter(|text| !is_unknown(text));
+        Ok(RecordFilter {
+            frames: self.frames.chosen(),
+            actions: numbers(listed, &actions, "action")?.into_iter().map(Action).collect(),
+            unknown_actions: self.action.iter().any(|text| is_unknown(&text)),
+            nodes: self.node.clone(),
+            types: numbers(&self.kind, &types, "node type")?.into_iter().map(NodeType).collect(),
+            offsets: self.at.iter().copied().map(ByteOffset).collect(),
+        })
+    }
+
+    /// `go_on` is asked before each line.
+    fn list(
+        &self,
+        listing: &mut Listing,
+        out: &mut impl Write,
+        mut go_on: impl FnMut() -> bool,
+    ) -> Result<()> {
+        let (detail, mut line) = (if self.full { Detail::Full } else { Detail::Brief }, Vec::new());
+        while let Some(record) = listing.next_record(detail)?
+            && go_on()
+        {
+            line.clear();
+            self.format(&record, &mut line)?;
+            out.write_all(&line)?;
+        }
+        Ok(())
+    }
+
+    fn format(&self, record: &Description, line: &mut Vec<u8>) -> Result<()> {
+        if self.json {
+            serde_json::to_writer(&mut *line, record)?
+        } else {
+            write!(line, "{record}")?
+        }
+        line.push(b'\n');
+        Ok(())
+    }
+}
+
+/// Each item is a number, or a name that the profile gives to one or more.
+fn numbers<'a>(
+    items: impl IntoIterator<Item = &'a String>,
+    known: &[(u32, &str)],
+    noun: &str,
+) -> Result<Vec<u32>> {
+    let mut numbers = Vec::new();
+    for item in items {
+        let before = numbers.len();
+        let named = known.iter().filter(|(_, name)| name.eq_ignore_ascii_case(item.trim()));
+        numbers.extend(
+            named.map(|&(number, _)| number).chain(parse_name(item).ok().map(|name| name.0)),
+        );
+        if numbers.len() == before {
+            let names: Vec<_> = known.iter().map(|&(_, name)| name).collect();
+            bail!(
+                "no {noun} is called {item:?}; give a number, or one of the profile's {}: {}",
+                counted(names.len(), "name"),
+                names.join(", ")
+            );
+        }
+    }
+    Ok(numbers)
+}
+
+fn parse_name(text: &str) -> Result<NodeName, &'static str> {
+    match text.parse() {
+        Ok(NodeRef::Name(name)) => Ok(name),
+        _ => Err("expected a number such as 12 or 0xc"),
+    }
+}

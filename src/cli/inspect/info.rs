@@ -1,0 +1,205 @@
+//! `vpxm info`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::table::{self, row};
+use crate::capture::Capture;
+use crate::cli::options::DecodeOptions;
+use crate::cli::terminal;
+use crate::inspect::summary::{Likely, SceneFacts, Share, Subject, Summary, WordRow, WordTable};
+use crate::text::counted;
+
+/// The text is meant to be pasted into a bug report, so its lists stop here. JSON has the rest.
+const MOST_ROWS: usize = 32;
+const MOST_NOTES: usize = 8;
+const MOST_CHARACTERS: usize = 200;
+
+/// Summarise a capture, and show how much of it is understood
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vpxm info bt8.raw.bin
+  vpxm info bt8.raw.bin --words     also each word's range and likely kind")]
+pub struct Args {
+    /// A capture: plain, gzip or zstd, or - for stdin
+    capture: PathBuf,
+    /// For each action, node type and vertex size, list each word's range and likely kind
+    #[arg(long)]
+    words: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    decode: DecodeOptions,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let capture = Capture::open(&args.capture)?;
+    let summary = Summary::of(&capture, &args.decode.profile(&capture)?, args.words)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    if args.json {
+        writeln!(out, "{}", serde_json::to_string_pretty(&summary)?)?;
+    } else {
+        table::write(&mut out, "<<", &overview(&capture, &summary))?;
+        write_coverage(&mut out, &summary)?;
+        summary.words.iter().try_for_each(|table| write_words(&mut out, table))?;
+    }
+    out.flush()?;
+    match summary.errors.first() {
+        Some(error) if !args.decode.keep_going => bail!("{}: {error}", capture.path().display()),
+        Some(error) => terminal::warning(format_args!("{}: {error}", capture.path().display())),
+        None => {}
+    }
+    Ok(())
+}
+
+fn overview(capture: &Capture, summary: &Summary) -> Vec<Vec<String>> {
+    let counts = [(summary.bytes, "byte"), (summary.records, "record"), (summary.frames, "frame")];
+    let mut rows = vec![
+        row!["capture", capture.path().display()],
+        row!["size", counts.map(|(count, noun)| counted(count, noun)).join(", ")],
+        row!["profile", shortened(&summary.profile)],
+    ];
+    rows.extend(summary.init.iter().map(|text| row!["init", shortened(text)]));
+    rows.extend(summary.remarks.iter().map(|text| row!["remark", shortened(text)]));
+    rows.push(row!["nodes", format!("{} at the end", summary.nodes)]);
+    let end_triangles = summary.end.as_ref().map(|end| end.triangles);
+    let fuller = summary.fullest.as_ref().filter(|frame| Some(frame.triangles) > end_triangles);
+    rows.extend(summary.end.iter().map(|end| row!["triangles", triangles(end, "at the end")]));
+    rows.extend(fuller.map(|scene| {
+        row![
+            "triangles",
+            triangles(scene, &format!("in frame {}, the fullest sampled", scene.frame))
+        ]
+    }));
+    if let Some(scene) = fuller.or(summary.end.as_ref()) {
+        let name = scene.view_node.as_ref().map_or("the default".into(), ToString::to_string);
+        rows.push(row!["view", format!("{name}: {}", scene.view)]);
+    }
+    let [decoded, inferred, unknown] = percentages(summary.coverage);
+    rows.push(row![
+        "payload",
+        format!("{decoded} decoded, {inferred} inferred, {unknown} unknown")
+    ]);
+    if summary.missing.count > 0 {
+        let first = summary.missing.first.iter().take(MOST_NOTES);
+        let first: Vec<_> =
+            first.map(|node| format!("{} (byte {})", node.name, node.offset)).collect();
+        let (nodes, more) =
+            (counted(summary.missing.count, "node"), summary.missing.count > first.len());
+        let list = first.join(", ") + if more { ", ..." } else { "" };
+        rows.push(row!["missing", format!("{nodes} referred to but never sent: {list}")]);
+    }
+    for (heading, notes) in [("warning", &summary.diagnostics), ("error", &summary.errors)] {
+        rows.extend(capped(notes.iter().map(|note| row![heading, note]), MOST_NOTES));
+    }
+    rows
+}
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}
+
+fn triangles(scene: &SceneFacts, when: &str) -> String {
+    let text = format!("{} in {} {when}", scene.triangles, counted(scene.draws, "draw"));
+    match scene.unplaced {
+        0 => text,
+        count => format!("{text}; {} that no dcs places", counted(count, "geogroup")),
+    }
+}
+
+fn capped(
+    rows: impl ExactSizeIterator<Item = Vec<String>>,
+    most: usize,
+) -> impl Iterator<Item = Vec<String>> {
+    let more = rows.len().saturating_sub(most);
+    rows.take(most).chain((more > 0).then(|| row!["", format!("and {more} more")]))
+}
+
+/// Only none and all read as 0% and 100%.
+fn percentages(share: Share) -> [String; 3] {
+    [share.decoded, share.inferred, share.unknown].map(|part| match share.bytes() {
+        0 => "-".into(),
+        whole if part == 0 || part == whole => format!("{}%", part * 100 / whole),
+        whole => format!("{:.1}%", (part as f64 * 100.0 / whole as f64).clamp(0.1, 99.9)),
+    })
+}
+
+fn write_coverage(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
+    let name = |name: &Option<String>| name.as_deref().map_or("?".into(), shortened);
+    let with_share = |mut row: Vec<String>, share: Share| {
+        row.push(share.bytes().to_string());
+        row.extend(percentages(share));
+        row
+    };
+    let actions = summary.actions.iter().map(|each| {
+        with_share(row![each.action, name(&each.name), each.records, each.first], each.share)
+    });
+    let mut rows =
+        vec![row!["action", "", "records", "first at", "bytes", "decoded", "inferred", "unknown"]];
+    rows.extend(capped(actions, MOST_ROWS));
+    writeln!(out)?;
+    table::write(out, "><>>>>>>", &rows)?;
+
+    let types = summary.types.iter().map(|each| {
+        with_share(
+            row![each.kind, name(&each.name), each.nodes, each.live, each.flushes],
+            each.share,
+        )
+    });
+    let mut rows = vec![row![
+        "type", "", "nodes", "at end", "flushes", "bytes", "decoded", "inferred", "unknown"
+    ]];
+    rows.extend(capped(types, MOST_ROWS));
+    writeln!(out)?;
+    table::write(out, "><>>>>>>>", &rows)
+}
+
+fn write_words(out: &mut impl Write, table: &WordTable) -> io::Result<()> {
+    let subject = match table.subject {
+        Subject::Action(action) => format!("action {action}"),
+        Subject::Type(kind) => format!("type {kind}"),
+        Subject::Vertex(floats) => format!("vertex of {floats} floats"),
+    };
+    let name = table.name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
+    writeln!(out)?;
+    table::write(out, "<", &[row![format!("{subject}{name}, {} bytes", range(table.bytes))]])?;
+    let are_zeros = |a: &WordRow, b: &WordRow| {
+        a.meaning == b.meaning && a.likely == Likely::Zero && b.likely == Likely::Zero
+    };
+    let rows = table.words.chunk_by(are_zeros).map(|run| {
+        let words = match run {
+            [first, .., last] => format!("  w{}-{}", first.word, last.word),
+            _ => format!("  w{}", run[0].word),
+        };
+        let (kind, values) = likely(&run[0].likely);
+        row![words, run[0].meaning.as_deref().unwrap_or("?"), kind, values]
+    });
+    table::write(out, "<<<<", &rows.collect::<Vec<_>>())
+}
+
+fn likely(likely: &Likely) -> (String, String) {
+    match likely {
+        Likely::Zero => ("zero".into(), String::new()),
+        Likely::Flag => ("flag".into(), "0 or 1".into()),
+        Likely::Name { of_type, range: ends } => {
+            let kind = of_type.map_or("node name".into(), |kind| format!("name of a type {kind}"));
+            (kind, range(ends.map(|end| end as u32)))
+        }
+        Likely::Integer { range: ends } => ("integer".into(), range(*ends)),
+        Likely::Float { range: ends } => ("float".into(), range(*ends)),
+        Likely::Text { example } => ("text".into(), format!("such as {example:?}")),
+        Likely::Bits { always_set, changing } => {
+            ("bits".into(), format!("{always_set:#010x} always set, {changing:#010x} changing"))
+        }
+    }
+}
+
+fn range<T: PartialEq + std::fmt::Debug>([low, high]: [T; 2]) -> String {
+    if low == high { format!("always {low:?}") } else { format!("{low:?} to {high:?}") }
+}

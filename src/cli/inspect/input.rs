@@ -1,0 +1,81 @@
+//! What several commands need of their capture.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::ShotOptions;
+use crate::capture::{ByteOffset, Capture};
+use crate::cli::options::DecodeOptions;
+use crate::cli::terminal;
+use crate::files;
+use crate::protocol::UploadHeader;
+use crate::replay::{FrameSet, Player};
+use crate::scene::{Frame, FrameNumber};
+
+/// Opens a capture so that it can be read more than once. A pipe is held in memory.
+pub fn open_rereadable(path: &Path) -> Result<Capture> {
+    let (is_stdin, mut bytes) = (path == Path::new("-"), Vec::new());
+    let read = match path.metadata() {
+        _ if is_stdin => io::stdin().read_to_end(&mut bytes),
+        Ok(kind) if !kind.is_file() && !kind.is_dir() => {
+            File::open(path).and_then(|mut pipe| pipe.read_to_end(&mut bytes))
+        }
+        _ => return Capture::open(path),
+    };
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(Capture::from_bytes(bytes))
+}
+
+/// Refuses an output that is the capture or its profile.
+pub fn ensure_not_input(output: &Path, capture: &Path, decode: &DecodeOptions) -> Result<()> {
+    files::ensure_not_input(output, &[capture, decode.profile.as_deref().unwrap_or(Path::new(""))])
+}
+
+/// A frame, and the uploads that were under way at its commit.
+pub struct Moment {
+    pub frame: Frame,
+    pub unfinished: Vec<(UploadHeader, ByteOffset)>,
+}
+
+impl Moment {
+    /// The scene that `render` draws with the same options.
+    pub fn find(
+        path: &Path,
+        decode: &DecodeOptions,
+        frame: Option<FrameSet>,
+        shot: &ShotOptions,
+    ) -> Result<Self> {
+        let capture = Capture::open(path)?;
+        let is_final = frame.is_none() && shot.eye.is_some();
+        let frame = frame.unwrap_or_else(|| FrameNumber(0).into());
+        // Stopping at each commit finds the last one with the decoder as it stood then.
+        let wanted = if is_final || frame.has_last() { FrameSet::all() } else { frame };
+        let mut frames = decode.player(&capture)?.select(wanted);
+        let mut found = Ok(None);
+        while let Some(frame) = frames.next() {
+            found = frame.map(|frame| Some(Self::at(frames.player(), frame)));
+        }
+        let player = frames.player();
+        terminal::diagnostics(capture.path(), player.diagnostics());
+        let moment = match found? {
+            _ if is_final => Self::at(player, player.frame(player.reader().position())),
+            found => found.with_context(|| {
+                format!("{}: the capture has no frames", capture.path().display())
+            })?,
+        };
+        for node in shot.nodes().filter(|node| node.find(&moment.frame).next().is_none()) {
+            terminal::warning(format_args!(
+                "there is no node {node} in frame {}",
+                moment.frame.number
+            ));
+        }
+        Ok(moment)
+    }
+
+    fn at(player: &Player, frame: Frame) -> Self {
+        Self { frame, unfinished: player.decoder().unfinished_uploads().collect() }
+    }
+}

@@ -1,0 +1,182 @@
+//! `vpxm pick`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::ShotOptions;
+use super::input::Moment;
+use super::table::{self, row};
+use crate::cli::options::{DecodeOptions, EngineOptions, PictureOptions, parse_frame};
+use crate::inspect::{Explanation, Mode, NodeFacts, NodeRef, Pick, Showing, Surface};
+use crate::replay::FrameSet;
+use crate::text::{counted, printable};
+
+const MOST_CORNERS: usize = 8;
+const MOST_NODES: usize = 8;
+
+/// Name the nodes and records behind a pixel, or say why a node is not visible
+#[derive(clap::Args)]
+#[command(
+    group(clap::ArgGroup::new("subject").required(true).args(["pixel", "node"])),
+    override_usage = "vpxm pick [OPTIONS] <CAPTURE> <X,Y>\n       vpxm pick [OPTIONS] <CAPTURE> --node <NODE>",
+    after_help = "Numbers after @ are byte offsets, for `vpxm dump --at`.
+
+Examples:
+  vpxm pick bt8.raw.bin 416,256 --frame 120
+  vpxm pick bt8.raw.bin --node 3012 --frame -1"
+)]
+pub struct Args {
+    /// A capture: plain, gzip or zstd, or - for stdin
+    capture: PathBuf,
+    /// A pixel, counted from 0,0 at the top left
+    #[arg(value_name = "X,Y", value_parser = parse_pixel)]
+    pixel: Option<[u32; 2]>,
+    /// The reverse: where this node shows, or why it does not. A name (12, 0xc) or a label
+    #[arg(long)]
+    node: Option<NodeRef>,
+    /// The frame, counted from 0; -1 is the last [default: 0]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_frame)]
+    frame: Option<FrameSet>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    shot: ShotOptions,
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    decode: DecodeOptions,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let Moment { frame, unfinished } =
+        Moment::find(&args.capture, &args.decode, args.frame, &args.shot)?;
+    let (engine, shot, settings) =
+        (args.engine.engine()?, args.shot.shot(Mode::Shaded), args.picture.settings());
+    let (worker, out) = (&mut engine.worker(), &mut io::stdout().lock());
+    if let Some(node) = &args.node {
+        let found =
+            engine.install(|| shot.explain(worker, &frame, &settings, node, &unfinished))?;
+        if args.json { write_json(out, &found) } else { write_explanation(out, node, &found) }?;
+    }
+    if let Some(pixel) = args.pixel {
+        let found = engine.install(|| shot.pick(worker, &frame, &settings, pixel))?;
+        if args.json { write_json(out, &found) } else { write_pick(out, &found) }?;
+    }
+    Ok(())
+}
+
+fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
+    writeln!(out, "{}", serde_json::to_string_pretty(value)?)
+}
+
+fn write_pick(out: &mut impl Write, pick: &Pick) -> io::Result<()> {
+    let Pick { frame, x, y, colour: [red, green, blue], commit, .. } = *pick;
+    let camera = pick.camera.map_or(String::new(), |offset| format!(", camera @{offset}"));
+    writeln!(
+        out,
+        "pixel {x},{y} of frame {frame} (draw_scene @{commit}{camera}): colour {red},{green},{blue}"
+    )?;
+    let (visible, others): (Vec<_>, Vec<_>) =
+        pick.surfaces.iter().partition(|surface| surface.showing == Showing::Visible);
+    for surface in &visible {
+        let Surface { polygon, depth, samples, .. } = surface;
+        writeln!(
+            out,
+            "\npolygon {polygon} at depth {depth}, in {samples} of {}",
+            counted(pick.samples, "sample")
+        )?;
+        let nodes = [&surface.geometry, &surface.geogroup].into_iter().chain(&surface.paint);
+        write_nodes(out, nodes.chain(surface.path.iter().rev()))?;
+        let corners = surface.corners.iter().take(MOST_CORNERS);
+        let corners: Vec<_> =
+            corners.map(|corner| format!("{}={:?}", corner.vertex, corner.position)).collect();
+        let more = if surface.corners.len() > MOST_CORNERS { " ..." } else { "" };
+        writeln!(out, "  vertices {}{more}", corners.join(" "))?;
+        if !surface.path.is_empty() {
+            let path =
+                surface.path.iter().chain([&surface.geogroup]).map(|node| node.title.to_string());
+            writeln!(out, "  path {}", path.collect::<Vec<_>>().join(" > "))?;
+        }
+    }
+    let background = pick.samples - visible.iter().map(|surface| surface.samples).sum::<u32>();
+    if background > 0 {
+        writeln!(out, "\nbackground, in {background} of {}", counted(pick.samples, "sample"))?;
+        write_nodes(out, &pick.view)?;
+    }
+    if !others.is_empty() {
+        writeln!(out, "\nalso along this line of sight")?;
+        let rows = others.iter().map(
+            |Surface { showing, depth, polygon, geometry, geogroup, path, .. }| {
+                let state = if *showing == Showing::CutOut { "  cut out" } else { "  hidden" };
+                let root =
+                    path.first().map_or(String::new(), |root| format!("under {}", root.title));
+                row![
+                    state,
+                    format!("depth {depth}"),
+                    format!("polygon {polygon}"),
+                    geometry.title,
+                    geogroup.title,
+                    root
+                ]
+            },
+        );
+        table::write(out, "<<<<<<", &rows.collect::<Vec<_>>())?;
+    }
+    if pick.more > 0 {
+        writeln!(out, "  and {} more", pick.more)?;
+    }
+    Ok(())
+}
+
+fn write_nodes<'a>(
+    out: &mut impl Write,
+    nodes: impl IntoIterator<Item = &'a NodeFacts>,
+) -> io::Result<()> {
+    let rows = nodes.into_iter().map(|node| {
+        let records: Vec<_> =
+            node.records().map(|(what, offset)| format!("{what} @{offset}")).collect();
+        let records = if node.exists { records.join(", ") } else { "never sent".into() };
+        row![format!("  {}", node.title), format!("{records}  {}", node.fields)]
+    });
+    table::write(out, "<<", &rows.collect::<Vec<_>>())
+}
+
+fn write_explanation(out: &mut impl Write, node: &NodeRef, found: &Explanation) -> io::Result<()> {
+    let frame = found.frame;
+    match found.visible {
+        Some(cover) => {
+            let ([left, top], [right, bottom]) = (cover.first, cover.last);
+            let pixels = counted(cover.pixels, "pixel");
+            writeln!(
+                out,
+                "node {node} is visible in frame {frame}: {pixels} from {left},{top} to {right},{bottom}"
+            )?
+        }
+        None => writeln!(out, "node {node} is not visible in frame {frame}")?,
+    }
+    let part = if found.visible.is_some() { "partly " } else { "" };
+    for reason in &found.reasons {
+        writeln!(out, "  {part}{}", printable(reason))?;
+    }
+    if !found.nodes.is_empty() {
+        writeln!(out)?;
+        write_nodes(out, found.nodes.iter().take(MOST_NODES))?;
+    }
+    if found.nodes.len() > MOST_NODES {
+        writeln!(out, "  and {} more", found.nodes.len() - MOST_NODES)?;
+    }
+    Ok(())
+}
+
+fn parse_pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    let pixel = || {
+        let (x, y) = text.split_once(',')?;
+        Some([x.trim().parse().ok()?, y.trim().parse().ok()?])
+    };
+    pixel().ok_or("expected a column and a row, as in 416,256")
+}

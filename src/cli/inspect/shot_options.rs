@@ -1,0 +1,43 @@
+//! The options that leave nodes out and move the camera.
+
+use crate::cli::options::parse_point;
+use crate::inspect::{FreeCamera, Mode, NodeRef, Shot};
+
+#[derive(clap::Args, Clone)]
+pub struct ShotOptions {
+    /// Leave out whatever these nodes place, hold or paint. A node is a name (12, 0xc) or a label
+    #[arg(long, value_name = "NODES", value_delimiter = ',', help_heading = "Scene")]
+    hide: Vec<NodeRef>,
+    /// Leave out all but what these nodes place, hold or paint
+    #[arg(long, value_name = "NODES", value_delimiter = ',', help_heading = "Scene")]
+    isolate: Vec<NodeRef>,
+    /// Put the camera here, unrotated and with no far plane. With no frame named, it sees the final scene
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point, help_heading = "Scene")]
+    pub eye: Option<[f64; 3]>,
+    /// Turn that camera to look at this point
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point, requires = "eye", help_heading = "Scene")]
+    target: Option<[f64; 3]>,
+    /// Which way is up for it [default: 0,1,0]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point, requires = "target", help_heading = "Scene")]
+    up: Option<[f64; 3]>,
+    /// Its horizontal field of view [default: the view's]
+    #[arg(long, value_name = "DEGREES", value_parser = parse_fov, requires = "eye", help_heading = "Scene")]
+    fov: Option<f64>,
+}
+
+impl ShotOptions {
+    pub fn shot(&self, mode: Mode) -> Shot {
+        let Self { hide, isolate, eye, target, up, fov } = self.clone();
+        Shot { mode, hide, isolate, camera: eye.map(|eye| FreeCamera { eye, target, up, fov }) }
+    }
+
+    /// The nodes that the user named, each of which ought to exist.
+    pub fn nodes(&self) -> impl Iterator<Item = &NodeRef> {
+        self.hide.iter().chain(&self.isolate)
+    }
+}
+
+fn parse_fov(text: &str) -> Result<f64, &'static str> {
+    let degrees = text.parse().ok().filter(|degrees| (0.01..=179.0).contains(degrees));
+    degrees.ok_or("expected an angle from 0.01 to 179")
+}

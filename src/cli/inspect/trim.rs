@@ -1,0 +1,92 @@
+//! `vpxm trim`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::input::{ensure_not_input, open_rereadable};
+use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
+use crate::cli::terminal;
+use crate::files;
+use crate::inspect::Trim;
+use crate::text::{counted, printable};
+
+/// Write a small capture with the same pictures as the chosen frames, and verify them
+#[derive(clap::Args)]
+#[command(
+    group(clap::ArgGroup::new("chosen").required(true).args(["frame", "frames"])),
+    after_help = "Example:\n  vpxm trim bt8.raw.bin --frames 1200-1202 -o captures/bt8-duel.raw.bin"
+)]
+pub struct Args {
+    /// A capture: plain, gzip or zstd, or - for stdin
+    capture: PathBuf,
+    /// The capture to write, or - for stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    frames: FrameOptions,
+    /// Leave out the records of actions that the profile does not list
+    #[arg(long)]
+    drop_unknown: bool,
+    /// Also leave out geometry that is outside the view in every chosen frame
+    #[arg(long)]
+    in_view: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    decode: DecodeOptions,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let to_stdout = args.output == Path::new("-");
+    ensure!(
+        !(to_stdout && io::stdout().is_terminal()),
+        "a capture is not for a terminal: name a file, or pipe it"
+    );
+    ensure!(!(to_stdout && args.json), "the capture and the JSON cannot both go to stdout");
+    ensure_not_input(&args.output, &args.capture, &args.decode)?;
+    let capture = open_rereadable(&args.capture)?;
+    let trim = Trim {
+        capture: &capture,
+        source_name: &capture.path().file_name().unwrap_or_default().to_string_lossy(),
+        profile: args.decode.profile(&capture)?,
+        keep_going: args.decode.keep_going,
+        frames: args.frames.chosen().context("name some frames")?,
+        settings: args.picture.settings(),
+        keep_unknown: !args.drop_unknown,
+        in_view_only: args.in_view,
+    };
+    let bar = terminal::progress(None).with_message("rendering and verifying");
+    let mut trimmed = trim.run(&args.engine.engine()?, || bar.inc(1))?;
+    drop(bar);
+    terminal::diagnostics(capture.path(), &trimmed.diagnostics);
+    if trimmed.kept_history {
+        terminal::note(
+            "these frames depend on overwritten records, so every change to the graph was kept",
+        );
+    }
+    if to_stdout {
+        io::copy(&mut trimmed.file, &mut io::stdout())?;
+        return Ok(io::stdout().flush()?);
+    }
+    let bytes = files::write_with(&args.output, |file| Ok(io::copy(&mut trimmed.file, file)?))?;
+    let (frames, unknown_records) = (&trimmed.frames, trimmed.unknown_records);
+    let line = if args.json {
+        serde_json::json!({ "bytes": bytes, "frames": frames, "unknown_records": unknown_records })
+            .to_string()
+    } else {
+        let unknown = match unknown_records {
+            0 => String::new(),
+            count => format!("; kept {} of unknown actions", counted(count, "record")),
+        };
+        let (path, frames) = (printable(args.output.display()), counted(frames.len(), "frame"));
+        format!("{path}: {frames} in {bytes} bytes, with the same pixels as the source{unknown}")
+    };
+    Ok(writeln!(io::stdout(), "{line}")?)
+}

@@ -1,0 +1,146 @@
+//! The file's one buffer, the meshes that fill it, and the container around both.
+
+use anyhow::{Context, Result};
+use glam::Vec3;
+use gltf_json::accessor::{ComponentType, GenericComponentType, Type};
+use gltf_json::buffer::{Target, View};
+use gltf_json::mesh::{Mode, Primitive, Semantic};
+use gltf_json::validation::Checked::Valid;
+use gltf_json::{Accessor, Buffer, Index, Root};
+
+use super::unit_colour;
+use crate::raster::Mesh;
+
+#[derive(Default)]
+pub struct Document {
+    pub root: Root,
+    bytes: Vec<u8>,
+}
+
+impl Document {
+    pub fn view(&mut self, bytes: &[u8], target: Option<Target>) -> Index<View> {
+        let start = self.bytes.len();
+        self.bytes.extend(bytes);
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+        self.root.push(View {
+            buffer: Index::new(0),
+            byte_offset: Some(start.into()),
+            byte_length: bytes.len().into(),
+            byte_stride: None,
+            target: target.map(Valid),
+            name: None,
+            extensions: None,
+            extras: None,
+        })
+    }
+
+    /// The triangles that we draw, without a material. Values that glTF forbids are made harmless.
+    pub fn shape(&mut self, mesh: &Mesh) -> Option<Primitive> {
+        let indices: Vec<u32> =
+            mesh.triangles().iter().flat_map(|triangle| triangle.corners).collect();
+        let (vertices, bounds) = (mesh.vertices(), mesh.bounds().filter(|_| !indices.is_empty())?);
+        let all = || 0..vertices.count() as u32;
+        let triples = |start| all().map(move |index| vertices.attribute::<3>(index, start));
+
+        let finite = |point| if Vec3::from(point).is_finite() { point } else { bounds.low };
+        let positions = self.floats(Type::Vec3, triples(0).map(finite));
+        let accessor = &mut self.root.accessors[positions.value()];
+        (accessor.min, accessor.max) =
+            (Some(bounds.low.to_vec().into()), Some(bounds.high.to_vec().into()));
+        let mut attributes = vec![(Semantic::Positions, positions)];
+        if let Some(start) = vertices.normal {
+            let unit = |normal| {
+                Vec3::from(normal).as_dvec3().normalize_or(glam::DVec3::Y).as_vec3().to_array()
+            };
+            attributes.push((Semantic::Normals, self.floats(Type::Vec3, triples(start).map(unit))));
+        }
+        if let Some(start) = vertices.uv {
+            let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
+            let uvs = all().map(|index| vertices.attribute::<2>(index, start).map(finite));
+            attributes.push((Semantic::TexCoords(0), self.floats(Type::Vec2, uvs)));
+        }
+        if let Some(start) = vertices.colour {
+            attributes.push((
+                Semantic::Colors(0),
+                self.floats(Type::Vec3, triples(start).map(unit_colour)),
+            ));
+        }
+        Some(Primitive {
+            attributes: attributes
+                .into_iter()
+                .map(|(key, accessor)| (Valid(key), accessor))
+                .collect(),
+            indices: Some(self.accessor(&indices, indices.len(), ComponentType::U32, Type::Scalar)),
+            mode: Valid(Mode::Triangles),
+            material: None,
+            targets: None,
+            extensions: None,
+            extras: None,
+        })
+    }
+
+    fn floats<const N: usize>(
+        &mut self,
+        kind: Type,
+        items: impl Iterator<Item = [f32; N]>,
+    ) -> Index<Accessor> {
+        let words: Vec<u32> = items.flatten().map(f32::to_bits).collect();
+        self.accessor(&words, words.len() / N, ComponentType::F32, kind)
+    }
+
+    fn accessor(
+        &mut self,
+        words: &[u32],
+        count: usize,
+        component: ComponentType,
+        kind: Type,
+    ) -> Index<Accessor> {
+        let target =
+            if kind == Type::Scalar { Target::ElementArrayBuffer } else { Target::ArrayBuffer };
+        let bytes: Vec<_> = words.iter().map(|word| word.to_le_bytes()).collect();
+        let view = self.view(bytes.as_flattened(), Some(target));
+        self.root.push(Accessor {
+            buffer_view: Some(view),
+            byte_offset: None,
+            count: count.into(),
+            component_type: Valid(GenericComponentType(component)),
+            type_: Valid(kind),
+            normalized: false,
+            min: None,
+            max: None,
+            sparse: None,
+            name: None,
+            extensions: None,
+            extras: None,
+        })
+    }
+
+    pub fn into_glb(self) -> Result<Vec<u8>> {
+        let Self { mut root, bytes } = self;
+        root.asset.generator = Some(concat!("vpxm ", env!("CARGO_PKG_VERSION")).into());
+        if !bytes.is_empty() {
+            let byte_length = bytes.len().into();
+            root.push(Buffer {
+                byte_length,
+                uri: None,
+                name: None,
+                extensions: None,
+                extras: None,
+            });
+        }
+        let mut json = root.to_vec()?;
+        json.resize(json.len().next_multiple_of(4), b' ');
+        let chunks = [(b"JSON", json), (b"BIN\0", bytes)];
+        let chunks = || chunks.iter().filter(|(_, body)| !body.is_empty());
+        let length = 12 + chunks().map(|(_, body)| 8 + body.len()).sum::<usize>();
+        let length =
+            u32::try_from(length).ok().context("a glTF binary cannot hold more than 4 GiB")?;
+        let mut file = [*b"glTF", 2u32.to_le_bytes(), length.to_le_bytes()].concat();
+        for (kind, body) in chunks() {
+            file.extend((body.len() as u32).to_le_bytes());
+            file.extend(*kind);
+            file.extend(body);
+        }
+        Ok(file)
+    }
+}

@@ -1,0 +1,161 @@
+//! One frame's scene as a glTF 2.0 binary.
+//!
+//! glTF's nodes form a tree, so each path to a geometry becomes a branch, and the branches share meshes.
+
+mod buffer;
+mod camera;
+mod materials;
+mod pose;
+
+use std::f32::consts::PI;
+
+use anyhow::{Context, Result};
+use foldhash::HashMap;
+use glam::{DAffine3, DQuat, DVec3};
+use gltf_json::extensions::scene::khr_lights_punctual as lights;
+use gltf_json::validation::Checked::Valid;
+use gltf_json::{self as gltf, Index, extensions};
+
+use self::buffer::Document;
+use self::materials::Materials;
+use super::NodeTitle;
+use crate::limits;
+use crate::protocol::Fields;
+use crate::raster::{Draw, Light};
+use crate::scene::{DrawList, DrawSource, Frame, Node, Slot};
+
+type Branch = Index<gltf::Node>;
+
+/// The draws of `list`, which must come from `frame`, with the frame's camera and lights.
+pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
+    let mut tree = Tree {
+        frame,
+        document: Document::default(),
+        materials: Materials::new(list.stage.lighting.is_some()),
+        branches: HashMap::default(),
+        shapes: HashMap::default(),
+        meshes: HashMap::default(),
+    };
+    // A glTF camera cannot mirror its picture, so a world that the board shows mirrored is flipped instead.
+    let flip = if camera::is_mirrored(frame) { DVec3::new(-1.0, 1.0, 1.0) } else { DVec3::ONE };
+    let [world, _] =
+        pose::add(&mut tree.document.root, "world".into(), &DAffine3::from_scale(flip));
+    let draws = list.stage.draws.iter().zip(&list.sources);
+    for ((draw, source), path) in draws.zip(frame.paths(&list.sources)) {
+        if list.stage.placements[draw.placement as usize].is_finite() {
+            tree.add_draw(world, draw, source, &path);
+        }
+        let nodes = tree.document.root.nodes.len() as u64;
+        limits::check(nodes, limits::NODES as u64, "or more nodes in a glTF file")
+            .with_context(|| format!("frame {}", frame.number))?;
+    }
+    let root = &mut tree.document.root;
+    let mut nodes = vec![world, camera::add(root, frame, &list.stage.lens, flip)];
+    let lights = list.stage.lighting.iter().flat_map(|lighting| &lighting.lights);
+    nodes.extend(lights.map(|light| add_light(root, light, flip)));
+    let name = Some(format!("frame {}", frame.number));
+    root.scene = Some(root.push(gltf::Scene { name, nodes, extensions: None, extras: None }));
+    tree.document.into_glb()
+}
+
+struct Tree<'a> {
+    frame: &'a Frame,
+    document: Document,
+    materials: Materials,
+    /// Where a node's children hang, by its parent's branch.
+    branches: HashMap<(usize, Slot), Branch>,
+    /// `None` for a geometry without a sound triangle.
+    shapes: HashMap<Slot, Option<gltf::mesh::Primitive>>,
+    /// By geometry and material.
+    meshes: HashMap<(Slot, usize), Index<gltf::Mesh>>,
+}
+
+impl Tree<'_> {
+    fn add_draw(&mut self, world: Branch, draw: &Draw<'_>, source: &DrawSource, path: &[Slot]) {
+        let Some(mesh) = self.mesh(draw, source) else { return };
+        let parent = path.iter().fold(world, |parent, &slot| self.branch(parent, slot));
+        let name = Some(name_of(&self.frame.nodes[source.geometry]));
+        let leaf =
+            self.document.root.push(gltf::Node { name, mesh: Some(mesh), ..Default::default() });
+        self.adopt(parent, leaf);
+    }
+
+    fn branch(&mut self, parent: Branch, slot: Slot) -> Branch {
+        if let Some(&branch) = self.branches.get(&(parent.value(), slot)) {
+            return branch;
+        }
+        let node = &self.frame.nodes[slot];
+        let matrix = match node.fields {
+            Fields::Dcs { matrix } => matrix,
+            _ => Fields::IDENTITY,
+        };
+        let matrix = DAffine3::from_cols_array_2d(&matrix.map(|row| row.map(f64::from)));
+        let [outer, inner] = pose::add(&mut self.document.root, name_of(node), &matrix);
+        self.adopt(parent, outer);
+        self.branches.insert((parent.value(), slot), inner);
+        inner
+    }
+
+    fn adopt(&mut self, parent: Branch, child: Branch) {
+        self.document.root.nodes[parent.value()].children.get_or_insert_default().push(child);
+    }
+
+    fn mesh(&mut self, draw: &Draw<'_>, source: &DrawSource) -> Option<Index<gltf::Mesh>> {
+        let shape =
+            self.shapes.entry(source.geometry).or_insert_with(|| self.document.shape(draw.mesh));
+        let shape = shape.as_ref()?;
+        let material = self.materials.of(&mut self.document, self.frame, source.geogroup, draw);
+        let new = || {
+            self.document.root.push(gltf::Mesh {
+                name: Some(name_of(&self.frame.nodes[source.geometry])),
+                primitives: vec![gltf::mesh::Primitive {
+                    material: Some(material),
+                    ..shape.clone()
+                }],
+                weights: None,
+                extensions: None,
+                extras: None,
+            })
+        };
+        Some(*self.meshes.entry((source.geometry, material.value())).or_insert_with(new))
+    }
+}
+
+/// `hull (geometry 12)`, or `geometry 12` without a label.
+fn name_of(node: &Node) -> String {
+    let title = NodeTitle { label: None, ..NodeTitle::of(node) };
+    node.label.as_ref().map_or_else(|| title.to_string(), |label| format!("{label} ({title})"))
+}
+
+fn uses_extension(root: &mut gltf::Root, name: &str) {
+    if !root.extensions_used.iter().any(|used| used == name) {
+        root.extensions_used.push(name.into());
+    }
+}
+
+/// Within 0 to 1, as glTF insists. NaN is black, as it is in our pictures.
+fn unit_colour(colour: [f32; 3]) -> [f32; 3] {
+    colour.map(|channel| if channel > 0.0 { channel.min(1.0) } else { 0.0 })
+}
+
+fn add_light(root: &mut gltf::Root, light: &Light, flip: DVec3) -> Branch {
+    uses_extension(root, "KHR_lights_punctual");
+    let all = root.extensions.get_or_insert_default().khr_lights_punctual.get_or_insert_default();
+    let added = lights::Light {
+        color: unit_colour(light.colour.as_vec3().into()),
+        // glTF divides diffuse light by pi, and we do not.
+        intensity: PI,
+        type_: Valid(lights::Type::Directional),
+        name: None,
+        range: None,
+        spot: None,
+        extensions: None,
+        extras: None,
+    };
+    let khr_lights_punctual =
+        Some(lights::KhrLightsPunctual { light: Index::push(&mut all.lights, added) });
+    let turn = DAffine3::from_quat(DQuat::from_rotation_arc(DVec3::Z, light.towards * flip));
+    let [node, _] = pose::add(root, "light".into(), &turn);
+    root.nodes[node.value()].extensions = Some(extensions::scene::Node { khr_lights_punctual });
+    node
+}

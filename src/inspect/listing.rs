@@ -1,0 +1,179 @@
+//! A capture's records, filtered. It needs the framing and the decoder but no scene, so no limit stops it.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::{Description, Detail, nodes_named};
+use crate::capture::{Action, ByteOffset, Capture, Reader, Record};
+use crate::protocol::{
+    Command, Decoder, Diagnostics, NodeName, NodeType, Oddity, Operation, Profile,
+};
+use crate::replay::FrameSet;
+use crate::scene::FrameNumber;
+use crate::text::counted;
+
+/// A record must pass every test that is set. An empty list tests nothing.
+#[derive(Clone, Debug, Default)]
+pub struct RecordFilter {
+    /// By number: the last frame cannot be known in advance.
+    pub frames: Option<FrameSet>,
+    pub actions: Vec<Action>,
+    /// Lets actions that the profile does not list pass the test of `actions`.
+    pub unknown_actions: bool,
+    /// Records that name one of these, and unknown ones with a word that may.
+    pub nodes: Vec<NodeName>,
+    /// Creates and flushes of these types.
+    pub types: Vec<NodeType>,
+    /// The records that hold these bytes. An upload's header brings its data records.
+    pub offsets: Vec<ByteOffset>,
+}
+
+pub struct Listing {
+    path: PathBuf,
+    reader: Reader,
+    decoder: Decoder,
+    filter: RecordFilter,
+    keep_going: bool,
+    diagnostics: Diagnostics,
+    commits: u64,
+    /// The first wanted frame from `commits` on.
+    next_frame: Option<FrameNumber>,
+    /// Upload headers that were listed for their offset.
+    headers: Vec<ByteOffset>,
+}
+
+impl Listing {
+    pub fn new(
+        capture: &Capture,
+        profile: Profile,
+        filter: RecordFilter,
+        keep_going: bool,
+    ) -> Result<Self> {
+        Ok(Self {
+            path: capture.path().into(),
+            reader: capture.reader()?,
+            decoder: Decoder::new(profile),
+            next_frame: filter.next_frame(0),
+            filter,
+            keep_going,
+            diagnostics: Diagnostics::default(),
+            commits: 0,
+            headers: Vec::new(),
+        })
+    }
+
+    pub fn diagnostics(&self) -> &Diagnostics {
+        &self.diagnostics
+    }
+
+    pub fn count_frames(capture: &Capture, profile: Profile, keep_going: bool) -> Result<u64> {
+        let commits = profile.actions().filter(|layout| layout.operation == Operation::Commit);
+        let filter = RecordFilter {
+            actions: commits.map(|layout| layout.action).collect(),
+            ..Default::default()
+        };
+        let mut listing = Self::new(capture, profile, filter, keep_going)?;
+        while listing.next_record(Detail::Brief)?.is_some() {}
+        Ok(listing.commits)
+    }
+
+    /// The next record that passes the filter. Reading stops once none can.
+    pub fn next_record(&mut self, detail: Detail) -> Result<Option<Description>> {
+        while self.next_frame.is_some() && !self.is_past_offsets() {
+            let record = match self.reader.next_record() {
+                Ok(Some(record)) => record,
+                Ok(None) => return self.finish().map(|()| None),
+                Err(damage) => {
+                    let Some(offset) = damage.skippable_at().filter(|_| self.keep_going) else {
+                        bail!("{}: {damage}", self.path.display());
+                    };
+                    self.reader.resume();
+                    self.decoder.abandon_uploads(&mut self.diagnostics);
+                    let lost = self.reader.position().0 - offset.0;
+                    let loss = format!("{damage}; {lost} bytes were skipped");
+                    self.diagnostics.add(Oddity::Lost(loss), offset);
+                    continue;
+                }
+            };
+            let command = self.decoder.decode(record, &mut self.diagnostics).command;
+            let frame = FrameNumber(self.commits);
+            let passes = self.next_frame == Some(frame)
+                && self.filter.passes(record, &command)
+                && self.filter.holds_offset(record, &command, &mut self.headers);
+            if command == Command::Commit {
+                self.commits += 1;
+                self.next_frame = self.filter.next_frame(self.commits);
+            }
+            if passes {
+                let profile = self.decoder.profile();
+                return Ok(Some(Description::new(profile, record, &command, frame, detail)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_past_offsets(&self) -> bool {
+        self.filter.offsets.iter().max().is_some_and(|&last| self.reader.position() > last)
+            && !self.decoder.unfinished_uploads().any(|(_, header)| self.headers.contains(&header))
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        match self.reader.cut() {
+            Some(offset) => self.diagnostics.add(Oddity::Cut, offset),
+            None => self.decoder.abandon_uploads(&mut self.diagnostics),
+        }
+        let (path, end) = (self.path.display(), self.reader.position());
+        let highest = self.filter.frames.as_ref().and_then(FrameSet::highest_named);
+        if let Some(frame) = highest.filter(|frame| frame.0 >= self.commits) {
+            let frames = counted(self.commits, "frame");
+            bail!("{path}: there is no frame {frame}: the capture has {frames}");
+        }
+        if let Some(offset) = self.filter.offsets.iter().find(|&&offset| offset >= end) {
+            bail!("{path}: there is no byte {offset}: the capture has {}", counted(end, "byte"));
+        }
+        Ok(())
+    }
+}
+
+impl RecordFilter {
+    fn next_frame(&self, from: u64) -> Option<FrameNumber> {
+        let from = FrameNumber(from);
+        self.frames.as_ref().map_or(Some(from), |frames| frames.next_from(from))
+    }
+
+    fn passes(&self, record: Record<'_>, command: &Command<'_>) -> bool {
+        let is_unknown = matches!(command, Command::Unknown);
+        let has_action = (self.actions.is_empty() && !self.unknown_actions)
+            || self.actions.contains(&record.action)
+            || (self.unknown_actions && is_unknown);
+        let has_type = match command {
+            Command::Create { kind, .. } => self.types.contains(kind),
+            Command::Flush(flush) => self.types.contains(&flush.kind),
+            _ => false,
+        };
+        let is_wanted = |name| self.nodes.contains(&name);
+        let has_node = || {
+            nodes_named(command).into_iter().any(is_wanted)
+                || (is_unknown && record.payload.words().map(NodeName).any(is_wanted))
+        };
+        has_action && (has_type || self.types.is_empty()) && (self.nodes.is_empty() || has_node())
+    }
+
+    fn holds_offset(
+        &self,
+        record: Record<'_>,
+        command: &Command<'_>,
+        headers: &mut Vec<ByteOffset>,
+    ) -> bool {
+        // The magic, the length and the action come before the payload.
+        let bytes = record.offset.0..record.offset.0 + 12 + record.payload.0.len() as u64;
+        let holds = self.offsets.iter().any(|offset| bytes.contains(&offset.0));
+        match command {
+            Command::UploadHeader(_) if holds => headers.push(record.offset),
+            Command::UploadData { header, .. } if headers.contains(header) => return true,
+            _ => {}
+        }
+        holds || self.offsets.is_empty()
+    }
+}

@@ -1,0 +1,104 @@
+//! Many frames on one page, each under its number.
+
+use anyhow::Result;
+
+use crate::image::Image;
+use crate::scene::{Frame, FrameNumber};
+
+const LONGEST_SIDE: u32 = 280;
+const GAP: usize = 6;
+const PAPER: [u8; 3] = [28, 28, 32];
+const INK: [u8; 3] = [224, 224, 224];
+/// Five rows of three dots, top left in the highest bit.
+const DIGITS: [u16; 10] =
+    [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71122, 0o75757, 0o75717];
+const DOT: usize = 2;
+const CAPTION: usize = 7 * DOT;
+
+pub struct Thumbnail {
+    number: FrameNumber,
+    size: [usize; 2],
+    pixels: Vec<[u8; 3]>,
+}
+
+impl Thumbnail {
+    /// Shrinks by a whole factor, averaging.
+    pub fn new(number: FrameNumber, image: &Image) -> Self {
+        let factor = image.width().max(image.height()).div_ceil(LONGEST_SIDE) as usize;
+        let size = [image.width(), image.height()].map(|side| (side as usize).div_ceil(factor));
+        let mut sums = vec![[0u32; 4]; size[0] * size[1]];
+        for (y, row) in image.rgb().as_chunks::<3>().0.chunks(image.width() as usize).enumerate() {
+            for (sum, cell) in sums[y / factor * size[0]..].iter_mut().zip(row.chunks(factor)) {
+                for &[red, green, blue] in cell {
+                    let values = [red, green, blue, 1];
+                    *sum = std::array::from_fn(|index| sum[index] + u32::from(values[index]));
+                }
+            }
+        }
+        let mean = |[red, green, blue, count]: [u32; 4]| {
+            [red, green, blue].map(|sum| ((sum + count / 2) / count) as u8)
+        };
+        Self { number, size, pixels: sums.into_iter().map(mean).collect() }
+    }
+}
+
+/// At most `most` frames from the first to the last, in one pass that holds no more than four times as many.
+/// An error ends the list, after the frames before it.
+pub fn spread_evenly(
+    frames: impl Iterator<Item = Result<Frame>>,
+    most: usize,
+) -> Vec<Result<Frame>> {
+    let (mut kept, mut last, mut stride, mut failure) = (Vec::new(), None, 1, None);
+    let frames = frames.map_while(|frame| frame.map_err(|error| failure = Some(error)).ok());
+    for (index, frame) in frames.enumerate() {
+        if index % stride != 0 {
+            last = Some((index, frame));
+            continue;
+        }
+        last = None;
+        kept.push((index, frame));
+        if kept.len() > 4 * most {
+            stride *= 2;
+            kept.retain(|(index, _)| index % stride == 0);
+        }
+    }
+    kept.extend(last);
+    let (count, end) = (most.min(kept.len()), kept.last().map_or(0, |&(index, _)| index));
+    let nearest = |place: usize| {
+        let ideal = place * end / (count - 1).max(1);
+        let (_, frame) = kept.iter().min_by_key(|(index, _)| index.abs_diff(ideal))?;
+        Some(Ok(frame.clone()))
+    };
+    (0..count).filter_map(nearest).chain(failure.map(Err)).collect()
+}
+
+/// `None` without thumbnails.
+pub fn contact_sheet(thumbnails: &[Thumbnail]) -> Option<Image> {
+    let largest = |axis: usize| thumbnails.iter().map(|thumbnail| thumbnail.size[axis]).max();
+    let digits = thumbnails.iter().map(|thumbnail| thumbnail.number.to_string().len()).max()?;
+    let cell = [largest(0)?.max(digits * 4 * DOT) + GAP, largest(1)? + CAPTION + GAP];
+    let columns = thumbnails.len().isqrt();
+    let (width, height) =
+        (columns * cell[0] + GAP, thumbnails.len().div_ceil(columns) * cell[1] + GAP);
+    let mut pixels = vec![PAPER; width * height];
+    for (index, thumbnail) in thumbnails.iter().enumerate() {
+        let (left, top) = (index % columns * cell[0] + GAP, index / columns * cell[1] + GAP);
+        let corner = &mut pixels[top * width + left..];
+        write_number(corner, width, thumbnail.number);
+        for (y, row) in thumbnail.pixels.chunks(thumbnail.size[0]).enumerate() {
+            corner[(CAPTION + y) * width..][..row.len()].copy_from_slice(row);
+        }
+    }
+    Image::from_rgb(width as u32, height as u32, pixels.into_flattened())
+}
+
+fn write_number(corner: &mut [[u8; 3]], pitch: usize, number: FrameNumber) {
+    for (place, digit) in number.to_string().bytes().enumerate() {
+        let dots = DIGITS[usize::from(digit - b'0')];
+        for (x, y) in (0..5 * DOT).flat_map(|y| (0..3 * DOT).map(move |x| (x, y))) {
+            if dots >> (14 - y / DOT * 3 - x / DOT) & 1 == 1 {
+                corner[y * pitch + place * 4 * DOT + x] = INK;
+            }
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! For each action and node type, how many payload bytes have a meaning, and on whose word.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::names::Names;
+use crate::capture::{Action, ByteOffset, Record};
+use crate::inspect::word_map::WordMap;
+use crate::protocol::{Command, NOTE_ACTION, NodeType, Profile, UploadShape};
+use crate::scene::Frame;
+
+/// Noise can hold millions of action numbers. Past this many, a new one counts in the total alone.
+pub(super) const MOST_SUBJECTS: usize = 512;
+/// What inference calls the profiles that it makes. They extend `rel410`.
+const INFERRED: &str = "inferred";
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Share {
+    pub decoded: u64,
+    pub inferred: u64,
+    pub unknown: u64,
+}
+
+impl Share {
+    pub fn bytes(self) -> u64 {
+        self.decoded + self.inferred + self.unknown
+    }
+}
+
+impl AddAssign for Share {
+    fn add_assign(&mut self, other: Self) {
+        self.decoded += other.decoded;
+        self.inferred += other.inferred;
+        self.unknown += other.unknown;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Action(Action),
+    /// The flushes of a node type.
+    Type(NodeType),
+    /// Vertices of this many floats.
+    Vertex(u32),
+}
+
+impl Subject {
+    pub(super) fn name(self, profile: &Profile) -> Option<String> {
+        match self {
+            Self::Action(NOTE_ACTION) => Some("note".into()),
+            Self::Action(action) => profile.action(action).map(|layout| layout.name.clone()),
+            Self::Type(kind) => profile.node_type(kind).map(|layout| layout.name.clone()),
+            Self::Vertex(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ActionRow {
+    pub action: Action,
+    /// `None` if the profile does not list it.
+    pub name: Option<String>,
+    pub records: u64,
+    pub first: ByteOffset,
+    #[serde(flatten)]
+    pub share: Share,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TypeRow {
+    #[serde(rename = "type")]
+    pub kind: NodeType,
+    pub name: Option<String>,
+    /// Names that were last given this type.
+    pub nodes: u64,
+    /// Those that exist at the end of the capture.
+    pub live: u64,
+    pub flushes: u64,
+    #[serde(flatten)]
+    pub share: Share,
+}
+
+pub(super) struct Coverage {
+    profile: Profile,
+    /// The profile less whatever inference added.
+    stated: Profile,
+    tallies: HashMap<Subject, Tally>,
+    pub total: Share,
+}
+
+#[derive(Default)]
+struct Tally {
+    records: u64,
+    first: ByteOffset,
+    share: Share,
+    /// Decoded records of one length have the same share, so the last answer is usually right.
+    latest: Option<Share>,
+    /// Of the upload under way: how many of an item's words have no meaning, and how many it has.
+    unexplained: (u64, u64),
+}
+
+impl Coverage {
+    pub fn new(profile: &Profile) -> Self {
+        let stated = if profile.name() == INFERRED { Profile::rel410() } else { profile.clone() };
+        Self {
+            profile: profile.clone(),
+            stated,
+            tallies: HashMap::default(),
+            total: Share::default(),
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, record: Record<'_>, command: &Command<'_>) {
+        let of_type = match command {
+            Command::Flush(flush) => {
+                Some(self.count(Subject::Type(flush.kind), record, command, None))
+            }
+            _ => None,
+        };
+        let share = self.count(Subject::Action(record.action), record, command, of_type);
+        self.total += share;
+    }
+
+    #[inline]
+    fn count(
+        &mut self,
+        subject: Subject,
+        record: Record<'_>,
+        command: &Command<'_>,
+        known: Option<Share>,
+    ) -> Share {
+        let measure = || measure(&self.profile, &self.stated, record, command);
+        if self.tallies.len() >= MOST_SUBJECTS && !self.tallies.contains_key(&subject) {
+            return known.unwrap_or_else(measure);
+        }
+        let new = || Tally { first: record.offset, ..Tally::default() };
+        let (tally, bytes) =
+            (self.tallies.entry(subject).or_insert_with(new), record.payload.0.len());
+        let share = known.unwrap_or_else(|| match (command, tally.latest) {
+            (Command::UploadData { .. }, _) => {
+                let unknown = match tally.unexplained {
+                    (0, _) => 0,
+                    (words, of) => bytes as u64 * words / of,
+                };
+                Share { decoded: bytes as u64 - unknown, inferred: 0, unknown }
+            }
+            (Command::TooShort | Command::Unknown, _) => {
+                Share { unknown: bytes as u64, ..Share::default() }
+            }
+            (Command::Init(_), _) => measure(),
+            (_, Some(share)) if share.bytes() == bytes as u64 => share,
+            _ => *tally.latest.insert(measure()),
+        });
+        match command {
+            Command::UploadHeader(header) => {
+                tally.unexplained = unexplained(&self.profile, header.shape)
+            }
+            Command::Refused { .. } => tally.unexplained = (1, 1),
+            _ => {}
+        }
+        tally.records += 1;
+        tally.share += share;
+        share
+    }
+
+    pub fn rows(&self, end: &Frame, names: &Names) -> (Vec<ActionRow>, Vec<TypeRow>) {
+        let (mut actions, mut types) = (Vec::new(), BTreeMap::new());
+        let mut edit_type = |kind, edit: &dyn Fn(&mut TypeRow)| {
+            let name = || Subject::Type(kind).name(&self.profile);
+            let new = || TypeRow {
+                kind,
+                name: name(),
+                nodes: 0,
+                live: 0,
+                flushes: 0,
+                share: Share::default(),
+            };
+            edit(types.entry(kind).or_insert_with(new));
+        };
+        for (&subject, &Tally { records, first, share, .. }) in &self.tallies {
+            match subject {
+                Subject::Action(action) => actions.push(ActionRow {
+                    action,
+                    name: subject.name(&self.profile),
+                    records,
+                    first,
+                    share,
+                }),
+                Subject::Type(kind) => {
+                    edit_type(kind, &|row| (row.flushes, row.share) = (records, share))
+                }
+                Subject::Vertex(_) => {}
+            }
+        }
+        names.kinds().for_each(|kind| edit_type(kind, &|row| row.nodes += 1));
+        let live = end.nodes.iter().filter_map(|(_, node)| node.kind);
+        live.for_each(|kind| edit_type(kind, &|row| row.live += 1));
+        actions.sort_by_key(|row| row.action);
+        (actions, types.into_values().collect())
+    }
+}
+
+fn measure(
+    profile: &Profile,
+    stated: &Profile,
+    record: Record<'_>,
+    command: &Command<'_>,
+) -> Share {
+    let [now, before] = [profile, stated].map(|profile| WordMap::of(profile, record, command));
+    let mut share = Share::default();
+    for (word, bytes) in record.payload.0.chunks(4).enumerate() {
+        *match (now.meaning(word), before.meaning(word)) {
+            (None, _) => &mut share.unknown,
+            (Some(_), None) => &mut share.inferred,
+            (Some(_), Some(_)) => &mut share.decoded,
+        } += bytes.len() as u64;
+    }
+    share
+}
+
+fn unexplained(profile: &Profile, shape: UploadShape) -> (u64, u64) {
+    let UploadShape::Vertices { floats, .. } = shape else { return (0, 1) };
+    let unknown = (3..floats).filter(|&float| vertex_meaning(profile, floats, float).is_none());
+    (unknown.count() as u64, floats.into())
+}
+
+pub(super) fn vertex_meaning(profile: &Profile, floats: u32, float: u32) -> Option<&'static str> {
+    let layout = profile.vertex_layout(floats);
+    let parts = [
+        ("position", Some(0), 3),
+        ("normal", layout.normal, 3),
+        ("uv", layout.uv, 2),
+        ("colour", layout.colour, 3),
+    ];
+    let holds = |&(_, start, count): &(_, Option<u8>, u32)| {
+        start.map(u32::from).is_some_and(|start| (start..start + count).contains(&float))
+    };
+    parts.into_iter().find(holds).map(|(name, ..)| name)
+}

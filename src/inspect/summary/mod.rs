@@ -1,0 +1,168 @@
+//! What a capture holds, and how much of it is understood. One pass, which goes on past damage.
+
+mod coverage;
+mod names;
+mod words;
+
+use anyhow::{Result, bail};
+pub use coverage::{ActionRow, Share, Subject, TypeRow};
+pub use names::{MissingNode, MissingNodes};
+use serde::Serialize;
+pub use words::{Likely, WordRow, WordTable};
+
+use self::coverage::Coverage;
+use self::names::Names;
+use self::words::WordSurvey;
+use super::{NamedValues, NodeTitle};
+use crate::capture::{ByteOffset, Capture};
+use crate::protocol::{Command, Field, Fields, Note, Oddity, Profile};
+use crate::replay::Player;
+use crate::scene::{Frame, FrameNumber};
+
+/// Counting a frame's triangles costs far more than decoding it, so only some frames are looked at.
+const SAMPLE_EVERY: u64 = 256;
+const MOST_REMARKS: usize = 8;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Summary {
+    /// Unpacked.
+    pub bytes: u64,
+    pub records: u64,
+    pub frames: u64,
+    pub profile: String,
+    /// The first init's arguments.
+    pub init: Option<String>,
+    /// Our own notes, such as where a trimmed capture came from.
+    pub remarks: Vec<String>,
+    /// Nodes at the end of the capture.
+    pub nodes: usize,
+    /// The scene at the end of the capture.
+    pub end: Option<SceneFacts>,
+    /// Of the frames looked at, the first with the most triangles.
+    pub fullest: Option<SceneFacts>,
+    /// Of all payload bytes.
+    pub coverage: Share,
+    pub actions: Vec<ActionRow>,
+    pub types: Vec<TypeRow>,
+    /// Nodes that are referred to, but never created, flushed or uploaded.
+    pub missing: MissingNodes,
+    pub diagnostics: Vec<String>,
+    /// What stops a replay, and what was skipped to get past it.
+    pub errors: Vec<String>,
+    /// Empty unless asked for.
+    pub words: Vec<WordTable>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SceneFacts {
+    pub frame: FrameNumber,
+    /// With each instance counted, in view or not.
+    pub triangles: u64,
+    pub draws: usize,
+    /// Geogroups that no dcs leads to, under a profile that places them.
+    pub unplaced: usize,
+    /// `None` for the default view.
+    pub view_node: Option<NodeTitle>,
+    pub view: NamedValues,
+}
+
+impl Summary {
+    /// Fails only if not one record can be read.
+    pub fn of(capture: &Capture, profile: &Profile, with_words: bool) -> Result<Self> {
+        let mut player = Player::with_profile(capture, profile.clone())?.keep_going(true);
+        let mut summary = Self { profile: profile.name().into(), ..Self::default() };
+        let (mut coverage, mut names) = (Coverage::new(profile), Names::default());
+        let mut words = with_words.then(|| WordSurvey::new(profile));
+        let mut refusal = None;
+        let failure = loop {
+            let step = player.advance_watching(|record, decoded| {
+                summary.note(&decoded.command);
+                coverage.add(record, &decoded.command);
+                names.add(record.offset, &decoded.command);
+                words.iter_mut().for_each(|words| words.add(record, decoded));
+            });
+            let offset = match step {
+                Ok(Some(offset)) => offset,
+                Ok(None) => break None,
+                Err(error) => break Some(error),
+            };
+            let count = player.frame_count();
+            if refusal.is_none() && (count.is_power_of_two() || count % SAMPLE_EVERY == 0) {
+                refusal = summary.look_at(&player.frame(offset)).err();
+            }
+        };
+        for diagnostic in player.diagnostics().list() {
+            match diagnostic.oddity {
+                Oddity::UnknownAction(_) => {}
+                Oddity::Lost(loss) => summary.errors.push(loss),
+                _ => summary.diagnostics.push(diagnostic.to_string()),
+            }
+        }
+        if summary.records == 0 {
+            failure.map_or(Ok(()), Err)?;
+            let cause = summary.errors.iter().chain(&summary.diagnostics).next();
+            let cause = cause.map_or("the capture has no records", String::as_str);
+            bail!("{}: {cause}", capture.path().display());
+        }
+        let ByteOffset(bytes) = player.reader().position();
+        let end = player.frame(ByteOffset(bytes));
+        match SceneFacts::of(&end) {
+            Ok(facts) => summary.end = Some(facts),
+            Err(error) => _ = refusal.get_or_insert(error),
+        }
+        summary.errors.extend(refusal.into_iter().chain(failure).map(|error| format!("{error:#}")));
+        let (actions, types) = coverage.rows(&end, &names);
+        Ok(Self {
+            bytes,
+            frames: player.frame_count(),
+            nodes: end.nodes.iter().filter(|(_, node)| node.exists()).count(),
+            coverage: coverage.total,
+            actions,
+            types,
+            missing: names.missing(),
+            words: words.map_or_else(Vec::new, |words| words.tables(&names)),
+            ..summary
+        })
+    }
+
+    #[inline]
+    fn note(&mut self, command: &Command<'_>) {
+        self.records += 1;
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        match *command {
+            Command::Init(arguments) if self.init.is_none() => self.init = Some(text(arguments)),
+            Command::Note(Note::Remark(remark)) if self.remarks.len() < MOST_REMARKS => {
+                self.remarks.push(text(remark))
+            }
+            _ => {}
+        }
+    }
+
+    fn look_at(&mut self, frame: &Frame) -> Result<()> {
+        let facts = SceneFacts::of(frame)?;
+        if self.fullest.as_ref().is_none_or(|fullest| facts.triangles > fullest.triangles) {
+            self.fullest = Some(facts);
+        }
+        Ok(())
+    }
+}
+
+impl SceneFacts {
+    fn of(frame: &Frame) -> Result<Self> {
+        let list = frame.draw_list()?;
+        let mut view = NamedValues::default();
+        view.add_fields(&Fields::View(frame.view.into()), |field| match field {
+            Field::FogStart | Field::FogEnd | Field::FogColour => list.stage.fog.is_some(),
+            Field::Ambient => frame.view.ambient.is_some(),
+            _ => true,
+        });
+        Ok(Self {
+            frame: frame.number,
+            triangles: list.stage.triangle_count(),
+            draws: list.sources.len(),
+            unplaced: list.unplaced.len(),
+            view_node: frame.view_node.map(|slot| NodeTitle::of(&frame.nodes[slot])),
+            view,
+        })
+    }
+}
