@@ -78,6 +78,21 @@ impl Mesh {
         }
     }
 
+    /// Only the positions, with equal ones made one.
+    pub(super) fn welded(&self) -> Self {
+        let mut firsts = foldhash::HashMap::default();
+        let mut first_equal = |&index: &u32| {
+            *firsts
+                .entry(self.positions[index as usize].to_array().map(f32::to_bits))
+                .or_insert(index)
+        };
+        let loops = self
+            .loops
+            .iter()
+            .map(|(&corners, indices)| (corners, indices.iter().map(&mut first_equal).collect()));
+        Self { loops: loops.collect(), positions: self.positions.clone(), ..Self::default() }
+    }
+
     /// One mesh for each number of corners.
     pub(super) fn by_loop_length(&self) -> impl Iterator<Item = (usize, Self)> {
         self.loops.iter().map(|(&corners, indices)| (corners, self.subset(corners, indices)))

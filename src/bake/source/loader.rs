@@ -121,6 +121,10 @@ impl Loader {
             Some(Format::MeshBinary) => return self.twin(path, stem, ".mesh.xml", OGRE_BINARY),
             _ => bail!("{} is not a model", path.display()),
         };
+        if parts.iter().all(|part| part.mesh.loops.is_empty()) {
+            self.warnings
+                .add(path.display(), format!("the model {} has no polygons", quoted(stem)));
+        }
         let model = Model::new(stem, parts);
         self.models.insert(path.to_owned(), model.clone());
         Ok(model)

@@ -58,6 +58,12 @@ impl Statements {
         let mut indices = HashMap::new();
         let mut lines_written = 0;
         for (line, keyword, rest) in text::statements(&source, comment_start) {
+            // A final backslash carries a statement on to the next line.
+            if geometry.ends_with('\\') {
+                geometry.pop();
+                geometry.extend([" ", keyword, if rest.is_empty() { "" } else { " " }, rest]);
+                continue;
+            }
             geometry.extend(std::iter::repeat_n('\n', line - lines_written));
             lines_written = line;
             let place = Place { file, line };

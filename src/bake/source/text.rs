@@ -5,6 +5,9 @@ use std::path::Path;
 
 use anyhow::anyhow;
 
+/// The most words, brackets or XML nodes that a file is parsed into, which bounds the memory used.
+pub const MAX_TOKENS: u32 = 1 << 24;
+
 /// A fault in a text, which does not know its file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]
@@ -48,7 +51,10 @@ impl Display for Place<'_> {
 pub fn decode(bytes: &[u8]) -> Result<String, LineError> {
     let text = String::from_utf8_lossy(bytes);
     let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\x1a', '\0', '\r', '\n']);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut text = text.replace("\r\n", "\n");
+    if text.contains('\r') {
+        text = text.replace('\r', "\n");
+    }
     match text.find('\0') {
         Some(at) => Err(LineError::new(
             line_at(&text, at),

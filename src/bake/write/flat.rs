@@ -84,7 +84,9 @@ fn flatten<W: Write>(nodes: &mut Nodes<W>, model: &Model) -> io::Result<Vec<Flat
     let parts = model.finest_parts().iter().filter(|part| !part.mesh.loops.is_empty());
     let flat = parts.map(|part| {
         let fields = Fields::Material { diffuse: mean_colour(part).into(), texture: None };
-        let meshes = part.mesh.by_loop_length().map(|(corners, mesh)| (corners, Arc::new(mesh)));
+        // A moving part sends every vertex in every frame, so the fewer the better.
+        let welded = part.mesh.welded();
+        let meshes = welded.by_loop_length().map(|(corners, mesh)| (corners, Arc::new(mesh)));
         Ok(FlatPart { material: nodes.add(Role::Material, fields, "")?, meshes: meshes.collect() })
     });
     flat.collect()

@@ -56,6 +56,7 @@ fn a_gzipped_or_untidy_file_gives_the_same_pixels() {
     packer.write_all(text.as_bytes()).unwrap();
     folder.write("packed.OBJ.gz", packer.finish().unwrap());
     let untidy = text.replace("usemtl ", " usemtl\t").replace('\n', " # note\r\n\r\n  ");
+    let untidy = untidy.replace("2/2 3/3", "2/2 \\\r\n3/3\\\r\n");
     folder.write("untidy.obj", format!("\u{feff}{untidy}"));
     for source in ["packed.OBJ.gz", "untidy.obj"] {
         assert_eq!(folder.pictures(source, &HEAD_ON), expected);

@@ -117,14 +117,15 @@ fn a_binary_model_gives_way_to_its_text_twin() {
 
 #[test]
 fn what_is_skipped_is_listed_once_at_its_first_line() {
-    let scene =
-        "MORPH a b\nzone 1\nMorph c d\nSCROLL nothing 0 0 1 1\nSSTATIC square 1 0 0 0 0 0 0 7\n";
-    let run = Folder::with(&[("square.obj", SQUARE_OBJ), ("a.scn", scene)]).bake("a.scn", &[]);
+    let scene = "MORPH a b\nzone 1\nMorph c d\nSCROLL nothing 0 0 1 1\nSSTATIC square 1 0 0 0 0 0 0 7\nBACKGND 0 0 255\nSTATIC empty 1 0 0 0 0 0 0";
+    let run = Folder::with(&[("square.obj", SQUARE_OBJ), ("empty.obj", ""), ("a.scn", scene)])
+        .bake("a.scn", &[]);
     let run =
         run.exits(0).says("a.scn:1: not supported: MORPH").says("a.scn:2: not supported: ZONE");
     let run =
         run.says("a.scn:4: SCROLL has no effect").says("a.scn:5: not supported: further arguments");
-    assert_eq!(run.stderr.lines().count(), 4);
+    let run = run.says("a.scn:6: not supported: colours outside").says("`empty` has no polygons");
+    assert_eq!(run.stderr.lines().count(), 6);
 }
 
 #[test]
@@ -133,6 +134,8 @@ fn a_dynamic_model_follows_its_path_in_a_loop() {
     let folder = Folder::with(&[("square.obj", SQUARE_OBJ), ("a.scn", scene)]);
     let tables = [
         "-6,0,0,0,0,0\n0,4,0,0,0,0\n6,0,0,0,0,0\n",
+        "-6;0;0;0;0;0\n0;4;0;0;0;0\n6;0;0;0;0;0\n",
+        "-6\t0\t0\t0\t0\t0\n0\t4\t0\t0\t0\t0\n6\t0\t0\t0\t0\t0\n",
         "\u{feff}Patrol,,,,,\r\n\r\nY, X,z,ax,ay,az\r\n0,-6,0,0,0,0\r\n,,,,,\r\n\"4\",0,0,0,0,0\r\n0,6,0,0,0,0",
     ];
     for table in tables {
@@ -148,7 +151,11 @@ fn a_dynamic_model_follows_its_path_in_a_loop() {
     fs::remove_file(folder.path(OUTPUT)).unwrap();
     folder.write("way.csv", "0,0,0,0,0,0\n\n1,2,3\n");
     folder.refuses("a.scn", &["way.csv:3: ", "expected 6 numbers"]);
-    folder.write("way.csv", "0;0;0;0;0;0\n");
+    folder.write("way.csv", "0,0,0,0,0,0\n#DIV/0!,0,0,0,0,0\n");
+    folder.refuses("a.scn", &["way.csv:2: ", "`#DIV/0!` is not a number"]);
+    folder.write("way.csv", "0,5;0;0;0;0;0\n");
+    folder.refuses("a.scn", &["way.csv:1: ", "`0,5` is not a number"]);
+    folder.write("way.csv", "0 0 0 0 0 0\n");
     folder.refuses("a.scn", &["way.csv:1: ", "commas"]);
 }
 

@@ -3,7 +3,8 @@
 //! The text is first cut into a tree by its brackets alone, so that a construct of unknown grammar
 //! can be passed over.
 
-use crate::bake::source::text::{LineError, quoted};
+use crate::bake::source::text::{LineError, MAX_TOKENS, quoted};
+use crate::limits;
 
 /// Real files nest six deep. The bound keeps the tree's recursive drop off the stack's end.
 const MAX_DEPTH: usize = 64;
@@ -35,7 +36,12 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>, LineError> {
     // The brackets that are open: each one's line, its closer, and the tokens before it.
     let mut open: Vec<(usize, char, Vec<Token>)> = Vec::new();
     let (mut tokens, mut line, mut rest) = (Vec::new(), 1, source);
+    let mut count = 0_u32;
     while let Some(first) = rest.chars().next() {
+        let is_blank = first == ',' || first.is_whitespace() && first != '\n';
+        count += u32::from(!is_blank);
+        limits::check(count, MAX_TOKENS, "words, brackets and line ends")
+            .map_err(|limit| LineError::new(line, limit))?;
         let in_list = open.last().is_some_and(|bracket| bracket.1 == ')');
         let mut length = first.len_utf8();
         match first {

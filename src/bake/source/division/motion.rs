@@ -70,14 +70,18 @@ impl Paths {
 
 fn parse(source: &str, file: &Path) -> Result<Vec<Pose>> {
     let mut format = csv::ReaderBuilder::new();
-    format.has_headers(false).flexible(true).trim(csv::Trim::All);
+    // Spreadsheets also save with semicolons or tabs, and the last row is never a title.
+    let last_row = source.trim_end().lines().next_back().unwrap_or_default().as_bytes();
+    let delimiter = b";,\t".iter().find(|delimiter| last_row.contains(delimiter));
+    format
+        .delimiter(*delimiter.unwrap_or(&b','))
+        .has_headers(false)
+        .flexible(true)
+        .trim(csv::Trim::All);
     let mut columns = None;
     let mut poses = Vec::new();
-    // The reader would pass over blank lines and comments without counting them.
-    let lines = source.lines().map(|line| match line.trim() {
-        line if line.is_empty() || line.starts_with('#') => ",",
-        line => line,
-    });
+    // The reader would pass over empty lines without counting them.
+    let lines = source.lines().map(|line| if line.is_empty() { " " } else { line });
     let table = lines.collect::<Vec<_>>().join("\n");
     for (line, record) in (1..).zip(format.from_reader(table.as_bytes()).into_records()) {
         let record = record?;

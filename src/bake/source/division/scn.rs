@@ -4,6 +4,7 @@ use glam::{Affine3, Mat3, Vec2, Vec3};
 
 use crate::bake::source::text::{self, LineError, quoted};
 use crate::bake::{Fog, Scroll};
+use crate::limits;
 
 const SUPPORTED: &str = "BACKGND, AMBIENT, FOG, LIGHT, STATIC, SSTATIC, DYNAMIC or SCROLL";
 const SKIPPED: &str = "MORPH SPECIALFX TEXTURE GEOMETRY MATERIAL RAMP ZONE START END CLIP \
@@ -25,6 +26,18 @@ pub enum Command {
     Static { model: String, scale: f32, pose: Pose },
     Dynamic { model: String, scale: f32, spline: String, start: f32, step: f32 },
     Scroll { texture: String, scroll: Scroll },
+}
+
+impl Command {
+    fn colour(&self) -> Option<Vec3> {
+        match *self {
+            Self::Background(colour)
+            | Self::Ambient(colour)
+            | Self::Light { colour, .. }
+            | Self::Fog(Fog { colour, .. }) => Some(colour),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,6 +62,9 @@ pub fn parse_scn(bytes: &[u8]) -> Result<Scn, LineError> {
     let comment_start = |line: &str| line.find('#').into_iter().chain(line.find("//")).min();
     let mut scn = Scn::default();
     for (line, keyword, rest) in text::statements(&source, comment_start) {
+        let count = (scn.commands.len() + scn.skipped.len()) as u64;
+        limits::check(count + 1, limits::NODES as u64, "commands")
+            .map_err(|limit| LineError::new(line, limit))?;
         let keyword = keyword.to_ascii_uppercase();
         if SKIPPED.split(' ').any(|skipped| skipped == keyword) {
             scn.skipped.push((line, keyword));
@@ -56,6 +72,9 @@ pub fn parse_scn(bytes: &[u8]) -> Result<Scn, LineError> {
         }
         let mut fields = Fields { keyword: &keyword, words: rest.split_whitespace() };
         let command = fields.command().map_err(|fault| LineError::new(line, fault))?;
+        if command.colour().is_some_and(|colour| colour != colour.saturate()) {
+            scn.skipped.push((line, "colours outside 0 to 1; they saturate".into()));
+        }
         scn.commands.push((line, command));
         if fields.words.next().is_some() {
             scn.skipped.push((line, format!("further arguments of {keyword}")));

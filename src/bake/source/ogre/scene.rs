@@ -94,9 +94,7 @@ impl Reader<'_> {
             let description = &mut self.source.description;
             match child.name().as_str() {
                 "nodes" | "node" => self.node(child, frame)?,
-                "environment" if frame.depth == 0 && parent.is("scene") => {
-                    self.contents(child, frame)?
-                }
+                "environment" if parent.is("scene") => self.contents(child, frame)?,
                 "entity" => self.entity(child, frame)?,
                 "light" => self.light(child, frame)?,
                 "camera" => self.camera(child, frame)?,

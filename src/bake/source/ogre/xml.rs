@@ -7,7 +7,7 @@ use anyhow::Result;
 use glam::Vec3;
 use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::bake::source::text::{self, Place, quoted};
+use crate::bake::source::text::{self, MAX_TOKENS, Place, quoted};
 
 pub struct XmlFile<'a> {
     path: &'a Path,
@@ -18,7 +18,11 @@ pub struct XmlFile<'a> {
 
 impl<'a> XmlFile<'a> {
     pub fn parse(path: &'a Path, source: &'a str) -> Result<Self> {
-        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+        let options = ParsingOptions {
+            allow_dtd: true,
+            nodes_limit: MAX_TOKENS,
+            ..ParsingOptions::default()
+        };
         let document = Document::parse_with_options(source, options)
             .map_err(|error| Place { file: path, line: error.pos().row as usize }.error(error))?;
         Ok(Self {
