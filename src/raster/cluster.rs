@@ -26,6 +26,25 @@ impl Batch {
         Self { corners: [point.map(|value| [value; LANES]); 3], order: [0; LANES] }
     }
 
+    /// A hint to the cache. Clusters are drawn in an order that the CPU cannot foresee.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        for line in self
+            .corners
+            .as_flattened()
+            .iter()
+            .map(|line| line.as_ptr().cast())
+            .chain([self.order.as_ptr().cast()])
+        {
+            // SAFETY: every x86-64 CPU has SSE, and a prefetch has no effect on the program.
+            #[allow(unsafe_code)]
+            unsafe {
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line);
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn set(&mut self, lane: usize, corners: [[f32; 3]; 3], order: i32) {
         for (stored, corner) in self.corners.iter_mut().zip(corners) {
@@ -88,9 +107,9 @@ fn bounds_of(batches: &[Batch]) -> Bounds {
 
 /// Orders triangles by the Morton code of their centres, so that neighbours in the list are close in space.
 fn along_z_curve(mesh: &Mesh, triangles: &[Triangle]) -> Vec<Triangle> {
-    const SPREAD: [u32; 1024] = {
-        let (mut table, mut cell) = ([0; 1024], 1);
-        while cell < 1024 {
+    const SPREAD: [u32; 256] = {
+        let (mut table, mut cell) = ([0; 256], 1);
+        while cell < 256 {
             table[cell] = table[cell >> 1] << 3 | (cell as u32 & 1);
             cell += 1;
         }
@@ -110,10 +129,10 @@ fn along_z_curve(mesh: &Mesh, triangles: &[Triangle]) -> Vec<Triangle> {
         .collect();
     let key = |(index, triangle): (usize, &Triangle)| {
         let centre: u64 = triangle.corners.iter().map(|&corner| cells[corner as usize]).sum();
-        let spread = |axis: u32| SPREAD[(centre >> (21 * axis + 10)) as usize & 1023] << axis;
-        u64::from(spread(0) | spread(1) | spread(2)) << 32 | index as u64
+        let spread = |axis: u32| SPREAD[(centre >> (21 * axis + 12)) as usize & 255] << axis;
+        (spread(0) | spread(1) | spread(2), index as u32)
     };
-    let mut keys: Vec<u64> = triangles.iter().enumerate().map(key).collect();
-    keys.sort_unstable();
-    keys.into_iter().map(|key| triangles[key as u32 as usize]).collect()
+    let mut keys: Vec<(u32, u32)> = triangles.iter().enumerate().map(key).collect();
+    radsort::sort_by_key(&mut keys, |&(code, _)| code);
+    keys.into_iter().map(|(_, index)| triangles[index as usize]).collect()
 }

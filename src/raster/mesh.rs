@@ -91,13 +91,16 @@ pub struct Bounds {
     pub high: [f32; 3],
 }
 
+/// What culling reads for every draw comes first, to share cache lines.
+#[repr(C)]
 pub struct Mesh {
-    vertices: Arc<Vertices>,
-    polygons: Arc<Polygons>,
     most_triangles: u32,
+    has_colours: bool,
+    claimed: AtomicBool,
     extent: OnceLock<Extent>,
     clusters: OnceLock<Clusters>,
-    claimed: AtomicBool,
+    vertices: Arc<Vertices>,
+    polygons: Arc<Polygons>,
     corners: OnceLock<Vec<[u32; 3]>>,
     hash: OnceLock<u128>,
 }
@@ -109,9 +112,10 @@ struct Extent {
 
 impl Mesh {
     pub fn new(vertices: impl Into<Arc<Vertices>>, polygons: impl Into<Arc<Polygons>>) -> Self {
-        let polygons = polygons.into();
+        let (vertices, polygons) = (vertices.into(), polygons.into());
         Self {
-            vertices: vertices.into(),
+            has_colours: vertices.colour.is_some(),
+            vertices,
             most_triangles: (polygons.count() * polygons.most_triangles_each()) as u32,
             polygons,
             extent: OnceLock::new(),
@@ -175,6 +179,10 @@ impl Mesh {
     #[inline]
     pub(super) fn clusters(&self) -> &Clusters {
         self.clusters.get_or_init(|| Clusters::new(self))
+    }
+
+    pub(super) fn has_colours(&self) -> bool {
+        self.has_colours
     }
 
     pub(super) fn has_clusters(&self) -> bool {

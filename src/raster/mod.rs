@@ -4,8 +4,9 @@
 //!
 //! 1. `cull` finds each cluster's footprint on the screen and hands it to the tiles that it touches.
 //! 2. A tile takes its clusters front to back, and drops those that `tile` shows to be hidden.
-//! 3. `setup` projects and snaps 16 triangles at once; `fill` writes a depth and a triangle id per sample.
-//! 4. `resolve` colours only what stayed visible, through `shade` unless the paint is flat.
+//! 3. `project` snaps 16 triangles at once, and drops the many that hold no sample.
+//! 4. `setup` finds the edges and depths of the rest; `fill` writes a depth and a triangle id per sample.
+//! 5. `resolve` colours only what stayed visible, through `shade` unless the paint is flat.
 //!
 //! A sample goes to the greatest (depth, id), and each depth is a function of the triangle and the
 //! sample's coordinates alone. So order, tile size, lane count and culling cannot change a pixel.
@@ -16,8 +17,11 @@ mod colour;
 mod counters;
 mod cull;
 mod fill;
+mod footprint;
 mod lanes;
 mod mesh;
+mod project;
+mod queue;
 mod renderer;
 mod resolve;
 mod screen;

@@ -9,10 +9,12 @@ use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+use super::cluster::{Batch, LANES};
 use super::cull::{self, ClusterInView, Plan};
+use super::fill;
+use super::project::{self, Queues, Target};
 use super::resolve::{self, Palette};
 use super::screen::{Rect, Screen};
-use super::setup::{self, Target};
 use super::surface::Surfaces;
 use super::tile::{TILE_SIZE, Tile};
 use super::visibility::{self, Sample};
@@ -20,7 +22,7 @@ use super::{Counters, Gamma, SimdLevel, Stage, Supersampling, Visibility};
 use crate::image::Image;
 
 thread_local! {
-    static TILE: RefCell<Tile> = RefCell::default();
+    static TILE: RefCell<(Tile, Box<Queues>)> = RefCell::default();
 }
 
 /// Keeps its buffers from one frame to the next, and nothing that affects a pixel.
@@ -114,10 +116,18 @@ impl Renderer {
                 .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);
             let (mut surfaces, mut counters) =
                 (Surfaces::new(stage, screen, plan), Counters::default());
-            TILE.with_borrow_mut(|tile| {
+            TILE.with_borrow_mut(|(tile, queues)| {
                 let start = Instant::now();
                 tile.clear(Rect { first, last }, screen.least_depth);
-                draw_tile(level, stage, plan, bin, tile, &mut surfaces, &mut counters);
+                let mut target = Target {
+                    screen,
+                    tile,
+                    surfaces: &mut surfaces,
+                    counters: &mut counters,
+                    queues,
+                    is_cutout: false,
+                };
+                draw_tile(level, stage, plan, bin, &mut target);
                 counters.tile_time = start.elapsed();
                 finish(
                     tile,
@@ -142,38 +152,60 @@ fn draw_tile(
     stage: &Stage<'_>,
     plan: &Plan,
     bin: &mut [u64],
-    tile: &mut Tile,
-    surfaces: &mut Surfaces<'_>,
-    counters: &mut Counters,
+    target: &mut Target<'_, '_>,
 ) {
     bin.sort_unstable();
-    dispatch!(level, simd => draw_clusters(simd, stage, plan, bin, tile, surfaces, counters));
+    dispatch!(level, simd => draw_clusters(simd, stage, plan, bin, target));
 }
 
 #[simd]
+#[inline(never)]
 fn draw_clusters<S: Simd>(
     simd: S,
     stage: &Stage<'_>,
     plan: &Plan,
     bin: &[u64],
-    tile: &mut Tile,
-    surfaces: &mut Surfaces<'_>,
-    counters: &mut Counters,
+    target: &mut Target<'_, '_>,
 ) {
-    let screen = surfaces.screen;
-    for &key in bin {
-        let ClusterInView { span: index, cluster, footprint } = plan.clusters[key as u32 as usize];
-        if tile.hides(simd, footprint.rect, footprint.nearest) {
-            counters.clusters_hidden += 1;
+    let batches_of = |cluster: &ClusterInView| {
+        stage.draws[plan.spans[cluster.span as usize].draw as usize]
+            .mesh
+            .clusters()
+            .batches(cluster.cluster)
+    };
+    // One cluster waits while the next is found, so that its triangles are fetched as this one is drawn.
+    let mut waiting: Option<(&ClusterInView, &[Batch])> = None;
+    for key in bin.iter().map(Some).chain([None]) {
+        let next = key.map(|&key| &plan.clusters[key as u32 as usize]);
+        if let Some(next) = next
+            && target.tile.hides(simd, next.footprint.rect, next.footprint.nearest)
+        {
             continue;
         }
-        counters.clusters_drawn += 1;
-        let (span, matrix) = (&plan.spans[index as usize], &plan.transforms[index as usize]);
-        let batches = stage.draws[span.draw as usize].mesh.clusters().batches(cluster);
-        let mut target =
-            Target { screen, tile, counters, cutout: span.is_cutout.then_some(surfaces) };
-        setup::draw(simd, &mut target, batches, matrix, span.first_id, footprint.needs_clip);
+        let next = next.map(|next| (next, batches_of(next)));
+        let Some((cluster, batches)) = std::mem::replace(&mut waiting, next) else { continue };
+        target.counters.clusters_drawn += 1;
+        let (span, matrix) =
+            (&plan.spans[cluster.span as usize], &plan.transforms[cluster.span as usize]);
+        target.is_cutout = span.is_cutout;
+        let upcoming = next.map_or(&[][..], |(_, batches)| batches);
+        for (index, batch) in batches.iter().enumerate() {
+            upcoming.get(index).into_iter().for_each(Batch::prefetch);
+            project::batch(
+                simd,
+                target,
+                batch,
+                matrix,
+                span.first_id,
+                cluster.footprint.needs_clip,
+            );
+        }
+        if target.queues.others.len > 0 {
+            fill::others(simd, target);
+        }
     }
+    fill::tiny_batches(simd, target, target.queues.tiny.len.div_ceil(LANES));
+    target.counters.clusters_hidden = bin.len() as u64 - target.counters.clusters_drawn;
 }
 
 fn resolve_tile(

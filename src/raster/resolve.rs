@@ -6,14 +6,15 @@ use fearless_simd_macros::simd;
 
 use super::Counters;
 use super::cull::Plan;
+use super::lanes::set_bits;
 use super::shade::{self, Grid};
 use super::surface::Surfaces;
-use super::tile::{BLOCK, STRIPS, TILE_SIZE, Tile};
+use super::tile::{BLOCK, Row, STRIPS, TILE_SIZE, Tile};
 
 /// A value for each sample of a block, by row.
 type Block<S> = [i32x8<S>; BLOCK];
-/// One row of blocks as RGB bytes. A store may run over into the next block, which is written later.
-type Lines = [[u8; TILE_SIZE[0] * 3 + 32]; BLOCK];
+/// A block as rows of RGB bytes, with room for whole vectors.
+type Patch = [[u8; 32]; BLOCK];
 
 pub struct Palette<'a, 'stage> {
     pub plan: &'a Plan,
@@ -31,42 +32,44 @@ pub fn tile<S: Simd, const SIDE: usize>(
     counters: &mut Counters,
 ) {
     let strips = &tile.strips[..tile.size()[0].div_ceil(BLOCK)];
-    let mut lines: Lines = [[0; _]; _];
+    let block_bytes = BLOCK / SIDE * 3;
+    // Blocks of one colour go into a line that every row copies. The others are patched over it.
+    let (mut line, mut patches) = ([0; TILE_SIZE[0] * 3 + 32], [Patch::default(); STRIPS]);
     for (block, out) in out.chunks_mut(BLOCK / SIDE).enumerate().take(TILE_SIZE[1] / BLOCK) {
+        let mut patched = 0;
         for (index, strip) in strips.iter().enumerate().take(STRIPS) {
-            let at = index * BLOCK / SIDE * 3;
-            let mut ids: Block<S>;
-            let (lowest, highest);
-            if strip.expanded >> block & 1 == 0 {
-                lowest = tile.planes[strip.owner[block] as usize].id;
-                let span = palette.plan.span(lowest);
-                if span.is_flat {
-                    fill::<S, SIDE>(simd, &mut lines, at, span.shown_colour);
-                    continue;
-                }
-                (ids, highest) = ([i32x8::splat(simd, lowest); _], lowest);
-            } else {
-                ids = [i32x8::splat(simd, 0); _];
-                let (mut low, mut high) = (i32x8::splat(simd, i32::MAX), i32x8::splat(simd, 0));
-                for (ids, row) in ids.iter_mut().zip(&strip.rows[block * BLOCK..]) {
-                    *ids = row.id.simd_into(simd);
-                    (low, high) = (low.min(*ids), high.max(*ids));
-                }
-                (lowest, highest) = (low.reduce_min(), high.reduce_max());
-                let span = palette.plan.span(lowest);
-                if span.is_flat && highest < span.end_id {
-                    fill::<S, SIDE>(simd, &mut lines, at, span.shown_colour);
-                    continue;
-                }
+            let rows = (strip.expanded >> block & 1 != 0).then(|| &strip.rows.as_chunks().0[block]);
+            let [lowest, highest] = match rows {
+                Some(rows) => id_range(simd, rows),
+                None => [tile.planes[strip.owner[block] as usize].id; 2],
+            };
+            let span = palette.plan.span(lowest);
+            if span.is_flat && highest < span.end_id {
+                repeated(simd, span.shown_colour)
+                    .store_slice(&mut line[index * block_bytes..][..32]);
+                continue;
+            }
+            let mut ids = [i32x8::splat(simd, lowest); _];
+            for (ids, row) in ids.iter_mut().zip(rows.into_iter().flatten()) {
+                *ids = row.id.simd_into(simd);
             }
             let corner = [
                 tile.rect.first[0] + (index * BLOCK) as i32,
                 tile.rect.first[1] + (block * BLOCK) as i32,
             ];
-            paint::<S, SIDE>(simd, palette, &ids, [lowest, highest], corner, &mut lines, at);
+            paint::<S, SIDE>(simd, palette, &ids, [lowest, highest], corner, &mut patches[index]);
+            patched |= 1 << index;
         }
-        for (row, line) in out.iter_mut().zip(&lines) {
-            row.copy_from_slice(&line.as_chunks().0[..row.len()]);
+        for (y, row) in out.iter_mut().enumerate().take(BLOCK) {
+            let row = row.as_flattened_mut();
+            row.copy_from_slice(&line[..row.len()]);
+            for index in set_bits(patched) {
+                let (part, patch) = (&mut row[index * block_bytes..], &patches[index % STRIPS][y]);
+                match part.get_mut(..block_bytes) {
+                    Some(whole) => whole.copy_from_slice(&patch[..block_bytes]),
+                    None => part.copy_from_slice(&patch[..part.len()]),
+                }
+            }
         }
     }
     let mixed: u64 = strips.iter().map(|strip| u64::from(strip.expanded.count_ones())).sum();
@@ -75,13 +78,19 @@ pub fn tile<S: Simd, const SIDE: usize>(
 }
 
 #[inline(always)]
-fn fill<S: Simd, const SIDE: usize>(simd: S, lines: &mut Lines, at: usize, colour: u32) {
-    let repeat = u8x32::simd_from(simd, std::array::from_fn::<_, 32, _>(|byte| (byte % 3) as u8));
-    let pattern =
-        u32x8::splat(simd, colour).bitcast::<u8x32<S>>().swizzle_dyn_within_blocks(repeat);
-    for line in &mut lines[..BLOCK / SIDE] {
-        pattern.store_slice(&mut line[at..at + 32]);
+fn id_range<S: Simd>(simd: S, rows: &[Row; BLOCK]) -> [i32; 2] {
+    let (mut low, mut high) = (i32x8::splat(simd, i32::MAX), i32x8::splat(simd, 0));
+    for row in rows {
+        (low, high) = (low.min(row.id), high.max(row.id));
     }
+    [low.reduce_min(), high.reduce_max()]
+}
+
+/// A colour's three bytes, over and over.
+#[inline(always)]
+fn repeated<S: Simd>(simd: S, colour: u32) -> u8x32<S> {
+    let repeat = u8x32::simd_from(simd, std::array::from_fn::<_, 32, _>(|byte| (byte % 3) as u8));
+    u32x8::splat(simd, colour).bitcast::<u8x32<S>>().swizzle_dyn_within_blocks(repeat)
 }
 
 /// Paints a block's draws in the order of their ids. Each covers every sample with its id or a higher
@@ -93,8 +102,7 @@ fn paint<S: Simd, const SIDE: usize>(
     ids: &Block<S>,
     [mut id, highest]: [i32; 2],
     corner: [i32; 2],
-    lines: &mut Lines,
-    at: usize,
+    patch: &mut Patch,
 ) {
     // With one sample a pixel and no shading, nothing is averaged, so gamma can come first.
     let gamma_first = SIDE == 1 && palette.plan.is_all_flat;
@@ -124,9 +132,9 @@ fn paint<S: Simd, const SIDE: usize>(
         id = end_id + beyond.reduce_min() as i32;
     }
     if gamma_first {
-        pack(simd, &colours, lines, at)
+        pack(simd, &colours, patch)
     } else {
-        average::<S, SIDE>(simd, &colours, palette.gamma, lines, at)
+        average::<S, SIDE>(simd, &colours, palette.gamma, patch)
     }
 }
 
@@ -174,16 +182,16 @@ fn shade_triangle<S: Simd, const SIDE: usize>(
 }
 
 #[inline(always)]
-fn pack<S: Simd>(simd: S, colours: &Block<S>, lines: &mut Lines, at: usize) {
+fn pack<S: Simd>(simd: S, colours: &Block<S>, patch: &mut Patch) {
     let without_fourth = u8x32::block_splat(u8x16::simd_from(
         simd,
         [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0],
     ));
-    for (line, row) in lines.iter_mut().zip(colours) {
+    for (line, row) in patch.iter_mut().zip(colours) {
         let (left, right) =
             row.bitcast::<u8x32<S>>().swizzle_dyn_within_blocks(without_fourth).split();
-        left.store_slice(&mut line[at..at + 16]);
-        right.store_slice(&mut line[at + 12..at + 28]);
+        left.store_slice(&mut line[..16]);
+        right.store_slice(&mut line[12..28]);
     }
 }
 
@@ -193,12 +201,11 @@ fn average<S: Simd, const SIDE: usize>(
     simd: S,
     colours: &Block<S>,
     gamma: &[u8; 256],
-    lines: &mut Lines,
-    at: usize,
+    patch: &mut Patch,
 ) {
     let shift = (SIDE * SIDE).ilog2();
     let half = (1 << shift) / 2;
-    for (line, rows) in lines.iter_mut().zip(colours.as_chunks::<SIDE>().0) {
+    for (line, rows) in patch.iter_mut().zip(colours.as_chunks::<SIDE>().0) {
         let (mut red_blue, mut green) = (i32x8::splat(simd, 0), i32x8::splat(simd, 0));
         for &row in rows {
             red_blue += row & 0xff_00ff;
@@ -210,7 +217,7 @@ fn average<S: Simd, const SIDE: usize>(
         }
         let means = ((red_blue + half * 0x1_0001) >> shift) & 0xff_00ff
             | ((green + half * 0x100) >> shift) & 0xff00;
-        let pixels = line[at..at + BLOCK / SIDE * 3].as_chunks_mut().0;
+        let pixels = line[..BLOCK / SIDE * 3].as_chunks_mut().0;
         for (pixel, mean) in pixels.iter_mut().zip(means.to_array()) {
             let linear = mean.to_le_bytes();
             *pixel = [

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 use fearless_simd_macros::simd;
 
-use super::lanes::three;
+use super::lanes::{LANE_NUMBERS, three};
 use super::screen::{Screen, UNITS_PER_PIXEL};
 use super::surface::{Ramp, Surface, Surfaces};
 use super::texture::Pyramid;
@@ -24,7 +24,7 @@ impl Grid {
     /// In pixels from the viewport's centre.
     #[inline(always)]
     fn centres<S: Simd>(self, simd: S, screen: &Screen) -> [f32x16<S>; 2] {
-        let lanes = i32x16::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+        let lanes = i32x16::simd_from(simd, LANE_NUMBERS);
         let (x, y) = (
             (lanes & (self.across - 1)) + self.first[0],
             (lanes >> self.across.trailing_zeros()) + self.first[1],

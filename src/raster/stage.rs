@@ -79,6 +79,7 @@ pub struct Fog {
 
 impl<'a> Draw<'a> {
     /// The texture that shows on this draw.
+    #[inline]
     pub fn mapping(&self) -> Option<Mapping<'a>> {
         self.paint.mapping.filter(|_| self.mesh.vertices().uv.is_some())
     }
@@ -91,10 +92,11 @@ impl Stage<'_> {
     }
 
     /// Whether a draw has one colour all over.
+    #[inline]
     pub(super) fn is_flat(&self, draw: &Draw<'_>) -> bool {
         self.lighting.is_none()
             && self.fog.is_none()
             && draw.mapping().is_none()
-            && draw.mesh.vertices().colour.is_none()
+            && !draw.mesh.has_colours()
     }
 }

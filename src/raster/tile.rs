@@ -27,7 +27,8 @@ pub struct Row {
 
 #[derive(Clone)]
 pub struct Strip {
-    pub rows: [Row; TILE_SIZE[1]],
+    /// The spare row completes a pair that starts at the bottom.
+    pub rows: [Row; TILE_SIZE[1] + 1],
     /// No sample of the block is farther.
     pub farthest: [f32; BLOCKS_PER_STRIP],
     /// No sample of the block is nearer. Infinite once it is expanded.
@@ -126,7 +127,7 @@ impl Tile {
         let strip = &mut self.strips[strip_index];
         for block in set_bits(blocks & !strip.expanded) {
             let block = block % BLOCKS_PER_STRIP;
-            let plane = &self.planes[strip.owner[block] as usize];
+            let plane = self.planes[strip.owner[block] as usize];
             let along = plane.along(strip_columns(simd, strip_index));
             let mut down = f32x8::splat(simd, (block * BLOCK) as i32 as f32 - plane.anchor[1]);
             for row in &mut strip.rows[block * BLOCK..][..BLOCK] {

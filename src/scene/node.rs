@@ -16,22 +16,24 @@ impl Slot {
     }
 }
 
+/// What drawing reads comes first, to share cache lines.
 #[derive(Clone, Default)]
+#[repr(C)]
 pub struct Node {
+    pub uploads: Option<Arc<Uploads>>,
+    pub(super) children: Children,
+    /// The node that [`Fields::uses`] names.
+    pub uses: Option<Slot>,
+    /// Sets the drawing order.
+    pub first_flushed: Option<ByteOffset>,
+    pub fields: Fields,
+    pub role: Option<Role>,
     pub name: NodeName,
     /// From its latest create or flush.
     pub kind: Option<NodeType>,
-    pub role: Option<Role>,
-    pub fields: Fields,
-    /// The node that [`Fields::uses`] names.
-    pub uses: Option<Slot>,
     pub label: Option<Arc<str>>,
     pub created: Option<ByteOffset>,
-    /// Sets the drawing order.
-    pub first_flushed: Option<ByteOffset>,
     pub flushed: Option<ByteOffset>,
-    pub uploads: Option<Arc<Uploads>>,
-    pub(super) children: Children,
 }
 
 impl Node {

@@ -80,6 +80,7 @@ impl Frame {
     }
 
     /// How a geogroup is painted.
+    #[inline]
     pub fn paint(&self, geogroup: &Node) -> Paint<'_> {
         match geogroup.uses.map(|material| &self.nodes[material]) {
             Some(&Node { fields: Fields::Material { diffuse, .. }, uses, .. }) => Paint {
