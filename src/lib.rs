@@ -2,7 +2,6 @@
 
 // The modules are visible so that the binary, xtask, the tests and the benchmarks can share them.
 // Only the items exported by name below are promised to other crates.
-#[doc(hidden)]
 pub mod bake;
 #[doc(hidden)]
 pub mod bench;

@@ -19,6 +19,7 @@ pub use damage::Damage;
 pub use framing::{Action, ByteOffset, Payload, Record, write_record};
 use mapping::Mapping;
 pub use reader::Reader;
+pub(crate) use source::unpack;
 use source::{Held, Source, Stream};
 
 /// The bytes of a capture: a file, plain or packed with gzip or zstd; a pipe; or memory.
@@ -49,6 +50,12 @@ impl Capture {
         if !metadata.is_file() {
             return Self::from_reader(path, file);
         }
+        Self::from_file(path, file)
+    }
+
+    /// Maps a plain file as far as it goes now. `path` is what messages call it.
+    pub(crate) fn from_file(path: &Path, file: File) -> Result<Self> {
+        let place = || format!("cannot read {}", path.display());
         let mapping = Mapping::new(file).with_context(place)?;
         Ok(Self { path: path.into(), origin: Origin::Held(Held::Mapped(Arc::new(mapping))) })
     }

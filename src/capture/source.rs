@@ -174,7 +174,7 @@ impl Packing {
     }
 }
 
-pub(super) fn unpack(mut stream: Stream) -> io::Result<Stream> {
+pub(crate) fn unpack(mut stream: Stream) -> io::Result<Stream> {
     let mut start = Vec::new();
     stream.by_ref().take(4).read_to_end(&mut start)?;
     let packing = Packing::of(&start);

@@ -123,7 +123,7 @@ fn parse_far(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|&far: &f32| far > 0.0).ok_or("expected a distance above 0, or inf")
 }
 
-fn parse_threads(text: &str) -> Result<NonZeroUsize, &'static str> {
+pub fn parse_threads(text: &str) -> Result<NonZeroUsize, &'static str> {
     text.parse()
         .ok()
         .filter(|threads: &NonZeroUsize| threads.get() <= 1024)
