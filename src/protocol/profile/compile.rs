@@ -17,6 +17,9 @@ pub struct Fault {
     pub message: String,
 }
 
+/// A dotted key, and the words that it takes.
+type Span = (String, Range<usize>);
+
 fn fault<T>(key: impl Into<String>, message: impl Into<String>) -> Result<T, Fault> {
     Err(Fault { key: key.into(), message: message.into() })
 }
@@ -24,7 +27,11 @@ fn fault<T>(key: impl Into<String>, message: impl Into<String>) -> Result<T, Fau
 pub fn compile(file: ProfileFile) -> Result<Compiled, Fault> {
     let actions = file.actions.iter().map(|(&number, table)| Ok((number, action(number, table)?)));
     let actions = Numbered::new(actions.collect::<Result<_, _>>()?);
-    let types = file.types.iter().map(|(&number, table)| Ok((number, node_type(number, table)?)));
+    let flush = actions.values().find(|layout| layout.operation == Operation::Flush);
+    let header = flush.map(|flush| named_spans(&format!("actions.{}", flush.action), &flush.words));
+    let header = header.unwrap_or_default();
+    let types =
+        file.types.iter().map(|(&number, table)| Ok((number, node_type(number, table, &header)?)));
     let types = Numbered::new(types.collect::<Result<_, _>>()?);
     let mut vertices = [VertexLayout::default(); 17];
     for (&floats, &layout) in &file.vertices {
@@ -68,8 +75,12 @@ fn action(number: u32, table: &ActionTable) -> Result<ActionLayout, Fault> {
     })
 }
 
-fn node_type(number: u32, table: &TypeTable) -> Result<NodeLayout, Fault> {
+/// `header` is the words in which a flush names its node and type.
+fn node_type(number: u32, table: &TypeTable, header: &[Span]) -> Result<NodeLayout, Fault> {
     let key = format!("types.{number}");
+    if let (None, Some(name)) = (table.role, table.words.keys().find(|name| *name != "label")) {
+        return fault(format!("{key}.words.{name}"), "a type needs a `role` before it has fields");
+    }
     let mut defaults = table.role.map(Fields::defaults).unwrap_or_default();
     let mut choices = Vec::new();
     defaults.visit(|field, _| choices.push(field));
@@ -84,6 +95,7 @@ fn node_type(number: u32, table: &TypeTable) -> Result<NodeLayout, Fault> {
     let used_bytes = spans.iter().map(|(_, span)| span.end * 4).max().unwrap_or(0);
     let bytes = table.bytes.map_or(used_bytes, usize::from);
     check_spans(&spans, bytes)?;
+    check_spans(&[header, &spans].concat(), usize::MAX)?;
     let least_bytes = table.least_bytes.map_or(bytes, usize::from);
     if table.bytes.is_some() && least_bytes > bytes {
         return fault(
@@ -127,7 +139,7 @@ fn words(
     Ok(Words::new(placed.collect::<Result<Vec<_>, _>>()?, form))
 }
 
-fn named_spans(key: &str, words: &Words) -> Vec<(String, Range<usize>)> {
+fn named_spans(key: &str, words: &Words) -> Vec<Span> {
     words
         .spans()
         .iter()
@@ -136,7 +148,7 @@ fn named_spans(key: &str, words: &Words) -> Vec<(String, Range<usize>)> {
 }
 
 /// Fields must lie within `bytes`, and apart.
-fn check_spans(spans: &[(String, Range<usize>)], bytes: usize) -> Result<(), Fault> {
+fn check_spans(spans: &[Span], bytes: usize) -> Result<(), Fault> {
     let mut sorted: Vec<_> = spans.iter().collect();
     sorted.sort_by_key(|(_, span)| span.start);
     if let Some((key, span)) = sorted.iter().find(|(_, span)| span.end > bytes / 4) {

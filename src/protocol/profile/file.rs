@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{DrawRule, IndexForm, MatrixForm, Operation, Role, VertexLayout};
 use crate::protocol::Field;
@@ -16,9 +16,11 @@ pub struct ProfileFile {
     pub name: Option<String>,
     pub extends: Option<String>,
     pub scene: SceneTable,
+    #[serde(deserialize_with = "numbered")]
     pub actions: BTreeMap<u32, ActionTable>,
+    #[serde(deserialize_with = "numbered")]
     pub types: BTreeMap<u32, TypeTable>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "numbered")]
     pub vertices: BTreeMap<u32, VertexLayout>,
 }
 
@@ -51,6 +53,27 @@ pub struct TypeTable {
     pub links: Option<Vec<u16>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub words: BTreeMap<String, u16>,
+}
+
+/// A key that is a number. It has one spelling, so that two keys cannot mean the same.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct Number(u32);
+
+impl TryFrom<String> for Number {
+    type Error = String;
+
+    fn try_from(key: String) -> Result<Self, String> {
+        let number = key.parse().ok().filter(|number: &u32| number.to_string() == key);
+        number.map(Self).ok_or(format!("expected a plain decimal number as the key, not `{key}`"))
+    }
+}
+
+fn numbered<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    table: D,
+) -> Result<BTreeMap<u32, T>, D::Error> {
+    let entries = BTreeMap::<Number, T>::deserialize(table)?;
+    Ok(entries.into_iter().map(|(Number(number), entry)| (number, entry)).collect())
 }
 
 impl ProfileFile {

@@ -92,6 +92,12 @@ impl MatrixForm {
     }
 }
 
+impl fmt::Display for MatrixForm {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
 /// Which geogroups a frame draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
