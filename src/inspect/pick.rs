@@ -13,7 +13,7 @@ use crate::raster::{Hit, Stage, Visibility};
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame, FrameNumber, Slot};
 
-const MOST_SURFACES: usize = 64;
+const MOST_HIDDEN: usize = 64;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Pick {
@@ -96,9 +96,8 @@ impl Shot {
         let (winners, side) = sample_winners(&mut worker.renderer, &list.stage, settings.samples);
         let mut layers = visible_layers(&winners, side, [x, y]);
         let centre = [x, y].map(|value| f64::from(value) + 0.5);
-        layers.extend(other_layers(&list.stage, &layers, centre));
-        let more = layers.len().saturating_sub(MOST_SURFACES);
-        layers.truncate(MOST_SURFACES);
+        let (others, more) = other_layers(&list.stage, &layers, centre);
+        layers.extend(others);
         let sources: Vec<_> = layers.iter().map(|layer| list.sources[layer.hit.draw]).collect();
         let surfaces = layers.iter().zip(frame.paths(&sources));
         Ok(Pick {
@@ -136,11 +135,12 @@ fn visible_layers(winners: &Visibility, side: u32, [x, y]: [u32; 2]) -> Vec<Laye
     layers
 }
 
-/// What else lies along the line of sight through a sample of the pixel's main surface.
-fn other_layers(stage: &Stage<'_>, visible: &[Layer], centre: [f64; 2]) -> Vec<Layer> {
+/// What else lies along the line of sight through a sample of the pixel's main surface:
+/// the nearest, and the number of the rest.
+fn other_layers(stage: &Stage<'_>, visible: &[Layer], centre: [f64; 2]) -> (Vec<Layer>, usize) {
     let (point, front) =
         visible.first().map_or((centre, f32::INFINITY), |main| (main.point, main.hit.depth));
-    let mut layers: Vec<Layer> = Vec::new();
+    let (mut layers, mut more, mut previous): (Vec<Layer>, _, _) = (Vec::new(), 0, None);
     for draw in 0..stage.draws.len() {
         footprint::outlines(stage, draw, |polygon, outline| {
             let Some(depth) = outline.depth_at(point) else { return };
@@ -151,14 +151,17 @@ fn other_layers(stage: &Stage<'_>, visible: &[Layer], centre: [f64; 2]) -> Vec<L
                 // Its edge passes within rounding of the sample, and the rasterizer has the last word.
                 _ => return,
             };
-            if !visible.iter().chain(layers.last()).any(|layer| is_same_polygon(layer.hit, hit)) {
-                layers.push(Layer { hit, showing, samples: 0, point });
+            let mut listed = visible.iter().map(|layer| layer.hit).chain(previous.replace(hit));
+            if listed.any(|listed| is_same_polygon(listed, hit)) {
+                return;
             }
+            // Of equal depths the later polygon is in front.
+            let place = layers.partition_point(|layer| layer.hit.depth < depth);
+            layers.insert(place, Layer { hit, showing, samples: 0, point });
+            more += layers.drain(layers.len().min(MOST_HIDDEN)..).count();
         });
     }
-    // At equal depth the later polygon is in front.
-    layers.sort_by_key(|Layer { hit, .. }| (hit.depth.to_bits(), Reverse((hit.draw, hit.polygon))));
-    layers
+    (layers, more)
 }
 
 fn surface(frame: &Frame, list: &DrawList<'_>, layer: &Layer, path: &[Slot]) -> Surface {

@@ -82,8 +82,13 @@ impl Materials {
         let scrolled = (mapping.offset != [0.0; 2]).then(|| {
             uses_extension(&mut document.root, "KHR_texture_transform");
             let offset = TextureTransformOffset(mapping.offset);
+            // Left unset, `tex_coord` would be written as null, which is not valid.
             extensions::texture::Info {
-                texture_transform: Some(TextureTransform { offset, ..Default::default() }),
+                texture_transform: Some(TextureTransform {
+                    offset,
+                    tex_coord: Some(0),
+                    ..Default::default()
+                }),
             }
         });
         gltf::texture::Info { index, tex_coord: 0, extensions: scrolled, extras: None }

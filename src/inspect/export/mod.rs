@@ -28,6 +28,11 @@ type Branch = Index<gltf::Node>;
 
 /// The draws of `list`, which must come from `frame`, with the frame's camera and lights.
 pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
+    let check_size = |nodes: usize| {
+        limits::check(nodes as u64, limits::NODES as u64, "or more nodes in a glTF file")
+            .with_context(|| format!("frame {}", frame.number))
+    };
+    check_size(list.sources.len())?;
     let mut tree = Tree {
         frame,
         document: Document::default(),
@@ -45,9 +50,7 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
         if list.stage.placements[draw.placement as usize].is_finite() {
             tree.add_draw(world, draw, source, &path);
         }
-        let nodes = tree.document.root.nodes.len() as u64;
-        limits::check(nodes, limits::NODES as u64, "or more nodes in a glTF file")
-            .with_context(|| format!("frame {}", frame.number))?;
+        check_size(tree.document.root.nodes.len())?;
     }
     let root = &mut tree.document.root;
     let mut nodes = vec![world, camera::add(root, frame, &list.stage.lens, flip)];

@@ -3,17 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use foldhash::HashMap;
 use serde::Serialize;
 
 use super::names::Names;
+use super::subjects::{BySubject, Subject};
 use crate::capture::{Action, ByteOffset, Record};
 use crate::inspect::word_map::WordMap;
-use crate::protocol::{Command, NOTE_ACTION, NodeType, Profile, UploadShape};
+use crate::protocol::{Command, NodeType, Profile, UploadShape};
 use crate::scene::Frame;
 
-/// Noise can hold millions of action numbers. Past this many, a new one counts in the total alone.
-pub(super) const MOST_SUBJECTS: usize = 512;
 /// What inference calls the profiles that it makes. They extend `rel410`.
 const INFERRED: &str = "inferred";
 
@@ -36,27 +34,6 @@ impl AddAssign for Share {
         self.decoded += other.decoded;
         self.inferred += other.inferred;
         self.unknown += other.unknown;
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Subject {
-    Action(Action),
-    /// The flushes of a node type.
-    Type(NodeType),
-    /// Vertices of this many floats.
-    Vertex(u32),
-}
-
-impl Subject {
-    pub(super) fn name(self, profile: &Profile) -> Option<String> {
-        match self {
-            Self::Action(NOTE_ACTION) => Some("note".into()),
-            Self::Action(action) => profile.action(action).map(|layout| layout.name.clone()),
-            Self::Type(kind) => profile.node_type(kind).map(|layout| layout.name.clone()),
-            Self::Vertex(_) => None,
-        }
     }
 }
 
@@ -89,7 +66,7 @@ pub(super) struct Coverage {
     profile: Profile,
     /// The profile less whatever inference added.
     stated: Profile,
-    tallies: HashMap<Subject, Tally>,
+    tallies: BySubject<Tally>,
     pub total: Share,
 }
 
@@ -110,7 +87,7 @@ impl Coverage {
         Self {
             profile: profile.clone(),
             stated,
-            tallies: HashMap::default(),
+            tallies: BySubject::new(),
             total: Share::default(),
         }
     }
@@ -136,12 +113,11 @@ impl Coverage {
         known: Option<Share>,
     ) -> Share {
         let measure = || measure(&self.profile, &self.stated, record, command);
-        if self.tallies.len() >= MOST_SUBJECTS && !self.tallies.contains_key(&subject) {
-            return known.unwrap_or_else(measure);
-        }
         let new = || Tally { first: record.offset, ..Tally::default() };
-        let (tally, bytes) =
-            (self.tallies.entry(subject).or_insert_with(new), record.payload.0.len());
+        let Some(tally) = self.tallies.entry(subject, new) else {
+            return known.unwrap_or_else(measure);
+        };
+        let bytes = record.payload.0.len();
         let share = known.unwrap_or_else(|| match (command, tally.latest) {
             (Command::UploadData { .. }, _) => {
                 let unknown = match tally.unexplained {
@@ -183,7 +159,7 @@ impl Coverage {
             };
             edit(types.entry(kind).or_insert_with(new));
         };
-        for (&subject, &Tally { records, first, share, .. }) in &self.tallies {
+        for &(subject, Tally { records, first, share, .. }) in &self.tallies.entries {
             match subject {
                 Subject::Action(action) => actions.push(ActionRow {
                     action,

@@ -2,12 +2,14 @@
 
 mod coverage;
 mod names;
+mod subjects;
 mod words;
 
 use anyhow::{Result, bail};
-pub use coverage::{ActionRow, Share, Subject, TypeRow};
+pub use coverage::{ActionRow, Share, TypeRow};
 pub use names::{MissingNode, MissingNodes};
 use serde::Serialize;
+pub use subjects::Subject;
 pub use words::{Likely, WordRow, WordTable};
 
 use self::coverage::Coverage;
@@ -19,8 +21,9 @@ use crate::protocol::{Command, Field, Fields, Note, Oddity, Profile};
 use crate::replay::Player;
 use crate::scene::{Frame, FrameNumber};
 
-/// Counting a frame's triangles costs far more than decoding it, so only some frames are looked at.
-const SAMPLE_EVERY: u64 = 256;
+/// Counting a frame's triangles costs far more than decoding it, so only some frames are looked at:
+/// those whose count is a power of two, and one in every so many bytes.
+const SAMPLE_BYTES: u64 = 8 << 20;
 const MOST_REMARKS: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -73,7 +76,7 @@ impl Summary {
         let mut summary = Self { profile: profile.name().into(), ..Self::default() };
         let (mut coverage, mut names) = (Coverage::new(profile), Names::default());
         let mut words = with_words.then(|| WordSurvey::new(profile));
-        let mut refusal = None;
+        let (mut refusal, mut next_sample) = (None, SAMPLE_BYTES);
         let failure = loop {
             let step = player.advance_watching(|record, decoded| {
                 summary.note(&decoded.command);
@@ -86,8 +89,9 @@ impl Summary {
                 Ok(None) => break None,
                 Err(error) => break Some(error),
             };
-            let count = player.frame_count();
-            if refusal.is_none() && (count.is_power_of_two() || count % SAMPLE_EVERY == 0) {
+            let is_due = player.frame_count().is_power_of_two() || offset.0 >= next_sample;
+            if is_due && refusal.is_none() {
+                next_sample = offset.0 + SAMPLE_BYTES;
                 refusal = summary.look_at(&player.frame(offset)).err();
             }
         };

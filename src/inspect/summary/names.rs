@@ -49,9 +49,9 @@ impl Names {
     }
 
     fn appear(&mut self, name: NodeName, kind: Option<NodeType>) {
-        let standing = self.0.entry(name).or_insert(Standing::Appeared(kind));
-        if kind.is_some() || matches!(standing, Standing::ReferredTo(_)) {
-            *standing = Standing::Appeared(kind);
+        match self.0.get_mut(&name) {
+            Some(Standing::Appeared(old)) => *old = kind.or(*old),
+            _ => _ = self.0.insert(name, Standing::Appeared(kind)),
         }
     }
 

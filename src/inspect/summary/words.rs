@@ -1,12 +1,10 @@
 //! The range of each word of each action, struct and vertex, and a guess at its kind.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
-use super::Subject;
-use super::coverage::{MOST_SUBJECTS, vertex_meaning};
+use super::coverage::vertex_meaning;
 use super::names::Names;
+use super::subjects::{BySubject, Subject};
 use crate::capture::Record;
 use crate::inspect::word_map::WordMap;
 use crate::protocol::{Command, Decoded, NodeName, NodeType, Profile, UploadShape};
@@ -16,6 +14,8 @@ const MOST_WORDS: usize = 256;
 const MOST_VALUES: usize = 16;
 /// A flag or a count this small is some node's name in most captures.
 const SMALL: u32 = 256;
+/// Read as floats, most integers, addresses and text fall outside this.
+const USUAL_FLOATS: std::ops::Range<f32> = 1e-20..1e10;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct WordTable {
@@ -67,7 +67,7 @@ pub enum Likely {
 
 pub(super) struct WordSurvey {
     profile: Profile,
-    subjects: BTreeMap<Subject, Tallies>,
+    subjects: BySubject<Tallies>,
 }
 
 struct Tallies {
@@ -83,7 +83,7 @@ struct Tally {
     floats: [f32; 2],
     /// The bits that are set in every value, and in any.
     bits: [u32; 2],
-    all_floats: bool,
+    odd_floats: u64,
     all_text: bool,
     /// Not zero.
     values: Vec<u32>,
@@ -91,16 +91,17 @@ struct Tally {
 
 impl WordSurvey {
     pub fn new(profile: &Profile) -> Self {
-        Self { profile: profile.clone(), subjects: BTreeMap::new() }
+        Self { profile: profile.clone(), subjects: BySubject::new() }
     }
 
     pub fn add(&mut self, record: Record<'_>, decoded: &Decoded<'_>) {
-        let profile = self.profile.clone();
+        let Self { profile, subjects } = self;
         if let Some(upload) = &decoded.upload
             && let UploadShape::Vertices { floats, .. } = upload.header.shape
-            && let Some(tallies) = self.tallies(Subject::Vertex(floats), floats as usize * 4)
+            && let Some(tallies) =
+                Tallies::of(subjects, Subject::Vertex(floats), floats as usize * 4)
         {
-            let meaning = |word| vertex_meaning(&profile, floats, word as u32).map(String::from);
+            let meaning = |word| vertex_meaning(profile, floats, word as u32).map(String::from);
             for vertex in upload.words.chunks(floats as usize) {
                 tallies.add(vertex.iter().copied(), meaning);
             }
@@ -110,27 +111,15 @@ impl WordSurvey {
             Command::Flush(flush) => Subject::Type(flush.kind),
             _ => Subject::Action(record.action),
         };
-        if let Some(tallies) = self.tallies(subject, record.payload.0.len()) {
+        if let Some(tallies) = Tallies::of(subjects, subject, record.payload.0.len()) {
             tallies.add(record.payload.words(), |word| {
-                let meaning = WordMap::of(&profile, record, &decoded.command).meaning(word);
+                let meaning = WordMap::of(profile, record, &decoded.command).meaning(word);
                 meaning.map(|meaning| meaning.to_string())
             });
         }
     }
 
-    fn tallies(&mut self, subject: Subject, bytes: usize) -> Option<&mut Tallies> {
-        if self.subjects.len() >= MOST_SUBJECTS && !self.subjects.contains_key(&subject) {
-            return None;
-        }
-        let tallies = self
-            .subjects
-            .entry(subject)
-            .or_insert(Tallies { bytes: [bytes; 2], words: Vec::new() });
-        tallies.bytes = [tallies.bytes[0].min(bytes), tallies.bytes[1].max(bytes)];
-        Some(tallies)
-    }
-
-    pub fn tables(self, names: &Names) -> Vec<WordTable> {
+    pub fn tables(mut self, names: &Names) -> Vec<WordTable> {
         let row = |(word, tally): (usize, Tally)| WordRow {
             word,
             likely: tally.likely(names),
@@ -144,11 +133,18 @@ impl WordSurvey {
             bytes,
             words: words.into_iter().enumerate().map(row).collect(),
         };
-        self.subjects.into_iter().map(table).collect()
+        self.subjects.entries.sort_by_key(|&(subject, _)| subject);
+        self.subjects.entries.into_iter().map(table).collect()
     }
 }
 
 impl Tallies {
+    fn of(all: &mut BySubject<Self>, subject: Subject, bytes: usize) -> Option<&mut Self> {
+        let tallies = all.entry(subject, || Self { bytes: [bytes; 2], words: Vec::new() })?;
+        tallies.bytes = [tallies.bytes[0].min(bytes), tallies.bytes[1].max(bytes)];
+        Some(tallies)
+    }
+
     fn add(&mut self, words: impl Iterator<Item = u32>, meaning: impl Fn(usize) -> Option<String>) {
         for (index, word) in words.take(MOST_WORDS).enumerate() {
             if index == self.words.len() {
@@ -168,7 +164,7 @@ impl Tally {
             integers: [i32::MAX, i32::MIN],
             floats: [f32::INFINITY, f32::NEG_INFINITY],
             bits: [u32::MAX, 0],
-            all_floats: true,
+            odd_floats: 0,
             all_text: true,
             values: Vec::new(),
         }
@@ -181,11 +177,9 @@ impl Tally {
         self.zeros += u64::from(word == 0);
         self.integers = [self.integers[0].min(integer), self.integers[1].max(integer)];
         self.bits = [self.bits[0] & word, self.bits[1] | word];
-        self.all_floats &=
-            float == 0.0 || float.is_infinite() || (1e-24..1e10).contains(&float.abs());
-        if self.all_floats {
-            self.floats = [self.floats[0].min(float), self.floats[1].max(float)];
-        }
+        self.odd_floats +=
+            u64::from(float != 0.0 && !float.is_infinite() && !USUAL_FLOATS.contains(&float.abs()));
+        self.floats = [self.floats[0].min(float), self.floats[1].max(float)];
         self.all_text = self.all_text && is_text(word);
         if word != 0 && self.values.len() < MOST_VALUES && !self.values.contains(&word) {
             self.values.push(word);
@@ -208,10 +202,13 @@ impl Tally {
                 || (one_kind.is_some() && self.values.len() > 2));
         match ever_set {
             0 => Likely::Zero,
-            1 => Likely::Flag,
+            1 if self.zeros > 0 => Likely::Flag,
             _ if is_name => Likely::Name { of_type: one_kind, range },
             _ if range.iter().all(|end| end.unsigned_abs() < 1 << 20) => Likely::Integer { range },
-            _ if self.all_floats => Likely::Float { range: self.floats },
+            // Rounding leaves the odd tiny value where a zero was meant.
+            _ if self.odd_floats * 4 < self.seen - self.zeros => {
+                Likely::Float { range: self.floats }
+            }
             _ if self.all_text => {
                 let bytes = self.values[0].to_le_bytes().into_iter().take_while(|&byte| byte != 0);
                 Likely::Text { example: bytes.map(char::from).collect() }

@@ -1,0 +1,66 @@
+//! What the summary keeps a count for, and a table that costs an index a record.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::capture::Action;
+use crate::protocol::{NOTE_ACTION, NodeType, Profile};
+
+/// Noise can hold millions of action numbers. Past this many subjects, a new one gets no entry.
+const MOST_SUBJECTS: usize = 512;
+/// Real actions and types are below this.
+const SMALL: u32 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Action(Action),
+    /// The flushes of a node type.
+    Type(NodeType),
+    /// Vertices of this many floats.
+    Vertex(u32),
+}
+
+impl Subject {
+    pub(super) fn name(self, profile: &Profile) -> Option<String> {
+        match self {
+            Self::Action(NOTE_ACTION) => Some("note".into()),
+            Self::Action(action) => profile.action(action).map(|layout| layout.name.clone()),
+            Self::Type(kind) => profile.node_type(kind).map(|layout| layout.name.clone()),
+            Self::Vertex(_) => None,
+        }
+    }
+}
+
+pub(super) struct BySubject<T> {
+    /// In order of first appearance.
+    pub entries: Vec<(Subject, T)>,
+    places: BTreeMap<Subject, usize>,
+    /// The places of small actions, then those of small types.
+    shortcuts: [Option<u16>; 2 * SMALL as usize],
+}
+
+impl<T> BySubject<T> {
+    pub fn new() -> Self {
+        Self { entries: Vec::new(), places: BTreeMap::new(), shortcuts: [None; _] }
+    }
+
+    #[inline]
+    pub fn entry(&mut self, subject: Subject, new: impl FnOnce() -> T) -> Option<&mut T> {
+        let shortcut = match subject {
+            Subject::Action(Action(number @ ..SMALL)) => Some(number as usize),
+            Subject::Type(NodeType(number @ ..SMALL)) => Some((SMALL + number) as usize),
+            _ => None,
+        };
+        let known = shortcut.and_then(|shortcut| self.shortcuts[shortcut]).map(usize::from);
+        let place =
+            known.or_else(|| self.places.get(&subject).copied()).unwrap_or(self.entries.len());
+        if place == self.entries.len() && place < MOST_SUBJECTS {
+            self.entries.push((subject, new()));
+            self.places.insert(subject, place);
+            shortcut.into_iter().for_each(|shortcut| self.shortcuts[shortcut] = Some(place as u16));
+        }
+        self.entries.get_mut(place).map(|(_, value)| value)
+    }
+}

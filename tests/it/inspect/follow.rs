@@ -1,0 +1,87 @@
+use std::fs::{self, OpenOptions};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use vpxm::inspect::Follower;
+
+use super::Saved;
+use crate::support::{BINARY, Builder, moving};
+
+fn append(path: &Path, bytes: &[u8]) {
+    OpenOptions::new().append(true).open(path).unwrap().write_all(bytes).unwrap();
+}
+
+#[test]
+fn a_follower_waits_for_more_until_it_is_stopped() {
+    let saved = Saved::new(b"one");
+    let path = saved.0.path().join("c.bin");
+    let (mut follower, control) = Follower::open(&path).unwrap();
+    let stopper = control.clone();
+    let reader = std::thread::spawn(move || {
+        let mut first = [0; 6];
+        follower.read_exact(&mut first).unwrap();
+        stopper.stop();
+        (first, follower.read(&mut [0]).unwrap())
+    });
+    while !control.is_waiting() {
+        std::thread::yield_now();
+    }
+    append(&path, b"two");
+    assert_eq!(reader.join().unwrap(), (*b"onetwo", 0));
+    assert!(!control.was_truncated());
+}
+
+#[test]
+fn a_follower_notices_a_file_that_shrank_regrew_or_was_replaced() {
+    let changes: [fn(&Path); 3] = [
+        |path| fs::write(path, b"o").unwrap(),
+        |path| fs::write(path, b"another, and longer").unwrap(),
+        |path| vpxm::files::write(path, b"old").unwrap(),
+    ];
+    for change in changes {
+        let saved = Saved::new(b"old");
+        let path = saved.0.path().join("c.bin");
+        let (mut follower, control) = Follower::open(&path).unwrap();
+        follower.read_exact(&mut [0; 3]).unwrap();
+        change(&path);
+        assert!(follower.read(&mut [0; 8]).is_err() && control.was_truncated());
+    }
+}
+
+struct KillOnDrop(Child);
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[test]
+fn dump_keeps_up_and_starts_over() {
+    let (short, long) = (moving(1), moving(2));
+    let split = short.bytes().len() + 5;
+    let saved = Saved::new(&long.bytes()[..split]);
+    let path = saved.0.path().join("c.bin");
+    let mut command = Command::new(BINARY);
+    command.arg("dump").arg(&path).args(["--follow", "--json", "--action", "draw_scene"]);
+    let mut child =
+        KillOnDrop(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let (lines, (sender, receiver)) =
+        (BufReader::new(child.0.stdout.take().unwrap()).lines(), mpsc::channel());
+    std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    let next_commit = || {
+        let line = receiver.recv_timeout(Duration::from_secs(60)).expect("a line");
+        let record: serde_json::Value = serde_json::from_str(&line).unwrap();
+        (record["frame"].as_u64().unwrap(), record["offset"].as_u64().unwrap() as usize + 16)
+    };
+    assert_eq!(next_commit(), (0, short.bytes().len()));
+    append(&path, &long.bytes()[split..]);
+    assert_eq!(next_commit(), (1, long.bytes().len()));
+    let mut fresh = Builder::flat();
+    fresh.commit();
+    fs::write(&path, fresh.bytes()).unwrap();
+    assert_eq!(next_commit(), (0, fresh.bytes().len()));
+}

@@ -1,0 +1,98 @@
+use serde_json::{Value, json};
+use vpxm::capture::Action;
+use vpxm::inspect::summary::{Share, Summary};
+use vpxm::protocol::{Fields, NodeName, NodeType, Role};
+use vpxm::{Capture, Profile};
+
+use super::Saved;
+use crate::support::{Builder, RED, moving, rect};
+
+fn row<'a>(rows: &'a Value, key: &str, number: u32) -> &'a Value {
+    rows.as_array().unwrap().iter().find(|row| row[key] == number).unwrap()
+}
+
+fn share(row: &Value) -> [u64; 3] {
+    ["decoded", "inferred", "unknown"].map(|key| row[key].as_u64().unwrap())
+}
+
+#[test]
+fn it_counts_what_was_written() {
+    let mut builder = moving(5);
+    builder.encoder.record(Action(7), &[1, 2, 3]).unwrap();
+    builder.node(Role::Geogroup, Fields::Geogroup { material: NodeName(77) });
+    let saved = Saved::new(builder.bytes());
+    let info = saved.json("info");
+    assert_eq!(info["bytes"], builder.bytes().len());
+    assert_eq!(info["records"], builder.bytes().windows(4).filter(|at| at == b"VPXM").count());
+    assert_eq!([&info["frames"], &info["nodes"], &info["end"]["triangles"]], [5, 8, 4]);
+    assert_eq!(info["end"]["view"]["size"], json!([128.0, 128.0]));
+    assert_eq!(row(&info["types"], "type", 9)["nodes"], 3);
+    assert_eq!([&info["missing"]["count"], &info["missing"]["first"][0]["name"]], [1, 77]);
+    assert_eq!(share(row(&info["actions"], "action", 7)), [0, 0, 12]);
+    // Of a material's 23 words, the name, the type and three of colour are known.
+    assert_eq!(share(row(&info["types"], "type", 11)), [2 * 20, 0, 2 * 72]);
+    let payload = builder.bytes().len() as u64 - 12 * info["records"].as_u64().unwrap();
+    assert_eq!(share(&info["coverage"]).iter().sum::<u64>(), payload);
+    let text = saved.run("info").exits(0).says("5 frames").says("rel410").says("77 (byte");
+    assert!(text.stdout.lines().count() < 30, "{}", text.stdout);
+}
+
+#[test]
+fn what_inference_added_is_counted_apart() {
+    let text =
+        "name = 'inferred'\nextends = 'rel410'\n[types.5]\nbytes = 80\nwords = { matrix = 3 }";
+    let profile = Profile::parse(text).unwrap();
+    let mut builder = Builder::new(profile.clone(), "");
+    builder.node(Role::Dcs, Fields::Dcs { matrix: Fields::IDENTITY });
+    let summary = Summary::of(&Capture::from_bytes(builder.bytes()), &profile, false).unwrap();
+    let dcs = summary.types.iter().find(|row| row.kind == NodeType(5)).unwrap();
+    assert_eq!(dcs.share, Share { decoded: 8, inferred: 64, unknown: 8 });
+}
+
+#[test]
+fn vertex_floats_without_a_meaning_are_unknown() {
+    let mut builder = Builder::flat();
+    builder.mesh(RED, 5, &[0.0; 15], 3, &[0, 1, 2]);
+    let info = Saved::new(builder.bytes()).json("info");
+    // Three of the header's nine words are known, and three of each vertex's five.
+    assert_eq!(share(row(&info["actions"], "action", 23)), [12 + 36, 0, 24 + 24]);
+}
+
+#[test]
+fn words_get_their_range_and_likely_kind() {
+    let mut builder = Builder::flat();
+    for step in 0..4u32 {
+        let geogroup = builder.shape(RED, &rect(0.0, 0.0, 1.0, 1.0, -9.0)).geogroup;
+        let (float, text) = ((step as f32 - 0.5).to_bits(), u32::from_le_bytes(*b"hull"));
+        let words = [0, step & 1, geogroup.0, 500 + step, float, text, 0x8000_0010 | step];
+        builder.encoder.record(Action(7), &words).unwrap();
+    }
+    let saved = Saved::new(builder.bytes());
+    let info = saved.json("info --words");
+    let tables = info["words"].as_array().unwrap();
+    let words = &tables.iter().find(|table| table["subject"]["action"] == 7).unwrap()["words"];
+    let kinds: Vec<_> = words.as_array().unwrap().iter().map(|word| &word["likely"]).collect();
+    assert_eq!(kinds, ["zero", "flag", "name", "integer", "float", "text", "bits"]);
+    assert_eq!([&words[3]["range"], &words[4]["range"]], [&json!([500, 503]), &json!([-0.5, 2.5])]);
+    saved.run("info --words").says("name of a type 9");
+}
+
+#[test]
+fn it_reports_all_it_can_of_a_capture_that_will_not_render() {
+    let mut builder = moving(2);
+    builder.encoder.record(Action(25), &[5, u32::MAX, 4, 0]).unwrap();
+    builder.commit();
+    let saved = Saved::new(&[builder.bytes(), b"junk", moving(1).bytes()].concat());
+    saved.run("info").exits(2).says("4 frames").says("past the limit").says("4 bytes were skipped");
+    saved.run("info --keep-going").exits(0);
+    Saved::new(b"").run("info").exits(2).says("empty");
+    Saved::new(b"GIF89a, and so on").run("info").exits(2).says("not a VPXM capture");
+}
+
+#[test]
+fn noise_keeps_it_short() {
+    let mut builder = Builder::flat();
+    (1000..3000).for_each(|action| builder.encoder.record(Action(action), &[action]).unwrap());
+    let run = Saved::new(builder.bytes()).run("info").exits(0).says("2003 records");
+    assert!(run.stdout.lines().count() < 60, "{}", run.stdout);
+}

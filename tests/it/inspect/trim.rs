@@ -1,0 +1,251 @@
+use std::io::Read;
+
+use fastrand::Rng;
+use vpxm::capture::Action;
+use vpxm::inspect::Trim;
+use vpxm::protocol::{Fields, Flush, NodeName, Role, View};
+use vpxm::{Capture, Engine, FrameNumber, Player, Profile};
+
+use super::Saved;
+use crate::support::{
+    Builder, GREEN, PLAIN, RED, moved, moving, rect, render, square_view, vpxm, vpxm_with_stdin,
+};
+
+/// In the order in which they may link. Role `i` has the names from `10 * i + 10`.
+const ROLES: [Role; 9] = [
+    Role::Dcs,
+    Role::Instance,
+    Role::Lod,
+    Role::Geogroup,
+    Role::Geometry,
+    Role::Material,
+    Role::Texture,
+    Role::View,
+    Role::Light,
+];
+
+/// Edits a few nodes of each role at random, so that records often overwrite and undo each other.
+struct Churn {
+    builder: Builder,
+    random: Rng,
+    /// Vertex data that is yet to be sent.
+    pending: Vec<u32>,
+}
+
+impl Churn {
+    fn name(&mut self, role: Role) -> NodeName {
+        NodeName(
+            10 * ROLES.iter().position(|&each| each == role).unwrap() as u32
+                + self.random.u32(10..13),
+        )
+    }
+
+    fn floats<const N: usize>(&mut self, low: f32, high: f32) -> [f32; N] {
+        [(); N].map(|()| low + self.random.f32() * (high - low))
+    }
+
+    fn flush(&mut self, role: Role) {
+        let (node, one_in_four) = (self.name(role), self.random.u8(..4) == 0);
+        let fields = match role {
+            Role::Dcs => moved(self.floats(-20.0, 20.0)),
+            Role::Instance => Fields::Instance { hidden: one_in_four },
+            Role::Lod => Fields::Lod { near: 0.0, far: self.random.f32() * 60.0 },
+            Role::Geogroup => Fields::Geogroup { material: self.name(Role::Material) },
+            Role::Material => Fields::Material {
+                diffuse: self.floats(0.2, 1.0),
+                texture: Some(self.name(Role::Texture)),
+            },
+            Role::Texture => Fields::Texture {
+                bitmap: one_in_four.then(|| self.name(role)),
+                scroll: self.floats(0.0, 9.0),
+                cutout: false,
+            },
+            Role::View => {
+                Fields::View(View { background: self.floats(0.0, 0.2), ..square_view() }.into())
+            }
+            Role::Light => {
+                Fields::Light { colour: RED, direction: self.floats(-1.0, 1.0), ambient: [0.5; 3] }
+            }
+            _ => Fields::None,
+        };
+        let child = self.name(Role::Geogroup);
+        let encoder = &mut self.builder.encoder;
+        let Ok(kind) = encoder.type_of(role) else { return };
+        let has_link = !one_in_four && !encoder.profile().node_type(kind).unwrap().links.is_empty();
+        let links = has_link.then_some(child).into_iter().collect();
+        encoder.flush_over(Vec::new(), Flush { node, kind, fields, links, label: &[] }).unwrap();
+    }
+
+    fn pair(&mut self) -> (NodeName, NodeName) {
+        let (parent, child) = match self.random.usize(..8) {
+            0..3 => (3, 4),
+            3..5 => (0, 3),
+            5 => (self.random.usize(..3), self.random.usize(..4)),
+            _ => self.random.choice([(0, 1), (1, 2), (2, 3), (0, 8)]).unwrap(),
+        };
+        (self.name(ROLES[parent]), self.name(ROLES[child]))
+    }
+
+    /// An upload's header goes out in one step and its data in a later one, so commits fall between.
+    fn vertices(&mut self) {
+        let (geometry, words) = (self.name(Role::Geometry), std::mem::take(&mut self.pending));
+        if !words.is_empty() {
+            return self.builder.encoder.record(Action(23), &words).unwrap();
+        }
+        let [shift] = if self.random.u8(..5) == 0 { [300.0] } else { self.floats(-20.0, 20.0) };
+        for _ in 0..4 {
+            let ([x, y], [u, v]) = (self.floats(-40.0, 40.0), self.floats(0.0, 1.0));
+            self.pending.extend([x + shift, y, -64.0, u, v].map(f32::to_bits));
+        }
+        self.builder.encoder.record(Action(23), &[geometry.0, 0, 4, 5]).unwrap();
+    }
+
+    /// A profile that cannot express a step leaves it out.
+    fn step(&mut self) {
+        let role = self.random.choice(ROLES).unwrap();
+        let (node, (parent, child)) = (self.name(role), self.pair());
+        let (geometry, texture, view) =
+            (self.name(Role::Geometry), self.name(Role::Texture), self.name(Role::View));
+        let (eye, texels) = (
+            self.floats(-9.0, 9.0),
+            [[(); 4]; 4].map(|texel| texel.map(|()| self.random.u8(99..))),
+        );
+        let (some, encoder) = (self.random.usize(..6).min(2), &mut self.builder.encoder);
+        let _ = match self.random.u8(..40) {
+            0..12 => return self.flush(role),
+            12..19 => return self.vertices(),
+            19..27 => encoder.attach(parent, child),
+            27..30 => encoder.polygons(geometry, 3, &[0, 1, 2, 0, 2, 3][..3 * some]),
+            30..32 => encoder.texels(texture, 2, some as u32, &texels[..2 * some]),
+            32..34 => encoder.create(node, role),
+            34 => encoder.delete(node),
+            35..37 => encoder.detach(parent, child),
+            37 => encoder.record(Action(7), &[node.0]),
+            _ => encoder.camera(&vpxm::protocol::Camera {
+                view: Some(view),
+                eye,
+                ..Default::default()
+            }),
+        };
+    }
+}
+
+#[test]
+fn random_ranges_of_random_captures_keep_their_hashes() {
+    const CASES: u64 = 240;
+    let by_field = "extends = 'baked1'\n[scene]\ndraw = 'placed_and_unplaced'\n[types.8]\nbytes = 20\nlinks = [4]";
+    let profiles = [Profile::rel410(), Profile::baked1(), Profile::parse(by_field).unwrap()];
+    let engine = Engine::with(1.try_into().ok(), Default::default()).unwrap();
+    let (mut with_content, mut with_history, mut sizes) = (0, 0, [0, 0]);
+    for seed in 0..CASES {
+        let profile = &profiles[seed as usize % 3];
+        let builder = Builder::new(profile.clone(), "");
+        let mut churn = Churn { builder, random: Rng::with_seed(seed), pending: Vec::new() };
+        for frame in 0..16 {
+            (0..if frame == 0 { 150 } else { 25 }).for_each(|_| churn.step());
+            churn.builder.commit();
+        }
+        let capture = Capture::from_bytes(churn.builder.bytes());
+        let mut chosen = churn.random.choose_multiple(0..16, 1 + seed as usize % 5);
+        chosen.sort_unstable();
+        let trim = Trim {
+            capture: &capture,
+            source_name: "churn",
+            profile: profile.clone(),
+            keep_going: false,
+            frames: chosen.iter().copied().map(FrameNumber).collect(),
+            settings: PLAIN,
+            keep_unknown: churn.random.bool(),
+            in_view_only: churn.random.bool(),
+        };
+        let mut trimmed =
+            trim.run(&engine, || {}).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        let mut bytes = Vec::new();
+        trimmed.file.read_to_end(&mut bytes).unwrap();
+        sizes = [sizes[0] + bytes.len(), sizes[1] + churn.builder.bytes().len()];
+
+        let source: Vec<_> =
+            Player::with_profile(&capture, profile.clone()).unwrap().map(Result::unwrap).collect();
+        let expected: Vec<_> =
+            chosen.iter().map(|&frame| render(&source[frame as usize], &PLAIN)).collect();
+        let found = Player::new(&Capture::from_bytes(bytes))
+            .unwrap()
+            .map(|frame| render(&frame.unwrap(), &PLAIN));
+        assert_eq!(found.collect::<Vec<_>>(), expected, "seed {seed}");
+        with_content +=
+            u64::from(expected.iter().any(|image| image.rgb().iter().any(|&byte| byte > 52)));
+        with_history += u64::from(trimmed.kept_history);
+    }
+    assert!(with_content > CASES * 2 / 3, "only {with_content} cases drew anything");
+    assert!(with_history < CASES / 10, "{with_history} cases fell back on keeping all history");
+    assert!(sizes[0] < sizes[1] * 3 / 4, "{sizes:?}");
+}
+
+#[test]
+fn three_late_frames_of_a_long_capture_are_a_small_part_of_it() {
+    let mut builder = moving(0);
+    let walker = builder.shape(RED, &rect(0.0, 0.0, 9.0, 9.0, -60.0));
+    for frame in 0..200 {
+        let points = rect(0.0, 0.0, 9.0, frame as f32 / 4.0, -60.0).repeat(20);
+        builder.encoder.vertices(walker.geometry, 3, points.as_flattened()).unwrap();
+        builder.commit();
+    }
+    let saved = Saved::new(builder.bytes());
+    assert_eq!(
+        saved.json("trim --frames 190,194,-1 -o t.bin")["frames"],
+        serde_json::json!([190, 194, 199])
+    );
+    assert!(saved.read("t.bin").len() < builder.bytes().len() / 20);
+    let hashes = |text: String| {
+        text.lines().map(|line| line[line.len() - 32..].to_owned()).collect::<Vec<_>>()
+    };
+    let trimmed = hashes(vpxm(&saved.0, &["hash", "t.bin"]).exits(0).stdout);
+    assert_eq!(trimmed, hashes(saved.run("hash --frames 190,194,199").stdout));
+    vpxm(&saved.0, &["info", "t.bin"]).says("trimmed from c.bin, frames 190,194,199");
+
+    vpxm_with_stdin(
+        &saved.0,
+        &["trim", "-", "--frame", "1", "-o", "again.bin"],
+        &saved.read("t.bin"),
+    )
+    .exits(0);
+    vpxm(&saved.0, &["dump", "again.bin"]).says("source_frame=194").says("from c.bin");
+    saved.run("trim --frame 200 -o none.bin").exits(2).says("has 200 frames");
+    saved.run("trim --frame 0 -o c.bin").exits(2).says("it is the input");
+    assert!(!saved.0.path().join("none.bin").exists());
+}
+
+#[test]
+fn unknown_records_stay_unless_dropped_and_unused_uploads_go() {
+    let mut builder = Builder::baked();
+    let [shown, aside, _reserve] =
+        [0.0, 500.0, 0.0].map(|x| builder.shape(GREEN, &rect(x, 0.0, x + 9.0, 9.0, -64.0)));
+    builder.place(shown.geogroup, [0.0; 3]);
+    builder.place(aside.geogroup, [0.0; 3]);
+    for frame in 0..3 {
+        builder.encoder.record(Action(7), &[frame]).unwrap();
+        builder.commit();
+    }
+    let saved = Saved::new(builder.bytes());
+    for (option, expected) in
+        [("--ss=1", [2, 4]), ("--drop-unknown", [0, 4]), ("--in-view", [2, 2])]
+    {
+        saved.run(&format!("trim --frame 1 -o t.bin {option}")).exits(0);
+        let trimmed = Saved::new(&saved.read("t.bin"));
+        assert_eq!(
+            ["7", "23"].map(|action| trimmed.dump(&format!("--action {action}")).len()),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_frame_that_rests_on_a_deleted_view_is_caught_by_the_check() {
+    let mut builder = Builder::baked();
+    let last = builder.node(Role::View, Fields::View(square_view().into()));
+    builder.encoder.delete(last).unwrap();
+    builder.commit();
+    let saved = Saved::new(builder.bytes());
+    saved.run("trim --frame 0 -o t.bin").exits(0).says("every change to the graph was kept");
+    assert_eq!(vpxm(&saved.0, &["hash", "t.bin"]).exits(0).stdout, saved.run("hash").stdout);
+}
