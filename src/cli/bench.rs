@@ -1,14 +1,219 @@
-//! The bench commands.
+//! `vpxm bench`.
 
-use anyhow::Result;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::Outcome;
+use anyhow::{Context, Result};
+
+use super::options::{DecodeOptions, FrameOptions, PictureOptions, parse_threads};
+use super::{Outcome, terminal};
+use crate::bench::{
+    self, Builds, CaptureResult, Comparison, Effort, Machine, Report, Setup, Subject, Verdict,
+};
+use crate::capture::Capture;
+use crate::files;
+use crate::image::PngEffort;
+use crate::raster::SimdLevel;
+use crate::replay::FrameSet;
+use crate::text::printable;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Bench(Args),
+}
 
 impl Command {
     pub fn run(self) -> Result<Outcome> {
-        match self {}
+        let Self::Bench(args) = self;
+        args.run()
     }
+}
+
+/// Measure throughput, latency and the time in each stage
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  vpxm bench bt8.raw.bin --sweep --plot frames.png
+  vpxm bench bt8.raw.bin --save before.json
+  vpxm bench bt8.raw.bin --against before.json")]
+pub struct Args {
+    /// Captures: plain, gzip or zstd
+    #[arg(value_name = "CAPTURE", required = true)]
+    captures: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Write the JSON to a file, for --against
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Plot each frame's time, as a PNG
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    #[command(flatten)]
+    frames: FrameOptions,
+
+    /// Thread counts to try, as in 1,2,4 [default: one a core]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_threads, help_heading = "Runs")]
+    threads: Vec<NonZeroUsize>,
+    /// Instruction sets to try, as in avx2,avx512
+    #[arg(
+        long,
+        value_name = "LEVEL",
+        value_delimiter = ',',
+        default_value = "auto",
+        help_heading = "Runs"
+    )]
+    simd: Vec<SimdLevel>,
+    /// Try 1, 2, 4... threads, and every instruction set that this CPU has
+    #[arg(long, conflicts_with_all = ["threads", "simd"], help_heading = "Runs")]
+    sweep: bool,
+    /// Timed runs of each set-up; the noise is judged from these
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(3..=1000), help_heading = "Runs")]
+    runs: u32,
+    /// A run repeats its capture until this many seconds have passed
+    #[arg(long, value_name = "SECONDS", default_value = "0.25", value_parser = parse_seconds, help_heading = "Runs")]
+    run_time: Duration,
+
+    /// Compare with a saved run, and exit with 1 if this one is slower
+    #[arg(long, value_name = "FILE", help_heading = "Comparing")]
+    against: Option<PathBuf>,
+    /// Take turns with another build, and exit with 1 if this one is slower
+    #[arg(long, value_name = "OLD_VPXM", conflicts_with = "against", help_heading = "Comparing")]
+    baseline: Option<PathBuf>,
+    /// How much longer a frame may take, where the noise is less than this
+    #[arg(long, value_name = "PERCENT", default_value = "5", value_parser = parse_percent, help_heading = "Comparing")]
+    tolerance: f64,
+
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    decode: DecodeOptions,
+}
+
+impl Args {
+    fn run(&self) -> Result<Outcome> {
+        self.protect_inputs()?;
+        let saved = self.against.as_deref().map(Report::read).transpose()?;
+        let subjects = self.captures.iter().map(|path| self.subject(path));
+        let subjects = subjects.collect::<Result<Vec<_>>>()?;
+        let mut report = Report::new(Vec::new());
+        if let Some(saved) = saved.as_ref().filter(|saved| saved.machine != report.machine) {
+            terminal::warning(format_args!(
+                "the saved run is from another machine: {}",
+                saved.machine
+            ));
+        }
+
+        self.show(format_args!("vpxm {} on {}", report.version, report.machine))?;
+        for subject in &subjects {
+            let (result, comparisons) = self.measure(subject, saved.as_ref())?;
+            self.show(format_args!("\n{result}"))?;
+            report.captures.push(result);
+            report.comparisons.extend(comparisons);
+        }
+        if let Some(path) = &self.save {
+            files::write(path, report.to_json().as_bytes())?;
+        }
+        if let Some(path) = &self.plot {
+            files::write(path, &bench::plot(&report.captures)?.to_png(PngEffort::Small))?;
+        }
+        if self.json {
+            print(&report.to_json())?;
+        }
+        self.judge(&report)
+    }
+
+    fn protect_inputs(&self) -> Result<()> {
+        let inputs = self.captures.iter().chain(&self.against).chain(&self.baseline);
+        let inputs: Vec<_> = inputs.chain(&self.decode.profile).map(PathBuf::as_path).collect();
+        let mut outputs = self.save.iter().chain(&self.plot);
+        outputs.try_for_each(|output| files::ensure_not_input(output, &inputs))
+    }
+
+    fn subject(&self, path: &Path) -> Result<Subject> {
+        let capture = Capture::open(path)?;
+        Ok(Subject {
+            profile: self.decode.profile(&capture)?,
+            capture,
+            keep_going: self.decode.keep_going,
+            frames: self.frames.chosen().unwrap_or_else(FrameSet::all),
+            settings: self.picture.settings(),
+        })
+    }
+
+    fn setups(&self) -> Vec<Setup> {
+        let cores = NonZeroUsize::new(Machine::this().cores).unwrap_or(NonZeroUsize::MIN);
+        if self.sweep {
+            return Setup::sweep(cores);
+        }
+        let counts = if self.threads.is_empty() { &[cores][..] } else { &self.threads };
+        let at = |&simd| counts.iter().map(move |&threads| Setup { threads, simd });
+        self.simd.iter().flat_map(at).collect()
+    }
+
+    fn measure(
+        &self,
+        subject: &Subject,
+        saved: Option<&Report>,
+    ) -> Result<(CaptureResult, Vec<Comparison>)> {
+        let (setups, effort) = (self.setups(), Effort { runs: self.runs, run_time: self.run_time });
+        let rounds = 1 + u64::from(self.baseline.is_some());
+        let bar = terminal::progress(Some(effort.steps() * setups.len() as u64 * rounds));
+        let (result, diagnostics) = bench::measure(subject, &setups, effort, || bar.inc(1))?;
+        bar.suspend(|| terminal::diagnostics(subject.capture.path(), &diagnostics));
+
+        let mut comparisons = Vec::new();
+        if let Some((saved, path)) = saved.zip(self.against.as_ref()) {
+            comparisons = bench::compare_with_saved(saved, &result, self.tolerance)
+                .with_context(|| format!("cannot compare with {}", path.display()))?;
+        }
+        if let Some(before) = &self.baseline {
+            let after = &std::env::current_exe().context("cannot find this program's file")?;
+            let builds = Builds { before, after, profile: self.decode.profile.as_deref() };
+            for setup in setups {
+                comparisons
+                    .push(builds.compare(subject, setup, effort, self.tolerance, || bar.inc(1))?);
+            }
+        }
+        Ok((result, comparisons))
+    }
+
+    fn judge(&self, report: &Report) -> Result<Outcome> {
+        if let Some(other) = self.against.as_ref().or(self.baseline.as_ref()) {
+            let lines: Vec<_> = report.comparisons.iter().map(ToString::to_string).collect();
+            let other = printable(other.display());
+            self.show(format_args!("\ncompared with {other}\n{}", lines.join("\n")))?;
+        }
+        let mut failed = report.comparisons.iter().any(|row| row.verdict == Verdict::Slower);
+        for result in report.captures.iter().filter(|result| !result.setups_drew_alike()) {
+            let name = &result.capture;
+            terminal::error(format_args!(
+                "{name}: the set-ups drew different pixels; this is a bug"
+            ));
+            failed = true;
+        }
+        Ok(if failed { Outcome::Different } else { Outcome::Done })
+    }
+
+    fn show(&self, text: std::fmt::Arguments<'_>) -> Result<()> {
+        if self.json { Ok(()) } else { print(&format!("{text}\n")) }
+    }
+}
+
+/// A reader that has gone away, as `head` does, must not turn a slowdown into a success.
+fn print(text: &str) -> Result<()> {
+    let printed = io::stdout().write_all(text.as_bytes()).map_err(Into::into);
+    printed.or_else(|error| if terminal::is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected seconds from 0 to 3600")
+}
+
+/// As a share of one.
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim_end_matches('%').parse().ok().filter(|&percent: &f64| percent >= 0.0);
+    percent.map(|percent| percent / 100.0).ok_or("expected a percentage, such as 5")
 }

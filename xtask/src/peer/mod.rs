@@ -7,6 +7,8 @@ mod agreement;
 mod gl;
 mod jobs;
 mod race;
+#[cfg(test)]
+mod tests;
 mod vertices;
 mod worker;
 mod workloads;

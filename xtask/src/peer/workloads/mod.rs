@@ -1,8 +1,8 @@
 //! Generated captures that each take away something that a fast renderer might lean on.
 
 mod flat;
-mod shaded;
-mod writer;
+pub mod shaded;
+pub mod writer;
 
 use std::path::Path;
 

@@ -10,7 +10,7 @@ use super::writer::{Writer, around, grid_quads, ground, pairs, scatter};
 
 const FRAMES: u32 = 300;
 const TEXTURE_SIDE: u32 = 128;
-const MOVING_BALLS: usize = 20;
+pub const MOVING_BALLS: usize = 20;
 
 /// Textured hills, scrolling water, cut-out trees and balls with vertex colours, some of which move.
 pub fn grove(random: &mut Rng) -> Result<Writer> {

@@ -1,0 +1,85 @@
+//! Whether a change in speed is more than noise.
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use super::statistics::{median, relative_error};
+use super::{CaptureResult, Report};
+use crate::text::counted;
+
+/// How many standard errors apart two medians may be by chance.
+const STANDARD_ERRORS: f64 = 3.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Faster,
+    Same,
+    Slower,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pub capture: String,
+    pub threads: usize,
+    pub simd: String,
+    /// Median frames a second.
+    pub before: f64,
+    pub after: f64,
+    /// The change in a frame's time that chance could explain: 0.02 is 2%.
+    pub noise: f64,
+    pub verdict: Verdict,
+    pub same_pixels: bool,
+}
+
+impl Comparison {
+    /// Each side is the rates of its runs, and a hash of what it drew. Within `tolerance`, as within the
+    /// noise, a change in a frame's time does not count.
+    pub fn new(
+        capture: &str,
+        (threads, simd): (usize, &str),
+        [(before, old_hash), (after, new_hash)]: [(&[f64], &str); 2],
+        tolerance: f64,
+    ) -> Self {
+        let error = libm::hypot(relative_error(before), relative_error(after));
+        let (noise, before, after) =
+            (libm::expm1(STANDARD_ERRORS * error), median(before), median(after));
+        let bar = 1.0 + noise.max(tolerance);
+        let verdict = if before > after * bar {
+            Verdict::Slower
+        } else if after > before * bar {
+            Verdict::Faster
+        } else {
+            Verdict::Same
+        };
+        let (capture, simd, same_pixels) = (capture.into(), simd.into(), old_hash == new_hash);
+        Self { capture, threads, simd, before, after, noise, verdict, same_pixels }
+    }
+}
+
+/// A capture is known by its bytes. It is an error if `saved` lacks anything that was measured.
+pub fn compare_with_saved(
+    saved: &Report,
+    result: &CaptureResult,
+    tolerance: f64,
+) -> Result<Vec<Comparison>> {
+    let name = &result.capture;
+    let earlier = (saved.captures.iter().find(|old| old.capture_hash == result.capture_hash))
+        .with_context(|| format!("it has no capture with the bytes of {name}"))?;
+    ensure!(
+        earlier.options == result.options,
+        "it measured {name} with {}, not {}",
+        earlier.options,
+        result.options
+    );
+    let comparisons = result.setups.iter().map(|new| {
+        let setup = (new.threads, &*new.simd);
+        let old = earlier.setups.iter().find(|old| (old.threads, &*old.simd) == setup);
+        let old = old.with_context(|| {
+            format!("it has no run of {name} on {} at {}", counted(new.threads, "thread"), new.simd)
+        })?;
+        let sides = [old, new].map(|side| (&side.runs[..], &side.output_hash[..]));
+        Ok(Comparison::new(name, setup, sides, tolerance))
+    });
+    comparisons.collect()
+}

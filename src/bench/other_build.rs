@@ -1,0 +1,69 @@
+//! Races two builds. Each runs `hash` as a whole process, which every release can do.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Comparison, Effort, Setup, Subject};
+
+pub struct Builds<'a> {
+    pub before: &'a Path,
+    pub after: &'a Path,
+    /// As `--profile` named it.
+    pub profile: Option<&'a Path>,
+}
+
+impl Builds<'_> {
+    pub fn compare(
+        &self,
+        subject: &Subject,
+        setup: Setup,
+        effort: Effort,
+        tolerance: f64,
+        step_done: impl Fn(),
+    ) -> Result<Comparison> {
+        let (arguments, builds) = (self.arguments(subject, setup), [self.before, self.after]);
+        // Untimed, so that both binaries are in the page cache.
+        let outputs = [run(self.before, &arguments)?, run(self.after, &arguments)?];
+        step_done();
+        let (frames, mut rates) = (outputs[1].lines().count() as u64, [Vec::new(), Vec::new()]);
+        for round in 0..effort.runs as usize {
+            // Each goes first in turn.
+            for side in [round % 2, 1 - round % 2] {
+                rates[side].push(effort.rate(|| run(builds[side], &arguments).map(|_| frames))?);
+            }
+            step_done();
+        }
+        Ok(Comparison::new(
+            &subject.capture.path().to_string_lossy(),
+            (setup.threads.get(), &setup.simd.to_string()),
+            [0, 1].map(|side| (&rates[side][..], &outputs[side][..])),
+            tolerance,
+        ))
+    }
+
+    fn arguments(&self, subject: &Subject, Setup { threads, simd }: Setup) -> Vec<OsString> {
+        let words = format!("hash {} --threads {threads} --simd {simd}", subject.options());
+        let mut arguments: Vec<OsString> = words.split(' ').map(Into::into).collect();
+        arguments.extend(subject.keep_going.then(|| "--keep-going".into()));
+        if let Some(profile) = self.profile {
+            arguments.extend(["--profile".into(), profile.into()]);
+        }
+        arguments.extend(["--".into(), subject.capture.path().into()]);
+        arguments
+    }
+}
+
+fn run(build: &Path, arguments: &[OsString]) -> Result<String> {
+    let name = build.display();
+    let output = Command::new(build)
+        .args(arguments)
+        .output()
+        .with_context(|| format!("cannot run {name}"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{name} failed ({}): {}", output.status, complaint.trim_end());
+    ensure!(!output.stdout.is_empty(), "{name} printed no hashes; is it a vpxm?");
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
