@@ -7,9 +7,6 @@ use super::statistics::{median, relative_error};
 use super::{CaptureResult, Report};
 use crate::text::counted;
 
-/// How many standard errors apart two medians may be by chance.
-const STANDARD_ERRORS: f64 = 3.0;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -42,8 +39,8 @@ impl Comparison {
         tolerance: f64,
     ) -> Self {
         let error = libm::hypot(relative_error(before), relative_error(after));
-        let (noise, before, after) =
-            (libm::expm1(STANDARD_ERRORS * error), median(before), median(after));
+        let noise = libm::expm1(error * standard_errors(before.len().min(after.len())));
+        let (before, after) = (median(before), median(after));
         let bar = 1.0 + noise.max(tolerance);
         let verdict = if before > after * bar {
             Verdict::Slower
@@ -55,6 +52,12 @@ impl Comparison {
         let (capture, simd, same_pixels) = (capture.into(), simd.into(), old_hash == new_hash);
         Self { capture, threads, simd, before, after, noise, verdict, same_pixels }
     }
+}
+
+/// How far apart two medians may be by chance. Few runs can agree by luck, so they get more room: under
+/// normal noise, this keeps false alarms below 1% for any count from three.
+fn standard_errors(runs: usize) -> f64 {
+    3.0 + 8.0 / (runs.max(3) - 2) as f64
 }
 
 /// A capture is known by its bytes. It is an error if `saved` lacks anything that was measured.

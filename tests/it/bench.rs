@@ -126,9 +126,23 @@ fn a_change_counts_only_beyond_the_noise_and_the_tolerance() {
     assert_eq!(verdict(steady, 0.97, 0.05), Verdict::Same);
     assert_eq!(verdict(steady, 0.97, 0.0), Verdict::Slower);
     assert_eq!(verdict(noisy, 0.9, 0.05), Verdict::Same);
-    assert_eq!(verdict(noisy, 0.5, 0.05), Verdict::Slower);
+    assert_eq!(verdict(noisy, 0.4, 0.05), Verdict::Slower);
     let one_disturbed = [100.0, 100.5, 99.5, 100.2, 20.0];
     assert_eq!(verdict(one_disturbed, 0.9, 0.05), Verdict::Slower);
+}
+
+#[test]
+fn noise_alone_seldom_raises_an_alarm() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for runs in [3, 5, 20] {
+        let mut rate = |_| (0..12).map(|_| random.f64()).sum::<f64>() + 30.0;
+        let alarms = (0..4000).filter(|_| {
+            let [before, after] = [(); 2].map(|()| Vec::from_iter((0..runs).map(&mut rate)));
+            let sides = [(&before[..], ""), (&after[..], "")];
+            Comparison::new("a", (1, "scalar"), sides, 0.0).verdict == Verdict::Slower
+        });
+        assert!(alarms.count() < 40, "with {runs} runs");
+    }
 }
 
 #[test]
