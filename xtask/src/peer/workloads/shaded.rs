@@ -69,9 +69,12 @@ pub fn grove(random: &mut Rng) -> Result<Writer> {
 
 /// A material with soft stripes, opaque within a disc.
 fn textured(writer: &mut Writer, diffuse: [f32; 3], speed: f32, cutout: bool) -> Result<NodeName> {
+    // Equal texels would let a renderer share one texture among the materials.
+    let phase = diffuse[0];
     let texel = |(x, y): (u32, u32)| {
         let [u, v] = [x, y].map(|at| at as f32 / TEXTURE_SIDE as f32);
-        let grey = (around(u * 3.0 + v, 30.0, 0.0).x + around(v * 5.0, 25.0, 0.0).z + 190.0) as u8;
+        let grey =
+            (around(u * 3.0 + v, 30.0, 0.0).x + around(v * 5.0 + phase, 25.0, 0.0).z + 190.0) as u8;
         [grey, grey, grey, if libm::hypotf(u - 0.5, v - 0.5) < 0.47 { 255 } else { 0 }]
     };
     let fields = Fields::Texture { bitmap: None, scroll: [0.0, 0.0, speed, 0.0], cutout };
