@@ -2,6 +2,7 @@
 
 mod captures;
 mod diff;
+mod fuzz;
 mod peer;
 
 use std::path::Path;
@@ -14,6 +15,7 @@ use clap::Parser;
 enum Task {
     Captures(captures::Args),
     Diff(diff::Args),
+    Fuzz(fuzz::Args),
     Peer(peer::Args),
 }
 
@@ -26,6 +28,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Captures(args) => captures::run(args),
         Task::Diff(args) => diff::run(args),
+        Task::Fuzz(args) => fuzz::run(args),
         Task::Peer(args) => peer::run(args),
     };
     result.unwrap_or_else(|error| {
