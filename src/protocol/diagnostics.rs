@@ -31,6 +31,10 @@ pub enum Oddity {
         "a view with no size, an empty window or a value that is not finite gave way to the default"
     )]
     BadView,
+    #[error(
+        "dcs nodes begin here, beyond the part of a pipe that inference sees, so they place nothing; save the capture to a file, or give a --profile that places them"
+    )]
+    LateDcs,
     /// What `--keep-going` skipped.
     #[error("{0}")]
     Lost(String),

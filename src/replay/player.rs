@@ -15,6 +15,7 @@ pub struct Player {
     pub(super) path: PathBuf,
     reader: Reader,
     state: Checkpoint,
+    late_dcs: infer::LateDcs,
     keep_going: bool,
     is_finished: bool,
 }
@@ -85,6 +86,7 @@ impl Player {
         Ok(Self {
             path: capture.path().into(),
             reader,
+            late_dcs: infer::LateDcs::new(capture, state.decoder.profile()),
             state,
             keep_going: false,
             is_finished: false,
@@ -134,6 +136,9 @@ impl Player {
                 Ok(Some(record)) => {
                     let decoded = decoder.decode(record, diagnostics);
                     watch(record, &decoded);
+                    if self.late_dcs.begin_at(record) {
+                        diagnostics.add(Oddity::LateDcs, record.offset);
+                    }
                     let is_commit = matches!(decoded.command, Command::Commit);
                     match scene.apply(decoded, record.offset, diagnostics) {
                         Ok(()) if is_commit => return Ok(Some(record.offset)),
