@@ -1,14 +1,64 @@
-//! The view commands.
+//! `vpxm view`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Outcome;
+use super::options::{DecodeOptions, EngineOptions, PictureOptions};
+use super::{Outcome, terminal};
+use crate::protocol::Profile;
+use crate::view::{News, Options, Viewer};
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    View(Args),
+}
+
+/// Scrub, play, fly through and pick at a capture in a browser
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  vpxm view bt8.raw.bin\n  vpxm view --follow fifo.raw.bin --port 8410"
+)]
+pub struct Args {
+    /// A capture: plain, gzip or zstd, or - for stdin
+    capture: PathBuf,
+    /// Keep up with a file that is still being written, and start over if it is truncated
+    #[arg(long)]
+    follow: bool,
+    /// The port on 127.0.0.1 [default: any free one]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Print the page's address as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    decode: DecodeOptions,
+    #[command(flatten)]
+    engine: EngineOptions,
+}
 
 impl Command {
     pub fn run(self) -> Result<Outcome> {
-        match self {}
+        let Self::View(args) = self;
+        let options = Options {
+            capture: args.capture,
+            follow: args.follow,
+            profile: args.decode.profile.map(Profile::load).transpose()?,
+            keep_going: args.decode.keep_going,
+            settings: args.picture.settings(),
+        };
+        let tell = |news: News<'_>| match news {
+            News::Remark(remark) => terminal::note(remark),
+            News::Problem(problem) => terminal::warning(problem),
+        };
+        let viewer = Viewer::start(options, args.port.unwrap_or(0), args.engine.engine()?, tell)?;
+        let url = viewer.url();
+        let line = if args.json { serde_json::json!({ "url": url }).to_string() } else { url };
+        writeln!(io::stdout(), "{line}")?;
+        terminal::note("open that address in a browser; Ctrl-C stops the viewer");
+        viewer.serve().map(|()| Outcome::Done)
     }
 }

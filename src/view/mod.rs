@@ -1,1 +1,37 @@
-//! The `view` stage.
+//! The browser viewer: a page, and a loopback server that renders for it.
+//!
+//! A [`tape`] gives random access to the capture's bytes. One thread plays it through and keeps an [`index`]
+//! of checkpoints, from which a [`cursor`] reaches any frame. The [`api`] answers with what `inspect` finds
+//! there. The page holds all the state of a session, so any number of tabs can share a server.
+
+mod api;
+mod cursor;
+mod index;
+mod indexer;
+mod records;
+mod server;
+mod tape;
+mod tree;
+
+use std::path::PathBuf;
+
+pub use server::Viewer;
+
+use crate::protocol::Profile;
+use crate::replay::Settings;
+
+pub struct Options {
+    pub capture: PathBuf,
+    /// Keep up with a file that is still being written.
+    pub follow: bool,
+    /// Else the one that the capture names, or an inferred one.
+    pub profile: Option<Profile>,
+    pub keep_going: bool,
+    pub settings: Settings,
+}
+
+/// What the page shows too, for whoever watches the terminal.
+pub enum News<'a> {
+    Remark(&'a str),
+    Problem(&'a str),
+}

@@ -1,0 +1,120 @@
+//! What the page can ask. Every question is JSON, and none changes anything.
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+use glam::Mat3;
+use serde::{Deserialize, Serialize};
+
+use super::cursor::{Cursor, Moment};
+use super::index::SharedIndex;
+use super::{records, tree};
+use crate::image::PngEffort;
+use crate::inspect::{Explanation, FreeCamera, NodeRef, Shot};
+use crate::raster::Supersampling;
+use crate::replay::{Settings, Worker};
+use crate::scene::Frame;
+
+#[derive(Deserialize)]
+pub struct Question {
+    #[serde(default)]
+    frame: u64,
+    #[serde(default)]
+    shot: Shot,
+    /// In place of the command line's.
+    samples: Option<Supersampling>,
+    #[serde(flatten)]
+    topic: Topic,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "ask", rename_all = "snake_case")]
+enum Topic {
+    Picture,
+    Takeoff,
+    Pick { pixel: [u32; 2] },
+    Node { node: NodeRef },
+    Groups,
+    Branch(tree::Query),
+    Records(records::Query),
+}
+
+pub enum Answer {
+    Json(Vec<u8>),
+    Png(Vec<u8>),
+}
+
+/// What the page needs to start flying from a frame's own camera.
+#[derive(Serialize)]
+struct Takeoff {
+    camera: FreeCamera,
+    /// 1 if up x back points to the right of the picture, else -1.
+    handedness: f32,
+    /// The median depth of what is in view, which sets the speed.
+    depth: f32,
+}
+
+#[derive(Serialize)]
+struct NodeReport {
+    #[serde(flatten)]
+    explanation: Explanation,
+    /// The reasons in words.
+    sentences: Vec<String>,
+}
+
+pub struct Api {
+    pub index: SharedIndex,
+    pub cursor: Mutex<Cursor>,
+    pub settings: Settings,
+}
+
+impl Api {
+    pub fn status(&self) -> Result<Answer> {
+        json(&self.index.lock().status)
+    }
+
+    /// Call within `Engine::install`.
+    pub fn answer(&self, worker: &mut Worker, question: Question) -> Result<Answer> {
+        let Question { frame: number, shot, samples, topic } = question;
+        let seek = || self.cursor.lock().expect("no panic while locked").seek(&self.index, number);
+        let settings =
+            &Settings { samples: samples.unwrap_or(self.settings.samples), ..self.settings };
+        match topic {
+            Topic::Picture => {
+                let image = shot.render(worker, &seek()?.frame, settings)?;
+                Ok(Answer::Png(image.to_png(PngEffort::Fast)))
+            }
+            Topic::Takeoff => json(&takeoff(worker, &seek()?.frame, settings)?),
+            Topic::Pick { pixel } => json(&shot.pick(worker, &seek()?.frame, settings, pixel)?),
+            Topic::Node { node } => {
+                let Moment { frame, unfinished } = seek()?;
+                let explanation = shot.explain(worker, &frame, settings, &node, &unfinished)?;
+                let sentences = explanation.reasons.iter().map(ToString::to_string).collect();
+                json(&NodeReport { explanation, sentences })
+            }
+            Topic::Groups => json(&tree::groups(&seek()?.frame)),
+            Topic::Branch(query) => json(&tree::list(&seek()?.frame, query)),
+            Topic::Records(query) => json(&records::page(&self.index, number, query)?),
+        }
+    }
+}
+
+fn json(value: &impl Serialize) -> Result<Answer> {
+    Ok(Answer::Json(serde_json::to_vec(value)?))
+}
+
+fn takeoff(worker: &mut Worker, frame: &Frame, settings: &Settings) -> Result<Takeoff> {
+    let winners = worker.renderer.visibility(&settings.draw_list(frame)?.stage, Supersampling::One);
+    let rows = (0..winners.height).step_by(8);
+    let grid = rows.flat_map(|y| (0..winners.width).step_by(8).map(move |x| (x, y)));
+    let mut depths: Vec<_> = grid.filter_map(|(x, y)| Some(winners.at(x, y)?.depth)).collect();
+    depths.sort_unstable_by(f32::total_cmp);
+    let [left, _, right, _] = frame.view.window;
+    let mirror = if frame.rules.mirror_x { -1.0 } else { 1.0 };
+    let turn = Mat3::from_cols_array_2d(&frame.camera.rotation).determinant();
+    Ok(Takeoff {
+        camera: FreeCamera::of(frame),
+        handedness: (mirror * turn * (right - left) * frame.view.distance).signum(),
+        depth: depths.get(depths.len() / 2).copied().unwrap_or(100.0),
+    })
+}

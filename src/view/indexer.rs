@@ -1,0 +1,150 @@
+//! Plays the capture through once, and again from its last checkpoint whenever it has grown.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::News;
+use super::index::SharedIndex;
+use super::tape::{Extent, Tape};
+use crate::capture::Capture;
+use crate::infer::{Choice, choose_profile};
+use crate::protocol::{Oddity, Profile};
+use crate::replay::Player;
+
+const POLL: Duration = Duration::from_millis(15);
+/// What a checkpoint copies for each node.
+const BYTES_PER_NODE: u64 = 64;
+
+pub struct Indexer<F> {
+    pub tape: Tape,
+    pub index: SharedIndex,
+    pub given_profile: Option<Profile>,
+    pub tell: F,
+}
+
+/// How far the work has got.
+#[derive(Default)]
+struct Progress {
+    indexed: Option<Extent>,
+    inferred: Option<Extent>,
+    profile: Option<Profile>,
+    next_inference: Option<Instant>,
+    told_remark: bool,
+}
+
+impl<F: Fn(News<'_>)> Indexer<F> {
+    /// Returns once the capture is whole and indexed.
+    pub fn run(self) {
+        let mut progress = Progress::default();
+        loop {
+            let started = Instant::now();
+            match self.step(&mut progress) {
+                Ok(false) => thread::sleep(POLL.max(started.elapsed().min(POLL * 4))),
+                Ok(true) => return,
+                Err(error) => {
+                    self.report(Some(format!("{error:#}")));
+                    self.index.lock().status.is_indexed = true;
+                    if !self.index.lock().status.is_following {
+                        return;
+                    }
+                    thread::sleep(POLL * 16);
+                }
+            }
+        }
+    }
+
+    /// Returns whether nothing more can come.
+    fn step(&self, progress: &mut Progress) -> Result<bool> {
+        let (capture, extent) = self.tape.snapshot()?;
+        if progress.indexed.as_ref().is_some_and(|before| before.restarts != extent.restarts) {
+            (self.tell)(News::Remark(
+                "the file was truncated or replaced, so the viewer started over",
+            ));
+            *progress = Progress::default();
+        }
+        let is_due = progress.next_inference.is_none_or(|time| time <= Instant::now());
+        if progress.inferred.as_ref() != Some(&extent) && (is_due || extent.is_whole) {
+            self.choose(&capture, progress)?;
+            progress.inferred = Some(extent.clone());
+        }
+        if progress.indexed.as_ref() != Some(&extent) {
+            self.read_on(capture, &extent)?;
+            progress.indexed = Some(extent.clone());
+        }
+        Ok(extent.is_whole)
+    }
+
+    /// A capture that grows may come to prove another profile. Every frame is then read again with that.
+    fn choose(&self, capture: &Arc<Capture>, progress: &mut Progress) -> Result<()> {
+        let started = Instant::now();
+        let Choice { profile, remark } = match self.given_profile.clone() {
+            Some(profile) => Choice { profile, remark: None },
+            None => choose_profile(capture)?,
+        };
+        progress.next_inference = Some(started + started.elapsed() * 10);
+        let mut index = self.index.lock();
+        if progress.profile.as_ref() != Some(&profile) {
+            index.start_over(&Player::with_profile(capture, profile.clone())?);
+            index.capture = Some(capture.clone());
+            index.status.is_indexed = false;
+            (progress.profile, progress.indexed, progress.told_remark) =
+                (Some(profile), None, false);
+        }
+        if let Some(remark) = remark.as_ref().filter(|_| !progress.told_remark) {
+            (self.tell)(News::Remark(remark));
+            progress.told_remark = true;
+        }
+        index.status.remark = remark;
+        Ok(())
+    }
+
+    fn read_on(&self, capture: Arc<Capture>, extent: &Extent) -> Result<()> {
+        let start = {
+            let mut index = self.index.lock();
+            (index.capture, index.status.bytes) = (Some(capture), extent.bytes);
+            index.last()?
+        };
+        let mut player = start.player()?;
+        let mut frame_start = player.reader().position().0;
+        let damage = loop {
+            let commit = match player.advance() {
+                Ok(Some(commit)) => commit,
+                ended => break ended.err(),
+            };
+            // A frame's bytes stand for the meshes that it replaced, which only a checkpoint keeps alive.
+            let nodes = player.frame(commit).nodes.slot_count() as u64;
+            let weight = (commit.0 - frame_start).max(nodes * BYTES_PER_NODE);
+            frame_start = commit.0;
+            let mut index = self.index.lock();
+            index.offer(&player, weight);
+            index.status.frames = index.status.frames.max(player.frame_count());
+            index.status.bytes_indexed = commit.0;
+        };
+
+        // The end of a file that is still being written is not damage.
+        let is_passing = |oddity: &Oddity| {
+            !extent.is_whole && matches!(oddity, Oddity::Cut | Oddity::UnfinishedUpload)
+        };
+        let diagnostics = player.diagnostics().list().into_iter();
+        let is_following = self.index.lock().status.is_following;
+        let damage = damage.filter(|_| extent.is_whole || (is_following && extent.bytes >= 4));
+        self.report(extent.failure.clone().or(damage.map(|error| format!("{error:#}"))));
+        let status = &mut self.index.lock().status;
+        status.diagnostics = diagnostics
+            .filter(|line| !is_passing(&line.oddity))
+            .map(|line| line.to_string())
+            .collect();
+        status.is_indexed = extent.is_whole || is_following;
+        Ok(())
+    }
+
+    fn report(&self, problem: Option<String>) {
+        let before = std::mem::replace(&mut self.index.lock().status.problem, problem.clone());
+        if let (None, Some(problem)) = (before, problem) {
+            (self.tell)(News::Problem(&problem));
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! HTTP on the loopback interface.
+//!
+//! Any web page can make the browser send requests here, directly or by rebinding its own name to
+//! 127.0.0.1. The first shows in Origin and the second in Host, so both must be ours.
+
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, TcpListener};
+use std::thread;
+
+use anyhow::{Context, Result, anyhow};
+use tiny_http::{Header, Method, Request, Response, Server};
+
+use super::api::{Answer, Api};
+use super::index::SharedIndex;
+use super::indexer::Indexer;
+use super::tape::Tape;
+use super::{News, Options};
+use crate::replay::{Engine, Worker};
+
+/// The page keeps up to three pictures under way, and asks other things meanwhile.
+const SERVING_THREADS: usize = 5;
+const QUESTION_BYTES: u64 = 1 << 20;
+const TEXT: &str = "text/plain; charset=utf-8";
+
+macro_rules! assets {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
+}
+
+const ASSETS: &[(&str, &str)] = assets![
+    "index.html",
+    "view.css",
+    "icon.svg",
+    "main.js",
+    "api.js",
+    "dom.js",
+    "state.js",
+    "screen.js",
+    "transport.js",
+    "fly.js",
+    "toolbar.js",
+    "panels.js",
+    "facts.js",
+    "pick.js",
+    "nodes.js",
+    "records.js"
+];
+
+const HEADERS: [(&str, &str); 4] = [
+    ("Cache-Control", "no-store"),
+    ("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; base-uri 'none'"),
+    ("Cross-Origin-Resource-Policy", "same-origin"),
+    ("X-Content-Type-Options", "nosniff"),
+];
+
+pub struct Viewer {
+    server: Server,
+    port: u16,
+    api: Api,
+    engine: Engine,
+}
+
+struct Reply {
+    status: u16,
+    content_type: &'static str,
+    body: Vec<u8>,
+}
+
+impl Reply {
+    fn refusal(status: u16, why: impl ToString) -> Self {
+        Self { status, content_type: TEXT, body: why.to_string().into_bytes() }
+    }
+}
+
+impl Viewer {
+    /// Listens on `port`, or any free one for 0, and starts to read the capture.
+    pub fn start(
+        options: Options,
+        port: u16,
+        engine: Engine,
+        tell: impl Fn(News<'_>) + Send + 'static,
+    ) -> Result<Self> {
+        let tape = Tape::open(&options.capture, options.follow)?;
+        let place = || format!("cannot listen on port {port}");
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(place)?;
+        let port = listener.local_addr()?.port();
+        let server = Server::from_listener(listener, None).map_err(|error| anyhow!(error))?;
+
+        let index = SharedIndex::default();
+        {
+            let mut index = index.lock();
+            index.keep_going = options.keep_going;
+            index.status.name = tape.name().display().to_string();
+            index.status.is_following = options.follow;
+            index.status.samples = options.settings.samples;
+        }
+        let indexer = Indexer { tape, index: index.clone(), given_profile: options.profile, tell };
+        thread::spawn(|| indexer.run());
+        let api = Api { index, cursor: Default::default(), settings: options.settings };
+        Ok(Self { server, port, api, engine })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/", self.port)
+    }
+
+    /// Returns only if listening fails.
+    pub fn serve(self) -> Result<()> {
+        let serve = || -> std::io::Result<()> {
+            let mut worker = self.engine.worker();
+            loop {
+                let mut request = self.server.recv().inspect_err(|_| self.server.unblock())?;
+                let reply = self.reply(&mut worker, &mut request);
+                // A tab that was closed is no concern of ours.
+                let _ = send(request, reply);
+            }
+        };
+        thread::scope(|scope| {
+            (1..SERVING_THREADS).for_each(|_| _ = scope.spawn(serve));
+            serve().context("cannot accept connections")
+        })
+    }
+
+    fn reply(&self, worker: &mut Worker, request: &mut Request) -> Reply {
+        if !is_ours(request) {
+            return Reply::refusal(
+                403,
+                format_args!("this viewer answers only its own page, {}", self.url()),
+            );
+        }
+        let path = request.url().split('?').next().unwrap_or_default();
+        let answer = match (request.method(), path) {
+            (Method::Get, "/status") => self.api.status(),
+            (Method::Get | Method::Head, _) => return asset(path),
+            (Method::Post, "/ask") => {
+                let body = std::io::BufReader::new(request.as_reader().take(QUESTION_BYTES));
+                match serde_json::from_reader(body) {
+                    Ok(question) => self.engine.install(|| self.api.answer(worker, question)),
+                    Err(error) => return Reply::refusal(400, error),
+                }
+            }
+            _ => return Reply::refusal(405, "that method is not allowed here"),
+        };
+        // A frame that cannot be drawn is news for the page to show, not a fault in the exchange.
+        let (content_type, body) = match answer {
+            Ok(Answer::Json(body)) => ("application/json", body),
+            Ok(Answer::Png(body)) => ("image/png", body),
+            Err(error) => (TEXT, format!("{error:#}").into_bytes()),
+        };
+        Reply { status: 200, content_type, body }
+    }
+}
+
+/// The port in Host is left free, as a tunnel may change it. Origin must then match it.
+fn is_ours(request: &Request) -> bool {
+    let values = |name| {
+        let headers = request.headers().iter().filter(move |header| header.field.equiv(name));
+        headers.map(|header| header.value.as_str())
+    };
+    let hosts: Vec<_> = values("Host").collect();
+    let [host] = hosts[..] else { return false };
+    let with_port = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    let name = with_port.map_or(host, |(name, _)| name);
+    ["127.0.0.1", "localhost"].iter().any(|ours| name.eq_ignore_ascii_case(ours))
+        && values("Origin").all(|origin| origin.strip_prefix("http://") == Some(host))
+}
+
+fn asset(path: &str) -> Reply {
+    let name = if path == "/" { "index.html" } else { path.trim_start_matches('/') };
+    let Some((_, text)) = ASSETS.iter().find(|(known, _)| *known == name) else {
+        return Reply::refusal(404, "there is no such page");
+    };
+    let content_type = match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript; charset=utf-8",
+    };
+    Reply { status: 200, content_type, body: text.as_bytes().into() }
+}
+
+/// In one write: a header sent on its own would hold up the body until it was acknowledged, 40 ms later.
+fn send(request: Request, Reply { status, content_type, body }: Reply) -> std::io::Result<()> {
+    let mut bytes = Vec::with_capacity(body.len() + 512);
+    let mut response =
+        Response::from_data(body).with_status_code(status).with_chunked_threshold(usize::MAX);
+    for (name, value) in HEADERS.into_iter().chain([("Content-Type", content_type)]) {
+        response.add_header(Header::from_bytes(name, value).expect("the headers are ASCII"));
+    }
+    let (version, is_head) = (request.http_version().clone(), *request.method() == Method::Head);
+    response.raw_print(&mut bytes, version, &[], is_head, None)?;
+    let mut writer = request.into_writer();
+    writer.write_all(&bytes)?;
+    writer.flush()
+}

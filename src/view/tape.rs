@@ -1,0 +1,136 @@
+//! A capture's unpacked bytes, in a form that can be read from any offset at no cost.
+//!
+//! A plain file is that already. Packed files, pipes and followed files are read, never mapped, into an
+//! unnamed temporary file that only ever grows.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::capture::{self, Capture};
+use crate::inspect::Follower;
+
+const REOPEN_AFTER: Duration = Duration::from_millis(50);
+
+pub enum Tape {
+    Plain(Arc<Capture>),
+    Spooled { name: PathBuf, spool: Arc<Mutex<Spool>> },
+}
+
+pub struct Spool {
+    file: File,
+    extent: Extent,
+}
+
+/// How much of the capture there is.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Extent {
+    /// How often a followed file has started over.
+    pub restarts: u64,
+    pub bytes: u64,
+    pub is_whole: bool,
+    /// Why no more will come, other than the end.
+    pub failure: Option<String>,
+}
+
+impl Tape {
+    pub fn open(path: &Path, follow: bool) -> Result<Self> {
+        if follow {
+            let (first, path) = (Follower::open(path)?, path.to_owned());
+            return Self::spooled(path.clone(), move |spool| {
+                let (mut follower, mut control) = first;
+                loop {
+                    let copied = copy(follower, spool);
+                    if !control.was_truncated() {
+                        return copied;
+                    }
+                    (follower, control) = loop {
+                        match Follower::open(&path) {
+                            Ok(next) => break next,
+                            Err(_) => thread::sleep(REOPEN_AFTER),
+                        }
+                    };
+                    let mut spool = lock(spool);
+                    *spool = Spool::new(spool.extent.restarts + 1)?;
+                }
+            });
+        }
+        if path == Path::new("-") {
+            return Self::spooled("stdin".into(), |spool| copy(io::stdin(), spool));
+        }
+        if path.is_file() || !path.exists() || path.is_dir() {
+            let capture = Capture::open(path)?;
+            let mut reader = capture.reader()?;
+            reader.next_record().with_context(|| path.display().to_string())?;
+            if reader.total_bytes().is_some() {
+                return Ok(Self::Plain(Arc::new(capture)));
+            }
+        }
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::spooled(path.into(), |spool| copy(file, spool))
+    }
+
+    fn spooled(
+        name: PathBuf,
+        fill: impl FnOnce(&Mutex<Spool>) -> Result<()> + Send + 'static,
+    ) -> Result<Self> {
+        let spool = Arc::new(Mutex::new(Spool::new(0)?));
+        let filled = spool.clone();
+        thread::spawn(move || {
+            let failure = fill(&filled).err().map(|error| format!("{error:#}"));
+            let extent = &mut lock(&filled).extent;
+            (extent.is_whole, extent.failure) = (true, failure);
+        });
+        Ok(Self::Spooled { name, spool })
+    }
+
+    pub fn name(&self) -> &Path {
+        match self {
+            Self::Plain(capture) => capture.path(),
+            Self::Spooled { name, .. } => name,
+        }
+    }
+
+    /// The capture as it stands.
+    pub fn snapshot(&self) -> Result<(Arc<Capture>, Extent)> {
+        let (capture, extent) = match self {
+            Self::Plain(capture) => {
+                (capture.clone(), Extent { is_whole: true, ..Extent::default() })
+            }
+            Self::Spooled { name, spool } => {
+                let spool = lock(spool);
+                (Arc::new(Capture::from_file(name, spool.file.try_clone()?)?), spool.extent.clone())
+            }
+        };
+        let bytes = capture.reader()?.total_bytes().context("the capture is packed twice over")?;
+        Ok((capture, Extent { bytes, ..extent }))
+    }
+}
+
+impl Spool {
+    fn new(restarts: u64) -> Result<Self> {
+        let file = tempfile::tempfile().context("cannot make a temporary copy of the capture")?;
+        Ok(Self { file, extent: Extent { restarts, ..Extent::default() } })
+    }
+}
+
+fn lock(spool: &Mutex<Spool>) -> std::sync::MutexGuard<'_, Spool> {
+    spool.lock().expect("no panic while locked")
+}
+
+fn copy(source: impl Read + Send + 'static, spool: &Mutex<Spool>) -> Result<()> {
+    let mut file = lock(spool).file.try_clone()?;
+    let mut source = io::BufReader::with_capacity(1 << 20, capture::unpack(Box::new(source))?);
+    match io::copy(&mut source, &mut file) {
+        // A packed stream that stops half-way is a cut like any other.
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
+            Err(error).context("cannot copy the capture to a temporary file")
+        }
+        _ => Ok(()),
+    }
+}
