@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -73,7 +73,7 @@ pub fn run(args: Args) -> Result<()> {
     // Whoever watches a terminal or feeds a pipe may be waiting for each line.
     let is_live = io::stdout().is_terminal() || capture.is_pipe();
     let mut out = BufWriter::with_capacity(if is_live { 0 } else { 1 << 14 }, io::stdout().lock());
-    let listed = args.list(&mut listing, &mut out, || true);
+    let listed = args.list(&mut listing, &mut out, |_| true);
     out.flush()?;
     if !listed.as_ref().is_err_and(terminal::is_closed_pipe) {
         // Unknown actions are what the listing is for, and need no note.
@@ -113,8 +113,8 @@ fn follow(args: &Args) -> Result<()> {
                 args.decode.keep_going,
             )?;
             let (mut watch, mut holds) = (ProfileWatch::new(args, profile), true);
-            args.list(&mut listing, &mut io::stdout().lock(), || {
-                holds = watch.still_holds();
+            args.list(&mut listing, &mut io::stdout().lock(), |offset| {
+                holds = watch.holds_at(offset);
                 holds
             })?;
             Ok(holds)
@@ -127,29 +127,33 @@ fn follow(args: &Args) -> Result<()> {
     }
 }
 
-/// Infers again as a followed file grows, in no more than a tenth of the time.
+/// Infers again before any record that the last look did not reach.
 struct ProfileWatch<'a> {
     args: &'a Args,
     profile: Profile,
+    seen_bytes: u64,
     next_look: Instant,
 }
 
 impl<'a> ProfileWatch<'a> {
-    const LEAST_GAP: Duration = Duration::from_millis(5);
-
     fn new(args: &'a Args, profile: Profile) -> Self {
-        Self { args, profile, next_look: Instant::now() }
+        Self { args, profile, seen_bytes: 0, next_look: Instant::now() }
     }
 
-    fn still_holds(&mut self) -> bool {
-        let start = Instant::now();
-        if self.args.decode.profile.is_some() || start < self.next_look {
+    fn holds_at(&mut self, offset: ByteOffset) -> bool {
+        if self.args.decode.profile.is_some() || offset.0 < self.seen_bytes {
             return true;
         }
+        // A look may read the whole file, so looks are spaced to take a quarter of the time.
+        std::thread::sleep(self.next_look.saturating_duration_since(Instant::now()));
+        let start = Instant::now();
         // The file may be gone or half rewritten just now, which is for the follower to notice.
-        let choice =
-            Capture::open(&self.args.capture).and_then(|capture| infer::choose_profile(&capture));
-        self.next_look = Instant::now() + (start.elapsed() * 9).max(Self::LEAST_GAP);
+        let choice = Capture::open(&self.args.capture).and_then(|capture| {
+            // A packed file has no size to go by, and is looked at once.
+            self.seen_bytes = capture.reader()?.total_bytes().unwrap_or(u64::MAX);
+            infer::choose_profile(&capture)
+        });
+        self.next_look = Instant::now() + start.elapsed() * 3;
         choice.map_or(true, |choice| choice.profile == self.profile)
     }
 }
@@ -180,11 +184,11 @@ impl Args {
         &self,
         listing: &mut Listing,
         out: &mut impl Write,
-        mut go_on: impl FnMut() -> bool,
+        mut go_on: impl FnMut(ByteOffset) -> bool,
     ) -> Result<()> {
         let (detail, mut line) = (if self.full { Detail::Full } else { Detail::Brief }, Vec::new());
         while let Some(record) = listing.next_record(detail)?
-            && go_on()
+            && go_on(record.offset)
         {
             line.clear();
             self.format(&record, &mut line)?;

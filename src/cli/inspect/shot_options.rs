@@ -1,16 +1,21 @@
 //! The options that leave nodes out and move the camera.
 
+use std::convert::Infallible;
+
 use crate::cli::options::parse_point;
 use crate::inspect::{FreeCamera, Mode, NodeRef, Shot};
 
+/// The value of one option. The alias keeps clap from reading it as many values.
+type Nodes = Vec<NodeRef>;
+
 #[derive(clap::Args, Clone)]
 pub struct ShotOptions {
-    /// Leave out whatever these nodes place, hold or paint. A node is a name (12, 0xc) or a label
-    #[arg(long, value_name = "NODES", value_delimiter = ',', help_heading = "Scene")]
-    hide: Vec<NodeRef>,
+    /// Leave out whatever these nodes place, hold or paint: a list of names (12,0xd), or a label. May be repeated
+    #[arg(long, value_name = "NODES", value_parser = parse_nodes, help_heading = "Scene")]
+    hide: Vec<Nodes>,
     /// Leave out all but what these nodes place, hold or paint
-    #[arg(long, value_name = "NODES", value_delimiter = ',', help_heading = "Scene")]
-    isolate: Vec<NodeRef>,
+    #[arg(long, value_name = "NODES", value_parser = parse_nodes, help_heading = "Scene")]
+    isolate: Vec<Nodes>,
     /// Put the camera here, unrotated and with no far plane. With no frame named, it sees the final scene
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point, help_heading = "Scene")]
     pub eye: Option<[f64; 3]>,
@@ -28,13 +33,21 @@ pub struct ShotOptions {
 impl ShotOptions {
     pub fn shot(&self, mode: Mode) -> Shot {
         let Self { hide, isolate, eye, target, up, fov } = self.clone();
-        Shot { mode, hide, isolate, camera: eye.map(|eye| FreeCamera { eye, target, up, fov }) }
+        let camera = eye.map(|eye| FreeCamera { eye, target, up, fov });
+        Shot { mode, hide: hide.concat(), isolate: isolate.concat(), camera }
     }
 
     /// The nodes that the user named, each of which ought to exist.
     pub fn nodes(&self) -> impl Iterator<Item = &NodeRef> {
-        self.hide.iter().chain(&self.isolate)
+        self.hide.iter().chain(&self.isolate).flatten()
     }
+}
+
+/// A label may hold commas, so only a list of numbers is split.
+fn parse_nodes(text: &str) -> Result<Nodes, Infallible> {
+    let nodes = text.split(',').map(str::parse).collect::<Result<Nodes, _>>()?;
+    let are_names = nodes.iter().all(|node| matches!(node, NodeRef::Name(_)));
+    Ok(if are_names { nodes } else { vec![text.parse()?] })
 }
 
 fn parse_fov(text: &str) -> Result<f64, &'static str> {

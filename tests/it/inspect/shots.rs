@@ -5,7 +5,7 @@ use vpxm::protocol::{Camera, Fields, NodeName, Role};
 use vpxm::{Engine, Frame, Image};
 
 use super::{Saved, commit};
-use crate::support::{BLUE, Builder, GREEN, PLAIN, RED, Shape, moving, rect, render};
+use crate::support::{BLUE, Builder, GREEN, PLAIN, RED, Shape, moving, rect, render, vpxm};
 
 const BLACK: [u8; 3] = [0; 3];
 
@@ -85,7 +85,7 @@ fn hiding_and_isolating_follow_paths_materials_and_labels() {
     builder.attach(both, middle.geogroup);
     builder.place(back.geogroup, [0.0; 3]);
     let twin = builder.place(front.geogroup, [50.0, 0.0, 0.0]);
-    builder.encoder.flush(back.geometry, Role::Geometry, Fields::None, "sky").unwrap();
+    builder.encoder.flush(back.geometry, Role::Geometry, Fields::None, "sky 1,2").unwrap();
     let frame = commit(&mut builder);
     let [red, green, blue] = [[255, 0, 0], [0, 255, 0], [0, 0, 255]];
     let name = |name: NodeName| vec![NodeRef::Name(name)];
@@ -94,11 +94,18 @@ fn hiding_and_isolating_follow_paths_materials_and_labels() {
         (name(front.geometry), vec![], [green, green, blue, BLACK]),
         (name(twin), vec![], [red, green, blue, BLACK]),
         (name(middle.material), name(both), [red, BLACK, BLACK, BLACK]),
-        (vec![], vec!["sky".parse().unwrap()], [blue, blue, blue, BLACK]),
+        (vec![], vec!["sky 1,2".parse().unwrap()], [blue, blue, blue, BLACK]),
     ] {
         let shot = Shot { hide, isolate, ..Shot::default() };
         assert_eq!(rings(&draw(shot.clone(), &frame)), expected, "{shot:?}");
     }
+    let (saved, names) =
+        (Saved::new(builder.bytes()), format!("{},{:#x}", front.geometry, middle.geometry.0));
+    let pick = |more: &[&str]| {
+        vpxm(&saved.0, &[&["pick", "c.bin", "60,62", "--hide", &names], more].concat())
+    };
+    pick(&[]).says("colour 0,0,255");
+    pick(&["--hide", "sky 1,2"]).says("colour 0,0,0");
 }
 
 #[test]
