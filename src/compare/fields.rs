@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
 use super::verdict::FieldChange;
+use super::wording::node_title;
 use crate::protocol::NodeName;
 use crate::scene::{Frame, Node};
 
@@ -131,6 +132,5 @@ fn by_name(frame: &Frame) -> BTreeMap<NodeName, &Node> {
 
 fn title(node: &Node) -> String {
     let role = node.role.map_or("node".into(), |role| role.to_string());
-    let label = node.label.as_ref().map(|label| format!(" \"{label}\"")).unwrap_or_default();
-    format!("{role} {}{label}", node.name)
+    node_title(&role, node.name, node.label.as_deref())
 }

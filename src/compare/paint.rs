@@ -2,6 +2,7 @@
 //!
 //! It has a palette, so there is a third as much to paint and to compress.
 
+use fearless_simd::{Level, dispatch};
 use tiny_skia::{FillRule, IntSize, Mask, PathBuilder, Rect, Stroke, Transform};
 
 use super::picture::Picture;
@@ -68,7 +69,16 @@ impl Deltas<'_> {
 fn greys(picture: &Picture) -> Vec<u8> {
     let grey = |[r, g, b]: [u8; 3]| r / 16 + g / 8 + b / 16;
     match picture {
-        Picture::Plain(image) => image.rgb().as_chunks().0.iter().map(|&rgb| grey(rgb)).collect(),
+        Picture::Plain(image) => {
+            let mut greys = vec![0; image.rgb().len() / 3];
+            // Every third byte is slow to gather without the wider instruction sets.
+            dispatch!(Level::new(), _simd => {
+                for (out, &rgb) in greys.iter_mut().zip(image.rgb().as_chunks().0) {
+                    *out = grey(rgb);
+                }
+            });
+            greys
+        }
         Picture::Deep { rgba, .. } => {
             rgba.iter().map(|&[r, g, b, _]| grey([r, g, b].map(|v| (v >> 8) as u8))).collect()
         }

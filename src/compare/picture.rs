@@ -30,31 +30,30 @@ impl Picture {
 
     /// The picture and the file's own bytes.
     pub fn read_with_bytes(path: &Path) -> Result<(Self, Vec<u8>)> {
-        let read = || {
-            ensure!(fs::metadata(path)?.is_file(), "it is not a plain file");
-            let bytes = fs::read(path)?;
-            Ok((Self::from_png(&bytes)?, bytes))
+        let bytes = read_file(path)?;
+        Ok((Self::from_png(&bytes).with_context(|| cannot_read(path))?, bytes))
+    }
+
+    /// Whether two files are the same sound PNG, byte for byte. No picture is kept, which saves
+    /// half the time of a decode.
+    pub fn same_files(paths: [&Path; 2]) -> bool {
+        let [one, other] = paths.map(|path| fs::metadata(path).map(|it| it.len()).ok());
+        if one != other {
+            return false;
+        }
+        let [Ok(one), Ok(other)] = paths.map(read_file) else { return false };
+        let decode = || {
+            let mut reader = open(&one)?;
+            while reader.next_row()?.is_some() {}
+            anyhow::Ok(reader.finish()?)
         };
-        read().with_context(|| format!("cannot read {}", path.display()))
+        one == other && decode().is_ok()
     }
 
     /// Takes the samples as they are stored: gamma and colour profiles are not applied.
     pub fn from_png(bytes: &[u8]) -> Result<Self> {
-        ensure!(!bytes.is_empty(), "it is empty");
-        if bytes.starts_with(b"version https://git-lfs") {
-            bail!("it is a Git LFS pointer, not a picture; run `git lfs pull`");
-        }
-        let mut decoder = png::Decoder::new(Cursor::new(bytes));
-        decoder.set_transformations(Transformations::EXPAND);
-        decoder.set_ignore_text_chunk(true);
-        decoder.set_ignore_iccp_chunk(true);
-        let mut reader = decoder.read_info().map_err(damaged)?;
+        let mut reader = open(bytes)?;
         let (width, height) = reader.info().size();
-        let pixels = u64::from(width) * u64::from(height);
-        ensure!(pixels <= MAX_PIXELS, "{width}x{height} is past the limit of {MAX_PIXELS} pixels");
-        if let Some(animation) = reader.info().animation_control.filter(|it| it.num_frames > 1) {
-            bail!("it is an animation of {} frames; give them as a folder", animation.num_frames);
-        }
         let mut samples = vec![0; reader.output_buffer_size().context("it is too large")?];
         let form = reader.next_frame(&mut samples).map_err(damaged)?;
         ensure!(form.buffer_size() == samples.len(), "its frame does not fill the picture");
@@ -103,6 +102,38 @@ impl Picture {
             Self::Deep { rgba, .. } => rgba[index],
         }
     }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        ensure!(fs::metadata(path)?.is_file(), "it is not a plain file");
+        Ok(fs::read(path)?)
+    };
+    read().with_context(|| cannot_read(path))
+}
+
+fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
+}
+
+/// A reader of one still picture within the limit, with palettes and low depths expanded.
+fn open(bytes: &[u8]) -> Result<png::Reader<Cursor<&[u8]>>> {
+    ensure!(!bytes.is_empty(), "it is empty");
+    if bytes.starts_with(b"version https://git-lfs") {
+        bail!("it is a Git LFS pointer, not a picture; run `git lfs pull`");
+    }
+    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    decoder.set_transformations(Transformations::EXPAND);
+    decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
+    let reader = decoder.read_info().map_err(damaged)?;
+    let (width, height) = reader.info().size();
+    let pixels = u64::from(width) * u64::from(height);
+    ensure!(pixels <= MAX_PIXELS, "{width}x{height} is past the limit of {MAX_PIXELS} pixels");
+    if let Some(animation) = reader.info().animation_control.filter(|it| it.num_frames > 1) {
+        bail!("it is an animation of {} frames; give them as a folder", animation.num_frames);
+    }
+    Ok(reader)
 }
 
 fn damaged(error: png::DecodingError) -> anyhow::Error {

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::Progress;
 use super::evidence::{Evidence, Exhibit};
 use super::fields::differing_fields;
+use super::picture::Picture;
 use super::pixels::{Needed, Tolerance};
 use super::shortlist::Shortlist;
 use super::verdict::{Finding, Verdict};
@@ -45,6 +46,9 @@ impl Comparison<'_> {
     /// Two files need no engine, and are worth a thread each.
     pub fn files(&self, name: &str, expected: &Path, actual: &Path) -> Verdict {
         let mut verdict = Verdict { frames: 1, ..Verdict::new(name) };
+        if Picture::same_files([expected, actual]) {
+            return Verdict { compared: 1, ..verdict };
+        }
         let read = std::thread::scope(|scope| {
             let expected = scope.spawn(|| Exhibit::read(expected));
             let actual = Exhibit::read(actual);

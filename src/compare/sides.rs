@@ -14,6 +14,7 @@ use crate::capture::Capture;
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, FrameSet, Player, Selection};
 use crate::scene::FrameNumber;
+use crate::text::counted;
 
 pub struct Side {
     pub path: PathBuf,
@@ -106,6 +107,14 @@ pub fn compare_sides(
         ));
     }
     for (side, selection) in sides.iter_mut().zip(selections) {
+        if let Content::Folders(folders) = &side.content
+            && let others @ 1.. = side.files().len() - folders[""].numbered.len()
+        {
+            let (others, path) = (counted(others, "PNG file"), side.path.display());
+            verdict.add_note(format!(
+                "{others} in {path} outside its numbered series had no part in this"
+            ));
+        }
         side.diagnostics =
             selection.map(|it| it.player().diagnostics().clone()).unwrap_or_default();
     }

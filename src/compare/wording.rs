@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::pixels::Needed;
 use super::verdict::{Cause, Culprit, FieldChange, Finding, Status, Traced, Verdict, View};
+use crate::protocol::NodeName;
 use crate::text::{counted, printable};
 
 impl Status {
@@ -23,8 +24,11 @@ impl Verdict {
         let mut parts: Vec<String> = self.error.iter().chain(&self.problem).cloned().collect();
         if let Some(first) = self.differing.first() {
             let (count, all) = (self.differing.count(), counted(self.compared, "frame"));
-            let verb = if count == 1 { "differs" } else { "differ" };
-            parts.push(format!("{count} of {all} {verb}, first at frame {first}"));
+            parts.push(match count {
+                1 if self.compared == 1 => format!("frame {first} differs"),
+                1 => format!("1 of {all} differs: frame {first}"),
+                _ => format!("{count} of {all} differ, first at frame {first}"),
+            });
         }
         let faults = [
             (&self.lost, "missing frame"),
@@ -47,8 +51,8 @@ impl Verdict {
                 if self.causes.len() > 1 { format!(" ({})", runs.brief()) } else { "".into() };
             facts.push(("cause", format!("{cause}{which}")));
         }
-        let faults =
-            [("differing", &self.differing), ("missing", &self.lost), ("extra", &self.extra)];
+        facts.extend((self.differing.count() > 1).then(|| ("differing", self.differing.brief())));
+        let faults = [("missing", &self.lost), ("extra", &self.extra)];
         let faults = faults.into_iter().filter(|(_, runs)| !runs.is_empty());
         facts.extend(faults.map(|(label, runs)| (label, runs.brief())));
         facts.extend(self.spoiled_how.values().map(|how| ("unusable", how.clone())));
@@ -102,7 +106,8 @@ impl Finding {
         const FIELDS: usize = 12;
         let mut facts: Vec<_> = self.notes.iter().map(|note| ("note", note.clone())).collect();
         facts.extend(self.shared_material().map(|text| ("blame", text)));
-        facts.extend(self.blame.iter().take(CULPRITS).map(|it| ("blame", it.to_string())));
+        let in_full = |culprit: &Culprit| culprit.headline(|(node, at)| format!("{node} ({at})"));
+        facts.extend(self.blame.iter().take(CULPRITS).map(|it| ("blame", in_full(it))));
         facts.extend(self.fields.iter().take(FIELDS).map(|it| ("field", it.to_string())));
         if self.field_count > FIELDS {
             facts.push(("field", format!("and {} more", self.field_count - FIELDS)));
@@ -114,8 +119,9 @@ impl Finding {
     /// The leading material, if it accounts for more than any one surface does.
     pub fn shared_material(&self) -> Option<String> {
         let (share, surface) = self.materials.first().zip(self.blame.first())?;
-        let (pixels, material) = (counted(share.pixels, "pixel"), &share.material);
-        (share.pixels > surface.pixels).then(|| format!("{pixels} in all on material {material}"))
+        let pixels = counted(share.pixels, "pixel");
+        let (material, origin) = (share.material.title("material"), share.material.origin());
+        (share.pixels > surface.pixels).then(|| format!("{pixels} in all on {material} ({origin})"))
     }
 }
 
@@ -139,7 +145,7 @@ impl fmt::Display for Cause {
                 "the capture is the same and the --renderer command's output changed"
             }
             Self::OtherRenderer => "the goldens were drawn by another renderer (see --renderer)",
-            Self::GoldenPicture => "a stored picture is missing or is not what was blessed",
+            Self::GoldenPicture => "a stored picture is missing or does not match its hash",
             Self::Unknown => {
                 "cause unknown: the stored scene hashes are absent or of another version"
             }
@@ -158,25 +164,39 @@ impl fmt::Display for Needed {
     }
 }
 
-impl fmt::Display for Culprit {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Culprit {
+    /// Each node's name, and where it was written.
+    pub fn nodes(&self) -> Vec<(String, String)> {
         let roles = ["geometry", "geogroup", "material"];
         let nodes = roles.iter().zip([&self.geometry, &self.geogroup, &self.material]);
-        let nodes: Vec<_> =
-            nodes.filter_map(|(role, node)| Some(format!("{role} {}", node.as_ref()?))).collect();
+        nodes
+            .filter_map(|(role, node)| node.as_ref().map(|it| (it.title(role), it.origin())))
+            .collect()
+    }
+
+    /// The pixels and the nodes, each as `spell` gives it from its name and origin.
+    pub fn headline(&self, spell: fn((String, String)) -> String) -> String {
+        let nodes: Vec<_> = self.nodes().into_iter().map(spell).collect();
         let surface = if nodes.is_empty() { "the background".into() } else { nodes.join(", ") };
-        write!(out, "{} on {surface}", counted(self.pixels, "pixel"))
+        format!("{} on {surface}", counted(self.pixels, "pixel"))
     }
 }
 
-impl fmt::Display for Traced {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Traced {
+    fn title(&self, role: &str) -> String {
+        node_title(role, self.node, self.label.as_deref())
+    }
+
+    fn origin(&self) -> String {
         let records: Vec<_> =
             self.records.iter().map(|(part, at)| format!("{part} at byte {at}")).collect();
-        let records = if records.is_empty() { "never written".into() } else { records.join(", ") };
-        let label = self.label.as_ref().map(|label| format!(" \"{label}\"")).unwrap_or_default();
-        write!(out, "{}{label} ({records})", self.node)
+        if records.is_empty() { "never written".into() } else { records.join(", ") }
     }
+}
+
+pub(super) fn node_title(role: &str, name: NodeName, label: Option<&str>) -> String {
+    let label = label.map(|label| format!(" \"{label}\"")).unwrap_or_default();
+    format!("{role} {name}{label}")
 }
 
 impl fmt::Display for FieldChange {

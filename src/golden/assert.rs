@@ -38,8 +38,8 @@ impl GoldenStore {
 
     /// Asserts that a capture, or each in a folder of that name, draws what its goldens say.
     ///
-    /// ```no_run
-    /// vpxm::GoldenStore::new("captures", "golden").assert("bt8");
+    /// ```
+    /// vpxm::GoldenStore::new("captures", "golden").assert("generated/colour-bars");
     /// ```
     ///
     /// # Panics

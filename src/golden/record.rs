@@ -55,15 +55,17 @@ impl Bless<'_> {
         }
 
         let capture = Capture::open(path)?;
-        let capture_hash = capture.content_hash()?;
-        let is_same = old_origins.as_ref().is_none_or(|old| old.capture == capture_hash);
+        // Hashing reads to the end, so where it can wait, the replay gets to refuse a bad capture first.
+        let early_hash = old_origins.as_ref().map(|_| capture.content_hash()).transpose()?;
+        let is_same = old_origins.as_ref().map(|old| old.capture) == early_hash;
         let profile = self.profile(&capture, &home, &mut options, is_same, told)?;
         let painter = Painter::new(options.settings, self.choices.renderer, path)?;
         let take =
             Take { name: &entry.name, capture, profile, painter, keep_going: options.keep_going };
         let (hashes, scenes) = self.hash_frames(&take, told)?;
         let snapshot = Snapshot { options, hashes };
-        let origins = Origins { capture: capture_hash, scene_version: SceneHash::VERSION, scenes };
+        let capture = early_hash.map_or_else(|| take.capture.content_hash(), Ok)?;
+        let origins = Origins { capture, scene_version: SceneHash::VERSION, scenes };
 
         told.frames = snapshot.frame_count();
         let old_count = old.as_ref().map_or(0, Snapshot::frame_count);

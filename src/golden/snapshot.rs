@@ -140,6 +140,7 @@ impl Snapshot {
 
     /// Reads the text of a whole file.
     pub fn parse(text: &str) -> Result<Self> {
+        ensure!(!text.is_empty(), "it is empty");
         ensure!(
             !text.starts_with("version https://git-lfs"),
             "it is a Git LFS pointer; run `git lfs pull`"
@@ -173,7 +174,7 @@ impl Snapshot {
         ensure!(!snapshot.hashes.is_empty(), "it lists no frames");
         for due in snapshot.to_string().lines() {
             let (number, line) = lines.next().with_context(|| format!("it ends before `{due}`"))?;
-            ensure!(line == due, "line {number}: found `{line}` where `{due}` is due");
+            ensure!(line == due, "line {number}: found {line:?} where {due:?} is due");
         }
         match lines.next() {
             Some((number, line)) => bail!("line {number}: `{line}` follows the last frame"),

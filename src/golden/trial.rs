@@ -41,6 +41,8 @@ struct Judged {
     scene: Option<SceneHash>,
     /// What is wrong with its stored picture.
     spoiled: Option<String>,
+    /// If so and the frame differs, it is the stored hash that is wrong.
+    matches_picture: bool,
     weight: u64,
 }
 
@@ -124,7 +126,8 @@ impl<'a> Trial<'a> {
                     let path = self.folder.join(layout::picture(number));
                     judged.spoiled = Some(format!("{} does not match its hash", path.display()));
                 }
-                if stored_hash != Some(hash) {
+                judged.matches_picture = stored_hash == Some(hash);
+                if !judged.matches_picture {
                     let actual = Exhibit::drawn(worker.image.clone());
                     let evidence =
                         Evidence::new(number, Some(&stored), &actual, Tolerance::default());
@@ -156,7 +159,9 @@ impl<'a> Trial<'a> {
                 (_, None) => verdict.lost.add(frame),
                 _ => verdict.differing.add(frame),
             }
-            cause = Some(self.cause(frame, judged.scene));
+            if !judged.matches_picture {
+                cause = Some(self.cause(frame, judged.scene));
+            }
         }
         verdict.causes.entry(cause?).or_default().add(frame);
         cause

@@ -55,7 +55,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
 /// The revision's binary, built once and then kept by its commit.
 fn build_revision(args: &Args) -> Result<PathBuf> {
     let revision = format!("{}^{{commit}}", args.git_rev);
-    let commit = output(git().args(["rev-parse", "--verify", "--end-of-options", &revision]))?;
+    let commit = output(git().args(["rev-parse", "--verify", "--end-of-options", &revision]));
+    let commit = commit.with_context(|| format!("cannot find the revision {}", args.git_rev))?;
     let aside = project_root().join("target").join("revisions");
     let flavour = if args.dev { "dev" } else { "release" };
     let kept = aside.join(format!("vpxm-{}-{flavour}{EXE_SUFFIX}", commit.trim()));
@@ -80,7 +81,7 @@ fn build_revision(args: &Args) -> Result<PathBuf> {
 
 fn build(args: &Args, tree: &Path, target: Option<&Path>) -> Result<PathBuf> {
     let mut cargo = Command::new("cargo");
-    cargo.current_dir(tree).args(["build", "--workspace", "--bin", "vpxm"]);
+    cargo.current_dir(tree).args(["build", "--bin", "vpxm"]);
     cargo.args((!args.dev).then_some("--release")).arg("--message-format=json-render-diagnostics");
     cargo.envs(target.map(|target| ("CARGO_TARGET_DIR", target)));
     let executable = |line| {
@@ -92,15 +93,20 @@ fn build(args: &Args, tree: &Path, target: Option<&Path>) -> Result<PathBuf> {
 
 fn compare(args: &Args, old: &Path) -> Result<u8> {
     let new = build(args, project_root(), None)?;
-    let scratch = tempfile::tempdir()?;
+    // It stays until the next run, as the commands in the report name its profiles.
+    let scratch = old.with_file_name("golden");
+    if scratch.exists() {
+        fs::remove_dir_all(&scratch)?;
+    }
+    fs::create_dir(&scratch)?;
     let captures = args.captures.clone().unwrap_or_else(|| project_root().join("captures"));
     if args.captures.is_none() {
         // The copy brings each capture's settings and profile.
-        copy_folder(&project_root().join("golden"), scratch.path())?;
+        copy_folder(&project_root().join("golden"), &scratch)?;
     }
     let vpxm = |binary: &Path, job: &str| {
         let mut command = Command::new(binary);
-        command.arg(job).arg("--captures").arg(&captures).arg("--golden").arg(scratch.path());
+        command.arg(job).arg("--captures").arg(&captures).arg("--golden").arg(&scratch);
         command
     };
     output(vpxm(old, "bless").args(["--force", "--prune", "--"]).args(&args.names))?;

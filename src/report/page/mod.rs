@@ -43,13 +43,20 @@ struct Shown<'a> {
     headline: String,
     notes: Vec<String>,
     bounds: Option<Bounds>,
-    blame: Vec<(String, &'a [Bounds])>,
+    blame: Vec<Blamed<'a>>,
     fields: &'a [FieldChange],
     field_count: usize,
     reproduce: &'a Option<String>,
     pictures: &'a BTreeMap<View, String>,
     key: String,
     script: String,
+}
+
+#[derive(Serialize)]
+struct Blamed<'a> {
+    headline: String,
+    nodes: Vec<(String, String)>,
+    regions: &'a [Bounds],
 }
 
 pub fn render(report: &Report) -> String {
@@ -109,12 +116,17 @@ fn timeline(failing: &Runs, frames: u64, per_cell: u64) -> Vec<u64> {
 
 fn shown<'a>(name: &str, finding: &'a Finding) -> Shown<'a> {
     let key = stem(name, finding.frame);
+    let blame = finding.blame.iter().map(|culprit| Blamed {
+        headline: culprit.headline(|(node, _)| node),
+        nodes: culprit.nodes(),
+        regions: &culprit.regions,
+    });
     Shown {
         frame: finding.frame,
         headline: finding.headline(),
         notes: finding.notes.iter().cloned().chain(finding.shared_material()).collect(),
         bounds: finding.change.map(|change| change.bounds),
-        blame: finding.blame.iter().map(|it| (it.to_string(), &it.regions[..])).collect(),
+        blame: blame.collect(),
         fields: &finding.fields,
         field_count: finding.field_count,
         reproduce: &finding.reproduce,

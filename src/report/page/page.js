@@ -84,11 +84,13 @@ function showFinding(index) {
   showPictures(finding);
 }
 
-function culprit([text], index) {
-  const item = element("li", { tabIndex: 0 }, text);
+function culprit({ headline, nodes }, index) {
+  const summary = element("summary", {}, headline);
+  const origins = nodes.map(([node, origin]) => element("p", { className: "hint" }, `${node}: ${origin}`));
+  const item = element("li", {}, element("details", { open: index === 0 }, summary, ...origins));
   item.style.setProperty("--mark", markColour(index));
-  item.onpointerenter = item.onfocus = () => singleOut(index);
-  item.onpointerleave = item.onblur = () => singleOut(null);
+  item.onpointerenter = summary.onfocus = () => singleOut(index);
+  item.onpointerleave = summary.onblur = () => singleOut(null);
   return item;
 }
 

@@ -121,7 +121,7 @@ function drawStage() {
 function drawMarks() {
   $("#outline").ariaPressed = stage.outlined;
   $("#marks").replaceChildren();
-  stage.finding.blame.forEach(([, regions], index) => {
+  stage.finding.blame.forEach(({ regions }, index) => {
     if (stage.singled === null ? !stage.outlined : stage.singled !== index) return;
     for (const { left, top, right, bottom } of regions) {
       const box = document.createElementNS($("#marks").namespaceURI, "rect");

@@ -47,6 +47,14 @@ fn scene_hashes_of_another_version_leave_the_cause_unknown() {
 }
 
 #[test]
+fn a_hash_that_its_own_picture_contradicts_is_the_stores_fault() {
+    let project = Project::blessed();
+    let hash = project.image("golden/short/000001.png").hash().to_string();
+    project.edit("golden/short/frames.snap", &hash, &"0".repeat(32));
+    assert_eq!(project.verdict(&["check", "short"], 1)["causes"], json!({"golden_picture": "1"}));
+}
+
+#[test]
 fn explanations_never_fail_a_check_and_bless_refreshes_them() {
     let (project, mut longer) = (Project::blessed(), moving(3));
     longer.eye([0.0; 3]);

@@ -35,6 +35,8 @@ fn a_failure_names_the_smallest_tolerance_that_passes() {
         .says("--max-delta 6, or with --max-pixels 3");
     diff(&["--image", "b.png"]).exits(2).says("it is the input");
     project.run(&["diff", "a.png", "a.png"]).exits(0);
+    project.write("cut.png", &fs::read(project.path("a.png")).unwrap()[..60]);
+    project.run(&["diff", "cut.png", "cut.png"]).exits(2).says("not a sound PNG");
     project.run(&["diff", "a.png", "none.png"]).exits(2).says("none.png");
 }
 
@@ -49,7 +51,8 @@ fn numbered_files_match_whatever_their_prefix_or_padding() {
     assert_eq!(verdict["differing"], "10");
     assert!(verdict["findings"][0]["blame"][0]["pixels"].as_u64() > Some(0));
     project.run(&["diff", "a.raw.bin", "gl", "--frames", "0-9,-1"]).exits(0).says("11 frames");
-    project.run(&["diff", "a.raw.bin", "gl", "--forgive-edges"]).exits(0);
+    project.save("gl/sheet.png", &picture(1, 1, |_, _| [0; 3]));
+    project.run(&["diff", "a.raw.bin", "gl", "--forgive-edges"]).exits(0).says("1 PNG file in gl");
     project.save("gl/bt8_shot010_128x128.png", &project.image("ours/000010.png"));
     project.run(&["diff", "ours", "gl"]).exits(2).says("both frame 10");
 }

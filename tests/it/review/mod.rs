@@ -85,7 +85,7 @@ impl Project {
         let paths = walkdir::WalkDir::new(&root).into_iter().map(|it| it.unwrap().into_path());
         let read =
             |path: PathBuf| (path.strip_prefix(&root).unwrap().into(), fs::read(path).unwrap());
-        paths.filter(|path| path.is_file()).map(read).collect()
+        paths.filter(|path| path.is_file() && !path.ends_with(".vpxm-lock")).map(read).collect()
     }
 
     /// The first verdict of a command that takes `--json`.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::Write;
 
-use vpxm::golden::GoldenStore;
+use vpxm::GoldenStore;
 
 use super::{Project, odd_in, picture};
 use crate::support::{BLUE, Builder, moving, rect};
