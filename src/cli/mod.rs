@@ -10,10 +10,11 @@ mod review;
 mod terminal;
 mod view;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Replays VPXM captures of the Division VPX board and checks them against golden images.
 #[derive(Parser)]
@@ -43,6 +44,11 @@ enum Command {
     Bake(bake::Command),
     #[command(flatten)]
     Bench(bench::Command),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  vpxm completions bash > ~/.local/share/bash-completion/completions/vpxm"
+    )]
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How a command ended. The values are the exit codes.
@@ -62,6 +68,13 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Infer(command) => command.run(),
         Command::Bake(command) => command.run(),
         Command::Bench(command) => command.run(),
+        Command::Completions { shell } => {
+            // Through memory, as the generator panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "vpxm", &mut script);
+            io::stdout().write_all(&script)?;
+            Ok(Outcome::Done)
+        }
     }
 }
 

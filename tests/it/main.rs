@@ -4,6 +4,8 @@ mod bake;
 mod bench;
 mod infer;
 mod inspect;
+mod raster;
 mod review;
 mod support;
 mod view;
+mod wire;

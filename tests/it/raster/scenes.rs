@@ -1,0 +1,153 @@
+//! Random scenes that reach every route through the rasterizer.
+
+use fastrand::Rng;
+use vpxm::protocol::{Camera, Fields, Role, View};
+
+use crate::support::{Builder, rect};
+
+pub fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {
+    low + rng.f32() * (high - low)
+}
+
+fn point(rng: &mut Rng, centre: [f32; 3], reach: f32) -> [f32; 3] {
+    centre.map(|value| value + between(rng, -reach, reach))
+}
+
+fn colour(rng: &mut Rng) -> [f32; 3] {
+    point(rng, [0.5; 3], 0.5)
+}
+
+/// The triangles of a grid with `side` vertices each way.
+pub fn grid_triangles(side: u32) -> Vec<u32> {
+    let corners =
+        (0..side - 1).flat_map(|row| (0..side - 1).map(move |column| row * side + column));
+    corners.flat_map(|at| [at, at + 1, at + side + 1, at, at + side + 1, at + side]).collect()
+}
+
+fn view(rng: &mut Rng, size: [f32; 2]) -> View {
+    View {
+        size,
+        window: [between(rng, -1.2, -0.3), -0.7, 1.0, between(rng, 0.3, 0.9)],
+        near: [0.0, 0.001, 2.0, 30.0][rng.usize(..4)],
+        far: [0.0, 160.0, 12000.0][rng.usize(..3)],
+        background: colour(rng),
+        ..View::default()
+    }
+}
+
+/// Positions and triangles.
+fn geometry(rng: &mut Rng) -> (Vec<[f32; 3]>, Vec<u32>) {
+    let centre = point(rng, [0.0, 0.0, -100.0], 70.0);
+    let soup = |points: Vec<[f32; 3]>| (points.clone(), (0..points.len() as u32).collect());
+    match rng.u32(..7) {
+        // Through the near plane and the guard band, up to sizes at which f32 overflows.
+        0 => {
+            let reach = [300.0, 1e4, 1e7, 1e33][rng.usize(..4)];
+            soup((0..6).map(|_| point(rng, centre, reach)).collect())
+        }
+        // Facing the camera at one depth, so that they tie, with edges on samples.
+        1 => {
+            let mut whole = || rng.i32(-60..60) as f32;
+            (rect(whole(), whole(), whole(), whole(), -104.0).to_vec(), vec![0, 1, 2, 0, 2, 3])
+        }
+        // Slivers.
+        2 => {
+            let sliver = |_| {
+                let (from, to) = (point(rng, centre, 60.0), point(rng, centre, 60.0));
+                [from, to, point(rng, to, 0.3)]
+            };
+            soup((0..40).flat_map(sliver).collect())
+        }
+        // A crumpled sheet of triangles, from far below a sample to several blocks across.
+        3 | 4 => {
+            let (side, step) = (rng.u32(3..30), [0.05, 0.4, 1.5, 6.0][rng.usize(..4)]);
+            let at = |index: u32| {
+                [
+                    centre[0] + (index % side) as f32 * step,
+                    centre[1] + (index / side) as f32 * step,
+                    centre[2],
+                ]
+            };
+            (
+                (0..side * side).map(|index| point(rng, at(index), step * 0.6)).collect(),
+                grid_triangles(side),
+            )
+        }
+        _ => {
+            let reach = [0.5, 4.0, 20.0, 90.0][rng.usize(..4)];
+            let triangle = |_| {
+                let centre = point(rng, centre, 50.0);
+                [(); 3].map(|()| point(rng, centre, reach))
+            };
+            soup((0..(200.0 / (reach + 4.0)) as u32).flat_map(triangle).collect())
+        }
+    }
+}
+
+fn shoot(rng: &mut Rng, builder: &mut Builder) {
+    builder.commit();
+    let (eye, target) = (point(rng, [0.0, 0.0, -60.0], 90.0), point(rng, [0.0, 0.0, -100.0], 30.0));
+    builder.camera(Camera::looking_at(eye.map(f64::from), target.map(f64::from)));
+    builder.commit();
+}
+
+/// Two frames: one from the origin, and one from among the triangles.
+pub fn flat(rng: &mut Rng, size: [f32; 2]) -> Builder {
+    let mut builder = Builder::flat();
+    builder.set_view(view(rng, size));
+    for _ in 0..rng.u32(1..14) {
+        let (points, indices) = geometry(rng);
+        builder.mesh(colour(rng), 3, points.as_flattened(), 3, &indices);
+    }
+    shoot(rng, &mut builder);
+    builder
+}
+
+/// As [`flat`], but placed, with lights, fog and textures, and attributes that are sometimes absurd.
+pub fn shaded(rng: &mut Rng, size: [f32; 2]) -> Builder {
+    let mut builder = Builder::baked();
+    let fog_end = [0.0, 250.0][rng.usize(..2)];
+    builder.set_view(View { fog_start: 40.0, fog_end, fog_colour: colour(rng), ..view(rng, size) });
+    for _ in 0..rng.u32(..3) {
+        builder.node(
+            Role::Light,
+            Fields::Light {
+                colour: colour(rng),
+                direction: point(rng, [0.0; 3], 1.0),
+                ambient: [0.1; 3],
+            },
+        );
+    }
+    for _ in 0..rng.u32(2..9) {
+        let ((points, indices), floats) =
+            (geometry(rng), [3, 5, 6, 7, 8, 9, 10, 11][rng.usize(..8)]);
+        let attribute = |rng: &mut Rng| match rng.u32(..300) {
+            0 => [f32::NAN, f32::INFINITY, -1e30][rng.usize(..3)],
+            _ => between(rng, -1.0, 2.0),
+        };
+        let vertices: Vec<f32> = points
+            .iter()
+            .flat_map(|point| {
+                [point.to_vec(), (3..floats).map(|_| attribute(rng)).collect()].concat()
+            })
+            .collect();
+        let shape = builder.mesh(colour(rng), floats, &vertices, 3, &indices);
+        let texture = builder.node(
+            Role::Texture,
+            Fields::Texture { bitmap: None, scroll: [0.1, 0.2, 3.0, -7.0], cutout: rng.bool() },
+        );
+        let (width, height) = (rng.u32(1..70), rng.u32(1..70));
+        let texels: Vec<_> = (0..width * height).map(|_| rng.u32(..).to_le_bytes()).collect();
+        builder.encoder.texels(texture, width, height, &texels).unwrap();
+        builder.flush(
+            shape.material,
+            Role::Material,
+            Fields::Material { diffuse: colour(rng), texture: Some(texture) },
+        );
+        for _ in 0..rng.u32(1..3) {
+            builder.place(shape.geogroup, point(rng, [0.0; 3], 20.0));
+        }
+    }
+    shoot(rng, &mut builder);
+    builder
+}

@@ -1,0 +1,41 @@
+//! From bytes to frames: framing, damage, uploads, the scene's rules, and the commands that replay them.
+
+mod cli;
+mod damage;
+mod placed;
+mod replay;
+mod rules;
+mod uploads;
+
+use vpxm::Image;
+use vpxm::protocol::Oddity;
+
+use crate::support::Builder;
+
+/// The colour in the middle of each frame.
+fn middles(builder: &Builder) -> Vec<[u8; 3]> {
+    builder
+        .pictures()
+        .iter()
+        .map(|picture: &Image| picture.pixel(picture.width() / 2, picture.height() / 2))
+        .collect()
+}
+
+fn oddities(builder: &Builder) -> Vec<(Oddity, u64)> {
+    let mut player = builder.player();
+    player.by_ref().for_each(|frame| _ = frame.unwrap());
+    player
+        .diagnostics()
+        .list()
+        .into_iter()
+        .map(|diagnostic| (diagnostic.oddity, diagnostic.count))
+        .collect()
+}
+
+/// Covers the middle of the view.
+const SQUARE: [[f32; 3]; 4] =
+    [[-9.0, -9.0, -64.0], [9.0, -9.0, -64.0], [9.0, 9.0, -64.0], [-9.0, 9.0, -64.0]];
+const SEEN_RED: [u8; 3] = [255, 0, 0];
+const SEEN_GREEN: [u8; 3] = [0, 255, 0];
+const SEEN_BLUE: [u8; 3] = [0, 0, 255];
+const NOTHING: [u8; 3] = [0; 3];
