@@ -70,7 +70,8 @@ impl Clusters {
         let position = |index| mesh.vertices().position(index);
         let mut batches = Vec::with_capacity(triangles.len().div_ceil(LANES));
         for group in triangles.chunks(LANES) {
-            let batch = batches.push_mut(Batch::collapsed(position(group[0].corners[0])));
+            batches.push(Batch::collapsed(position(group[0].corners[0])));
+ let batch = batches.last_mut().expect("one was just added");
             for (lane, &Triangle { order, corners: [a, b, c] }) in group.iter().enumerate() {
                 batch.set(lane, [position(a), position(b), position(c)], order as i32);
             }

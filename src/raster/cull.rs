@@ -45,7 +45,6 @@ pub struct Plan {
     /// For each tile, row by row: its clusters' indices, under a key that sorts them front to back.
     pub bins: Vec<Vec<u64>>,
     pub tiles_across: usize,
-    pub is_all_flat: bool,
 }
 
 impl Plan {
@@ -90,7 +89,6 @@ pub fn plan<S: Simd>(simd: S, plan: &mut Plan, stage: &Stage<'_>, screen: &Scree
     find_draws(simd, plan, stage, screen, gamma);
     prepare_meshes(plan.spans[1..].iter().map(|span| stage.draws[span.draw as usize].mesh));
 
-    plan.is_all_flat = plan.spans.iter().all(|span| span.is_flat);
     plan.tiles_across = (screen.size[0] as usize).div_ceil(TILE_SIZE[0]);
     plan.bins.resize_with(
         plan.tiles_across * (screen.size[1] as usize).div_ceil(TILE_SIZE[1]),

@@ -10,6 +10,7 @@ use super::lanes::{Transform, set_bits, three, transform};
 use super::queue::Queue;
 use super::screen::{SAFE_BAND, Screen, UNITS_PER_PIXEL};
 use super::setup::{Snapped, sample_box};
+use super::shade::Points;
 use super::surface::Surfaces;
 use super::tile::Tile;
 use super::{Counters, clip};
@@ -23,11 +24,13 @@ type Corners<S> = [[f32x16<S>; 3]; 3];
 pub struct Target<'a, 'stage> {
     pub screen: &'a Screen,
     pub tile: &'a mut Tile,
-    pub surfaces: &'a mut Surfaces<'stage>,
+    pub surfaces: &'a Surfaces<'stage>,
     pub counters: &'a mut Counters,
     pub queues: &'a mut Queues,
     /// Whether the cluster at hand has cut-out alpha.
     pub is_cutout: bool,
+    /// Whether any cluster so far has more than a flat colour.
+    pub needs_shading: bool,
 }
 
 /// Empty between tiles.
@@ -39,6 +42,8 @@ pub struct Queues {
     pub runs: fill::Runs,
     /// Place, depth and id.
     pub fragments: Queue<3>,
+    /// Samples that await their alpha.
+    pub cutout: Points,
 }
 
 #[inline(always)]

@@ -13,7 +13,7 @@ use super::cluster::{Batch, LANES};
 use super::cull::{self, ClusterInView, Plan};
 use super::fill;
 use super::project::{self, Queues, Target};
-use super::resolve::{self, Palette};
+use super::resolve::{self, Canvas, Palette};
 use super::screen::{Rect, Screen};
 use super::surface::Surfaces;
 use super::tile::{TILE_SIZE, Tile};
@@ -22,7 +22,7 @@ use super::{Counters, Gamma, SimdLevel, Stage, Supersampling, Visibility};
 use crate::image::Image;
 
 thread_local! {
-    static TILE: RefCell<(Tile, Box<Queues>)> = RefCell::default();
+    static TILE: RefCell<(Tile, Box<Queues>, Canvas)> = RefCell::default();
 }
 
 /// Keeps its buffers from one frame to the next, and nothing that affects a pixel.
@@ -52,8 +52,8 @@ impl Renderer {
             gamma,
             pixels,
             samples as usize,
-            |tile, palette, rows, counters| {
-                resolve_tile(level, samples, tile, palette, rows, counters);
+            |tile, palette, rows| {
+                resolve_tile(level, samples, tile, palette, rows);
             },
         )
     }
@@ -63,7 +63,7 @@ impl Renderer {
         let screen = Screen::new(&stage.lens, samples);
         let mut winners =
             vec![Sample::default(); screen.size[0] as usize * screen.size[1] as usize];
-        self.each_tile(stage, &screen, Gamma::Linear, &mut winners, 1, |tile, _, rows, _| {
+        self.each_tile(stage, &screen, Gamma::Linear, &mut winners, 1, |tile, _, rows| {
             visibility::read_tile(tile, rows)
         });
         Visibility::new(stage, &screen, &self.plan, winners)
@@ -73,7 +73,7 @@ impl Renderer {
     pub fn draws_anything(&mut self, stage: &Stage<'_>, samples: Supersampling) -> bool {
         let (screen, found) = (Screen::new(&stage.lens, samples), AtomicBool::new(false));
         let mut nothing = vec![(); screen.size[0] as usize * screen.size[1] as usize];
-        self.each_tile(stage, &screen, Gamma::Linear, &mut nothing, 1, |tile, _, _, _| {
+        self.each_tile(stage, &screen, Gamma::Linear, &mut nothing, 1, |tile, _, _| {
             found.fetch_or(tile.shows_anything(), Ordering::Relaxed);
         });
         found.into_inner()
@@ -87,7 +87,7 @@ impl Renderer {
         gamma: Gamma,
         out: &mut [T],
         side: usize,
-        finish: impl Fn(&mut Tile, &mut Palette<'_, '_>, &mut [&mut [T]], &mut Counters) + Sync,
+        finish: impl Fn(&mut Tile, &mut Palette<'_>, &mut [&mut [T]]) + Sync,
     ) -> Counters {
         let (level, start) = (self.simd.level, Instant::now());
         dispatch!(level, simd => cull::plan(simd, &mut self.plan, stage, screen, gamma));
@@ -109,35 +109,22 @@ impl Renderer {
             ..Counters::default()
         };
 
+        let surfaces = &Surfaces::new(stage, screen, plan);
         let draw = |(index, (bin, rows)): (usize, (&mut Vec<u64>, &mut Vec<&mut [T]>))| {
             let place = [index % plan.tiles_across, index / plan.tiles_across];
             let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);
             let last = [0, 1]
                 .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);
-            let (mut surfaces, mut counters) =
-                (Surfaces::new(stage, screen, plan), Counters::default());
-            TILE.with_borrow_mut(|(tile, queues)| {
-                let start = Instant::now();
+            TILE.with_borrow_mut(|(tile, queues, canvas)| {
+                let (start, mut counters) = (Instant::now(), Counters::default());
                 tile.clear(Rect { first, last }, screen.least_depth);
-                let mut target = Target {
-                    screen,
-                    tile,
-                    surfaces: &mut surfaces,
-                    counters: &mut counters,
-                    queues,
-                    is_cutout: false,
-                };
+                let mut target = Target { screen, tile, surfaces, counters: &mut counters, queues, is_cutout: false, needs_shading: false };
                 draw_tile(level, stage, plan, bin, &mut target);
-                counters.tile_time = start.elapsed();
-                finish(
-                    tile,
-                    &mut Palette { plan, surfaces: &mut surfaces, gamma: gamma.table() },
-                    rows,
-                    &mut counters,
-                );
-                counters.shading_time = start.elapsed() - counters.tile_time;
-            });
-            counters
+                let (needs_shading, tile_time) = (target.needs_shading, start.elapsed());
+                let (whole_blocks, mixed_blocks) = tile.block_counts();
+                finish(tile, &mut Palette { plan, surfaces, gamma, canvas, needs_shading }, rows);
+                Counters { whole_blocks, mixed_blocks, tile_time, shading_time: start.elapsed() - tile_time, ..counters }
+            })
         };
         let each: Vec<Counters> =
             bins.par_iter_mut().zip(&mut rows).enumerate().with_max_len(1).map(draw).collect();
@@ -188,6 +175,7 @@ fn draw_clusters<S: Simd>(
         let (span, matrix) =
             (&plan.spans[cluster.span as usize], &plan.transforms[cluster.span as usize]);
         target.is_cutout = span.is_cutout;
+ target.needs_shading |= !span.is_flat;
         let upcoming = next.map_or(&[][..], |(_, batches)| batches);
         for (index, batch) in batches.iter().enumerate() {
             upcoming.get(index).into_iter().for_each(Batch::prefetch);
@@ -212,13 +200,12 @@ fn resolve_tile(
     level: Level,
     samples: Supersampling,
     tile: &Tile,
-    palette: &mut Palette<'_, '_>,
+    palette: &mut Palette<'_>,
     rows: &mut [&mut [[u8; 3]]],
-    counters: &mut Counters,
 ) {
     dispatch!(level, simd => match samples {
-        Supersampling::One => resolve::tile::<_, 1>(simd, tile, palette, rows, counters),
-        Supersampling::Two => resolve::tile::<_, 2>(simd, tile, palette, rows, counters),
-        Supersampling::Four => resolve::tile::<_, 4>(simd, tile, palette, rows, counters),
+        Supersampling::One => resolve::tile::<_, 1>(simd, tile, palette, rows),
+        Supersampling::Two => resolve::tile::<_, 2>(simd, tile, palette, rows),
+        Supersampling::Four => resolve::tile::<_, 4>(simd, tile, palette, rows),
     });
 }

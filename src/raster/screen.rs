@@ -3,7 +3,7 @@
 //! Vertices snap to 1/256 of a pixel at every supersampling. The guard band keeps them within 5,120
 //! pixels of the centre, so an edge's extent is under 2.5 * 2^20 units. An edge function is kept divided
 //! by the sample pitch, so it changes by at most that much from one sample to the next, and by less than
-//! 2^30 across a tile (256 + 129 samples). Clamped to 2^30 at one sample, it keeps its sign and fits i32.
+//! 2^30 across a tile (256 + 128 samples). Clamped to 2^30 at one sample, it keeps its sign and fits i32.
 
 use glam::{DAffine3, DVec3};
 

@@ -6,11 +6,11 @@
 use glam::{DMat3, DVec2, DVec3, Vec2, Vec3};
 
 use super::cull::Plan;
+use super::lanes::three;
 use super::screen::{Screen, UNITS_PER_PIXEL};
 use super::texture::Pyramid;
 use super::{Lighting, Stage, Vertices};
 
-const CACHE_ENTRIES: usize = 256;
 /// Attributes are clamped to this, so that no later step can meet an infinity.
 const LARGEST: f64 = 1e9;
 
@@ -30,14 +30,13 @@ pub struct Surface<'a> {
     pub texture: Option<&'a Pyramid>,
 }
 
-/// Surfaces by triangle id, through a cache.
+/// Surfaces by triangle id.
 pub struct Surfaces<'a> {
     pub screen: &'a Screen,
     /// From 0 to 255.
     pub fog_colour: Option<[f32; 3]>,
     stage: &'a Stage<'a>,
     plan: &'a Plan,
-    cache: Vec<(i32, Surface<'a>)>,
 }
 
 impl<'a> Surfaces<'a> {
@@ -45,64 +44,49 @@ impl<'a> Surfaces<'a> {
         let fog_colour = stage.fog.map(|fog| {
             fog.colour.map(|channel| tame(f64::from(channel) * 255.0).clamp(0.0, 255.0))
         });
-        Self { screen, fog_colour, stage, plan, cache: Vec::new() }
+        Self { screen, fog_colour, stage, plan }
     }
 
-    #[inline(always)]
-    pub fn get(&mut self, id: i32) -> &Surface<'a> {
-        let slot = (id as u32).wrapping_mul(0x9e37_79b1) as usize >> 24 & (CACHE_ENTRIES - 1);
-        if self.cache.get(slot).is_none_or(|(cached, _)| *cached != id) {
-            self.insert(slot, id);
-        }
-        &self.cache[slot].1
-    }
-
-    #[inline(never)]
-    fn insert(&mut self, slot: usize, id: i32) {
-        // Id 0 is the background, which is never shaded.
-        self.cache.resize(CACHE_ENTRIES, (0, Surface::default()));
+    pub fn get(&self, id: i32) -> Surface<'a> {
         let (stage, index) = (self.stage, self.plan.span_index(id));
         let (span, matrix) = (&self.plan.spans[index], &self.plan.transforms[index]);
         let draw = &stage.draws[span.draw as usize];
         let (vertices, corners) =
             (draw.mesh.vertices(), draw.mesh.corners((id - span.first_id) as u32));
-        let points = corners.map(|corner| vector(vertices.position(corner)));
-        let rows = matrix.map(|row| (vector([row[0], row[1], row[2]]), f64::from(row[3])));
-        let projected =
-            points.map(|point| DVec3::from(rows.map(|(row, offset)| row.dot(point) + offset)));
+        let points = three!(corner => vector(vertices.position(corners[corner])));
+        let projected = three!(corner => DVec3::from(three!(row => {
+            let [a, b, c, offset] = matrix[row];
+            vector([a, b, c]).dot(points[corner]) + f64::from(offset)
+        })));
 
         let mut tints = [vector(draw.paint.diffuse); 3];
         if let Some(start) = vertices.colour {
-            tints = [0, 1, 2]
-                .map(|corner| tints[corner] * vector(vertices.attribute(corners[corner], start)));
+            tints = three!(corner => tints[corner] * vector(vertices.attribute(corners[corner], start)));
         }
         if let Some(lighting) = &stage.lighting {
             let placement = &stage.placements[draw.placement as usize];
             let to_eye = stage.lens.eye - placement.transform_point3(points[0]);
-            let light =
-                light_corners(lighting, &placement.matrix3, to_eye, points, vertices, corners);
-            tints = [0, 1, 2].map(|corner| tints[corner] * light[corner]);
+            let light = light_corners(lighting, &placement.matrix3, to_eye, points, vertices, corners);
+            tints = three!(corner => tints[corner] * light[corner]);
         }
         let mut surface = Surface {
             weights: weights(projected),
-            tint: [0, 1, 2].map(|channel| ramp(tints.map(|tint| tint[channel]))),
+            tint: three!(channel => ramp(three!(corner => tints[corner][channel]))),
             ..Surface::default()
         };
         if let Some(fog) = stage.fog {
-            let (start, scale) =
-                (f64::from(fog.start), 1.0 / (f64::from(fog.end) - f64::from(fog.start)));
-            surface.fog = ramp(projected.map(|corner| (corner.z - start) * scale));
+            let (start, scale) = (f64::from(fog.start), 1.0 / (f64::from(fog.end) - f64::from(fog.start)));
+            surface.fog = ramp(three!(corner => (projected[corner].z - start) * scale));
         }
         if let Some((mapping, start)) = draw.paint.mapping.zip(vertices.uv) {
             let offset = Vec2::from(mapping.offset).as_dvec2();
-            let uvs = corners
-                .map(|corner| Vec2::from(vertices.attribute(corner, start)).as_dvec2() + offset);
+            let uvs = three!(corner => Vec2::from(vertices.attribute(corners[corner], start)).as_dvec2() + offset);
             // Whole repeats would only cost precision.
             let repeats = DVec2::new(uvs[0].x as i32 as f64, uvs[0].y as i32 as f64);
-            surface.uv = [0, 1].map(|axis| ramp(uvs.map(|uv| uv[axis] - repeats[axis])));
+            surface.uv = [ramp(three!(corner => uvs[corner].x - repeats.x)), ramp(three!(corner => uvs[corner].y - repeats.y))];
             surface.texture = Some(mapping.texture.pyramid());
         }
-        self.cache[slot] = (id, surface);
+        surface
     }
 }
 
@@ -128,11 +112,11 @@ fn weights([a, b, c]: [DVec3; 3]) -> [[f32; 3]; 3] {
     let units = f64::from(UNITS_PER_PIXEL);
     let planes = [b.cross(c), c.cross(a), a.cross(b)];
     let side = planes[0].dot(a);
-    let planes = planes.map(|plane| plane * DVec3::new(units, units, 1.0));
+    let planes = three!(corner => planes[corner] * DVec3::new(units, units, 1.0));
     let size = (planes[0].abs() + planes[1].abs() + planes[2].abs()).element_sum();
     let scale = if side < 0.0 { -1.0 } else { 1.0 } / size;
     if scale.is_normal() {
-        planes.map(|plane| (plane * scale).as_vec3().into())
+        three!(corner => (planes[corner] * scale).as_vec3().into())
     } else {
         [[0.0, 0.0, 1.0]; 3]
     }
@@ -152,14 +136,16 @@ fn light_corners(
     let to_world = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
     let face = to_world * (points[1] - points[0]).cross(points[2] - points[0]);
     let face = if face.dot(to_eye) < 0.0 { -face } else { face };
-    let light = |normal: DVec3| {
-        let normal = normal.try_normalize().unwrap_or_else(|| face.normalize_or_zero());
-        let lit =
-            lighting.lights.iter().map(|light| light.colour * normal.dot(light.towards).max(0.0));
-        lit.fold(lighting.ambient, |sum, colour| sum + colour).clamp(DVec3::ZERO, DVec3::ONE)
-    };
-    let Some(start) = vertices.normal else { return [light(face); 3] };
-    let normals = corners.map(|corner| to_world * vector(vertices.attribute(corner, start)));
+    let Some(start) = vertices.normal else { return [light(lighting, face, face); 3] };
+    let normals = three!(corner => to_world * vector(vertices.attribute(corners[corner], start)));
     let is_turned_away = (normals[0] + normals[1] + normals[2]).dot(face) < 0.0;
-    normals.map(|normal| light(if is_turned_away { -normal } else { normal }))
+    three!(corner => light(lighting, if is_turned_away { -normals[corner] } else { normals[corner] }, face))
+}
+
+/// The face's normal stands in for one that has no direction.
+#[inline(always)]
+fn light(lighting: &Lighting, normal: DVec3, face: DVec3) -> DVec3 {
+    let normal = normal.try_normalize().unwrap_or_else(|| face.normalize_or_zero());
+    let lit = lighting.lights.iter().map(|light| light.colour * normal.dot(light.towards).max(0.0));
+    lit.fold(lighting.ambient, |sum, colour| sum + colour).clamp(DVec3::ZERO, DVec3::ONE)
 }

@@ -25,10 +25,16 @@ pub struct Row {
     pub id: [i32; BLOCK],
 }
 
+impl Row {
+    #[inline(always)]
+    pub fn ids<S: Simd>(&self, simd: S) -> i32x8<S> {
+        self.id.simd_into(simd)
+    }
+}
+
 #[derive(Clone)]
 pub struct Strip {
-    /// The spare row completes a pair that starts at the bottom.
-    pub rows: [Row; TILE_SIZE[1] + 1],
+    pub rows: [Row; TILE_SIZE[1]],
     /// No sample of the block is farther.
     pub farthest: [f32; BLOCKS_PER_STRIP],
     /// No sample of the block is nearer. Infinite once it is expanded.
@@ -108,17 +114,33 @@ impl Tile {
         [0, 1].map(|axis| (self.rect.last[axis] - self.rect.first[axis] + 1) as usize)
     }
 
+    /// A block's samples, if it is expanded.
+    #[inline(always)]
+    pub fn block_rows(&self, strip: usize, block: usize) -> Option<&[Row; BLOCK]> {
+        let (strip, block) = (&self.strips[strip % STRIPS], block % BLOCKS_PER_STRIP);
+        (strip.expanded >> block & 1 != 0).then(|| &strip.rows.as_chunks().0[block])
+    }
+
+    /// The id of every sample of a block that is not expanded.
+    #[inline(always)]
+    pub fn owner_id(&self, strip: usize, block: usize) -> i32 {
+        self.planes[self.strips[strip % STRIPS].owner[block % BLOCKS_PER_STRIP] as usize].id
+    }
+
     pub fn shows_anything(&self) -> bool {
         let [width, height] = self.size();
-        self.strips.iter().zip((0..width).step_by(BLOCK)).any(|(strip, left)| {
-            (0..height).step_by(BLOCK).any(|top| match strip.expanded >> (top / BLOCK) & 1 {
-                0 => strip.owner[top / BLOCK] != 0,
-                _ => strip.rows[top..height.min(top + BLOCK)]
-                    .iter()
-                    .flat_map(|row| &row.id[..BLOCK.min(width - left)])
-                    .any(|&id| id != 0),
-            })
+        let mut corners = (0..width).step_by(BLOCK).flat_map(|x| (0..height).step_by(BLOCK).map(move |y| (x, y)));
+        corners.any(|(x, y)| match self.block_rows(x / BLOCK, y / BLOCK) {
+            Some(rows) => rows.iter().take(height - y).flat_map(|row| row.id.iter().take(width - x)).any(|&id| id != 0),
+            None => self.owner_id(x / BLOCK, y / BLOCK) != 0,
         })
+    }
+
+    /// The blocks that are whole, and those that are expanded.
+    pub fn block_counts(&self) -> (u64, u64) {
+        let [strips, blocks] = self.size().map(|side| side.div_ceil(BLOCK) as u64);
+        let expanded = self.strips.iter().map(|strip| u64::from(strip.expanded.count_ones())).sum();
+        (strips * blocks - expanded, expanded)
     }
 
     /// Makes sure that the rows of these blocks of a strip hold their samples.

@@ -1,5 +1,7 @@
 //! The depth test on runs of rows, 8 samples at a time.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, mask32x8};
 use fearless_simd_macros::simd;
@@ -9,7 +11,8 @@ use crate::raster::lanes::three;
 use crate::raster::project::Target;
 use crate::raster::queue::Queue;
 use crate::raster::setup::Triangles;
-use crate::raster::shade::{self, Grid};
+use crate::raster::shade::{self, Grid, MOST_POINTS, Points};
+use crate::raster::surface::{Surface, Surfaces};
 use crate::raster::tile::{BLOCK, COLUMNS, Plane, Row, STRIPS, TILE_SIZE};
 
 /// Rows of one strip that one triangle may cover: their `place!`, a bit for each block that they lie in,
@@ -43,6 +46,7 @@ fn draw_all<S: Simd, const CUTOUT: bool>(
 ) {
     let (tile, runs, columns) =
         (&mut *target.tile, &mut target.queues.runs, i32x8::simd_from(simd, COLUMNS));
+    let mut surfaces = [None; LANES];
     let [places, blocks, edges @ ..] = &runs.fields;
     for run in 0..runs.len.min(places.len()) {
         let [lane, strip, top, bottom] = places[run].to_le_bytes().map(usize::from);
@@ -58,35 +62,52 @@ fn draw_all<S: Simd, const CUTOUT: bool>(
             down: (place >> 16 & 255).to_float::<f32x8<S>>() - plane.anchor[1],
         };
         let rows = &mut tile.strips[strip].rows;
-        if !CUTOUT {
-            for row in &mut rows[top..bottom + 1] {
-                let (lost, depth) = scan.test(row);
-                scan.write(row, lost, depth);
-            }
+        if CUTOUT {
+            let surface = (&mut surfaces[lane], target.surfaces);
+            let corner = [tile.rect.first[0] + (strip * BLOCK) as i32, tile.rect.first[1]];
+            cut_out(simd, &mut scan, rows, top..bottom + 1, corner, surface, &mut target.queues.cutout);
             continue;
         }
-        // Alpha comes two rows at a time. A row too many gets back what it held, so its block need not be expanded.
-        for y in (top..bottom + 1).step_by(2) {
-            let ((upper_lost, upper_depth), (lower_lost, lower_depth)) =
-                (scan.test(&rows[y]), scan.test(&rows[y + 1]));
-            let lost = simd.combine_mask32x8(upper_lost, lower_lost);
-            if lost.any_false() {
-                let first =
-                    [tile.rect.first[0] + (strip * BLOCK) as i32, tile.rect.first[1] + y as i32];
-                let grid = Grid {
-                    first,
-                    across: BLOCK as i32,
-                    size: 1.0 / target.screen.samples as i32 as f32,
-                };
-                // Half alpha or more sets the sign bit.
-                let is_clear = shade::colours(simd, target.surfaces, plane.id, grid).simd_ge(0);
-                let (upper_lost, lower_lost) = simd.split_mask32x16(lost | is_clear);
-                scan.write(&mut rows[y], upper_lost, upper_depth);
-                scan.write(&mut rows[y + 1], lower_lost, lower_depth);
-            }
+        for row in &mut rows[top..bottom + 1] {
+            let (lost, depth) = scan.test(row);
+            let id = lost.select(row.ids(simd), i32x8::splat(simd, plane.id));
+            *row = Row { depth: lost.select(row.depth.simd_into(simd), depth).into(), id: id.into() };
         }
     }
     runs.len = 0;
+}
+
+/// Takes those of the samples that the triangle wins at which its texture has at least half alpha.
+#[inline(always)]
+fn cut_out<'a, S: Simd>(
+    simd: S,
+    scan: &mut Scan<'_, S>,
+    rows: &mut [Row; TILE_SIZE[1]],
+    range: Range<usize>,
+    corner: [i32; 2],
+    (surface, surfaces): (&mut Option<Surface<'a>>, &Surfaces<'a>),
+    points: &mut Points,
+) {
+    let (mut depths, id) = ([0; MOST_POINTS], scan.plane.id);
+    let grid = Grid { first: corner, size: 1.0 / surfaces.screen.samples as i32 as f32 };
+    for y in range.clone() {
+        let (lost, depth) = scan.test(&rows[y]);
+        depth.compress(!lost).store_slice(&mut depths[points.len..points.len + BLOCK]);
+        let places = i32x8::simd_from(simd, COLUMNS) + shade::place(0, y as i32);
+places.compress(!lost).store_slice(&mut points.places[points.len..points.len + BLOCK]);
+points.len += (!lost).to_bitmask().count_ones() as usize;
+        if points.len == 0 || (points.has_room(BLOCK) && y + 1 < range.end) {
+            continue;
+        }
+        shade::colours(simd, surface.get_or_insert_with(|| surfaces.get(id)), surfaces, grid, points);
+        for index in 0..std::mem::take(&mut points.len) {
+            // Half alpha or more sets the sign bit.
+            if points.colours[index] < 0 {
+                let [x, y] = shade::cell(points.places[index]);
+                (rows[y].depth[x % BLOCK], rows[y].id[x % BLOCK]) = (depths[index], id);
+            }
+        }
+    }
 }
 
 /// A triangle on its way down a strip.
@@ -106,18 +127,11 @@ impl<S: Simd> Scan<'_, S> {
         let simd = self.along.token();
         let depth: i32x8<S> = self.plane.depth_at(self.along, self.down).bitcast();
         // Negative unless it is nearer, or as near and later.
-        let is_not_later = i32x8::simd_from(simd, row.id).simd_gt(self.plane.id - 1).to_vector();
+        let is_not_later = row.ids(simd).simd_gt(self.plane.id - 1).to_vector();
         let lead = depth - (i32x8::simd_from(simd, row.depth) - is_not_later);
         let lost = (self.edges[0] | self.edges[1] | self.edges[2] | lead).simd_lt(0);
         self.edges = three!(edge => self.edges[edge] + self.step_y[edge]);
         self.down += 1.0;
         (lost, depth)
-    }
-
-    #[inline(always)]
-    fn write(&self, row: &mut Row, lost: mask32x8<S>, depth: i32x8<S>) {
-        let simd = depth.token();
-        let id = lost.select(row.id.simd_into(simd), i32x8::splat(simd, self.plane.id));
-        *row = Row { depth: lost.select(row.depth.simd_into(simd), depth).into(), id: id.into() };
     }
 }

@@ -8,6 +8,7 @@ use crate::raster::lanes::three;
 use crate::raster::project::Target;
 use crate::raster::queue::Queue;
 use crate::raster::setup::{self, Triangles};
+use crate::raster::shade::cell;
 use crate::raster::tile::{BLOCK, STRIPS, TILE_SIZE, Tile};
 
 pub const TINY_SIDE: i32 = 4;
@@ -41,7 +42,7 @@ pub fn tiny_batches<S: Simd>(simd: S, target: &mut Target<'_, '_>, batches: usiz
             let is_in_tile = ((last[0] - x) | (last[1] - y) | index).simd_ge(0);
             queues.fragments.push(
                 simd,
-                &[x << TILE_SIZE[1].ilog2() | y, depth.bitcast(), triangles.ids],
+                &[y << TILE_SIZE[0].ilog2() | x, depth.bitcast(), triangles.ids],
                 is_in_tile,
             );
             if queues.fragments.is_full() {
@@ -77,7 +78,7 @@ fn coverage<S: Simd, const SIDE: i32>(simd: S, triangles: &Triangles<S>) -> i32x
 fn apply<S: Simd>(simd: S, tile: &mut Tile, fragments: &mut Queue<3>) {
     let [places, depths, ids] = &fragments.fields;
     for ((&place, &depth), &id) in places.iter().zip(depths).zip(ids).take(fragments.len) {
-        let (x, y) = (place as usize / TILE_SIZE[1] % TILE_SIZE[0], place as usize % TILE_SIZE[1]);
+        let [x, y] = cell(place);
         tile.expand(simd, x / BLOCK % STRIPS, 1 << (y / BLOCK));
         let (row, column) = (&mut tile.strips[x / BLOCK].rows[y], x % BLOCK);
         let rank = |depth: i32, id: i32| u64::from(depth as u32) << 32 | u64::from(id as u32);
