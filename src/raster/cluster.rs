@@ -71,7 +71,7 @@ impl Clusters {
         let mut batches = Vec::with_capacity(triangles.len().div_ceil(LANES));
         for group in triangles.chunks(LANES) {
             batches.push(Batch::collapsed(position(group[0].corners[0])));
- let batch = batches.last_mut().expect("one was just added");
+            let batch = batches.last_mut().expect("one was just added");
             for (lane, &Triangle { order, corners: [a, b, c] }) in group.iter().enumerate() {
                 batch.set(lane, [position(a), position(b), position(c)], order as i32);
             }

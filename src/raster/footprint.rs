@@ -47,7 +47,11 @@ pub fn footprint<S: Simd>(
     // Beyond this the sums below could overflow. The test also catches NaN.
     let is_tame = error[0] + error[1] + error[2] < 1e24;
     if !is_tame {
-        return Some(everywhere(screen));
+        return matrix
+            .as_flattened()
+            .iter()
+            .all(|value| value.is_finite())
+            .then(|| everywhere(screen));
     }
     let corners = three!(axis => {
         let is_high = S::from_bitmask_mask32x8(simd, [0xaa, 0xcc, 0xf0][axis]);

@@ -46,16 +46,9 @@ impl Renderer {
     ) -> Counters {
         let (level, screen) = (self.simd.level, Screen::new(&stage.lens, samples));
         let pixels = image.reshape(stage.lens.width, stage.lens.height).as_chunks_mut::<3>().0;
-        self.each_tile(
-            stage,
-            &screen,
-            gamma,
-            pixels,
-            samples as usize,
-            |tile, palette, rows| {
-                resolve_tile(level, samples, tile, palette, rows);
-            },
-        )
+        self.each_tile(stage, &screen, gamma, pixels, samples as usize, |tile, palette, rows| {
+            resolve_tile(level, samples, tile, palette, rows);
+        })
     }
 
     /// Which polygon wins each sample, and at what depth. It takes 8 bytes a sample.
@@ -95,12 +88,16 @@ impl Renderer {
         let plan = &self.plan;
         let mut rows: Vec<Vec<&mut [T]>> =
             bins.iter().map(|_| Vec::with_capacity(TILE_SIZE[1] / side)).collect();
-        for (y, row) in out.chunks_exact_mut(screen.size[0] as usize / side).enumerate() {
-            let tiles = &mut rows[y / (TILE_SIZE[1] / side) * plan.tiles_across..];
-            tiles
-                .iter_mut()
-                .zip(row.chunks_mut(TILE_SIZE[0] / side))
-                .for_each(|(rows, part)| rows.push(part));
+        let (width, [tile_width, tile_height]) =
+            (screen.size[0] as usize / side, TILE_SIZE.map(|size| size / side));
+        for (band, tiles) in
+            out.chunks_mut(width * tile_height).zip(rows.chunks_mut(plan.tiles_across))
+        {
+            for mut row in band.chunks_mut(width) {
+                for rows in tiles.iter_mut() {
+                    rows.extend(row.split_off_mut(..tile_width.min(row.len())));
+                }
+            }
         }
         let mut total = Counters {
             draws_in_view: plan.spans.len() as u64 - 1,
@@ -118,12 +115,26 @@ impl Renderer {
             TILE.with_borrow_mut(|(tile, queues, canvas)| {
                 let (start, mut counters) = (Instant::now(), Counters::default());
                 tile.clear(Rect { first, last }, screen.least_depth);
-                let mut target = Target { screen, tile, surfaces, counters: &mut counters, queues, is_cutout: false, needs_shading: false };
+                let mut target = Target {
+                    screen,
+                    tile,
+                    surfaces,
+                    counters: &mut counters,
+                    queues,
+                    is_cutout: false,
+                    needs_shading: false,
+                };
                 draw_tile(level, stage, plan, bin, &mut target);
                 let (needs_shading, tile_time) = (target.needs_shading, start.elapsed());
                 let (whole_blocks, mixed_blocks) = tile.block_counts();
                 finish(tile, &mut Palette { plan, surfaces, gamma, canvas, needs_shading }, rows);
-                Counters { whole_blocks, mixed_blocks, tile_time, shading_time: start.elapsed() - tile_time, ..counters }
+                Counters {
+                    whole_blocks,
+                    mixed_blocks,
+                    tile_time,
+                    shading_time: start.elapsed() - tile_time,
+                    ..counters
+                }
             })
         };
         let each: Vec<Counters> =
@@ -175,7 +186,7 @@ fn draw_clusters<S: Simd>(
         let (span, matrix) =
             (&plan.spans[cluster.span as usize], &plan.transforms[cluster.span as usize]);
         target.is_cutout = span.is_cutout;
- target.needs_shading |= !span.is_flat;
+        target.needs_shading |= !span.is_flat;
         let upcoming = next.map_or(&[][..], |(_, batches)| batches);
         for (index, batch) in batches.iter().enumerate() {
             upcoming.get(index).into_iter().for_each(Batch::prefetch);

@@ -66,7 +66,8 @@ impl<'a> Surfaces<'a> {
         if let Some(lighting) = &stage.lighting {
             let placement = &stage.placements[draw.placement as usize];
             let to_eye = stage.lens.eye - placement.transform_point3(points[0]);
-            let light = light_corners(lighting, &placement.matrix3, to_eye, points, vertices, corners);
+            let light =
+                light_corners(lighting, &placement.matrix3, to_eye, points, vertices, corners);
             tints = three!(corner => tints[corner] * light[corner]);
         }
         let mut surface = Surface {
@@ -75,7 +76,8 @@ impl<'a> Surfaces<'a> {
             ..Surface::default()
         };
         if let Some(fog) = stage.fog {
-            let (start, scale) = (f64::from(fog.start), 1.0 / (f64::from(fog.end) - f64::from(fog.start)));
+            let (start, scale) =
+                (f64::from(fog.start), 1.0 / (f64::from(fog.end) - f64::from(fog.start)));
             surface.fog = ramp(three!(corner => (projected[corner].z - start) * scale));
         }
         if let Some((mapping, start)) = draw.paint.mapping.zip(vertices.uv) {
@@ -83,7 +85,10 @@ impl<'a> Surfaces<'a> {
             let uvs = three!(corner => Vec2::from(vertices.attribute(corners[corner], start)).as_dvec2() + offset);
             // Whole repeats would only cost precision.
             let repeats = DVec2::new(uvs[0].x as i32 as f64, uvs[0].y as i32 as f64);
-            surface.uv = [ramp(three!(corner => uvs[corner].x - repeats.x)), ramp(three!(corner => uvs[corner].y - repeats.y))];
+            surface.uv = [
+                ramp(three!(corner => uvs[corner].x - repeats.x)),
+                ramp(three!(corner => uvs[corner].y - repeats.y)),
+            ];
             surface.texture = Some(mapping.texture.pyramid());
         }
         surface

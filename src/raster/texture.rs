@@ -96,13 +96,27 @@ impl Pyramid {
     /// Filters the first `count` taps.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, simd: S, taps: &mut Taps, count: usize) {
-        let (width, height, pitch) = (S::i32s::splat(simd, self.size[0]), S::i32s::splat(simd, self.size[1]), self.size[0] + 2);
+        let (width, height, pitch) = (
+            S::i32s::splat(simd, self.size[0]),
+            S::i32s::splat(simd, self.size[1]),
+            self.size[0] + 2,
+        );
         for at in vectors::<S>(count) {
             // The nearest level, from the exponent of the squared step.
-            let level = ((S::i32s::from_slice(simd, &taps.addresses[at.clone()]) - (126 << 23)) >> 24).max(0).min(self.last_level);
-            let x = texel_position::<S>(S::i32s::from_slice(simd, &taps.values[0][at.clone()]), width >> level);
-            let y = texel_position::<S>(S::i32s::from_slice(simd, &taps.values[1][at.clone()]), height >> level);
-            ((first_row!(height, level) + (y >> 8)) * pitch + (x >> 8)).store_slice(&mut taps.addresses[at.clone()]);
+            let level = ((S::i32s::from_slice(simd, &taps.addresses[at.clone()]) - (126 << 23))
+                >> 24)
+                .max(0)
+                .min(self.last_level);
+            let x = texel_position::<S>(
+                S::i32s::from_slice(simd, &taps.values[0][at.clone()]),
+                width >> level,
+            );
+            let y = texel_position::<S>(
+                S::i32s::from_slice(simd, &taps.values[1][at.clone()]),
+                height >> level,
+            );
+            ((first_row!(height, level) + (y >> 8)) * pitch + (x >> 8))
+                .store_slice(&mut taps.addresses[at.clone()]);
             for (fractions, position) in taps.values.iter_mut().zip([x, y]) {
                 (position & 255 | (position & 255) << 16).store_slice(&mut fractions[at.clone()]);
             }
@@ -121,7 +135,9 @@ impl Pyramid {
             let upper = blend_pairs(simd, &taps.pairs[0][at.clone()], across.bitcast());
             let lower = blend_pairs(simd, &taps.pairs[1][at.clone()], across.bitcast());
             for (half, values) in taps.values.iter_mut().enumerate() {
-                blend::<S>(upper[half], lower[half], down.bitcast()).bitcast::<S::i32s>().store_slice(&mut values[at.clone()]);
+                blend::<S>(upper[half], lower[half], down.bitcast())
+                    .bitcast::<S::i32s>()
+                    .store_slice(&mut values[at.clone()]);
             }
         }
     }
@@ -150,14 +166,19 @@ impl Taps {
     pub fn set<S: Simd>(&mut self, uv: [S::f32s; 2], squared_step: S::f32s, at: Range<usize>) {
         squared_step.bitcast::<S::i32s>().store_slice(&mut self.addresses[at.clone()]);
         for (values, coordinate) in self.values.iter_mut().zip(uv) {
-            (coordinate - coordinate.floor()).bitcast::<S::i32s>().store_slice(&mut values[at.clone()]);
+            (coordinate - coordinate.floor())
+                .bitcast::<S::i32s>()
+                .store_slice(&mut values[at.clone()]);
         }
     }
 
     /// After sampling: red and blue, then green and alpha, as the 16-bit halves of each lane.
     #[inline(always)]
     pub fn get<S: Simd>(&self, simd: S, at: Range<usize>) -> [S::i32s; 2] {
-        [S::i32s::from_slice(simd, &self.values[0][at.clone()]), S::i32s::from_slice(simd, &self.values[1][at])]
+        [
+            S::i32s::from_slice(simd, &self.values[0][at.clone()]),
+            S::i32s::from_slice(simd, &self.values[1][at]),
+        ]
     }
 }
 
@@ -171,7 +192,8 @@ fn texel_position<S: Simd>(coordinate_bits: S::i32s, size: S::i32s) -> S::i32s {
 #[inline(always)]
 fn blend_pairs<S: Simd>(simd: S, pairs: &[[u32; 2]], weight: S::u16s) -> [S::u16s; 2] {
     let (first, second) = pairs.as_flattened().split_at(S::u32s::LEN);
-    let (left, right) = S::u32s::from_slice(simd, first).deinterleave(S::u32s::from_slice(simd, second));
+    let (left, right) =
+        S::u32s::from_slice(simd, first).deinterleave(S::u32s::from_slice(simd, second));
     let (left, right): (S::u16s, S::u16s) = (left.bitcast(), right.bitcast());
     [blend::<S>(left & 255, right & 255, weight), blend::<S>(left >> 8, right >> 8, weight)]
 }

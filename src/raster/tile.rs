@@ -129,9 +129,14 @@ impl Tile {
 
     pub fn shows_anything(&self) -> bool {
         let [width, height] = self.size();
-        let mut corners = (0..width).step_by(BLOCK).flat_map(|x| (0..height).step_by(BLOCK).map(move |y| (x, y)));
+        let mut corners =
+            (0..width).step_by(BLOCK).flat_map(|x| (0..height).step_by(BLOCK).map(move |y| (x, y)));
         corners.any(|(x, y)| match self.block_rows(x / BLOCK, y / BLOCK) {
-            Some(rows) => rows.iter().take(height - y).flat_map(|row| row.id.iter().take(width - x)).any(|&id| id != 0),
+            Some(rows) => rows
+                .iter()
+                .take(height - y)
+                .flat_map(|row| row.id.iter().take(width - x))
+                .any(|&id| id != 0),
             None => self.owner_id(x / BLOCK, y / BLOCK) != 0,
         })
     }

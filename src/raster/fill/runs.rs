@@ -65,13 +65,22 @@ fn draw_all<S: Simd, const CUTOUT: bool>(
         if CUTOUT {
             let surface = (&mut surfaces[lane], target.surfaces);
             let corner = [tile.rect.first[0] + (strip * BLOCK) as i32, tile.rect.first[1]];
-            cut_out(simd, &mut scan, rows, top..bottom + 1, corner, surface, &mut target.queues.cutout);
+            cut_out(
+                simd,
+                &mut scan,
+                rows,
+                top..bottom + 1,
+                corner,
+                surface,
+                &mut target.queues.cutout,
+            );
             continue;
         }
         for row in &mut rows[top..bottom + 1] {
             let (lost, depth) = scan.test(row);
             let id = lost.select(row.ids(simd), i32x8::splat(simd, plane.id));
-            *row = Row { depth: lost.select(row.depth.simd_into(simd), depth).into(), id: id.into() };
+            *row =
+                Row { depth: lost.select(row.depth.simd_into(simd), depth).into(), id: id.into() };
         }
     }
     runs.len = 0;
@@ -94,12 +103,18 @@ fn cut_out<'a, S: Simd>(
         let (lost, depth) = scan.test(&rows[y]);
         depth.compress(!lost).store_slice(&mut depths[points.len..points.len + BLOCK]);
         let places = i32x8::simd_from(simd, COLUMNS) + shade::place(0, y as i32);
-places.compress(!lost).store_slice(&mut points.places[points.len..points.len + BLOCK]);
-points.len += (!lost).to_bitmask().count_ones() as usize;
+        places.compress(!lost).store_slice(&mut points.places[points.len..points.len + BLOCK]);
+        points.len += (!lost).to_bitmask().count_ones() as usize;
         if points.len == 0 || (points.has_room(BLOCK) && y + 1 < range.end) {
             continue;
         }
-        shade::colours(simd, surface.get_or_insert_with(|| surfaces.get(id)), surfaces, grid, points);
+        shade::colours(
+            simd,
+            surface.get_or_insert_with(|| surfaces.get(id)),
+            surfaces,
+            grid,
+            points,
+        );
         for index in 0..std::mem::take(&mut points.len) {
             // Half alpha or more sets the sign bit.
             if points.colours[index] < 0 {

@@ -26,7 +26,12 @@ pub struct Palette<'a> {
 
 /// `SIDE` is the samples along a pixel's side, and `out` the tile's rows of the picture.
 #[inline(always)]
-pub fn tile<S: Simd, const SIDE: usize>(simd: S, tile: &Tile, palette: &mut Palette<'_>, out: &mut [&mut [[u8; 3]]]) {
+pub fn tile<S: Simd, const SIDE: usize>(
+    simd: S,
+    tile: &Tile,
+    palette: &mut Palette<'_>,
+    out: &mut [&mut [[u8; 3]]],
+) {
     if palette.needs_shading {
         shaded::tile::<S, SIDE>(simd, tile, palette, out);
     } else {
@@ -37,9 +42,16 @@ pub fn tile<S: Simd, const SIDE: usize>(simd: S, tile: &Tile, palette: &mut Pale
 #[inline(always)]
 fn block_ids<S: Simd>(simd: S, tile: &Tile, strip: usize, block: usize) -> Block<S> {
     match tile.block_rows(strip, block) {
-        Some([a, b, c, d, e, f, g, h]) => {
-            [a.ids(simd), b.ids(simd), c.ids(simd), d.ids(simd), e.ids(simd), f.ids(simd), g.ids(simd), h.ids(simd)]
-        }
+        Some([a, b, c, d, e, f, g, h]) => [
+            a.ids(simd),
+            b.ids(simd),
+            c.ids(simd),
+            d.ids(simd),
+            e.ids(simd),
+            f.ids(simd),
+            g.ids(simd),
+            h.ids(simd),
+        ],
         None => [i32x8::splat(simd, tile.owner_id(strip, block)); _],
     }
 }
@@ -75,8 +87,12 @@ fn mean<S: Simd, const SIDE: usize>(red_blue: i32x8<S>, green: i32x8<S>) -> i32x
 /// Writes 8 colours as 24 bytes, and 4 more that mean nothing.
 #[inline(always)]
 fn store_rgb<S: Simd>(simd: S, colours: i32x8<S>, out: &mut [u8]) {
-    let without_fourth = u8x32::block_splat(u8x16::simd_from(simd, [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0]));
-    let (left, right) = colours.bitcast::<u8x32<S>>().swizzle_dyn_within_blocks(without_fourth).split();
+    let without_fourth = u8x32::block_splat(u8x16::simd_from(
+        simd,
+        [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0],
+    ));
+    let (left, right) =
+        colours.bitcast::<u8x32<S>>().swizzle_dyn_within_blocks(without_fourth).split();
     left.store_slice(&mut out[..16]);
     right.store_slice(&mut out[12..28]);
 }

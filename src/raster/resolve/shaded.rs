@@ -20,7 +20,7 @@ pub struct Canvas {
     pieces: Vec<u64>,
     /// By row and column: a pixel's colour or, with supersampling, the sums of red and blue, and of green.
     /// The padding keeps a block's rows out of each other's cache sets.
- sums: Box<[[i32; TILE_SIZE[0] + 16]; TILE_SIZE[1]]>,
+    sums: Box<[[i32; TILE_SIZE[0] + 16]; TILE_SIZE[1]]>,
     points: Box<Points>,
 }
 
@@ -32,9 +32,15 @@ impl Default for Canvas {
 
 #[simd]
 #[inline(never)]
-pub fn tile<S: Simd, const SIDE: usize>(simd: S, tile: &Tile, palette: &mut Palette<'_>, out: &mut [&mut [[u8; 3]]]) {
+pub fn tile<S: Simd, const SIDE: usize>(
+    simd: S,
+    tile: &Tile,
+    palette: &mut Palette<'_>,
+    out: &mut [&mut [[u8; 3]]],
+) {
     list_pieces(simd, tile, palette);
-    let (pieces, sums, points) = (&palette.canvas.pieces, &mut *palette.canvas.sums, &mut *palette.canvas.points);
+    let (pieces, sums, points) =
+        (&palette.canvas.pieces, &mut *palette.canvas.sums, &mut *palette.canvas.points);
     if SIDE > 1 {
         sums[..TILE_SIZE[1] / SIDE].as_flattened_mut().fill(0);
     }
@@ -45,13 +51,14 @@ pub fn tile<S: Simd, const SIDE: usize>(simd: S, tile: &Tile, palette: &mut Pale
         let surface = (!span.is_flat).then(|| palette.surfaces.get(id));
         let end_id = if span.is_flat { span.end_id } else { id + 1 };
         for (index, piece) in pieces.iter().enumerate() {
-            let (strip, block) = (*piece as usize / BLOCKS_PER_STRIP % STRIPS, *piece as usize % BLOCKS_PER_STRIP);
+            let (strip, block) =
+                (*piece as usize / BLOCKS_PER_STRIP % STRIPS, *piece as usize % BLOCKS_PER_STRIP);
             let corner = shade::place((strip * BLOCK / SIDE) as i32, (block * BLOCK / SIDE) as i32);
             let counts = match tile.block_rows(strip, block) {
-    Some(rows) => count_samples::<S, SIDE>(simd, rows, id..end_id),
-    None => [i32x8::splat(simd, (SIDE * SIDE) as i32); _],
-};
-list_pixels::<S, SIDE>(simd, &counts, corner, points);
+                Some(rows) => count_samples::<S, SIDE>(simd, rows, id..end_id),
+                None => [i32x8::splat(simd, (SIDE * SIDE) as i32); _],
+            };
+            list_pixels::<S, SIDE>(simd, &counts, corner, points);
             if points.has_room(BLOCK * BLOCK + BLOCK) && index + 1 < pieces.len() {
                 continue;
             }
@@ -60,7 +67,7 @@ list_pixels::<S, SIDE>(simd, &counts, corner, points);
                 None => points.colours[..points.len].fill(span.colour as i32),
             }
             let count = std::mem::take(&mut points.len);
- for (&point, &colour) in points.places[..count].iter().zip(&points.colours[..count]) {
+            for (&point, &colour) in points.places[..count].iter().zip(&points.colours[..count]) {
                 let ([x, y], samples) = (shade::cell(point), point >> 16);
                 if SIDE == 1 {
                     sums[y][x] = colour;
@@ -76,12 +83,19 @@ list_pixels::<S, SIDE>(simd, &counts, corner, points);
         for left in (0..row.len().min(TILE_SIZE[0] / SIDE)).step_by(BLOCK) {
             let mut colours = i32x8::from_slice(simd, &sums[left..left + BLOCK]);
             if SIDE > 1 {
-                colours = mean::<S, SIDE>(colours, i32x8::from_slice(simd, &sums[GREEN_COLUMN + left..][..BLOCK]));
+                colours = mean::<S, SIDE>(
+                    colours,
+                    i32x8::from_slice(simd, &sums[GREEN_COLUMN + left..][..BLOCK]),
+                );
             }
             store_rgb(simd, colours, &mut line[left * 3..]);
         }
         if palette.gamma != Gamma::Linear {
-            look_up(simd, palette.gamma.table(), &mut line.as_chunks_mut().0[..(row.len() * 3).div_ceil(64)]);
+            look_up(
+                simd,
+                palette.gamma.table(),
+                &mut line.as_chunks_mut().0[..(row.len() * 3).div_ceil(64)],
+            );
         }
         row.copy_from_slice(&line.as_chunks().0[..row.len()]);
     }
@@ -90,14 +104,17 @@ list_pixels::<S, SIDE>(simd, &counts, corner, points);
 #[simd]
 #[inline(never)]
 fn list_pieces<S: Simd>(simd: S, tile: &Tile, palette: &mut Palette<'_>) {
-    let (pieces, [strips, blocks]) = (&mut palette.canvas.pieces, tile.size().map(|side| side.div_ceil(BLOCK)));
+    let (pieces, [strips, blocks]) =
+        (&mut palette.canvas.pieces, tile.size().map(|side| side.div_ceil(BLOCK)));
     pieces.clear();
     for strip in 0..strips {
         for block in 0..blocks {
-            let ([mut id, highest], ids) = (id_range(simd, tile, strip, block), block_ids(simd, tile, strip, block));
+            let ([mut id, highest], ids) =
+                (id_range(simd, tile, strip, block), block_ids(simd, tile, strip, block));
             loop {
                 let span = palette.plan.span(id);
-                let (first_id, end_id) = if span.is_flat { (span.first_id, span.end_id) } else { (id, id + 1) };
+                let (first_id, end_id) =
+                    if span.is_flat { (span.first_id, span.end_id) } else { (id, id + 1) };
                 pieces.push((first_id as u64) << 32 | (strip * BLOCKS_PER_STRIP + block) as u64);
                 if highest < end_id {
                     break;
@@ -111,11 +128,16 @@ fn list_pieces<S: Simd>(simd: S, tile: &Tile, palette: &mut Palette<'_>) {
 
 /// For each pixel of a block, in order, how many of its samples have one of these ids.
 #[inline(always)]
-fn count_samples<S: Simd, const SIDE: usize>(simd: S, rows: &[Row; BLOCK], wanted: Range<i32>) -> Block<S> {
+fn count_samples<S: Simd, const SIDE: usize>(
+    simd: S,
+    rows: &[Row; BLOCK],
+    wanted: Range<i32>,
+) -> Block<S> {
     let none = i32x8::splat(simd, 0);
     let mut counts = [none; BLOCK];
     for (y, row) in rows.iter().enumerate() {
-        counts[y / SIDE] -= (row.ids(simd).simd_lt(wanted.end) & !row.ids(simd).simd_lt(wanted.start)).to_vector();
+        counts[y / SIDE] -=
+            (row.ids(simd).simd_lt(wanted.end) & !row.ids(simd).simd_lt(wanted.start)).to_vector();
     }
     // Adding neighbours halves the width, and packs two vectors into one.
     for _ in 0..SIDE.ilog2() {
@@ -130,7 +152,12 @@ fn count_samples<S: Simd, const SIDE: usize>(simd: S, rows: &[Row; BLOCK], wante
 
 /// Adds the pixels that have samples, each with their number above its place.
 #[inline(always)]
-fn list_pixels<S: Simd, const SIDE: usize>(simd: S, counts: &Block<S>, corner: i32, points: &mut Points) {
+fn list_pixels<S: Simd, const SIDE: usize>(
+    simd: S,
+    counts: &Block<S>,
+    corner: i32,
+    points: &mut Points,
+) {
     let (across, lanes) = ((BLOCK / SIDE) as i32, i32x8::simd_from(simd, COLUMNS));
     let places = (lanes & (across - 1)) + (lanes >> across.ilog2()) * shade::place(0, 1) + corner;
     // At 4 x 4 samples a block's pixels fill half a vector.
