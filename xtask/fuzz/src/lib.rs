@@ -12,11 +12,13 @@ const MOST_TRIANGLES: u64 = 20_000;
 const LONGEST_SIDE: f32 = 72.0;
 
 static ENGINES: LazyLock<[Engine; 2]> = LazyLock::new(|| {
-    [SimdLevel::available()[0], SimdLevel::default()]
+    // Instrumented, the scalar level is too slow to fuzz.
+    let narrowest = SimdLevel::available().get(1).copied().unwrap_or_default();
+    [narrowest, SimdLevel::default()]
         .map(|simd| Engine::with(Some(NonZeroUsize::MIN), simd).unwrap())
 });
 
-/// Decodes everything and draws the first frames. The slowest and the fastest SIMD level must agree.
+/// Decodes everything and draws the first frames. The narrowest and the widest vectors must agree.
 pub fn replay(player: Player) {
     let samples = [Supersampling::Two, Supersampling::One, Supersampling::Four].into_iter().cycle();
     let mut frames = player.keep_going(true).map_while(Result::ok);
