@@ -42,10 +42,14 @@ pub enum Oddity {
     Others,
 }
 
+/// Something that replay passed over or put right. Its text gives the count and the first byte offset.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
+    #[doc(hidden)]
     pub oddity: Oddity,
+    #[doc(hidden)]
     pub first: ByteOffset,
+    /// How often it happened.
     pub count: u64,
 }
 
@@ -62,10 +66,12 @@ impl fmt::Display for Diagnostic {
     }
 }
 
+/// The diagnostics of a replay, each kind once.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics(BTreeMap<Oddity, (ByteOffset, u64)>);
 
 impl Diagnostics {
+    #[doc(hidden)]
     pub fn add(&mut self, oddity: Oddity, offset: ByteOffset) {
         let fits =
             self.0.len() < MOST_KINDS || oddity == Oddity::Cut || self.0.contains_key(&oddity);
@@ -74,6 +80,7 @@ impl Diagnostics {
         (*first, *count) = (offset.min(*first), *count + 1);
     }
 
+    #[doc(hidden)]
     pub fn contains(&self, oddity: &Oddity) -> bool {
         self.0.contains_key(oddity)
     }

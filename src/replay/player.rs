@@ -177,9 +177,11 @@ impl Player {
             };
             if let Some(failure) = failure {
                 self.is_finished = true;
+                scene.finish();
                 return Err(anyhow!("{}: {failure}", self.path.display()));
             }
         }
+        scene.finish();
         Ok(None)
     }
 }

@@ -1,4 +1,7 @@
 //! Names, slots and links. The links never form a cycle.
+//!
+//! A link is removed from its two lists only when the graph is next tidied, so that emptying a long list
+//! costs one pass rather than one for each child.
 
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
@@ -15,17 +18,28 @@ pub struct Cycle;
 pub struct Graph {
     pub nodes: NodeTable,
     slots: HashMap<NodeName, Slot>,
+    links: Links,
     /// By slot. Frames do not need these.
     referrers: Vec<Referrers>,
     /// Slots are reused, so a game that makes and deletes nodes for an hour stays the same size.
     free: Vec<Slot>,
-    /// Nodes that lost a reference, and may be unused by the end of the command.
-    released: Vec<Slot>,
+    /// Nodes that have lost a link, a user or their data.
+    untidy: Vec<Slot>,
+}
+
+/// The links that hold, by parent and child.
+#[derive(Clone, Default)]
+struct Links(HashMap<(Slot, Slot), Link>);
+
+impl Links {
+    fn holds(&self, parent: Slot, link: &Link) -> bool {
+        self.0.get(&(parent, link.child)) == Some(link)
+    }
 }
 
 #[derive(Clone, Default)]
 struct Referrers {
-    parents: SmallVec<[Slot; 4]>,
+    parents: SmallVec<[(Slot, Link); 1]>,
     users: u32,
 }
 
@@ -55,22 +69,18 @@ impl Graph {
         }
         if let Some(old) = std::mem::replace(&mut self.nodes.edit(slot).uses, used) {
             self.referrers[old.index()].users -= 1;
-            self.released.push(old);
+            self.untidy.push(old);
         }
     }
 
+    /// A link that a field has held so far now outlasts that field.
     pub fn attach(&mut self, parent: Slot, child: Slot, offset: ByteOffset) -> Result<(), Cycle> {
-        if self.is_linked(parent, child) {
-            // Held by a field so far, the link must now outlast that field.
-            let mut by_field =
-                self.nodes[parent].children().iter().take_while(|link| link.by_field);
-            if !by_field.any(|link| link.child == child) {
-                return Ok(());
-            }
-            self.unlink(parent, child);
+        if self.links.0.get(&(parent, child)).is_some_and(|link| !link.by_field) {
+            return Ok(());
         }
-        self.add_parent(parent, child)?;
-        self.nodes.edit(parent).children.push(Link { child, by_field: false, offset });
+        self.unlink(parent, child);
+        let link = self.link(parent, Link { child, by_field: false, offset })?;
+        self.nodes.edit(parent).children.push(link);
         Ok(())
     }
 
@@ -81,32 +91,32 @@ impl Graph {
         children: &[Slot],
         offset: ByteOffset,
     ) -> Result<(), Cycle> {
-        let old = self.nodes[parent].children().iter().take_while(|link| link.by_field);
-        let old: SmallVec<[Slot; 4]> = old.map(|link| link.child).collect();
+        let listed = self.nodes[parent].children().iter().take_while(|link| link.by_field);
+        let old: SmallVec<[Slot; 4]> = listed
+            .clone()
+            .filter(|link| self.links.holds(parent, link))
+            .map(|link| link.child)
+            .collect();
         if old[..] == *children {
             return Ok(());
         }
+        let (listed, mut links, mut verdict) = (listed.count(), Vec::new(), Ok(()));
         old.into_iter().for_each(|child| self.unlink(parent, child));
-        let (mut links, mut verdict) = (Vec::new(), Ok(()));
         for &child in children {
-            if !self.is_linked(parent, child) {
-                match self.add_parent(parent, child) {
-                    Ok(()) => links.push(Link { child, by_field: true, offset }),
+            if !self.links.0.contains_key(&(parent, child)) {
+                match self.link(parent, Link { child, by_field: true, offset }) {
+                    Ok(link) => links.push(link),
                     Err(cycle) => verdict = Err(cycle),
                 }
             }
         }
-        if !links.is_empty() {
-            self.nodes.edit(parent).children.edit().splice(..0, links);
-        }
+        self.nodes.edit(parent).children.edit().splice(..listed, links);
         verdict
     }
 
     pub fn unlink(&mut self, parent: Slot, child: Slot) {
-        if self.is_linked(parent, child) {
-            remove_last(self.nodes.edit(parent).children.edit(), |link| link.child == child);
-            self.forget_parent(parent, child);
-            self.released.push(parent);
+        if self.links.0.remove(&(parent, child)).is_some() {
+            self.untidy.extend([parent, child]);
         }
     }
 
@@ -115,64 +125,59 @@ impl Graph {
         self.set_uses(slot, None);
         let blank = Node { name: self.nodes[slot].name, ..Node::default() };
         for link in std::mem::replace(self.nodes.edit(slot), blank).children() {
-            self.forget_parent(slot, link.child);
+            self.unlink(slot, link.child);
         }
-        self.released.push(slot);
+        self.untidy.push(slot);
     }
 
     /// Also takes the node out of the lists that it was attached to. A field that names it still does.
     pub fn delete(&mut self, slot: Slot) {
         self.clear(slot);
-        for parent in self.referrers[slot.index()].parents.clone().into_iter().rev() {
-            let mut by_field =
-                self.nodes[parent].children().iter().take_while(|link| link.by_field);
-            if !by_field.any(|link| link.child == slot) {
-                self.unlink(parent, slot);
+        for (parent, link) in std::mem::take(&mut self.referrers[slot.index()].parents) {
+            match self.links.holds(parent, &link) {
+                true if link.by_field => self.referrers[slot.index()].parents.push((parent, link)),
+                true => self.unlink(parent, slot),
+                false => {}
             }
         }
     }
 
-    /// Frees the slots that the last command left empty and unmentioned.
+    /// Whether enough has piled up, even with no commit in sight, to pay for tidying.
     #[inline]
-    pub fn sweep(&mut self) {
-        while let Some(slot) = self.released.pop() {
-            let (node, referrers) = (&self.nodes[slot], &self.referrers[slot.index()]);
-            let is_unused = !node.exists()
+    pub fn is_cluttered(&self) -> bool {
+        self.untidy.len() > 1024 + self.links.0.len()
+    }
+
+    /// Drops dead links from the lists, and frees the slots that are empty and unmentioned.
+    pub fn tidy(&mut self) {
+        self.untidy.sort_unstable();
+        self.untidy.dedup();
+        for slot in self.untidy.drain(..) {
+            let (links, referrers) = (&self.links, &mut self.referrers[slot.index()]);
+            referrers.parents.retain(|(parent, link)| links.holds(*parent, link));
+            if !self.nodes[slot].children().iter().all(|link| links.holds(slot, link)) {
+                self.nodes.edit(slot).children.edit().retain(|link| links.holds(slot, link));
+            }
+            let node = &self.nodes[slot];
+            if !node.exists()
                 && node.children().is_empty()
                 && referrers.parents.is_empty()
-                && referrers.users == 0;
-            if is_unused && self.find(node.name) == Some(slot) {
+                && referrers.users == 0
+            {
                 self.slots.remove(&node.name);
                 self.free.push(slot);
             }
         }
     }
 
-    fn is_linked(&self, parent: Slot, child: Slot) -> bool {
-        let (children, parents) =
-            (self.nodes[parent].children(), &self.referrers[child.index()].parents);
-        if children.len() < parents.len() {
-            children.iter().any(|link| link.child == child)
-        } else {
-            parents.contains(&parent)
-        }
-    }
-
-    fn add_parent(&mut self, parent: Slot, child: Slot) -> Result<(), Cycle> {
-        if self.leads_down(child, parent) {
-            self.released.extend([parent, child]);
+    fn link(&mut self, parent: Slot, link: Link) -> Result<Link, Cycle> {
+        if self.leads_down(link.child, parent) {
+            self.untidy.extend([parent, link.child]);
             return Err(Cycle);
         }
-        self.referrers[child.index()].parents.push(parent);
-        Ok(())
-    }
-
-    fn forget_parent(&mut self, parent: Slot, child: Slot) {
-        let parents = &mut self.referrers[child.index()].parents;
-        if let Some(index) = parents.iter().rposition(|&slot| slot == parent) {
-            parents.swap_remove(index);
-        }
-        self.released.push(child);
+        self.links.0.insert((parent, link.child), link);
+        self.referrers[link.child.index()].parents.push((parent, link));
+        Ok(link)
     }
 
     /// Searches from both ends in step, so the cost is that of the smaller side.
@@ -183,15 +188,20 @@ impl Graph {
         {
             return top == bottom;
         }
-        let down = reachable(top, |slot| self.nodes[slot].children().iter().map(|link| link.child));
-        let up = reachable(bottom, |slot| self.referrers[slot.index()].parents.iter().copied());
+        let down = reachable(top, |slot| {
+            self.nodes[slot]
+                .children()
+                .iter()
+                .filter(move |link| self.links.holds(slot, link))
+                .map(|link| link.child)
+        });
+        let up = reachable(bottom, |slot| {
+            let parents = self.referrers[slot.index()].parents.iter().rev();
+            parents
+                .filter(|(parent, link)| self.links.holds(*parent, link))
+                .map(|(parent, _)| *parent)
+        });
         down.zip(up).any(|(below, above)| below == bottom || above == top)
-    }
-}
-
-fn remove_last<T>(items: &mut Vec<T>, matches: impl Fn(&T) -> bool) {
-    if let Some(index) = items.iter().rposition(matches) {
-        items.remove(index);
     }
 }
 

@@ -58,8 +58,15 @@ impl Scene {
         if let Some(upload) = decoded.upload {
             applied = applied.and(self.upload(upload));
         }
-        self.graph.sweep();
+        if self.graph.is_cluttered() {
+            self.graph.tidy();
+        }
         applied.map_err(|why| LimitError { offset, why })
+    }
+
+    /// Call this when the records end, so that a frame shows the links removed since the last commit.
+    pub fn finish(&mut self) {
+        self.graph.tidy();
     }
 
     /// The scene as it stands, numbered as the latest commit. `offset` is where reading has got to.
@@ -108,6 +115,7 @@ impl Scene {
             Command::Camera(camera) => (self.camera, self.camera_offset) = (camera, Some(offset)),
             Command::Commit => {
                 self.commits += 1;
+                self.graph.tidy();
                 if let Some((slot, _)) = self.view().filter(|(_, view)| !lens::is_usable(view)) {
                     diagnostics
                         .add(Oddity::BadView, self.graph.nodes[slot].flushed.unwrap_or(offset));

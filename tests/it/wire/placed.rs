@@ -189,3 +189,20 @@ fn making_and_deleting_nodes_does_not_grow_the_scene() {
     assert_eq!(builder.player().last().unwrap().unwrap().nodes.slot_count(), 5);
     assert_eq!(middles(&builder), [SEEN_RED; 300]);
 }
+
+/// One pass for each child would take minutes.
+#[test]
+fn a_long_list_can_be_emptied_and_refilled_within_a_frame() {
+    let mut builder = Builder::baked();
+    let (root, shape) = (builder.node(Role::Dcs, moved([0.0; 3])), builder.shape(RED, &SQUARE));
+    let holders: Vec<_> = (0..100_000).map(|_| builder.create(Role::Instance)).collect();
+    for &holder in &holders {
+        builder.attach(root, holder);
+        builder.attach(holder, shape.geogroup);
+    }
+    holders[1..].iter().for_each(|&holder| builder.encoder.delete(holder).unwrap());
+    builder.encoder.detach(root, holders[0]).unwrap();
+    builder.attach(root, holders[0]);
+    builder.commit();
+    assert_eq!(builder.player().next().unwrap().unwrap().draw_list().unwrap().sources.len(), 1);
+}

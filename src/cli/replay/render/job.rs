@@ -77,14 +77,19 @@ impl<'a> Job<'a> {
                 })
             };
             if !shows(&first) {
-                match player.by_ref().map_while(Result::ok).find(shows).map(|frame| frame.number) {
-                    Some(number) => terminal::note(format_args!(
-                        "frame 0 is empty; the first that is not is --frame {number}"
-                    )),
-                    None => terminal::note(
-                        "no frame draws anything; `vpxm info` shows what the capture holds",
-                    ),
-                }
+                terminal::note(
+                    match player.find(|frame| frame.as_ref().map_or(true, &mut shows)) {
+                        Some(Ok(frame)) => format!(
+                            "frame 0 is empty; the first that is not is --frame {}",
+                            frame.number
+                        ),
+                        Some(Err(error)) => {
+                            format!("every frame is empty up to an error: {error:#}")
+                        }
+                        None => "no frame draws anything; `vpxm info` shows what the capture holds"
+                            .into(),
+                    },
+                );
             }
             Ok(())
         });
