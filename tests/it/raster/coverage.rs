@@ -86,9 +86,10 @@ proptest! {
         mask.fill_path(&path.finish().unwrap(), FillRule::EvenOdd, true, Transform::identity());
         builder.shape(RED, &points);
         builder.commit();
-        for (is_covered, &alpha) in covered(&builder.pictures()[0]).zip(mask.data()) {
-            prop_assert_ne!(alpha, if is_covered { 0 } else { 255 });
-        }
+        let picture = &builder.pictures()[0];
+        let wrong = covered(picture).zip(mask.data()).filter(|&(is_covered, &alpha)| alpha == if is_covered { 0 } else { 255 });
+        // The tip of a spike can hold a pixel's centre and yet miss all of tiny-skia's subsamples.
+        prop_assert!(wrong.count() <= 2);
     }
 }
 

@@ -143,7 +143,8 @@ fn mistaken_calls_say_why_and_write_nothing() {
     }
     assert_eq!(fs::read(folder.path().join("link.png")).unwrap(), builder.bytes());
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
-    vpxm(project(&moving(0)), &["hash", "a.raw.bin"]).exits(2).says("no frames");
+    let no_frames = project(&moving(0));
+    vpxm(&no_frames, &["hash", "a.raw.bin"]).exits(2).says("no frames");
 }
 
 #[test]

@@ -56,7 +56,8 @@ fn any_split_of_the_words_joins_up() {
 #[test]
 fn padding_is_dropped_however_much_of_it_adds_up() {
     for count in [43, 100, 42 * 126 + 1, 42 * 127, 20_000] {
-        let (mut builder, words) = (Builder::flat(), Vec::from_iter(1..=count * 3));
+        let (mut builder, words) =
+            (Builder::flat(), Vec::from_iter((0..count * 3).map(|word| (word as f32).to_bits())));
         vertex_header(&mut builder, count, 3);
         for packet in words.chunks(126) {
             builder.encoder.record(VERTS, &[packet, &[0]].concat()).unwrap();
