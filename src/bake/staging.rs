@@ -19,6 +19,7 @@ const FRAMES_WHEN_MOVING: u32 = 60;
 
 /// The user's choices.
 #[derive(Clone, Copy, Debug, Default)]
+#[doc(hidden)]
 pub struct Staging {
     pub eye: Option<Vec3>,
     pub target: Option<Vec3>,
@@ -29,6 +30,7 @@ pub struct Staging {
 }
 
 /// A source with nothing left open.
+#[doc(hidden)]
 pub struct Staged {
     pub source: Source,
     pub camera: Camera,
@@ -36,6 +38,7 @@ pub struct Staged {
     staging: Staging,
 }
 
+#[doc(hidden)]
 impl Staging {
     pub fn stage(self, mut source: Source) -> Result<Staged> {
         let Some(bounds) = Bounds::of_source(&source) else { bail!("it has no polygons to draw") };

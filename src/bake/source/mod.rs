@@ -23,6 +23,7 @@ use super::{Camera, Description, Placement, PlacementId, Scroll};
 
 /// What a scene or model file holds.
 #[derive(Default)]
+#[doc(hidden)]
 pub struct Source {
     pub description: Description,
     /// Every file that was read.

@@ -30,7 +30,8 @@ impl FlatNodes {
         let mut flat = Self { worlds: world_transforms(placements), geometries: Vec::new() };
         let mut models: HashMap<*const Model, Vec<FlatPart>> = HashMap::default();
         for (placement, world) in placements.iter().zip(&flat.worlds) {
-            let geometries = flat.geometries.push_mut(Vec::new());
+            flat.geometries.push(Vec::new());
+            let geometries = flat.geometries.last_mut().expect("one was just added");
             let Some(model) = &placement.model else { continue };
             let parts = match models.entry(Arc::as_ptr(model)) {
                 Entry::Occupied(parts) => parts.into_mut(),

@@ -115,11 +115,14 @@ fn cut_out<'a, S: Simd>(
             grid,
             points,
         );
-        for index in 0..std::mem::take(&mut points.len) {
+        let count = std::mem::take(&mut points.len);
+        for ((&place, &colour), &depth) in
+            points.places[..count].iter().zip(&points.colours).zip(&depths)
+        {
             // Half alpha or more sets the sign bit.
-            if points.colours[index] < 0 {
-                let [x, y] = shade::cell(points.places[index]);
-                (rows[y].depth[x % BLOCK], rows[y].id[x % BLOCK]) = (depths[index], id);
+            if colour < 0 {
+                let [x, y] = shade::cell(place);
+                (rows[y].depth[x % BLOCK], rows[y].id[x % BLOCK]) = (depth, id);
             }
         }
     }

@@ -133,9 +133,8 @@ pub fn parts<'a>(pieces: impl IntoIterator<Item = (&'a Paint, Solid)>) -> Vec<Pa
         {
             Some(known) => &mut parts[known].mesh,
             None => {
-                &mut parts
-                    .push_mut(Part { material: paint.material.clone(), mesh: Mesh::default() })
-                    .mesh
+                parts.push(Part { material: paint.material.clone(), mesh: Mesh::default() });
+                &mut parts.last_mut().expect("one was just added").mesh
             }
         };
         for face in solid.0 {
