@@ -73,10 +73,10 @@ impl Place {
 
     /// Whether `other` is a poorer reading of some of the same words.
     fn explains_away(&self, other: &Self) -> bool {
-        let rank = |place: &Self| (place.is_square(), place.form.row_words(), place.square);
-        let covers_more = self.varying != other.varying && other.varying & !self.varying == 0;
+        let extent = |place: &Self| (place.form.row_words(), place.varying.count_ones());
+        let covers_more = other.varying & !self.varying == 0 && extent(self) > extent(other);
         let overlaps = self.word < other.span().end && other.word < self.span().end;
-        overlaps && (rank(self), covers_more) > (rank(other), false)
+        overlaps && (self.square, covers_more) > (other.square, false)
     }
 
     fn read(&self, words: &[u32]) -> Option<[[f32; 3]; 4]> {

@@ -197,7 +197,9 @@ test("the arena can be picked, browsed and saved, in light and dark", () =>
   withViewer(
     [path.relative(".", ARENA)],
     async (page) => {
-      await shows(page, 0);
+      await says(page, "#progress", /\d{2,} frames · profile baked1$/);
+      await page.locator("#scrub").fill("2");
+      await shows(page, 2);
       await page.mouse.click(...(await screenPoint(page, [580, 240])));
       await says(page, "#pick .facts", "dcs");
       await screenshot(page, "view-pick");
@@ -208,19 +210,18 @@ test("the arena can be picked, browsed and saved, in light and dark", () =>
       await page.waitForSelector("#tree li li");
       await page.keyboard.press("t");
       await page.keyboard.press("6");
-      await page.waitForLoadState("networkidle");
       await page.waitForSelector("#cover");
       assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(255, 255, 255)");
       await screenshot(page, "view-nodes");
 
       await page.keyboard.press("ArrowRight");
       await page.click("#tabs >> text=Records");
-      await says(page, "#records", "Frame 1:");
-      await shows(page, 1);
+      await says(page, "#records", "Frame 3:");
+      await shows(page, 3);
       await screenshot(page, "view-records");
 
       const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
-      assert.equal(download.suggestedFilename(), "000001.png");
+      assert.equal(download.suggestedFilename(), "000003.png");
       assert.equal(readFileSync(await download.path()).toString("latin1", 1, 4), "PNG");
     },
     { colorScheme: "dark" },

@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 import { scene, state, watch } from "./state.js";
 
 /** Rendering, sending and decoding overlap in playback. A frame that finds no room is skipped. */
-const mostUnderWay = () => (state.playing ? 3 : 2);
+export const hasRoom = () => underWay < (state.playing ? 3 : 2);
 
 const canvas = byId("picture");
 const context = canvas.getContext("bitmaprenderer");
@@ -52,7 +52,7 @@ async function refresh() {
     setProblem("picture", null);
     return context.transferFromImageBitmap(null);
   }
-  if (key === requested || underWay >= mostUnderWay()) return;
+  if (key === requested || !hasRoom()) return;
   requested = key;
   const [serial, started] = [++sent, performance.now()];
   underWay++;

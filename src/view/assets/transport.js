@@ -1,6 +1,7 @@
 // Scrubbing, stepping and playing.
 
 import { byId, onKey, press } from "./dom.js";
+import { hasRoom } from "./screen.js";
 import { isLive, lastFrame, shownFrame, state, update, watch } from "./state.js";
 
 const FRAMES_A_SECOND = 60;
@@ -23,7 +24,7 @@ function tick(time) {
   origin ??= { frame: shownFrame(), time };
   const frame = origin.frame + Math.round(((time - origin.time) * FRAMES_A_SECOND) / 1000);
   tickRequest = requestAnimationFrame(tick);
-  if (frame < lastFrame()) return update({ frame });
+  if (frame < lastFrame()) return hasRoom() && update({ frame });
   const { is_following, is_indexed } = state.status;
   seek(lastFrame(), { playing: !is_indexed && !is_following, live: is_following });
 }

@@ -92,6 +92,13 @@ fn inference_is_nearly_always_right_and_never_wrong_in_silence() {
     assert!(sure * 100 >= layouts * 90);
 }
 
+/// In this layout, spare words make a 4x4 whose last word is the first of the true 4x3.
+#[test]
+fn a_false_matrix_that_touches_the_true_one_does_not_replace_it() {
+    let (is_right, remark) = Trial::new(40650, false, None).infer();
+    assert!(is_right || remark.contains("rival matrices"), "{remark}");
+}
+
 #[test]
 fn layouts_that_prove_too_little_are_never_wrong_in_silence() {
     use Trap::*;
