@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use same_file::Handle;
 
 /// Writes `bytes` to `path` through [`write_with`].
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -15,7 +16,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 ///
 /// A symbolic link at `path` is replaced, not followed. Missing folders are made.
 pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
-    let place = || format!("cannot write {}", path.display());
+    let place = || cannot_write(path);
     // Renaming would replace a device or a pipe, such as /dev/null, with a plain file.
     if fs::symlink_metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_symlink()) {
         return fill(&mut File::create(path).with_context(place)?);
@@ -33,13 +34,37 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> 
     Ok(value)
 }
 
-/// Refuses an output that is one of the inputs, by any name or link.
+/// As [`write_with`], but a symbolic link at `path` is followed. For a file that the user named.
+pub fn write_through_link<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    if !path.is_symlink() || !path.exists() {
+        return write_with(path, fill);
+    }
+    match path.canonicalize() {
+        Ok(target) => write_with(&target, fill),
+        // It leads to something that has no path, as /dev/stdout does to a pipe.
+        Err(_) => fill(&mut File::create(path).with_context(|| cannot_write(path))?),
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Refuses an output that is one of the inputs, by any name or link. `-` is the file behind stdin.
 pub fn ensure_not_input(output: &Path, inputs: &[&Path]) -> Result<()> {
     // Opening a pipe to identify it would block.
-    let same =
-        |input| Path::is_file(input) && same_file::is_same_file(output, input).unwrap_or(false);
-    if let Some(input) = inputs.iter().find(|input| output.is_file() && same(input)) {
-        bail!("will not write {}: it is the input {}", output.display(), input.display());
+    let identify = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let Some(written) = identify(output) else { return Ok(()) };
+    for &input in inputs {
+        let read = if input == Path::new("-") { Handle::stdin().ok() } else { identify(input) };
+        if read.as_ref() == Some(&written) {
+            bail!("will not write {}: it is the input {}", output.display(), input.display());
+        }
     }
     Ok(())
+}
+
+/// In any letter case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

@@ -1,22 +1,22 @@
 //! `vpxm bake`.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec3};
 use serde_json::json;
 
+use super::destination::Destination;
 use super::options::parse_point;
 use super::{Outcome, terminal};
 use crate::bake::{Form, Source, Staged, Staging};
-use crate::files;
 use crate::text::{counted, printable};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Turns a scene or a model into a capture
+    /// Turn a scene or a model into a capture
     #[command(after_help = "Examples:
   vpxm bake docs/examples/canal/canal.scn -o canal.raw.bin --eye 0,16,95 --target 0,6,0
   vpxm bake teapot.obj -o captures/teapot.raw.bin --orbit --frames 120")]
@@ -27,7 +27,7 @@ pub enum Command {
 pub struct Bake {
     /// A Division .scn, .v2z or .vgf; a Wavefront .obj; or an OGRE .scene or .mesh.xml. It may be gzipped
     source: PathBuf,
-    /// The capture to write, or - for stdout
+    /// The capture to write, or - for stdout. A .gz or .zst is packed
     #[arg(short, long, value_name = "CAPTURE")]
     output: PathBuf,
     /// Where the camera stands [default: the file's camera, else a view of the whole scene]
@@ -39,19 +39,19 @@ pub struct Bake {
     /// How many frames to write [default: 60 if anything moves, else 1]
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
     frames: Option<u32>,
-    /// Takes the camera once round its target in the course of the frames
+    /// Take the camera once round its target in the course of the frames
     #[arg(long)]
     orbit: bool,
     /// The picture's size in pixels [default: 832x512]
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
-    /// Writes plain Rel4.10: world space and flat colours, with no light, fog or texture
+    /// Write plain Rel4.10: world space and flat colours, with no light, fog or texture
     #[arg(long)]
     flat: bool,
     /// More folders to search for models, materials and images, before those in $GEOMETRY
     #[arg(long, value_name = "FOLDERS")]
     path: Vec<OsString>,
-    /// Prints the result as JSON
+    /// Print the result as JSON
     #[arg(long)]
     json: bool,
 }
@@ -81,17 +81,15 @@ impl Bake {
             .stage(source)
             .with_context(failure)?;
 
-        let progress = terminal::progress(Some(staged.frames.into()));
-        if self.output == Path::new("-") {
-            ensure!(!self.json, "--json and -o - would both write to stdout");
-            ensure!(!io::stdout().is_terminal(), "will not write a capture to a terminal");
-            return staged.write(io::stdout().lock(), || progress.inc(1)).with_context(failure);
-        }
         let inputs: Vec<_> = staged.source.inputs.iter().map(PathBuf::as_path).collect();
-        files::ensure_not_input(&self.output, &inputs)?;
-        files::write_with(&self.output, |file| staged.write(file, || progress.inc(1)))
-            .with_context(failure)?;
+        let output = Destination::new(&self.output, &inputs)?;
+        ensure!(!(output.is_stdout() && self.json), "--json and -o - would both write to stdout");
+        let progress = terminal::progress(Some(staged.frames.into()));
+        output.write_capture(|out| staged.write(out, || progress.inc(1))).with_context(failure)?;
         drop(progress);
+        if output.is_stdout() {
+            return Ok(());
+        }
         Ok(writeln!(io::stdout(), "{}", self.summary(&staged))?)
     }
 

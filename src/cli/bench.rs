@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::destination::Destination;
 use super::options::{DecodeOptions, FrameOptions, PictureOptions, parse_threads};
 use super::{Outcome, terminal};
 use crate::bench::{
     self, Builds, CaptureResult, Comparison, Effort, Machine, Report, Setup, Subject, Verdict,
 };
 use crate::capture::Capture;
-use crate::files;
 use crate::image::PngEffort;
 use crate::raster::SimdLevel;
 use crate::replay::FrameSet;
@@ -93,7 +93,14 @@ pub struct Args {
 
 impl Args {
     fn run(&self) -> Result<Outcome> {
-        self.protect_inputs()?;
+        let inputs = self.captures.iter().chain(&self.against).chain(&self.baseline);
+        let inputs = self.decode.inputs(inputs.map(PathBuf::as_path));
+        let save = self.save.as_deref().map(|path| Destination::file(path, &inputs)).transpose()?;
+        let plot = self
+            .plot
+            .as_deref()
+            .map(|path| Destination::file(path, &inputs)?.holding("PNG", "png"));
+        let plot = plot.transpose()?;
         let saved = self.against.as_deref().map(Report::read).transpose()?;
         let subjects = self.captures.iter().map(|path| self.subject(path));
         let subjects = subjects.collect::<Result<Vec<_>>>()?;
@@ -112,23 +119,16 @@ impl Args {
             report.captures.push(result);
             report.comparisons.extend(comparisons);
         }
-        if let Some(path) = &self.save {
-            files::write(path, report.to_json().as_bytes())?;
+        if let Some(file) = save {
+            file.write(report.to_json().as_bytes())?;
         }
-        if let Some(path) = &self.plot {
-            files::write(path, &bench::plot(&report.captures)?.to_png(PngEffort::Small))?;
+        if let Some(file) = plot {
+            file.write(&bench::plot(&report.captures)?.to_png(PngEffort::Small))?;
         }
         if self.json {
             print(&report.to_json())?;
         }
         self.judge(&report)
-    }
-
-    fn protect_inputs(&self) -> Result<()> {
-        let inputs = self.captures.iter().chain(&self.against).chain(&self.baseline);
-        let inputs: Vec<_> = inputs.chain(&self.decode.profile).map(PathBuf::as_path).collect();
-        let mut outputs = self.save.iter().chain(&self.plot);
-        outputs.try_for_each(|output| files::ensure_not_input(output, &inputs))
     }
 
     fn subject(&self, path: &Path) -> Result<Subject> {

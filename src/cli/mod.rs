@@ -2,6 +2,7 @@
 
 mod bake;
 mod bench;
+mod destination;
 mod infer;
 mod inspect;
 mod options;

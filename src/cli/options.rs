@@ -1,7 +1,7 @@
 //! Options that several commands share.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -32,6 +32,11 @@ impl DecodeOptions {
         let choice = infer::choose_profile(capture)?;
         choice.remark.into_iter().for_each(terminal::note);
         Ok(choice.profile)
+    }
+
+    /// The files that a command reads: its captures, and the profile.
+    pub fn inputs<'a>(&'a self, captures: impl IntoIterator<Item = &'a Path>) -> Vec<&'a Path> {
+        captures.into_iter().chain(self.profile.as_deref()).collect()
     }
 
     pub fn player(&self, capture: &Capture) -> Result<Player> {

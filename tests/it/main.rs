@@ -4,6 +4,7 @@ mod bake;
 mod bench;
 mod infer;
 mod inspect;
+mod outputs;
 mod raster;
 mod review;
 mod support;

@@ -1,15 +1,14 @@
 //! `vpxm export`.
 
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::ShotOptions;
-use super::input::{Moment, ensure_not_input};
+use super::input::Moment;
+use crate::cli::destination::Destination;
 use crate::cli::options::{DecodeOptions, parse_frame};
 use crate::cli::terminal;
-use crate::files;
 use crate::inspect::{Mode, to_glb};
 use crate::replay::{FrameSet, Settings};
 
@@ -32,14 +31,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let to_stdout = args.output == Path::new("-");
-    ensure!(
-        !(to_stdout && io::stdout().is_terminal()),
-        "a glTF binary is not for a terminal: name a file, or pipe it"
-    );
-    let is_text = args.output.extension().is_some_and(|found| found.eq_ignore_ascii_case("gltf"));
-    ensure!(!is_text, "{}: the output is binary glTF, so name it .glb", args.output.display());
-    ensure_not_input(&args.output, &args.capture, &args.decode)?;
+    let output = Destination::new(&args.output, &args.decode.inputs([&*args.capture]))?
+        .holding("binary glTF", "glb")?;
     let moment = Moment::find(&args.capture, &args.decode, args.frame, &args.shot)?;
     let shot = args.shot.shot(Mode::Shaded);
     let frame = shot.aim(&moment.frame);
@@ -50,10 +43,5 @@ pub fn run(args: Args) -> Result<()> {
             frame.number
         ));
     }
-    let glb = to_glb(&frame, &list)?;
-    if to_stdout {
-        io::stdout().write_all(&glb)?;
-        return Ok(io::stdout().flush()?);
-    }
-    files::write(&args.output, &glb)
+    output.write(&to_glb(&frame, &list)?)
 }

@@ -10,7 +10,6 @@ use super::ShotOptions;
 use crate::capture::{ByteOffset, Capture};
 use crate::cli::options::DecodeOptions;
 use crate::cli::terminal;
-use crate::files;
 use crate::protocol::UploadHeader;
 use crate::replay::{FrameSet, Player};
 use crate::scene::{Frame, FrameNumber};
@@ -27,11 +26,6 @@ pub fn open_rereadable(path: &Path) -> Result<Capture> {
     };
     read.with_context(|| format!("cannot read {}", path.display()))?;
     Ok(Capture::from_bytes(bytes))
-}
-
-/// Refuses an output that is the capture or its profile.
-pub fn ensure_not_input(output: &Path, capture: &Path, decode: &DecodeOptions) -> Result<()> {
-    files::ensure_not_input(output, &[capture, decode.profile.as_deref().unwrap_or(Path::new(""))])
 }
 
 /// A frame, and the uploads that were under way at its commit.

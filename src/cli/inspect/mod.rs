@@ -10,7 +10,6 @@ mod table;
 mod trim;
 
 use anyhow::Result;
-pub use input::ensure_not_input;
 pub use shot_options::ShotOptions;
 
 use super::Outcome;

@@ -1,14 +1,14 @@
 //! `vpxm trim`.
 
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::input::{ensure_not_input, open_rereadable};
+use super::input::open_rereadable;
+use crate::cli::destination::Destination;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
-use crate::files;
 use crate::inspect::Trim;
 use crate::text::{counted, printable};
 
@@ -21,7 +21,7 @@ use crate::text::{counted, printable};
 pub struct Args {
     /// A capture: plain, gzip or zstd, or - for stdin
     capture: PathBuf,
-    /// The capture to write, or - for stdout
+    /// The capture to write, or - for stdout. A .gz or .zst is packed
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
@@ -44,13 +44,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let to_stdout = args.output == Path::new("-");
+    let output = Destination::new(&args.output, &args.decode.inputs([&*args.capture]))?;
     ensure!(
-        !(to_stdout && io::stdout().is_terminal()),
-        "a capture is not for a terminal: name a file, or pipe it"
+        !(output.is_stdout() && args.json),
+        "the capture and the JSON cannot both go to stdout"
     );
-    ensure!(!(to_stdout && args.json), "the capture and the JSON cannot both go to stdout");
-    ensure_not_input(&args.output, &args.capture, &args.decode)?;
     let capture = open_rereadable(&args.capture)?;
     let trim = Trim {
         capture: &capture,
@@ -71,11 +69,10 @@ pub fn run(args: Args) -> Result<()> {
             "these frames depend on overwritten records, so every change to the graph was kept",
         );
     }
-    if to_stdout {
-        io::copy(&mut trimmed.file, &mut io::stdout())?;
-        return Ok(io::stdout().flush()?);
+    let bytes = output.write_capture(|out| Ok(io::copy(&mut trimmed.file, out)?))?;
+    if output.is_stdout() {
+        return Ok(());
     }
-    let bytes = files::write_with(&args.output, |file| Ok(io::copy(&mut trimmed.file, file)?))?;
     let (frames, unknown_records) = (&trimmed.frames, trimmed.unknown_records);
     let line = if args.json {
         serde_json::json!({ "bytes": bytes, "frames": frames, "unknown_records": unknown_records })

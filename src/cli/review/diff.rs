@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::output::{self, Meter, Reporter};
+use crate::cli::destination::Destination;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
 use crate::compare::{Comparison, Side, Tolerance, View, compare_sides};
-use crate::files;
 use crate::golden::{Check, Shard};
 use crate::report::{Job, Report, ReportFolder};
 
@@ -64,29 +64,32 @@ pub fn run(args: Args) -> Result<Outcome> {
     );
     let open = |path| Side::open(path, args.first_number, |capture| args.decode.player(capture));
     let mut sides = [open(&args.a)?, open(&args.b)?];
-    for input in sides.iter().flat_map(Side::files) {
-        if let Some(out) = &args.out {
-            ensure!(
-                !ReportFolder::would_touch(out, input),
-                "will not write a report to {}: it holds the input {}",
-                out.display(),
-                input.display()
-            );
-        }
-        args.image.iter().try_for_each(|image| files::ensure_not_input(image, &[input]))?;
+    let inputs = args.decode.inputs(sides.iter().flat_map(Side::files));
+    if let Some(out) = &args.out
+        && let Some(input) = inputs.iter().find(|input| ReportFolder::would_touch(out, input))
+    {
+        bail!(
+            "will not write a report to {}: it holds the input {}",
+            out.display(),
+            input.display()
+        );
     }
+    let image =
+        args.image.as_deref().map(|path| Destination::file(path, &inputs)?.holding("PNG", "png"));
+    let image = image.transpose()?;
+    let max_findings = args.pictures.max(image.is_some().into());
 
     let (meter, &Args { max_delta, max_pixels, forgive_edges, .. }) = (Meter::default(), &args);
     let comparison = Comparison {
         tolerance: Tolerance { max_delta, max_pixels, forgive_edges },
         settings: args.picture.settings(),
-        max_findings: args.pictures,
+        max_findings,
         wants_pictures: args.out.is_some() || args.image.is_some(),
         progress: &|name, frames, share| meter.show(name, frames, share),
     };
     let folder =
         args.out.as_deref().map(|out| ReportFolder::open(out, &output::waiting)).transpose()?;
-    let report = Report::new(Job::Diff, Shard::WHOLE, args.pictures);
+    let report = Report::new(Job::Diff, Shard::WHOLE, max_findings);
     let (mut reporter, mut worst) = (Reporter { report, folder, json: args.json }, None);
     compare_sides(
         &mut sides,
@@ -108,8 +111,8 @@ pub fn run(args: Args) -> Result<Outcome> {
         },
     )?;
     sides.iter().for_each(|side| terminal::diagnostics(&side.path, &side.diagnostics));
-    if let Some((path, (_, png))) = args.image.as_ref().zip(worst) {
-        files::write(path, &png)?;
+    if let Some((file, (_, png))) = image.zip(worst) {
+        file.write(&png)?;
     }
     reporter.finish()
 }

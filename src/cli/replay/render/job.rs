@@ -1,7 +1,7 @@
 //! Rendering the chosen frames into whichever kind of output was named.
 
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::{self, Path};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Args;
 use crate::capture::Capture;
-use crate::cli::inspect::ensure_not_input;
+use crate::cli::destination::Destination;
 use crate::cli::replay::movie::Format;
 use crate::cli::terminal;
 use crate::files;
@@ -18,6 +18,9 @@ use crate::inspect::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
 use crate::replay::{Engine, Selection, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
 use crate::text::counted;
+
+/// Endings that must not be taken for the name of a folder.
+const VIDEO_EXTENSIONS: [&str; 6] = ["avi", "gif", "mkv", "mov", "mp4", "webm"];
 
 type Frames<'a> = Box<dyn Iterator<Item = Result<Frame>> + Send + 'a>;
 
@@ -104,41 +107,35 @@ impl<'a> Job<'a> {
         } else {
             "capture.png"
         }));
-        let has_extension =
-            |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
+        let inputs = self.args.decode.inputs([&*self.args.capture]);
+        let output = Destination::new(path, &inputs)?;
+        let has_extension = |wanted| files::has_extension(path, wanted);
+        let is_folder = path.is_dir() || path.to_string_lossy().ends_with(path::is_separator);
+        let shown = path.display();
         if let Some(count) = self.args.sheet {
-            ensure!(
-                has_extension("png"),
-                "a contact sheet is one picture: name a .png, not {}",
-                path.display()
-            );
-            self.write_sheet(frames, count.into(), path)
-        } else if path == Path::new("-") {
-            ensure!(
-                !io::stdout().is_terminal(),
-                "Y4M is not for a terminal: pipe it to a player or an encoder"
-            );
-            self.write_movie(frames, Format::Y4m, io::stdout())?
-        } else if has_extension("y4m") || has_extension("apng") {
-            self.ensure_not_input(path)?;
-            let format = if has_extension("y4m") { Format::Y4m } else { Format::Apng };
-            files::write_with(path, |file| self.write_movie(frames, format, file))?
+            ensure!(!is_folder, "a contact sheet is one picture: name a .png, not {shown}");
+            self.write_sheet(frames, count.into(), output.holding("PNG", "png")?)
+        } else if output.is_stdout() || has_extension("y4m") || has_extension("apng") {
+            let format = if has_extension("apng") { Format::Apng } else { Format::Y4m };
+            output.write_with(|out| self.write_movie(frames, format, out))?
         } else if is_many && has_extension("png") {
-            bail!(
-                "{} can hold one frame: use --frame, or name a folder, an .apng or a .y4m",
-                path.display()
-            )
-        } else {
-            let is_folder = is_many || path.is_dir();
-            self.write_pngs(frames, |number| {
-                if is_folder { path.join(format!("{number:06}.png")) } else { path.into() }
+            bail!("{shown} can hold one frame: use --frame, or name a folder, an .apng or a .y4m")
+        } else if !is_folder && VIDEO_EXTENSIONS.into_iter().any(has_extension) {
+            bail!("{shown}: name an .apng or a .y4m, or pipe `-o -` to an encoder such as ffmpeg")
+        } else if is_many || is_folder {
+            self.write_pngs(frames, |number, png| {
+                let path = path.join(format!("{number:06}.png"));
+                files::ensure_not_input(&path, &inputs)?;
+                files::write(&path, png)
             })
+        } else {
+            let output = output.holding("PNG", "png")?;
+            self.write_pngs(frames, |_, png| output.write(png))
         }
     }
 
     /// The frames before an error still make a sheet.
-    fn write_sheet(&self, frames: Frames<'_>, count: usize, path: &Path) -> Result<()> {
-        self.ensure_not_input(path)?;
+    fn write_sheet(&self, frames: Frames<'_>, count: usize, output: Destination<'_>) -> Result<()> {
         let mut thumbnails = Vec::new();
         let replayed = self.replay(
             Box::new(spread_evenly(frames, count).into_iter()),
@@ -149,7 +146,7 @@ impl<'a> Job<'a> {
             },
         );
         match contact_sheet(&thumbnails) {
-            Some(sheet) => files::write(path, &sheet.to_png(PngEffort::Small))?,
+            Some(sheet) => output.write(&sheet.to_png(PngEffort::Small))?,
             None if replayed.is_ok() => {
                 bail!("{}: the capture has no frames", self.args.capture.display())
             }
@@ -161,14 +158,10 @@ impl<'a> Job<'a> {
     fn write_pngs(
         &self,
         frames: Frames<'_>,
-        path_of: impl Fn(FrameNumber) -> PathBuf + Sync,
+        store: impl Fn(FrameNumber, &[u8]) -> Result<()> + Sync,
     ) -> Result<()> {
         let mut count = 0;
-        let write = |number, image: &Image| {
-            let path = path_of(number);
-            self.ensure_not_input(&path)?;
-            files::write(&path, &image.to_png(PngEffort::Fast))
-        };
+        let write = |number, image: &Image| store(number, &image.to_png(PngEffort::Fast));
         self.replay(frames, write, |()| {
             count += 1;
             Ok(())
@@ -200,9 +193,5 @@ impl<'a> Job<'a> {
             replayed => Ok(replayed
                 .with_context(|| format!("the movie ends after {}", counted(count, "frame")))),
         }
-    }
-
-    fn ensure_not_input(&self, path: &Path) -> Result<()> {
-        ensure_not_input(path, &self.args.capture, &self.args.decode)
     }
 }

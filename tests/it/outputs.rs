@@ -1,0 +1,108 @@
+//! The files that commands are told to write.
+
+use std::fs::{self, File};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::support::{BINARY, Run, moving, vpxm};
+
+/// With two captures that differ in frame 0, `a.bin` and `b.bin`.
+fn project() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    moving(3).save(folder.path().join("a.bin"));
+    let mut other = moving(0);
+    other.eye([9.0, 0.0, 0.0]);
+    other.commit();
+    other.save(folder.path().join("b.bin"));
+    folder
+}
+
+fn run(folder: &TempDir, line: &str) -> Run {
+    vpxm(folder, &line.split(' ').collect::<Vec<_>>())
+}
+
+fn read(folder: &TempDir, name: &str) -> Vec<u8> {
+    fs::read(folder.path().join(name)).unwrap()
+}
+
+#[test]
+fn the_file_behind_stdin_is_an_input() {
+    let folder = project();
+    for line in ["trim - --frame 1 -o a.bin", "infer - -o a.bin --force"] {
+        let output = Command::new(BINARY)
+            .current_dir(&folder)
+            .args(line.split(' '))
+            .stdin(File::open(folder.path().join("a.bin")).unwrap())
+            .output();
+        Run::from(output.unwrap()).exits(2).says("it is the input");
+    }
+    assert_eq!(read(&folder, "a.bin"), moving(3).bytes());
+}
+
+#[test]
+fn a_name_that_promises_another_format_is_refused() {
+    let folder = project();
+    for (line, advice) in [
+        ("render b.bin -o a.bin", "name it .png"),
+        ("render b.bin -o shot.jpg", "name it .png"),
+        ("render b.bin --sheet -o a.bin", "name it .png"),
+        ("render b.bin --frames all -o match.MP4", "ffmpeg"),
+        ("export b.bin -o a.bin", "name it .glb"),
+        ("diff b.bin b.bin --image a.bin", "name it .png"),
+        ("diff a.bin b.bin --image -", "name a file"),
+        ("bench b.bin --plot a.bin", "name it .png"),
+        ("bench b.bin --save -", "name a file"),
+    ] {
+        run(&folder, line).exits(2).says(advice);
+    }
+    assert_eq!(read(&folder, "a.bin"), moving(3).bytes());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn a_final_slash_names_a_folder() {
+    let folder = project();
+    run(&folder, "render a.bin --frame 2 -o run.1/").exits(0);
+    assert!(read(&folder, "run.1/000002.png").starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn a_capture_is_packed_as_its_name_says() {
+    let folder = project();
+    fs::write(folder.path().join("t.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
+    for command in ["trim a.bin --frame 1", "bake t.obj --size 32x32"] {
+        for name in ["out.bin", "out.bin.GZ", "out.bin.zst"] {
+            run(&folder, &format!("{command} -o {name}")).exits(0);
+        }
+        let [plain, gzip, zstd] =
+            ["out.bin", "out.bin.GZ", "out.bin.zst"].map(|name| read(&folder, name));
+        let mut unpacked = Vec::new();
+        std::io::copy(&mut flate2::read::GzDecoder::new(&gzip[..]), &mut unpacked).unwrap();
+        assert_eq!(unpacked, plain);
+        assert_eq!(zstd::decode_all(&zstd[..]).unwrap(), plain);
+    }
+}
+
+#[test]
+fn the_diff_picture_needs_no_pictures_in_the_report() {
+    let folder = project();
+    run(&folder, "diff a.bin b.bin --pictures 0 --image diff.png").exits(1);
+    assert!(read(&folder, "diff.png").starts_with(b"\x89PNG"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_is_named_as_the_output_stays_a_link() {
+    let folder = project();
+    let link = |target, name| std::os::unix::fs::symlink(target, folder.path().join(name)).unwrap();
+    fs::write(folder.path().join("real.png"), "old").unwrap();
+    link("real.png", "file.png");
+    run(&folder, "render a.bin -o file.png").exits(0);
+    assert!(read(&folder, "real.png").starts_with(b"\x89PNG"));
+
+    // A shell's `>(command)` is such a link to a pipe.
+    link("/dev/fd/1", "pipe.png");
+    run(&folder, "render a.bin -o pipe.png").exits(0).says("IHDR");
+    assert!(["file.png", "pipe.png"].iter().all(|name| folder.path().join(name).is_symlink()));
+}
