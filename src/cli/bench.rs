@@ -1,6 +1,5 @@
 //! `vpxm bench`.
 
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -126,7 +125,7 @@ impl Args {
             file.write(&bench::plot(&report.captures)?.to_png(PngEffort::Small))?;
         }
         if self.json {
-            print(&report.to_json())?;
+            terminal::print(report.to_json().trim_end())?;
         }
         self.judge(&report)
     }
@@ -197,14 +196,8 @@ impl Args {
     }
 
     fn show(&self, text: std::fmt::Arguments<'_>) -> Result<()> {
-        if self.json { Ok(()) } else { print(&format!("{text}\n")) }
+        if self.json { Ok(()) } else { terminal::print(text) }
     }
-}
-
-/// A reader that has gone away, as `head` does, must not turn a slowdown into a success.
-fn print(text: &str) -> Result<()> {
-    let printed = io::stdout().write_all(text.as_bytes()).map_err(Into::into);
-    printed.or_else(|error| if terminal::is_closed_pipe(&error) { Ok(()) } else { Err(error) })
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,10 +1,11 @@
-//! Messages and progress on stderr. Colour honours `NO_COLOR`; progress shows only on a terminal.
+//! Verdicts on stdout; messages and progress on stderr. Colour honours `NO_COLOR`; progress shows only on a terminal.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
+use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::protocol::{Diagnostics, Oddity};
@@ -39,6 +40,14 @@ pub fn progress(total: Option<u64>) -> ProgressBar {
     };
     let style = ProgressStyle::with_template(template).expect("the templates are valid");
     bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+/// Prints a line of a verdict. If the reader has gone away, the exit code must still tell it.
+pub fn print(line: impl Display) -> anyhow::Result<()> {
+    match writeln!(anstream::stdout(), "{line}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        printed => printed.context("cannot write to stdout"),
+    }
 }
 
 /// Whether the reader of our output has gone away, as `head` does.

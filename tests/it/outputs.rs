@@ -106,3 +106,17 @@ fn a_link_that_is_named_as_the_output_stays_a_link() {
     run(&folder, "render a.bin -o pipe.png").exits(0).says("IHDR");
     assert!(["file.png", "pipe.png"].iter().all(|name| folder.path().join(name).is_symlink()));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_result_that_cannot_be_printed_is_an_error() {
+    let folder = project();
+    for line in ["bless --captures . --json", "check --captures . --json", "diff a.bin a.bin"] {
+        let output = Command::new(BINARY)
+            .current_dir(&folder)
+            .args(line.split(' '))
+            .stdout(File::options().write(true).open("/dev/full").unwrap())
+            .output();
+        Run::from(output.unwrap()).exits(2).says("cannot write to stdout");
+    }
+}

@@ -82,18 +82,20 @@ pub fn run(args: Args) -> Result<Outcome> {
         progress: &|name, frames, share| meter.show(name, frames, share),
         waiting: &output::waiting,
     };
-    let mut outcome = Outcome::Done;
+    let (mut outcome, mut printed) = (Outcome::Done, Ok(()));
     bless.run(&args.store.names, |entry, fate, told| {
         meter.clear();
         if fate.is_err() {
             outcome = Outcome::Failed;
         }
-        tell(entry, fate, &told, args.json);
+        if let Err(error) = tell(entry, fate, &told, args.json) {
+            printed = Err(error);
+        }
     })?;
-    Ok(outcome)
+    printed.map(|()| outcome)
 }
 
-fn tell(entry: &Entry, fate: Result<Fate>, told: &Blessed, as_json: bool) {
+fn tell(entry: &Entry, fate: Result<Fate>, told: &Blessed, as_json: bool) -> Result<()> {
     let name = &entry.name;
     entry.capture.iter().for_each(|path| terminal::diagnostics(path, &told.diagnostics));
     told.remarks.iter().for_each(|remark| terminal::note(format_args!("{name}: {remark}")));
@@ -114,10 +116,11 @@ fn tell(entry: &Entry, fate: Result<Fate>, told: &Blessed, as_json: bool) {
     }
     if as_json {
         let line = json!({"name": name, "result": label, "summary": text, "frames": told.frames, "changed": told.changed});
-        output::line(&line.to_string());
+        terminal::print(line)?;
     } else if fate.is_ok() {
-        output::result(status, label, name, &text);
+        output::result(status, label, name, &text)?;
     }
+    Ok(())
 }
 
 fn summary(told: &Blessed) -> String {

@@ -1,8 +1,5 @@
 //! What the judging commands print.
-//!
-//! Write errors are ignored: with nobody reading, the verdict still comes out as the exit code.
 
-use std::io::Write;
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -28,8 +25,10 @@ impl Reporter {
         verdict.findings.iter_mut().for_each(|finding| finding.pngs.clear());
         if !self.json {
             let account = verdict.account(self.folder.as_ref().map(ReportFolder::path));
-            result(verdict.status(), verdict.status().label(), &verdict.name, &verdict.headline());
-            account.iter().for_each(|text| line(&format!("          {text}")));
+            result(verdict.status(), verdict.status().label(), &verdict.name, &verdict.headline())?;
+            account
+                .iter()
+                .try_for_each(|text| terminal::print(format_args!("          {text}")))?;
         }
         if let Some(error) = &verdict.error {
             terminal::error(printable(format_args!("{}: {error}", verdict.name)));
@@ -39,18 +38,16 @@ impl Reporter {
     }
 
     pub fn finish(self) -> Result<Outcome> {
-        line(&if self.json {
+        terminal::print(if self.json {
             self.report.to_json().trim_end().into()
         } else {
             self.report.tally()
-        });
+        })?;
         if let Some(folder) = &self.folder {
             folder.write(&self.report)?;
             if !self.json {
-                line(&printable(format_args!(
-                    "report: {}",
-                    folder.path().join("index.html").display()
-                )));
+                let page = printable(folder.path().join("index.html").display());
+                terminal::print(format_args!("report: {page}"))?;
             }
         }
         Ok(match self.report.status() {
@@ -62,18 +59,18 @@ impl Reporter {
 }
 
 /// One name's result, with `label` in the colour of `status`.
-pub fn result(status: Status, label: &str, name: &str, text: &str) {
+pub fn result(status: Status, label: &str, name: &str, text: &str) -> Result<()> {
     let colour = match status {
         Status::Skipped => AnsiColor::Yellow,
         Status::Passed => AnsiColor::Green,
         Status::Failed | Status::Error => AnsiColor::Red,
     };
     let style = Style::new().bold().fg_color(Some(colour.into()));
-    line(&format!("{style}{label:<9}{style:#} {}: {}", printable(name), printable(text)));
-}
-
-pub fn line(text: &str) {
-    let _ = writeln!(anstream::stdout(), "{text}");
+    terminal::print(format_args!(
+        "{style}{label:<9}{style:#} {}: {}",
+        printable(name),
+        printable(text)
+    ))
 }
 
 pub fn waiting(folder: &Path) {
