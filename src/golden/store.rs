@@ -79,17 +79,33 @@ impl GoldenStore {
     /// Those of `all` that `wanted` asks for by name, folder or path; or all, if it is empty.
     pub fn select<'a>(&self, all: &'a [Entry], wanted: &[String]) -> Result<Vec<&'a Entry>> {
         let asks_for = |word: &str, entry: &Entry| {
-            let is_file = |path: &PathBuf| same_file::is_same_file(word, path).unwrap_or(false);
-            Path::new(&entry.name).starts_with(word) && !word.is_empty()
-                || Path::new(word).is_file()
-                    && entry.capture.iter().filter(|it| it.is_file()).any(is_file)
+            let is_at = |capture: &Path| self.leads_to(Path::new(word), capture);
+            !word.is_empty()
+                && (Path::new(&entry.name).starts_with(word)
+                    || entry.capture.as_deref().is_some_and(is_at))
         };
         if let Some(word) = wanted.iter().find(|word| !all.iter().any(|it| asks_for(word, it))) {
-            bail!("no capture in {} is named {word}", self.captures.display());
+            let advice = if Path::new(word).is_file() {
+                "; copy that file there, or name its folder with --captures"
+            } else {
+                ""
+            };
+            bail!("no capture in {} is named {word}{advice}", self.captures.display());
         }
         let is_wanted =
             |it: &&Entry| wanted.is_empty() || wanted.iter().any(|word| asks_for(word, it));
         Ok(all.iter().filter(is_wanted).collect())
+    }
+
+    /// Whether `path` is that of `capture` or of a folder of captures that holds it. The path of a
+    /// capture may also start within the captures folder.
+    fn leads_to(&self, path: &Path, capture: &Path) -> bool {
+        // Opening a pipe to identify it would block.
+        let can_open = |path: &Path| path.is_file() || path.is_dir();
+        let is_same =
+            |step: &Path| can_open(step) && same_file::is_same_file(path, step).unwrap_or(false);
+        let mut steps = capture.ancestors().take_while(|step| step.starts_with(&self.captures));
+        self.captures.join(path) == capture || can_open(path) && steps.any(is_same)
     }
 
     /// A run with nothing to replay must not look like a success, nor a name without a capture.

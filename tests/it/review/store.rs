@@ -231,3 +231,16 @@ fn the_library_agrees_with_the_command() {
     assert!(panic.downcast_ref::<String>().unwrap().contains("the capture's bytes changed"));
     assert!(store.check(&["nobody"]).is_err());
 }
+
+#[test]
+fn a_capture_can_be_named_as_a_shell_completes_it() {
+    let project = Project::blessed();
+    project.capture("set/one", &moving(1));
+    project.run(&["bless", "one.raw.bin"]).exits(2).says("no capture");
+    project.run(&["bless", "set/one.raw.bin"]).exits(0).says("set/one: 1 frame");
+    project.run(&["check", "short.raw.bin"]).exits(0).says("short: 3 frames").says("1 passed");
+    project.run(&["check", "captures/set/"]).exits(0).says("set/one").says("1 passed");
+    project.run(&["check", "./captures"]).exits(0).says("3 passed");
+    moving(1).save(project.path("elsewhere.raw.bin"));
+    project.run(&["bless", "elsewhere.raw.bin"]).exits(2).says("--captures");
+}
