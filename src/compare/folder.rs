@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
+use crate::files::has_extension;
+
 /// The PNG files of one folder.
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -21,8 +23,7 @@ impl Listing {
         let mut folders = BTreeMap::<String, Vec<PathBuf>>::new();
         for entry in visible_entries(root) {
             let entry = entry.with_context(|| format!("cannot list {}", root.display()))?;
-            let is_png = entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
-            if is_png && !entry.file_type().is_dir() {
+            if has_extension(entry.path(), "png") && !entry.file_type().is_dir() {
                 let folder = entry.path().parent().expect("an entry lies in a folder");
                 folders.entry(relative_name(root, folder)).or_default().push(entry.into_path());
             }

@@ -11,6 +11,7 @@ use super::folder::{Listing, frame_in_name};
 use super::series::{Comparison, Series, Source};
 use super::verdict::Verdict;
 use crate::capture::Capture;
+use crate::files::has_extension;
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, FrameSet, Player, Selection};
 use crate::scene::FrameNumber;
@@ -37,12 +38,13 @@ impl Side {
         first_number: u64,
         play: impl FnOnce(&Capture) -> Result<Player>,
     ) -> Result<Self> {
-        let content = if path.is_dir() {
+        let is_stdin = path == Path::new("-");
+        let content = if !is_stdin && path.is_dir() {
             let mut folders = Listing::below(path)?;
             ensure!(!folders.is_empty(), "there are no PNG files in {}", path.display());
             folders.values_mut().for_each(|listing| listing.count_from(first_number));
             Content::Folders(folders)
-        } else if is_png(path) {
+        } else if !is_stdin && is_png(path) {
             Content::Png
         } else {
             Content::Capture(Some(Box::new(play(&Capture::open(path)?)?)))
@@ -63,8 +65,7 @@ fn is_png(path: &Path) -> bool {
     let mut start = [0; 4];
     let read =
         path.is_file() && File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok();
-    let is_named_so = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
-    (read && &start == b"\x89PNG") || (is_named_so && &start != b"VPXM")
+    (read && &start == b"\x89PNG") || (has_extension(path, "png") && &start != b"VPXM")
 }
 
 /// Hands `deliver` a verdict for each series of frames, and for each file that is in no series.
@@ -194,7 +195,15 @@ fn compare_folders(
         if listings.iter().any(|it| !it.numbered.is_empty()) {
             let name = if folder.is_empty() { top_name } else { &folder };
             let series = listings.each_ref().map(|it| files(&it.numbered, &frames));
-            deliver(finished(comparison.series(name, series, engine)))?;
+            let mut verdict = finished(comparison.series(name, series, engine));
+            let last = listings.iter().filter_map(|it| it.numbered.keys().next_back()).max();
+            if let Some((FrameNumber(named), &last)) = frames.highest_named().zip(last)
+                && named > last
+            {
+                verdict.error =
+                    Some(format!("there is no frame {named}: the last file is frame {last}"));
+            }
+            deliver(verdict)?;
         }
         for file in listings.iter().flat_map(|it| it.named.keys()).collect::<BTreeSet<_>>() {
             let name = if folder.is_empty() { file.clone() } else { format!("{folder}/{file}") };

@@ -139,3 +139,22 @@ fn two_captures_name_the_fields_that_differ() {
         (&json!("1"), &json!(fields))
     );
 }
+
+#[test]
+fn a_named_frame_past_the_end_of_both_folders_is_an_error() {
+    let project = Project::blessed();
+    let diff = |frames| project.run(&["diff", "golden/short", "golden/short", "--frames", frames]);
+    diff("1,2").exits(0);
+    diff("1,50").exits(2).says("there is no frame 50: the last file is frame 2");
+}
+
+#[test]
+fn a_dash_is_stdin_even_beside_a_file_of_that_name() {
+    let project = Project::blessed();
+    project.save("-", &project.image("golden/short/000002.png"));
+    let args = ["diff", "captures/short.raw.bin", "-"];
+    let capture = crate::support::moving(3);
+    crate::support::vpxm_with_stdin(project.path(""), &args, capture.bytes())
+        .exits(0)
+        .says("3 frames");
+}
