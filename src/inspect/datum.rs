@@ -76,6 +76,19 @@ impl NamedValues {
         self
     }
 
+    /// A node's fields, less the fog and ambient light of a view that has none.
+    pub(super) fn in_effect(fields: &Fields) -> Self {
+        let mut values = Self::default();
+        values.add_fields(fields, |field| match (fields, field) {
+            (Fields::View(view), Field::FogStart | Field::FogEnd | Field::FogColour) => {
+                view.fog_end > view.fog_start
+            }
+            (Fields::View(view), Field::Ambient) => view.ambient.is_some(),
+            _ => true,
+        });
+        values
+    }
+
     pub(super) fn add_fields(&mut self, fields: &Fields, is_wanted: impl Fn(Field) -> bool) {
         fields.clone().visit(|field, value| {
             if is_wanted(field) {

@@ -67,7 +67,7 @@ impl NodeFacts {
         let mut facts = Self {
             title: NodeTitle::of(node),
             exists: node.exists(),
-            fields: NamedValues::default(),
+            fields: NamedValues::in_effect(&node.fields),
             created: node.created,
             flushed: node.flushed,
             linked: links.iter().find(|link| link.child == slot).map(|link| link.offset),
@@ -75,7 +75,6 @@ impl NodeFacts {
             polygons: None,
             texels: None,
         };
-        facts.fields.add_fields(&node.fields, |_| true);
         let Some(uploads) = &node.uploads else { return facts };
         if let Some(vertices) = &uploads.vertices {
             facts.vertices = Some(vertices.offset);

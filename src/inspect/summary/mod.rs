@@ -17,7 +17,7 @@ use self::names::Names;
 use self::words::WordSurvey;
 use super::{NamedValues, NodeTitle};
 use crate::capture::{ByteOffset, Capture};
-use crate::protocol::{Command, Field, Fields, Note, Oddity, Profile};
+use crate::protocol::{Command, Fields, Note, Oddity, Profile};
 use crate::replay::Player;
 use crate::scene::{Frame, FrameNumber};
 
@@ -154,19 +154,13 @@ impl Summary {
 impl SceneFacts {
     fn of(frame: &Frame) -> Result<Self> {
         let list = frame.draw_list()?;
-        let mut view = NamedValues::default();
-        view.add_fields(&Fields::View(frame.view.into()), |field| match field {
-            Field::FogStart | Field::FogEnd | Field::FogColour => list.stage.fog.is_some(),
-            Field::Ambient => frame.view.ambient.is_some(),
-            _ => true,
-        });
         Ok(Self {
             frame: frame.number,
             triangles: list.stage.triangle_count(),
             draws: list.sources.len(),
             unplaced: list.unplaced.len(),
             view_node: frame.view_node.map(|slot| NodeTitle::of(&frame.nodes[slot])),
-            view,
+            view: NamedValues::in_effect(&Fields::View(frame.view.into())),
         })
     }
 }

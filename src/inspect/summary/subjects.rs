@@ -9,7 +9,7 @@ use crate::protocol::{NOTE_ACTION, NodeType, Profile};
 
 /// Noise can hold millions of action numbers. Past this many subjects, a new one gets no entry.
 const MOST_SUBJECTS: usize = 512;
-/// Real actions and types are below this.
+/// The known actions and types are below this.
 const SMALL: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -176,3 +176,11 @@ fn it_says_why_a_node_is_not_visible() {
     saved.run(&format!("pick --node {covered} --hide {front}")).says("100 pixels");
     saved.run(&format!("pick --node {covered} --isolate {front}")).says("left out");
 }
+
+#[test]
+fn a_view_shows_no_fields_that_the_capture_never_sent() {
+    let folder = tempfile::tempdir().unwrap();
+    crate::support::moving(1).save(folder.path().join("a.bin"));
+    let run = crate::support::vpxm(&folder, &["pick", "a.bin", "0,0"]).exits(0).says("background=");
+    assert!(!run.stdout.contains("fog") && !run.stdout.contains("ambient"), "{}", run.stdout);
+}

@@ -6,7 +6,7 @@
 use crate::bake::source::text::{LineError, MAX_TOKENS, quoted};
 use crate::limits;
 
-/// Real files nest six deep. The bound keeps the tree's recursive drop off the stack's end.
+/// The known constructs nest six deep. The bound keeps the tree's recursive drop off the stack's end.
 const MAX_DEPTH: usize = 64;
 
 #[derive(Debug)]
