@@ -1,4 +1,4 @@
-//! Wording that every message shares.
+//! Wording that every message shares, and the endings of names.
 
 use std::fmt::Display;
 
@@ -20,4 +20,18 @@ pub fn counted(count: impl Display, noun: &str) -> String {
     let count = count.to_string();
     let plural = if count == "1" { "" } else { "s" };
     format!("{count} {noun}{plural}")
+}
+
+/// `text`, cut short with "..." if it has more than `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}
+
+/// `name` less an ending that it has in any letter case, as DOS writes names in capitals.
+pub fn strip_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
+    let (stem, tail) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
+    tail.eq_ignore_ascii_case(ending).then_some(stem)
 }

@@ -8,6 +8,7 @@ use tiny_skia::{FillRule, IntSize, Mask, PathBuilder, Rect, Stroke, Transform};
 use super::picture::Picture;
 use super::pixels::Deltas;
 use super::regions::{Bounds, CELL, Regions};
+use crate::image::encode_png;
 
 /// The palette starts with this many greys.
 const GREYS: u8 = 64;
@@ -37,17 +38,11 @@ impl Deltas<'_> {
             }
         }
 
-        let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(&mut file, width, height);
-        encoder.set_color(png::ColorType::Indexed);
-        encoder.set_palette((0..=u8::MAX).flat_map(colour).collect::<Vec<_>>());
-        encoder.set_compression(png::Compression::Fastest);
-        let encoded = encoder.write_header().and_then(|mut writer| {
-            writer.write_image_data(canvas.data())?;
-            writer.finish()
-        });
-        encoded.expect("a picture with pixels always encodes into memory");
-        file
+        encode_png([width, height], canvas.data(), |encoder| {
+            encoder.set_color(png::ColorType::Indexed);
+            encoder.set_palette((0..=u8::MAX).flat_map(colour).collect::<Vec<_>>());
+            encoder.set_compression(png::Compression::Fastest);
+        })
     }
 
     fn regions(&self) -> Vec<Bounds> {

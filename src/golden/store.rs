@@ -10,6 +10,7 @@ use super::snapshot::{Options, read_text};
 use super::swap;
 use crate::capture::Capture;
 use crate::compare::{relative_name, visible_entries};
+use crate::text::strip_ending;
 
 /// A folder of captures and the folder of their goldens, as `vpxm bless` writes it.
 #[derive(Clone, Debug)]
@@ -194,10 +195,6 @@ fn unpacked_name(name: &str) -> &str {
     without(without(name, ".gz"), ".zst")
 }
 
-/// Drops `ending` in any letter case, as DOS writes names in capitals.
 fn without<'a>(name: &'a str, ending: &str) -> &'a str {
-    match name.split_at_checked(name.len().saturating_sub(ending.len())) {
-        Some((start, end)) if end.eq_ignore_ascii_case(ending) => start,
-        _ => name,
-    }
+    strip_ending(name, ending).unwrap_or(name)
 }

@@ -1,7 +1,5 @@
 //! PNG encoding.
 
-use std::io::Write;
-
 use super::Image;
 
 /// How hard to squeeze a PNG.
@@ -20,27 +18,29 @@ impl Image {
     ///
     /// If the picture has no pixels.
     pub fn to_png(&self, effort: PngEffort) -> Vec<u8> {
-        let mut file = Vec::new();
-        let encoded = self.png_encoder(&mut file, effort).write_header().and_then(|mut writer| {
-            writer.write_image_data(&self.rgb)?;
-            writer.finish()
-        });
-        encoded.expect("a picture with pixels always encodes into memory");
-        file
+        encode_png([self.width, self.height], &self.rgb, |encoder| {
+            encoder.set_color(png::ColorType::Rgb);
+            encoder.set_compression(match effort {
+                PngEffort::Fast => png::Compression::Fastest,
+                PngEffort::Small => png::Compression::Balanced,
+            });
+        })
     }
+}
 
-    /// An encoder for pictures of this size.
-    pub(crate) fn png_encoder<W: Write>(
-        &self,
-        out: W,
-        effort: PngEffort,
-    ) -> png::Encoder<'static, W> {
-        let mut encoder = png::Encoder::new(out, self.width, self.height);
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(match effort {
-            PngEffort::Fast => png::Compression::Fastest,
-            PngEffort::Small => png::Compression::Balanced,
-        });
-        encoder
-    }
+/// A PNG file of `samples`, which must fill the picture in the colour type that `set_up` chooses.
+pub(crate) fn encode_png(
+    [width, height]: [u32; 2],
+    samples: &[u8],
+    set_up: impl FnOnce(&mut png::Encoder<'_, &mut Vec<u8>>),
+) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width, height);
+    set_up(&mut encoder);
+    let encoded = encoder.write_header().and_then(|mut writer| {
+        writer.write_image_data(samples)?;
+        writer.finish()
+    });
+    encoded.expect("a picture with pixels always encodes into memory");
+    file
 }

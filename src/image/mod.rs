@@ -6,6 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub use encode::PngEffort;
+pub(crate) use encode::encode_png;
 use twox_hash::XxHash3_128;
 
 /// An 8-bit RGB picture, top row first.

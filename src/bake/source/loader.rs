@@ -15,6 +15,7 @@ use super::text::{self, Place, quoted};
 use super::warnings::Warnings;
 use super::{Format, bitmap, division, obj, ogre};
 use crate::bake::{Bitmap, Material, Model};
+use crate::files::has_extension;
 
 /// The most that one file may hold once it is unpacked.
 const MAX_FILE_BYTES: u64 = 512 << 20;
@@ -55,9 +56,10 @@ impl Loader {
     pub fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
         let read = || {
             let file = File::open(path)?;
-            let reader: Box<dyn Read> = match text::strip_ending(&path.to_string_lossy(), ".gz") {
-                Some(_) => Box::new(MultiGzDecoder::new(file)),
-                None => Box::new(file),
+            let reader: Box<dyn Read> = if has_extension(path, "gz") {
+                Box::new(MultiGzDecoder::new(file))
+            } else {
+                Box::new(file)
             };
             let (mut bytes, mut limited) = (Vec::new(), reader.take(MAX_FILE_BYTES));
             limited.read_to_end(&mut bytes)?;

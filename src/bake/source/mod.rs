@@ -20,6 +20,7 @@ use self::division::Motion;
 use self::loader::Loader;
 pub use self::text::LineError;
 use super::{Camera, Description, Placement, PlacementId, Scroll};
+use crate::text::strip_ending;
 
 /// What a scene or model file holds.
 #[derive(Default)]
@@ -99,10 +100,10 @@ impl Format {
 
     /// A file name's stem, and the format that its ending stands for.
     fn split(name: &str) -> (&str, Option<Self>) {
-        let unpacked = text::strip_ending(name, ".gz").unwrap_or(name);
+        let unpacked = strip_ending(name, ".gz").unwrap_or(name);
         let mut endings = Self::MODELS.iter().chain(&Self::SCENES);
-        let known = endings
-            .find_map(|&(ending, format)| Some((text::strip_ending(unpacked, ending)?, format)));
+        let known =
+            endings.find_map(|&(ending, format)| Some((strip_ending(unpacked, ending)?, format)));
         known.map_or((name, None), |(stem, format)| (stem, Some(format)))
     }
 }

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::files::folder_of;
+
 pub struct Search {
     /// The source's folder, then the user's.
     folders: Vec<PathBuf>,
@@ -28,7 +30,7 @@ impl Search {
         folders
     }
 
-    /// "a, b and c", for a message.
+    /// Those folders as a list, for a message.
     pub fn searched(&self, file: &Path) -> String {
         let folders = self.folders_for(file);
         folders.iter().map(|folder| folder.display().to_string()).collect::<Vec<_>>().join(", ")
@@ -84,8 +86,4 @@ impl Search {
             entries.iter().map(|entry| (name(entry), entry.path())).collect()
         })
     }
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -5,6 +5,8 @@ use std::path::Path;
 
 use anyhow::anyhow;
 
+use crate::text::{shortened, strip_ending};
+
 /// The most words, brackets or XML nodes that a file is parsed into, which bounds the memory used.
 pub const MAX_TOKENS: u32 = 1 << 24;
 
@@ -98,16 +100,7 @@ pub fn numbers<'a, const N: usize>(
 
 /// A word from a file, cut short enough for a message.
 pub fn quoted(word: &str) -> String {
-    match word.char_indices().nth(60) {
-        Some((end, _)) => format!("`{}...`", &word[..end]),
-        None => format!("`{word}`"),
-    }
-}
-
-/// `name` less an ending that it has in any letter case.
-pub fn strip_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
-    let (stem, tail) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
-    tail.eq_ignore_ascii_case(ending).then_some(stem)
+    format!("`{}`", shortened(word, 60))
 }
 
 /// `name` less whichever of `endings` it has.

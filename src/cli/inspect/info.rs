@@ -10,7 +10,7 @@ use crate::capture::Capture;
 use crate::cli::options::DecodeOptions;
 use crate::cli::terminal;
 use crate::inspect::summary::{Likely, SceneFacts, Share, Subject, Summary, WordRow, WordTable};
-use crate::text::counted;
+use crate::text::{self, counted};
 
 /// The text is meant to be pasted into a bug report, so its lists stop here. JSON has the rest.
 const MOST_ROWS: usize = 32;
@@ -99,10 +99,7 @@ fn overview(capture: &Capture, summary: &Summary) -> Vec<Vec<String>> {
 }
 
 fn shortened(text: &str) -> String {
-    match text.char_indices().nth(MOST_CHARACTERS) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.into(),
-    }
+    text::shortened(text, MOST_CHARACTERS)
 }
 
 fn triangles(scene: &SceneFacts, when: &str) -> String {

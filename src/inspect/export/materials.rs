@@ -10,6 +10,7 @@ use gltf_json::{self as gltf, Index, Material, extensions};
 
 use super::buffer::Document;
 use super::{name_of, unit_colour, uses_extension};
+use crate::image::encode_png;
 use crate::raster::{Draw, Mapping, Texture};
 use crate::scene::{Frame, Slot};
 
@@ -111,14 +112,9 @@ fn to_png(texture: &Texture) -> Vec<u8> {
         let [red, green, blue] = [red, green, blue].map(|byte| srgb[usize::from(byte)]);
         [red, green, blue, alpha]
     };
-    let (rgba, mut file): (Vec<_>, _) = (texture.texels().iter().map(encode).collect(), Vec::new());
-    let mut encoder = png::Encoder::new(&mut file, texture.width(), texture.height());
-    encoder.set_color(png::ColorType::Rgba);
-    encoder.set_compression(png::Compression::Fast);
-    let written = encoder.write_header().and_then(|mut writer| {
-        writer.write_image_data(rgba.as_flattened())?;
-        writer.finish()
-    });
-    written.expect("a texture has texels, and always encodes into memory");
-    file
+    let rgba: Vec<_> = texture.texels().iter().map(encode).collect();
+    encode_png([texture.width(), texture.height()], rgba.as_flattened(), |encoder| {
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.set_compression(png::Compression::Fast);
+    })
 }
