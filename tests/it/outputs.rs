@@ -5,7 +5,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{BINARY, Run, moving, vpxm};
+use crate::support::{BINARY, Run, moving, vpxm, vpxm_with_stdin};
 
 /// With two captures that differ in frame 0, `a.bin` and `b.bin`.
 fn project() -> TempDir {
@@ -119,4 +119,16 @@ fn a_result_that_cannot_be_printed_is_an_error() {
             .output();
         Run::from(output.unwrap()).exits(2).says("cannot write to stdout");
     }
+}
+
+#[test]
+fn a_capture_from_a_pipe_is_called_stdin() {
+    let (folder, capture) = (project(), moving(3));
+    let trim = |frame, bytes: &[u8]| {
+        vpxm_with_stdin(&folder, &["trim", "-", "--frame", frame, "-o", "t.bin"], bytes)
+    };
+    trim("9", capture.bytes()).exits(2).says("stdin: there is no frame 9");
+    trim("0", b"").exits(2).says("stdin");
+    trim("1", capture.bytes()).exits(0);
+    run(&folder, "info t.bin").exits(0).says("trimmed from stdin");
 }

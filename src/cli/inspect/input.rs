@@ -14,18 +14,21 @@ use crate::protocol::UploadHeader;
 use crate::replay::{FrameSet, Player};
 use crate::scene::{Frame, FrameNumber};
 
-/// Opens a capture so that it can be read more than once. A pipe is held in memory.
+/// Opens a capture so that it can be read more than once. A pipe is copied to a temporary file.
 pub fn open_rereadable(path: &Path) -> Result<Capture> {
-    let (is_stdin, mut bytes) = (path == Path::new("-"), Vec::new());
-    let read = match path.metadata() {
-        _ if is_stdin => io::stdin().read_to_end(&mut bytes),
+    let (name, pipe): (_, io::Result<Box<dyn Read>>) = match path.metadata() {
+        _ if path == Path::new("-") => (Path::new("stdin"), Ok(Box::new(io::stdin()))),
         Ok(kind) if !kind.is_file() && !kind.is_dir() => {
-            File::open(path).and_then(|mut pipe| pipe.read_to_end(&mut bytes))
+            (path, File::open(path).map(|pipe| Box::new(pipe) as _))
         }
         _ => return Capture::open(path),
     };
-    read.with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Capture::from_bytes(bytes))
+    let copy = pipe.and_then(|mut pipe| {
+        let mut copy = tempfile::tempfile()?;
+        io::copy(&mut pipe, &mut copy).map(|_| copy)
+    });
+    let place = || format!("cannot copy {} to a temporary file", name.display());
+    Capture::from_file(name, copy.with_context(place)?)
 }
 
 /// A frame, and the uploads that were under way at its commit.
