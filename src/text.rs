@@ -1,6 +1,7 @@
 //! Wording that every message shares, and the endings of names.
 
 use std::fmt::Display;
+use std::path::Path;
 
 /// Spells out control characters, so that a name from a capture or a folder cannot drive a terminal.
 pub fn printable(text: impl Display) -> String {
@@ -20,6 +21,11 @@ pub fn counted(count: impl Display, noun: &str) -> String {
     let count = count.to_string();
     let plural = if count == "1" { "" } else { "s" };
     format!("{count} {noun}{plural}")
+}
+
+/// The error for a capture that commits no frame.
+pub fn no_frames(capture: &Path) -> anyhow::Error {
+    anyhow::anyhow!("{}: the capture has no frames", capture.display())
 }
 
 /// `text`, cut short with "..." if it has more than `most` characters.

@@ -87,7 +87,7 @@ impl Options {
     /// The render settings, named as the command line names them.
     pub(super) fn picture_words(&self) -> Vec<(&'static str, String)> {
         let Settings { samples, gamma, far } = self.settings;
-        let mut words = vec![("ss", value_name(samples)), ("gamma", value_name(gamma))];
+        let mut words = vec![("ss", samples.to_string()), ("gamma", gamma.to_string())];
         words.extend(far.map(|far| ("far", far.to_string())));
         words
     }
@@ -125,10 +125,6 @@ impl Options {
         }
         Ok(())
     }
-}
-
-fn value_name(value: impl ValueEnum) -> String {
-    value.to_possible_value().expect("no value is skipped").get_name().into()
 }
 
 impl Snapshot {

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::input::open_rereadable;
 use crate::capture::{Action, ByteOffset, Capture};
@@ -14,7 +14,7 @@ use crate::infer;
 use crate::inspect::{Description, Detail, Follower, Listing, NodeRef, RecordFilter};
 use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Oddity, Profile};
 use crate::replay::FrameSet;
-use crate::text::counted;
+use crate::text::{counted, no_frames};
 
 /// List records: offset, frame, action, payload bytes, decoded fields, and after a ? the unknown words
 #[derive(clap::Args)]
@@ -94,8 +94,7 @@ fn with_last_numbered(
 ) -> Result<FrameSet> {
     let count = Listing::count_frames(capture, profile.clone(), args.decode.keep_going)?;
     let last = count.checked_sub(1);
-    let last =
-        last.with_context(|| format!("{}: the capture has no frames", capture.path().display()))?;
+    let last = last.ok_or_else(|| no_frames(capture.path()))?;
     let numbered = frames.to_string();
     format!("{}{last}", numbered.trim_end_matches("-1")).parse().map_err(anyhow::Error::msg)
 }

@@ -13,6 +13,7 @@ use crate::cli::terminal;
 use crate::protocol::UploadHeader;
 use crate::replay::{FrameSet, Player};
 use crate::scene::{Frame, FrameNumber};
+use crate::text::no_frames;
 
 /// Opens a capture so that it can be read more than once. A pipe is copied to a temporary file.
 pub fn open_rereadable(path: &Path) -> Result<Capture> {
@@ -59,9 +60,7 @@ impl Moment {
         terminal::diagnostics(capture.path(), player.diagnostics());
         let moment = match found? {
             _ if is_final => Self::at(player, player.frame(player.reader().position())),
-            found => found.with_context(|| {
-                format!("{}: the capture has no frames", capture.path().display())
-            })?,
+            found => found.ok_or_else(|| no_frames(capture.path()))?,
         };
         for node in shot.nodes().filter(|node| node.find(&moment.frame).next().is_none()) {
             terminal::warning(format_args!(

@@ -9,6 +9,7 @@ use crate::capture::Capture;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
 use crate::replay::FrameSet;
+use crate::text::no_frames;
 
 /// Render frames and print each one's number and pixel hash
 #[derive(clap::Args)]
@@ -60,10 +61,6 @@ pub fn run(args: Args) -> Result<()> {
     out.flush()?;
     terminal::diagnostics(capture.path(), frames.player().diagnostics());
     replayed?;
-    ensure!(
-        frames.player().frame_count() > 0,
-        "{}: the capture has no frames",
-        capture.path().display()
-    );
+    ensure!(frames.player().frame_count() > 0, no_frames(capture.path()));
     Ok(())
 }

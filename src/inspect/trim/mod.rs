@@ -19,6 +19,7 @@ use crate::image::PixelHash;
 use crate::protocol::{Diagnostics, Encoder, Note, Profile};
 use crate::replay::{Engine, FrameSet, Player, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
+use crate::text::no_frames;
 
 pub struct Trim<'a> {
     /// It is read more than once.
@@ -68,7 +69,7 @@ impl Trim<'_> {
             needs.add(frame_needs);
             Ok(())
         })?;
-        ensure!(!frames.is_empty(), "{}: the capture has no frames", self.capture.path().display());
+        ensure!(!frames.is_empty(), no_frames(self.capture.path()));
 
         let remark = format!("trimmed from {}, frames {}", self.source_name, self.range(&frames));
         for kept_history in [false, true] {

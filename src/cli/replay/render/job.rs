@@ -17,7 +17,7 @@ use crate::image::{Image, PngEffort};
 use crate::inspect::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
 use crate::replay::{Engine, Selection, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
-use crate::text::counted;
+use crate::text::{counted, no_frames};
 
 /// Endings that must not be taken for the name of a folder.
 const VIDEO_EXTENSIONS: [&str; 6] = ["avi", "gif", "mkv", "mov", "mp4", "webm"];
@@ -148,7 +148,7 @@ impl<'a> Job<'a> {
         match contact_sheet(&thumbnails) {
             Some(sheet) => output.write(&sheet.to_png(PngEffort::Small))?,
             None if replayed.is_ok() => {
-                bail!("{}: the capture has no frames", self.args.capture.display())
+                bail!(no_frames(&self.args.capture))
             }
             None => {}
         }
@@ -166,7 +166,7 @@ impl<'a> Job<'a> {
             count += 1;
             Ok(())
         })?;
-        ensure!(count > 0, "{}: the capture has no frames", self.args.capture.display());
+        ensure!(count > 0, no_frames(&self.args.capture));
         Ok(())
     }
 
@@ -187,7 +187,7 @@ impl<'a> Job<'a> {
         })?;
         match replayed {
             Ok(()) if count == 0 => {
-                bail!("{}: the capture has no frames", self.args.capture.display())
+                bail!(no_frames(&self.args.capture))
             }
             Err(error) if count == 0 || error.is::<io::Error>() => Err(error),
             replayed => Ok(replayed
