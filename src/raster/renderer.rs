@@ -173,6 +173,7 @@ fn draw_clusters<S: Simd>(
     };
     // One cluster waits while the next is found, so that its triangles are fetched as this one is drawn.
     let mut waiting: Option<(&ClusterInView, &[Batch])> = None;
+    let mut may_be_hidden = false;
     for key in bin.iter().map(Some).chain([None]) {
         let next = key.map(|&key| &plan.clusters[key as u32 as usize]);
         if let Some(next) = next
@@ -182,6 +183,13 @@ fn draw_clusters<S: Simd>(
         }
         let next = next.map(|next| (next, batches_of(next)));
         let Some((cluster, batches)) = std::mem::replace(&mut waiting, next) else { continue };
+        // The cluster before it was drawn after it was tested.
+        if std::mem::take(&mut may_be_hidden)
+            && target.tile.hides(simd, cluster.footprint.rect, cluster.footprint.nearest)
+        {
+            continue;
+        }
+        let large_before = target.counters.large_triangles;
         target.counters.clusters_drawn += 1;
         let (span, matrix) =
             (&plan.spans[cluster.span as usize], &plan.transforms[cluster.span as usize]);
@@ -202,6 +210,7 @@ fn draw_clusters<S: Simd>(
         if target.queues.others.len > 0 {
             fill::others(simd, target);
         }
+        may_be_hidden = target.counters.large_triangles > large_before;
     }
     fill::tiny_batches(simd, target, target.queues.tiny.len.div_ceil(LANES));
     target.counters.clusters_hidden = bin.len() as u64 - target.counters.clusters_drawn;

@@ -61,7 +61,12 @@ impl Plane {
     /// The part of the depth that depends on x.
     #[inline(always)]
     pub fn along<S: Simd, V: SimdBase<S, Element = f32>>(&self, x: V) -> V {
-        (x - self.anchor[0]) * self.slope[0] + self.depth
+        self.along_from_anchor(x - self.anchor[0])
+    }
+
+    #[inline(always)]
+    pub fn along_from_anchor<S: Simd, V: SimdBase<S, Element = f32>>(&self, across: V) -> V {
+        across * self.slope[0] + self.depth
     }
 
     /// The depth at `down` samples below the anchor.
@@ -155,14 +160,20 @@ impl Tile {
         for block in set_bits(blocks & !strip.expanded) {
             let block = block % BLOCKS_PER_STRIP;
             let plane = self.planes[strip.owner[block] as usize];
-            let along = plane.along(strip_columns(simd, strip_index));
-            let mut down = f32x8::splat(simd, (block * BLOCK) as i32 as f32 - plane.anchor[1]);
-            for row in &mut strip.rows[block * BLOCK..][..BLOCK] {
-                *row = Row {
-                    depth: plane.depth_at(along, down).bitcast::<i32x8<S>>().into(),
-                    id: [plane.id; _],
-                };
-                down += 1.0;
+            let rows = &mut strip.rows[block * BLOCK..][..BLOCK];
+            if plane.id == 0 {
+                rows.fill(Row { depth: [plane.depth.to_bits() as i32; _], id: [0; _] });
+            } else {
+                let columns = i32x8::simd_from(simd, COLUMNS) + (strip_index * BLOCK) as i32;
+                let along = plane.along(columns.to_float::<f32x8<S>>());
+                let mut down = f32x8::splat(simd, (block * BLOCK) as i32 as f32 - plane.anchor[1]);
+                for row in rows {
+                    *row = Row {
+                        depth: plane.depth_at(along, down).bitcast::<i32x8<S>>().into(),
+                        id: [plane.id; _],
+                    };
+                    down += 1.0;
+                }
             }
             strip.nearest[block] = f32::INFINITY;
             strip.expanded |= 1 << block;
@@ -204,9 +215,4 @@ impl Tile {
         }
         true
     }
-}
-
-#[inline(always)]
-pub fn strip_columns<S: Simd>(simd: S, strip: usize) -> f32x8<S> {
-    (i32x8::simd_from(simd, COLUMNS) + (strip * BLOCK) as i32).to_float()
 }

@@ -2,7 +2,7 @@
 //! hidden, takes whole those that it covers in front of all else, and queues the rows of the rest.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16};
+use fearless_simd::{f32x16, i32x16, mask32x16};
 use fearless_simd_macros::simd;
 
 use super::runs::{self, place};
@@ -25,7 +25,13 @@ pub fn find_runs<S: Simd>(
 ) {
     // All blocks are sorted before any branch depends on one, which would stall on the vector work.
     let mut partial = [[0; STRIPS]; LANES];
-    for lane in set_bits(lanes) {
+    // Nearest first, so that the front of a shape hides the blocks of its back.
+    let keys = ((triangles.least + triangles.most).bitcast::<i32x16<S>>() & -(LANES as i32))
+        | i32x16::simd_from(simd, LANE_NUMBERS);
+    let mut order = keys.compress(mask32x16::from_bitmask(simd, lanes)).to_array();
+    let order = &mut order[..(lanes as u16).count_ones() as usize];
+    order.sort_unstable();
+    for lane in order.iter().rev().map(|&key| key as usize) {
         sort_blocks(
             simd,
             target.tile,
@@ -48,9 +54,14 @@ pub fn find_runs<S: Simd>(
                     bottom.min((run.ilog2() as usize * BLOCK) as i32 + SPAN),
                 );
                 let [a, b, c] = edges_at(triangles, lane, (strip * BLOCK) as i32, top);
+                let across =
+                    ((strip * BLOCK) as i32 as f32 - triangles.anchor[0][lane]).to_bits() as i32;
+                let down = (top as f32 - triangles.anchor[1][lane]).to_bits() as i32;
                 target.queues.runs.push_one([
                     place!(lane as i32, strip as i32, top, bottom),
                     run as i32,
+                    across,
+                    down,
                     a,
                     b,
                     c,

@@ -16,8 +16,8 @@ use crate::raster::surface::{Surface, Surfaces};
 use crate::raster::tile::{BLOCK, COLUMNS, Plane, Row, STRIPS, TILE_SIZE};
 
 /// Rows of one strip that one triangle may cover: their `place!`, a bit for each block that they lie in,
-/// and the three edge functions at their first sample.
-pub type Runs = Queue<5>;
+/// and, at their first sample, the bits of x and y less the anchor's, and the three edge functions.
+pub type Runs = Queue<7>;
 
 /// Packs a run's triangle and rows into a word. Works on integers and on vectors.
 macro_rules! place {
@@ -47,19 +47,19 @@ fn draw_all<S: Simd, const CUTOUT: bool>(
     let (tile, runs, columns) =
         (&mut *target.tile, &mut target.queues.runs, i32x8::simd_from(simd, COLUMNS));
     let mut surfaces = [None; LANES];
-    let [places, blocks, edges @ ..] = &runs.fields;
+    let [places, blocks, across, down, edges @ ..] = &runs.fields;
     for run in 0..runs.len.min(places.len()) {
         let [lane, strip, top, bottom] = places[run].to_le_bytes().map(usize::from);
         let (lane, strip, top, bottom) =
             (lane % LANES, strip % STRIPS, top % TILE_SIZE[1], bottom % TILE_SIZE[1]);
         tile.expand(simd, strip, blocks[run] as u64);
-        let (plane, place) = (&triangles.plane(lane), i32x8::splat(simd, places[run]));
+        let (plane, float) = (&triangles.plane(lane), |bits: i32| f32::from_bits(bits as u32));
         let mut scan = Scan {
             plane,
             edges: three!(edge => columns * triangles.step_x[edge][lane] + edges[edge][run]),
             step_y: three!(edge => triangles.step_y[edge][lane]),
-            along: plane.along(((place >> 5 & (TILE_SIZE[0] - BLOCK) as i32) | columns).to_float()),
-            down: (place >> 16 & 255).to_float::<f32x8<S>>() - plane.anchor[1],
+            along: plane.along_from_anchor(columns.to_float::<f32x8<S>>() + float(across[run])),
+            down: f32x8::splat(simd, float(down[run])),
         };
         let rows = &mut tile.strips[strip].rows;
         if CUTOUT {

@@ -55,7 +55,13 @@ pub fn find_runs<S: Simd>(
             - (one << (top >> BLOCK_BITS & last_block));
         let [a, b, c] = three!(edge => edges[edge] + step_y[edge] * skipped);
         let place = place!(i32x16::simd_from(simd, LANE_NUMBERS), strip, top, bottom);
-        target.queues.runs.push(simd, &[place, blocks, a, b, c], live & skipped.simd_lt(kept));
+        let across = (strip << BLOCK_BITS).to_float::<f32x16<S>>() - triangles.anchor[0];
+        let down = top.to_float::<f32x16<S>>() - triangles.anchor[1];
+        target.queues.runs.push(
+            simd,
+            &[place, blocks, across.bitcast(), down.bitcast(), a, b, c],
+            live & skipped.simd_lt(kept),
+        );
         if target.queues.runs.is_full() {
             runs::draw(simd, target, triangles);
         }
