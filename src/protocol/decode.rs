@@ -47,30 +47,36 @@ impl Decoder {
         }
     }
 
-    #[inline]
+    /// Inlined all the way down, as moving a command from call to call costs more than decoding it.
+    #[inline(always)]
     pub fn decode<'a>(&mut self, record: Record<'a>, diagnostics: &mut Diagnostics) -> Decoded<'a> {
         let Record { offset, action, payload } = record;
-        let mut upload = None;
-        let command = match self.profile.action(action) {
+        let mut decoded = Decoded { command: Command::TooShort, upload: None };
+        let mut oddity = Oddity::ShortRecord(action);
+        match self.profile.action(action) {
             Some(layout) if layout.operation.is_upload() => {
-                decode_upload(&mut self.uploads, layout, record, &mut upload, diagnostics)
-                    .ok_or(Oddity::ShortRecord(action))
+                _ = decode_upload(&mut self.uploads, layout, record, &mut decoded, diagnostics);
             }
             Some(layout) if layout.operation == Operation::Flush => {
-                decode_flush(&self.profile, layout, record)
+                if let Err(Some(kind)) =
+                    decode_flush(&self.profile, layout, payload, &mut decoded.command)
+                {
+                    oddity = Oddity::ShortFlush(kind);
+                }
             }
-            Some(layout) => decode_plain(layout, payload).ok_or(Oddity::ShortRecord(action)),
+            Some(layout) => {
+                decoded.command = decode_plain(layout, payload).unwrap_or(Command::TooShort)
+            }
             None => {
                 let note = (action == NOTE_ACTION).then(|| Note::decode(payload)).flatten();
-                note.map(Command::Note).ok_or(Oddity::UnknownAction(action))
+                (decoded.command, oddity) =
+                    (note.map_or(Command::Unknown, Command::Note), Oddity::UnknownAction(action));
             }
-        };
-        let command = command.unwrap_or_else(|oddity| {
-            let unknown = matches!(oddity, Oddity::UnknownAction(_));
+        }
+        if matches!(decoded.command, Command::TooShort | Command::Unknown) {
             diagnostics.add(oddity, offset);
-            if unknown { Command::Unknown } else { Command::TooShort }
-        });
-        Decoded { command, upload }
+        }
+        decoded
     }
 }
 
@@ -102,78 +108,91 @@ fn decode_plain<'a>(layout: &ActionLayout, payload: Payload<'a>) -> Option<Comma
     })
 }
 
+/// Fills in `command`, unless the payload is too short. The error has the type, if that much was there.
+#[inline(always)]
 fn decode_flush<'a>(
     profile: &Profile,
     layout: &ActionLayout,
-    record: Record<'a>,
-) -> Result<Command<'a>, Oddity> {
-    let payload = record.payload;
-    let word = |field| layout.words.read(field, payload).ok_or(Oddity::ShortRecord(record.action));
+    payload: Payload<'a>,
+    command: &mut Command<'a>,
+) -> Result<(), Option<NodeType>> {
+    let word = |field| layout.words.read(field, payload).ok_or(None);
     let (node, kind) = (NodeName(word(Field::Node)?), NodeType(word(Field::Type)?));
-    let mut flush =
-        Flush { node, kind, fields: Fields::None, links: Default::default(), label: &[] };
-    if let Some(layout) = profile.node_type(kind) {
-        if payload.0.len() < layout.least_bytes {
-            return Err(Oddity::ShortFlush(kind));
+    let layout = profile.node_type(kind);
+    if layout.is_some_and(|layout| payload.0.len() < layout.least_bytes) {
+        return Err(Some(kind));
+    }
+    let fields = layout.map_or(Fields::None, |layout| layout.defaults.clone());
+    *command = Command::Flush(Flush { node, kind, fields, links: Default::default(), label: &[] });
+    if let (Some(layout), Command::Flush(flush)) = (layout, command) {
+        decode_fields(layout, payload, &mut flush.fields);
+        for name in
+            layout.links.iter().filter_map(|&word| payload.word(word)).filter(|&name| name != 0)
+        {
+            flush.links.push(NodeName(name));
         }
-        flush.fields = decode_fields(layout, payload);
-        let names = layout.links.iter().filter_map(|&word| payload.word(word));
-        flush.links.extend(names.filter(|&name| name != 0).map(NodeName));
         flush.label = layout.words.get(Field::Label).map_or(&[], |word| payload.text(word));
     }
-    Ok(Command::Flush(flush))
+    Ok(())
 }
 
-fn decode_fields(layout: &NodeLayout, payload: Payload<'_>) -> Fields {
-    let mut fields = layout.defaults.clone();
-    fields.visit(|field, value| {
-        let Some(at) = layout.words.get(field) else { return };
-        let Some(word) = payload.word(at) else { return };
-        match value {
-            Value::Floats(floats) => _ = payload.read_floats(at, floats),
-            Value::OptionalColour(colour) => {
-                let mut rgb = [0.0; 3];
-                *colour = payload.read_floats(at, &mut rgb).then_some(rgb);
-            }
-            Value::Matrix(rows) => {
-                for (index, row) in rows.iter_mut().enumerate() {
-                    payload.read_floats(at + index * layout.matrix_form.row_words(), row);
+#[inline(always)]
+fn decode_fields(layout: &NodeLayout, payload: Payload<'_>, fields: &mut Fields) {
+    fields.visit(
+        #[inline(always)]
+        |field, value| {
+            let Some(at) = layout.words.get(field) else { return };
+            let Some(word) = payload.word(at) else { return };
+            match value {
+                Value::Floats(floats) => _ = payload.read_floats(at, floats),
+                Value::OptionalColour(colour) => {
+                    let mut rgb = [0.0; 3];
+                    *colour = payload.read_floats(at, &mut rgb).then_some(rgb);
                 }
+                Value::Matrix(rows) => {
+                    for (index, row) in rows.iter_mut().enumerate() {
+                        payload.read_floats(at + index * layout.matrix_form.row_words(), row);
+                    }
+                }
+                Value::Name(name) => *name = NodeName(word),
+                Value::OptionalName(name) => *name = (word != 0).then_some(NodeName(word)),
+                Value::Flag(flag) => *flag = word & layout.flag_mask != 0,
             }
-            Value::Name(name) => *name = NodeName(word),
-            Value::OptionalName(name) => *name = (word != 0).then_some(NodeName(word)),
-            Value::Flag(flag) => *flag = word & layout.flag_mask != 0,
-        }
-    });
-    fields
+        },
+    );
 }
 
+/// Leaves `decoded` alone if the record is too short for a header.
 fn decode_upload(
     uploads: &mut Vec<(Action, Assembly)>,
     layout: &ActionLayout,
     record: Record<'_>,
-    finished: &mut Option<Upload>,
+    decoded: &mut Decoded<'_>,
     diagnostics: &mut Diagnostics,
-) -> Option<Command<'static>> {
+) -> Option<()> {
     let Record { offset, action, payload } = record;
     if let Some(index) = uploads.iter().position(|(open, _)| *open == action) {
         let upload = &mut uploads[index].1;
         if upload.takes(payload, || looks_like_header(layout, payload)) {
-            *finished = upload.push(payload, offset, diagnostics);
-            return Some(Command::UploadData { node: upload.header.node, header: upload.offset });
+            decoded.upload = upload.push(payload, offset, diagnostics);
+            decoded.command =
+                Command::UploadData { node: upload.header.node, header: upload.offset };
+            return Some(());
         }
         uploads.swap_remove(index).1.close(diagnostics);
     }
     let header = decode_header(layout, payload)?;
     if let Err(why) = check_limits(header.shape) {
         uploads.push((action, Assembly::refused(header, offset)));
-        return Some(Command::Refused { node: header.node, why });
+        decoded.command = Command::Refused { node: header.node, why };
+        return Some(());
     }
     match header.shape.total_words() {
-        0 => *finished = Some(Upload { header, offset, words: Vec::new() }),
+        0 => decoded.upload = Some(Upload { header, offset, words: Vec::new() }),
         _ => uploads.push((action, Assembly::new(header, offset))),
     }
-    Some(Command::UploadHeader(header))
+    decoded.command = Command::UploadHeader(header);
+    Some(())
 }
 
 fn decode_header(layout: &ActionLayout, payload: Payload<'_>) -> Option<UploadHeader> {

@@ -176,6 +176,7 @@ impl Fields {
     }
 
     /// The material, texture or bitmap that this node takes from another.
+    #[inline]
     pub fn uses(&self) -> Option<NodeName> {
         match *self {
             Self::Geogroup { material } => Some(material),
@@ -184,7 +185,7 @@ impl Fields {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn visit(&mut self, mut visit: impl FnMut(Field, Value<'_>)) {
         use Value::{Flag, Floats, Matrix, Name, OptionalColour, OptionalName};
         let one = std::slice::from_mut;

@@ -134,13 +134,13 @@ impl Player {
         while !self.is_finished {
             let failure = match self.reader.next_record() {
                 Ok(Some(record)) => {
-                    let decoded = decoder.decode(record, diagnostics);
+                    let mut decoded = decoder.decode(record, diagnostics);
                     watch(record, &decoded);
                     if self.late_dcs.begin_at(record) {
                         diagnostics.add(Oddity::LateDcs, record.offset);
                     }
                     let is_commit = matches!(decoded.command, Command::Commit);
-                    match scene.apply(decoded, record.offset, diagnostics) {
+                    match scene.apply(&mut decoded, record.offset, diagnostics) {
                         Ok(()) if is_commit => return Ok(Some(record.offset)),
                         Ok(()) => None,
                         Err(error) if self.keep_going => {

@@ -44,15 +44,18 @@ struct Referrers {
 }
 
 impl Graph {
+    #[inline]
     pub fn find(&self, name: NodeName) -> Option<Slot> {
         self.slots.get(&name).copied()
     }
 
     /// A name gets its slot when it is first mentioned, so records may come in any order.
+    #[inline]
     pub fn slot(&mut self, name: NodeName) -> Result<Slot, PastLimit> {
-        if let Some(slot) = self.find(name) {
-            return Ok(slot);
-        }
+        self.find(name).map_or_else(|| self.add(name), Ok)
+    }
+
+    fn add(&mut self, name: NodeName) -> Result<Slot, PastLimit> {
         limits::check(self.slots.len() as u64 + 1, limits::NODES as u64, "nodes")?;
         let slot = self.free.pop().unwrap_or_else(|| {
             self.referrers.push(Referrers::default());

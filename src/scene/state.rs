@@ -47,15 +47,15 @@ impl Scene {
     }
 
     /// Applies one record. After a commit, [`Self::frame`] gives the frame.
-    #[inline]
+    #[inline(always)]
     pub fn apply(
         &mut self,
-        decoded: Decoded<'_>,
+        decoded: &mut Decoded<'_>,
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), LimitError> {
-        let mut applied = self.command(decoded.command, offset, diagnostics);
-        if let Some(upload) = decoded.upload {
+        let mut applied = self.command(&decoded.command, offset, diagnostics);
+        if let Some(upload) = decoded.upload.take() {
             applied = applied.and(self.upload(upload));
         }
         if self.graph.is_cluttered() {
@@ -89,12 +89,12 @@ impl Scene {
     #[inline]
     fn command(
         &mut self,
-        command: Command<'_>,
+        command: &Command<'_>,
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), PastLimit> {
         let mut linked = Ok(());
-        match command {
+        match *command {
             Command::Init(_) if std::mem::replace(&mut self.seen_init, true) => {
                 diagnostics.add(Oddity::SecondInit, offset)
             }
@@ -102,7 +102,7 @@ impl Scene {
             Command::Delete { node } => {
                 self.graph.find(node).into_iter().for_each(|slot| self.graph.delete(slot))
             }
-            Command::Flush(flush) => linked = self.flush(flush, offset)?,
+            Command::Flush(ref flush) => linked = self.flush(flush, offset)?,
             Command::Attach { parent, child } => {
                 let (parent, child) = (self.graph.slot(parent)?, self.graph.slot(child)?);
                 linked = self.graph.attach(parent, child, offset);
@@ -157,31 +157,35 @@ impl Scene {
 
     fn flush(
         &mut self,
-        flush: Flush<'_>,
+        flush: &Flush<'_>,
         offset: ByteOffset,
     ) -> Result<Result<(), Cycle>, PastLimit> {
         let (slot, role) = (self.graph.slot(flush.node)?, self.role(flush.kind));
         let used = flush.fields.uses().map(|name| self.graph.slot(name)).transpose()?;
-        let children = flush
-            .links
-            .iter()
-            .map(|&name| self.graph.slot(name))
-            .collect::<Result<SmallVec<[Slot; 4]>, _>>()?;
+        let mut children = SmallVec::<[Slot; 4]>::new();
+        for &name in &flush.links {
+            children.push(self.graph.slot(name)?);
+        }
         if matches!(flush.fields, Fields::View(_)) {
             self.last_view = Some(flush.node);
         }
         let node = self.graph.nodes.edit(slot);
         (node.kind, node.role, node.fields, node.flushed) =
-            (Some(flush.kind), role, flush.fields, Some(offset));
+            (Some(flush.kind), role, flush.fields.clone(), Some(offset));
         node.first_flushed.get_or_insert(offset);
         if node.label.as_deref().unwrap_or_default().as_bytes() != flush.label {
             node.label =
                 (!flush.label.is_empty()).then(|| String::from_utf8_lossy(flush.label).into());
         }
+        let had_links = node.children().first().is_some_and(|link| link.by_field);
         if node.uses != used {
             self.graph.set_uses(slot, used);
         }
-        Ok(self.graph.set_field_links(slot, &children, offset))
+        Ok(if had_links || !children.is_empty() {
+            self.graph.set_field_links(slot, &children, offset)
+        } else {
+            Ok(())
+        })
     }
 
     fn upload(&mut self, Upload { header, offset, words }: Upload) -> Result<(), PastLimit> {
