@@ -59,10 +59,7 @@ impl Comparison<'_> {
             Ok((expected, actual)) => {
                 verdict.compared = 1;
                 let evidence = Evidence::new(0, Some(&expected), &actual, self.tolerance);
-                if let Some(Failure { mut finding, needed }) = self.judge(&evidence) {
-                    if self.wants_pictures {
-                        evidence.add_pictures(&mut finding);
-                    }
+                if let Some(Failure { finding, needed }) = self.judge_while_painting(&evidence) {
                     verdict.differing.add(0);
                     verdict.needed = needed;
                     verdict.findings.extend((self.max_findings > 0).then_some(finding));
@@ -141,6 +138,23 @@ impl Comparison<'_> {
             None => None,
         };
         Some(Failure { finding, needed })
+    }
+
+    /// Painting takes as long as judging, so it starts before the verdict is known.
+    fn judge_while_painting(&self, evidence: &Evidence<'_>) -> Option<Failure> {
+        if !self.wants_pictures || evidence.deltas.as_ref().is_some_and(|it| it.rows.is_empty()) {
+            return self.judge(evidence);
+        }
+        let (mut failure, mut painted) = (None, Finding::default());
+        std::thread::scope(|scope| {
+            scope.spawn(|| failure = self.judge(evidence));
+            evidence.add_pictures(&mut painted);
+        });
+        let Failure { finding, needed } = failure?;
+        Some(Failure {
+            finding: Finding { pngs: painted.pngs, notes: painted.notes, ..finding },
+            needed,
+        })
     }
 
     fn explain(

@@ -85,14 +85,15 @@ impl Listing {
                 Ok(Some(record)) => record,
                 Ok(None) => return self.finish().map(|()| None),
                 Err(damage) => {
-                    let Some(offset) = damage.skippable_at().filter(|_| self.keep_going) else {
-                        bail!("{}: {damage}", self.path.display());
-                    };
-                    self.reader.resume();
-                    self.decoder.abandon_uploads(&mut self.diagnostics);
-                    let lost = self.reader.position().0 - offset.0;
-                    let loss = format!("{damage}; {lost} bytes were skipped");
-                    self.diagnostics.add(Oddity::Lost(loss), offset);
+                    let skipped = self.decoder.skip_damage(
+                        &mut self.reader,
+                        &damage,
+                        self.keep_going,
+                        &mut self.diagnostics,
+                    );
+                    if let Err(message) = skipped {
+                        bail!("{}: {message}", self.path.display());
+                    }
                     continue;
                 }
             };

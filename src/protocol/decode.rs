@@ -5,7 +5,7 @@ use super::{
     ActionLayout, Camera, Command, Diagnostics, Field, Fields, Flush, NOTE_ACTION, NodeLayout,
     NodeName, NodeType, Note, Oddity, Operation, Profile, Upload, UploadHeader, UploadShape, Value,
 };
-use crate::capture::{Action, ByteOffset, Payload, Record};
+use crate::capture::{Action, ByteOffset, Damage, Payload, Reader, Record};
 use crate::limits::{self, PastLimit};
 
 const ONE: u32 = 1f32.to_bits();
@@ -45,6 +45,26 @@ impl Decoder {
             upload.close(diagnostics);
             *upload = Assembly::refused(upload.header, upload.offset);
         }
+    }
+
+    /// With `keep_going`, moves the reader past damage and notes the loss. Otherwise, or if nothing sound
+    /// can follow, gives the message for the user.
+    pub fn skip_damage(
+        &mut self,
+        reader: &mut Reader,
+        damage: &Damage,
+        keep_going: bool,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), String> {
+        let offset = damage.skippable_at().ok_or_else(|| damage.to_string())?;
+        if !keep_going {
+            return Err(format!("{damage}; --keep-going reads on past it"));
+        }
+        reader.resume();
+        self.abandon_uploads(diagnostics);
+        let lost = reader.position().0 - offset.0;
+        diagnostics.add(Oddity::Lost(format!("{damage}; {lost} bytes were skipped")), offset);
+        Ok(())
     }
 
     /// Inlined all the way down, as moving a command from call to call costs more than decoding it.

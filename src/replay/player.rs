@@ -161,19 +161,9 @@ impl Player {
                     }
                     None
                 }
-                Err(damage) => match damage.skippable_at() {
-                    Some(offset) if self.keep_going => {
-                        self.reader.resume();
-                        decoder.abandon_uploads(diagnostics);
-                        let lost = self.reader.position().0 - offset.0;
-                        diagnostics.add(
-                            Oddity::Lost(format!("{damage}; {lost} bytes were skipped")),
-                            offset,
-                        );
-                        None
-                    }
-                    _ => Some(damage.to_string()),
-                },
+                Err(damage) => decoder
+                    .skip_damage(&mut self.reader, &damage, self.keep_going, diagnostics)
+                    .err(),
             };
             if let Some(failure) = failure {
                 self.is_finished = true;
