@@ -12,7 +12,7 @@ use super::{records, tree};
 use crate::image::PngEffort;
 use crate::inspect::{Explanation, FreeCamera, NodeRef, Shot};
 use crate::raster::Supersampling;
-use crate::replay::{Settings, Worker};
+use crate::replay::{Engine, Settings, Worker};
 use crate::scene::Frame;
 
 #[derive(Deserialize)]
@@ -66,6 +66,7 @@ pub struct Api {
     pub index: SharedIndex,
     pub cursor: Mutex<Cursor>,
     pub settings: Settings,
+    pub engine: Engine,
 }
 
 impl Api {
@@ -73,29 +74,35 @@ impl Api {
         json(&self.index.lock().status)
     }
 
-    /// Call within `Engine::install`.
     pub fn answer(&self, worker: &mut Worker, question: Question) -> Result<Answer> {
         let Question { frame: number, shot, samples, topic } = question;
-        let seek = || self.cursor.lock().expect("no panic while locked").seek(&self.index, number);
         let settings =
             &Settings { samples: samples.unwrap_or(self.settings.samples), ..self.settings };
         match topic {
             Topic::Picture => {
-                let image = shot.render(worker, &seek()?.frame, settings)?;
-                Ok(Answer::Png(image.to_png(PngEffort::Fast)))
+                self.at(number, |now| shot.render(worker, &now.frame, settings).map(drop))?;
+                Ok(Answer::Png(worker.image.to_png(PngEffort::Fast)))
             }
-            Topic::Takeoff => json(&takeoff(worker, &seek()?.frame, settings)?),
-            Topic::Pick { pixel } => json(&shot.pick(worker, &seek()?.frame, settings, pixel)?),
-            Topic::Node { node } => {
-                let Moment { frame, unfinished } = seek()?;
+            Topic::Takeoff => self.at(number, |now| json(&takeoff(worker, &now.frame, settings)?)),
+            Topic::Pick { pixel } => {
+                self.at(number, |now| json(&shot.pick(worker, &now.frame, settings, pixel)?))
+            }
+            Topic::Node { node } => self.at(number, |Moment { frame, unfinished }| {
                 let explanation = shot.explain(worker, &frame, settings, &node, &unfinished)?;
                 let sentences = explanation.reasons.iter().map(ToString::to_string).collect();
                 json(&NodeReport { explanation, sentences })
-            }
-            Topic::Groups => json(&tree::groups(&seek()?.frame)),
-            Topic::Branch(query) => json(&tree::list(&seek()?.frame, query)),
+            }),
+            Topic::Groups => self.at(number, |now| json(&tree::groups(&now.frame))),
+            Topic::Branch(query) => self.at(number, |now| json(&tree::list(&now.frame, query))),
             Topic::Records(query) => json(&records::page(&self.index, number, query)?),
         }
+    }
+
+    /// Frames take turns on the engine. Sharing it, later ones would finish first and waste the earlier.
+    fn at<T: Send>(&self, number: u64, work: impl FnOnce(Moment) -> Result<T> + Send) -> Result<T> {
+        let mut cursor = self.cursor.lock().expect("no panic while locked");
+        let moment = cursor.seek(&self.index, number)?;
+        self.engine.install(|| work(moment))
     }
 }
 

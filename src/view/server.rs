@@ -56,7 +56,6 @@ pub struct Viewer {
     server: Server,
     port: u16,
     api: Api,
-    engine: Engine,
 }
 
 struct Reply {
@@ -95,8 +94,8 @@ impl Viewer {
         }
         let indexer = Indexer { tape, index: index.clone(), given_profile: options.profile, tell };
         thread::spawn(|| indexer.run());
-        let api = Api { index, cursor: Default::default(), settings: options.settings };
-        Ok(Self { server, port, api, engine })
+        let api = Api { index, cursor: Default::default(), settings: options.settings, engine };
+        Ok(Self { server, port, api })
     }
 
     pub fn url(&self) -> String {
@@ -106,7 +105,7 @@ impl Viewer {
     /// Returns only if listening fails.
     pub fn serve(self) -> Result<()> {
         let serve = || -> std::io::Result<()> {
-            let mut worker = self.engine.worker();
+            let mut worker = self.api.engine.worker();
             loop {
                 let mut request = self.server.recv().inspect_err(|_| self.server.unblock())?;
                 let reply = self.reply(&mut worker, &mut request);
@@ -134,7 +133,7 @@ impl Viewer {
             (Method::Post, "/ask") => {
                 let body = std::io::BufReader::new(request.as_reader().take(QUESTION_BYTES));
                 match serde_json::from_reader(body) {
-                    Ok(question) => self.engine.install(|| self.api.answer(worker, question)),
+                    Ok(question) => self.api.answer(worker, question),
                     Err(error) => return Reply::refusal(400, error),
                 }
             }
