@@ -71,7 +71,8 @@ impl Output {
             "{} exists, and may hold your edits; --force replaces it",
             path.display()
         );
-        files::write(&path, make()?.as_bytes())
+        let text = make()?;
+        files::write_through_link(&path, |file| Ok(file.write_all(text.as_bytes())?))
     }
 }
 
