@@ -45,7 +45,7 @@
 //! ```
 #![warn(missing_docs)]
 
-// The modules are visible so that the binary, xtask, the tests and the benchmarks can share them.
+// The hidden modules are visible so that the binary, xtask, the tests and the benchmarks can share them.
 // Only `bake` and the items exported by name below are promised to other crates.
 pub mod bake;
 #[doc(hidden)]
@@ -66,22 +66,19 @@ pub mod image;
 pub mod infer;
 #[doc(hidden)]
 pub mod inspect;
-#[doc(hidden)]
-pub mod limits;
+mod limits;
 #[doc(hidden)]
 pub mod protocol;
 #[doc(hidden)]
 pub mod raster;
 #[doc(hidden)]
 pub mod replay;
-#[doc(hidden)]
-pub mod report;
+mod report;
 #[doc(hidden)]
 pub mod scene;
 #[doc(hidden)]
 pub mod text;
-#[doc(hidden)]
-pub mod view;
+mod view;
 
 pub use capture::Capture;
 pub use golden::GoldenStore;

@@ -186,7 +186,8 @@ fn making_and_deleting_nodes_does_not_grow_the_scene() {
             .into_iter()
             .for_each(|name| builder.encoder.delete(name).unwrap());
     }
-    assert_eq!(builder.player().last().unwrap().unwrap().nodes.slot_count(), 5);
+    // The view, the root, and the shapes of two frames, as slots are freed at a commit.
+    assert_eq!(builder.player().last().unwrap().unwrap().nodes.slot_count(), 8);
     assert_eq!(middles(&builder), [SEEN_RED; 300]);
 }
 
