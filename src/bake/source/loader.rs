@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -54,17 +54,23 @@ impl Loader {
 
     /// A file's bytes, unpacked if its name ends in `.gz`.
     pub fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
-        let read = || {
+        let open = || {
             let file = File::open(path)?;
-            let reader: Box<dyn Read> = if has_extension(path, "gz") {
-                Box::new(MultiGzDecoder::new(file))
-            } else {
-                Box::new(file)
-            };
-            let (mut bytes, mut limited) = (Vec::new(), reader.take(MAX_FILE_BYTES));
-            limited.read_to_end(&mut bytes)?;
-            let is_whole = limited.into_inner().read(&mut [0])? == 0;
-            ensure!(is_whole, "it holds more than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            let is_packed = has_extension(path, "gz");
+            let reader: Box<dyn Read> =
+                if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+            anyhow::Ok(reader.take(MAX_FILE_BYTES + 1))
+        };
+        // Measured first, as a buffer that doubles its way to the limit takes several times the memory.
+        let read = || {
+            let size = io::copy(&mut open()?, &mut io::sink())?;
+            ensure!(
+                size <= MAX_FILE_BYTES,
+                "it holds more than the limit of {} MiB",
+                MAX_FILE_BYTES >> 20
+            );
+            let mut bytes = Vec::with_capacity(size as usize);
+            open()?.take(size).read_to_end(&mut bytes)?;
             Ok(bytes)
         };
         self.inputs.push(path.to_owned());

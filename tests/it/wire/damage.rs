@@ -170,21 +170,22 @@ fn packed_captures_play_whole_cut_or_in_members() {
 fn a_small_gzip_of_gigabytes_is_streamed() {
     let folder = tempfile::tempdir().unwrap();
     let bomb = [gzip(moving(1).bytes()), gzip(&vec![0; 32 << 20]).repeat(64)].concat();
-    std::fs::write(folder.path().join("bomb.gz"), bomb).unwrap();
-    let script = "ulimit -d 200000 && exec \"$0\" hash bomb.gz --threads 1 --profile rel410";
-    let output = std::process::Command::new("sh")
-        .args(["-c", script, crate::support::BINARY])
-        .current_dir(&folder)
-        .output();
-    assert_eq!(
-        crate::support::Run::from(output.unwrap())
-            .exits(0)
-            .says("cut short")
-            .stdout
-            .lines()
-            .count(),
-        1
-    );
+    std::fs::write(folder.path().join("bomb.obj.gz"), bomb).unwrap();
+    let capped = |arguments: &str| {
+        let script = format!("ulimit -d 200000 && exec \"$0\" {arguments}");
+        let mut shell = std::process::Command::new("sh");
+        crate::support::Run::from(
+            shell
+                .args(["-c", &script, crate::support::BINARY])
+                .current_dir(&folder)
+                .output()
+                .unwrap(),
+        )
+    };
+    let replayed =
+        capped("hash bomb.obj.gz --threads 1 --profile rel410").exits(0).says("cut short");
+    assert_eq!(replayed.stdout.lines().count(), 1);
+    capped("bake bomb.obj.gz -o baked.raw.bin").exits(2).says("limit of 512 MiB");
 }
 
 #[test]
