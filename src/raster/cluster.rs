@@ -1,139 +1,158 @@
 //! A mesh cut into small, compact groups of triangles, laid out for SIMD.
 //!
 //! Corners are stored per triangle, not indexed: transforming a vertex again costs less than gathering
-//! it, and gives the same bits. How triangles are grouped affects speed alone.
+//! it, and gives the same bits.
 
-use glam::Vec3;
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use smallvec::SmallVec;
 
-use super::{Bounds, Mesh, Triangle};
+use super::grouping::Grouping;
+use super::lanes::{Floats, Ints, MOST_LANES, lanes, three};
+use super::mesh::Range4;
+use super::prefetch::prefetch;
+use super::{Bounds, Mesh};
 
-pub const LANES: usize = 16;
-const BATCHES_PER_CLUSTER: usize = 4;
-const TRIANGLES_PER_CLUSTER: usize = LANES * BATCHES_PER_CLUSTER;
+pub const MOST_PER_CLUSTER: usize = 64;
+/// Three axes of three corners, and the order.
+const COLUMNS: usize = 10;
+/// A mesh that has moved keeps its grouping until the clusters are this much looser.
+const MOST_LOOSENING: f32 = 1.5;
 
-/// Spare lanes hold a triangle with no area.
-#[derive(Clone)]
-#[repr(align(64))]
-pub struct Batch {
-    /// By corner, then axis, then triangle.
-    pub corners: [[[f32; LANES]; 3]; 3],
-    pub order: [i32; LANES],
-}
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(32))]
+struct Aligned([u32; 8]);
 
-impl Batch {
-    /// Sixteen triangles that are all one point.
-    pub fn collapsed(point: [f32; 3]) -> Self {
-        Self { corners: [point.map(|value| [value; LANES]); 3], order: [0; LANES] }
-    }
-
-    /// A hint to the cache. Clusters are drawn in an order that the CPU cannot foresee.
-    #[inline(always)]
-    pub fn prefetch(&self) {
-        #[cfg(target_arch = "x86_64")]
-        for line in self
-            .corners
-            .as_flattened()
-            .iter()
-            .map(|line| line.as_ptr().cast())
-            .chain([self.order.as_ptr().cast()])
-        {
-            // SAFETY: every x86-64 CPU has SSE, and a prefetch has no effect on the program.
-            #[allow(unsafe_code)]
-            unsafe {
-                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line);
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn set(&mut self, lane: usize, corners: [[f32; 3]; 3], order: i32) {
-        for (stored, corner) in self.corners.iter_mut().zip(corners) {
-            for (values, value) in stored.iter_mut().zip(corner) {
-                values[lane] = value;
-            }
-        }
-        self.order[lane] = order;
-    }
-}
-
+#[repr(C)]
 pub struct Clusters {
-    pub bounds: Vec<Bounds>,
-    batches: Vec<Batch>,
+    words: Box<[Aligned]>,
+    pub parts: SmallVec<[Part; 1]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Part {
+    first_word: u32,
+    len: u32,
+    pub bounds: Bounds,
+}
+
+/// One cluster's triangles, as columns.
+#[derive(Clone, Copy)]
+pub struct Cluster<'a> {
+    words: &'a [u32],
+    pub len: usize,
 }
 
 impl Clusters {
     pub fn new(mesh: &Mesh) -> Self {
-        let mut triangles = mesh.triangles();
-        if triangles.len() > 2 * TRIANGLES_PER_CLUSTER {
-            triangles = along_z_curve(mesh, &triangles);
-        }
-        let position = |index| mesh.vertices().position(index);
-        let mut batches = Vec::with_capacity(triangles.len().div_ceil(LANES));
-        for group in triangles.chunks(LANES) {
-            batches.push(Batch::collapsed(position(group[0].corners[0])));
-            let batch = batches.last_mut().expect("one was just added");
-            for (lane, &Triangle { order, corners: [a, b, c] }) in group.iter().enumerate() {
-                batch.set(lane, [position(a), position(b), position(c)], order as i32);
+        if let Some((grouping, looseness)) = mesh.grouping().get()
+            && grouping.orders.len() == mesh.most_triangles() as usize
+            && mesh.triangles().count() == grouping.orders.len()
+        {
+            let clusters = Self::gather(mesh, &grouping);
+            if clusters.looseness(mesh) <= looseness * MOST_LOOSENING {
+                return clusters;
             }
         }
-        Self { bounds: batches.chunks(BATCHES_PER_CLUSTER).map(bounds_of).collect(), batches }
+        let grouping = Grouping::new(mesh);
+        let clusters = Self::gather(mesh, &grouping);
+        mesh.grouping().set(grouping, clusters.looseness(mesh));
+        clusters
     }
 
-    #[inline]
-    pub fn batches(&self, cluster: u32) -> &[Batch] {
-        let rest = &self.batches[cluster as usize * BATCHES_PER_CLUSTER..];
-        &rest[..rest.len().min(BATCHES_PER_CLUSTER)]
+    #[inline(always)]
+    pub fn get(&self, part: &Part) -> Cluster<'_> {
+        let (words, len) = (bytemuck::cast_slice(&self.words), part.len as usize);
+        Cluster { words: &words[part.first_word as usize..][..reach(len)], len }
+    }
+
+    fn gather(mesh: &Mesh, grouping: &Grouping) -> Self {
+        let sizes = grouping.sizes.iter().map(|&size| usize::from(size));
+        let word_count = sizes.clone().map(|len| COLUMNS * pitch(len)).sum::<usize>() + MOST_LANES;
+        let mut words = bytemuck::zeroed_slice_box(word_count / 8);
+        let (table, vertices) = (mesh.corners(), mesh.vertices());
+        let (mut parts, mut orders, mut first_word) =
+            (SmallVec::with_capacity(sizes.len()), &grouping.orders[..], 0);
+        let mut columns = [[0; MOST_PER_CLUSTER]; COLUMNS];
+        for len in sizes {
+            // Spare lanes repeat the last triangle, and so leave the bounds as they are.
+            for lane in 0..pitch(len).min(MOST_PER_CLUSTER) {
+                let order = orders[lane.min(len - 1)];
+                for (corner, index) in table.of(order).into_iter().enumerate() {
+                    for (axis, value) in vertices.position(index).into_iter().enumerate() {
+                        columns[3 * corner + axis][lane] = value.to_bits();
+                    }
+                }
+                columns[COLUMNS - 1][lane] = order;
+            }
+            let out: &mut [u32] = &mut bytemuck::cast_slice_mut(&mut words)[first_word..];
+            for (out, column) in out.chunks_exact_mut(pitch(len)).zip(&columns) {
+                out.copy_from_slice(&column[..pitch(len)]);
+            }
+            let bounds = bounds_of(&columns, pitch(len));
+            parts.push(Part { first_word: first_word as u32, len: len as u32, bounds });
+            (orders, first_word) = (&orders[len..], first_word + COLUMNS * pitch(len));
+        }
+        Self { words, parts }
+    }
+
+    /// How large the clusters are beside the mesh.
+    fn looseness(&self, mesh: &Mesh) -> f32 {
+        let girths: f32 = self.parts.iter().map(|part| part.bounds.girth()).sum();
+        girths / mesh.bounds().map_or(1.0, Bounds::girth)
     }
 }
 
-fn bounds_of(batches: &[Batch]) -> Bounds {
-    let mut bounds = Bounds::EMPTY;
-    for axis in 0..3 {
-        let (mut low, mut high) = ([f32::INFINITY; 4], [f32::NEG_INFINITY; 4]);
-        for corner in batches.iter().flat_map(|batch| &batch.corners) {
-            for values in corner[axis].as_chunks::<4>().0 {
-                low = std::array::from_fn(|lane| {
-                    if values[lane] < low[lane] { values[lane] } else { low[lane] }
-                });
-                high = std::array::from_fn(|lane| {
-                    if values[lane] > high[lane] { values[lane] } else { high[lane] }
-                });
-            }
-        }
-        bounds.low[axis] = low.into_iter().fold(f32::INFINITY, f32::min);
-        bounds.high[axis] = high.into_iter().fold(f32::NEG_INFINITY, f32::max);
+impl Cluster<'_> {
+    /// By corner and axis, the triangles from `at` on, and their orders. Lanes past the last hold anything.
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, at: usize) -> ([[Floats<S>; 3]; 3], Ints<S>) {
+        let (words, pitch) = (&self.words[at..], pitch(self.len));
+        let order = column(simd, words, (COLUMNS - 1) * pitch).bitcast();
+        (
+            three!(corner => three!(axis => column(simd, words, (3 * corner + axis) * pitch).bitcast())),
+            order,
+        )
     }
-    bounds
+
+    /// Fetches as much of the cluster as `triangles` take up, after as much as `at` triangles do.
+    #[inline(always)]
+    pub fn prefetch(&self, at: usize, triangles: usize) {
+        prefetch(
+            self.words.as_ptr().wrapping_add(at * COLUMNS),
+            (triangles * COLUMNS).div_ceil(16),
+        );
+    }
 }
 
-/// Orders triangles by the Morton code of their centres, so that neighbours in the list are close in space.
-fn along_z_curve(mesh: &Mesh, triangles: &[Triangle]) -> Vec<Triangle> {
-    const SPREAD: [u32; 256] = {
-        let (mut table, mut cell) = ([0; 256], 1);
-        while cell < 256 {
-            table[cell] = table[cell >> 1] << 3 | (cell as u32 & 1);
-            cell += 1;
+#[inline(always)]
+fn column<S: Simd>(simd: S, words: &[u32], start: usize) -> S::u32s {
+    S::u32s::from_slice(simd, &words[start..start + lanes::<S>()])
+}
+
+/// From one column to the next. Vectors of eight stay aligned, and the least of meshes stay small.
+#[inline(always)]
+fn pitch(len: usize) -> usize {
+    if len <= 4 { 4 } else { len.next_multiple_of(8) }
+}
+
+/// The words that loading a cluster may read, as the widest vector runs on past the last column.
+#[inline(always)]
+fn reach(len: usize) -> usize {
+    COLUMNS * pitch(len) + MOST_LANES
+}
+
+fn bounds_of(columns: &[[u32; MOST_PER_CLUSTER]; COLUMNS], len: usize) -> Bounds {
+    let ranges = three!(axis => {
+        let mut range = Range4::EMPTY;
+        for corner in 0..3 {
+            let values = columns[3 * corner + axis][..len].as_chunks::<4>().0;
+            values.iter().for_each(|&values| range.include(bytemuck::cast(values)));
         }
-        table
-    };
-    let bounds = mesh.bounds().expect("a mesh with triangles has finite vertices");
-    let low = Vec3::from(bounds.low);
-    let scale = 1023.0 / (Vec3::from(bounds.high) - low).max_element();
-    // A third of each vertex's cell, with the axes 21 bits apart, so that a centre is two additions.
-    let cells: Vec<u64> = (0..mesh.vertices().count() as u32)
-        .map(|index| {
-            let cell =
-                ((Vec3::from(mesh.vertices().position(index)) - low) * (scale * 341.0)).to_array();
-            cell.into_iter()
-                .fold(0, |packed, axis| packed << 21 | u64::from((axis as u32).min(1023 * 341)))
-        })
-        .collect();
-    let key = |(index, triangle): (usize, &Triangle)| {
-        let centre: u64 = triangle.corners.iter().map(|&corner| cells[corner as usize]).sum();
-        let spread = |axis: u32| SPREAD[(centre >> (21 * axis + 12)) as usize & 255] << axis;
-        (spread(0) | spread(1) | spread(2), index as u32)
-    };
-    let mut keys: Vec<(u32, u32)> = triangles.iter().enumerate().map(key).collect();
-    radsort::sort_by_key(&mut keys, |&(code, _)| code);
-    keys.into_iter().map(|(_, index)| triangles[index as usize]).collect()
+        range
+    });
+    Bounds {
+        low: three!(axis => ranges[axis].low.into_iter().fold(f32::INFINITY, f32::min)),
+        high: three!(axis => ranges[axis].high.into_iter().fold(f32::NEG_INFINITY, f32::max)),
+    }
 }

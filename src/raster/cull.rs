@@ -4,162 +4,185 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+use super::cluster::Cluster;
 use super::colour::{pack, to_bytes};
-use super::footprint::{Footprint, everywhere, footprint, rounding_error};
-use super::lanes::Transform;
+use super::footprint::{Footprint, Transforms, footprints};
+use super::lanes::{Floats, MOST_LANES, Transform, four, lanes, set_bits, three};
+use super::prefetch::prefetch;
 use super::screen::Screen;
 use super::tile::TILE_SIZE;
-use super::{Gamma, Mesh, Stage};
+use super::{Bounds, Gamma, Mesh, Stage};
 
 /// Each draw's ids start at a multiple of `1 << ID_GROUP_BITS`, so a small table leads back to the draw.
 const ID_GROUP_BITS: u32 = 4;
+
+/// How much work a draw's colours take, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Finish {
+    /// One colour all over.
+    Flat,
+    Smooth,
+    Textured,
+    CutOut,
+}
 
 /// The ids of one draw in view. The first of a frame stands for the background.
 #[derive(Clone, Copy)]
 pub struct Span {
     pub first_id: i32,
     pub end_id: i32,
-    /// Linear, and after gamma. Meaningless unless `is_flat`.
+    /// Linear, and after gamma. Meaningless unless the finish is flat.
     pub colour: u32,
     pub shown_colour: u32,
-    pub is_flat: bool,
-    pub is_cutout: bool,
     pub draw: u32,
+    pub finish: Finish,
 }
 
-pub struct ClusterInView {
-    pub span: u32,
-    pub cluster: u32,
+pub struct ClusterInView<'a> {
+    pub triangles: Cluster<'a>,
     pub footprint: Footprint,
+    pub first_id: i32,
+    pub placement: u32,
+    pub finish: Finish,
 }
 
-/// One frame's work, in buffers that the next frame reuses.
-#[derive(Default)]
-pub struct Plan {
+/// One frame's work.
+pub struct Plan<'a> {
     pub spans: Vec<Span>,
-    /// One for each span.
+    /// One for each placement.
     pub transforms: Vec<Transform>,
-    footprints: Vec<Footprint>,
     span_of_group: Vec<u32>,
-    pub clusters: Vec<ClusterInView>,
-    /// For each tile, row by row: its clusters' indices, under a key that sorts them front to back.
-    pub bins: Vec<Vec<u64>>,
+    pub clusters: Vec<ClusterInView<'a>>,
     pub tiles_across: usize,
 }
 
-impl Plan {
-    #[inline(always)]
-    pub fn span_index(&self, id: i32) -> usize {
-        self.span_of_group[id as usize >> ID_GROUP_BITS] as usize
-    }
+/// A cluster's index, after a key that sorts it front to back.
+pub type Binned = (u16, u32);
 
+impl<'a> Plan<'a> {
     #[inline(always)]
     pub fn span(&self, id: i32) -> &Span {
-        &self.spans[self.span_index(id)]
+        &self.spans[self.span_of_group[id as usize >> ID_GROUP_BITS] as usize]
     }
 
+    /// Returns its first id.
     #[inline(always)]
-    fn add_span(&mut self, span: Span, triangles: u32, transform: Transform, footprint: Footprint) {
+    fn add_span(
+        &mut self,
+        (draw, triangles): (u32, u32),
+        (finish, colour): (Finish, [f32; 3]),
+        gamma: &[u8; 256],
+    ) -> i32 {
         let first_id = (self.span_of_group.len() << ID_GROUP_BITS) as i32;
-        let end_id = first_id + triangles as i32;
         let groups = triangles.div_ceil(1 << ID_GROUP_BITS) as usize;
         self.span_of_group.extend(std::iter::repeat_n(self.spans.len() as u32, groups));
-        self.spans.push(Span { first_id, end_id, ..span });
-        self.transforms.push(transform);
-        self.footprints.push(footprint);
-    }
-
-    #[inline(always)]
-    fn bin(&mut self, cluster: ClusterInView) {
-        let Footprint { rect, nearest, .. } = cluster.footprint;
-        let key = u64::from(!nearest.to_bits()) << 32 | self.clusters.len() as u64;
-        for row in rect.first[1] as usize / TILE_SIZE[1]..rect.last[1] as usize / TILE_SIZE[1] + 1 {
-            for column in
-                rect.first[0] as usize / TILE_SIZE[0]..rect.last[0] as usize / TILE_SIZE[0] + 1
-            {
-                self.bins[row * self.tiles_across + column].push(key);
-            }
-        }
-        self.clusters.push(cluster);
-    }
-}
-
-#[simd]
-pub fn plan<S: Simd>(simd: S, plan: &mut Plan, stage: &Stage<'_>, screen: &Screen, gamma: Gamma) {
-    find_draws(simd, plan, stage, screen, gamma);
-    prepare_meshes(plan.spans[1..].iter().map(|span| stage.draws[span.draw as usize].mesh));
-
-    plan.tiles_across = (screen.size[0] as usize).div_ceil(TILE_SIZE[0]);
-    plan.bins.resize_with(
-        plan.tiles_across * (screen.size[1] as usize).div_ceil(TILE_SIZE[1]),
-        Vec::new,
-    );
-    plan.bins.iter_mut().for_each(Vec::clear);
-    plan.clusters.clear();
-    for span in 1..plan.spans.len() {
-        let mesh = stage.draws[plan.spans[span].draw as usize].mesh;
-        let (matrix, boxes) = (plan.transforms[span], &mesh.clusters().bounds);
-        if boxes.len() == 1 {
-            plan.bin(ClusterInView {
-                span: span as u32,
-                cluster: 0,
-                footprint: plan.footprints[span],
-            });
-            continue;
-        }
-        let Some(error) = mesh.bounds().map(|bounds| rounding_error(&matrix, bounds)) else {
-            continue;
-        };
-        for (cluster, bounds) in boxes.iter().enumerate() {
-            if let Some(footprint) = footprint(simd, screen, &matrix, error, bounds) {
-                plan.bin(ClusterInView { span: span as u32, cluster: cluster as u32, footprint });
-            }
-        }
-    }
-}
-
-#[simd]
-fn find_draws<S: Simd>(simd: S, plan: &mut Plan, stage: &Stage<'_>, screen: &Screen, gamma: Gamma) {
-    let table = gamma.table();
-    let flat = |colour| {
         let bytes = to_bytes(colour);
-        let (colour, shown_colour) =
-            (pack(bytes), pack(bytes.map(|byte| table[usize::from(byte)])));
-        Span {
-            first_id: 0,
-            end_id: 0,
-            colour,
-            shown_colour,
-            is_flat: true,
-            is_cutout: false,
-            draw: u32::MAX,
-        }
-    };
-    plan.spans.clear();
-    plan.transforms.clear();
-    plan.footprints.clear();
-    plan.span_of_group.clear();
-    plan.add_span(flat(stage.background), 1, Transform::default(), everywhere(screen));
+        self.spans.push(Span {
+            first_id,
+            end_id: first_id + triangles as i32,
+            colour: pack(bytes),
+            shown_colour: pack(three!(channel => gamma[usize::from(bytes[channel])])),
+            draw,
+            finish,
+        });
+        first_id
+    }
 
-    let (mut placement, mut matrix) = (None, Transform::default());
-    for (index, draw) in stage.draws.iter().enumerate() {
-        if placement.replace(draw.placement) != Some(draw.placement) {
-            matrix = screen.transform(&stage.placements[draw.placement as usize]);
-        }
-        let Some(bounds) = draw.mesh.bounds() else { continue };
-        if let Some(footprint) =
-            footprint(simd, screen, &matrix, rounding_error(&matrix, bounds), bounds)
-        {
-            let is_cutout = draw.mapping().is_some_and(|mapping| mapping.cutout);
-            let span = Span {
-                is_flat: stage.is_flat(draw),
-                is_cutout,
-                draw: index as u32,
-                ..flat(draw.paint.diffuse)
+    /// Fills in, for each tile, row by row, the clusters that touch it.
+    pub fn bin(&self, screen: &Screen, bins: &mut Vec<Vec<Binned>>) {
+        let tiles_down = (screen.size[1] as usize).div_ceil(TILE_SIZE[1]);
+        bins.resize_with(self.tiles_across * tiles_down, Vec::new);
+        bins.iter_mut().for_each(Vec::clear);
+        for (index, cluster) in self.clusters.iter().enumerate() {
+            let key = !(cluster.footprint.nearest.to_bits() >> 15) as u16;
+            let rect = cluster.footprint.rect();
+            let tiles = |axis: usize| {
+                rect.first[axis] as usize / TILE_SIZE[axis]
+                    ..rect.last[axis] as usize / TILE_SIZE[axis] + 1
             };
-            plan.add_span(span, draw.mesh.most_triangles(), matrix, footprint);
+            for row in tiles(1) {
+                for column in tiles(0) {
+                    bins[row * self.tiles_across + column].push((key, index as u32));
+                }
+            }
         }
     }
+}
+
+#[simd]
+pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, gamma: Gamma) -> Plan<'a> {
+    let mut plan = Plan {
+        spans: Vec::with_capacity(stage.draws.len() + 1),
+        transforms: stage.placements.iter().map(|placement| screen.transform(placement)).collect(),
+        span_of_group: Vec::with_capacity(stage.draws.len() + 1),
+        clusters: Vec::with_capacity(stage.draws.len()),
+        tiles_across: (screen.size[0] as usize).div_ceil(TILE_SIZE[0]),
+    };
+    let gamma = gamma.table();
+    plan.add_span((u32::MAX, 1), (Finish::Flat, stage.background), gamma);
+
+    let mut waiting = Vec::new();
+    for (chunk, draws) in stage.draws.chunks(lanes::<S>()).enumerate() {
+        let later = stage.draws.iter().skip(chunk * lanes::<S>() + MOST_LANES);
+        later.take(lanes::<S>()).for_each(|draw| prefetch(draw.mesh, 3));
+        let (mut boxes, mut has_bounds) = ([&NO_BOUNDS; MOST_LANES], 0);
+        let mut matrices = [&plan.transforms[draws[0].placement as usize]; MOST_LANES];
+        for (lane, draw) in draws.iter().enumerate() {
+            let bounds = draw.mesh.bounds();
+            boxes[lane % MOST_LANES] = bounds.unwrap_or(&NO_BOUNDS);
+            matrices[lane % MOST_LANES] = &plan.transforms[draw.placement as usize];
+            has_bounds |= u64::from(bounds.is_some()) << lane;
+        }
+        let matrix = if draws.iter().all(|draw| draw.placement == draws[0].placement) {
+            splat(simd, matrices[0])
+        } else {
+            three!(row => four!(column => Floats::<S>::from_fn(simd, |lane| matrices[lane][row][column])))
+        };
+        let footprints = footprints(simd, screen, &matrix, &boxes);
+        for lane in set_bits(footprints.in_view & has_bounds) {
+            let (draw, index) = (&draws[lane], (chunk * lanes::<S>() + lane) as u32);
+            let (finish, triangles) = (stage.finish(draw), draw.mesh.most_triangles());
+            let first_id = plan.add_span((index, triangles), (finish, draw.paint.diffuse), gamma);
+            let (footprint, placement) = (footprints.get(lane), draw.placement);
+            match draw.mesh.only_cluster() {
+                Some(triangles) => {
+                    let cluster =
+                        ClusterInView { triangles, footprint, first_id, placement, finish };
+                    plan.clusters.push(cluster);
+                }
+                None => waiting.push((draw, first_id, finish)),
+            }
+        }
+    }
+
+    prepare_meshes(waiting.iter().map(|(draw, ..)| draw.mesh));
+    plan.clusters.reserve(waiting.iter().map(|(draw, ..)| draw.mesh.clusters().parts.len()).sum());
+    for (draw, first_id, finish) in waiting {
+        let (clusters, placement) = (draw.mesh.clusters(), draw.placement);
+        let matrix = splat(simd, &plan.transforms[placement as usize]);
+        for parts in clusters.parts.chunks(lanes::<S>()) {
+            let boxes = std::array::from_fn(|lane| &parts[lane.min(parts.len() - 1)].bounds);
+            let footprints = footprints(simd, screen, &matrix, &boxes);
+            for lane in set_bits(footprints.in_view & ((1 << parts.len()) - 1)) {
+                let (triangles, footprint) = (clusters.get(&parts[lane]), footprints.get(lane));
+                plan.clusters.push(ClusterInView {
+                    triangles,
+                    footprint,
+                    first_id,
+                    placement,
+                    finish,
+                });
+            }
+        }
+    }
+    plan
+}
+
+const NO_BOUNDS: Bounds = Bounds { low: [0.0; 3], high: [0.0; 3] };
+
+#[inline(always)]
+fn splat<S: Simd>(simd: S, matrix: &Transform) -> Transforms<S> {
+    three!(row => four!(column => Floats::<S>::splat(simd, matrix[row][column])))
 }
 
 fn prepare_meshes<'a>(meshes: impl Iterator<Item = &'a Mesh>) {

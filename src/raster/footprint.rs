@@ -1,137 +1,155 @@
-//! Where on the screen a box may fall.
+//! Where on the screen boxes may fall, a vector of them at a time.
 //!
 //! Every bound here allows for the rounding of the f32 transform, so culling never changes a pixel.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8, i32x4};
+use fearless_simd_macros::simd;
 
 use super::Bounds;
-use super::lanes::{Transform, three, transform};
+use super::lanes::{Floats, Ints, MOST_LANES, Mask, each, four, three, two};
 use super::screen::{GUARD_BAND, Rect, SAFE_BAND, Screen};
 
 /// A transformed value is off by at most 4 roundings, relative to the sum of its terms' sizes.
 /// This covers a box's corner, a vertex inside it, and the tests below, twice over.
 const ROUNDING: f32 = 1.0 / (1 << 19) as f32;
 
+/// A transform in each lane.
+pub type Transforms<S> = [[Floats<S>; 4]; 3];
+
 #[derive(Clone, Copy)]
 pub struct Footprint {
-    pub rect: Rect,
+    /// The first and the last sample, with y above x.
+    corners: [i32; 2],
     /// No depth within the box is greater.
     pub nearest: f32,
     pub needs_clip: bool,
 }
 
-pub fn everywhere(screen: &Screen) -> Footprint {
-    Footprint { rect: screen.rect(), nearest: f32::INFINITY, needs_clip: true }
+impl Footprint {
+    #[inline(always)]
+    pub fn rect(&self) -> Rect {
+        let [first, last] = two!(end => [self.corners[end] & 0xffff, self.corners[end] >> 16]);
+        Rect { first, last }
+    }
 }
 
-/// How far off x * w, y * w and w can be for a point within `bounds`.
-#[inline(always)]
-pub fn rounding_error(matrix: &Transform, bounds: &Bounds) -> [f32; 3] {
-    let reach = three!(axis => bounds.low[axis].abs() + bounds.high[axis].abs());
-    three!(row => {
-        let [a, b, c, d] = matrix[row];
-        (a.abs() * reach[0] + b.abs() * reach[1] + c.abs() * reach[2] + d.abs()) * ROUNDING
-    })
+pub struct Footprints<S: Simd> {
+    /// A bit for each box that may cover a sample.
+    pub in_view: u64,
+    corners: [Ints<S>; 2],
+    nearest: Floats<S>,
+    needs_clip: u64,
 }
 
-/// Projects a box's eight corners. `None` if it can cover no sample.
-#[inline(always)]
-pub fn footprint<S: Simd>(
+impl<S: Simd> Footprints<S> {
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> Footprint {
+        let lane = lane % Ints::<S>::LEN;
+        Footprint {
+            corners: two!(end => self.corners[end][lane]),
+            nearest: self.nearest[lane],
+            needs_clip: self.needs_clip >> lane & 1 != 0,
+        }
+    }
+}
+
+/// Projects the eight corners of the box in each lane.
+#[simd]
+#[inline(never)]
+pub fn footprints<S: Simd>(
     simd: S,
     screen: &Screen,
-    matrix: &Transform,
-    error: [f32; 3],
-    bounds: &Bounds,
-) -> Option<Footprint> {
-    // Beyond this the sums below could overflow. The test also catches NaN.
-    let is_tame = error[0] + error[1] + error[2] < 1e24;
-    if !is_tame {
-        return matrix
-            .as_flattened()
-            .iter()
-            .all(|value| value.is_finite())
-            .then(|| everywhere(screen));
-    }
-    let corners = three!(axis => {
-        let is_high = S::from_bitmask_mask32x8(simd, [0xaa, 0xcc, 0xf0][axis]);
-        is_high.select(f32x8::splat(simd, bounds.high[axis]), f32x8::splat(simd, bounds.low[axis]))
+    matrix: &Transforms<S>,
+    boxes: &[&Bounds; MOST_LANES],
+) -> Footprints<S> {
+    let low = three!(axis => Floats::<S>::from_fn(simd, |lane| boxes[lane].low[axis]));
+    let high = three!(axis => Floats::<S>::from_fn(simd, |lane| boxes[lane].high[axis]));
+    let reach = three!(axis => low[axis].abs() + high[axis].abs());
+    let error = three!(row => {
+        let [a, b, c, d] = matrix[row];
+        (a.abs() * reach[0] + b.abs() * reach[1] + c.abs() * reach[2] + d.abs()) * ROUNDING
     });
-    let [x, y, w] = transform(matrix, corners);
-    let slack =
-        [error[0] + screen.half_size[0] * error[2], error[1] + screen.half_size[1] * error[2]];
-    let (reach_x, reach_y) =
-        (w * screen.half_size[0] + slack[0], w * screen.half_size[1] + slack[1]);
-    let is_outside = x.simd_gt(reach_x).all_true()
-        | x.simd_lt(-reach_x).all_true()
-        | y.simd_gt(reach_y).all_true()
-        | y.simd_lt(-reach_y).all_true()
-        | w.simd_lt(screen.near - error[2]).all_true();
-    if is_outside {
-        return None;
-    }
-
-    let least_w = w.reduce_min() - error[2];
-    let crosses_near = least_w < screen.near;
-    let nearest = (1.0 + ROUNDING) / if crosses_near { screen.near } else { least_w };
-    let reciprocal = w.max(screen.near).recip();
-    let (across, down) = (x * reciprocal, y * reciprocal);
-    // The four sides, each measured outwards from the centre: right, bottom, left, top.
+    let [x, y, w] = three!(row => {
+        let [a, b, c, d] = matrix[row];
+        let ends = [low, high];
+        each!(corner in 0 1 2 3 4 5 6 7 => {
+            (ends[corner & 1][0] * a + ends[corner >> 1 & 1][1] * b) + (ends[corner >> 2][2] * c + d)
+        })
+    });
+    // Beyond this the sums below could overflow. The test also catches NaN.
+    let is_tame = (error[0] + error[1] + error[2]).simd_lt(1e24);
+    let slack = two!(axis => error[axis] + error[2] * screen.half_size[axis]);
     let [half_x, half_y] = screen.half_size;
-    let half = f32x4::simd_from(simd, [half_x, half_y, half_x, half_y]);
-    let mut sides;
-    if crosses_near {
-        // A bound from the corners in front holds for the box if those behind are on its inner side too.
-        let (behind, lowest) = (w.simd_lt(screen.near), f32x8::splat(simd, f32::MIN));
-        let in_front = [
-            behind.select(lowest, across),
-            behind.select(lowest, down),
-            behind.select(lowest, -across),
-            behind.select(lowest, -down),
-        ];
-        sides = greatest_of_each(in_front).max(-half).min(half);
-        let beyond = [x - w * sides[0], y - w * sides[1], -x - w * sides[2], -y - w * sides[3]];
-        let beyond = [
-            behind.select(beyond[0], lowest),
-            behind.select(beyond[1], lowest),
-            behind.select(beyond[2], lowest),
-            behind.select(beyond[3], lowest),
-        ];
-        sides = greatest_of_each(beyond).simd_gt(0.0).select(half, sides);
-    } else {
-        sides = greatest_of_each([across, down, -across, -down]);
+    let half = [half_x, half_y, half_x, half_y];
+
+    // The four sides are each measured outwards from the centre: right, bottom, left, top.
+    let (lowest, highest) =
+        (Floats::<S>::splat(simd, f32::MIN), Floats::<S>::splat(simd, f32::MAX));
+    let (mut least_w, mut most_w, mut least_beyond) = (highest, lowest, [highest; 4]);
+    for corner in 0..8 {
+        let outwards = outwards::<S>(x[corner], y[corner]);
+        (least_w, most_w) = (least_w.min(w[corner]), most_w.max(w[corner]));
+        least_beyond =
+            four!(side => least_beyond[side].min(outwards[side] - w[corner] * half[side]));
     }
-    sides += f32x4::simd_from(simd, [slack[0], slack[1], slack[0], slack[1]]) * nearest + 2.0;
-    let needs_clip = crosses_near | sides.simd_gt(SAFE_BAND).any_true();
+    let [right, bottom, left, top] = four!(side => least_beyond[side].simd_gt(slack[side % 2]));
+    let is_outside = right | bottom | left | top | (most_w + error[2]).simd_lt(screen.near);
+    let may_show = is_tame & !is_outside;
+    if !(may_show | !is_tame).any_true() {
+        let none = Ints::<S>::splat(simd, 0);
+        return Footprints { in_view: 0, corners: [none; 2], nearest: lowest, needs_clip: 0 };
+    }
 
-    let ([centre_x, centre_y], [width, height]) = (screen.centre, screen.size);
-    let units = sides.max(-GUARD_BAND).min(GUARD_BAND).to_int::<i32x4<S>>()
-        + i32x4::simd_from(simd, [centre_x, centre_y, -centre_x, -centre_y]);
-    let [right, bottom, left, top] =
-        (units >> screen.pitch_bits).min([width - 1, height - 1, 0, 0]).to_array();
-    let rect = Rect { first: [-left, -top], last: [right, bottom] };
-    (((right + left) | (bottom + top)) >= 0 && nearest >= screen.least_depth).then_some(Footprint {
-        rect,
-        nearest,
-        needs_clip,
-    })
+    let least_w = least_w - error[2];
+    let crosses_near = least_w.simd_lt(screen.near);
+    let nearest = Floats::<S>::splat(simd, 1.0 + ROUNDING) / least_w.max(screen.near);
+    let mut sides = [lowest; 4];
+    for corner in 0..8 {
+        let (reciprocal, is_behind) = (w[corner].recip(), w[corner].simd_lt(screen.near));
+        let outwards = outwards::<S>(x[corner] * reciprocal, y[corner] * reciprocal);
+        sides = four!(side => sides[side].max(is_behind.select(lowest, outwards[side])));
+    }
+    if (crosses_near & may_show).any_true() {
+        // A bound from the corners in front holds for the box if those behind are on its inner side too.
+        let bounds = four!(side => sides[side].max(-half[side]).min(half[side]));
+        let mut is_passed = [Mask::<S>::splat(simd, false); 4];
+        for corner in 0..8 {
+            let (outwards, w) = (outwards::<S>(x[corner], y[corner]), w[corner]);
+            is_passed = four!(side => is_passed[side] | (w.simd_lt(screen.near) & outwards[side].simd_gt(w * bounds[side])));
+        }
+        sides = four!(side => {
+            let bound = is_passed[side].select(Floats::<S>::splat(simd, half[side]), bounds[side]);
+            crosses_near.select(bound, sides[side])
+        });
+    }
+    let sides =
+        four!(side => is_tame.select(sides[side] + (slack[side % 2] * nearest + 2.0), highest));
+    let widest = sides[0].max(sides[1]).max(sides[2].max(sides[3]));
+
+    let [right, bottom, left, top] = four!(side => {
+        let units: Ints<S> = sides[side].max(-GUARD_BAND).min(GUARD_BAND).to_int();
+        let (centre, size) = (screen.centre[side % 2], screen.size[side % 2]);
+        let (offset, limit) = if side < 2 { (centre, size - 1) } else { (-centre, 0) };
+        ((units + offset) >> screen.pitch_bits).min(limit)
+    });
+    let has_samples = ((right + left) | (bottom + top)).simd_ge(0);
+    let mut in_view = may_show & has_samples & nearest.simd_ge(screen.least_depth);
+    if !is_tame.all_true() {
+        let mut is_finite = !is_tame;
+        for value in matrix.as_flattened() {
+            is_finite &= value.is_finite();
+        }
+        in_view |= is_finite;
+    }
+    Footprints {
+        in_view: in_view.to_bitmask(),
+        corners: [-left | -top << 16, right | bottom << 16],
+        nearest: is_tame.select(nearest, Floats::<S>::splat(simd, f32::INFINITY)),
+        needs_clip: (crosses_near | widest.simd_gt(SAFE_BAND)).to_bitmask(),
+    }
 }
 
 #[inline(always)]
-fn greatest_of_each<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> f32x4<S> {
-    greater_of_pairs(
-        greater_of_pairs(greater_half(a), greater_half(b)),
-        greater_of_pairs(greater_half(c), greater_half(d)),
-    )
-}
-
-#[inline(always)]
-fn greater_half<S: Simd>(values: f32x8<S>) -> f32x4<S> {
-    let (low, high) = values.split();
-    low.max(high)
-}
-
-#[inline(always)]
-fn greater_of_pairs<S: Simd>(a: f32x4<S>, b: f32x4<S>) -> f32x4<S> {
-    a.unzip_low(b).max(a.unzip_high(b))
+fn outwards<S: Simd>(x: Floats<S>, y: Floats<S>) -> [Floats<S>; 4] {
+    [x, y, -x, -y]
 }

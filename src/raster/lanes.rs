@@ -2,7 +2,71 @@
 
 use fearless_simd::prelude::*;
 
-pub const LANE_NUMBERS: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+/// The level's own vectors, so that no kernel runs out of registers: 4, 8 or 16 lanes.
+pub type Floats<S> = <S as Simd>::f32s;
+pub type Ints<S> = <S as Simd>::i32s;
+pub type Mask<S> = <S as Simd>::mask32s;
+
+pub const MOST_LANES: usize = 16;
+
+#[inline(always)]
+pub const fn lanes<S: Simd>() -> usize {
+    Ints::<S>::LEN
+}
+
+#[inline(always)]
+pub fn lane_numbers<S: Simd>(simd: S) -> Ints<S> {
+    Ints::<S>::from_fn(simd, |lane| lane as i32)
+}
+
+/// The lanes below `count`.
+#[inline(always)]
+pub fn first_lanes<S: Simd>(simd: S, count: usize) -> Mask<S> {
+    lane_numbers(simd).simd_lt(count as i32)
+}
+
+/// Where each vector of a list of `count` values starts.
+#[inline(always)]
+pub fn vector_starts<S: Simd>(count: usize) -> impl Iterator<Item = usize> + Clone {
+    (0..count.div_ceil(lanes::<S>())).map(|index| index * lanes::<S>())
+}
+
+/// The vector at `at`. It must lie within the column: the `min` only spares a bounds check.
+#[inline(always)]
+pub fn load<S: Simd, V: SimdBase<S>, const N: usize>(
+    simd: S,
+    column: &[V::Element; N],
+    at: usize,
+) -> V {
+    V::from_slice(simd, &column[at.min(N - V::LEN)..][..V::LEN])
+}
+
+/// The converse of [`load`].
+#[inline(always)]
+pub fn store<S: Simd, V: SimdBase<S>, const N: usize>(
+    value: V,
+    column: &mut [V::Element; N],
+    at: usize,
+) {
+    value.store_slice(&mut column[at.min(N - V::LEN)..][..V::LEN]);
+}
+
+#[inline(always)]
+pub fn to_float<S: Simd>(value: Ints<S>) -> Floats<S> {
+    value.to_float()
+}
+
+/// The low and the high lanes.
+#[inline(always)]
+pub fn widen<S: Simd, V: SimdWiden<S>>(value: V) -> [V::Widened; 2] {
+    value.widen().into()
+}
+
+/// The index of each lane's highest set bit, from its exponent as a float. The lanes must be under 2^24.
+#[inline(always)]
+pub fn highest_bit<S: Simd>(value: Ints<S>) -> Ints<S> {
+    (to_float::<S>(value).bitcast::<Ints<S>>() >> 23) - 127
+}
 
 /// The indices of the set bits, lowest first.
 #[inline(always)]
@@ -23,36 +87,25 @@ pub fn bit_range(first: usize, last: usize) -> u64 {
 /// Takes a model point to homogeneous screen coordinates: x * w, y * w, w.
 pub type Transform = [[f32; 4]; 3];
 
-#[inline(always)]
-pub fn transform<S: Simd, V: SimdBase<S, Element = f32>>(
-    matrix: &Transform,
-    [x, y, z]: [V; 3],
-) -> [V; 3] {
-    let [a, b, c] = matrix;
-    [
-        x * a[0] + y * a[1] + z * a[2] + a[3],
-        x * b[0] + y * b[1] + z * b[2] + b[3],
-        x * c[0] + y * c[1] + z * c[2] + c[3],
-    ]
-}
-
-/// `[$body; 3]` with `$index` from 0 to 2. Unlike a closure it always inlines, and so keeps the SIMD level.
-macro_rules! three {
-    ($index:ident => $body:expr) => {
-        [
-            {
-                let $index = 0;
-                $body
-            },
-            {
-                let $index = 1;
-                $body
-            },
-            {
-                let $index = 2;
-                $body
-            },
-        ]
+/// An array of `$body` for each of the indices. Unlike a closure it always inlines, and so keeps the SIMD level.
+macro_rules! each {
+    ($index:ident in $($value:literal)* => $body:expr) => {
+        [$({
+            let $index = $value;
+            $body
+        }),*]
     };
 }
-pub(super) use three;
+
+macro_rules! two {
+    ($index:ident => $body:expr) => { $crate::raster::lanes::each!($index in 0 1 => $body) };
+}
+
+macro_rules! three {
+    ($index:ident => $body:expr) => { $crate::raster::lanes::each!($index in 0 1 2 => $body) };
+}
+
+macro_rules! four {
+    ($index:ident => $body:expr) => { $crate::raster::lanes::each!($index in 0 1 2 3 => $body) };
+}
+pub(super) use {each, four, three, two};

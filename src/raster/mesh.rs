@@ -6,7 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use twox_hash::XxHash3_128;
 
-use super::cluster::Clusters;
+use super::cluster::{Cluster, Clusters};
+use super::grouping::SharedGrouping;
+use super::lanes::four;
 use super::triangulate;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -101,7 +103,8 @@ pub struct Mesh {
     clusters: OnceLock<Clusters>,
     vertices: Arc<Vertices>,
     polygons: Arc<Polygons>,
-    corners: OnceLock<Vec<[u32; 3]>>,
+    triangulation: OnceLock<Option<Vec<[u32; 3]>>>,
+    grouping: SharedGrouping,
     hash: OnceLock<u128>,
 }
 
@@ -113,17 +116,27 @@ struct Extent {
 impl Mesh {
     pub fn new(vertices: impl Into<Arc<Vertices>>, polygons: impl Into<Arc<Polygons>>) -> Self {
         let (vertices, polygons) = (vertices.into(), polygons.into());
+        let most_triangles = (polygons.count() * polygons.most_triangles_each()) as u32;
         Self {
             has_colours: vertices.colour.is_some(),
             vertices,
-            most_triangles: (polygons.count() * polygons.most_triangles_each()) as u32,
+            most_triangles,
             polygons,
             extent: OnceLock::new(),
             clusters: OnceLock::new(),
             claimed: AtomicBool::new(false),
-            corners: OnceLock::new(),
+            triangulation: OnceLock::new(),
+            grouping: SharedGrouping::new(most_triangles),
             hash: OnceLock::new(),
         }
+    }
+
+    /// Lets a mesh that is sent again with the same polygons reuse the work done for the one that it replaces.
+    pub fn replacing(mut self, old: Option<&Self>) -> Self {
+        if let Some(old) = old.filter(|old| old.polygons == self.polygons) {
+            self.grouping = old.grouping.clone();
+        }
+        self
     }
 
     pub fn vertices(&self) -> &Vertices {
@@ -139,9 +152,12 @@ impl Mesh {
         self.most_triangles
     }
 
-    /// The triangles that are drawn, in order. Worked out anew on each call.
-    pub fn triangles(&self) -> Vec<Triangle> {
-        triangulate::all(&self.vertices, &self.polygons, self.extent().all_finite)
+    /// The triangles that are drawn, in order.
+    pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
+        let table = self.corners();
+        (0..self.most_triangles)
+            .map(move |order| Triangle { order, corners: table.of(order) })
+            .filter(|triangle| triangle.corners[0] != triangulate::LEFT_OUT[0])
     }
 
     pub fn polygon_of(&self, triangle_order: u32) -> u32 {
@@ -181,6 +197,14 @@ impl Mesh {
         self.clusters.get_or_init(|| Clusters::new(self))
     }
 
+    /// Its triangles, if they are ready and are one cluster.
+    #[inline]
+    pub(super) fn only_cluster(&self) -> Option<Cluster<'_>> {
+        let clusters = self.clusters.get()?;
+        let [part] = &clusters.parts[..] else { return None };
+        Some(clusters.get(part))
+    }
+
     pub(super) fn has_colours(&self) -> bool {
         self.has_colours
     }
@@ -196,45 +220,83 @@ impl Mesh {
         }
     }
 
-    /// A drawn triangle's vertices. Only shading needs the table.
+    pub(super) fn grouping(&self) -> &SharedGrouping {
+        &self.grouping
+    }
+
     #[inline]
-    pub(super) fn corners(&self, order: u32) -> [u32; 3] {
-        let table = self.corners.get_or_init(|| {
-            let mut table = vec![[0; 3]; self.most_triangles as usize];
-            for triangle in self.triangles() {
-                table[triangle.order as usize] = triangle.corners;
-            }
-            table
+    pub(super) fn corners(&self) -> Corners<'_> {
+        let table = self.triangulation.get_or_init(|| {
+            triangulate::table(&self.vertices, &self.polygons, self.extent().all_finite)
         });
-        table[order as usize]
+        match table {
+            Some(table) => Corners { indices: table.as_flattened(), stride: 3 },
+            None => Corners { indices: &self.polygons.indices, stride: self.polygons.length },
+        }
     }
 
     #[inline]
     fn extent(&self) -> &Extent {
         self.extent.get_or_init(|| {
-            let (mut bounds, mut all_finite) = (Bounds::EMPTY, true);
-            for vertex in self.vertices.floats.chunks_exact(self.vertices.stride) {
-                let point = [vertex[0], vertex[1], vertex[2]];
-                if point.iter().all(|value| value.is_finite()) {
-                    bounds.include(point);
-                } else {
-                    all_finite = false;
-                }
-            }
+            let Vertices { floats, stride, .. } = &*self.vertices;
+            let points =
+                floats.chunks_exact(*stride).map(|vertex| [vertex[0], vertex[1], vertex[2]]);
+            let is_finite = |point: &[f32; 3]| point.iter().all(|value| value.is_finite());
+            // The first test has no early exit, so it runs on whole vectors.
+            let all_finite = floats.iter().fold(true, |all, value| all & value.is_finite())
+                || points.clone().all(|point| is_finite(&point));
+            let bounds = Bounds::around(points.filter(|point| all_finite || is_finite(point)));
             Extent { bounds: (bounds != Bounds::EMPTY).then_some(bounds), all_finite }
         })
+    }
+}
+
+/// The vertices of each triangle of a mesh, by its order.
+#[derive(Clone, Copy)]
+pub(super) struct Corners<'a> {
+    indices: &'a [u32],
+    stride: usize,
+}
+
+impl Corners<'_> {
+    /// [`triangulate::LEFT_OUT`] for a triangle that is not drawn.
+    #[inline(always)]
+    pub fn of(self, order: u32) -> [u32; 3] {
+        let first = order as usize * self.stride;
+        self.indices[first..first + 3].try_into().expect("the slice has 3 indices")
     }
 }
 
 impl Bounds {
     pub(super) const EMPTY: Self = Self { low: [f32::INFINITY; 3], high: [f32::NEG_INFINITY; 3] };
 
+    fn around(points: impl Iterator<Item = [f32; 3]>) -> Self {
+        let mut range = Range4::EMPTY;
+        points.for_each(|[x, y, z]| range.include([x, y, z, z]));
+        let ([a, b, c, _], [d, e, f, _]) = (range.low, range.high);
+        Self { low: [a, b, c], high: [d, e, f] }
+    }
+
+    /// The sum of its sides.
+    pub(super) fn girth(&self) -> f32 {
+        (0..3).map(|axis| self.high[axis] - self.low[axis]).sum()
+    }
+}
+
+/// The least and the greatest of four series of finite values.
+pub(super) struct Range4 {
+    pub low: [f32; 4],
+    pub high: [f32; 4],
+}
+
+impl Range4 {
+    pub const EMPTY: Self = Self { low: [f32::INFINITY; 4], high: [f32::NEG_INFINITY; 4] };
+
     #[inline(always)]
-    pub(super) fn include(&mut self, point: [f32; 3]) {
-        for (axis, value) in point.into_iter().enumerate() {
-            // Plain comparisons compile to one instruction; `min` and `max` would also handle NaN.
-            self.low[axis] = if value < self.low[axis] { value } else { self.low[axis] };
-            self.high[axis] = if value > self.high[axis] { value } else { self.high[axis] };
-        }
+    pub fn include(&mut self, values: [f32; 4]) {
+        // Plain comparisons compile to one instruction; `min` and `max` would also handle NaN.
+        self.low = four!(at => if self.low[at] < values[at] { self.low[at] } else { values[at] });
+        self.high =
+            four!(at => if self.high[at] > values[at] { self.high[at] } else { values[at] });
     }
 }

@@ -1,94 +1,91 @@
-//! Transforms, clips and snaps 16 triangles at once, and queues those whose box holds a sample of the tile.
+//! Transforms, clips and snaps a vector of triangles at once, and queues those whose box holds a sample.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, mask32x16};
 use fearless_simd_macros::simd;
 
-use super::cluster::{Batch, LANES};
+use super::cull::{ClusterInView, Finish};
 use super::fill::{self, TINY_SIDE};
-use super::lanes::{Transform, set_bits, three, transform};
-use super::queue::Queue;
-use super::screen::{SAFE_BAND, Screen, UNITS_PER_PIXEL};
-use super::setup::{Snapped, sample_box};
-use super::shade::Points;
-use super::surface::Surfaces;
+use super::lanes::{
+    Floats, Ints, Mask, Transform, first_lanes, lanes, set_bits, three, vector_starts,
+};
+use super::screen::{SAFE_BAND, UNITS_PER_PIXEL};
+use super::setup::{Grid, Snapped};
+use super::shade::{self, Scenery};
 use super::tile::Tile;
 use super::{Counters, clip};
 
-const ALL_LANES: u64 = (1 << LANES) - 1;
-
-/// By corner, then x * w, y * w and w.
-type Corners<S> = [[f32x16<S>; 3]; 3];
+/// A triangle in each lane, in homogeneous screen coordinates.
+struct Projected<S: Simd> {
+    /// By corner, then x * w, y * w and w.
+    corners: [[Floats<S>; 3]; 3],
+    ids: Ints<S>,
+    /// The other lanes may hold anything.
+    live: Mask<S>,
+    is_cutout: bool,
+}
 
 /// One tile while it is being drawn.
-pub struct Target<'a, 'stage> {
-    pub screen: &'a Screen,
+pub struct Target<'a> {
+    pub scenery: Scenery<'a>,
+    pub grid: Grid,
     pub tile: &'a mut Tile,
-    pub surfaces: &'a Surfaces<'stage>,
+    pub shader: &'a mut shade::Scratch,
     pub counters: &'a mut Counters,
     pub queues: &'a mut Queues,
-    /// Whether the cluster at hand has cut-out alpha.
-    pub is_cutout: bool,
-    /// Whether any cluster so far has more than a flat colour.
-    pub needs_shading: bool,
 }
 
 /// Empty between tiles.
 #[derive(Default)]
 pub struct Queues {
-    /// These hide little, so they can wait for the next cluster's to fill their vectors.
     pub tiny: Snapped,
-    pub others: Snapped,
-    pub runs: fill::Runs,
-    /// Place, depth and id.
-    pub fragments: Queue<3>,
-    /// Samples that await their alpha.
-    pub cutout: Points,
+    /// Those that are opaque, and those with cut-out alpha.
+    pub others: [Snapped; 2],
+    pub fill: fill::Scratch,
 }
 
+/// `upcoming` is fetched into the cache meanwhile.
 #[inline(always)]
-pub fn batch<S: Simd>(
+pub fn cluster<S: Simd>(
     simd: S,
-    target: &mut Target<'_, '_>,
-    batch: &Batch,
+    target: &mut Target<'_>,
+    (cluster, upcoming): (&ClusterInView<'_>, &ClusterInView<'_>),
     matrix: &Transform,
-    first_id: i32,
-    needs_clip: bool,
 ) {
-    let ids = i32x16::simd_from(simd, batch.order) + first_id;
-    if needs_clip {
-        clip_batch(simd, target, batch, matrix, ids);
-    } else {
-        let corners = three!(corner => transform(matrix, load(simd, &batch.corners[corner])));
-        snap(simd, target, &corners, ids, mask32x16::splat(simd, true));
+    for at in vector_starts::<S>(cluster.triangles.len) {
+        if at < upcoming.triangles.len {
+            upcoming.triangles.prefetch(at, lanes::<S>());
+        }
+        let (corners, order) = cluster.triangles.load(simd, at);
+        let projected = Projected {
+            corners: three!(corner => three!(row => {
+                let ([x, y, z], [a, b, c, d]) = (corners[corner], matrix[row]);
+                x * a + y * b + z * c + d
+            })),
+            ids: order + cluster.first_id,
+            live: first_lanes(simd, cluster.triangles.len - at),
+            is_cutout: cluster.finish == Finish::CutOut,
+        };
+        if cluster.footprint.needs_clip {
+            clip_and_snap(simd, target, Projected { ..projected });
+        } else {
+            snap(simd, target, &projected);
+        }
     }
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, corner: &[[f32; LANES]; 3]) -> [f32x16<S>; 3] {
-    three!(axis => f32x16::simd_from(simd, corner[axis]))
 }
 
 /// For triangles that may cross the near plane or the guard band.
 #[simd]
 #[inline(never)]
-fn clip_batch<S: Simd>(
-    simd: S,
-    target: &mut Target<'_, '_>,
-    batch: &Batch,
-    matrix: &Transform,
-    ids: i32x16<S>,
-) {
-    let (screen, rect) = (target.screen, target.tile.rect);
-    let corners = three!(corner => transform(matrix, load(simd, &batch.corners[corner])));
+fn clip_and_snap<S: Simd>(simd: S, target: &mut Target<'_>, projected: Projected<S>) {
+    let (screen, rect, corners) = (target.scenery.screen, target.tile.rect, &projected.corners);
     let [a, b, c] = three!(corner => {
         let [x, y, w] = corners[corner];
         let reach = w * SAFE_BAND;
         w.simd_ge(screen.near) & x.abs().simd_le(reach) & y.abs().simd_le(reach) & reach.simd_le(f32::MAX)
     });
-    let unclipped = (a & b & c).to_bitmask();
-    if unclipped != 0 {
-        snap_lanes(simd, target, &corners, ids, unclipped);
+    let unclipped = a & b & c & projected.live;
+    if unclipped.any_true() {
+        snap_out_of_line(simd, target, &Projected { live: unclipped, ..projected });
     }
 
     let [a, b, c] = three!(corner => corners[corner][2].simd_lt(screen.near));
@@ -105,87 +102,72 @@ fn clip_batch<S: Simd>(
         missing |= (a.0 & b.0 & c.0) | (a.1 & b.1 & c.1);
     }
 
-    let (mut pieces, mut count) = (Batch::collapsed([1.0; 3]), 0);
-    for lane in set_bits(ALL_LANES & !unclipped & !missing.to_bitmask()) {
+    let to_clip = (projected.live & !unclipped & !missing).to_bitmask();
+    if to_clip == 0 {
+        return;
+    }
+    let (mut pieces, mut count) =
+        (Projected { live: Mask::<S>::splat(simd, true), ..projected }, 0);
+    for lane in set_bits(to_clip) {
         target.counters.triangles_clipped += 1;
         let outline = clip::triangle(
             three!(corner => three!(axis => corners[corner][axis][lane])),
             screen.near,
         );
         for next in 2..outline.len() {
-            pieces.set(count, [outline[0], outline[next - 1], outline[next]], ids[lane]);
-            count = (count + 1) % LANES;
+            for (stored, point) in pieces.corners.iter_mut().zip([0, next - 1, next]) {
+                (stored[0][count], stored[1][count], stored[2][count]) = outline[point].into();
+            }
+            pieces.ids[count] = projected.ids[lane];
+            count = (count + 1) % lanes::<S>();
             if count == 0 {
-                snap_pieces(simd, target, &pieces, ALL_LANES);
+                snap_out_of_line(simd, target, &pieces);
             }
         }
     }
     if count > 0 {
-        snap_pieces(simd, target, &pieces, (1 << count) - 1);
+        snap_out_of_line(simd, target, &Projected { live: first_lanes(simd, count), ..pieces });
     }
-}
-
-#[inline(always)]
-fn snap_pieces<S: Simd>(simd: S, target: &mut Target<'_, '_>, pieces: &Batch, lanes: u64) {
-    snap_lanes(
-        simd,
-        target,
-        &three!(corner => load(simd, &pieces.corners[corner])),
-        pieces.order.simd_into(simd),
-        lanes,
-    );
 }
 
 #[simd]
 #[inline(never)]
-fn snap_lanes<S: Simd>(
-    simd: S,
-    target: &mut Target<'_, '_>,
-    corners: &Corners<S>,
-    ids: i32x16<S>,
-    lanes: u64,
-) {
-    snap(simd, target, corners, ids, mask32x16::from_bitmask(simd, lanes));
+fn snap_out_of_line<S: Simd>(simd: S, target: &mut Target<'_>, projected: &Projected<S>) {
+    snap(simd, target, projected);
 }
 
-/// Lanes outside `lanes` may hold anything.
 #[inline(always)]
-fn snap<S: Simd>(
-    simd: S,
-    target: &mut Target<'_, '_>,
-    corners: &Corners<S>,
-    ids: i32x16<S>,
-    lanes: mask32x16<S>,
-) {
-    let (screen, rect) = (target.screen, target.tile.rect);
-    let origin = [0, 1].map(|axis| screen.centre[axis] - (rect.first[axis] << screen.pitch_bits));
+fn snap<S: Simd>(simd: S, target: &mut Target<'_>, projected: &Projected<S>) {
+    let (Projected { corners, ids, live, is_cutout }, grid) = (projected, &target.grid);
     let depth = three!(corner => corners[corner][2].recip());
-    let x = three!(corner => round(corners[corner][0] * depth[corner], origin[0]));
-    let y = three!(corner => round(corners[corner][1] * depth[corner], origin[1]));
-    let [first, last] = sample_box(screen, rect, &x, &y);
-    let (width, height) = (last[0] - first[0], last[1] - first[1]);
-    let live = lanes & (width | height).simd_ge(0);
-    let is_tiny = (width | height).simd_lt(if target.is_cutout { 0 } else { TINY_SIDE });
+    let x = three!(corner => round::<S>(corners[corner][0] * depth[corner], grid.centre[0]));
+    let y = three!(corner => round::<S>(corners[corner][1] * depth[corner], grid.centre[1]));
+    let [first, last] = grid.sample_box::<S>([&x, &y]);
+    let extent = (last[0] - first[0]) | (last[1] - first[1]);
+    let live = *live & !extent.simd_lt(0);
+    let is_tiny = extent.simd_lt(if *is_cutout { 0 } else { TINY_SIDE });
 
     let [a, b, c] = three!(corner => depth[corner].bitcast());
-    let fields = [x[0], x[1], x[2], y[0], y[1], y[2], a, b, c, ids];
+    let fields = [x[0], x[1], x[2], y[0], y[1], y[2], a, b, c, *ids];
+    let (tiny, others) =
+        (&mut target.queues.tiny, &mut target.queues.others[usize::from(*is_cutout)]);
     if (live & is_tiny).any_true() {
-        target.queues.tiny.push(simd, &fields, live & is_tiny);
+        tiny.push::<S>(&fields, live & is_tiny);
     }
     if (live & !is_tiny).any_true() {
-        target.queues.others.push(simd, &fields, live & !is_tiny);
+        others.push::<S>(&fields, live & !is_tiny);
+    }
+    if others.is_full() {
+        fill::others(simd, target, *is_cutout);
     }
     if target.queues.tiny.is_full() {
-        fill::tiny_batches(simd, target, target.queues.tiny.len / LANES);
-    }
-    if target.queues.others.is_full() {
-        fill::others(simd, target);
+        fill::tiny(simd, target);
     }
 }
 
 /// Rounds to the nearest integer, ties to even, and adds `offset`. Adding 1.5 * 2^23 leaves it in the low bits.
 #[inline(always)]
-fn round<S: Simd>(units: f32x16<S>, offset: i32) -> i32x16<S> {
+fn round<S: Simd>(units: Floats<S>, offset: i32) -> Ints<S> {
     const SHIFTER: f32 = (3 << 22) as f32;
-    (units + SHIFTER).bitcast::<i32x16<S>>() + (offset - SHIFTER.to_bits() as i32)
+    (units + SHIFTER).bitcast::<Ints<S>>() + (offset - SHIFTER.to_bits() as i32)
 }

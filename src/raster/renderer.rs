@@ -4,37 +4,35 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
-use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::cluster::{Batch, LANES};
-use super::cull::{self, ClusterInView, Plan};
-use super::fill;
-use super::project::{self, Queues, Target};
+use super::cull::{self, Binned, Plan};
+use super::draw;
+use super::project::{Queues, Target};
 use super::resolve::{self, Canvas, Palette};
 use super::screen::{Rect, Screen};
-use super::surface::Surfaces;
+use super::setup::Grid;
+use super::shade::{self, Scenery};
 use super::tile::{TILE_SIZE, Tile};
 use super::visibility::{self, Sample};
 use super::{Counters, Gamma, SimdLevel, Stage, Supersampling, Visibility};
 use crate::image::Image;
 
 thread_local! {
-    static TILE: RefCell<(Tile, Box<Queues>, Canvas)> = RefCell::default();
+    static TILE: RefCell<(Tile, Box<Queues>, Box<shade::Scratch>, Canvas)> = RefCell::default();
 }
 
 /// Keeps its buffers from one frame to the next, and nothing that affects a pixel.
 #[derive(Default)]
 pub struct Renderer {
     simd: SimdLevel,
-    plan: Plan,
+    bins: Vec<Vec<Binned>>,
 }
 
 impl Renderer {
     pub fn new(simd: SimdLevel) -> Self {
-        Self { simd, plan: Plan::default() }
+        Self { simd, bins: Vec::new() }
     }
 
     pub fn render(
@@ -46,9 +44,17 @@ impl Renderer {
     ) -> Counters {
         let (level, screen) = (self.simd.level, Screen::new(&stage.lens, samples));
         let pixels = image.reshape(stage.lens.width, stage.lens.height).as_chunks_mut::<3>().0;
-        self.each_tile(stage, &screen, gamma, pixels, samples as usize, |tile, palette, rows| {
-            resolve_tile(level, samples, tile, palette, rows);
-        })
+        let (_, counters) = self.each_tile(
+            stage,
+            &screen,
+            gamma,
+            pixels,
+            samples as usize,
+            |tile, palette, rows| {
+                resolve_tile(level, samples, tile, palette, rows);
+            },
+        );
+        counters
     }
 
     /// Which polygon wins each sample, and at what depth. It takes 8 bytes a sample.
@@ -56,10 +62,11 @@ impl Renderer {
         let screen = Screen::new(&stage.lens, samples);
         let mut winners =
             vec![Sample::default(); screen.size[0] as usize * screen.size[1] as usize];
-        self.each_tile(stage, &screen, Gamma::Linear, &mut winners, 1, |tile, _, rows| {
-            visibility::read_tile(tile, rows)
-        });
-        Visibility::new(stage, &screen, &self.plan, winners)
+        let (plan, _) =
+            self.each_tile(stage, &screen, Gamma::Linear, &mut winners, 1, |tile, _, rows| {
+                visibility::read_tile(tile, rows)
+            });
+        Visibility::new(stage, &screen, &plan, winners)
     }
 
     /// Whether any sample shows more than the background.
@@ -73,19 +80,19 @@ impl Renderer {
     }
 
     /// Draws each tile, then lets `finish` write its rows of `out`, which has a value for each `side` samples squared.
-    fn each_tile<T: Send>(
+    fn each_tile<'a, T: Send>(
         &mut self,
-        stage: &Stage<'_>,
+        stage: &Stage<'a>,
         screen: &Screen,
         gamma: Gamma,
         out: &mut [T],
         side: usize,
         finish: impl Fn(&mut Tile, &mut Palette<'_>, &mut [&mut [T]]) + Sync,
-    ) -> Counters {
-        let (level, start) = (self.simd.level, Instant::now());
-        dispatch!(level, simd => cull::plan(simd, &mut self.plan, stage, screen, gamma));
-        let mut bins = std::mem::take(&mut self.plan.bins);
-        let plan = &self.plan;
+    ) -> (Plan<'a>, Counters) {
+        let (level, start, bins) = (self.simd.level, Instant::now(), &mut self.bins);
+        let finished_plan = dispatch!(level, simd => cull::plan(simd, stage, screen, gamma));
+        let plan = &finished_plan;
+        plan.bin(screen, bins);
         let mut rows: Vec<Vec<&mut [T]>> =
             bins.iter().map(|_| Vec::with_capacity(TILE_SIZE[1] / side)).collect();
         let (width, [tile_width, tile_height]) =
@@ -106,28 +113,27 @@ impl Renderer {
             ..Counters::default()
         };
 
-        let surfaces = &Surfaces::new(stage, screen, plan);
-        let draw = |(index, (bin, rows)): (usize, (&mut Vec<u64>, &mut Vec<&mut [T]>))| {
+        let scenery = Scenery { stage, screen, plan };
+        let draw = |(index, (bin, rows)): (usize, (&mut Vec<Binned>, &mut Vec<&mut [T]>))| {
             let place = [index % plan.tiles_across, index / plan.tiles_across];
             let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);
             let last = [0, 1]
                 .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);
-            TILE.with_borrow_mut(|(tile, queues, canvas)| {
+            TILE.with_borrow_mut(|(tile, queues, shader, canvas)| {
                 let (start, mut counters) = (Instant::now(), Counters::default());
                 tile.clear(Rect { first, last }, screen.least_depth);
                 let mut target = Target {
-                    screen,
+                    scenery,
+                    grid: Grid::new(screen, tile.rect),
                     tile,
-                    surfaces,
+                    shader,
                     counters: &mut counters,
                     queues,
-                    is_cutout: false,
-                    needs_shading: false,
                 };
-                draw_tile(level, stage, plan, bin, &mut target);
-                let (needs_shading, tile_time) = (target.needs_shading, start.elapsed());
+                let needs_shading = draw::tile(level, plan, bin, &mut target);
+                let tile_time = start.elapsed();
                 let (whole_blocks, mixed_blocks) = tile.block_counts();
-                finish(tile, &mut Palette { plan, surfaces, gamma, canvas, needs_shading }, rows);
+                finish(tile, &mut Palette { scenery, shader, gamma, canvas, needs_shading }, rows);
                 Counters {
                     whole_blocks,
                     mixed_blocks,
@@ -140,80 +146,8 @@ impl Renderer {
         let each: Vec<Counters> =
             bins.par_iter_mut().zip(&mut rows).enumerate().with_max_len(1).map(draw).collect();
         each.into_iter().for_each(|counters| total += counters);
-        self.plan.bins = bins;
-        total
+        (finished_plan, total)
     }
-}
-
-fn draw_tile(
-    level: Level,
-    stage: &Stage<'_>,
-    plan: &Plan,
-    bin: &mut [u64],
-    target: &mut Target<'_, '_>,
-) {
-    bin.sort_unstable();
-    dispatch!(level, simd => draw_clusters(simd, stage, plan, bin, target));
-}
-
-#[simd]
-#[inline(never)]
-fn draw_clusters<S: Simd>(
-    simd: S,
-    stage: &Stage<'_>,
-    plan: &Plan,
-    bin: &[u64],
-    target: &mut Target<'_, '_>,
-) {
-    let batches_of = |cluster: &ClusterInView| {
-        stage.draws[plan.spans[cluster.span as usize].draw as usize]
-            .mesh
-            .clusters()
-            .batches(cluster.cluster)
-    };
-    // One cluster waits while the next is found, so that its triangles are fetched as this one is drawn.
-    let mut waiting: Option<(&ClusterInView, &[Batch])> = None;
-    let mut may_be_hidden = false;
-    for key in bin.iter().map(Some).chain([None]) {
-        let next = key.map(|&key| &plan.clusters[key as u32 as usize]);
-        if let Some(next) = next
-            && target.tile.hides(simd, next.footprint.rect, next.footprint.nearest)
-        {
-            continue;
-        }
-        let next = next.map(|next| (next, batches_of(next)));
-        let Some((cluster, batches)) = std::mem::replace(&mut waiting, next) else { continue };
-        // The cluster before it was drawn after it was tested.
-        if std::mem::take(&mut may_be_hidden)
-            && target.tile.hides(simd, cluster.footprint.rect, cluster.footprint.nearest)
-        {
-            continue;
-        }
-        let large_before = target.counters.large_triangles;
-        target.counters.clusters_drawn += 1;
-        let (span, matrix) =
-            (&plan.spans[cluster.span as usize], &plan.transforms[cluster.span as usize]);
-        target.is_cutout = span.is_cutout;
-        target.needs_shading |= !span.is_flat;
-        let upcoming = next.map_or(&[][..], |(_, batches)| batches);
-        for (index, batch) in batches.iter().enumerate() {
-            upcoming.get(index).into_iter().for_each(Batch::prefetch);
-            project::batch(
-                simd,
-                target,
-                batch,
-                matrix,
-                span.first_id,
-                cluster.footprint.needs_clip,
-            );
-        }
-        if target.queues.others.len > 0 {
-            fill::others(simd, target);
-        }
-        may_be_hidden = target.counters.large_triangles > large_before;
-    }
-    fill::tiny_batches(simd, target, target.queues.tiny.len.div_ceil(LANES));
-    target.counters.clusters_hidden = bin.len() as u64 - target.counters.clusters_drawn;
 }
 
 fn resolve_tile(

@@ -16,7 +16,7 @@ pub const UNITS_PER_PIXEL: f32 = (1 << SUBPIXEL_BITS) as f32;
 pub const GUARD_BAND: f32 = 5120.0 * UNITS_PER_PIXEL;
 /// Within this a vertex needs no clipping, however its projection was rounded.
 pub const SAFE_BAND: f32 = GUARD_BAND - 4.0 * UNITS_PER_PIXEL;
-pub const EDGE_LIMIT: i64 = 1 << 30;
+pub const EDGE_LIMIT: f64 = (1 << 30) as f64;
 /// Keeps the reciprocal of a depth, and its gradients, finite.
 const LEAST_NEAR: f32 = 1e-6;
 
@@ -113,9 +113,5 @@ impl Screen {
     pub fn transform(&self, placement: &DAffine3) -> Transform {
         let columns = (self.projection * *placement).to_cols_array_2d();
         [0, 1, 2].map(|row| columns.map(|column| column[row] as f32))
-    }
-
-    pub fn rect(&self) -> Rect {
-        Rect { first: [0, 0], last: self.size.map(|side| side - 1) }
     }
 }

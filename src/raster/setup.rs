@@ -1,155 +1,138 @@
-//! Edge functions and depth planes for 16 snapped triangles at once.
+//! Edge functions and depth planes for a vector of snapped triangles at once.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16};
-use fearless_simd_macros::simd;
 
-use super::cluster::LANES;
-use super::lanes::{set_bits, three};
+use super::lanes::{Floats, Ints, Mask, first_lanes, four, three, to_float, two, widen};
 use super::queue::Queue;
 use super::screen::{EDGE_LIMIT, Rect, Screen};
 use super::tile::Plane;
 
 /// Below this extent, in units, a triangle's products fit 32 bits.
 const COMPACT_EXTENT: i32 = 1 << 15;
+/// How many triangles wait to be drawn together.
+pub const MOST_SNAPPED: usize = 128;
 
 /// Three x and three y, in units from the tile's first sample; three depths; the id.
-pub type Snapped = Queue<10>;
+pub type Snapped = Queue<10, MOST_SNAPPED>;
 
-/// Sixteen triangles, in samples from the tile's corner.
+/// A triangle in each lane, in samples from the tile's corner.
 pub struct Triangles<S: Simd> {
-    /// A bit for each lane that holds a triangle with area. The others may hold anything.
-    pub lanes: u64,
+    /// The lanes that hold a triangle with area. The others may hold anything.
+    pub live: Mask<S>,
     /// The box of samples to test.
-    pub first: [i32x16<S>; 2],
-    pub last: [i32x16<S>; 2],
+    pub first: [Ints<S>; 2],
+    pub last: [Ints<S>; 2],
     /// By edge. A sample is covered where all three edge functions are at least zero.
-    pub step_x: [i32x16<S>; 3],
-    pub step_y: [i32x16<S>; 3],
-    pub at_first: [i32x16<S>; 3],
-    /// As in [`Plane`].
-    pub anchor: [f32x16<S>; 2],
-    pub depth: f32x16<S>,
-    pub slope: [f32x16<S>; 2],
-    pub least: f32x16<S>,
-    pub most: f32x16<S>,
-    pub ids: i32x16<S>,
+    pub step_x: [Ints<S>; 3],
+    pub step_y: [Ints<S>; 3],
+    pub at_first: [Ints<S>; 3],
+    pub plane: Plane<Floats<S>>,
+    pub ids: Ints<S>,
 }
 
-impl<S: Simd> Triangles<S> {
-    #[inline(always)]
-    pub fn plane(&self, lane: usize) -> Plane {
-        let lane = lane % LANES;
-        Plane {
-            anchor: [self.anchor[0][lane], self.anchor[1][lane]],
-            depth: self.depth[lane],
-            slope: [self.slope[0][lane], self.slope[1][lane]],
-            least: self.least[lane],
-            most: self.most[lane],
-            id: self.ids[lane],
+/// What snapping and set-up need of the screen and the tile.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    /// Samples are `1 << pitch_bits` units apart.
+    pitch_bits: u32,
+    /// The viewport's centre, in units from the tile's first sample.
+    pub centre: [i32; 2],
+    /// The tile's last sample, counted from its first.
+    last: [i32; 2],
+}
+
+impl Grid {
+    pub fn new(screen: &Screen, tile: Rect) -> Self {
+        Self {
+            pitch_bits: screen.pitch_bits,
+            centre: two!(axis => screen.centre[axis] - (tile.first[axis] << screen.pitch_bits)),
+            last: two!(axis => tile.last[axis] - tile.first[axis]),
         }
+    }
+
+    /// The first and the last sample of the tile within each triangle's box.
+    #[inline(always)]
+    pub fn sample_box<S: Simd>(&self, corners: [&[Ints<S>; 3]; 2]) -> [[Ints<S>; 2]; 2] {
+        let bits = self.pitch_bits % 16;
+        [
+            two!(axis => ((lowest(corners[axis]) + ((1 << bits) - 1)) >> bits).max(0)),
+            two!(axis => (highest(corners[axis]) >> bits).min(self.last[axis])),
+        ]
     }
 }
 
-/// The first and the last sample of the tile within each triangle's box.
+/// Sets up the queue's triangles from `at` on.
 #[inline(always)]
-pub fn sample_box<S: Simd>(
-    screen: &Screen,
-    tile: Rect,
-    x: &[i32x16<S>; 3],
-    y: &[i32x16<S>; 3],
-) -> [[i32x16<S>; 2]; 2] {
-    let (bits, almost_a_sample) = (screen.pitch_bits % 16, (1 << screen.pitch_bits) - 1);
-    [
-        [
-            ((lowest(x) + almost_a_sample) >> bits).max(0),
-            ((lowest(y) + almost_a_sample) >> bits).max(0),
-        ],
-        [
-            (highest(x) >> bits).min(tile.last[0] - tile.first[0]),
-            (highest(y) >> bits).min(tile.last[1] - tile.first[1]),
-        ],
-    ]
-}
-
-#[simd]
-#[inline(never)]
-pub fn triangles<S: Simd>(
-    simd: S,
-    screen: &Screen,
-    tile: Rect,
-    queue: &Snapped,
-    batch: usize,
-) -> Triangles<S> {
-    let (x, y) = (
-        three!(corner => queue.load(simd, corner, batch)),
-        three!(corner => queue.load(simd, 3 + corner, batch)),
-    );
-    let depth: [f32x16<S>; 3] = three!(corner => queue.load(simd, 6 + corner, batch).bitcast());
-    let (bits, lanes) = (screen.pitch_bits % 16, (1 << (queue.len - batch * LANES).min(LANES)) - 1);
-    let [first, last] = sample_box(screen, tile, &x, &y);
-    let wide = lanes
-        & (highest(&x) - lowest(&x))
-            .max(highest(&y) - lowest(&y))
-            .simd_ge(COMPACT_EXTENT)
-            .to_bitmask();
+pub fn triangles<S: Simd>(simd: S, grid: &Grid, queue: &Snapped, at: usize) -> Triangles<S> {
+    let [x, y] = two!(axis => three!(corner => queue.load(simd, 3 * axis + corner, at)));
+    let depth: [Floats<S>; 3] = three!(corner => queue.load(simd, 6 + corner, at).bitcast());
+    let (bits, live) = (grid.pitch_bits % 16, first_lanes(simd, queue.len - at));
+    let [first, last] = grid.sample_box::<S>([&x, &y]);
 
     // Edge i runs from corner i to the next, and its function is step_x * x + step_y * y.
     let step_x = three!(edge => y[edge] - y[(edge + 1) % 3]);
     let step_y = three!(edge => x[(edge + 1) % 3] - x[edge]);
-    let mut area = to_float(step_y[0] * step_x[2] - step_x[0] * step_y[2]);
-    if wide != 0 {
-        let mut exact = area.to_array();
-        for lane in set_bits(wide) {
-            exact[lane % LANES] =
-                (product(step_y[0], step_x[2], lane) - product(step_x[0], step_y[2], lane)) as f32;
-        }
-        area = exact.simd_into(simd);
+    let mut area = to_float::<S>(step_y[0] * step_x[2] - step_x[0] * step_y[2]);
+    let extent = (highest(&x) - lowest(&x)).max(highest(&y) - lowest(&y));
+    let is_wide = (live & extent.simd_ge(COMPACT_EXTENT)).any_true();
+    if is_wide {
+        let [low, high] = sum_of_products::<S>([step_y[0], step_x[2], -step_x[0], step_y[2]]);
+        area = low.narrow(high);
     }
 
     let pitch = (1 << bits) as f32;
-    let scale = f32x16::splat(simd, pitch) / area;
+    let scale = Floats::<S>::splat(simd, pitch) / area;
     let (rise_1, rise_2) = (depth[1] - depth[0], depth[2] - depth[0]);
-    let slope = [
-        (rise_1 * to_float(step_x[2]) + rise_2 * to_float(step_x[0])) * scale,
-        (rise_1 * to_float(step_y[2]) + rise_2 * to_float(step_y[0])) * scale,
-    ];
-
-    // Both sides are drawn: turn the edges so that the inside is positive.
-    let flip = area.bitcast::<i32x16<S>>() >> 31;
-    let step_x = three!(edge => (step_x[edge] ^ flip) - flip);
-    let step_y = three!(edge => (step_y[edge] ^ flip) - flip);
-    let at_first = three!(edge => {
-        let (a, b) = (step_x[edge], step_y[edge]);
-        let (dx, dy) = ((first[0] << bits) - x[edge], (first[1] << bits) - y[edge]);
-        // 0 for a left edge (a > 0) or a top edge (a = 0, b > 0), which own their samples; else -1.
-        let bias = (a + ((b - 1) >> 31)) >> 31;
-        let mut value = (a * dx + b * dy + bias) >> bits;
-        if wide != 0 {
-            let mut exact = value.to_array();
-            for lane in set_bits(wide) {
-                let sum = product(a, dx, lane) + product(b, dy, lane) + i64::from(bias[lane % LANES]);
-                exact[lane % LANES] = (sum >> bits).clamp(-EDGE_LIMIT, EDGE_LIMIT) as i32;
-            }
-            value = exact.simd_into(simd);
-        }
-        value
-    });
-
-    Triangles {
-        lanes: lanes & area.simd_ne(0.0).to_bitmask(),
-        first,
-        last,
-        step_x,
-        step_y,
-        at_first,
-        anchor: [to_float(x[0]) * (1.0 / pitch), to_float(y[0]) * (1.0 / pitch)],
+    let plane = Plane {
+        anchor: two!(axis => to_float::<S>([x, y][axis][0]) * (1.0 / pitch)),
         depth: depth[0],
-        slope,
+        slope: two!(axis => {
+            let step = [step_x, step_y][axis];
+            (rise_1 * to_float::<S>(step[2]) + rise_2 * to_float::<S>(step[0])) * scale
+        }),
         least: lowest(&depth),
         most: highest(&depth),
-        ids: queue.load(simd, 9, batch),
-    }
+    };
+
+    // Both sides are drawn: turn the edges so that the inside is positive.
+    let flip = area.bitcast::<Ints<S>>() >> 31;
+    let step_x = three!(edge => (step_x[edge] ^ flip) - flip);
+    let step_y = three!(edge => (step_y[edge] ^ flip) - flip);
+    let terms = three!(edge => {
+        [step_x[edge], (first[0] << bits) - x[edge], step_y[edge], (first[1] << bits) - y[edge]]
+    });
+    // 0 for a left edge (a > 0) or a top edge (a = 0, b > 0), which own their samples; else -1.
+    let bias = three!(edge => (step_x[edge] + ((step_y[edge] - 1) >> 31)) >> 31);
+    let at_first = if is_wide {
+        three!(edge => wide_edge::<S>(terms[edge], bias[edge], pitch))
+    } else {
+        three!(edge => {
+            let [a, dx, b, dy] = terms[edge];
+            (a * dx + b * dy + bias[edge]) >> bits
+        })
+    };
+
+    let (live, ids) = (live & area.simd_ne(0.0), queue.load(simd, 9, at));
+    Triangles { live, first, last, step_x, step_y, at_first, plane, ids }
+}
+
+#[inline(always)]
+fn wide_edge<S: Simd>(terms: [Ints<S>; 4], bias: Ints<S>, pitch: f32) -> Ints<S> {
+    /// Adding this leaves a whole number in the low bits.
+    const SHIFTER: f64 = (3u64 << 51) as f64;
+    let (sums, bias) = (sum_of_products::<S>(terms), widen(to_float::<S>(bias)));
+    let [low, high]: [S::u64s; 2] = two!(half => {
+        let value = ((sums[half] + bias[half]) * f64::from(1.0 / pitch)).floor();
+        (value.max(-EDGE_LIMIT).min(EDGE_LIMIT) + SHIFTER).bitcast()
+    });
+    low.narrow(high).bitcast()
+}
+
+/// `a * b + c * d`, exactly: each is under 2^23.
+#[inline(always)]
+fn sum_of_products<S: Simd>(terms: [Ints<S>; 4]) -> [S::f64s; 2] {
+    let [a, b, c, d] = four!(term => widen(to_float::<S>(terms[term])));
+    two!(half => a[half] * b[half] + c[half] * d[half])
 }
 
 #[inline(always)]
@@ -160,14 +143,4 @@ fn lowest<S: Simd, V: SimdBase<S>>([a, b, c]: &[V; 3]) -> V {
 #[inline(always)]
 fn highest<S: Simd, V: SimdBase<S>>([a, b, c]: &[V; 3]) -> V {
     a.max(*b).max(*c)
-}
-
-#[inline(always)]
-fn to_float<S: Simd>(value: i32x16<S>) -> f32x16<S> {
-    value.to_float()
-}
-
-#[inline(always)]
-fn product<S: Simd>(a: i32x16<S>, b: i32x16<S>, lane: usize) -> i64 {
-    i64::from(a[lane % LANES]) * i64::from(b[lane % LANES])
 }

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
+use super::cull::Finish;
 use super::{Mesh, Texture};
 
 #[derive(Clone)]
@@ -91,12 +92,14 @@ impl Stage<'_> {
         self.draws.iter().map(|draw| u64::from(draw.mesh.most_triangles())).sum()
     }
 
-    /// Whether a draw has one colour all over.
     #[inline]
-    pub(super) fn is_flat(&self, draw: &Draw<'_>) -> bool {
-        self.lighting.is_none()
-            && self.fog.is_none()
-            && draw.mapping().is_none()
-            && !draw.mesh.has_colours()
+    pub(super) fn finish(&self, draw: &Draw<'_>) -> Finish {
+        match draw.mapping() {
+            Some(Mapping { cutout: true, .. }) => Finish::CutOut,
+            Some(_) => Finish::Textured,
+            None if self.lighting.is_some() || self.fog.is_some() => Finish::Smooth,
+            None if draw.mesh.has_colours() => Finish::Smooth,
+            None => Finish::Flat,
+        }
     }
 }

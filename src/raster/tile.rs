@@ -11,6 +11,7 @@ use super::lanes::{bit_range, set_bits};
 use super::screen::Rect;
 
 pub const BLOCK: usize = 8;
+pub const BLOCK_BITS: u32 = BLOCK.ilog2();
 pub const STRIPS: usize = 32;
 pub const BLOCKS_PER_STRIP: usize = 16;
 /// In samples. The bit budget in `screen` depends on it.
@@ -39,48 +40,79 @@ pub struct Strip {
     pub farthest: [f32; BLOCKS_PER_STRIP],
     /// No sample of the block is nearer. Infinite once it is expanded.
     pub nearest: [f32; BLOCKS_PER_STRIP],
-    /// The index of the plane of each block that is not expanded.
+    /// For each block that is not expanded, an index into [`Tile::owners`].
     pub owner: [i32; BLOCKS_PER_STRIP],
-    /// A bit for each block whose rows hold its samples.
-    pub expanded: u64,
 }
 
-/// A triangle's id and its depth over the tile, in samples from the tile's corner.
+/// A bit for each block, by strip.
+pub type Blocks = [u16; STRIPS];
+
+/// A triangle's depth over the tile, in samples from the tile's corner: one value, or one in each lane.
 #[derive(Clone, Copy, Default)]
-pub struct Plane {
-    pub anchor: [f32; 2],
-    pub depth: f32,
-    pub slope: [f32; 2],
+pub struct Plane<T> {
+    pub anchor: [T; 2],
+    pub depth: T,
+    pub slope: [T; 2],
     /// The range of the corners. Rounding must not take a sliver outside its cluster's bounds.
-    pub least: f32,
-    pub most: f32,
-    pub id: i32,
+    pub least: T,
+    pub most: T,
 }
 
-impl Plane {
+/// The same plane with each value mapped.
+macro_rules! map_plane {
+    ($plane:expr, $value:ident => $body:expr) => {
+        $crate::raster::tile::Plane {
+            anchor: $crate::raster::lanes::two!(axis => { let $value = &$plane.anchor[axis]; $body }),
+            depth: { let $value = &$plane.depth; $body },
+            slope: $crate::raster::lanes::two!(axis => { let $value = &$plane.slope[axis]; $body }),
+            least: { let $value = &$plane.least; $body },
+            most: { let $value = &$plane.most; $body },
+        }
+    };
+}
+pub(super) use map_plane;
+
+impl Plane<f32> {
+    #[inline(always)]
+    pub fn splat<S: Simd, V: SimdBase<S, Element = f32>>(&self, simd: S) -> Plane<V> {
+        map_plane!(self, value => V::splat(simd, *value))
+    }
+}
+
+impl<V> Plane<V> {
     /// The part of the depth that depends on x.
     #[inline(always)]
-    pub fn along<S: Simd, V: SimdBase<S, Element = f32>>(&self, x: V) -> V {
-        self.along_from_anchor(x - self.anchor[0])
-    }
-
-    #[inline(always)]
-    pub fn along_from_anchor<S: Simd, V: SimdBase<S, Element = f32>>(&self, across: V) -> V {
-        across * self.slope[0] + self.depth
+    pub fn along<S: Simd>(&self, x: V) -> V
+    where
+        V: SimdBase<S>,
+    {
+        (x - self.anchor[0]) * self.slope[0] + self.depth
     }
 
     /// The depth at `down` samples below the anchor.
     #[inline(always)]
-    pub fn depth_at<S: Simd, V: SimdBase<S, Element = f32>>(&self, along: V, down: V) -> V {
+    pub fn depth_at<S: Simd>(&self, along: V, down: V) -> V
+    where
+        V: SimdBase<S>,
+    {
         (along + down * self.slope[1]).max(self.least).min(self.most)
     }
+}
+
+/// A triangle that has covered a block.
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub plane: Plane<f32>,
+    pub id: i32,
 }
 
 pub struct Tile {
     /// Its samples on the screen.
     pub rect: Rect,
     pub strips: Box<[Strip; STRIPS]>,
-    pub planes: Vec<Plane>,
+    /// The blocks whose rows hold their samples.
+    pub expanded: Blocks,
+    pub owners: Vec<Owner>,
 }
 
 impl Default for Tile {
@@ -90,10 +122,14 @@ impl Default for Tile {
             farthest: [0.0; _],
             nearest: [0.0; _],
             owner: [0; _],
-            expanded: 0,
         };
         let strips = vec![blank; STRIPS].try_into().ok().expect("the vector has STRIPS strips");
-        Self { rect: Rect { first: [0; 2], last: [0; 2] }, strips, planes: Vec::new() }
+        Self {
+            rect: Rect { first: [0; 2], last: [0; 2] },
+            strips,
+            expanded: [0; _],
+            owners: Vec::new(),
+        }
     }
 }
 
@@ -101,16 +137,12 @@ impl Tile {
     /// The background has id 0, so a triangle exactly on the far plane still wins.
     pub fn clear(&mut self, rect: Rect, least_depth: f32) {
         self.rect = rect;
-        self.planes.clear();
-        self.planes.push(Plane {
-            depth: least_depth,
-            least: least_depth,
-            most: least_depth,
-            ..Plane::default()
-        });
+        let (depth, least, most) = (least_depth, least_depth, least_depth);
+        self.owners.clear();
+        self.owners.push(Owner { plane: Plane { depth, least, most, ..Plane::default() }, id: 0 });
+        self.expanded = [0; _];
         for strip in self.strips.iter_mut() {
-            (strip.farthest, strip.nearest) = ([least_depth; _], [least_depth; _]);
-            (strip.owner, strip.expanded) = ([0; _], 0);
+            (strip.farthest, strip.nearest, strip.owner) = ([depth; _], [depth; _], [0; _]);
         }
     }
 
@@ -122,14 +154,20 @@ impl Tile {
     /// A block's samples, if it is expanded.
     #[inline(always)]
     pub fn block_rows(&self, strip: usize, block: usize) -> Option<&[Row; BLOCK]> {
-        let (strip, block) = (&self.strips[strip % STRIPS], block % BLOCKS_PER_STRIP);
-        (strip.expanded >> block & 1 != 0).then(|| &strip.rows.as_chunks().0[block])
+        let (strip, block) = (strip % STRIPS, block % BLOCKS_PER_STRIP);
+        (self.expanded[strip] >> block & 1 != 0).then(|| self.rows_of(strip, block))
+    }
+
+    /// The samples of a block that is expanded.
+    #[inline(always)]
+    pub fn rows_of(&self, strip: usize, block: usize) -> &[Row; BLOCK] {
+        &self.strips[strip % STRIPS].rows.as_chunks().0[block % BLOCKS_PER_STRIP]
     }
 
     /// The id of every sample of a block that is not expanded.
     #[inline(always)]
     pub fn owner_id(&self, strip: usize, block: usize) -> i32 {
-        self.planes[self.strips[strip % STRIPS].owner[block % BLOCKS_PER_STRIP] as usize].id
+        self.owners[self.strips[strip % STRIPS].owner[block % BLOCKS_PER_STRIP] as usize].id
     }
 
     pub fn shows_anything(&self) -> bool {
@@ -149,35 +187,39 @@ impl Tile {
     /// The blocks that are whole, and those that are expanded.
     pub fn block_counts(&self) -> (u64, u64) {
         let [strips, blocks] = self.size().map(|side| side.div_ceil(BLOCK) as u64);
-        let expanded = self.strips.iter().map(|strip| u64::from(strip.expanded.count_ones())).sum();
+        let expanded = self.expanded.iter().map(|blocks| u64::from(blocks.count_ones())).sum();
         (strips * blocks - expanded, expanded)
     }
 
-    /// Makes sure that the rows of these blocks of a strip hold their samples.
+    /// Makes sure that the rows of these blocks hold their samples.
     #[inline(always)]
-    pub fn expand<S: Simd>(&mut self, simd: S, strip_index: usize, blocks: u64) {
-        let strip = &mut self.strips[strip_index];
-        for block in set_bits(blocks & !strip.expanded) {
-            let block = block % BLOCKS_PER_STRIP;
-            let plane = self.planes[strip.owner[block] as usize];
-            let rows = &mut strip.rows[block * BLOCK..][..BLOCK];
-            if plane.id == 0 {
-                rows.fill(Row { depth: [plane.depth.to_bits() as i32; _], id: [0; _] });
-            } else {
-                let columns = i32x8::simd_from(simd, COLUMNS) + (strip_index * BLOCK) as i32;
-                let along = plane.along(columns.to_float::<f32x8<S>>());
-                let mut down = f32x8::splat(simd, (block * BLOCK) as i32 as f32 - plane.anchor[1]);
-                for row in rows {
-                    *row = Row {
-                        depth: plane.depth_at(along, down).bitcast::<i32x8<S>>().into(),
-                        id: [plane.id; _],
-                    };
-                    down += 1.0;
-                }
+    pub fn expand_all<S: Simd>(&mut self, simd: S, blocks: &Blocks) {
+        const STRIPS_PER_WORD: usize = 64 / BLOCKS_PER_STRIP;
+        for first in (0..STRIPS).step_by(STRIPS_PER_WORD) {
+            let missing = (first..first + STRIPS_PER_WORD).rev().fold(0, |word, strip| {
+                word << BLOCKS_PER_STRIP | u64::from(blocks[strip] & !self.expanded[strip])
+            });
+            for bit in set_bits(missing) {
+                self.expand(simd, first + bit / BLOCKS_PER_STRIP, bit % BLOCKS_PER_STRIP);
             }
-            strip.nearest[block] = f32::INFINITY;
-            strip.expanded |= 1 << block;
         }
+    }
+
+    /// Writes out the samples of a block that is not yet expanded.
+    #[inline(always)]
+    pub fn expand<S: Simd>(&mut self, simd: S, strip_index: usize, block: usize) {
+        let strip = &mut self.strips[strip_index % STRIPS];
+        let Owner { plane, id } = self.owners[strip.owner[block] as usize];
+        let plane: Plane<f32x8<S>> = plane.splat(simd);
+        let [x, y] = Coordinates::float(simd, strip_index, block * BLOCK);
+        let (along, mut down) = (plane.along(x), y - plane.anchor[1]);
+        for row in &mut strip.rows[block * BLOCK..][..BLOCK] {
+            let depth: i32x8<S> = plane.depth_at(along, down).bitcast();
+            *row = Row { depth: depth.into(), id: [id; _] };
+            down += 1.0;
+        }
+        strip.nearest[block] = f32::INFINITY;
+        self.expanded[strip_index % STRIPS] |= 1 << block;
     }
 
     /// Whether every sample of `rect` is already nearer than `depth`.
@@ -192,10 +234,10 @@ impl Tile {
         for index in left as usize / BLOCK..right as usize / BLOCK + 1 {
             let strip = &mut self.strips[index];
             let open = f32x16::simd_from(simd, strip.farthest).simd_le(depth).to_bitmask() & blocks;
-            if open & !strip.expanded != 0 {
+            if open & !u64::from(self.expanded[index]) != 0 {
                 return false;
             }
-            let columns = i32x8::simd_from(simd, COLUMNS) + (index * BLOCK) as i32;
+            let [columns, _] = Coordinates::whole(simd, index, 0);
             let within = columns.simd_ge(left) & columns.simd_le(right);
             for block in set_bits(open) {
                 let rows =
@@ -216,3 +258,32 @@ impl Tile {
         true
     }
 }
+
+/// The x and y of a row's samples. Loading them is cheaper than moving a scalar into a vector.
+pub struct Coordinates;
+
+impl Coordinates {
+    #[inline(always)]
+    pub fn whole<S: Simd>(simd: S, strip: usize, y: usize) -> [i32x8<S>; 2] {
+        static WHOLE: [i32; TILE_SIZE[0]] = counting!(i32);
+        [i32x8::simd_from(simd, WHOLE.as_chunks().0[strip % STRIPS]), i32x8::splat(simd, WHOLE[y])]
+    }
+
+    #[inline(always)]
+    pub fn float<S: Simd>(simd: S, strip: usize, y: usize) -> [f32x8<S>; 2] {
+        static FLOAT: [f32; TILE_SIZE[0]] = counting!(f32);
+        [f32x8::simd_from(simd, FLOAT.as_chunks().0[strip % STRIPS]), f32x8::splat(simd, FLOAT[y])]
+    }
+}
+
+macro_rules! counting {
+    ($type:ty) => {{
+        let (mut values, mut index) = ([0 as $type; _], 0);
+        while index < TILE_SIZE[0] {
+            values[index] = index as $type;
+            index += 1;
+        }
+        values
+    }};
+}
+use counting;

@@ -2,21 +2,27 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{Polygons, Topology, Triangle, Vertices};
+use super::{Polygons, Topology, Vertices};
 
+/// Stands for a triangle that a bad polygon does not have.
+pub const LEFT_OUT: [u32; 3] = [u32::MAX; 3];
+
+/// Each triangle's vertices, by its order. `None` if the polygons are already just that.
 /// `all_finite` spares a look at each corner.
-pub fn all(vertices: &Vertices, polygons: &Polygons, all_finite: bool) -> Vec<Triangle> {
-    let each = polygons.most_triangles_each();
-    if each == 0 {
-        return Vec::new();
+pub fn table(vertices: &Vertices, polygons: &Polygons, all_finite: bool) -> Option<Vec<[u32; 3]>> {
+    let (each, count) = (polygons.most_triangles_each(), vertices.count() as u32);
+    let all_in_range = polygons.indices.iter().fold(true, |all, &index| all & (index < count));
+    if each == 0 || (each == 1 && all_finite && all_in_range) {
+        return None;
     }
-    let count = vertices.count() as u32;
     let is_finite = |&index: &u32| all_finite || Vec3::from(vertices.position(index)).is_finite();
-    let mut triangles = Vec::with_capacity(polygons.count() * each);
+    let mut table = vec![LEFT_OUT; polygons.count() * each];
     let mut kept = Vec::new();
-    for (number, polygon) in polygons.indices.chunks_exact(polygons.length).enumerate() {
+    for (polygon, triangles) in
+        polygons.indices.chunks_exact(polygons.length).zip(table.chunks_exact_mut(each))
+    {
         let mut corners = &polygon[..each + 2];
-        if corners.iter().any(|&index| index >= count) {
+        if !all_in_range {
             kept.clear();
             kept.extend(corners.iter().filter(|&&index| index < count));
             corners = &kept;
@@ -24,9 +30,8 @@ pub fn all(vertices: &Vertices, polygons: &Polygons, all_finite: bool) -> Vec<Tr
         if !corners.iter().all(is_finite) {
             continue;
         }
-        let mut orders = (number * each) as u32..((number + 1) * each) as u32;
-        let mut emit =
-            |corners| triangles.extend(orders.next().map(|order| Triangle { order, corners }));
+        let mut triangles = triangles.iter_mut();
+        let mut emit = |corners| triangles.next().into_iter().for_each(|next| *next = corners);
         match (polygons.topology, corners) {
             (_, [] | [_] | [_, _]) => {}
             (_, &[a, b, c]) => emit([a, b, c]),
@@ -38,7 +43,7 @@ pub fn all(vertices: &Vertices, polygons: &Polygons, all_finite: bool) -> Vec<Tr
             (Topology::Loop, _) => outline(vertices, corners, emit),
         }
     }
-    triangles
+    Some(table)
 }
 
 fn fan(corners: &[u32], emit: impl FnMut([u32; 3])) {

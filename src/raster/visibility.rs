@@ -3,9 +3,8 @@
 use fearless_simd::Fallback;
 
 use super::cull::Plan;
-use super::lanes::bit_range;
 use super::screen::{Screen, UNITS_PER_PIXEL};
-use super::tile::{BLOCK, BLOCKS_PER_STRIP, STRIPS, Tile};
+use super::tile::{BLOCK, Tile};
 use super::{Stage, Supersampling, clip};
 
 /// The surface that won a sample.
@@ -44,7 +43,7 @@ impl Visibility {
     pub(super) fn new(
         stage: &Stage<'_>,
         screen: &Screen,
-        plan: &Plan,
+        plan: &Plan<'_>,
         samples: Vec<Sample>,
     ) -> Self {
         let spans = plan.spans[1..].iter().map(|span| {
@@ -75,9 +74,7 @@ impl Visibility {
 }
 
 pub(super) fn read_tile(tile: &mut Tile, rows: &mut [&mut [Sample]]) {
-    for strip in 0..STRIPS {
-        tile.expand(Fallback::new(), strip, bit_range(0, BLOCKS_PER_STRIP - 1));
-    }
+    tile.expand_all(Fallback::new(), &[u16::MAX; _]);
     for (y, samples) in rows.iter_mut().enumerate() {
         for (x, sample) in samples.iter_mut().enumerate() {
             let row = &tile.strips[x / BLOCK].rows[y];

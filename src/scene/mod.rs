@@ -7,6 +7,7 @@
 mod frame;
 mod graph;
 mod hash;
+mod layout;
 mod lens;
 mod node;
 mod placement;

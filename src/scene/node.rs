@@ -20,13 +20,19 @@ impl Slot {
 #[derive(Clone, Default)]
 #[repr(C)]
 pub struct Node {
-    pub uploads: Option<Arc<Uploads>>,
-    pub(super) children: Children,
+    /// Present once both vertices and polygons are.
+    pub(super) mesh: Option<Arc<Mesh>>,
+    /// The mesh's [`Mesh::most_triangles`], to spare a look at it.
+    pub(super) triangles: u32,
+    /// Whether it is a material that has changed since its first flush.
+    pub(super) is_animated: bool,
     /// The node that [`Fields::uses`] names.
     pub uses: Option<Slot>,
+    pub fields: Fields,
+    pub(super) children: Children,
     /// Sets the drawing order.
     pub first_flushed: Option<ByteOffset>,
-    pub fields: Fields,
+    pub uploads: Option<Arc<Uploads>>,
     pub role: Option<Role>,
     pub name: NodeName,
     /// From its latest create or flush.
@@ -49,7 +55,7 @@ impl Node {
 
     #[inline]
     pub fn mesh(&self) -> Option<&Mesh> {
-        self.uploads.as_ref()?.mesh.as_ref()
+        self.mesh.as_deref()
     }
 
     /// False for a name that other nodes only refer to, and for a deleted node.
@@ -105,10 +111,8 @@ impl<T> Clone for Written<T> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Uploads {
-    /// Present once both vertices and polygons are.
-    pub mesh: Option<Mesh>,
     pub vertices: Option<Written<Vertices>>,
     pub polygons: Option<Written<Polygons>>,
     pub texels: Option<Written<Texture>>,

@@ -10,9 +10,9 @@ use crate::protocol::{Fields, Role};
 pub(super) struct Survey<'a> {
     nodes: &'a NodeTable,
     below: Vec<Extent>,
-    pub is_placed: Vec<bool>,
+    is_placed: Vec<bool>,
     /// In order of first flush.
-    roots: Vec<Slot>,
+    pub roots: Vec<Slot>,
 }
 
 /// Of the graph from one node down. All zero until it is measured.
@@ -61,17 +61,17 @@ impl<'a> Survey<'a> {
         Ok(self.below[slot.index()])
     }
 
-    /// Calls `visit` with the world matrix and the path, root first, of each geogroup and light that shows.
-    pub fn walk(&self, frame: &Frame, visit: impl FnMut(&DAffine3, &[Slot])) {
-        let mut walk = Walk {
-            nodes: self.nodes,
-            eye: Vec3::from(frame.camera.eye).into(),
-            path: Vec::new(),
-            visit,
-        };
-        for &root in &self.roots {
-            walk.enter(root, &DAffine3::IDENTITY);
-        }
+    pub fn is_placed(&self, slot: Slot) -> bool {
+        self.is_placed.get(slot.index()) == Some(&true)
+    }
+}
+
+/// Calls `visit` with the world matrix and the path, root first, of each geogroup and light that shows.
+pub(super) fn walk(frame: &Frame, roots: &[Slot], visit: impl FnMut(&DAffine3, &[Slot])) {
+    let eye = Vec3::from(frame.camera.eye).into();
+    let mut walk = Walk { nodes: &frame.nodes, eye, path: Vec::new(), visit };
+    for &root in roots {
+        walk.enter(root, &DAffine3::IDENTITY);
     }
 }
 

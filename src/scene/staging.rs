@@ -2,11 +2,11 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::placement::Survey;
+use super::layout::{Colour, Group};
+use super::placement::walk;
 use super::{Frame, LimitError, Node, Slot};
-use crate::capture::ByteOffset;
 use crate::limits::{self, PastLimit};
-use crate::protocol::{DrawRule, Fields, Role};
+use crate::protocol::Fields;
 use crate::raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Stage};
 
 const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
@@ -19,7 +19,7 @@ pub struct DrawList<'a> {
     /// One for each of `stage.draws`.
     pub sources: Vec<DrawSource>,
     /// The geogroups that no dcs leads to, under a profile that places them.
-    pub unplaced: Vec<Slot>,
+    pub unplaced: &'a [Slot],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +32,8 @@ pub struct DrawSource {
 }
 
 struct Placed {
-    order: Option<ByteOffset>,
-    geogroup: Slot,
+    /// The geogroup's place in the layout.
+    rank: u32,
     placement: u32,
     stop: Option<u32>,
 }
@@ -49,7 +49,7 @@ impl Frame {
             lighting: None,
             fog: self.fog(),
         };
-        let mut list = DrawList { stage, sources: Vec::new(), unplaced: Vec::new() };
+        let mut list = DrawList { stage, sources: Vec::new(), unplaced: &[] };
         self.fill(&mut list).map_err(|why| LimitError { offset: self.offset, why })?;
         Ok(list)
     }
@@ -63,14 +63,9 @@ impl Frame {
             .filter_map(|(index, source)| Some((source.stop?, index)))
             .collect();
         wanted.sort_unstable_by(|a, b| b.cmp(a));
-        let every_dcs = self
-            .nodes
-            .iter()
-            .filter(|(_, node)| node.role == Some(Role::Dcs))
-            .map(|(slot, _)| slot);
-        let Ok(survey) = Survey::new(&self.nodes, every_dcs.collect()) else { return paths };
+        let Ok(layout) = self.nodes.layout(self.rules.draw) else { return paths };
         let mut stop = 0;
-        survey.walk(self, |_, path| {
+        walk(self, &layout.roots, |_, path| {
             while let Some((_, index)) = wanted.pop_if(|(wanted, _)| *wanted == stop) {
                 paths[index] = path.to_vec();
             }
@@ -80,9 +75,13 @@ impl Frame {
     }
 
     /// How a geogroup is painted.
-    #[inline]
     pub fn paint(&self, geogroup: &Node) -> Paint<'_> {
-        match geogroup.uses.map(|material| &self.nodes[material]) {
+        self.material_paint(geogroup.uses)
+    }
+
+    #[inline]
+    fn material_paint(&self, material: Option<Slot>) -> Paint<'_> {
+        match material.map(|material| &self.nodes[material]) {
             Some(&Node { fields: Fields::Material { diffuse, .. }, uses, .. }) => Paint {
                 diffuse,
                 mapping: uses.and_then(|texture| self.mapping(&self.nodes[texture])),
@@ -92,68 +91,52 @@ impl Frame {
     }
 
     fn fill<'a>(&'a self, list: &mut DrawList<'a>) -> Result<(), PastLimit> {
-        let rule = self.rules.draw;
-        let (mut placed, mut lights, mut every_dcs) = (Vec::new(), Vec::new(), Vec::new());
-        self.nodes.iter().for_each(|(slot, node)| match node.fields {
-            Fields::Geogroup { .. } => placed.push(Placed {
-                order: node.first_flushed,
-                geogroup: slot,
-                placement: 0,
-                stop: None,
-            }),
-            Fields::Light { .. } => lights.push((slot, DAffine3::IDENTITY)),
-            _ if node.role == Some(Role::Dcs) && rule != DrawRule::Geogroups => {
-                every_dcs.push(slot)
-            }
-            _ => {}
-        });
-        if rule != DrawRule::Geogroups {
-            let survey = Survey::new(&self.nodes, every_dcs)?;
-            let is_unplaced = |slot: Slot| survey.is_placed.get(slot.index()) != Some(&true);
-            lights.retain(|&(slot, _)| is_unplaced(slot));
-            placed.retain(|group| is_unplaced(group.geogroup));
-            list.unplaced = placed.iter().map(|group| group.geogroup).collect();
-            placed.retain(|_| rule == DrawRule::PlacedAndUnplaced);
-            let (placements, mut stop) = (&mut list.stage.placements, 0);
-            survey.walk(self, |world, path| {
-                let (slot, node) = (path[path.len() - 1], &self.nodes[path[path.len() - 1]]);
-                if matches!(node.fields, Fields::Light { .. }) {
-                    lights.push((slot, *world));
-                } else {
-                    if placements.last() != Some(world) {
-                        placements.push(*world);
-                    }
-                    let placement = placements.len() as u32 - 1;
-                    placed.push(Placed {
-                        order: node.first_flushed,
-                        geogroup: slot,
-                        placement,
-                        stop: Some(stop),
-                    });
+        let layout = self.nodes.layout(self.rules.draw)?;
+        list.unplaced = &layout.unplaced;
+        let loose = |&rank| Placed { rank, placement: 0, stop: None };
+        let mut placed: Vec<_> = layout.loose_groups.iter().map(loose).collect();
+        let mut lights: Vec<_> =
+            layout.loose_lights.iter().map(|&slot| (slot, DAffine3::IDENTITY)).collect();
+        let (placements, mut stop) = (&mut list.stage.placements, 0);
+        walk(self, &layout.roots, |world, path| {
+            let slot = path[path.len() - 1];
+            if matches!(self.nodes[slot].fields, Fields::Light { .. }) {
+                lights.push((slot, *world));
+            } else {
+                if placements.last() != Some(world) {
+                    placements.push(*world);
                 }
-                stop += 1;
-            });
-        }
+                let (rank, placement) = (layout.ranks[slot.index()], placements.len() as u32 - 1);
+                placed.push(Placed { rank, placement, stop: Some(stop) });
+            }
+            stop += 1;
+        });
         limits::check(lights.len() as u64, limits::LIGHTS as u64, "lights")?;
         list.stage.lighting = self.lighting(lights);
 
-        placed.sort_by_key(|group| group.order);
+        placed.sort_by_key(|group| group.rank);
+        // Few nodes are in the cache. A short loop lets the CPU wait for many of them at once.
+        let nodes = layout.members.iter().map(|&slot| &self.nodes[slot]);
+        let meshes: Vec<_> = nodes.map(|node| (node.mesh(), node.triangles)).collect();
         list.stage.draws.reserve(placed.len());
         list.sources.reserve(placed.len());
-        let mut triangles = 0;
-        for Placed { geogroup, placement, stop, .. } in placed {
-            let node = &self.nodes[geogroup];
-            let paint = self.paint(node);
-            for link in node.children() {
-                let Some(mesh) =
-                    self.nodes[link.child].mesh().filter(|mesh| mesh.most_triangles() > 0)
-                else {
-                    continue;
-                };
-                triangles += u64::from(mesh.most_triangles());
-                limits::check(triangles, limits::FRAME_TRIANGLES, "or more triangles in a frame")?;
-                list.stage.draws.push(Draw { mesh, placement, paint });
-                list.sources.push(DrawSource { geometry: link.child, geogroup, stop });
+        let mut total = 0;
+        for Placed { rank, placement, stop } in placed {
+            let Group { slot: geogroup, colour, ref members } = layout.groups[rank as usize];
+            let (diffuse, mapping) = match colour {
+                Colour::Fixed(diffuse) => (diffuse, None),
+                Colour::Of(material) => {
+                    let paint = self.material_paint(material);
+                    (paint.diffuse, paint.mapping)
+                }
+            };
+            let members = members.start as usize..members.end as usize;
+            for (&geometry, mesh) in layout.members[members.clone()].iter().zip(&meshes[members]) {
+                let &(Some(mesh), triangles @ 1..) = mesh else { continue };
+                total += u64::from(triangles);
+                limits::check(total, limits::FRAME_TRIANGLES, "or more triangles in a frame")?;
+                list.stage.draws.push(Draw { mesh, placement, paint: Paint { diffuse, mapping } });
+                list.sources.push(DrawSource { geometry, geogroup, stop });
             }
         }
         Ok(())

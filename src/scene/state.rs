@@ -1,11 +1,12 @@
 //! What each command does to the scene.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::graph::{Cycle, Graph};
-use super::{Frame, FrameNumber, LimitError, Slot, Uploads, Written, lens};
+use super::{Frame, FrameNumber, LimitError, Slot, Written, lens};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
 use crate::protocol::{
@@ -169,7 +170,17 @@ impl Scene {
         if matches!(flush.fields, Fields::View(_)) {
             self.last_view = Some(flush.node);
         }
-        let node = self.graph.nodes.edit(slot);
+        let old = &self.graph.nodes[slot];
+        let is_like = old.flushed.is_some()
+            && old.role == role
+            && discriminant(&old.fields) == discriminant(&flush.fields);
+        let animates = is_like
+            && !old.is_animated
+            && matches!(old.fields, Fields::Material { .. })
+            && old.fields != flush.fields;
+        let nodes = &mut self.graph.nodes;
+        let node = if is_like && !animates { nodes.edit_values(slot) } else { nodes.edit(slot) };
+        node.is_animated |= animates;
         (node.kind, node.role, node.fields, node.flushed) =
             (Some(flush.kind), role, flush.fields.clone(), Some(offset));
         node.first_flushed.get_or_insert(offset);
@@ -190,13 +201,8 @@ impl Scene {
 
     fn upload(&mut self, Upload { header, offset, words }: Upload) -> Result<(), PastLimit> {
         let slot = self.graph.slot(header.node)?;
-        let node = self.graph.nodes.edit(slot);
-        let mut new = node.uploads.as_deref().map_or_else(Uploads::default, |old| Uploads {
-            mesh: None,
-            vertices: old.vertices.clone(),
-            polygons: old.polygons.clone(),
-            texels: old.texels.clone(),
-        });
+        let node = self.graph.nodes.edit_values(slot);
+        let new = Arc::make_mut(node.uploads.get_or_insert_default());
         match header.shape {
             UploadShape::Vertices { floats, .. } => {
                 let layout = self.profile.vertex_layout(floats);
@@ -225,9 +231,10 @@ impl Scene {
             }
         }
         if let (Some(vertices), Some(polygons)) = (&new.vertices, &new.polygons) {
-            new.mesh = Some(Mesh::new(vertices.data.clone(), polygons.data.clone()));
+            let mesh = Mesh::new(vertices.data.clone(), polygons.data.clone());
+            node.triangles = mesh.most_triangles();
+            node.mesh = Some(Arc::new(mesh.replacing(node.mesh.as_deref())));
         }
-        node.uploads = Some(Arc::new(new));
         Ok(())
     }
 

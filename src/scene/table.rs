@@ -1,9 +1,12 @@
 //! The nodes, in a two-level copy-on-write tree: a clone shares all, and a write copies one chunk.
 
 use std::ops::Index;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::layout::Layout;
 use super::{Node, Slot};
+use crate::limits::PastLimit;
+use crate::protocol::DrawRule;
 
 const CHUNK_NODES: usize = 16;
 const SHELF_CHUNKS: usize = 64;
@@ -15,6 +18,8 @@ type Shelf = Vec<Arc<Chunk>>;
 pub struct NodeTable {
     shelves: Vec<Arc<Shelf>>,
     slots: usize,
+    /// Shared with the clones that have the same shape.
+    layout: Arc<OnceLock<Result<Layout, PastLimit>>>,
 }
 
 impl NodeTable {
@@ -43,7 +48,22 @@ impl NodeTable {
         Slot(self.slots as u32 - 1)
     }
 
+    /// Worked out by the first thread to ask. A scene has one rule for all of its frames.
+    pub(super) fn layout(&self, rule: DrawRule) -> Result<&Layout, PastLimit> {
+        self.layout.get_or_init(|| Layout::new(self, rule)).as_ref().map_err(|&why| why)
+    }
+
     pub(super) fn edit(&mut self, slot: Slot) -> &mut Node {
+        match Arc::get_mut(&mut self.layout) {
+            Some(layout) => drop(layout.take()),
+            None => self.layout = Arc::default(),
+        }
+        self.edit_values(slot)
+    }
+
+    /// For a change that no [`Layout`] can tell: not to a node's links, its role, the kind of its fields,
+    /// when it was made and first flushed, or the colour of a material that is not animated.
+    pub(super) fn edit_values(&mut self, slot: Slot) -> &mut Node {
         let chunk = slot.index() / CHUNK_NODES;
         let shelf = Arc::make_mut(&mut self.shelves[chunk / SHELF_CHUNKS]);
         &mut Arc::make_mut(&mut shelf[chunk % SHELF_CHUNKS])[slot.index() % CHUNK_NODES]

@@ -1,40 +1,58 @@
 //! Coverage and the depth test, by one of three routes according to a triangle's size.
 //!
-//! A branch that waits on vector work costs more than idle lanes do. So each route first collects work
-//! in a queue, with as few such branches as it can, and a flat loop then carries it out.
+//! A mispredicted branch costs more than idle lanes do. So each route first collects work in a queue,
+//! with as few branches as it can, and a flat loop then carries it out.
 
+mod cutout;
+mod fragments;
 mod large;
+mod rows;
 mod runs;
 mod small;
+mod table;
 mod tiny;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-pub use runs::Runs;
-pub use tiny::{TINY_SIDE, tiny_batches};
+pub use tiny::{TINY_SIDE, tiny};
 
-use super::cluster::LANES;
+use super::lanes::{lanes, vector_starts};
 use super::project::Target;
 use super::setup;
 
-/// Draws the queued triangles that are not tiny.
+/// The routes' working memory.
+#[derive(Default)]
+pub struct Scratch {
+    table: table::Table,
+    tiny: tiny::Scratch,
+    large: large::Scratch,
+    runs: runs::Runs,
+    fragments: fragments::Fragments,
+}
+
+/// Draws one of the two queues of triangles that are not tiny.
 #[simd]
 #[inline(never)]
-pub fn others<S: Simd>(simd: S, target: &mut Target<'_, '_>) {
-    for batch in 0..target.queues.others.len.div_ceil(LANES) {
-        let triangles =
-            &setup::triangles(simd, target.screen, target.tile.rect, &target.queues.others, batch);
-        let small = small::choose(triangles);
-        let large = triangles.lanes & !small;
-        target.counters.small_triangles += u64::from(small.count_ones());
-        target.counters.large_triangles += u64::from(large.count_ones());
-        if large != 0 {
-            large::find_runs(simd, target, triangles, large);
-        }
-        if small != 0 {
-            small::find_runs(simd, target, triangles, small);
-        }
-        runs::draw(simd, target, triangles);
+pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, is_cutout: bool) {
+    let (grid, queue) = (target.grid, usize::from(is_cutout));
+    target.queues.fill.runs.is_cutout = is_cutout;
+    let count = target.queues.others[queue].len;
+    if count == 0 {
+        return;
     }
-    target.queues.others.len = 0;
+    for at in vector_starts::<S>(count) {
+        let triangles = &setup::triangles(simd, &grid, &target.queues.others[queue], at);
+        let scratch = &mut target.queues.fill;
+        scratch.table.set(triangles, at);
+        scratch.table.len = count.min(at + lanes::<S>());
+        let small = small::choose(triangles);
+        scratch.large.add(simd, triangles, at, triangles.live & !small);
+        target.counters.small_triangles += u64::from(small.to_bitmask().count_ones());
+        if small.any_true() {
+            small::find_runs(simd, target, triangles, at, small);
+        }
+    }
+    target.queues.others[queue].len = 0;
+    large::find_runs(simd, target);
+    runs::draw(simd, target);
 }

@@ -1,67 +1,84 @@
-//! Triangles within 4x4 samples: each pass tests one sample of every triangle.
+//! Triangles within 4x4 samples: each pass takes one covered sample of every triangle.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, mask32x16};
 use fearless_simd_macros::simd;
 
-use crate::raster::lanes::three;
+use super::fragments;
+use super::table::Column;
+use crate::raster::lanes::{
+    Floats, Ints, highest_bit, load, store, three, to_float, two, vector_starts,
+};
 use crate::raster::project::Target;
-use crate::raster::queue::Queue;
-use crate::raster::setup::{self, Triangles};
-use crate::raster::shade::cell;
-use crate::raster::tile::{BLOCK, STRIPS, TILE_SIZE, Tile};
+use crate::raster::setup::{self, MOST_SNAPPED, Triangles};
+use crate::raster::shade::place;
+use crate::raster::tile::map_plane;
 
 pub const TINY_SIDE: i32 = 4;
 
-/// Draws this many batches from the front of the queue of tiny triangles.
-#[simd]
-#[inline(never)]
-pub fn tiny_batches<S: Simd>(simd: S, target: &mut Target<'_, '_>, batches: usize) {
-    let (tile, queues) = (&mut *target.tile, &mut *target.queues);
-    for batch in 0..batches {
-        let triangles = &setup::triangles(simd, target.screen, tile.rect, &queues.tiny, batch);
-        target.counters.tiny_triangles += u64::from(triangles.lanes.count_ones());
-        let Triangles { first, last, anchor, slope, .. } = triangles;
-        let is_least = ((last[0] - first[0]) | (last[1] - first[1])).simd_lt(2).all_true();
-        let hits = if is_least {
-            coverage::<S, 2>(simd, triangles)
-        } else {
-            coverage::<S, TINY_SIDE>(simd, triangles)
-        };
-        let mut hits = hits & mask32x16::from_bitmask(simd, triangles.lanes).to_vector();
-        loop {
-            // The lowest bit's index is the exponent of its value as a float.
-            let lowest = hits & -hits;
-            let index = (lowest.to_float::<f32x16<S>>().bitcast::<i32x16<S>>() >> 23) - 127;
-            let (x, y) =
-                (first[0] + (index & (TINY_SIDE - 1)), first[1] + (index >> TINY_SIDE.ilog2()));
-            let along = (x.to_float::<f32x16<S>>() - anchor[0]) * slope[0] + triangles.depth;
-            let depth = (along + (y.to_float::<f32x16<S>>() - anchor[1]) * slope[1])
-                .max(triangles.least)
-                .min(triangles.most);
-            let is_in_tile = ((last[0] - x) | (last[1] - y) | index).simd_ge(0);
-            queues.fragments.push(
-                simd,
-                &[y << TILE_SIZE[0].ilog2() | x, depth.bitcast(), triangles.ids],
-                is_in_tile,
-            );
-            if queues.fragments.is_full() {
-                apply(simd, tile, &mut queues.fragments);
-            }
-            hits ^= lowest;
-            if hits.simd_eq(0).all_true() {
-                break;
-            }
-        }
-    }
-    apply(simd, tile, &mut queues.fragments);
-    queues.tiny.drop_front(batches);
+#[repr(C, align(64))]
+pub struct Scratch {
+    /// By triangle: bit `4 * row + column` for each covered sample that is yet to be drawn.
+    hits: Column<i32>,
+    first: [Column<i32>; 2],
 }
 
-/// Bit `4 * row + column` for each covered sample.
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { hits: [0; _], first: [[0; _]; _] }
+    }
+}
+
+/// Draws the queue of tiny triangles.
+#[simd]
+#[inline(never)]
+pub fn tiny<S: Simd>(simd: S, target: &mut Target<'_>) {
+    let (queue, grid) = (&mut target.queues.tiny, target.grid);
+    let super::Scratch { table, tiny: scratch, fragments, .. } = &mut target.queues.fill;
+    // The vectors that still have hits go round a ring, so that no branch waits on how many there are.
+    let (mut ring, mut head, mut tail) = ([0; MOST_SNAPPED], 0, 0);
+    for at in vector_starts::<S>(queue.len) {
+        let triangles = &setup::triangles(simd, &grid, queue, at);
+        let Triangles { first, last, live, .. } = *triangles;
+        let [width, height] = two!(axis => last[axis] - first[axis]);
+        let hits = if ((width | height).simd_gt(1) & live).any_true() {
+            coverage::<S, TINY_SIDE>(simd, triangles)
+        } else {
+            coverage::<S, 2>(simd, triangles)
+        };
+        // The box is also what keeps the samples within the tile.
+        let twos = Ints::<S>::splat(simd, 2);
+        let (columns, rows) = ((twos << (width & 3)) - 1, (twos << ((height & 3) << 2 | 3)) - 1);
+        store(hits & (columns * 0x1111) & rows & live.to_vector(), &mut scratch.hits, at);
+        two!(axis => store(first[axis], &mut scratch.first[axis], at));
+        table.set_planes(triangles, at);
+        ring[tail % MOST_SNAPPED] = at as u8;
+        tail += 1;
+    }
+    target.counters.tiny_triangles += std::mem::take(&mut queue.len) as u64;
+
+    while head != tail {
+        let at = usize::from(ring[head % MOST_SNAPPED]);
+        let hits: Ints<S> = load(simd, &scratch.hits, at);
+        let (lowest, rest) = (hits & -hits, hits & (hits - 1));
+        store(rest, &mut scratch.hits, at);
+        ring[tail % MOST_SNAPPED] = at as u8;
+        (head, tail) = (head + 1, tail + usize::from(rest.simd_gt(0).any_true()));
+
+        let index = highest_bit::<S>(lowest);
+        let [x, y]: [Ints<S>; 2] = two!(axis => load(simd, &scratch.first[axis], at));
+        let (x, y) = (x + (index & (TINY_SIDE - 1)), y + (index >> TINY_SIDE.ilog2()));
+        let plane = map_plane!(table.planes, column => load::<S, Floats<S>, _>(simd, column, at));
+        let depth =
+            plane.depth_at(plane.along(to_float::<S>(x)), to_float::<S>(y) - plane.anchor[1]);
+        let fields = [y * place(0, 1) + x, depth.bitcast(), load(simd, &table.ids, at)];
+        fragments.push(simd, target.tile, fields, hits.simd_gt(0));
+    }
+    fragments::apply(simd, target.tile, fragments);
+}
+
 #[inline(always)]
-fn coverage<S: Simd, const SIDE: i32>(simd: S, triangles: &Triangles<S>) -> i32x16<S> {
-    let (mut row_edges, mut hits) = (triangles.at_first, i32x16::splat(simd, 0));
+fn coverage<S: Simd, const SIDE: i32>(simd: S, triangles: &Triangles<S>) -> Ints<S> {
+    let (mut row_edges, mut hits) = (triangles.at_first, Ints::<S>::splat(simd, 0));
     for row in 0..SIDE {
         let mut edges = row_edges;
         for column in 0..SIDE {
@@ -71,19 +88,4 @@ fn coverage<S: Simd, const SIDE: i32>(simd: S, triangles: &Triangles<S>) -> i32x
         row_edges = three!(edge => row_edges[edge] + triangles.step_y[edge]);
     }
     hits
-}
-
-#[simd]
-#[inline(never)]
-fn apply<S: Simd>(simd: S, tile: &mut Tile, fragments: &mut Queue<3>) {
-    let [places, depths, ids] = &fragments.fields;
-    for ((&place, &depth), &id) in places.iter().zip(depths).zip(ids).take(fragments.len) {
-        let [x, y] = cell(place);
-        tile.expand(simd, x / BLOCK % STRIPS, 1 << (y / BLOCK));
-        let (row, column) = (&mut tile.strips[x / BLOCK].rows[y], x % BLOCK);
-        let rank = |depth: i32, id: i32| u64::from(depth as u32) << 32 | u64::from(id as u32);
-        let winner = rank(depth, id).max(rank(row.depth[column], row.id[column]));
-        (row.depth[column], row.id[column]) = ((winner >> 32) as i32, winner as i32);
-    }
-    fragments.len = 0;
 }

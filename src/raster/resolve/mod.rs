@@ -1,23 +1,23 @@
 //! From a tile's triangle ids to finished pixels: paint, average the samples, apply gamma.
 
 mod flat;
+mod pieces;
 mod shaded;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, u8x16, u8x32, u32x8};
+use fearless_simd::{i32x8, u8x16, u8x32};
 pub use shaded::Canvas;
 
 use super::Gamma;
-use super::cull::Plan;
-use super::surface::Surfaces;
+use super::shade::{self, Scenery};
 use super::tile::{BLOCK, Tile};
 
 /// A value for each sample of a block, by row.
 type Block<S> = [i32x8<S>; BLOCK];
 
 pub struct Palette<'a> {
-    pub plan: &'a Plan,
-    pub surfaces: &'a Surfaces<'a>,
+    pub scenery: Scenery<'a>,
+    pub shader: &'a mut shade::Scratch,
     pub gamma: Gamma,
     pub canvas: &'a mut Canvas,
     /// Whether any cluster drawn in the tile has more than a flat colour.
@@ -65,16 +65,6 @@ fn id_range<S: Simd>(simd: S, tile: &Tile, strip: usize, block: usize) -> [i32; 
         (low, high) = (low.min(row.id), high.max(row.id));
     }
     [low.reduce_min(), high.reduce_max()]
-}
-
-/// The lowest id from `from` on. There must be one.
-#[inline(always)]
-fn next_id<S: Simd>(simd: S, ids: &Block<S>, from: i32) -> i32 {
-    let mut beyond = u32x8::splat(simd, u32::MAX);
-    for ids in ids {
-        beyond = beyond.min((*ids - from).cast_unsigned());
-    }
-    from + beyond.reduce_min() as i32
 }
 
 /// A pixel's colour, rounded half up, from the sums of its samples' red and blue, and green, each in place.

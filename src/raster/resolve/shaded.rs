@@ -1,32 +1,31 @@
 //! Tiles that need shading. The blocks are sorted by triangle, so that each triangle is set up once and
 //! its pixels fill the shader's vectors. A pixel is shaded once for each triangle that has a sample in it.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, u8x64};
+use fearless_simd::{i32x8, u8x64, u32x8};
 use fearless_simd_macros::simd;
 
-use super::{Block, Palette, block_ids, id_range, mean, next_id, store_rgb};
+use super::pieces::{self, Piece, Pieces};
+use super::{Palette, mean, store_rgb};
 use crate::raster::Gamma;
-use crate::raster::shade::{self, Grid, Points};
-use crate::raster::tile::{BLOCK, BLOCKS_PER_STRIP, COLUMNS, Row, STRIPS, TILE_SIZE, Tile};
+use crate::raster::lanes::two;
+use crate::raster::shade::{Cells, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place};
+use crate::raster::tile::{BLOCK, COLUMNS, TILE_SIZE, Tile};
 
 /// With supersampling, a row has room for a second word for each pixel.
 const GREEN_COLUMN: usize = TILE_SIZE[0] / 2;
 
+/// By place: a pixel's colour or, with supersampling, the sums of red and blue, and of green.
+type Sums = [i32; 1 << 16];
+
 pub struct Canvas {
-    /// An id, over a strip and a block in which it shows. A flat draw is listed once, by its first id.
-    pieces: Vec<u64>,
-    /// By row and column: a pixel's colour or, with supersampling, the sums of red and blue, and of green.
-    /// The padding keeps a block's rows out of each other's cache sets.
-    sums: Box<[[i32; TILE_SIZE[0] + 16]; TILE_SIZE[1]]>,
-    points: Box<Points>,
+    pieces: Pieces,
+    sums: Box<Sums>,
 }
 
 impl Default for Canvas {
     fn default() -> Self {
-        Self { pieces: Vec::new(), sums: bytemuck::zeroed_box(), points: Box::default() }
+        Self { pieces: Pieces::default(), sums: bytemuck::zeroed_box() }
     }
 }
 
@@ -38,49 +37,176 @@ pub fn tile<S: Simd, const SIDE: usize>(
     palette: &mut Palette<'_>,
     out: &mut [&mut [[u8; 3]]],
 ) {
-    list_pieces(simd, tile, palette);
-    let (pieces, sums, points) =
-        (&palette.canvas.pieces, &mut *palette.canvas.sums, &mut *palette.canvas.points);
+    let (Canvas { pieces, sums }, scenery) = (&mut *palette.canvas, &palette.scenery);
+    pieces::list(simd, tile, scenery.plan, pieces);
     if SIDE > 1 {
-        sums[..TILE_SIZE[1] / SIDE].as_flattened_mut().fill(0);
+        sums[..SPARE_PLACE as usize / SIDE].fill(0);
     }
-    let grid = Grid { first: tile.rect.first.map(|sample| sample / SIDE as i32), size: 1.0 };
-    for pieces in pieces.chunk_by(|a, b| a >> 32 == b >> 32) {
-        let id = (pieces[0] >> 32) as i32;
-        let span = palette.plan.span(id);
-        let surface = (!span.is_flat).then(|| palette.surfaces.get(id));
-        let end_id = if span.is_flat { span.end_id } else { id + 1 };
-        for (index, piece) in pieces.iter().enumerate() {
-            let (strip, block) =
-                (*piece as usize / BLOCKS_PER_STRIP % STRIPS, *piece as usize % BLOCKS_PER_STRIP);
-            let corner = shade::place((strip * BLOCK / SIDE) as i32, (block * BLOCK / SIDE) as i32);
-            let counts = match tile.block_rows(strip, block) {
-                Some(rows) => count_samples::<S, SIDE>(simd, rows, id..end_id),
-                None => [i32x8::splat(simd, (SIDE * SIDE) as i32); _],
-            };
-            list_pixels::<S, SIDE>(simd, &counts, corner, points);
-            if points.has_room(BLOCK * BLOCK + BLOCK) && index + 1 < pieces.len() {
-                continue;
-            }
-            match &surface {
-                Some(surface) => shade::colours(simd, surface, palette.surfaces, grid, points),
-                None => points.colours[..points.len].fill(span.colour as i32),
-            }
-            let count = std::mem::take(&mut points.len);
-            for (&point, &colour) in points.places[..count].iter().zip(&points.colours[..count]) {
-                let ([x, y], samples) = (shade::cell(point), point >> 16);
-                if SIDE == 1 {
-                    sums[y][x] = colour;
-                } else {
-                    sums[y][x] += (colour & 0xff_00ff) * samples;
-                    sums[y][x | GREEN_COLUMN] += (colour & 0xff00) * samples;
+    let ([flat, shaded @ ..], points) = (&pieces.by_finish, &mut palette.shader.points);
+    for piece in flat {
+        paint_flat::<S, SIDE>(simd, piece, scenery.plan.span(piece.id).colour as i32, points, sums);
+    }
+    let cells = Cells::new(scenery.screen, tile.rect, SIDE);
+    for mut rest in shaded.iter().map(Vec::as_slice) {
+        while !rest.is_empty() {
+            let (mut ids, mut count, mut taken) = ([rest[0].id; MOST_SURFACES + 1], 1, 0);
+            let mut last_id = rest[0].id;
+            for piece in rest {
+                ids[count] = piece.id;
+                let more =
+                    count + usize::from(std::mem::replace(&mut last_id, piece.id) != piece.id);
+                if more > MOST_SURFACES {
+                    break;
                 }
+                (count, taken) = (more, taken + 1);
             }
+            let surfaces =
+                Surfaces::new(simd, scenery, &ids[..count], &mut palette.shader.surfaces);
+            paint_shaded::<S, SIDE>(simd, &rest[..taken], (&surfaces, cells), points, sums);
+            rest = &rest[taken..];
         }
     }
+    finish::<S, SIDE>(simd, sums, palette.gamma, out);
+}
+
+#[inline(always)]
+fn paint_flat<S: Simd, const SIDE: usize>(
+    simd: S,
+    piece: &Piece,
+    colour: i32,
+    points: &mut Points,
+    sums: &mut Sums,
+) {
+    if piece.samples != u64::MAX {
+        let count = list_pixels::<S, SIDE>(simd, piece, points, 0);
+        return points.places[..count].iter().for_each(|&point| add::<SIDE>(sums, point, colour));
+    }
+    let words = weighted(colour, (SIDE * SIDE) as i32);
+    let rows = sums[corner::<SIDE>(piece) as usize..].chunks_exact_mut(TILE_SIZE[0]);
+    for row in rows.take(BLOCK / SIDE) {
+        if SIDE == 1 {
+            row[..BLOCK].fill(colour);
+        } else {
+            two!(word => row[word * GREEN_COLUMN..][..BLOCK / SIDE].fill(words[word]));
+        }
+    }
+}
+
+/// The pieces' triangles are the surfaces, in order.
+#[simd]
+#[inline(never)]
+fn paint_shaded<S: Simd, const SIDE: usize>(
+    simd: S,
+    pieces: &[Piece],
+    (surfaces, cells): (&Surfaces<'_>, Cells),
+    points: &mut Points,
+    sums: &mut Sums,
+) {
+    let (mut surface, mut last_id) = (0, pieces[0].id);
+    for (index, piece) in pieces.iter().enumerate() {
+        let is_new = std::mem::replace(&mut last_id, piece.id) != piece.id;
+        surface += usize::from(is_new);
+        let start = points.begin(simd, surface, is_new);
+        points.len = list_pixels::<S, SIDE>(simd, piece, points, start);
+        if points.is_full() || index + 1 == pieces.len() {
+            let count = points.pad(simd);
+            points.shade(simd, surfaces, cells);
+            let colours = points.colours.as_chunks::<4>().0;
+            for (places, colours) in points.places[..count].as_chunks::<4>().0.iter().zip(colours) {
+                places
+                    .iter()
+                    .zip(colours)
+                    .for_each(|(&point, &colour)| add::<SIDE>(sums, point, colour));
+            }
+            points.len = 0;
+        }
+    }
+}
+
+/// `point` is a pixel's place, under the number of its samples that have this colour.
+#[inline(always)]
+fn add<const SIDE: usize>(sums: &mut Sums, point: i32, colour: i32) {
+    let place = usize::from(point as u16);
+    if SIDE == 1 {
+        sums[place] = colour;
+    } else {
+        let [red_blue, green] = weighted(colour, point >> 16);
+        sums[place] += red_blue;
+        sums[place | GREEN_COLUMN] += green;
+    }
+}
+
+#[inline(always)]
+fn weighted(colour: i32, samples: i32) -> [i32; 2] {
+    [(colour & 0xff_00ff) * samples, (colour & 0xff00) * samples]
+}
+
+/// The place of a piece's first pixel.
+#[inline(always)]
+fn corner<const SIDE: usize>(piece: &Piece) -> i32 {
+    place(piece.strip.into(), piece.block.into()) * (BLOCK / SIDE) as i32
+}
+
+/// Writes, from `start` on, the points of the pixels that have samples. Returns where they end.
+#[inline(always)]
+fn list_pixels<S: Simd, const SIDE: usize>(
+    simd: S,
+    piece: &Piece,
+    points: &mut Points,
+    start: usize,
+) -> usize {
+    /// For each byte, the indices of its set bits.
+    static SET_BITS: [[i32; BLOCK]; 256] = {
+        let (mut table, mut at) = ([[0; BLOCK]; 256], 0);
+        while at < 256 * BLOCK {
+            let (byte, bit) = (at / BLOCK, at % BLOCK);
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as i32;
+            at += 1;
+        }
+        table
+    };
+    let out: &mut [i32; BLOCK * BLOCK + BLOCK] =
+        points.places[start..].first_chunk_mut().expect("the list has room for a block");
+    let (mut places, mut added) = (i32x8::splat(simd, corner::<SIDE>(piece)), 0);
+    if SIDE == 1 {
+        for row in piece.samples.to_le_bytes() {
+            (places + i32x8::simd_from(simd, SET_BITS[usize::from(row)]))
+                .store_slice(&mut out[added..][..BLOCK]);
+            (places, added) = (places + place(0, 1), added + row.count_ones() as usize);
+        }
+        return start + added;
+    }
+    // A vector holds the pixels of half of the block, or all four and nothing.
+    let (across, lanes) = ((BLOCK / SIDE) as i32, i32x8::simd_from(simd, COLUMNS));
+    let (x, y) = (lanes & (across - 1), lanes >> across.ilog2());
+    let pixel = (0..SIDE).fold(0, |bits, row| bits | ((1 << SIDE) - 1) << (row * BLOCK));
+    let halves = two!(half => u32x8::splat(simd, (piece.samples >> (32 * half)) as u32));
+    let shifts = (((x + y * BLOCK as i32) * SIDE as i32) & 31).cast_unsigned();
+    for vector in 0..4 / SIDE {
+        let samples =
+            if SIDE == 2 { halves[vector] } else { y.simd_eq(0).select(halves[0], halves[1]) };
+        let counts = (samples >> shifts & pixel).count_ones().cast_signed();
+        let keep = counts.simd_gt(0) & y.simd_lt(2);
+        let points = (places + x + (y + 2 * vector as i32) * place(0, 1)) | counts << 16;
+        points.compress(keep).store_slice(&mut out[added..][..BLOCK]);
+        added += keep.to_bitmask().count_ones() as usize;
+    }
+    start + added
+}
+
+#[simd]
+#[inline(never)]
+fn finish<S: Simd, const SIDE: usize>(
+    simd: S,
+    sums: &Sums,
+    gamma: Gamma,
+    out: &mut [&mut [[u8; 3]]],
+) {
     let mut line = [0; TILE_SIZE[0] * 3 + 64];
-    for (row, sums) in out.iter_mut().zip(sums.iter()) {
-        for left in (0..row.len().min(TILE_SIZE[0] / SIDE)).step_by(BLOCK) {
+    for (row, sums) in out.iter_mut().zip(sums.as_chunks::<{ TILE_SIZE[0] }>().0) {
+        for left in
+            (0..row.len().min(TILE_SIZE[0] / SIDE).div_ceil(BLOCK)).map(|strip| strip * BLOCK)
+        {
             let mut colours = i32x8::from_slice(simd, &sums[left..left + BLOCK]);
             if SIDE > 1 {
                 colours = mean::<S, SIDE>(
@@ -90,86 +216,15 @@ pub fn tile<S: Simd, const SIDE: usize>(
             }
             store_rgb(simd, colours, &mut line[left * 3..]);
         }
-        if palette.gamma != Gamma::Linear {
+        if gamma != Gamma::Linear {
             look_up(
                 simd,
-                palette.gamma.table(),
+                gamma.table(),
                 &mut line.as_chunks_mut().0[..(row.len() * 3).div_ceil(64)],
             );
         }
         row.copy_from_slice(&line.as_chunks().0[..row.len()]);
     }
-}
-
-#[simd]
-#[inline(never)]
-fn list_pieces<S: Simd>(simd: S, tile: &Tile, palette: &mut Palette<'_>) {
-    let (pieces, [strips, blocks]) =
-        (&mut palette.canvas.pieces, tile.size().map(|side| side.div_ceil(BLOCK)));
-    pieces.clear();
-    for strip in 0..strips {
-        for block in 0..blocks {
-            let ([mut id, highest], ids) =
-                (id_range(simd, tile, strip, block), block_ids(simd, tile, strip, block));
-            loop {
-                let span = palette.plan.span(id);
-                let (first_id, end_id) =
-                    if span.is_flat { (span.first_id, span.end_id) } else { (id, id + 1) };
-                pieces.push((first_id as u64) << 32 | (strip * BLOCKS_PER_STRIP + block) as u64);
-                if highest < end_id {
-                    break;
-                }
-                id = next_id(simd, &ids, end_id);
-            }
-        }
-    }
-    radsort::sort_by_key(pieces, |piece| (piece >> 32) as u32);
-}
-
-/// For each pixel of a block, in order, how many of its samples have one of these ids.
-#[inline(always)]
-fn count_samples<S: Simd, const SIDE: usize>(
-    simd: S,
-    rows: &[Row; BLOCK],
-    wanted: Range<i32>,
-) -> Block<S> {
-    let none = i32x8::splat(simd, 0);
-    let mut counts = [none; BLOCK];
-    for (y, row) in rows.iter().enumerate() {
-        counts[y / SIDE] -=
-            (row.ids(simd).simd_lt(wanted.end) & !row.ids(simd).simd_lt(wanted.start)).to_vector();
-    }
-    // Adding neighbours halves the width, and packs two vectors into one.
-    for _ in 0..SIDE.ilog2() {
-        for pair in 0..BLOCK / 2 {
-            let (first, second) = (counts[2 * pair], counts[2 * pair + 1]);
-            counts[pair] = first.unzip_low(second) + first.unzip_high(second);
-        }
-        counts[BLOCK / 2..].fill(none);
-    }
-    counts
-}
-
-/// Adds the pixels that have samples, each with their number above its place.
-#[inline(always)]
-fn list_pixels<S: Simd, const SIDE: usize>(
-    simd: S,
-    counts: &Block<S>,
-    corner: i32,
-    points: &mut Points,
-) {
-    let (across, lanes) = ((BLOCK / SIDE) as i32, i32x8::simd_from(simd, COLUMNS));
-    let places = (lanes & (across - 1)) + (lanes >> across.ilog2()) * shade::place(0, 1) + corner;
-    // At 4 x 4 samples a block's pixels fill half a vector.
-    let (vectors, in_block) = ((BLOCK / (SIDE * SIDE)).max(1), lanes.simd_lt(across * across));
-    let (out, mut added) = (&mut points.places[points.len..][..BLOCK * BLOCK + BLOCK], 0);
-    for (index, counts) in counts[..vectors].iter().enumerate() {
-        let keep = counts.simd_gt(0) & in_block;
-        let places = (places + shade::place(0, (index * SIDE) as i32)) | *counts << 16;
-        places.compress(keep).store_slice(&mut out[added % (BLOCK * BLOCK)..][..BLOCK]);
-        added += keep.to_bitmask().count_ones() as usize;
-    }
-    points.len += added;
 }
 
 #[simd]

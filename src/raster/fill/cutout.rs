@@ -1,0 +1,71 @@
+//! Runs of triangles with cut-out alpha: a sample that passes the depth test must also have half alpha.
+
+use fearless_simd::i32x8;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::fragments::{self, Fragments};
+use super::runs::{Run, Scan};
+use super::table::Table;
+use crate::raster::lanes::{Ints, load, store};
+use crate::raster::project::Target;
+use crate::raster::shade::{Cells, Points, SPARE_PLACE, Surfaces, place};
+use crate::raster::tile::{Coordinates, Tile};
+
+/// Draws the first `count` of the queued runs.
+#[simd]
+#[inline(never)]
+pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>, count: usize) {
+    let (tile, shader) = (&mut *target.tile, &mut *target.shader);
+    let super::Scratch { table, runs, fragments, .. } = &mut target.queues.fill;
+    let surfaces =
+        &Surfaces::new(simd, &target.scenery, &table.ids[..table.len], &mut shader.surfaces);
+    let (points, cells) = (&mut shader.points, Cells::new(target.scenery.screen, tile.rect, 1));
+    // A triangle's runs share vectors if they follow one another.
+    let words = &mut runs.queue.fields[0][..count];
+    radsort::sort_by_key(words, |&word| Run::unpack(word).triangle as u8);
+    let mut last_triangle = usize::MAX;
+    for &word in &*words {
+        let run = Run::unpack(word);
+        let mut scan = Scan::new(simd, table, run);
+        let [columns, _] = Coordinates::whole(simd, run.strip, 0);
+        for y in run.top..run.bottom + 1 {
+            let is_new = std::mem::replace(&mut last_triangle, run.triangle) != run.triangle;
+            let start = points.begin(simd, run.triangle, is_new);
+            let (lost, depth) = scan.test(&tile.strips[run.strip].rows[y]);
+            let places: i32x8<S> = columns + place(0, y as i32);
+            store(places.compress(!lost), &mut points.places, start);
+            // The colours are free to hold the depths.
+            store(depth.compress(!lost), &mut points.colours, start);
+            points.len = start + (!lost).to_bitmask().count_ones() as usize;
+            if points.is_full() {
+                keep_opaque(simd, (points, surfaces, cells), table, (fragments, tile));
+            }
+        }
+    }
+    keep_opaque(simd, (points, surfaces, cells), table, (fragments, tile));
+}
+
+#[simd]
+#[inline(never)]
+fn keep_opaque<S: Simd>(
+    simd: S,
+    (points, surfaces, cells): (&mut Points, &Surfaces<'_>, Cells),
+    table: &Table,
+    (fragments, tile): (&mut Fragments, &mut Tile),
+) {
+    points.pad(simd);
+    points.find_alpha(simd, surfaces, cells);
+    for (at, triangle) in points.vectors::<S>() {
+        let (places, id): (Ints<S>, _) = (load(simd, &points.places, at), table.ids[triangle]);
+        let fields = [places, load(simd, &points.colours, at), Ints::<S>::splat(simd, id)];
+        fragments.push(
+            simd,
+            tile,
+            fields,
+            points.is_opaque(simd, at) & places.simd_lt(SPARE_PLACE),
+        );
+    }
+    points.len = 0;
+    fragments::apply(simd, tile, fragments);
+}

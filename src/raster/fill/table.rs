@@ -1,0 +1,87 @@
+//! The triangles being drawn, once they are set up. Runs refer to them by index.
+
+use fearless_simd::prelude::*;
+
+use crate::raster::lanes::{store, three};
+use crate::raster::setup::{MOST_SNAPPED, Triangles};
+use crate::raster::tile::{Plane, map_plane};
+
+pub type Column<T> = [T; MOST_SNAPPED];
+
+#[repr(C, align(64))]
+pub struct Table {
+    /// By edge. `at_corner` is the function at the tile's first sample, which may have wrapped.
+    step_x: [Column<i32>; 3],
+    step_y: [Column<i32>; 3],
+    at_corner: [Column<i32>; 3],
+    pub planes: Plane<Column<f32>>,
+    pub ids: Column<i32>,
+    pub len: usize,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        let (edges, planes) =
+            ([[0; _]; 3], map_plane!(Plane::<f32>::default(), zero => [*zero; _]));
+        Self { step_x: edges, step_y: edges, at_corner: edges, planes, ids: [0; _], len: 0 }
+    }
+}
+
+/// One triangle's edge functions, in every lane.
+pub struct Edges<V> {
+    pub step_x: [V; 3],
+    pub step_y: [V; 3],
+    at_corner: [V; 3],
+}
+
+impl<V> Edges<V> {
+    #[inline(always)]
+    pub fn at<S: Simd>(&self, x: V, y: V) -> [V; 3]
+    where
+        V: SimdBase<S>,
+    {
+        three!(edge => self.step_x[edge] * x + (self.step_y[edge] * y + self.at_corner[edge]))
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, triangles: &Triangles<S>, at: usize) {
+        let Triangles { first, step_x, step_y, at_first, .. } = triangles;
+        for edge in 0..3 {
+            let at_corner = at_first[edge] - step_x[edge] * first[0] - step_y[edge] * first[1];
+            store(step_x[edge], &mut self.step_x[edge], at);
+            store(step_y[edge], &mut self.step_y[edge], at);
+            store(at_corner, &mut self.at_corner[edge], at);
+        }
+        self.set_planes(triangles, at);
+    }
+
+    /// All but the edges.
+    #[inline(always)]
+    pub fn set_planes<S: Simd>(&mut self, Triangles { plane, ids, .. }: &Triangles<S>, at: usize) {
+        for axis in 0..2 {
+            store(plane.anchor[axis], &mut self.planes.anchor[axis], at);
+            store(plane.slope[axis], &mut self.planes.slope[axis], at);
+        }
+        store(plane.depth, &mut self.planes.depth, at);
+        store(plane.least, &mut self.planes.least, at);
+        store(plane.most, &mut self.planes.most, at);
+        store(*ids, &mut self.ids, at);
+    }
+
+    #[inline(always)]
+    pub fn plane(&self, index: usize) -> Plane<f32> {
+        map_plane!(self.planes, column => column[index % MOST_SNAPPED])
+    }
+
+    #[inline(always)]
+    pub fn edges<S: Simd, V: SimdBase<S, Element = i32>>(&self, simd: S, index: usize) -> Edges<V> {
+        let index = index % MOST_SNAPPED;
+        Edges {
+            step_x: three!(edge => V::splat(simd, self.step_x[edge][index])),
+            step_y: three!(edge => V::splat(simd, self.step_y[edge][index])),
+            at_corner: three!(edge => V::splat(simd, self.at_corner[edge][index])),
+        }
+    }
+}

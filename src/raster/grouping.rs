@@ -1,0 +1,102 @@
+//! Which triangles of a mesh go into which cluster. That affects speed alone.
+
+use std::sync::{Arc, Mutex};
+
+use glam::Vec3;
+
+use super::Mesh;
+use super::cluster::MOST_PER_CLUSTER;
+
+/// Up to here, a mesh is cut up in the order in which it was sent.
+const MOST_UNSORTED: u32 = 2 * MOST_PER_CLUSTER as u32;
+const LEAST_PER_CLUSTER: usize = 24;
+
+pub struct Grouping {
+    /// The order of each triangle that is drawn, cluster by cluster.
+    pub orders: Vec<u32>,
+    /// The triangles in each cluster.
+    pub sizes: Vec<u8>,
+}
+
+/// The latest grouping of a list of polygons, and how loose its clusters were when it was made.
+/// The versions of a mesh that moves share it, whichever thread draws them.
+#[derive(Clone)]
+pub struct SharedGrouping(Option<Arc<Mutex<Option<Latest>>>>);
+
+type Latest = (Arc<Grouping>, f32);
+
+impl SharedGrouping {
+    pub fn new(most_triangles: u32) -> Self {
+        Self((most_triangles > MOST_UNSORTED).then(Arc::default))
+    }
+
+    pub fn get(&self) -> Option<Latest> {
+        self.0.as_ref()?.lock().ok()?.clone()
+    }
+
+    pub fn set(&self, grouping: Grouping, looseness: f32) {
+        if let Some(Ok(mut latest)) = self.0.as_deref().map(Mutex::lock) {
+            *latest = Some((Arc::new(grouping), looseness));
+        }
+    }
+}
+
+impl Grouping {
+    pub fn new(mesh: &Mesh) -> Self {
+        if mesh.most_triangles() <= MOST_UNSORTED {
+            let orders: Vec<u32> = mesh.triangles().map(|triangle| triangle.order).collect();
+            let sizes = orders.chunks(MOST_PER_CLUSTER).map(|group| group.len() as u8).collect();
+            return Self { orders, sizes };
+        }
+        let keys = along_z_curve(mesh);
+        let (mut rest, mut sizes) = (&keys[..], Vec::new());
+        while !rest.is_empty() {
+            let size = cluster_size(rest);
+            sizes.push(size as u8);
+            rest = &rest[size..];
+        }
+        Self { orders: keys.iter().map(|&(_, order)| order).collect(), sizes }
+    }
+}
+
+/// Ends a cluster where the curve makes its longest jump.
+fn cluster_size(keys: &[(u32, u32)]) -> usize {
+    if keys.len() <= MOST_PER_CLUSTER {
+        return keys.len();
+    }
+    let jump = |&size: &usize| (keys[size - 1].0 ^ keys[size].0 | 1).ilog2();
+    (LEAST_PER_CLUSTER..=MOST_PER_CLUSTER).max_by_key(jump).unwrap_or(MOST_PER_CLUSTER)
+}
+
+/// Each triangle's order, after the Morton code of its centre and sorted by it. Neighbours in the list
+/// are then close in space.
+fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
+    const SPREAD: [u32; 256] = {
+        let (mut table, mut cell) = ([0; 256], 1);
+        while cell < 256 {
+            table[cell] = table[cell >> 1] << 3 | (cell as u32 & 1);
+            cell += 1;
+        }
+        table
+    };
+    let Some(bounds) = mesh.bounds() else { return Vec::new() };
+    let low = Vec3::from(bounds.low);
+    let scale = 1023.0 / (Vec3::from(bounds.high) - low).max_element();
+    // A third of each vertex's cell, with the axes 21 bits apart, so that a centre is two additions.
+    let cells: Vec<u64> = (0..mesh.vertices().count() as u32)
+        .map(|index| {
+            let cell =
+                ((Vec3::from(mesh.vertices().position(index)) - low) * (scale * 341.0)).to_array();
+            cell.into_iter()
+                .fold(0, |packed, axis| packed << 21 | u64::from((axis as u32).min(1023 * 341)))
+        })
+        .collect();
+    let mut keys = Vec::with_capacity(mesh.most_triangles() as usize);
+    for triangle in mesh.triangles() {
+        let centre: u64 = triangle.corners.iter().map(|&corner| cells[corner as usize]).sum();
+        let spread = |axis: u32| SPREAD[(centre >> (21 * axis + 12)) as usize & 255] << axis;
+        keys.push((spread(0) | spread(1) | spread(2), triangle.order));
+    }
+    radsort::sort_by_key(&mut keys, |&(code, _)| code);
+    keys
+}

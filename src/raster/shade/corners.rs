@@ -1,0 +1,90 @@
+//! Fetches the vertices and the paint of a list of triangles into columns.
+
+use super::Scenery;
+use super::surface::{Column, MOST_SURFACES};
+use crate::raster::Vertices;
+use crate::raster::prefetch::prefetch;
+use crate::raster::texture::Pyramid;
+
+/// By corner, then component.
+type Attribute<const N: usize> = [[Column<f32>; N]; 3];
+
+#[derive(bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub struct Corners {
+    pub positions: Attribute<3>,
+    /// Stale unless `has_normals` is 1.
+    pub normals: Attribute<3>,
+    pub has_normals: Column<f32>,
+    /// Stale unless `has_colours` is 1.
+    pub colours: Attribute<3>,
+    pub has_colours: Column<f32>,
+    /// Stale unless the triangle has a texture.
+    pub uvs: Attribute<2>,
+    pub uv_offset: [Column<f32>; 2],
+    pub diffuse: [Column<f32>; 3],
+    pub placements: Column<u32>,
+    indices: Column<[u32; 3]>,
+}
+
+impl Corners {
+    /// Returns each triangle's texture.
+    pub fn fetch<'a>(
+        &mut self,
+        Scenery { stage, plan, .. }: &Scenery<'a>,
+        ids: &[i32],
+    ) -> [Option<&'a Pyramid>; MOST_SURFACES] {
+        let (mut textures, mut meshes) = ([None; _], [None; MOST_SURFACES]);
+        // The vertices are on their way to the cache by the time that the second loop reads them.
+        for (index, &id) in ids.iter().enumerate().take(MOST_SURFACES) {
+            let span = plan.span(id);
+            let draw = &stage.draws[span.draw as usize];
+            let vertices = draw.mesh.vertices();
+            self.indices[index] = draw.mesh.corners().of((id - span.first_id) as u32);
+            for corner in self.indices[index] {
+                prefetch(
+                    vertices.floats.as_ptr().wrapping_add(corner as usize * vertices.stride),
+                    1,
+                );
+            }
+            (meshes[index], self.placements[index]) = (Some(vertices), draw.placement);
+            put(&mut self.diffuse, index, draw.paint.diffuse);
+            if let Some(mapping) = draw.mapping() {
+                put(&mut self.uv_offset, index, mapping.offset);
+                textures[index] = Some(mapping.texture.pyramid());
+            }
+        }
+        for (index, vertices) in
+            meshes.into_iter().map_while(|mesh| mesh).enumerate().take(MOST_SURFACES)
+        {
+            let triangle = (vertices, self.indices[index]);
+            copy(&mut self.positions, index, triangle, Some(0));
+            copy(&mut self.normals, index, triangle, vertices.normal);
+            copy(&mut self.colours, index, triangle, vertices.colour);
+            copy(&mut self.uvs, index, triangle, vertices.uv);
+            self.has_normals[index] = vertices.normal.is_some().into();
+            self.has_colours[index] = vertices.colour.is_some().into();
+        }
+        textures
+    }
+}
+
+#[inline(always)]
+fn copy<const N: usize>(
+    attribute: &mut Attribute<N>,
+    index: usize,
+    (vertices, corners): (&Vertices, [u32; 3]),
+    start: Option<u8>,
+) {
+    let Some(start) = start else { return };
+    for (columns, corner) in attribute.iter_mut().zip(corners) {
+        put(columns, index, vertices.attribute(corner, start));
+    }
+}
+
+#[inline(always)]
+fn put<const N: usize>(columns: &mut [Column<f32>; N], index: usize, values: [f32; N]) {
+    for (column, value) in columns.iter_mut().zip(values) {
+        column[index] = value;
+    }
+}

@@ -1,0 +1,233 @@
+//! A list of points, and the steps that colour them.
+//!
+//! The steps are separate loops over the list. As one loop their chain of dependent operations would be
+//! too long for the CPU to overlap one vector with the next.
+
+use bytemuck::Zeroable;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::sampler::{self, Taps};
+use super::surface::{MOST_SURFACES, Ramp, Surfaces};
+use crate::raster::lanes::{Floats, Ints, MOST_LANES, lanes, load, store, three, to_float, two};
+use crate::raster::screen::{Rect, Screen, UNITS_PER_PIXEL};
+use crate::raster::tile::{BLOCK, TILE_SIZE};
+
+const MOST_POINTS: usize = 528;
+/// What may be added between two looks at [`Points::is_full`]: a block, padding and a store's overhang.
+const MOST_ADDED: usize = BLOCK * BLOCK + 2 * MOST_LANES;
+/// With the narrowest vectors.
+const MOST_VECTORS: usize = MOST_POINTS / 4;
+
+/// The place of a point that only fills up a vector. It lies outside the tile.
+pub const SPARE_PLACE: i32 = place(0, TILE_SIZE[1] as i32);
+
+/// A value for each point.
+type Column<T> = [T; MOST_POINTS];
+
+/// A cell of a tile, in 16 bits. The shader ignores the bits above.
+#[inline(always)]
+pub const fn place(x: i32, y: i32) -> i32 {
+    y * TILE_SIZE[0] as i32 + x
+}
+
+/// The square cells of a tile, at whose centres the points lie.
+#[derive(Clone, Copy)]
+pub struct Cells {
+    /// The centre of the cell at place 0, in pixels from the viewport's centre.
+    first: [f32; 2],
+    /// A cell's side, in pixels.
+    size: f32,
+}
+
+impl Cells {
+    /// Cells of `side` samples squared.
+    pub fn new(screen: &Screen, tile: Rect, side: usize) -> Self {
+        let sample = 1.0 / screen.samples as i32 as f32;
+        let size = side as f32 * sample;
+        let corner = two!(axis => tile.first[axis] as f32 * sample - screen.half_size[axis] / UNITS_PER_PIXEL);
+        Self { first: two!(axis => corner[axis] + size / 2.0), size }
+    }
+}
+
+#[derive(Zeroable)]
+#[repr(C, align(64))]
+pub struct Points {
+    pub places: Column<i32>,
+    /// The results: linear, with red in the low byte.
+    pub colours: Column<i32>,
+    /// The perspective-correct weights of corners 1 and 2, and what made all three sum to one.
+    weights: [Column<f32>; 3],
+    /// The fields of [`Taps`]; then red and blue, and green and alpha, as the halves of two words.
+    taps: [Column<i32>; 3],
+    /// The surface of each vector.
+    surfaces: [u8; MOST_VECTORS + 32],
+    pub len: usize,
+}
+
+impl Default for Points {
+    fn default() -> Self {
+        Self::zeroed()
+    }
+}
+
+impl Points {
+    #[inline(always)]
+    pub fn is_full(&self) -> bool {
+        self.len > MOST_POINTS - MOST_ADDED
+    }
+
+    /// Makes the next points, up to a block of them, those of `surface`. Returns where they go.
+    #[inline(always)]
+    pub fn begin<S: Simd>(&mut self, simd: S, surface: usize, is_new: bool) -> usize {
+        let padded = self.pad(simd);
+        let start = std::hint::select_unpredictable(is_new, padded, self.len);
+        self.surfaces[(start / lanes::<S>()).min(MOST_VECTORS)..][..32].fill(surface as u8);
+        start
+    }
+
+    /// Fills up the last vector, and returns where it ends.
+    #[inline(always)]
+    pub fn pad<S: Simd>(&mut self, simd: S) -> usize {
+        store(Ints::<S>::splat(simd, SPARE_PLACE), &mut self.places, self.len);
+        self.len.next_multiple_of(lanes::<S>())
+    }
+
+    /// Where each vector starts, and its surface.
+    #[inline(always)]
+    pub fn vectors<S: Simd>(&self) -> impl Iterator<Item = (usize, usize)> + use<S> {
+        let (count, surfaces) = (self.len.min(MOST_POINTS).div_ceil(lanes::<S>()), self.surfaces);
+        (0..count)
+            .map(move |index| (index * lanes::<S>(), usize::from(surfaces[index]) % MOST_SURFACES))
+    }
+
+    /// Fills in the colours. All of the surfaces must have a texture, or none.
+    #[inline(always)]
+    pub fn shade<S: Simd>(&mut self, simd: S, surfaces: &Surfaces<'_>, cells: Cells) {
+        weigh(simd, self, surfaces, cells);
+        if surfaces.textures[0].is_some() {
+            find_taps(simd, self, surfaces);
+            filter::<S, true>(simd, self, surfaces);
+            tint::<S, true>(simd, self, surfaces);
+        } else {
+            tint::<S, false>(simd, self, surfaces);
+        }
+    }
+
+    /// Samples the textures for [`Self::is_opaque`] alone. The colours stay as they are.
+    #[inline(always)]
+    pub fn find_alpha<S: Simd>(&mut self, simd: S, surfaces: &Surfaces<'_>, cells: Cells) {
+        weigh(simd, self, surfaces, cells);
+        find_taps(simd, self, surfaces);
+        filter::<S, false>(simd, self, surfaces);
+    }
+
+    /// The points from `at` on that have at least half alpha.
+    #[inline(always)]
+    pub fn is_opaque<S: Simd>(&self, simd: S, at: usize) -> S::mask32s {
+        load::<S, Ints<S>, _>(simd, &self.taps[1], at).simd_ge(128 << 16)
+    }
+
+    #[inline(always)]
+    fn weights<S: Simd>(&self, simd: S, at: usize) -> [Floats<S>; 3] {
+        three!(column => load(simd, &self.weights[column], at))
+    }
+}
+
+#[simd]
+#[inline(never)]
+fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: Cells) {
+    let row = place(0, 1);
+    for (at, surface) in points.vectors::<S>() {
+        let places: Ints<S> = load(simd, &points.places, at);
+        let x = to_float::<S>(places & (row - 1)) * cells.size + cells.first[0];
+        let y = to_float::<S>(places & (SPARE_PLACE - row)) * (cells.size / row as f32)
+            + cells.first[1];
+        // With supersampling a pixel's centre may lie outside the triangle. It then gets a point on the edge.
+        let [first, second, third] = three!(corner => {
+            let [a, b, c] = &surfaces.table.weights[corner];
+            (x * a[surface] + y * b[surface] + c[surface]).max(0.0)
+        });
+        let scale = (first + second + third).max(1e-30).recip();
+        three!(column => store([second * scale, third * scale, scale][column], &mut points.weights[column], at));
+    }
+}
+
+#[simd]
+#[inline(never)]
+fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
+    let table = surfaces.table;
+    for (at, surface) in points.vectors::<S>() {
+        let weights = points.weights(simd, at);
+        let changes = two!(coordinate => change::<S>(&weights, &table.uv[coordinate], surface));
+        // In texels, for a step of one pixel.
+        let [across, down] = two!(axis => {
+            let [u, v] = two!(coordinate => {
+                let [a, b] = &table.steps[axis][coordinate];
+                (changes[coordinate] * a[surface] - b[surface]) * weights[2]
+            });
+            u * u + v * v
+        });
+        let [u, v] = two!(coordinate => {
+            let value = changes[coordinate] + table.uv[coordinate][0][surface];
+            value - value.floor()
+        });
+        three!(column => store([across.max(down), u, v][column].bitcast::<Ints<S>>(), &mut points.taps[column], at));
+    }
+    for (at, surface) in points.vectors::<S>() {
+        let Some(texture) = surfaces.textures[surface] else { continue };
+        let [squared_step, u, v] =
+            three!(column => load::<S, Ints<S>, _>(simd, &points.taps[column], at).bitcast());
+        let Taps { addresses, fractions: [across, down] } =
+            sampler::taps(simd, texture, [u, v], squared_step);
+        three!(column => store([addresses, across, down][column], &mut points.taps[column], at));
+    }
+}
+
+#[simd]
+#[inline(never)]
+fn filter<S: Simd, const IN_COLOUR: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
+    for (at, surface) in points.vectors::<S>() {
+        let Some(texture) = surfaces.textures[surface] else { continue };
+        let texels = sampler::fetch(simd, texture, &points.taps[0][at..][..lanes::<S>()]);
+        let fractions = two!(axis => load(simd, &points.taps[1 + axis], at));
+        let [red_blue, green_alpha] = sampler::blend::<S>(texels, fractions);
+        if IN_COLOUR {
+            store(red_blue, &mut points.taps[0], at);
+        }
+        store(green_alpha, &mut points.taps[1], at);
+    }
+}
+
+#[simd]
+#[inline(never)]
+fn tint<S: Simd, const TEXTURED: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
+    let (table, fog) = (surfaces.table, surfaces.fog_colour);
+    for (at, surface) in points.vectors::<S>() {
+        let [red_blue, green_alpha]: [Ints<S>; 2] = two!(column => match TEXTURED {
+            true => load(simd, &points.taps[column], at),
+            false => Ints::<S>::splat(simd, 0xff_00ff),
+        });
+        let (texel, weights) =
+            ([red_blue & 255, green_alpha & 255, red_blue >> 16], points.weights(simd, at));
+        let mut tint = three!(channel => Floats::<S>::splat(simd, table.tint[channel][0][surface]));
+        if table.is_graded[surface] != 0 {
+            tint = three!(channel => change::<S>(&weights, &table.tint[channel], surface) + tint[channel]);
+        }
+        let mut colour =
+            three!(channel => (to_float::<S>(texel[channel]) * tint[channel]).max(0.0).min(255.0));
+        if table.is_foggy[surface] != 0 {
+            let share = change::<S>(&weights, &table.fog, surface) + table.fog[0][surface];
+            let share = share.max(0.0).min(1.0);
+            colour = three!(channel => colour[channel] - (colour[channel] - fog[channel]) * share);
+        }
+        let [red, green, blue] = three!(channel => (colour[channel] + 0.5).to_int::<Ints<S>>());
+        store(red | green << 8 | blue << 16, &mut points.colours, at);
+    }
+}
+
+/// From corner 0.
+#[inline(always)]
+fn change<S: Simd>(weights: &[Floats<S>; 3], ramp: &Ramp, surface: usize) -> Floats<S> {
+    weights[0] * ramp[1][surface] + weights[1] * ramp[2][surface]
+}

@@ -1,0 +1,67 @@
+//! Bilinear samples from the nearest mipmap level.
+
+use fearless_simd::prelude::*;
+
+use crate::raster::lanes::{Floats, Ints, four, to_float, two};
+use crate::raster::texture::{Pyramid, first_row};
+
+pub struct Taps<S: Simd> {
+    /// The index of the upper left texel.
+    pub addresses: Ints<S>,
+    /// The way across to the right texels and down to the lower, in 1/256, in both halves of a word.
+    pub fractions: [Ints<S>; 2],
+}
+
+/// `uv` lie within one repeat, and `squared_step` is the squared length in texels of a step of one pixel.
+#[inline(always)]
+pub fn taps<S: Simd>(
+    simd: S,
+    texture: &Pyramid,
+    uv: [Floats<S>; 2],
+    squared_step: Floats<S>,
+) -> Taps<S> {
+    let level =
+        ((squared_step.bitcast::<Ints<S>>() - (126 << 23)) >> 24).max(0).min(texture.last_level);
+    let size = two!(axis => Ints::<S>::splat(simd, texture.size[axis]));
+    // In 1/256 of a texel from the centre of the border texel.
+    let [x, y] = two!(axis => {
+        (uv[axis] * to_float::<S>((size[axis] >> level).max(1) << 8)).to_int::<Ints<S>>() + 128
+    });
+    let low_byte_twice = S::u8s::from_fn(simd, |byte| (byte & 12) as u8);
+    Taps {
+        addresses: (first_row!(size[1], level) + (y >> 8)) * (size[0] + 2) + (x >> 8),
+        fractions: two!(axis => [x, y][axis].swizzle_dyn_within_blocks(low_byte_twice) & 0xff_00ff),
+    }
+}
+
+/// The upper left and right texels, and the lower.
+#[inline(always)]
+pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [S::u16s; 4] {
+    let lower = &texture.texels[texture.size[0] as usize + 2..];
+    let rows = [&texture.texels[..lower.len()], lower];
+    let [upper, lower] = two!(row => {
+        let [even, odd] = two!(parity => S::u64s::from_fn(simd, |lane| {
+            let address = addresses[2 * lane + parity] as u32 as usize;
+            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&rows[row][address..address + 2]))
+        }));
+        let low_half = u64::from(u32::MAX);
+        [even & low_half | odd << 32, even >> 32 | odd & !low_half]
+    });
+    four!(texel => [upper, lower][texel / 2][texel % 2].bitcast())
+}
+
+/// Red and blue, then green and alpha, as the 16-bit halves of each lane.
+#[inline(always)]
+pub fn blend<S: Simd>(texels: [S::u16s; 4], fractions: [Ints<S>; 2]) -> [Ints<S>; 2] {
+    let [across, down] = two!(axis => fractions[axis].bitcast());
+    let halves = [four!(texel => texels[texel] & 255), four!(texel => texels[texel] >> 8)];
+    two!(half => {
+        let [a, b, c, d] = halves[half];
+        mix::<S>(mix::<S>(a, b, across), mix::<S>(c, d, across), down).bitcast()
+    })
+}
+
+#[inline(always)]
+fn mix<S: Simd>(a: S::u16s, b: S::u16s, weight: S::u16s) -> S::u16s {
+    (a * (S::u16s::splat(a.token(), 256) - weight) + b * weight + 128) >> 8
+}

@@ -1,0 +1,262 @@
+//! What shading needs to know of each of a list of triangles, worked out in f64.
+//!
+//! Weights come from the unclipped corners in homogeneous coordinates, so clipping cannot disturb them.
+//! Light is computed at the corners and interpolated.
+
+use bytemuck::Zeroable;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use glam::DAffine3;
+
+use super::corners::Corners;
+use super::triple::{Doubles, Triple};
+use super::{Scenery, light};
+use crate::raster::lanes::{
+    Floats, Ints, MOST_LANES, four, load, store, three, two, vector_starts,
+};
+use crate::raster::screen::UNITS_PER_PIXEL;
+use crate::raster::setup::MOST_SNAPPED;
+use crate::raster::texture::Pyramid;
+
+pub const MOST_SURFACES: usize = MOST_SNAPPED;
+/// Attributes are clamped to this, so that no later step can meet an infinity.
+const LARGEST: f64 = 1e9;
+
+/// A value for each surface. The padding keeps the columns out of each other's cache sets.
+pub type Column<T> = [T; MOST_SURFACES + MOST_LANES];
+/// A value at corner 0, and how it differs at corners 1 and 2.
+pub type Ramp = [Column<f32>; 3];
+
+#[derive(Zeroable)]
+#[repr(C, align(64))]
+pub struct Table {
+    /// For each corner, `a * x + b * y + c` is proportional to its perspective-correct weight,
+    /// with x and y in pixels from the viewport's centre.
+    pub weights: [[Column<f32>; 3]; 3],
+    /// Diffuse times lighting times vertex colour.
+    pub tint: [Ramp; 3],
+    /// From 0 at the fog's start to 1 at its end, unclamped.
+    pub fog: Ramp,
+    pub uv: [Ramp; 2],
+    /// For the quotient rule. By the axis of a step of one pixel, then u and v: how much the step
+    /// changes the weights' sum, and the weights times the coordinate, both times the texture's size.
+    pub steps: [[[Column<f32>; 2]; 2]; 2],
+    /// Not zero if the tint differs between the corners, and if any point may have fog.
+    pub is_graded: Column<i32>,
+    pub is_foggy: Column<i32>,
+}
+
+pub struct Scratch {
+    corners: Box<Corners>,
+    table: Box<Table>,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { corners: bytemuck::zeroed_box(), table: bytemuck::zeroed_box() }
+    }
+}
+
+pub struct Surfaces<'a> {
+    pub(super) table: &'a Table,
+    pub(super) textures: [Option<&'a Pyramid>; MOST_SURFACES],
+    /// From 0 to 255.
+    pub(super) fog_colour: [f32; 3],
+}
+
+impl<'a> Surfaces<'a> {
+    /// `ids` are those of at most [`MOST_SURFACES`] triangles.
+    #[inline(always)]
+    pub fn new<S: Simd>(
+        simd: S,
+        scenery: &Scenery<'a>,
+        ids: &[i32],
+        scratch: &'a mut Scratch,
+    ) -> Self {
+        let textures = scratch.corners.fetch(scenery, ids);
+        fill_table(simd, scenery, (&scratch.corners, &textures), ids.len(), &mut scratch.table);
+        let fog = scenery.stage.fog.map_or([0.0; 3], |fog| fog.colour);
+        let level = |channel: f32| (f64::from(channel.max(0.0)) * 255.0).min(255.0) as f32;
+        Self { table: &scratch.table, textures, fog_colour: fog.map(level) }
+    }
+}
+
+#[simd]
+#[inline(never)]
+fn fill_table<S: Simd>(
+    simd: S,
+    scenery: &Scenery<'_>,
+    (corners, textures): (&Corners, &[Option<&Pyramid>; MOST_SURFACES]),
+    count: usize,
+    table: &mut Table,
+) {
+    for at in (0..count).step_by(Doubles::<S>::LEN) {
+        let lanes = Lanes { simd, at, count };
+        let points = three!(corner => lanes.triple(&corners.positions[corner]));
+        let placements: [usize; MOST_LANES / 2] =
+            std::array::from_fn(|lane| corners.placements[(at + lane).min(count - 1)] as usize);
+        let projected = project(simd, scenery, &placements, &points);
+        let weights = weights(simd, projected);
+        three!(corner => three!(term => lanes.store(weights[corner].0[term], &mut table.weights[corner][term])));
+
+        let tints = tints(&lanes, scenery, corners, &placements, &points);
+        three!(channel => lanes.ramp(three!(corner => tints[corner].0[channel]), &mut table.tint[channel]));
+        if let Some(fog) = scenery.stage.fog {
+            let (start, end) = (f64::from(fog.start), f64::from(fog.end));
+            let shares = three!(corner => (projected[corner].0[2] - start) * (1.0 / (end - start)));
+            lanes.ramp(shares, &mut table.fog);
+        }
+        if textures[at..count.min(at + Doubles::<S>::LEN)].iter().any(Option::is_some) {
+            for axis in 0..2 {
+                let offset = lanes.load(&corners.uv_offset[axis]);
+                let uvs = three!(corner => lanes.load(&corners.uvs[corner][axis]) + offset);
+                // Whole repeats would only cost precision.
+                let repeats = within::<S>(uvs[0], i32::MIN.into(), i32::MAX.into()).trunc();
+                lanes.ramp(three!(corner => uvs[corner] - repeats), &mut table.uv[axis]);
+            }
+        }
+    }
+    for at in vector_starts::<S>(count) {
+        summarise(simd, table, at, (textures, scenery.stage.fog.is_some()));
+    }
+}
+
+/// The surfaces from `at` on, as far as a vector of f64 reaches.
+struct Lanes<S> {
+    simd: S,
+    at: usize,
+    count: usize,
+}
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    fn load(&self, column: &Column<f32>) -> Doubles<S> {
+        load::<S, Floats<S>, _>(self.simd, column, self.at).widen().0
+    }
+
+    #[inline(always)]
+    fn triple(&self, columns: &[Column<f32>; 3]) -> Triple<S> {
+        Triple(three!(axis => self.load(&columns[axis])))
+    }
+
+    /// The lanes whose flag is set.
+    #[inline(always)]
+    fn flagged(&self, flags: &Column<f32>) -> S::mask64s {
+        let lanes = Doubles::<S>::from_fn(self.simd, |lane| lane as f64);
+        self.load(flags).simd_ne(0.0) & lanes.simd_lt((self.count - self.at) as i32 as f64)
+    }
+
+    #[inline(always)]
+    fn store(&self, values: Doubles<S>, column: &mut Column<f32>) {
+        let narrowed = values.narrow(values);
+        column[self.at % MOST_SURFACES..][..Doubles::<S>::LEN]
+            .copy_from_slice(&narrowed.as_slice()[..Doubles::<S>::LEN]);
+    }
+
+    #[inline(always)]
+    fn ramp(&self, [a, b, c]: [Doubles<S>; 3], ramp: &mut Ramp) {
+        three!(term => self.store(within::<S>([a, b - a, c - a][term], -LARGEST, LARGEST), &mut ramp[term]));
+    }
+}
+
+/// NaN becomes the lower bound.
+#[inline(always)]
+fn within<S: Simd>(value: Doubles<S>, low: f64, high: f64) -> Doubles<S> {
+    value.simd_gt(low).select(value, Doubles::<S>::splat(value.token(), low)).min(high)
+}
+
+#[inline(always)]
+fn project<S: Simd>(
+    simd: S,
+    scenery: &Scenery<'_>,
+    placements: &[usize; MOST_LANES / 2],
+    points: &[Triple<S>; 3],
+) -> [Triple<S>; 3] {
+    let matrices = placements.map(|placement| &scenery.plan.transforms[placement]);
+    let [x, y, z, offset] = four!(column => {
+        Triple(three!(row => Doubles::<S>::from_fn(simd, |lane| matrices[lane][row][column].into())))
+    });
+    three!(corner => points[corner].through(&[x, y, z]) + offset)
+}
+
+#[inline(always)]
+fn weights<S: Simd>(simd: S, [a, b, c]: [Triple<S>; 3]) -> [Triple<S>; 3] {
+    let units = f64::from(UNITS_PER_PIXEL);
+    let planes = [b.cross(c), c.cross(a), a.cross(b)];
+    let side = planes[0].dot(a);
+    let planes = three!(corner => planes[corner] * Triple::splat(simd, [units, units, 1.0]));
+    let scale = (planes[0].abs() + planes[1].abs() + planes[2].abs()).sum().recip();
+    let scale = side.simd_lt(0.0).select(-scale, scale);
+    let even = Triple::splat(simd, [0.0, 0.0, 1.0]);
+    three!(corner => even.unless(scale.is_normal(), planes[corner].scaled(scale)))
+}
+
+#[inline(always)]
+fn tints<S: Simd>(
+    lanes: &Lanes<S>,
+    Scenery { stage, .. }: &Scenery<'_>,
+    corners: &Corners,
+    placements: &[usize; MOST_LANES / 2],
+    points: &[Triple<S>; 3],
+) -> [Triple<S>; 3] {
+    let (simd, diffuse) = (lanes.simd, lanes.triple(&corners.diffuse));
+    let (mut tints, has_colours) = ([diffuse; 3], lanes.flagged(&corners.has_colours));
+    if has_colours.any_true() {
+        tints = three!(corner => diffuse.unless(has_colours, diffuse * lanes.triple(&corners.colours[corner])));
+    }
+    let Some(lighting) = &stage.lighting else { return tints };
+    let placements = placements.map(|placement| &stage.placements[placement]);
+    let model = four!(column => Triple(three!(row => Doubles::<S>::from_fn(simd, |lane| {
+        let DAffine3 { matrix3, translation } = placements[lane];
+        [&matrix3.x_axis, &matrix3.y_axis, &matrix3.z_axis, translation][column][row]
+    }))));
+    let normals = three!(corner => lanes.triple(&corners.normals[corner]));
+    let light = light::at_corners(
+        simd,
+        (lighting, Triple::splat(simd, stage.lens.eye)),
+        &model,
+        points,
+        (&normals, lanes.flagged(&corners.has_normals)),
+    );
+    three!(corner => tints[corner] * light[corner])
+}
+
+/// Fills in the columns that follow from the others.
+#[inline(always)]
+fn summarise<S: Simd>(
+    simd: S,
+    table: &mut Table,
+    at: usize,
+    (textures, has_fog): (&[Option<&Pyramid>; MOST_SURFACES], bool),
+) {
+    for coordinate in 0..2 {
+        let size = Floats::<S>::from_fn(simd, |lane| {
+            textures[(at + lane) % MOST_SURFACES]
+                .map_or(0.0, |texture| texture.size[coordinate] as f32)
+        });
+        let uv = load_ramp(simd, &table.uv[coordinate], at);
+        for axis in 0..2 {
+            let [first, second, third]: [Floats<S>; 3] =
+                three!(corner => load(simd, &table.weights[corner][axis], at));
+            let steps = [first + second + third, second * uv[1] + third * uv[2]];
+            two!(term => store(steps[term] * size, &mut table.steps[axis][coordinate][term], at));
+        }
+    }
+
+    let [red, green, blue] = three!(channel => {
+        let [_, second, third] = load_ramp(simd, &table.tint[channel], at);
+        second.simd_ne(0.0) | third.simd_ne(0.0)
+    });
+    store((red | green | blue).to_vector(), &mut table.is_graded, at);
+    // No point is farther than the farthest corner, but for rounding far smaller than this.
+    let [first, second, third] = load_ramp(simd, &table.fog, at);
+    let rounding = (first.abs() + second.abs() + third.abs()) * 1e-5;
+    let is_foggy: Ints<S> =
+        (first + second.max(third).max(0.0) + rounding).simd_ge(0.0).to_vector();
+    store(is_foggy & i32::from(has_fog), &mut table.is_foggy, at);
+}
+
+#[inline(always)]
+fn load_ramp<S: Simd>(simd: S, ramp: &Ramp, at: usize) -> [Floats<S>; 3] {
+    three!(term => load(simd, &ramp[term], at))
+}

@@ -1,0 +1,85 @@
+//! What a frame draws and in which order, as far as the shape of the graph decides it.
+//!
+//! Frames share one layout for as long as only values change: matrices, vertices, the camera.
+
+use std::ops::Range;
+
+use super::placement::Survey;
+use super::{Node, NodeTable, Slot};
+use crate::limits::PastLimit;
+use crate::protocol::{DrawRule, Fields, Role};
+
+#[derive(Default)]
+pub(super) struct Layout {
+    /// Every geogroup, in drawing order.
+    pub groups: Vec<Group>,
+    /// The children of each group in turn.
+    pub members: Vec<Slot>,
+    /// By slot, a geogroup's index in `groups`.
+    pub ranks: Vec<u32>,
+    /// The dcs nodes to walk from, in order.
+    pub roots: Vec<Slot>,
+    /// The ranks of the groups that are drawn where they stand.
+    pub loose_groups: Vec<u32>,
+    pub loose_lights: Vec<Slot>,
+    /// The geogroups that no dcs leads to, under a rule that places them.
+    pub unplaced: Vec<Slot>,
+}
+
+pub(super) struct Group {
+    pub slot: Slot,
+    pub colour: Colour,
+    pub members: Range<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Colour {
+    /// That of a material with no texture, which has never changed.
+    Fixed([f32; 3]),
+    /// That of the material, if any, as it stands in each frame.
+    Of(Option<Slot>),
+}
+
+impl Layout {
+    pub fn new(nodes: &NodeTable, rule: DrawRule) -> Result<Self, PastLimit> {
+        let (mut groups, mut lights, mut every_dcs) = (Vec::new(), Vec::new(), Vec::new());
+        nodes.iter().for_each(|(slot, node)| match node.fields {
+            Fields::Geogroup { .. } => groups.push((node.first_flushed, slot)),
+            Fields::Light { .. } => lights.push(slot),
+            _ if node.role == Some(Role::Dcs) && rule != DrawRule::Geogroups => {
+                every_dcs.push(slot)
+            }
+            _ => {}
+        });
+        let survey = Survey::new(nodes, every_dcs)?;
+        let is_unplaced = |slot: &Slot| !survey.is_placed(*slot);
+        let mut layout = Self {
+            loose_lights: lights.into_iter().filter(is_unplaced).collect(),
+            ranks: vec![0; nodes.slot_count()],
+            ..Self::default()
+        };
+        if rule != DrawRule::Geogroups {
+            layout.unplaced = groups.iter().map(|&(_, slot)| slot).filter(is_unplaced).collect();
+        }
+        let draws_unplaced = matches!(rule, DrawRule::Geogroups | DrawRule::PlacedAndUnplaced);
+        groups.sort_unstable();
+        for (rank, (_, slot)) in (0..).zip(groups) {
+            let (node, first) = (&nodes[slot], layout.members.len() as u32);
+            layout.members.extend(node.children().iter().map(|link| link.child));
+            let members = first..layout.members.len() as u32;
+            let colour = match node.uses.map(|material| &nodes[material]) {
+                Some(&Node {
+                    fields: Fields::Material { diffuse, .. },
+                    uses: None,
+                    is_animated: false,
+                    ..
+                }) => Colour::Fixed(diffuse),
+                _ => Colour::Of(node.uses),
+            };
+            layout.groups.push(Group { slot, colour, members });
+            layout.ranks[slot.index()] = rank;
+            layout.loose_groups.extend((draws_unplaced && is_unplaced(&slot)).then_some(rank));
+        }
+        Ok(Self { roots: survey.roots, ..layout })
+    }
+}
