@@ -5,11 +5,12 @@
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x4};
 use smallvec::SmallVec;
 
 use super::grouping::Grouping;
-use super::lanes::{Floats, Ints, MOST_LANES, lanes, three};
-use super::mesh::Range4;
+use super::lanes::{Floats, Ints, MOST_LANES, four, lanes, three, two};
+use super::bounds::Range;
 use super::prefetch::prefetch;
 use super::{Bounds, Mesh};
 
@@ -47,7 +48,7 @@ impl Clusters {
     pub fn new(mesh: &Mesh) -> Self {
         if let Some((grouping, looseness)) = mesh.grouping().get()
             && grouping.orders.len() == mesh.most_triangles() as usize
-            && mesh.triangles().count() == grouping.orders.len()
+            && mesh.corners().leaves_none_out()
         {
             let clusters = Self::gather(mesh, &grouping);
             if clusters.looseness(mesh) <= looseness * MOST_LOOSENING {
@@ -67,33 +68,7 @@ impl Clusters {
     }
 
     fn gather(mesh: &Mesh, grouping: &Grouping) -> Self {
-        let sizes = grouping.sizes.iter().map(|&size| usize::from(size));
-        let word_count = sizes.clone().map(|len| COLUMNS * pitch(len)).sum::<usize>() + MOST_LANES;
-        let mut words = bytemuck::zeroed_slice_box(word_count / 8);
-        let (table, vertices) = (mesh.corners(), mesh.vertices());
-        let (mut parts, mut orders, mut first_word) =
-            (SmallVec::with_capacity(sizes.len()), &grouping.orders[..], 0);
-        let mut columns = [[0; MOST_PER_CLUSTER]; COLUMNS];
-        for len in sizes {
-            // Spare lanes repeat the last triangle, and so leave the bounds as they are.
-            for lane in 0..pitch(len).min(MOST_PER_CLUSTER) {
-                let order = orders[lane.min(len - 1)];
-                for (corner, index) in table.of(order).into_iter().enumerate() {
-                    for (axis, value) in vertices.position(index).into_iter().enumerate() {
-                        columns[3 * corner + axis][lane] = value.to_bits();
-                    }
-                }
-                columns[COLUMNS - 1][lane] = order;
-            }
-            let out: &mut [u32] = &mut bytemuck::cast_slice_mut(&mut words)[first_word..];
-            for (out, column) in out.chunks_exact_mut(pitch(len)).zip(&columns) {
-                out.copy_from_slice(&column[..pitch(len)]);
-            }
-            let bounds = bounds_of(&columns, pitch(len));
-            parts.push(Part { first_word: first_word as u32, len: len as u32, bounds });
-            (orders, first_word) = (&orders[len..], first_word + COLUMNS * pitch(len));
-        }
-        Self { words, parts }
+        dispatch!(Level::baseline(), simd => gather(simd, mesh, grouping))
     }
 
     /// How large the clusters are beside the mesh.
@@ -142,17 +117,34 @@ fn reach(len: usize) -> usize {
     COLUMNS * pitch(len) + MOST_LANES
 }
 
-fn bounds_of(columns: &[[u32; MOST_PER_CLUSTER]; COLUMNS], len: usize) -> Bounds {
-    let ranges = three!(axis => {
-        let mut range = Range4::EMPTY;
-        for corner in 0..3 {
-            let values = columns[3 * corner + axis][..len].as_chunks::<4>().0;
-            values.iter().for_each(|&values| range.include(bytemuck::cast(values)));
+#[inline(always)]
+fn gather<S: Simd>(simd: S, mesh: &Mesh, grouping: &Grouping) -> Clusters {
+    let sizes = grouping.sizes.iter().map(|&size| usize::from(size));
+    let word_count = sizes.clone().map(|len| COLUMNS * pitch(len)).sum::<usize>() + MOST_LANES;
+    let (mut words, mut parts) = (Vec::with_capacity(word_count / 8), SmallVec::with_capacity(sizes.len()));
+    let (table, mut orders) = (mesh.corners(), &grouping.orders[..]);
+    let positions: Vec<[f32; 4]> = mesh.vertices().padded_positions().collect();
+    let mut staging = [Aligned([0; 8]); COLUMNS * MOST_PER_CLUSTER / 8];
+    for len in sizes {
+        let (quads, mut range) = (pitch(len).min(MOST_PER_CLUSTER) / 4, Range::new(simd));
+        let columns: &mut [[f32; 4]; COLUMNS * MOST_PER_CLUSTER / 4] = bytemuck::cast_mut(&mut staging);
+        for quad in 0..quads {
+            // Spare lanes repeat the last triangle, and so leave the bounds as they are.
+            let order = four!(lane => orders[(4 * quad + lane).min(len - 1)]);
+            let corners = four!(lane => table.of(order[lane]));
+            for corner in 0..3 {
+                let points = four!(lane => f32x4::simd_from(simd, positions[corners[lane][corner] as usize]));
+                points.into_iter().for_each(|point| range.include(point));
+                let [(xy_0, zz_0), (xy_1, zz_1)] = two!(pair => points[pair].interleave(points[pair + 2]));
+                let axes = [xy_0.zip_low(xy_1), xy_0.zip_high(xy_1), zz_0.zip_low(zz_1)];
+                three!(axis => columns[(3 * corner + axis) * quads + quad] = axes[axis].into());
+            }
+            columns[(COLUMNS - 1) * quads + quad] = bytemuck::cast(order);
         }
-        range
-    });
-    Bounds {
-        low: three!(axis => ranges[axis].low.into_iter().fold(f32::INFINITY, f32::min)),
-        high: three!(axis => ranges[axis].high.into_iter().fold(f32::NEG_INFINITY, f32::max)),
+        parts.push(Part { first_word: words.len() as u32 * 8, len: len as u32, bounds: range.bounds() });
+        words.extend_from_slice(&staging[..COLUMNS * quads / 2]);
+        orders = &orders[len..];
     }
+    words.resize(word_count / 8, Aligned([0; 8]));
+    Clusters { words: words.into(), parts }
 }

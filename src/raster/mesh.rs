@@ -8,8 +8,7 @@ use twox_hash::XxHash3_128;
 
 use super::cluster::{Cluster, Clusters};
 use super::grouping::SharedGrouping;
-use super::lanes::four;
-use super::triangulate;
+use super::{Bounds, triangulate};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vertices {
@@ -41,6 +40,14 @@ impl Vertices {
     #[inline(always)]
     pub fn position(&self, index: u32) -> [f32; 3] {
         self.attribute(index, 0)
+    }
+
+    /// Each position, and a fourth value that means nothing but makes it one load.
+    #[inline(always)]
+    pub(super) fn padded_positions(&self) -> impl Iterator<Item = [f32; 4]> {
+        let last = (self.count() as u32).checked_sub(1);
+        let others = (0..last.unwrap_or(0)).map(|index| self.attribute(index, 0));
+        others.chain(last.map(|index| self.position(index)).map(|[x, y, z]| [x, y, z, 0.0]))
     }
 
     #[inline(always)]
@@ -85,12 +92,6 @@ pub struct Triangle {
     /// Its polygon's number times the most triangles that a polygon can have, plus its place in the polygon.
     pub order: u32,
     pub corners: [u32; 3],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds {
-    pub low: [f32; 3],
-    pub high: [f32; 3],
 }
 
 /// What culling reads for every draw comes first, to share cache lines.
@@ -230,23 +231,22 @@ impl Mesh {
             triangulate::table(&self.vertices, &self.polygons, self.extent().all_finite)
         });
         match table {
-            Some(table) => Corners { indices: table.as_flattened(), stride: 3 },
-            None => Corners { indices: &self.polygons.indices, stride: self.polygons.length },
+            Some(table) => Corners { indices: table.as_flattened(), stride: 3, is_as_sent: false },
+            None => Corners { indices: &self.polygons.indices, stride: self.polygons.length, is_as_sent: true },
         }
     }
 
     #[inline]
     fn extent(&self) -> &Extent {
         self.extent.get_or_init(|| {
-            let Vertices { floats, stride, .. } = &*self.vertices;
-            let points =
-                floats.chunks_exact(*stride).map(|vertex| [vertex[0], vertex[1], vertex[2]]);
-            let is_finite = |point: &[f32; 3]| point.iter().all(|value| value.is_finite());
-            // The first test has no early exit, so it runs on whole vectors.
-            let all_finite = floats.iter().fold(true, |all, value| all & value.is_finite())
-                || points.clone().all(|point| is_finite(&point));
-            let bounds = Bounds::around(points.filter(|point| all_finite || is_finite(point)));
-            Extent { bounds: (bounds != Bounds::EMPTY).then_some(bounds), all_finite }
+            let points = || self.vertices.padded_positions();
+            // With no early exit, this runs on whole vectors.
+            if self.vertices.floats.iter().fold(true, |all, value| all & value.is_finite()) {
+                return Extent { bounds: Bounds::around(points()), all_finite: true };
+            }
+            let is_finite = |point: &[f32; 4]| point[..3].iter().all(|value| value.is_finite());
+            let all_finite = points().all(|point| is_finite(&point));
+            Extent { bounds: Bounds::around(points().filter(is_finite)), all_finite }
         })
     }
 }
@@ -256,9 +256,15 @@ impl Mesh {
 pub(super) struct Corners<'a> {
     indices: &'a [u32],
     stride: usize,
+    /// Whether these are the polygons as they were sent.
+    is_as_sent: bool,
 }
 
 impl Corners<'_> {
+    pub fn leaves_none_out(self) -> bool {
+        self.is_as_sent || !self.indices.contains(&triangulate::LEFT_OUT[0])
+    }
+
     /// [`triangulate::LEFT_OUT`] for a triangle that is not drawn.
     #[inline(always)]
     pub fn of(self, order: u32) -> [u32; 3] {
@@ -267,36 +273,3 @@ impl Corners<'_> {
     }
 }
 
-impl Bounds {
-    pub(super) const EMPTY: Self = Self { low: [f32::INFINITY; 3], high: [f32::NEG_INFINITY; 3] };
-
-    fn around(points: impl Iterator<Item = [f32; 3]>) -> Self {
-        let mut range = Range4::EMPTY;
-        points.for_each(|[x, y, z]| range.include([x, y, z, z]));
-        let ([a, b, c, _], [d, e, f, _]) = (range.low, range.high);
-        Self { low: [a, b, c], high: [d, e, f] }
-    }
-
-    /// The sum of its sides.
-    pub(super) fn girth(&self) -> f32 {
-        (0..3).map(|axis| self.high[axis] - self.low[axis]).sum()
-    }
-}
-
-/// The least and the greatest of four series of finite values.
-pub(super) struct Range4 {
-    pub low: [f32; 4],
-    pub high: [f32; 4],
-}
-
-impl Range4 {
-    pub const EMPTY: Self = Self { low: [f32::INFINITY; 4], high: [f32::NEG_INFINITY; 4] };
-
-    #[inline(always)]
-    pub fn include(&mut self, values: [f32; 4]) {
-        // Plain comparisons compile to one instruction; `min` and `max` would also handle NaN.
-        self.low = four!(at => if self.low[at] < values[at] { self.low[at] } else { values[at] });
-        self.high =
-            four!(at => if self.high[at] > values[at] { self.high[at] } else { values[at] });
-    }
-}

@@ -11,6 +11,7 @@
 //! A sample goes to the greatest (depth, id), and each depth is a function of the triangle and the
 //! sample's coordinates alone. So order, tile size, lane count and culling cannot change a pixel.
 
+mod bounds;
 mod clip;
 mod cluster;
 mod colour;
@@ -37,9 +38,10 @@ mod tile;
 mod triangulate;
 mod visibility;
 
+pub use bounds::Bounds;
 pub use colour::{Gamma, to_bytes};
 pub use counters::Counters;
-pub use mesh::{Bounds, Mesh, Polygons, Topology, Triangle, Vertices};
+pub use mesh::{Mesh, Polygons, Topology, Triangle, Vertices};
 pub use renderer::Renderer;
 pub use screen::Supersampling;
 pub use simd_level::SimdLevel;

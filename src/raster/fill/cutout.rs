@@ -7,9 +7,9 @@ use fearless_simd_macros::simd;
 use super::fragments::{self, Fragments};
 use super::runs::{Run, Scan};
 use super::table::Table;
-use crate::raster::lanes::{Ints, load, store};
+use crate::raster::lanes::{Ints, load, store, vector_starts};
 use crate::raster::project::Target;
-use crate::raster::shade::{Cells, Points, SPARE_PLACE, Surfaces, place};
+use crate::raster::shade::{Cells, LANES, Points, SPARE_PLACE, Surfaces, place};
 use crate::raster::tile::{Coordinates, Tile};
 
 /// Draws the first `count` of the queued runs.
@@ -56,15 +56,13 @@ fn keep_opaque<S: Simd>(
 ) {
     points.pad(simd);
     points.find_alpha(simd, surfaces, cells);
-    for (at, triangle) in points.vectors::<S>() {
-        let (places, id): (Ints<S>, _) = (load(simd, &points.places, at), table.ids[triangle]);
-        let fields = [places, load(simd, &points.colours, at), Ints::<S>::splat(simd, id)];
-        fragments.push(
-            simd,
-            tile,
-            fields,
-            points.is_opaque(simd, at) & places.simd_lt(SPARE_PLACE),
-        );
+    for (first, triangle) in points.vectors() {
+        for at in vector_starts::<S>(LANES).map(|start| first + start) {
+            let (places, id): (Ints<S>, _) = (load(simd, &points.places, at), table.ids[triangle]);
+            let fields = [places, load(simd, &points.colours, at), Ints::<S>::splat(simd, id)];
+            let keep = points.is_opaque(simd, at) & places.simd_lt(SPARE_PLACE);
+            fragments.push(simd, tile, fields, keep);
+        }
     }
     points.len = 0;
     fragments::apply(simd, tile, fragments);

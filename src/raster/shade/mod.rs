@@ -12,6 +12,7 @@ mod surface;
 mod triple;
 
 pub use points::{Cells, Points, SPARE_PLACE, place};
+pub use sampler::LANES;
 pub use surface::{MOST_SURFACES, Surfaces};
 
 use super::Stage;

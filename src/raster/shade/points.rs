@@ -5,19 +5,19 @@
 
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16};
 use fearless_simd_macros::simd;
 
-use super::sampler::{self, Taps};
+use super::sampler::{self, LANES, Taps, to_float};
 use super::surface::{MOST_SURFACES, Ramp, Surfaces};
-use crate::raster::lanes::{Floats, Ints, MOST_LANES, lanes, load, store, three, to_float, two};
+use crate::raster::lanes::{load, store, three, two};
 use crate::raster::screen::{Rect, Screen, UNITS_PER_PIXEL};
 use crate::raster::tile::{BLOCK, TILE_SIZE};
 
 const MOST_POINTS: usize = 528;
 /// What may be added between two looks at [`Points::is_full`]: a block, padding and a store's overhang.
-const MOST_ADDED: usize = BLOCK * BLOCK + 2 * MOST_LANES;
-/// With the narrowest vectors.
-const MOST_VECTORS: usize = MOST_POINTS / 4;
+const MOST_ADDED: usize = BLOCK * BLOCK + 2 * LANES;
+const MOST_VECTORS: usize = MOST_POINTS / LANES;
 
 /// The place of a point that only fills up a vector. It lies outside the tile.
 pub const SPARE_PLACE: i32 = place(0, TILE_SIZE[1] as i32);
@@ -61,7 +61,7 @@ pub struct Points {
     /// The fields of [`Taps`]; then red and blue, and green and alpha, as the halves of two words.
     taps: [Column<i32>; 3],
     /// The surface of each vector.
-    surfaces: [u8; MOST_VECTORS + 32],
+    surfaces: [u8; MOST_VECTORS + 8],
     pub len: usize,
 }
 
@@ -82,23 +82,23 @@ impl Points {
     pub fn begin<S: Simd>(&mut self, simd: S, surface: usize, is_new: bool) -> usize {
         let padded = self.pad(simd);
         let start = std::hint::select_unpredictable(is_new, padded, self.len);
-        self.surfaces[(start / lanes::<S>()).min(MOST_VECTORS)..][..32].fill(surface as u8);
+        self.surfaces[(start / LANES).min(MOST_VECTORS)..][..8].fill(surface as u8);
         start
     }
 
     /// Fills up the last vector, and returns where it ends.
     #[inline(always)]
     pub fn pad<S: Simd>(&mut self, simd: S) -> usize {
-        store(Ints::<S>::splat(simd, SPARE_PLACE), &mut self.places, self.len);
-        self.len.next_multiple_of(lanes::<S>())
+        store(i32x16::splat(simd, SPARE_PLACE), &mut self.places, self.len);
+        self.len.next_multiple_of(LANES)
     }
 
     /// Where each vector starts, and its surface.
     #[inline(always)]
-    pub fn vectors<S: Simd>(&self) -> impl Iterator<Item = (usize, usize)> + use<S> {
-        let (count, surfaces) = (self.len.min(MOST_POINTS).div_ceil(lanes::<S>()), self.surfaces);
+    pub fn vectors(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let (count, surfaces) = (self.len.min(MOST_POINTS).div_ceil(LANES), self.surfaces);
         (0..count)
-            .map(move |index| (index * lanes::<S>(), usize::from(surfaces[index]) % MOST_SURFACES))
+            .map(move |index| (index * LANES, usize::from(surfaces[index]) % MOST_SURFACES))
     }
 
     /// Fills in the colours. All of the surfaces must have a texture, or none.
@@ -125,11 +125,11 @@ impl Points {
     /// The points from `at` on that have at least half alpha.
     #[inline(always)]
     pub fn is_opaque<S: Simd>(&self, simd: S, at: usize) -> S::mask32s {
-        load::<S, Ints<S>, _>(simd, &self.taps[1], at).simd_ge(128 << 16)
+        load::<S, S::i32s, _>(simd, &self.taps[1], at).simd_ge(128 << 16)
     }
 
     #[inline(always)]
-    fn weights<S: Simd>(&self, simd: S, at: usize) -> [Floats<S>; 3] {
+    fn weights<S: Simd>(&self, simd: S, at: usize) -> [f32x16<S>; 3] {
         three!(column => load(simd, &self.weights[column], at))
     }
 }
@@ -138,10 +138,10 @@ impl Points {
 #[inline(never)]
 fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: Cells) {
     let row = place(0, 1);
-    for (at, surface) in points.vectors::<S>() {
-        let places: Ints<S> = load(simd, &points.places, at);
-        let x = to_float::<S>(places & (row - 1)) * cells.size + cells.first[0];
-        let y = to_float::<S>(places & (SPARE_PLACE - row)) * (cells.size / row as f32)
+    for (at, surface) in points.vectors() {
+        let places: i32x16<S> = load(simd, &points.places, at);
+        let x = to_float(places & (row - 1)) * cells.size + cells.first[0];
+        let y = to_float(places & (SPARE_PLACE - row)) * (cells.size / row as f32)
             + cells.first[1];
         // With supersampling a pixel's centre may lie outside the triangle. It then gets a point on the edge.
         let [first, second, third] = three!(corner => {
@@ -157,7 +157,7 @@ fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: 
 #[inline(never)]
 fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
     let table = surfaces.table;
-    for (at, surface) in points.vectors::<S>() {
+    for (at, surface) in points.vectors() {
         let weights = points.weights(simd, at);
         let changes = two!(coordinate => change::<S>(&weights, &table.uv[coordinate], surface));
         // In texels, for a step of one pixel.
@@ -172,12 +172,12 @@ fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
             let value = changes[coordinate] + table.uv[coordinate][0][surface];
             value - value.floor()
         });
-        three!(column => store([across.max(down), u, v][column].bitcast::<Ints<S>>(), &mut points.taps[column], at));
+        three!(column => store([across.max(down), u, v][column].bitcast::<i32x16<S>>(), &mut points.taps[column], at));
     }
-    for (at, surface) in points.vectors::<S>() {
+    for (at, surface) in points.vectors() {
         let Some(texture) = surfaces.textures[surface] else { continue };
         let [squared_step, u, v] =
-            three!(column => load::<S, Ints<S>, _>(simd, &points.taps[column], at).bitcast());
+            three!(column => load::<S, i32x16<S>, _>(simd, &points.taps[column], at).bitcast());
         let Taps { addresses, fractions: [across, down] } =
             sampler::taps(simd, texture, [u, v], squared_step);
         three!(column => store([addresses, across, down][column], &mut points.taps[column], at));
@@ -187,9 +187,9 @@ fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
 #[simd]
 #[inline(never)]
 fn filter<S: Simd, const IN_COLOUR: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
-    for (at, surface) in points.vectors::<S>() {
+    for (at, surface) in points.vectors() {
         let Some(texture) = surfaces.textures[surface] else { continue };
-        let texels = sampler::fetch(simd, texture, &points.taps[0][at..][..lanes::<S>()]);
+        let texels = sampler::fetch(simd, texture, &points.taps[0][at..][..LANES]);
         let fractions = two!(axis => load(simd, &points.taps[1 + axis], at));
         let [red_blue, green_alpha] = sampler::blend::<S>(texels, fractions);
         if IN_COLOUR {
@@ -203,31 +203,31 @@ fn filter<S: Simd, const IN_COLOUR: bool>(simd: S, points: &mut Points, surfaces
 #[inline(never)]
 fn tint<S: Simd, const TEXTURED: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
     let (table, fog) = (surfaces.table, surfaces.fog_colour);
-    for (at, surface) in points.vectors::<S>() {
-        let [red_blue, green_alpha]: [Ints<S>; 2] = two!(column => match TEXTURED {
+    for (at, surface) in points.vectors() {
+        let [red_blue, green_alpha]: [i32x16<S>; 2] = two!(column => match TEXTURED {
             true => load(simd, &points.taps[column], at),
-            false => Ints::<S>::splat(simd, 0xff_00ff),
+            false => i32x16::splat(simd, 0xff_00ff),
         });
         let (texel, weights) =
             ([red_blue & 255, green_alpha & 255, red_blue >> 16], points.weights(simd, at));
-        let mut tint = three!(channel => Floats::<S>::splat(simd, table.tint[channel][0][surface]));
+        let mut tint = three!(channel => f32x16::splat(simd, table.tint[channel][0][surface]));
         if table.is_graded[surface] != 0 {
             tint = three!(channel => change::<S>(&weights, &table.tint[channel], surface) + tint[channel]);
         }
         let mut colour =
-            three!(channel => (to_float::<S>(texel[channel]) * tint[channel]).max(0.0).min(255.0));
+            three!(channel => (to_float(texel[channel]) * tint[channel]).max(0.0).min(255.0));
         if table.is_foggy[surface] != 0 {
             let share = change::<S>(&weights, &table.fog, surface) + table.fog[0][surface];
             let share = share.max(0.0).min(1.0);
             colour = three!(channel => colour[channel] - (colour[channel] - fog[channel]) * share);
         }
-        let [red, green, blue] = three!(channel => (colour[channel] + 0.5).to_int::<Ints<S>>());
+        let [red, green, blue] = three!(channel => (colour[channel] + 0.5).to_int::<i32x16<S>>());
         store(red | green << 8 | blue << 16, &mut points.colours, at);
     }
 }
 
 /// From corner 0.
 #[inline(always)]
-fn change<S: Simd>(weights: &[Floats<S>; 3], ramp: &Ramp, surface: usize) -> Floats<S> {
+fn change<S: Simd>(weights: &[f32x16<S>; 3], ramp: &Ramp, surface: usize) -> f32x16<S> {
     weights[0] * ramp[1][surface] + weights[1] * ramp[2][surface]
 }

@@ -1,15 +1,24 @@
 //! Bilinear samples from the nearest mipmap level.
 
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, u8x64, u16x32, u64x8};
 
-use crate::raster::lanes::{Floats, Ints, four, to_float, two};
+use crate::raster::lanes::{four, two};
 use crate::raster::texture::{Pyramid, first_row};
+
+/// The points in a vector, at every level. Where that takes several registers, their work overlaps.
+pub const LANES: usize = 16;
+
+#[inline(always)]
+pub fn to_float<S: Simd>(value: i32x16<S>) -> f32x16<S> {
+    value.to_float()
+}
 
 pub struct Taps<S: Simd> {
     /// The index of the upper left texel.
-    pub addresses: Ints<S>,
+    pub addresses: i32x16<S>,
     /// The way across to the right texels and down to the lower, in 1/256, in both halves of a word.
-    pub fractions: [Ints<S>; 2],
+    pub fractions: [i32x16<S>; 2],
 }
 
 /// `uv` lie within one repeat, and `squared_step` is the squared length in texels of a step of one pixel.
@@ -17,17 +26,17 @@ pub struct Taps<S: Simd> {
 pub fn taps<S: Simd>(
     simd: S,
     texture: &Pyramid,
-    uv: [Floats<S>; 2],
-    squared_step: Floats<S>,
+    uv: [f32x16<S>; 2],
+    squared_step: f32x16<S>,
 ) -> Taps<S> {
     let level =
-        ((squared_step.bitcast::<Ints<S>>() - (126 << 23)) >> 24).max(0).min(texture.last_level);
-    let size = two!(axis => Ints::<S>::splat(simd, texture.size[axis]));
+        ((squared_step.bitcast::<i32x16<S>>() - (126 << 23)) >> 24).max(0).min(texture.last_level);
+    let size = two!(axis => i32x16::splat(simd, texture.size[axis]));
     // In 1/256 of a texel from the centre of the border texel.
     let [x, y] = two!(axis => {
-        (uv[axis] * to_float::<S>((size[axis] >> level).max(1) << 8)).to_int::<Ints<S>>() + 128
+        (uv[axis] * to_float((size[axis] >> level).max(1) << 8)).to_int::<i32x16<S>>() + 128
     });
-    let low_byte_twice = S::u8s::from_fn(simd, |byte| (byte & 12) as u8);
+    let low_byte_twice = u8x64::from_fn(simd, |byte| (byte & 12) as u8);
     Taps {
         addresses: (first_row!(size[1], level) + (y >> 8)) * (size[0] + 2) + (x >> 8),
         fractions: two!(axis => [x, y][axis].swizzle_dyn_within_blocks(low_byte_twice) & 0xff_00ff),
@@ -36,11 +45,11 @@ pub fn taps<S: Simd>(
 
 /// The upper left and right texels, and the lower.
 #[inline(always)]
-pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [S::u16s; 4] {
+pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [u16x32<S>; 4] {
     let lower = &texture.texels[texture.size[0] as usize + 2..];
     let rows = [&texture.texels[..lower.len()], lower];
     let [upper, lower] = two!(row => {
-        let [even, odd] = two!(parity => S::u64s::from_fn(simd, |lane| {
+        let [even, odd] = two!(parity => u64x8::from_fn(simd, |lane| {
             let address = addresses[2 * lane + parity] as u32 as usize;
             bytemuck::pod_read_unaligned(bytemuck::cast_slice(&rows[row][address..address + 2]))
         }));
@@ -52,7 +61,7 @@ pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [S::u16s
 
 /// Red and blue, then green and alpha, as the 16-bit halves of each lane.
 #[inline(always)]
-pub fn blend<S: Simd>(texels: [S::u16s; 4], fractions: [Ints<S>; 2]) -> [Ints<S>; 2] {
+pub fn blend<S: Simd>(texels: [u16x32<S>; 4], fractions: [i32x16<S>; 2]) -> [i32x16<S>; 2] {
     let [across, down] = two!(axis => fractions[axis].bitcast());
     let halves = [four!(texel => texels[texel] & 255), four!(texel => texels[texel] >> 8)];
     two!(half => {
@@ -62,6 +71,6 @@ pub fn blend<S: Simd>(texels: [S::u16s; 4], fractions: [Ints<S>; 2]) -> [Ints<S>
 }
 
 #[inline(always)]
-fn mix<S: Simd>(a: S::u16s, b: S::u16s, weight: S::u16s) -> S::u16s {
-    (a * (S::u16s::splat(a.token(), 256) - weight) + b * weight + 128) >> 8
+fn mix<S: Simd>(a: u16x32<S>, b: u16x32<S>, weight: u16x32<S>) -> u16x32<S> {
+    (a * (u16x32::splat(a.token(), 256) - weight) + b * weight + 128) >> 8
 }
