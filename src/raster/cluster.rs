@@ -41,7 +41,8 @@ pub struct Part {
 #[derive(Clone, Copy)]
 pub struct Cluster<'a> {
     words: &'a [u32],
-    pub len: usize,
+    len: u8,
+    pitch: u8,
 }
 
 impl Clusters {
@@ -64,7 +65,7 @@ impl Clusters {
     #[inline(always)]
     pub fn get(&self, part: &Part) -> Cluster<'_> {
         let (words, len) = (bytemuck::cast_slice(&self.words), part.len as usize);
-        Cluster { words: &words[part.first_word as usize..][..reach(len)], len }
+        Cluster { words: &words[part.first_word as usize..][..reach(len)], len: len as u8, pitch: pitch(len) as u8 }
     }
 
     fn gather(mesh: &Mesh, grouping: &Grouping) -> Self {
@@ -79,10 +80,16 @@ impl Clusters {
 }
 
 impl Cluster<'_> {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len.into()
+    }
+
     /// By corner and axis, the triangles from `at` on, and their orders. Lanes past the last hold anything.
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, at: usize) -> ([[Floats<S>; 3]; 3], Ints<S>) {
-        let (words, pitch) = (&self.words[at..], pitch(self.len));
+        let (words, pitch) = (&self.words[at..], usize::from(self.pitch));
+        let words = &words[..(COLUMNS - 1) * pitch + lanes::<S>()];
         let order = column(simd, words, (COLUMNS - 1) * pitch).bitcast();
         (
             three!(corner => three!(axis => column(simd, words, (3 * corner + axis) * pitch).bitcast())),

@@ -1,42 +1,17 @@
-//! Decides which clusters each tile must look at, and numbers the triangles that may show.
+//! Decides which clusters each tile must look at.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use super::cluster::Cluster;
-use super::colour::{pack, to_bytes};
 use super::footprint::{Footprint, Transforms, footprints};
+use super::ids::{Finish, Ids, Purpose};
 use super::lanes::{Floats, MOST_LANES, Transform, four, lanes, set_bits, three};
 use super::prefetch::prefetch;
 use super::screen::Screen;
 use super::tile::TILE_SIZE;
-use super::{Bounds, Gamma, Mesh, Stage};
-
-/// Each draw's ids start at a multiple of `1 << ID_GROUP_BITS`, so a small table leads back to the draw.
-const ID_GROUP_BITS: u32 = 4;
-
-/// How much work a draw's colours take, from least to most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Finish {
-    /// One colour all over.
-    Flat,
-    Smooth,
-    Textured,
-    CutOut,
-}
-
-/// The ids of one draw in view. The first of a frame stands for the background.
-#[derive(Clone, Copy)]
-pub struct Span {
-    pub first_id: i32,
-    pub end_id: i32,
-    /// Linear, and after gamma. Meaningless unless the finish is flat.
-    pub colour: u32,
-    pub shown_colour: u32,
-    pub draw: u32,
-    pub finish: Finish,
-}
+use super::{Bounds, Mesh, Stage};
 
 pub struct ClusterInView<'a> {
     pub triangles: Cluster<'a>,
@@ -48,10 +23,10 @@ pub struct ClusterInView<'a> {
 
 /// One frame's work.
 pub struct Plan<'a> {
-    pub spans: Vec<Span>,
+    pub ids: Ids,
+    pub draws_in_view: u64,
     /// One for each placement.
     pub transforms: Vec<Transform>,
-    span_of_group: Vec<u32>,
     pub clusters: Vec<ClusterInView<'a>>,
     pub tiles_across: usize,
 }
@@ -59,35 +34,7 @@ pub struct Plan<'a> {
 /// A cluster's index, after a key that sorts it front to back.
 pub type Binned = (u16, u32);
 
-impl<'a> Plan<'a> {
-    #[inline(always)]
-    pub fn span(&self, id: i32) -> &Span {
-        &self.spans[self.span_of_group[id as usize >> ID_GROUP_BITS] as usize]
-    }
-
-    /// Returns its first id.
-    #[inline(always)]
-    fn add_span(
-        &mut self,
-        (draw, triangles): (u32, u32),
-        (finish, colour): (Finish, [f32; 3]),
-        gamma: &[u8; 256],
-    ) -> i32 {
-        let first_id = (self.span_of_group.len() << ID_GROUP_BITS) as i32;
-        let groups = triangles.div_ceil(1 << ID_GROUP_BITS) as usize;
-        self.span_of_group.extend(std::iter::repeat_n(self.spans.len() as u32, groups));
-        let bytes = to_bytes(colour);
-        self.spans.push(Span {
-            first_id,
-            end_id: first_id + triangles as i32,
-            colour: pack(bytes),
-            shown_colour: pack(three!(channel => gamma[usize::from(bytes[channel])])),
-            draw,
-            finish,
-        });
-        first_id
-    }
-
+impl Plan<'_> {
     /// Fills in, for each tile, row by row, the clusters that touch it.
     pub fn bin(&self, screen: &Screen, bins: &mut Vec<Vec<Binned>>) {
         let tiles_down = (screen.size[1] as usize).div_ceil(TILE_SIZE[1]);
@@ -110,17 +57,14 @@ impl<'a> Plan<'a> {
 }
 
 #[simd]
-pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, gamma: Gamma) -> Plan<'a> {
+pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, purpose: Purpose) -> Plan<'a> {
     let mut plan = Plan {
-        spans: Vec::with_capacity(stage.draws.len() + 1),
+        ids: Ids::new(stage, purpose),
+ draws_in_view: 0,
         transforms: stage.placements.iter().map(|placement| screen.transform(placement)).collect(),
-        span_of_group: Vec::with_capacity(stage.draws.len() + 1),
         clusters: Vec::with_capacity(stage.draws.len()),
         tiles_across: (screen.size[0] as usize).div_ceil(TILE_SIZE[0]),
     };
-    let gamma = gamma.table();
-    plan.add_span((u32::MAX, 1), (Finish::Flat, stage.background), gamma);
-
     let mut waiting = Vec::new();
     for (chunk, draws) in stage.draws.chunks(lanes::<S>()).enumerate() {
         let later = stage.draws.iter().skip(chunk * lanes::<S>() + MOST_LANES);
@@ -140,9 +84,8 @@ pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, gamma: Gam
         };
         let footprints = footprints(simd, screen, &matrix, &boxes);
         for lane in set_bits(footprints.in_view & has_bounds) {
-            let (draw, index) = (&draws[lane], (chunk * lanes::<S>() + lane) as u32);
-            let (finish, triangles) = (stage.finish(draw), draw.mesh.most_triangles());
-            let first_id = plan.add_span((index, triangles), (finish, draw.paint.diffuse), gamma);
+            let (draw, (first_id, finish)) = (&draws[lane], plan.ids.add(stage, chunk * lanes::<S>() + lane));
+            plan.draws_in_view += 1;
             let (footprint, placement) = (footprints.get(lane), draw.placement);
             match draw.mesh.only_cluster() {
                 Some(triangles) => {

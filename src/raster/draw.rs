@@ -4,8 +4,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
 
-use super::cull::{Binned, ClusterInView, Finish, Plan};
+use super::cull::{Binned, ClusterInView, Plan};
 use super::fill;
+use super::ids::Finish;
 use super::prefetch::prefetch;
 use super::project::{self, Target};
 use super::screen::Rect;
@@ -44,7 +45,7 @@ fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Targ
         project::cluster(simd, target, (cluster, next.unwrap_or(cluster)), matrix);
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
         let area = area(cluster.footprint.rect());
-        if area > 128 * cluster.triangles.len + 2048 && target.queues.others[0].len > 0 {
+        if area > 128 * cluster.triangles.len() + 2048 && target.queues.others[0].len > 0 {
             fill::others(simd, target, false);
             may_be_hidden = true;
         }
@@ -60,7 +61,7 @@ fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Targ
 fn is_hidden<S: Simd>(simd: S, tile: &mut Tile, cluster: &ClusterInView<'_>) -> bool {
     let rect = cluster.footprint.rect();
     // A speck costs less to draw than to test.
-    let is_speck = cluster.triangles.len <= 8 && area(rect) <= 256;
+    let is_speck = cluster.triangles.len() <= 8 && area(rect) <= 256;
     !is_speck && tile.hides(simd, rect, cluster.footprint.nearest)
 }
 

@@ -85,23 +85,24 @@ pub fn footprints<S: Simd>(
     // The four sides are each measured outwards from the centre: right, bottom, left, top.
     let (lowest, highest) =
         (Floats::<S>::splat(simd, f32::MIN), Floats::<S>::splat(simd, f32::MAX));
-    let (mut least_w, mut most_w, mut least_beyond) = (highest, lowest, [highest; 4]);
-    for corner in 0..8 {
-        let outwards = outwards::<S>(x[corner], y[corner]);
-        (least_w, most_w) = (least_w.min(w[corner]), most_w.max(w[corner]));
-        least_beyond =
-            four!(side => least_beyond[side].min(outwards[side] - w[corner] * half[side]));
+    let (mut least_w, mut most_w) = (highest, lowest);
+    for w in w {
+        (least_w, most_w) = (least_w.min(w), most_w.max(w));
     }
-    let [right, bottom, left, top] = four!(side => least_beyond[side].simd_gt(slack[side % 2]));
-    let is_outside = right | bottom | left | top | (most_w + error[2]).simd_lt(screen.near);
-    let may_show = is_tame & !is_outside;
-    if !(may_show | !is_tame).any_true() {
-        let none = Ints::<S>::splat(simd, 0);
-        return Footprints { in_view: 0, corners: [none; 2], nearest: lowest, needs_clip: 0 };
-    }
-
     let least_w = least_w - error[2];
     let crosses_near = least_w.simd_lt(screen.near);
+    let mut may_show = is_tame & !(most_w + error[2]).simd_lt(screen.near);
+    // For the other boxes, the sides below say as much.
+    if (crosses_near & may_show).any_true() {
+        let mut least_beyond = [highest; 4];
+        for corner in 0..8 {
+            let outwards = outwards::<S>(x[corner], y[corner]);
+            least_beyond = four!(side => least_beyond[side].min(outwards[side] - w[corner] * half[side]));
+        }
+        let [right, bottom, left, top] = four!(side => least_beyond[side].simd_gt(slack[side % 2]));
+        may_show &= !(right | bottom | left | top);
+    }
+
     let nearest = Floats::<S>::splat(simd, 1.0 + ROUNDING) / least_w.max(screen.near);
     let mut sides = [lowest; 4];
     for corner in 0..8 {

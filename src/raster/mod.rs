@@ -21,6 +21,7 @@ mod draw;
 mod fill;
 mod footprint;
 mod grouping;
+mod ids;
 mod lanes;
 mod mesh;
 mod prefetch;

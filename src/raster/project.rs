@@ -3,7 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::cull::{ClusterInView, Finish};
+use super::cull::ClusterInView;
+use super::ids::Finish;
 use super::fill::{self, TINY_SIDE};
 use super::lanes::{
     Floats, Ints, Mask, Transform, first_lanes, lanes, set_bits, three, vector_starts,
@@ -51,19 +52,22 @@ pub fn cluster<S: Simd>(
     (cluster, upcoming): (&ClusterInView<'_>, &ClusterInView<'_>),
     matrix: &Transform,
 ) {
-    for at in vector_starts::<S>(cluster.triangles.len) {
-        if at < upcoming.triangles.len {
+    let (triangles, is_cutout) = (cluster.triangles, cluster.finish == Finish::CutOut);
+    let first_id = Ints::<S>::splat(simd, cluster.first_id);
+    let order_mask = Ints::<S>::splat(simd, -i32::from(cluster.finish != Finish::Flat));
+    for at in vector_starts::<S>(triangles.len()) {
+        if at < upcoming.triangles.len() {
             upcoming.triangles.prefetch(at, lanes::<S>());
         }
-        let (corners, order) = cluster.triangles.load(simd, at);
+        let (corners, order) = triangles.load(simd, at);
         let projected = Projected {
             corners: three!(corner => three!(row => {
                 let ([x, y, z], [a, b, c, d]) = (corners[corner], matrix[row]);
                 x * a + y * b + z * c + d
             })),
-            ids: order + cluster.first_id,
-            live: first_lanes(simd, cluster.triangles.len - at),
-            is_cutout: cluster.finish == Finish::CutOut,
+            ids: (order & order_mask) + first_id,
+            live: first_lanes(simd, triangles.len() - at),
+            is_cutout,
         };
         if cluster.footprint.needs_clip {
             clip_and_snap(simd, target, Projected { ..projected });
@@ -140,9 +144,9 @@ fn snap_out_of_line<S: Simd>(simd: S, target: &mut Target<'_>, projected: &Proje
 fn snap<S: Simd>(simd: S, target: &mut Target<'_>, projected: &Projected<S>) {
     let (Projected { corners, ids, live, is_cutout }, grid) = (projected, &target.grid);
     let depth = three!(corner => corners[corner][2].recip());
-    let x = three!(corner => round::<S>(corners[corner][0] * depth[corner], grid.centre[0]));
-    let y = three!(corner => round::<S>(corners[corner][1] * depth[corner], grid.centre[1]));
-    let [first, last] = grid.sample_box::<S>([&x, &y]);
+    let x = three!(corner => grid.snap(simd, 0, corners[corner][0] * depth[corner]));
+    let y = three!(corner => grid.snap(simd, 1, corners[corner][1] * depth[corner]));
+    let [first, last] = grid.sample_box(simd, [&x, &y]);
     let extent = (last[0] - first[0]) | (last[1] - first[1]);
     let live = *live & !extent.simd_lt(0);
     let is_tiny = extent.simd_lt(if *is_cutout { 0 } else { TINY_SIDE });
@@ -163,11 +167,4 @@ fn snap<S: Simd>(simd: S, target: &mut Target<'_>, projected: &Projected<S>) {
     if target.queues.tiny.is_full() {
         fill::tiny(simd, target);
     }
-}
-
-/// Rounds to the nearest integer, ties to even, and adds `offset`. Adding 1.5 * 2^23 leaves it in the low bits.
-#[inline(always)]
-fn round<S: Simd>(units: Floats<S>, offset: i32) -> Ints<S> {
-    const SHIFTER: f32 = (3 << 22) as f32;
-    (units + SHIFTER).bitcast::<Ints<S>>() + (offset - SHIFTER.to_bits() as i32)
 }

@@ -27,9 +27,13 @@ impl<const FIELDS: usize, const SIZE: usize> Queue<FIELDS, SIZE> {
     /// The queue must not be full.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, values: &[Ints<S>; FIELDS], keep: Mask<S>) {
-        let start = self.len;
-        for (field, value) in self.fields.iter_mut().zip(values) {
-            store(value.compress(keep), field, start);
+        // With no store between them, the fields share one look at the table of shuffles.
+        let (start, mut kept) = (self.len, *values);
+        for value in &mut kept {
+            *value = value.compress(keep);
+        }
+        for (field, value) in self.fields.iter_mut().zip(kept) {
+            store(value, field, start);
         }
         self.len = start + keep.to_bitmask().count_ones() as usize;
     }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::cull::{self, Binned, Plan};
 use super::draw;
+use super::ids::Purpose;
 use super::project::{Queues, Target};
 use super::resolve::{self, Canvas, Palette};
 use super::screen::{Rect, Screen};
@@ -47,7 +48,7 @@ impl Renderer {
         let (_, counters) = self.each_tile(
             stage,
             &screen,
-            gamma,
+            Purpose::Picture(gamma),
             pixels,
             samples as usize,
             |tile, palette, rows| {
@@ -63,17 +64,17 @@ impl Renderer {
         let mut winners =
             vec![Sample::default(); screen.size[0] as usize * screen.size[1] as usize];
         let (plan, _) =
-            self.each_tile(stage, &screen, Gamma::Linear, &mut winners, 1, |tile, _, rows| {
+            self.each_tile(stage, &screen, Purpose::Winners, &mut winners, 1, |tile, _, rows| {
                 visibility::read_tile(tile, rows)
             });
-        Visibility::new(stage, &screen, &plan, winners)
+        Visibility::new(stage, &screen, plan.ids, winners)
     }
 
     /// Whether any sample shows more than the background.
     pub fn draws_anything(&mut self, stage: &Stage<'_>, samples: Supersampling) -> bool {
         let (screen, found) = (Screen::new(&stage.lens, samples), AtomicBool::new(false));
         let mut nothing = vec![(); screen.size[0] as usize * screen.size[1] as usize];
-        self.each_tile(stage, &screen, Gamma::Linear, &mut nothing, 1, |tile, _, _| {
+        self.each_tile(stage, &screen, Purpose::Winners, &mut nothing, 1, |tile, _, _| {
             found.fetch_or(tile.shows_anything(), Ordering::Relaxed);
         });
         found.into_inner()
@@ -84,13 +85,13 @@ impl Renderer {
         &mut self,
         stage: &Stage<'a>,
         screen: &Screen,
-        gamma: Gamma,
+        purpose: Purpose,
         out: &mut [T],
         side: usize,
         finish: impl Fn(&mut Tile, &mut Palette<'_>, &mut [&mut [T]]) + Sync,
     ) -> (Plan<'a>, Counters) {
         let (level, start, bins) = (self.simd.level, Instant::now(), &mut self.bins);
-        let finished_plan = dispatch!(level, simd => cull::plan(simd, stage, screen, gamma));
+        let finished_plan = dispatch!(level, simd => cull::plan(simd, stage, screen, purpose));
         let plan = &finished_plan;
         plan.bin(screen, bins);
         let mut rows: Vec<Vec<&mut [T]>> =
@@ -107,7 +108,7 @@ impl Renderer {
             }
         }
         let mut total = Counters {
-            draws_in_view: plan.spans.len() as u64 - 1,
+            draws_in_view: plan.draws_in_view,
             clusters_in_view: plan.clusters.len() as u64,
             setup_time: start.elapsed(),
             ..Counters::default()
@@ -133,7 +134,7 @@ impl Renderer {
                 let needs_shading = draw::tile(level, plan, bin, &mut target);
                 let tile_time = start.elapsed();
                 let (whole_blocks, mixed_blocks) = tile.block_counts();
-                finish(tile, &mut Palette { scenery, shader, gamma, canvas, needs_shading }, rows);
+                finish(tile, &mut Palette { scenery, shader, canvas, needs_shading }, rows);
                 Counters {
                     whole_blocks,
                     mixed_blocks,

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Ints, Mask, first_lanes, four, three, to_float, two, widen};
+use super::lanes::{Floats, Ints, MOST_LANES, Mask, first_lanes, four, load, three, to_float, two, widen};
 use super::queue::Queue;
 use super::screen::{EDGE_LIMIT, Rect, Screen};
 use super::tile::Plane;
@@ -30,33 +30,47 @@ pub struct Triangles<S: Simd> {
     pub ids: Ints<S>,
 }
 
-/// What snapping and set-up need of the screen and the tile.
-#[derive(Clone, Copy)]
+/// Adding this, 1.5 * 2^23, rounds a float to the nearest integer, ties to even, and leaves it in the low bits.
+const SHIFTER: f32 = (3 << 22) as f32;
+
+/// What snapping and set-up need of the screen and the tile, ready in every lane.
+#[repr(C, align(64))]
 pub struct Grid {
+    /// The viewport's centre, in units from the tile's first sample, less the bits of [`SHIFTER`].
+    centre: [[i32; MOST_LANES]; 2],
+    /// The tile's last sample, counted from its first.
+    last: [[i32; MOST_LANES]; 2],
+    almost_a_sample: [i32; MOST_LANES],
     /// Samples are `1 << pitch_bits` units apart.
     pitch_bits: u32,
-    /// The viewport's centre, in units from the tile's first sample.
-    pub centre: [i32; 2],
-    /// The tile's last sample, counted from its first.
-    last: [i32; 2],
 }
 
 impl Grid {
     pub fn new(screen: &Screen, tile: Rect) -> Self {
+        let pitch_bits = screen.pitch_bits;
+        let centre = two!(axis => screen.centre[axis] - (tile.first[axis] << pitch_bits));
         Self {
-            pitch_bits: screen.pitch_bits,
-            centre: two!(axis => screen.centre[axis] - (tile.first[axis] << screen.pitch_bits)),
-            last: two!(axis => tile.last[axis] - tile.first[axis]),
+            centre: two!(axis => [centre[axis] - SHIFTER.to_bits() as i32; _]),
+            last: two!(axis => [tile.last[axis] - tile.first[axis]; _]),
+            almost_a_sample: [(1 << pitch_bits) - 1; _],
+            pitch_bits,
         }
+    }
+
+    /// From units off the viewport's centre to whole units from the tile's first sample.
+    #[inline(always)]
+    pub fn snap<S: Simd>(&self, simd: S, axis: usize, units: Floats<S>) -> Ints<S> {
+        (units + SHIFTER).bitcast::<Ints<S>>() + load::<S, Ints<S>, _>(simd, &self.centre[axis], 0)
     }
 
     /// The first and the last sample of the tile within each triangle's box.
     #[inline(always)]
-    pub fn sample_box<S: Simd>(&self, corners: [&[Ints<S>; 3]; 2]) -> [[Ints<S>; 2]; 2] {
-        let bits = self.pitch_bits % 16;
+    pub fn sample_box<S: Simd>(&self, simd: S, corners: [&[Ints<S>; 3]; 2]) -> [[Ints<S>; 2]; 2] {
+        let (bits, almost): (_, Ints<S>) = (self.pitch_bits % 16, load(simd, &self.almost_a_sample, 0));
+        let last: [Ints<S>; 2] = two!(axis => load(simd, &self.last[axis], 0));
         [
-            two!(axis => ((lowest(corners[axis]) + ((1 << bits) - 1)) >> bits).max(0)),
-            two!(axis => (highest(corners[axis]) >> bits).min(self.last[axis])),
+            two!(axis => ((lowest(corners[axis]) + almost) >> bits).max(0)),
+            two!(axis => (highest(corners[axis]) >> bits).min(last[axis])),
         ]
     }
 }
@@ -67,7 +81,7 @@ pub fn triangles<S: Simd>(simd: S, grid: &Grid, queue: &Snapped, at: usize) -> T
     let [x, y] = two!(axis => three!(corner => queue.load(simd, 3 * axis + corner, at)));
     let depth: [Floats<S>; 3] = three!(corner => queue.load(simd, 6 + corner, at).bitcast());
     let (bits, live) = (grid.pitch_bits % 16, first_lanes(simd, queue.len - at));
-    let [first, last] = grid.sample_box::<S>([&x, &y]);
+    let [first, last] = grid.sample_box(simd, [&x, &y]);
 
     // Edge i runs from corner i to the next, and its function is step_x * x + step_y * y.
     let step_x = three!(edge => y[edge] - y[(edge + 1) % 3]);
@@ -118,12 +132,12 @@ pub fn triangles<S: Simd>(simd: S, grid: &Grid, queue: &Snapped, at: usize) -> T
 
 #[inline(always)]
 fn wide_edge<S: Simd>(terms: [Ints<S>; 4], bias: Ints<S>, pitch: f32) -> Ints<S> {
-    /// Adding this leaves a whole number in the low bits.
-    const SHIFTER: f64 = (3u64 << 51) as f64;
+    /// As [`SHIFTER`].
+    const WIDE_SHIFTER: f64 = (3u64 << 51) as f64;
     let (sums, bias) = (sum_of_products::<S>(terms), widen(to_float::<S>(bias)));
     let [low, high]: [S::u64s; 2] = two!(half => {
         let value = ((sums[half] + bias[half]) * f64::from(1.0 / pitch)).floor();
-        (value.max(-EDGE_LIMIT).min(EDGE_LIMIT) + SHIFTER).bitcast()
+        (value.max(-EDGE_LIMIT).min(EDGE_LIMIT) + WIDE_SHIFTER).bitcast()
     });
     low.narrow(high).bitcast()
 }

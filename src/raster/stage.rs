@@ -2,7 +2,6 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::cull::Finish;
 use super::{Mesh, Texture};
 
 #[derive(Clone)]
@@ -90,16 +89,5 @@ impl Stage<'_> {
     /// The triangles of all draws, in view or not.
     pub fn triangle_count(&self) -> u64 {
         self.draws.iter().map(|draw| u64::from(draw.mesh.most_triangles())).sum()
-    }
-
-    #[inline]
-    pub(super) fn finish(&self, draw: &Draw<'_>) -> Finish {
-        match draw.mapping() {
-            Some(Mapping { cutout: true, .. }) => Finish::CutOut,
-            Some(_) => Finish::Textured,
-            None if self.lighting.is_some() || self.fog.is_some() => Finish::Smooth,
-            None if draw.mesh.has_colours() => Finish::Smooth,
-            None => Finish::Flat,
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::Fallback;
 
-use super::cull::Plan;
+use super::ids::Ids;
 use super::screen::{Screen, UNITS_PER_PIXEL};
 use super::tile::{BLOCK, Tile};
 use super::{Stage, Supersampling, clip};
@@ -30,34 +30,16 @@ pub struct Visibility {
     pub width: u32,
     pub height: u32,
     samples: Vec<Sample>,
-    spans: Vec<Ids>,
-}
-
-struct Ids {
-    first: i32,
-    draw: usize,
-    triangles_per_polygon: u32,
+    ids: Ids,
+    /// By draw.
+    triangles_per_polygon: Vec<u32>,
 }
 
 impl Visibility {
-    pub(super) fn new(
-        stage: &Stage<'_>,
-        screen: &Screen,
-        plan: &Plan<'_>,
-        samples: Vec<Sample>,
-    ) -> Self {
-        let spans = plan.spans[1..].iter().map(|span| {
-            let draw = span.draw as usize;
-            let triangles_per_polygon =
-                stage.draws[draw].mesh.polygons().most_triangles_each() as u32;
-            Ids { first: span.first_id, draw, triangles_per_polygon }
-        });
-        Self {
-            width: screen.size[0] as u32,
-            height: screen.size[1] as u32,
-            samples,
-            spans: spans.collect(),
-        }
+    pub(super) fn new(stage: &Stage<'_>, screen: &Screen, ids: Ids, samples: Vec<Sample>) -> Self {
+        let each = stage.draws.iter().map(|draw| draw.mesh.polygons().most_triangles_each() as u32);
+        let [width, height] = screen.size.map(|side| side as u32);
+        Self { width, height, samples, ids, triangles_per_polygon: each.collect() }
     }
 
     /// `None` for the background, and outside the frame.
@@ -65,11 +47,11 @@ impl Visibility {
         let sample = self
             .samples
             .get(y as usize * self.width as usize + x as usize)
-            .filter(|_| x < self.width)?;
-        let span = &self.spans
-            [self.spans.partition_point(|span| span.first <= sample.id).checked_sub(1)?];
-        let polygon = (sample.id - span.first) as u32 / span.triangles_per_polygon;
-        Some(Hit { draw: span.draw, polygon, depth: 1.0 / sample.reciprocal_depth })
+            .filter(|sample| x < self.width && sample.id != 0)?;
+        let span = self.ids.span(sample.id);
+        let draw = span.draw as usize;
+        let polygon = (sample.id - span.first_id) as u32 / self.triangles_per_polygon[draw];
+        Some(Hit { draw, polygon, depth: 1.0 / sample.reciprocal_depth })
     }
 }
 

@@ -23,9 +23,9 @@ pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>, count: usize) {
     let (points, cells) = (&mut shader.points, Cells::new(target.scenery.screen, tile.rect, 1));
     // A triangle's runs share vectors if they follow one another.
     let words = &mut runs.queue.fields[0][..count];
-    radsort::sort_by_key(words, |&word| Run::unpack(word).triangle as u8);
+    radsort::sort_by_key(words, |word| Run::unpack(word).triangle as u8);
     let mut last_triangle = usize::MAX;
-    for &word in &*words {
+    for word in &*words {
         let run = Run::unpack(word);
         let mut scan = Scan::new(simd, table, run);
         let [columns, _] = Coordinates::whole(simd, run.strip, 0);

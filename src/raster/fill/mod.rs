@@ -34,14 +34,14 @@ pub struct Scratch {
 #[simd]
 #[inline(never)]
 pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, is_cutout: bool) {
-    let (grid, queue) = (target.grid, usize::from(is_cutout));
+    let queue = usize::from(is_cutout);
     target.queues.fill.runs.is_cutout = is_cutout;
     let count = target.queues.others[queue].len;
     if count == 0 {
         return;
     }
     for at in vector_starts::<S>(count) {
-        let triangles = &setup::triangles(simd, &grid, &target.queues.others[queue], at);
+        let triangles = &setup::triangles(simd, &target.grid, &target.queues.others[queue], at);
         let scratch = &mut target.queues.fill;
         scratch.table.set(triangles, at);
         scratch.table.len = count.min(at + lanes::<S>());

@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 
 use super::cutout;
 use super::table::Table;
-use crate::raster::lanes::{Ints, Mask, store, three, two, vector_starts};
+use crate::raster::lanes::{Ints, Mask, four, store, three, two, vector_starts};
 use crate::raster::project::Target;
 use crate::raster::queue::Queue;
 use crate::raster::setup::MOST_SNAPPED;
@@ -40,8 +40,9 @@ pub fn pack<S: Simd>(triangle: Ints<S>, strip: Ints<S>, [top, bottom]: [Ints<S>;
 
 impl Run {
     #[inline(always)]
-    pub fn unpack(word: i32) -> Self {
-        let [triangle, strip, top, bottom] = word.to_le_bytes().map(usize::from);
+    pub fn unpack(word: &i32) -> Self {
+        let bytes: &[u8; 4] = bytemuck::cast_ref(word);
+        let [triangle, strip, top, bottom] = four!(field => usize::from(bytes[field]));
         let (top, bottom) = (top % TILE_SIZE[1], bottom % TILE_SIZE[1]);
         Self { triangle: triangle % MOST_SNAPPED, strip: strip % STRIPS, top, bottom }
     }
@@ -87,16 +88,22 @@ fn expand_blocks<S: Simd>(simd: S, tile: &mut Tile, runs: &mut Runs, count: usiz
 #[inline(never)]
 fn draw_opaque<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &[i32]) {
     let strips = &mut *tile.strips;
-    for &word in runs {
+    for word in runs {
         let run = Run::unpack(word);
         let mut scan = Scan::new(simd, table, run);
-        for row in &mut strips[run.strip].rows[run.top..run.bottom + 1] {
+        let (rows, mut y) = (&mut strips[run.strip].rows, run.top);
+        loop {
+            let row = &mut rows[y];
             let (lost, depth) = scan.test(row);
             let old: [f32x8<S>; 2] =
                 two!(part => i32x8::simd_from(simd, [row.depth, row.id][part]).bitcast());
             let [depth, id]: [i32x8<S>; 2] =
                 two!(part => lost.select(old[part], [depth, scan.id][part].bitcast()).bitcast());
             *row = Row { depth: depth.into(), id: id.into() };
+            if y >= run.bottom {
+                break;
+            }
+            y += 1;
         }
     }
 }

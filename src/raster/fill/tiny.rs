@@ -32,12 +32,12 @@ impl Default for Scratch {
 #[simd]
 #[inline(never)]
 pub fn tiny<S: Simd>(simd: S, target: &mut Target<'_>) {
-    let (queue, grid) = (&mut target.queues.tiny, target.grid);
+    let (queue, grid) = (&mut target.queues.tiny, &target.grid);
     let super::Scratch { table, tiny: scratch, fragments, .. } = &mut target.queues.fill;
     // The vectors that still have hits go round a ring, so that no branch waits on how many there are.
     let (mut ring, mut head, mut tail) = ([0; MOST_SNAPPED], 0, 0);
     for at in vector_starts::<S>(queue.len) {
-        let triangles = &setup::triangles(simd, &grid, queue, at);
+        let triangles = &setup::triangles(simd, grid, queue, at);
         let Triangles { first, last, live, .. } = *triangles;
         let [width, height] = two!(axis => last[axis] - first[axis]);
         let hits = if ((width | height).simd_gt(1) & live).any_true() {

@@ -5,20 +5,16 @@ mod pieces;
 mod shaded;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, u8x16, u8x32};
+use fearless_simd::{i32x8, u8x32};
 pub use shaded::Canvas;
 
-use super::Gamma;
+use super::lanes::each;
 use super::shade::{self, Scenery};
-use super::tile::{BLOCK, Tile};
-
-/// A value for each sample of a block, by row.
-type Block<S> = [i32x8<S>; BLOCK];
+use super::tile::Tile;
 
 pub struct Palette<'a> {
     pub scenery: Scenery<'a>,
     pub shader: &'a mut shade::Scratch,
-    pub gamma: Gamma,
     pub canvas: &'a mut Canvas,
     /// Whether any cluster drawn in the tile has more than a flat colour.
     pub needs_shading: bool,
@@ -39,34 +35,6 @@ pub fn tile<S: Simd, const SIDE: usize>(
     }
 }
 
-#[inline(always)]
-fn block_ids<S: Simd>(simd: S, tile: &Tile, strip: usize, block: usize) -> Block<S> {
-    match tile.block_rows(strip, block) {
-        Some([a, b, c, d, e, f, g, h]) => [
-            a.ids(simd),
-            b.ids(simd),
-            c.ids(simd),
-            d.ids(simd),
-            e.ids(simd),
-            f.ids(simd),
-            g.ids(simd),
-            h.ids(simd),
-        ],
-        None => [i32x8::splat(simd, tile.owner_id(strip, block)); _],
-    }
-}
-
-/// The lowest and the highest id in a block.
-#[inline(always)]
-fn id_range<S: Simd>(simd: S, tile: &Tile, strip: usize, block: usize) -> [i32; 2] {
-    let Some(rows) = tile.block_rows(strip, block) else { return [tile.owner_id(strip, block); 2] };
-    let (mut low, mut high) = (i32x8::splat(simd, i32::MAX), i32x8::splat(simd, 0));
-    for row in rows {
-        (low, high) = (low.min(row.id), high.max(row.id));
-    }
-    [low.reduce_min(), high.reduce_max()]
-}
-
 /// A pixel's colour, rounded half up, from the sums of its samples' red and blue, and green, each in place.
 #[inline(always)]
 fn mean<S: Simd, const SIDE: usize>(red_blue: i32x8<S>, green: i32x8<S>) -> i32x8<S> {
@@ -74,15 +42,10 @@ fn mean<S: Simd, const SIDE: usize>(red_blue: i32x8<S>, green: i32x8<S>) -> i32x
     ((red_blue + half * 0x1_0001) >> shift) & 0xff_00ff | ((green + half * 0x100) >> shift) & 0xff00
 }
 
-/// Writes 8 colours as 24 bytes, and 4 more that mean nothing.
+/// Eight colours as 24 bytes, and 8 more that mean nothing.
 #[inline(always)]
-fn store_rgb<S: Simd>(simd: S, colours: i32x8<S>, out: &mut [u8]) {
-    let without_fourth = u8x32::block_splat(u8x16::simd_from(
-        simd,
-        [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0],
-    ));
-    let (left, right) =
-        colours.bitcast::<u8x32<S>>().swizzle_dyn_within_blocks(without_fourth).split();
-    left.store_slice(&mut out[..16]);
-    right.store_slice(&mut out[12..28]);
+fn rgb_bytes<S: Simd>(simd: S, colours: i32x8<S>) -> [u8; 32] {
+    let without_fourth = u8x32::from_fn(simd, |byte| (byte % 16 % 12 * 4 / 3) as u8);
+    let words: i32x8<S> = colours.swizzle_dyn_within_blocks(without_fourth);
+    bytemuck::cast(each!(word in 0 1 2 4 5 6 7 7 => words[word]))
 }

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::raster::cull::{Finish, Plan};
+use crate::raster::ids::{Finish, Ids};
 use crate::raster::lanes::set_bits;
 use crate::raster::tile::{BLOCK, BLOCKS_PER_STRIP, Tile};
 
@@ -15,7 +15,6 @@ const RING: usize = STRIPS_AT_ONCE * BLOCKS_PER_STRIP;
 pub struct Piece {
     /// Bit `8 * row + column` for each sample.
     pub samples: u64,
-    /// For a flat draw, which is listed once for all of its triangles, its first id.
     pub id: i32,
     pub strip: u16,
     pub block: u16,
@@ -28,27 +27,15 @@ pub struct Pieces {
 }
 
 impl Pieces {
-    /// Adds the piece with this id, and returns its samples. `find` gives those of a range of ids.
     #[inline(always)]
-    fn add(&mut self, plan: &Plan<'_>, piece: Piece, find: impl FnOnce(i32, i32) -> u64) -> u64 {
-        let span = plan.span(piece.id);
-        let (id, end_id) = match span.finish {
-            Finish::Flat => (span.first_id, span.end_id),
-            _ => (piece.id, piece.id + 1),
-        };
-        let samples = find(id, end_id);
-        self.by_finish[span.finish.min(Finish::Textured) as usize].push(Piece {
-            samples,
-            id,
-            ..piece
-        });
-        samples
+    fn add(&mut self, ids: &Ids, piece: Piece) {
+        self.by_finish[ids.finish(piece.id).min(Finish::Textured) as usize].push(piece);
     }
 }
 
 #[simd]
 #[inline(never)]
-pub fn list<S: Simd>(simd: S, tile: &Tile, plan: &Plan<'_>, pieces: &mut Pieces) {
+pub fn list<S: Simd>(simd: S, tile: &Tile, ids: &Ids, pieces: &mut Pieces) {
     let [strips, blocks] = tile.size().map(|side| side.div_ceil(BLOCK));
     pieces.by_finish.iter_mut().for_each(Vec::clear);
     for first in (0..strips).step_by(STRIPS_AT_ONCE) {
@@ -63,11 +50,7 @@ pub fn list<S: Simd>(simd: S, tile: &Tile, plan: &Plan<'_>, pieces: &mut Pieces)
                 block: block as u16,
             };
             for block in set_bits(all & !expanded) {
-                pieces.add(
-                    plan,
-                    Piece { id: tile.owner_id(strip, block), ..whole(block) },
-                    |_, _| u64::MAX,
-                );
+                pieces.add(ids, Piece { id: tile.owner_id(strip, block), ..whole(block) });
             }
             for block in set_bits(all & expanded) {
                 ring[tail % RING] = whole(block);
@@ -79,21 +62,11 @@ pub fn list<S: Simd>(simd: S, tile: &Tile, plan: &Plan<'_>, pieces: &mut Pieces)
             let rows = tile.rows_of(rest.strip.into(), rest.block.into());
             let sample = rest.samples.trailing_zeros() as usize;
             let id = rows[sample / BLOCK % BLOCK].id[sample % BLOCK];
-            let taken = pieces.add(
-                plan,
-                Piece { id, ..rest },
-                #[inline(always)]
-                |id, end_id| {
-                    let mut samples = 0;
-                    for (y, row) in rows.iter().enumerate() {
-                        // One signed comparison tests the range, once it is moved to the lowest values.
-                        let is_in = (row.ids(simd) + i32::MIN.wrapping_sub(id))
-                            .simd_lt(i32::MIN + (end_id - id));
-                        samples |= is_in.to_bitmask() << (y * BLOCK);
-                    }
-                    samples
-                },
-            );
+            let mut taken = 0;
+            for (y, row) in rows.iter().enumerate() {
+                taken |= row.ids(simd).simd_eq(id).to_bitmask() << (y * BLOCK);
+            }
+            pieces.add(ids, Piece { samples: taken, id, ..rest });
             ring[tail % RING] = Piece { samples: rest.samples & !taken, ..rest };
             (head, tail) = (head + 1, tail + usize::from(rest.samples != taken));
         }

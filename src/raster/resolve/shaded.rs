@@ -6,7 +6,7 @@ use fearless_simd::{i32x8, u8x64, u32x8};
 use fearless_simd_macros::simd;
 
 use super::pieces::{self, Piece, Pieces};
-use super::{Palette, mean, store_rgb};
+use super::{Palette, mean, rgb_bytes};
 use crate::raster::Gamma;
 use crate::raster::lanes::two;
 use crate::raster::shade::{Cells, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place};
@@ -38,13 +38,13 @@ pub fn tile<S: Simd, const SIDE: usize>(
     out: &mut [&mut [[u8; 3]]],
 ) {
     let (Canvas { pieces, sums }, scenery) = (&mut *palette.canvas, &palette.scenery);
-    pieces::list(simd, tile, scenery.plan, pieces);
+    pieces::list(simd, tile, &scenery.plan.ids, pieces);
     if SIDE > 1 {
         sums[..SPARE_PLACE as usize / SIDE].fill(0);
     }
     let ([flat, shaded @ ..], points) = (&pieces.by_finish, &mut palette.shader.points);
     for piece in flat {
-        paint_flat::<S, SIDE>(simd, piece, scenery.plan.span(piece.id).colour as i32, points, sums);
+        paint_flat::<S, SIDE>(simd, piece, scenery.plan.ids.linear().of(piece.id), points, sums);
     }
     let cells = Cells::new(scenery.screen, tile.rect, SIDE);
     for mut rest in shaded.iter().map(Vec::as_slice) {
@@ -66,7 +66,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
             rest = &rest[taken..];
         }
     }
-    finish::<S, SIDE>(simd, sums, palette.gamma, out);
+    finish::<S, SIDE>(simd, sums, scenery.plan.ids.purpose.gamma(), out);
 }
 
 #[inline(always)]
@@ -214,7 +214,7 @@ fn finish<S: Simd, const SIDE: usize>(
                     i32x8::from_slice(simd, &sums[GREEN_COLUMN + left..][..BLOCK]),
                 );
             }
-            store_rgb(simd, colours, &mut line[left * 3..]);
+            line[left * 3..][..32].copy_from_slice(&rgb_bytes(simd, colours));
         }
         if gamma != Gamma::Linear {
             look_up(

@@ -37,7 +37,7 @@ impl Corners {
         let (mut textures, mut meshes) = ([None; _], [None; MOST_SURFACES]);
         // The vertices are on their way to the cache by the time that the second loop reads them.
         for (index, &id) in ids.iter().enumerate().take(MOST_SURFACES) {
-            let span = plan.span(id);
+            let span = plan.ids.span(id);
             let draw = &stage.draws[span.draw as usize];
             let vertices = draw.mesh.vertices();
             self.indices[index] = draw.mesh.corners().of((id - span.first_id) as u32);

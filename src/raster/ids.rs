@@ -1,0 +1,142 @@
+//! Numbers the triangles that may show, in drawing order, and leads back from an id to its draw.
+
+use super::colour::{pack, to_bytes};
+use super::lanes::three;
+use super::{Gamma, Stage};
+
+/// Each draw's ids start at a multiple of `1 << GROUP_BITS`, so a small table leads back to the draw.
+const GROUP_BITS: u32 = 4;
+
+/// How much work a draw's colours take, from least to most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Finish {
+    /// One colour all over, and so one id for all of its triangles.
+    Flat,
+    Smooth,
+    Textured,
+    CutOut,
+}
+
+/// What a frame is drawn for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Picture(Gamma),
+    /// Every triangle needs an id of its own.
+    Winners,
+}
+
+impl Purpose {
+    pub fn gamma(self) -> Gamma {
+        if let Self::Picture(gamma) = self { gamma } else { Gamma::Linear }
+    }
+}
+
+/// The draw to which a group of ids belongs.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub first_id: i32,
+    pub draw: u32,
+}
+
+/// The background has id 0.
+pub struct Ids {
+    pub purpose: Purpose,
+    gamma: &'static [u8; 256],
+    /// All by group.
+    spans: Vec<Span>,
+    finishes: Vec<Finish>,
+    linear: Vec<i32>,
+    shown: Vec<i32>,
+}
+
+/// The colours of flat draws, with red in the low byte.
+#[derive(Clone, Copy)]
+pub struct Colours<'a>(&'a [i32]);
+
+impl Colours<'_> {
+    #[inline(always)]
+    pub fn of(self, id: i32) -> i32 {
+        self.0[group(id)]
+    }
+}
+
+impl Ids {
+    pub fn new(stage: &Stage<'_>, purpose: Purpose) -> Self {
+        let groups = stage.draws.len() + 1;
+        let mut ids = Self {
+            purpose,
+            gamma: purpose.gamma().table(),
+            spans: Vec::with_capacity(groups),
+            finishes: Vec::with_capacity(groups),
+            linear: Vec::with_capacity(groups),
+            shown: Vec::with_capacity(groups),
+        };
+        ids.add_flat(u32::MAX, stage.background);
+        ids
+    }
+
+    /// Returns the draw's first id and its finish.
+    #[inline(always)]
+    pub fn add(&mut self, stage: &Stage<'_>, index: usize) -> (i32, Finish) {
+        let (draw, first_id) = (&stage.draws[index], self.next_id());
+        let finish = match draw.mapping() {
+            Some(mapping) if mapping.cutout => Finish::CutOut,
+            Some(_) => Finish::Textured,
+            None if stage.lighting.is_some() || stage.fog.is_some() => Finish::Smooth,
+            None if draw.mesh.has_colours() || self.purpose == Purpose::Winners => Finish::Smooth,
+            None => Finish::Flat,
+        };
+        if finish == Finish::Flat {
+            self.add_flat(index as u32, draw.paint.diffuse);
+        } else {
+            let end = self.spans.len() + draw.mesh.most_triangles().div_ceil(1 << GROUP_BITS) as usize;
+            self.spans.resize(end, Span { first_id, draw: index as u32 });
+            self.finishes.resize(end, finish);
+        }
+        (first_id, finish)
+    }
+
+    #[inline(always)]
+    pub fn span(&self, id: i32) -> Span {
+        self.spans[group(id)]
+    }
+
+    #[inline(always)]
+    pub fn finish(&self, id: i32) -> Finish {
+        self.finishes[group(id)]
+    }
+
+    #[inline(always)]
+    pub fn linear(&self) -> Colours<'_> {
+        Colours(&self.linear)
+    }
+
+    /// After gamma.
+    #[inline(always)]
+    pub fn shown(&self) -> Colours<'_> {
+        Colours(&self.shown)
+    }
+
+    fn next_id(&self) -> i32 {
+        (self.spans.len() << GROUP_BITS) as i32
+    }
+
+    #[inline(always)]
+    fn add_flat(&mut self, draw: u32, colour: [f32; 3]) {
+        let (group, bytes) = (self.spans.len(), to_bytes(colour));
+        self.spans.push(Span { first_id: self.next_id(), draw });
+        self.finishes.push(Finish::Flat);
+        let shown = three!(channel => self.gamma[usize::from(bytes[channel])]);
+        for (colours, bytes) in [(&mut self.linear, bytes), (&mut self.shown, shown)] {
+            if colours.len() < group {
+                colours.resize(group, 0);
+            }
+            colours.push(pack(bytes) as i32);
+        }
+    }
+}
+
+#[inline(always)]
+fn group(id: i32) -> usize {
+    (id as u32 >> GROUP_BITS) as usize
+}
