@@ -41,8 +41,8 @@ pub struct Part {
 #[derive(Clone, Copy)]
 pub struct Cluster<'a> {
     words: &'a [u32],
+    /// With the spare ones.
     len: u8,
-    pitch: u8,
 }
 
 impl Clusters {
@@ -65,7 +65,8 @@ impl Clusters {
     #[inline(always)]
     pub fn get(&self, part: &Part) -> Cluster<'_> {
         let (words, len) = (bytemuck::cast_slice(&self.words), part.len as usize);
-        Cluster { words: &words[part.first_word as usize..][..reach(len)], len: len as u8, pitch: pitch(len) as u8 }
+        // The widest vector runs on past the last column.
+        Cluster { words: &words[part.first_word as usize..][..COLUMNS * len + MOST_LANES], len: len as u8 }
     }
 
     fn gather(mesh: &Mesh, grouping: &Grouping) -> Self {
@@ -88,7 +89,7 @@ impl Cluster<'_> {
     /// By corner and axis, the triangles from `at` on, and their orders. Lanes past the last hold anything.
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, at: usize) -> ([[Floats<S>; 3]; 3], Ints<S>) {
-        let (words, pitch) = (&self.words[at..], usize::from(self.pitch));
+        let (words, pitch) = (&self.words[at..], self.len());
         let words = &words[..(COLUMNS - 1) * pitch + lanes::<S>()];
         let order = column(simd, words, (COLUMNS - 1) * pitch).bitcast();
         (
@@ -118,11 +119,6 @@ fn pitch(len: usize) -> usize {
     if len <= 4 { 4 } else { len.next_multiple_of(8) }
 }
 
-/// The words that loading a cluster may read, as the widest vector runs on past the last column.
-#[inline(always)]
-fn reach(len: usize) -> usize {
-    COLUMNS * pitch(len) + MOST_LANES
-}
 
 #[inline(always)]
 fn gather<S: Simd>(simd: S, mesh: &Mesh, grouping: &Grouping) -> Clusters {
@@ -136,9 +132,12 @@ fn gather<S: Simd>(simd: S, mesh: &Mesh, grouping: &Grouping) -> Clusters {
         let (quads, mut range) = (pitch(len).min(MOST_PER_CLUSTER) / 4, Range::new(simd));
         let columns: &mut [[f32; 4]; COLUMNS * MOST_PER_CLUSTER / 4] = bytemuck::cast_mut(&mut staging);
         for quad in 0..quads {
-            // Spare lanes repeat the last triangle, and so leave the bounds as they are.
             let order = four!(lane => orders[(4 * quad + lane).min(len - 1)]);
-            let corners = four!(lane => table.of(order[lane]));
+            // Spare lanes hold one point of the last triangle: no area, and within the bounds.
+            let corners = four!(lane => {
+                let corners = table.of(order[lane]);
+                if 4 * quad + lane < len { corners } else { [corners[0]; 3] }
+            });
             for corner in 0..3 {
                 let points = four!(lane => f32x4::simd_from(simd, positions[corners[lane][corner] as usize]));
                 points.into_iter().for_each(|point| range.include(point));
@@ -148,7 +147,7 @@ fn gather<S: Simd>(simd: S, mesh: &Mesh, grouping: &Grouping) -> Clusters {
             }
             columns[(COLUMNS - 1) * quads + quad] = bytemuck::cast(order);
         }
-        parts.push(Part { first_word: words.len() as u32 * 8, len: len as u32, bounds: range.bounds() });
+        parts.push(Part { first_word: words.len() as u32 * 8, len: pitch(len) as u32, bounds: range.bounds() });
         words.extend_from_slice(&staging[..COLUMNS * quads / 2]);
         orders = &orders[len..];
     }

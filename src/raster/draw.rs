@@ -8,7 +8,8 @@ use super::cull::{Binned, ClusterInView, Plan};
 use super::fill;
 use super::ids::Finish;
 use super::prefetch::prefetch;
-use super::project::{self, Target};
+use super::target::{Opacity, Target};
+use super::{project, snap};
 use super::screen::Rect;
 use super::tile::Tile;
 
@@ -27,7 +28,7 @@ fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Targ
     let cluster_at = |at: usize| bin.get(at).map(|&(_, index)| &plan.clusters[index as usize]);
     for at in 0..bin.len() + 1 {
         cluster_at(at + 16).into_iter().for_each(|later| prefetch(later, 2));
-        cluster_at(at + 8).into_iter().for_each(|later| later.triangles.prefetch(0, 6));
+        cluster_at(at + 8).into_iter().filter(|later| later.triangles.len() <= 8).for_each(|later| later.triangles.prefetch(0, 6));
         let next = cluster_at(at);
         if let Some(next) = next
             && is_hidden(simd, target.tile, next)
@@ -45,16 +46,27 @@ fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Targ
         project::cluster(simd, target, (cluster, next.unwrap_or(cluster)), matrix);
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
         let area = area(cluster.footprint.rect());
-        if area > 128 * cluster.triangles.len() + 2048 && target.queues.others[0].len > 0 {
-            fill::others(simd, target, false);
+        if area > 128 * cluster.triangles.len() + 2048 {
+            flush(simd, target, Opacity::Opaque);
             may_be_hidden = true;
         }
     }
+    flush(simd, target, Opacity::Opaque);
     fill::tiny(simd, target);
-    fill::others(simd, target, false);
-    fill::others(simd, target, true);
+    flush(simd, target, Opacity::CutOut);
     target.counters.clusters_hidden = bin.len() as u64 - target.counters.clusters_drawn;
     needs_shading
+}
+
+/// Draws the waiting triangles, but for the tiny ones.
+#[inline(always)]
+fn flush<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
+    if target.queues.projected[opacity as usize].len > 0 {
+        snap::all(simd, target, opacity);
+    }
+    if target.queues.others[opacity as usize].len > 0 {
+        fill::others(simd, target, opacity);
+    }
 }
 
 #[inline(always)]

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::cull::{self, Binned, Plan};
 use super::draw;
 use super::ids::Purpose;
-use super::project::{Queues, Target};
+use super::target::{Queues, Target};
 use super::resolve::{self, Canvas, Palette};
 use super::screen::{Rect, Screen};
 use super::setup::Grid;

@@ -11,7 +11,7 @@ use super::table::{Column, Table};
 use crate::raster::lanes::{
     Ints, MOST_LANES, Mask, first_lanes, highest_bit, lane_numbers, load, store, two, vector_starts,
 };
-use crate::raster::project::Target;
+use crate::raster::target::Target;
 use crate::raster::queue::Queue;
 use crate::raster::setup::{MOST_SNAPPED, Triangles};
 use crate::raster::tile::{BLOCK, BLOCK_BITS, BLOCKS_PER_STRIP, Owner, Plane, STRIPS, Tile};

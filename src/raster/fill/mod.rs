@@ -17,7 +17,7 @@ use fearless_simd_macros::simd;
 pub use tiny::{TINY_SIDE, tiny};
 
 use super::lanes::{lanes, vector_starts};
-use super::project::Target;
+use super::target::{Opacity, Target};
 use super::setup;
 
 /// The routes' working memory.
@@ -33,13 +33,10 @@ pub struct Scratch {
 /// Draws one of the two queues of triangles that are not tiny.
 #[simd]
 #[inline(never)]
-pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, is_cutout: bool) {
-    let queue = usize::from(is_cutout);
-    target.queues.fill.runs.is_cutout = is_cutout;
+pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
+    let queue = opacity as usize;
+    target.queues.fill.runs.is_cutout = opacity == Opacity::CutOut;
     let count = target.queues.others[queue].len;
-    if count == 0 {
-        return;
-    }
     for at in vector_starts::<S>(count) {
         let triangles = &setup::triangles(simd, &target.grid, &target.queues.others[queue], at);
         let scratch = &mut target.queues.fill;

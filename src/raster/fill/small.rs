@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::rows::Crossings;
 use super::runs;
 use crate::raster::lanes::{Mask, lane_numbers, three};
-use crate::raster::project::Target;
+use crate::raster::target::Target;
 use crate::raster::setup::Triangles;
 use crate::raster::tile::{BLOCK, BLOCK_BITS};
 

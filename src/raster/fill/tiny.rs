@@ -8,7 +8,7 @@ use super::table::Column;
 use crate::raster::lanes::{
     Floats, Ints, highest_bit, load, store, three, to_float, two, vector_starts,
 };
-use crate::raster::project::Target;
+use crate::raster::target::Target;
 use crate::raster::setup::{self, MOST_SNAPPED, Triangles};
 use crate::raster::shade::place;
 use crate::raster::tile::map_plane;

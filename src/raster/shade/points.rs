@@ -146,7 +146,7 @@ fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: 
         // With supersampling a pixel's centre may lie outside the triangle. It then gets a point on the edge.
         let [first, second, third] = three!(corner => {
             let [a, b, c] = &surfaces.table.weights[corner];
-            (x * a[surface] + y * b[surface] + c[surface]).max(0.0)
+            within(x * a[surface] + y * b[surface] + c[surface], f32::INFINITY)
         });
         let scale = (first + second + third).max(1e-30).recip();
         three!(column => store([second * scale, third * scale, scale][column], &mut points.weights[column], at));
@@ -215,10 +215,10 @@ fn tint<S: Simd, const TEXTURED: bool>(simd: S, points: &mut Points, surfaces: &
             tint = three!(channel => change::<S>(&weights, &table.tint[channel], surface) + tint[channel]);
         }
         let mut colour =
-            three!(channel => (to_float(texel[channel]) * tint[channel]).max(0.0).min(255.0));
+            three!(channel => within(to_float(texel[channel]) * tint[channel], 255.0));
         if table.is_foggy[surface] != 0 {
             let share = change::<S>(&weights, &table.fog, surface) + table.fog[0][surface];
-            let share = share.max(0.0).min(1.0);
+            let share = within(share, 1.0);
             colour = three!(channel => colour[channel] - (colour[channel] - fog[channel]) * share);
         }
         let [red, green, blue] = three!(channel => (colour[channel] + 0.5).to_int::<i32x16<S>>());
@@ -230,4 +230,11 @@ fn tint<S: Simd, const TEXTURED: bool>(simd: S, points: &mut Points, surfaces: &
 #[inline(always)]
 fn change<S: Simd>(weights: &[f32x16<S>; 3], ramp: &Ramp, surface: usize) -> f32x16<S> {
     weights[0] * ramp[1][surface] + weights[1] * ramp[2][surface]
+}
+
+/// From zero to `most`. Bits order as positive floats do, and a CPU has more units that compare integers.
+#[inline(always)]
+fn within<S: Simd>(value: f32x16<S>, most: f32) -> f32x16<S> {
+    let positive = value.bitcast::<i32x16<S>>().max(0);
+    if most.is_finite() { positive.min(most.to_bits() as i32) } else { positive }.bitcast()
 }
