@@ -1,11 +1,8 @@
 //! Boxes around points.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x4};
+use super::lanes::{four, three};
 
-use super::lanes::three;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     pub low: [f32; 3],
     pub high: [f32; 3],
@@ -13,40 +10,21 @@ pub struct Bounds {
 
 impl Bounds {
     /// Of finite points, if there are any. Their fourth values are ignored.
+    #[inline(always)]
     pub(super) fn around(points: impl Iterator<Item = [f32; 4]>) -> Option<Self> {
-        let bounds = dispatch!(Level::baseline(), simd => {
-            let mut range = Range::new(simd);
-            points.for_each(|point| range.include(point.simd_into(simd)));
-            range.bounds()
-        });
-        (bounds.low[0] <= bounds.high[0]).then_some(bounds)
+        // Plain comparisons compile to one instruction; `min` and `max` would also handle NaN.
+        let grow = |[low, high]: [[f32; 4]; 2], point: [f32; 4]| {
+            [
+                four!(axis => if low[axis] < point[axis] { low[axis] } else { point[axis] }),
+                four!(axis => if high[axis] > point[axis] { high[axis] } else { point[axis] }),
+            ]
+        };
+        let [low, high] = points.fold([[f32::INFINITY; 4], [f32::NEG_INFINITY; 4]], grow);
+        (low[0] <= high[0]).then_some(Self { low: three!(axis => low[axis]), high: three!(axis => high[axis]) })
     }
 
     /// The sum of its sides.
     pub(super) fn girth(&self) -> f32 {
         (0..3).map(|axis| self.high[axis] - self.low[axis]).sum()
-    }
-}
-
-/// Bounds while they grow.
-pub(super) struct Range<S: Simd> {
-    low: f32x4<S>,
-    high: f32x4<S>,
-}
-
-impl<S: Simd> Range<S> {
-    #[inline(always)]
-    pub fn new(simd: S) -> Self {
-        Self { low: f32x4::splat(simd, f32::INFINITY), high: f32x4::splat(simd, f32::NEG_INFINITY) }
-    }
-
-    #[inline(always)]
-    pub fn include(&mut self, point: f32x4<S>) {
-        (self.low, self.high) = (self.low.min(point), self.high.max(point));
-    }
-
-    #[inline(always)]
-    pub fn bounds(&self) -> Bounds {
-        Bounds { low: three!(axis => self.low[axis]), high: three!(axis => self.high[axis]) }
     }
 }

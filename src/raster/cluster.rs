@@ -1,76 +1,130 @@
 //! A mesh cut into small, compact groups of triangles, laid out for SIMD.
 //!
-//! Corners are stored per triangle, not indexed: transforming a vertex again costs less than gathering
-//! it, and gives the same bits.
+//! A cluster has its own copy of the vertices that it uses, so that it is one short stretch of memory:
+//! a column each of x, y and z; a word of three vertex numbers for each triangle; the triangles' orders;
+//! and the index in the mesh of each vertex.
 
-use bytemuck::{Pod, Zeroable};
+use std::sync::{Arc, Mutex};
+
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x4};
 use smallvec::SmallVec;
 
 use super::grouping::Grouping;
-use super::lanes::{Floats, Ints, MOST_LANES, four, lanes, three, two};
-use super::bounds::Range;
+use super::lanes::{Floats, Ints, MOST_LANES, lanes, three};
 use super::prefetch::prefetch;
 use super::{Bounds, Mesh};
 
 pub const MOST_PER_CLUSTER: usize = 64;
-/// Three axes of three corners, and the order.
-const COLUMNS: usize = 10;
 /// A mesh that has moved keeps its grouping until the clusters are this much looser.
 const MOST_LOOSENING: f32 = 1.5;
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(32))]
-struct Aligned([u32; 8]);
-
+#[derive(Clone)]
 #[repr(C)]
 pub struct Clusters {
-    words: Box<[Aligned]>,
+    words: Box<[u32]>,
     pub parts: SmallVec<[Part; 1]>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Part {
     first_word: u32,
-    len: u32,
+    size: Size,
     pub bounds: Bounds,
 }
 
-/// One cluster's triangles, as columns.
+#[derive(Clone, Copy)]
+struct Size {
+    vertices: u8,
+    triangles: u8,
+}
+
 #[derive(Clone, Copy)]
 pub struct Cluster<'a> {
+    /// The widest vector can run on from anywhere in the cluster.
     words: &'a [u32],
-    /// With the spare ones.
-    len: u8,
+    size: Size,
+}
+
+/// The latest clusters made from scratch for a mesh that is sent again and again. Its versions share
+/// them, whichever thread draws them, and need only put their own vertices in.
+#[derive(Default)]
+pub struct Pattern(Mutex<Option<Arc<Original>>>);
+
+struct Original {
+    clusters: Clusters,
+    triangulation: Option<Vec<[u32; 3]>>,
+    looseness: f32,
 }
 
 impl Clusters {
     pub fn new(mesh: &Mesh) -> Self {
-        if let Some((grouping, looseness)) = mesh.grouping().get()
-            && grouping.orders.len() == mesh.most_triangles() as usize
-            && mesh.corners().leaves_none_out()
+        let latest = || mesh.pattern()?.0.lock().ok();
+        if let Some(original) = latest().and_then(|latest| latest.clone())
+            && original.triangulation.as_deref() == mesh.triangulation()
         {
-            let clusters = Self::gather(mesh, &grouping);
-            if clusters.looseness(mesh) <= looseness * MOST_LOOSENING {
+            let clusters = original.clusters.clone().with_vertices(mesh);
+            if clusters.looseness(mesh) <= original.looseness * MOST_LOOSENING {
                 return clusters;
             }
         }
-        let grouping = Grouping::new(mesh);
-        let clusters = Self::gather(mesh, &grouping);
-        mesh.grouping().set(grouping, clusters.looseness(mesh));
+        let clusters = Self::without_vertices(mesh, &Grouping::new(mesh)).with_vertices(mesh);
+        if let Some(mut latest) = latest() {
+            let (triangulation, looseness) = (mesh.triangulation().map(Vec::from), clusters.looseness(mesh));
+            *latest = Some(Arc::new(Original { clusters: clusters.clone(), triangulation, looseness }));
+        }
         clusters
     }
 
     #[inline(always)]
-    pub fn get(&self, part: &Part) -> Cluster<'_> {
-        let (words, len) = (bytemuck::cast_slice(&self.words), part.len as usize);
-        // The widest vector runs on past the last column.
-        Cluster { words: &words[part.first_word as usize..][..COLUMNS * len + MOST_LANES], len: len as u8 }
+    pub fn get(&self, &Part { first_word, size, .. }: &Part) -> Cluster<'_> {
+        Cluster { words: &self.words[first_word as usize..], size }
     }
 
-    fn gather(mesh: &Mesh, grouping: &Grouping) -> Self {
-        dispatch!(Level::baseline(), simd => gather(simd, mesh, grouping))
+    fn without_vertices(mesh: &Mesh, grouping: &Grouping) -> Self {
+        let (table, mut orders) = (mesh.corners(), &grouping.orders[..]);
+        let mut words = Vec::with_capacity(orders.len() * 6 + MOST_LANES);
+        let mut parts = SmallVec::with_capacity(grouping.sizes.len());
+        // For each vertex, the latest cluster to use it, over its number there.
+        let mut seen = vec![0u32; mesh.vertices().count()];
+        let (mut sources, mut triangles) = ([0; 256], [0; MOST_PER_CLUSTER]);
+        for (cluster, &count) in (1u32..).zip(&grouping.sizes) {
+            let (own, mut vertices) = (orders.split_off(..count.into()).unwrap_or_default(), 0u8);
+            for (triangle, &order) in triangles.iter_mut().zip(own) {
+                let corners = table.of(order);
+                let [a, b, c] = three!(corner => {
+                    let seen = &mut seen[corners[corner] as usize];
+                    let is_new = *seen < cluster << 8;
+                    *seen = std::hint::select_unpredictable(is_new, cluster << 8 | u32::from(vertices), *seen);
+                    sources[usize::from(vertices)] = corners[corner];
+                    vertices += u8::from(is_new);
+                    *seen as u8
+                });
+                *triangle = u32::from_le_bytes([a, b, c, 0]);
+            }
+            let (size, bounds) = (Size { vertices, triangles: count }, Bounds::default());
+            parts.push(Part { first_word: words.len() as u32, size, bounds });
+            words.resize(words.len() + 3 * usize::from(vertices), 0);
+            for column in [&triangles[..own.len()], own, &sources[..vertices.into()]] {
+                words.extend_from_slice(column);
+            }
+        }
+        words.extend([0; MOST_LANES]);
+        Self { words: words.into(), parts }
+    }
+
+    fn with_vertices(mut self, mesh: &Mesh) -> Self {
+        for Part { first_word, size, bounds } in &mut self.parts {
+            let (count, mut rest) = (size.vertices.into(), &mut self.words[*first_word as usize..]);
+            let [x, y, z, _, sources] = [count, count, count, 2 * usize::from(size.triangles), count]
+                .map(|len| rest.split_off_mut(..len).expect("the words hold every part"));
+            let points = x.iter_mut().zip(y).zip(z).zip(sources).map(|(((x, y), z), source)| {
+                let point = mesh.vertices().position(*source);
+                [*x, *y, *z] = point.map(f32::to_bits);
+                [point[0], point[1], point[2], 0.0]
+            });
+            *bounds = Bounds::around(points).unwrap_or_default();
+        }
+        self
     }
 
     /// How large the clusters are beside the mesh.
@@ -80,77 +134,47 @@ impl Clusters {
     }
 }
 
+/// In each of these, lanes past the last vertex or triangle hold anything.
 impl Cluster<'_> {
     #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.len.into()
+    pub fn vertex_count(&self) -> usize {
+        self.size.vertices.into()
     }
 
-    /// By corner and axis, the triangles from `at` on, and their orders. Lanes past the last hold anything.
     #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S, at: usize) -> ([[Floats<S>; 3]; 3], Ints<S>) {
-        let (words, pitch) = (&self.words[at..], self.len());
-        let words = &words[..(COLUMNS - 1) * pitch + lanes::<S>()];
-        let order = column(simd, words, (COLUMNS - 1) * pitch).bitcast();
-        (
-            three!(corner => three!(axis => column(simd, words, (3 * corner + axis) * pitch).bitcast())),
-            order,
-        )
+    pub fn triangle_count(&self) -> usize {
+        self.size.triangles.into()
     }
 
-    /// Fetches as much of the cluster as `triangles` take up, after as much as `at` triangles do.
+    /// The vertices from `at` on, by axis.
     #[inline(always)]
-    pub fn prefetch(&self, at: usize, triangles: usize) {
-        prefetch(
-            self.words.as_ptr().wrapping_add(at * COLUMNS),
-            (triangles * COLUMNS).div_ceil(16),
-        );
+    pub fn positions<S: Simd>(&self, simd: S, at: usize) -> [Floats<S>; 3] {
+        three!(axis => S::u32s::from_slice(simd, self.vector::<S>(axis * self.vertex_count() + at)).bitcast())
     }
-}
 
-#[inline(always)]
-fn column<S: Simd>(simd: S, words: &[u32], start: usize) -> S::u32s {
-    S::u32s::from_slice(simd, &words[start..start + lanes::<S>()])
-}
+    /// The vertex numbers of the triangles from `at` on, in the three low bytes.
+    #[inline(always)]
+    pub fn corners<S: Simd>(&self, simd: S, at: usize) -> Ints<S> {
+        S::u32s::from_slice(simd, self.vector::<S>(3 * self.vertex_count() + at)).bitcast()
+    }
 
-/// From one column to the next. Vectors of eight stay aligned, and the least of meshes stay small.
-#[inline(always)]
-fn pitch(len: usize) -> usize {
-    if len <= 4 { 4 } else { len.next_multiple_of(8) }
-}
+    #[inline(always)]
+    pub fn orders<S: Simd>(&self, simd: S, at: usize) -> Ints<S> {
+        let start = 3 * self.vertex_count() + self.triangle_count() + at;
+        S::u32s::from_slice(simd, self.vector::<S>(start)).bitcast()
+    }
 
-
-#[inline(always)]
-fn gather<S: Simd>(simd: S, mesh: &Mesh, grouping: &Grouping) -> Clusters {
-    let sizes = grouping.sizes.iter().map(|&size| usize::from(size));
-    let word_count = sizes.clone().map(|len| COLUMNS * pitch(len)).sum::<usize>() + MOST_LANES;
-    let (mut words, mut parts) = (Vec::with_capacity(word_count / 8), SmallVec::with_capacity(sizes.len()));
-    let (table, mut orders) = (mesh.corners(), &grouping.orders[..]);
-    let positions: Vec<[f32; 4]> = mesh.vertices().padded_positions().collect();
-    let mut staging = [Aligned([0; 8]); COLUMNS * MOST_PER_CLUSTER / 8];
-    for len in sizes {
-        let (quads, mut range) = (pitch(len).min(MOST_PER_CLUSTER) / 4, Range::new(simd));
-        let columns: &mut [[f32; 4]; COLUMNS * MOST_PER_CLUSTER / 4] = bytemuck::cast_mut(&mut staging);
-        for quad in 0..quads {
-            let order = four!(lane => orders[(4 * quad + lane).min(len - 1)]);
-            // Spare lanes hold one point of the last triangle: no area, and within the bounds.
-            let corners = four!(lane => {
-                let corners = table.of(order[lane]);
-                if 4 * quad + lane < len { corners } else { [corners[0]; 3] }
-            });
-            for corner in 0..3 {
-                let points = four!(lane => f32x4::simd_from(simd, positions[corners[lane][corner] as usize]));
-                points.into_iter().for_each(|point| range.include(point));
-                let [(xy_0, zz_0), (xy_1, zz_1)] = two!(pair => points[pair].interleave(points[pair + 2]));
-                let axes = [xy_0.zip_low(xy_1), xy_0.zip_high(xy_1), zz_0.zip_low(zz_1)];
-                three!(axis => columns[(3 * corner + axis) * quads + quad] = axes[axis].into());
-            }
-            columns[(COLUMNS - 1) * quads + quad] = bytemuck::cast(order);
+    /// Fetches into the cache about as much as drawing it will read.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(self.words.as_ptr(), 2);
+        if self.triangle_count() > 8 {
+            prefetch(self.words.as_ptr().wrapping_add(32), crate::K[0] as usize);
         }
-        parts.push(Part { first_word: words.len() as u32 * 8, len: pitch(len) as u32, bounds: range.bounds() });
-        words.extend_from_slice(&staging[..COLUMNS * quads / 2]);
-        orders = &orders[len..];
     }
-    words.resize(word_count / 8, Aligned([0; 8]));
-    Clusters { words: words.into(), parts }
+
+    #[inline(always)]
+    fn vector<S: Simd>(&self, start: usize) -> &[u32] {
+        &self.words[start..start + lanes::<S>()]
+    }
 }

@@ -14,7 +14,7 @@ use super::tile::TILE_SIZE;
 use super::{Bounds, Mesh, Stage};
 
 pub struct ClusterInView<'a> {
-    pub triangles: Cluster<'a>,
+    pub cluster: Cluster<'a>,
     pub footprint: Footprint,
     pub first_id: i32,
     pub placement: u32,
@@ -88,9 +88,9 @@ pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, purpose: P
             plan.draws_in_view += 1;
             let (footprint, placement) = (footprints.get(lane), draw.placement);
             match draw.mesh.only_cluster() {
-                Some(triangles) => {
+                Some(cluster) => {
                     let cluster =
-                        ClusterInView { triangles, footprint, first_id, placement, finish };
+                        ClusterInView { cluster, footprint, first_id, placement, finish };
                     plan.clusters.push(cluster);
                 }
                 None => waiting.push((draw, first_id, finish)),
@@ -107,9 +107,8 @@ pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, purpose: P
             let boxes = std::array::from_fn(|lane| &parts[lane.min(parts.len() - 1)].bounds);
             let footprints = footprints(simd, screen, &matrix, &boxes);
             for lane in set_bits(footprints.in_view & ((1 << parts.len()) - 1)) {
-                let (triangles, footprint) = (clusters.get(&parts[lane]), footprints.get(lane));
-                plan.clusters.push(ClusterInView {
-                    triangles,
+                let (cluster, footprint) = (clusters.get(&parts[lane]), footprints.get(lane));
+                plan.clusters.push(ClusterInView { cluster,
                     footprint,
                     first_id,
                     placement,

@@ -5,11 +5,10 @@ use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
 
 use super::cull::{Binned, ClusterInView, Plan};
-use super::fill;
 use super::ids::Finish;
 use super::prefetch::prefetch;
 use super::target::{Opacity, Target};
-use super::{project, snap};
+use super::{occlusion, project, sort};
 use super::screen::Rect;
 use super::tile::Tile;
 
@@ -22,59 +21,50 @@ pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut [Binned], target: &mut Targ
 #[simd]
 #[inline(never)]
 fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Target<'_>) -> bool {
-    // One cluster waits while the next is found, so that its triangles are fetched as this one is drawn.
-    let mut waiting: Option<&ClusterInView<'_>> = None;
-    let (mut may_be_hidden, mut needs_shading) = (false, false);
-    let cluster_at = |at: usize| bin.get(at).map(|&(_, index)| &plan.clusters[index as usize]);
-    for at in 0..bin.len() + 1 {
-        cluster_at(at + 16).into_iter().for_each(|later| prefetch(later, 2));
-        cluster_at(at + 8).into_iter().filter(|later| later.triangles.len() <= 8).for_each(|later| later.triangles.prefetch(0, 6));
-        let next = cluster_at(at);
-        if let Some(next) = next
-            && is_hidden(simd, target.tile, next)
-        {
-            continue;
+    // Clusters that have passed the test wait in a ring, while their vertices are fetched.
+    let (mut ring, mut head, mut tail) = ([0; 16], 0, 0);
+    let (mut next, mut tested_before_flush, mut needs_shading) = (0, 0, false);
+    loop {
+        while tail - head < crate::K[1] as usize && let Some(&(_, index)) = bin.get(next) {
+            if let Some(&(_, later)) = bin.get(next + 8) {
+                prefetch(plan.clusters.as_ptr().wrapping_add(later as usize), 2);
+            }
+            next += 1;
+            let view = &plan.clusters[index as usize];
+            if !is_hidden(simd, target.tile, view) {
+                view.cluster.prefetch();
+                ring[tail % 16] = index;
+                tail += 1;
+            }
         }
-        let Some(cluster) = std::mem::replace(&mut waiting, next) else { continue };
-        // The cluster before it was drawn after it was tested.
-        if std::mem::take(&mut may_be_hidden) && is_hidden(simd, target.tile, cluster) {
+        if head == tail {
+            break;
+        }
+        let view = &plan.clusters[ring[head % 16] as usize];
+        head += 1;
+        if head <= tested_before_flush && is_hidden(simd, target.tile, view) {
             continue;
         }
         target.counters.clusters_drawn += 1;
-        needs_shading |= cluster.finish != Finish::Flat;
-        let matrix = &plan.transforms[cluster.placement as usize];
-        project::cluster(simd, target, (cluster, next.unwrap_or(cluster)), matrix);
+        needs_shading |= view.finish != Finish::Flat;
+        project::cluster(simd, target, view, &plan.transforms[view.placement as usize]);
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
-        let area = area(cluster.footprint.rect());
-        if area > 128 * cluster.triangles.len() + 2048 {
-            flush(simd, target, Opacity::Opaque);
-            may_be_hidden = true;
+        if area(view.footprint.rect()) > 128 * view.cluster.triangle_count() + 2048 {
+            sort::flush(simd, target, Opacity::Opaque);
+            tested_before_flush = tail;
         }
     }
-    flush(simd, target, Opacity::Opaque);
-    fill::tiny(simd, target);
-    flush(simd, target, Opacity::CutOut);
+    sort::flush_all(simd, target);
     target.counters.clusters_hidden = bin.len() as u64 - target.counters.clusters_drawn;
     needs_shading
-}
-
-/// Draws the waiting triangles, but for the tiny ones.
-#[inline(always)]
-fn flush<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
-    if target.queues.projected[opacity as usize].len > 0 {
-        snap::all(simd, target, opacity);
-    }
-    if target.queues.others[opacity as usize].len > 0 {
-        fill::others(simd, target, opacity);
-    }
 }
 
 #[inline(always)]
 fn is_hidden<S: Simd>(simd: S, tile: &mut Tile, cluster: &ClusterInView<'_>) -> bool {
     let rect = cluster.footprint.rect();
     // A speck costs less to draw than to test.
-    let is_speck = cluster.triangles.len() <= 8 && area(rect) <= 256;
-    !is_speck && tile.hides(simd, rect, cluster.footprint.nearest)
+    let is_speck = cluster.cluster.triangle_count() <= 8 && area(rect) <= 256;
+    !is_speck && occlusion::hides(simd, tile, rect, cluster.footprint.nearest)
 }
 
 #[inline(always)]

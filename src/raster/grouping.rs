@@ -1,7 +1,5 @@
 //! Which triangles of a mesh go into which cluster. That affects speed alone.
 
-use std::sync::{Arc, Mutex};
-
 use glam::Vec3;
 
 use super::Mesh;
@@ -16,29 +14,6 @@ pub struct Grouping {
     pub orders: Vec<u32>,
     /// The triangles in each cluster.
     pub sizes: Vec<u8>,
-}
-
-/// The latest grouping of a list of polygons, and how loose its clusters were when it was made.
-/// The versions of a mesh that moves share it, whichever thread draws them.
-#[derive(Clone)]
-pub struct SharedGrouping(Option<Arc<Mutex<Option<Latest>>>>);
-
-type Latest = (Arc<Grouping>, f32);
-
-impl SharedGrouping {
-    pub fn new(most_triangles: u32) -> Self {
-        Self((most_triangles > MOST_UNSORTED).then(Arc::default))
-    }
-
-    pub fn get(&self) -> Option<Latest> {
-        self.0.as_ref()?.lock().ok()?.clone()
-    }
-
-    pub fn set(&self, grouping: Grouping, looseness: f32) {
-        if let Some(Ok(mut latest)) = self.0.as_deref().map(Mutex::lock) {
-            *latest = Some((Arc::new(grouping), looseness));
-        }
-    }
 }
 
 impl Grouping {

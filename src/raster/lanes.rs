@@ -56,6 +56,37 @@ pub fn to_float<S: Simd>(value: Ints<S>) -> Floats<S> {
     value.to_float()
 }
 
+/// Swaps rows and columns within each four lanes of the four vectors.
+#[inline(always)]
+pub fn transpose<S: Simd>(simd: S, rows: [Ints<S>; 4]) -> [Ints<S>; 4] {
+    let is_even = (lane_numbers(simd) & 1).simd_eq(0);
+    let pairs: [[Ints<S>; 2]; 2] = two!(pair => {
+        let (a, b) = (rows[2 * pair], rows[2 * pair + 1]);
+        let (b_up, a_down) = (b.bitcast::<S::u64s>() << 32, a.bitcast::<S::u64s>() >> 32);
+        [is_even.select(a, b_up.bitcast()), is_even.select(a_down.bitcast(), b)]
+    });
+    let is_low = (lane_numbers(simd) & 2).simd_eq(0);
+    four!(column => {
+        let (a, b) = (pairs[0][column % 2], pairs[1][column % 2]);
+        if column < 2 {
+            is_low.select(a, b.slide_within_blocks::<2>(b))
+        } else {
+            is_low.select(a.slide_within_blocks::<2>(a), b)
+        }
+    })
+}
+
+/// A vector of the fours that `four_at` gives for lanes 0, 4, and so on.
+#[inline(always)]
+pub fn from_fours<S: Simd>(simd: S, four_at: impl Fn(usize) -> [i32; 4]) -> Ints<S> {
+    let mut vector = Ints::<S>::block_splat(four_at(0).simd_into(simd));
+    for first in (1..lanes::<S>() / 4).map(|four| four * 4) {
+        let four = Ints::<S>::block_splat(four_at(first).simd_into(simd));
+        vector = lane_numbers(simd).simd_lt(first as i32).select(vector, four);
+    }
+    vector
+}
+
 /// The low and the high lanes.
 #[inline(always)]
 pub fn widen<S: Simd, V: SimdWiden<S>>(value: V) -> [V::Widened; 2] {

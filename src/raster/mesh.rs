@@ -6,8 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use twox_hash::XxHash3_128;
 
-use super::cluster::{Cluster, Clusters};
-use super::grouping::SharedGrouping;
+use super::cluster::{Cluster, Clusters, Pattern};
 use super::{Bounds, triangulate};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -105,7 +104,8 @@ pub struct Mesh {
     vertices: Arc<Vertices>,
     polygons: Arc<Polygons>,
     triangulation: OnceLock<Option<Vec<[u32; 3]>>>,
-    grouping: SharedGrouping,
+    /// Present if it has been sent before with the same polygons.
+    pattern: Option<Arc<Pattern>>,
     hash: OnceLock<u128>,
 }
 
@@ -127,7 +127,7 @@ impl Mesh {
             clusters: OnceLock::new(),
             claimed: AtomicBool::new(false),
             triangulation: OnceLock::new(),
-            grouping: SharedGrouping::new(most_triangles),
+            pattern: None,
             hash: OnceLock::new(),
         }
     }
@@ -135,7 +135,7 @@ impl Mesh {
     /// Lets a mesh that is sent again with the same polygons reuse the work done for the one that it replaces.
     pub fn replacing(mut self, old: Option<&Self>) -> Self {
         if let Some(old) = old.filter(|old| old.polygons == self.polygons) {
-            self.grouping = old.grouping.clone();
+            self.pattern = Some(old.pattern.clone().unwrap_or_default());
         }
         self
     }
@@ -221,18 +221,22 @@ impl Mesh {
         }
     }
 
-    pub(super) fn grouping(&self) -> &SharedGrouping {
-        &self.grouping
+    pub(super) fn pattern(&self) -> Option<&Pattern> {
+        self.pattern.as_deref()
+    }
+
+    /// As [`triangulate::table`].
+    #[inline]
+    pub(super) fn triangulation(&self) -> Option<&[[u32; 3]]> {
+        let make = || triangulate::table(&self.vertices, &self.polygons, self.extent().all_finite);
+        self.triangulation.get_or_init(make).as_deref()
     }
 
     #[inline]
     pub(super) fn corners(&self) -> Corners<'_> {
-        let table = self.triangulation.get_or_init(|| {
-            triangulate::table(&self.vertices, &self.polygons, self.extent().all_finite)
-        });
-        match table {
-            Some(table) => Corners { indices: table.as_flattened(), stride: 3, is_as_sent: false },
-            None => Corners { indices: &self.polygons.indices, stride: self.polygons.length, is_as_sent: true },
+        match self.triangulation() {
+            Some(table) => Corners { indices: table.as_flattened(), stride: 3 },
+            None => Corners { indices: &self.polygons.indices, stride: self.polygons.length },
         }
     }
 
@@ -256,15 +260,9 @@ impl Mesh {
 pub(super) struct Corners<'a> {
     indices: &'a [u32],
     stride: usize,
-    /// Whether these are the polygons as they were sent.
-    is_as_sent: bool,
 }
 
 impl Corners<'_> {
-    pub fn leaves_none_out(self) -> bool {
-        self.is_as_sent || !self.indices.contains(&triangulate::LEFT_OUT[0])
-    }
-
     /// [`triangulate::LEFT_OUT`] for a triangle that is not drawn.
     #[inline(always)]
     pub fn of(self, order: u32) -> [u32; 3] {

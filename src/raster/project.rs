@@ -1,112 +1,144 @@
-//! Transforms a vector of triangles at once into homogeneous screen coordinates, and clips those that need it.
+//! Transforms and snaps a cluster's vertices, clips the triangles that need it, and queues them all.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
+use smallvec::SmallVec;
 
+use super::cluster::Cluster;
 use super::cull::ClusterInView;
 use super::ids::Finish;
-use super::lanes::{Floats, Ints, Transform, each, first_lanes, lanes, set_bits, three, vector_starts};
+use super::lanes::{
+    Floats, Ints, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three, two, vector_starts,
+};
 use super::screen::{SAFE_BAND, UNITS_PER_PIXEL};
 use super::target::{Opacity, Target};
-use super::{clip, snap};
+use super::{clip, sort};
 
-/// By corner, then x * w, y * w and w.
-type Corners<T> = [[T; 3]; 3];
-
-/// The fields of [`snap::Projected`], for one triangle or a vector of them.
-macro_rules! fields {
-    ($corners:expr, $id:expr, $value:ident => $bits:expr) => {{
-        let [a, b, c] = $corners;
-        let values = [a[0], b[0], c[0], a[1], b[1], c[1], a[2].recip(), b[2].recip(), c[2].recip()];
-        let [a, b, c, d, e, f, g, h, i] = each!(field in 0 1 2 3 4 5 6 7 8 => {
-            let $value = values[field];
-            $bits
-        });
-        [a, b, c, d, e, f, g, h, i, $id]
-    }};
-}
-
-/// `upcoming` is fetched into the cache meanwhile.
-#[inline(always)]
-pub fn cluster<S: Simd>(
-    simd: S,
-    target: &mut Target<'_>,
-    (cluster, upcoming): (&ClusterInView<'_>, &ClusterInView<'_>),
-    matrix: &Transform,
-) {
-    let opacity = if cluster.finish == Finish::CutOut { Opacity::CutOut } else { Opacity::Opaque };
-    let triangles = cluster.triangles;
-    let first_id = Ints::<S>::splat(simd, cluster.first_id);
-    let order_mask = Ints::<S>::splat(simd, -i32::from(cluster.finish != Finish::Flat));
-    for at in vector_starts::<S>(triangles.len()) {
-        if at < upcoming.triangles.len() {
-            upcoming.triangles.prefetch(at, lanes::<S>());
-        }
-        let (corners, order) = triangles.load(simd, at);
-        let corners = three!(corner => three!(row => {
-            let ([x, y, z], [a, b, c, d]) = (corners[corner], matrix[row]);
-            x * a + y * b + z * c + d
-        }));
-        let (ids, count) = ((order & order_mask) + first_id, (triangles.len() - at).min(lanes::<S>()));
-        if cluster.footprint.needs_clip {
-            clip_all(simd, target, (corners, ids, count), opacity);
-        } else {
-            let fields = fields!(corners, ids, value => value.bitcast());
-            target.queues.projected[opacity as usize].push_first::<S>(&fields, count);
-            make_room(simd, target, opacity);
-        }
-    }
-}
+/// Any byte can number a cluster's vertex.
+const MOST_VERTICES: usize = 256;
+/// In a vertex's code: it cannot be snapped. Each lower bit is a plane that it lies outside.
+const UNSAFE: i32 = 1 << 5;
 
 #[inline(always)]
-fn make_room<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
-    if target.queues.projected[opacity as usize].is_full() {
-        snap::all(simd, target, opacity);
+pub fn cluster<S: Simd>(simd: S, target: &mut Target<'_>, view: &ClusterInView<'_>, matrix: &Transform) {
+    let cluster = &view.cluster;
+    make_room(simd, target, cluster.vertex_count());
+    if view.footprint.needs_clip {
+        return with_clipping(simd, target, view, matrix);
     }
+    for at in vector_starts::<S>(cluster.vertex_count()) {
+        snap(simd, target, at, transform(simd, cluster, at, matrix));
+    }
+    for at in vector_starts::<S>(cluster.triangle_count()) {
+        let fields = target.queues.snapped.triangles::<S>(cluster.corners(simd, at), ids(simd, view, at));
+        queue(simd, target, (fields, cluster.triangle_count() - at), opacity(view));
+    }
+    target.queues.snapped.len += cluster.vertex_count();
 }
 
-/// For `count` triangles that may cross the near plane or the guard band.
+/// For a cluster that may cross the near plane or the guard band.
 #[simd]
 #[inline(never)]
-fn clip_all<S: Simd>(
-    simd: S,
-    target: &mut Target<'_>,
-    (corners, ids, count): (Corners<Floats<S>>, Ints<S>, usize),
-    opacity: Opacity,
-) {
-    let (screen, rect, live) = (target.scenery.screen, target.tile.rect, first_lanes(simd, count));
-    let [a, b, c] = three!(corner => {
-        let [x, y, w] = corners[corner];
-        let reach = w * SAFE_BAND;
-        w.simd_ge(screen.near) & x.abs().simd_le(reach) & y.abs().simd_le(reach) & reach.simd_le(f32::MAX)
-    });
-    let (unclipped, fields) = (a & b & c & live, fields!(corners, ids, value => value.bitcast()));
-    target.queues.projected[opacity as usize].push::<S>(&fields, unclipped);
-    make_room(simd, target, opacity);
+fn with_clipping<S: Simd>(simd: S, target: &mut Target<'_>, view: &ClusterInView<'_>, matrix: &Transform) {
+    let (cluster, mut codes) = (&view.cluster, [0; MOST_VERTICES]);
+    for at in vector_starts::<S>(cluster.vertex_count()) {
+        let points = transform(simd, cluster, at, matrix);
+        snap(simd, target, at, points);
+        store(code(simd, target, points), &mut codes, at);
+    }
+    let mut crossing = SmallVec::<[(i32, i32); 16]>::new();
+    for at in vector_starts::<S>(cluster.triangle_count()) {
+        let (numbers, ids) = (cluster.corners(simd, at), ids(simd, view, at));
+        let [a, b, c] = three!(corner => {
+            Ints::<S>::from_fn(simd, |lane| codes[usize::from(numbers[lane].to_le_bytes()[corner])])
+        });
+        let may_show = first_lanes(simd, cluster.triangle_count() - at) & (a & b & c & (UNSAFE - 1)).simd_eq(0);
+        let is_unsafe = ((a | b | c) & UNSAFE).simd_gt(0);
+        crossing.extend(set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])));
+        let safe = may_show & !is_unsafe;
+        let fields = target.queues.snapped.triangles::<S>(numbers.compress(safe), ids.compress(safe));
+        queue(simd, target, (fields, safe.to_bitmask().count_ones() as usize), opacity(view));
+    }
+    target.queues.snapped.len += cluster.vertex_count();
 
-    let [a, b, c] = three!(corner => corners[corner][2].simd_lt(screen.near));
-    let mut missing = a & b & c;
-    for axis in 0..2 {
+    target.counters.triangles_clipped += crossing.len() as u64;
+    for (numbers, id) in crossing {
+        let corners = three!(corner => {
+            let point = transform(simd, cluster, numbers.to_le_bytes()[corner].into(), matrix);
+            three!(axis => point[axis][0])
+        });
+        let outline = clip::triangle(corners, target.scenery.screen.near);
+        make_room(simd, target, outline.len());
+        for at in vector_starts::<S>(outline.len()) {
+            let point = |lane: usize| outline[(at + lane).min(outline.len() - 1)];
+            snap(simd, target, at, three!(axis => Floats::<S>::from_fn(simd, |lane| point(lane)[axis])));
+        }
+        let pieces = outline.len().saturating_sub(2);
+        for at in vector_starts::<S>(pieces) {
+            // A fan: 0, 1, 2, then 0, 2, 3.
+            let numbers = (lane_numbers(simd) + at as i32) * 0x1_0100 + 0x2_0100;
+            let fields = target.queues.snapped.triangles::<S>(numbers, Ints::<S>::splat(simd, id));
+            queue(simd, target, (fields, pieces - at), opacity(view));
+        }
+        target.queues.snapped.len += outline.len();
+    }
+}
+
+#[inline(always)]
+fn make_room<S: Simd>(simd: S, target: &mut Target<'_>, vertices: usize) {
+    if !target.queues.snapped.has_room(vertices) {
+        sort::flush_all(simd, target);
+    }
+}
+
+/// The vertices from `at` on, as x * w, y * w and w.
+#[inline(always)]
+fn transform<S: Simd>(simd: S, cluster: &Cluster<'_>, at: usize, matrix: &Transform) -> [Floats<S>; 3] {
+    let [x, y, z] = cluster.positions(simd, at);
+    three!(row => x * matrix[row][0] + y * matrix[row][1] + z * matrix[row][2] + matrix[row][3])
+}
+
+#[inline(always)]
+fn snap<S: Simd>(simd: S, target: &mut Target<'_>, at: usize, points: [Floats<S>; 3]) {
+    let depth = points[2].recip();
+    let [x, y] = two!(axis => target.grid.snap(simd, axis, points[axis] * depth));
+    target.queues.snapped.put(simd, at, [x, y, depth.bitcast(), depth.bitcast()]);
+}
+
+#[inline(always)]
+fn ids<S: Simd>(simd: S, view: &ClusterInView<'_>, at: usize) -> Ints<S> {
+    let first = Ints::<S>::splat(simd, view.first_id);
+    if view.finish == Finish::Flat { first } else { first + view.cluster.orders(simd, at) }
+}
+
+#[inline(always)]
+fn opacity(view: &ClusterInView<'_>) -> Opacity {
+    if view.finish == Finish::CutOut { Opacity::CutOut } else { Opacity::Opaque }
+}
+
+/// Queues the first `count` triangles of a vector, or all of them.
+#[inline(always)]
+fn queue<S: Simd>(simd: S, target: &mut Target<'_>, (fields, count): ([Ints<S>; 3], usize), opacity: Opacity) {
+    let unsorted = &mut target.queues.unsorted[opacity as usize];
+    unsorted.push_first::<S>(&fields, count.min(lanes::<S>()));
+    if unsorted.is_full() {
+        sort::by_size(simd, target, opacity);
+    }
+}
+
+#[inline(always)]
+fn code<S: Simd>(simd: S, target: &Target<'_>, [x, y, w]: [Floats<S>; 3]) -> Ints<S> {
+    let (screen, rect, reach) = (target.scenery.screen, target.tile.rect, w * SAFE_BAND);
+    let is_safe = w.simd_ge(screen.near) & x.abs().simd_le(reach) & y.abs().simd_le(reach) & reach.simd_le(f32::MAX);
+    let [[left, right], [top, bottom]] = two!(axis => {
         // The tile's sides, moved out by enough to absorb the rounding here and in snapping.
         let side = |sample: i32| ((sample << screen.pitch_bits) - screen.centre[axis]) as f32;
-        let (low, high) =
-            (side(rect.first[axis]) - UNITS_PER_PIXEL, side(rect.last[axis]) + UNITS_PER_PIXEL);
-        let [a, b, c] = three!(corner => {
-            let (along, w) = (corners[corner][axis], corners[corner][2]);
-            (along.simd_lt(w * low - w.abs()), along.simd_gt(w * high + w.abs()))
-        });
-        missing |= (a.0 & b.0 & c.0) | (a.1 & b.1 & c.1);
+        let (low, high) = (side(rect.first[axis]) - UNITS_PER_PIXEL, side(rect.last[axis]) + UNITS_PER_PIXEL);
+        [[x, y][axis].simd_lt(w * low - w.abs()), [x, y][axis].simd_gt(w * high + w.abs())]
+    });
+    let mut code = Ints::<S>::splat(simd, 0);
+    for bit in [!is_safe, w.simd_lt(screen.near), left, right, top, bottom] {
+        code = code + code - bit.to_vector();
     }
-
-    for lane in set_bits((live & !unclipped & !missing).to_bitmask()) {
-        target.counters.triangles_clipped += 1;
-        let triangle: Corners<f32> = three!(corner => three!(axis => corners[corner][axis][lane]));
-        let outline = clip::triangle(triangle, screen.near);
-        for next in 2..outline.len() {
-            let piece = [outline[0], outline[next - 1], outline[next]];
-            let fields = fields!(piece, ids[lane], value => value.to_bits() as i32);
-            target.queues.projected[opacity as usize].push_one(fields);
-            make_room(simd, target, opacity);
-        }
-    }
+    code
 }

@@ -24,7 +24,7 @@ impl<const FIELDS: usize, const SIZE: usize> Queue<FIELDS, SIZE> {
         self.len > SIZE - MOST_LANES
     }
 
-    /// The queue must not be full, for this and the other ways to push.
+    /// The queue must not be full.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, values: &[Ints<S>; FIELDS], keep: Mask<S>) {
         // With no store between them, the fields share one look at the table of shuffles.
@@ -35,7 +35,7 @@ impl<const FIELDS: usize, const SIZE: usize> Queue<FIELDS, SIZE> {
         self.push_first::<S>(&kept, keep.to_bitmask().count_ones() as usize);
     }
 
-    /// Pushes the lanes below `count`.
+    /// Pushes the lanes below `count`. The queue must not be full.
     #[inline(always)]
     pub fn push_first<S: Simd>(&mut self, values: &[Ints<S>; FIELDS], count: usize) {
         let start = self.len;
@@ -43,14 +43,6 @@ impl<const FIELDS: usize, const SIZE: usize> Queue<FIELDS, SIZE> {
             store(value, field, start);
         }
         self.len = start + count;
-    }
-
-    #[inline(always)]
-    pub fn push_one(&mut self, values: [i32; FIELDS]) {
-        for (field, value) in self.fields.iter_mut().zip(values) {
-            field[self.len] = value;
-        }
-        self.len += 1;
     }
 
     /// One field of the items from `at` on. Lanes past the end hold stale values.

@@ -3,17 +3,12 @@
 use fearless_simd::prelude::*;
 
 use super::lanes::{Floats, Ints, MOST_LANES, Mask, first_lanes, four, load, three, to_float, two, widen};
-use super::queue::Queue;
 use super::screen::{EDGE_LIMIT, Rect, Screen};
+use super::snapped::{Snapped, Waiting};
 use super::tile::Plane;
 
 /// Below this extent, in units, a triangle's products fit 32 bits.
 const COMPACT_EXTENT: i32 = 1 << 15;
-/// How many triangles wait to be drawn together.
-pub const MOST_SNAPPED: usize = 128;
-
-/// Three x and three y, in units from the tile's first sample; three depths; the id.
-pub type Snapped = Queue<10, MOST_SNAPPED>;
 
 /// A triangle in each lane, in samples from the tile's corner.
 pub struct Triangles<S: Simd> {
@@ -63,6 +58,12 @@ impl Grid {
         (units + SHIFTER).bitcast::<Ints<S>>() + load::<S, Ints<S>, _>(simd, &self.centre[axis], 0)
     }
 
+    /// Where a sample lies.
+    #[inline(always)]
+    pub fn units<S: Simd>(&self, sample: [Ints<S>; 2]) -> [Ints<S>; 2] {
+        two!(axis => sample[axis] << (self.pitch_bits % 16))
+    }
+
     /// The first and the last sample of the tile within each triangle's box.
     #[inline(always)]
     pub fn sample_box<S: Simd>(&self, simd: S, corners: [&[Ints<S>; 3]; 2]) -> [[Ints<S>; 2]; 2] {
@@ -77,9 +78,10 @@ impl Grid {
 
 /// Sets up the queue's triangles from `at` on.
 #[inline(always)]
-pub fn triangles<S: Simd>(simd: S, grid: &Grid, queue: &Snapped, at: usize) -> Triangles<S> {
-    let [x, y] = two!(axis => three!(corner => queue.load(simd, 3 * axis + corner, at)));
-    let depth: [Floats<S>; 3] = three!(corner => queue.load(simd, 6 + corner, at).bitcast());
+pub fn triangles<S: Simd>(simd: S, grid: &Grid, (queue, vertices): (&Waiting, &Snapped), at: usize) -> Triangles<S> {
+    let corners = vertices.corners(simd, queue, at);
+    let [x, y] = two!(axis => three!(corner => corners[corner][axis]));
+    let depth: [Floats<S>; 3] = three!(corner => corners[corner][2].bitcast());
     let (bits, live) = (grid.pitch_bits % 16, first_lanes(simd, queue.len - at));
     let [first, last] = grid.sample_box(simd, [&x, &y]);
 
@@ -112,8 +114,9 @@ pub fn triangles<S: Simd>(simd: S, grid: &Grid, queue: &Snapped, at: usize) -> T
     let flip = area.bitcast::<Ints<S>>() >> 31;
     let step_x = three!(edge => (step_x[edge] ^ flip) - flip);
     let step_y = three!(edge => (step_y[edge] ^ flip) - flip);
+    let sample = grid.units::<S>(first);
     let terms = three!(edge => {
-        [step_x[edge], (first[0] << bits) - x[edge], step_y[edge], (first[1] << bits) - y[edge]]
+        [step_x[edge], sample[0] - x[edge], step_y[edge], sample[1] - y[edge]]
     });
     // 0 for a left edge (a > 0) or a top edge (a = 0, b > 0), which own their samples; else -1.
     let bias = three!(edge => (step_x[edge] + ((step_y[edge] - 1) >> 31)) >> 31);
@@ -126,7 +129,7 @@ pub fn triangles<S: Simd>(simd: S, grid: &Grid, queue: &Snapped, at: usize) -> T
         })
     };
 
-    let (live, ids) = (live & area.simd_ne(0.0), queue.load(simd, 9, at));
+    let (live, ids) = (live & area.simd_ne(0.0), queue.load(simd, 2, at));
     Triangles { live, first, last, step_x, step_y, at_first, plane, ids }
 }
 

@@ -1,11 +1,8 @@
 //! One tile while it is being drawn, and the queues between its stages.
-//!
-//! Each stage runs as a short loop over a whole queue. Joined into one loop, their chain of dependent
-//! operations would be too long for the CPU to overlap one vector of triangles with the next.
 
-use super::setup::{Grid, Snapped};
+use super::setup::Grid;
+use super::snapped::{Snapped, Waiting};
 use super::shade::{self, Scenery};
-use super::snap::Projected;
 use super::tile::Tile;
 use super::{Counters, fill};
 
@@ -26,12 +23,19 @@ pub enum Opacity {
 }
 
 /// Empty between tiles.
-#[derive(Default)]
 pub struct Queues {
+    pub snapped: Box<Snapped>,
     /// By [`Opacity`].
-    pub projected: [Projected; 2],
-    pub tiny: Snapped,
+    pub unsorted: [Waiting; 2],
+    pub tiny: Waiting,
     /// By [`Opacity`].
-    pub others: [Snapped; 2],
+    pub others: [Waiting; 2],
     pub fill: fill::Scratch,
+}
+
+impl Default for Queues {
+    fn default() -> Self {
+        let (unsorted, tiny, others, fill) = Default::default();
+        Self { snapped: bytemuck::zeroed_box(), unsorted, tiny, others, fill }
+    }
 }

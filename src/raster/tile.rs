@@ -5,9 +5,9 @@
 //! triangle cuts into it. So clearing, and the inside of a large triangle, cost next to nothing.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f32x16, i32x8};
+use fearless_simd::{f32x8, i32x8};
 
-use super::lanes::{bit_range, set_bits};
+use super::lanes::set_bits;
 use super::screen::Rect;
 
 pub const BLOCK: usize = 8;
@@ -220,42 +220,6 @@ impl Tile {
         }
         strip.nearest[block] = f32::INFINITY;
         self.expanded[strip_index % STRIPS] |= 1 << block;
-    }
-
-    /// Whether every sample of `rect` is already nearer than `depth`.
-    #[inline(always)]
-    pub fn hides<S: Simd>(&mut self, simd: S, rect: Rect, depth: f32) -> bool {
-        let local = |axis: usize, at: i32| {
-            at.max(self.rect.first[axis]).min(self.rect.last[axis]) - self.rect.first[axis]
-        };
-        let (left, right) = (local(0, rect.first[0]), local(0, rect.last[0]));
-        let (top, bottom) = (local(1, rect.first[1]) as usize, local(1, rect.last[1]) as usize);
-        let blocks = bit_range(top / BLOCK, bottom / BLOCK);
-        for index in left as usize / BLOCK..right as usize / BLOCK + 1 {
-            let strip = &mut self.strips[index];
-            let open = f32x16::simd_from(simd, strip.farthest).simd_le(depth).to_bitmask() & blocks;
-            if open & !u64::from(self.expanded[index]) != 0 {
-                return false;
-            }
-            let [columns, _] = Coordinates::whole(simd, index, 0);
-            let within = columns.simd_ge(left) & columns.simd_le(right);
-            for block in set_bits(open) {
-                let rows =
-                    &strip.rows[top.max(block * BLOCK)..(bottom + 1).min(block * BLOCK + BLOCK)];
-                let mut farthest = i32x8::splat(simd, i32::MAX);
-                for row in rows {
-                    farthest = farthest.min(row.depth);
-                }
-                if (farthest.simd_le(depth.to_bits() as i32) & within).any_true() {
-                    return false;
-                }
-                if rows.len() == BLOCK {
-                    strip.farthest[block % BLOCKS_PER_STRIP] =
-                        f32::from_bits(farthest.reduce_min() as u32);
-                }
-            }
-        }
-        true
     }
 }
 

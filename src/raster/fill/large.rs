@@ -13,7 +13,8 @@ use crate::raster::lanes::{
 };
 use crate::raster::target::Target;
 use crate::raster::queue::Queue;
-use crate::raster::setup::{MOST_SNAPPED, Triangles};
+use crate::raster::setup::{Triangles};
+use crate::raster::snapped::MOST_WAITING;
 use crate::raster::tile::{BLOCK, BLOCK_BITS, BLOCKS_PER_STRIP, Owner, Plane, STRIPS, Tile};
 
 /// From a block's first sample to its last.
@@ -24,7 +25,7 @@ const GROUP: usize = 4;
 
 pub struct Scratch {
     /// Each triangle's index in the table, under the bits of its depth.
-    keys: Queue<1, { MOST_SNAPPED + MOST_LANES }>,
+    keys: Queue<1, { MOST_WAITING + MOST_LANES }>,
     /// By index, as bytes: the first strip and the last, the first row and the last.
     boxes: Column<i32>,
     strips: [Strips; GROUP],
@@ -56,7 +57,7 @@ impl Scratch {
         let Triangles { first, last, plane, .. } = *triangles;
         let strips = first[0] >> BLOCK_BITS | last[0] >> BLOCK_BITS << 8;
         store(strips | first[1] << 16 | last[1] << 24, &mut self.boxes, at);
-        let depths = (plane.least + plane.most).bitcast::<Ints<S>>() & -(MOST_SNAPPED as i32);
+        let depths = (plane.least + plane.most).bitcast::<Ints<S>>() & -(MOST_WAITING as i32);
         self.keys.push::<S>(&[depths | (lane_numbers(simd) + at as i32)], chosen);
     }
 }
@@ -72,7 +73,7 @@ pub fn find_runs<S: Simd>(simd: S, target: &mut Target<'_>) {
     while count > 0 {
         let super::Scratch { table, large, runs, .. } = &mut target.queues.fill;
         let group = &large.keys.fields[0][count.saturating_sub(GROUP)..count];
-        let indices = group.iter().rev().map(|&key| key as usize % MOST_SNAPPED);
+        let indices = group.iter().rev().map(|&key| key as usize % MOST_WAITING);
         for (index, strips) in indices.clone().zip(&mut large.strips) {
             measure(simd, table, (index, large.boxes[index]), !runs.is_cutout, strips);
         }

@@ -9,7 +9,7 @@ use super::table::Table;
 use crate::raster::lanes::{Ints, Mask, four, store, three, two, vector_starts};
 use crate::raster::target::Target;
 use crate::raster::queue::Queue;
-use crate::raster::setup::MOST_SNAPPED;
+use crate::raster::snapped::MOST_WAITING;
 use crate::raster::tile::{BLOCK_BITS, Blocks, Coordinates, Plane, Row, STRIPS, TILE_SIZE, Tile};
 
 const MOST_RUNS: usize = 512;
@@ -44,7 +44,7 @@ impl Run {
         let bytes: &[u8; 4] = bytemuck::cast_ref(word);
         let [triangle, strip, top, bottom] = four!(field => usize::from(bytes[field]));
         let (top, bottom) = (top % TILE_SIZE[1], bottom % TILE_SIZE[1]);
-        Self { triangle: triangle % MOST_SNAPPED, strip: strip % STRIPS, top, bottom }
+        Self { triangle: triangle % MOST_WAITING, strip: strip % STRIPS, top, bottom }
     }
 }
 

@@ -3,10 +3,11 @@
 use fearless_simd::prelude::*;
 
 use crate::raster::lanes::{store, three};
-use crate::raster::setup::{MOST_SNAPPED, Triangles};
+use crate::raster::setup::{Triangles};
+use crate::raster::snapped::MOST_WAITING;
 use crate::raster::tile::{Plane, map_plane};
 
-pub type Column<T> = [T; MOST_SNAPPED];
+pub type Column<T> = [T; MOST_WAITING];
 
 #[repr(C, align(64))]
 pub struct Table {
@@ -72,12 +73,12 @@ impl Table {
 
     #[inline(always)]
     pub fn plane(&self, index: usize) -> Plane<f32> {
-        map_plane!(self.planes, column => column[index % MOST_SNAPPED])
+        map_plane!(self.planes, column => column[index % MOST_WAITING])
     }
 
     #[inline(always)]
     pub fn edges<S: Simd, V: SimdBase<S, Element = i32>>(&self, simd: S, index: usize) -> Edges<V> {
-        let index = index % MOST_SNAPPED;
+        let index = index % MOST_WAITING;
         Edges {
             step_x: three!(edge => V::splat(simd, self.step_x[edge][index])),
             step_y: three!(edge => V::splat(simd, self.step_y[edge][index])),

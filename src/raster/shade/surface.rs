@@ -15,10 +15,10 @@ use crate::raster::lanes::{
     Floats, Ints, MOST_LANES, four, load, store, three, two, vector_starts,
 };
 use crate::raster::screen::UNITS_PER_PIXEL;
-use crate::raster::setup::MOST_SNAPPED;
+use crate::raster::snapped::MOST_WAITING;
 use crate::raster::texture::Pyramid;
 
-pub const MOST_SURFACES: usize = MOST_SNAPPED;
+pub const MOST_SURFACES: usize = MOST_WAITING;
 /// Attributes are clamped to this, so that no later step can meet an infinity.
 const LARGEST: f64 = 1e9;
 

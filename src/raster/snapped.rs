@@ -1,0 +1,63 @@
+//! The snapped vertices of the clusters that a tile is drawing, and queues of triangles among them.
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{Ints, MOST_LANES, four, from_fours, lanes, three, transpose};
+use super::queue::Queue;
+
+/// Few enough to stay in the cache.
+const MOST_VERTICES: usize = 1024;
+const VERTEX_BYTES: usize = 16;
+/// How many triangles wait to be dealt with together.
+pub const MOST_WAITING: usize = 128;
+
+/// Triangles: the offsets of their first two vertices, as the halves of a word; that of the third; the id.
+pub type Waiting = Queue<3, MOST_WAITING>;
+
+/// For each vertex: x and y, in units from the tile's first sample; the bits of 1 / w; and a spare word.
+#[derive(bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub struct Snapped {
+    /// Any 16 bits are a valid offset, so reading needs no check.
+    bytes: [u8; (1 << 16) + VERTEX_BYTES],
+    pub len: usize,
+}
+
+impl Snapped {
+    #[inline(always)]
+    pub fn has_room(&self, vertices: usize) -> bool {
+        self.len + vertices <= MOST_VERTICES
+    }
+
+    /// Writes a vector of vertices, from the one that is `at` past the end.
+    #[inline(always)]
+    pub fn put<S: Simd>(&mut self, simd: S, at: usize, fields: [Ints<S>; 4]) {
+        let (vertices, start) = (transpose(simd, fields), (self.len + at) * VERTEX_BYTES);
+        let out = self.bytes[start..][..MOST_LANES * VERTEX_BYTES].as_chunks_mut().0;
+        for (lane, out) in out.iter_mut().enumerate().take(lanes::<S>()) {
+            let vertex: [i32; 4] = four!(field => vertices[lane % 4][lane / 4 * 4 + field]);
+            *out = bytemuck::cast::<_, [u8; VERTEX_BYTES]>(vertex);
+        }
+    }
+
+    /// The fields of [`Waiting`], from words whose three low bytes count vertices past the end.
+    #[inline(always)]
+    pub fn triangles<S: Simd>(&self, numbers: Ints<S>, ids: Ints<S>) -> [Ints<S>; 3] {
+        let (start, bits) = ((self.len * VERTEX_BYTES) as i32, VERTEX_BYTES.ilog2());
+        let first_two = (numbers & 0xff | (numbers & 0xff00) << 8) << bits;
+        [first_two + start * 0x1_0001, (numbers >> 16 << bits) + start, ids]
+    }
+
+    /// By corner, then field, the vertices of the queue's triangles from `at` on.
+    #[inline(always)]
+    pub fn corners<S: Simd>(&self, simd: S, queue: &Waiting, at: usize) -> [[Ints<S>; 4]; 3] {
+        let at = at.min(MOST_WAITING - lanes::<S>());
+        three!(corner => {
+            let offsets: &[[u16; 2]] = bytemuck::cast_slice(&queue.fields[corner / 2][at..][..lanes::<S>()]);
+            transpose(simd, four!(first => from_fours(simd, |lane| {
+                let offset = usize::from(offsets[first + lane][corner % 2]);
+                bytemuck::pod_read_unaligned(&self.bytes[offset..offset + VERTEX_BYTES])
+            })))
+        })
+    }
+}
