@@ -6,6 +6,9 @@
 use super::{Diagnostics, Oddity, Upload, UploadHeader};
 use crate::capture::{ByteOffset, Payload};
 
+/// A header is trusted this far. Beyond it, memory grows only with the data that arrives.
+const MOST_RESERVED_WORDS: u64 = 1 << 18;
+
 #[derive(Clone)]
 pub(super) struct Assembly {
     pub header: UploadHeader,
@@ -75,12 +78,15 @@ impl Assembly {
         if self.state == State::Refused {
             return None;
         }
+        let total = self.header.shape.total_words();
+        if self.words.is_empty() {
+            self.words.reserve_exact(total.min(MOST_RESERVED_WORDS) as usize);
+        }
         self.words.extend(payload.words());
         if let leftover @ 1.. = payload.word_count() % self.header.shape.words_per_item().max(1) {
             self.leftovers.push((self.words.len(), leftover));
             self.leftover_words += leftover;
         }
-        let total = self.header.shape.total_words();
         let surplus = (self.words.len() as u64 > total).then_some(offset);
         let mut words = if self.unpadded_words() == total {
             self.state = State::Finished;

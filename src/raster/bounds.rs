@@ -20,7 +20,8 @@ impl Bounds {
             ]
         };
         let [low, high] = points.fold([[f32::INFINITY; 4], [f32::NEG_INFINITY; 4]], grow);
-        (low[0] <= high[0]).then_some(Self { low: three!(axis => low[axis]), high: three!(axis => high[axis]) })
+        (low[0] <= high[0])
+            .then_some(Self { low: three!(axis => low[axis]), high: three!(axis => high[axis]) })
     }
 
     /// The sum of its sides.

@@ -69,8 +69,10 @@ impl Clusters {
         }
         let clusters = Self::without_vertices(mesh, &Grouping::new(mesh)).with_vertices(mesh);
         if let Some(mut latest) = latest() {
-            let (triangulation, looseness) = (mesh.triangulation().map(Vec::from), clusters.looseness(mesh));
-            *latest = Some(Arc::new(Original { clusters: clusters.clone(), triangulation, looseness }));
+            let (triangulation, looseness) =
+                (mesh.triangulation().map(Vec::from), clusters.looseness(mesh));
+            *latest =
+                Some(Arc::new(Original { clusters: clusters.clone(), triangulation, looseness }));
         }
         clusters
     }
@@ -115,8 +117,9 @@ impl Clusters {
     fn with_vertices(mut self, mesh: &Mesh) -> Self {
         for Part { first_word, size, bounds } in &mut self.parts {
             let (count, mut rest) = (size.vertices.into(), &mut self.words[*first_word as usize..]);
-            let [x, y, z, _, sources] = [count, count, count, 2 * usize::from(size.triangles), count]
-                .map(|len| rest.split_off_mut(..len).expect("the words hold every part"));
+            let [x, y, z, _, sources] =
+                [count, count, count, 2 * usize::from(size.triangles), count]
+                    .map(|len| rest.split_off_mut(..len).expect("the words hold every part"));
             let points = x.iter_mut().zip(y).zip(z).zip(sources).map(|(((x, y), z), source)| {
                 let point = mesh.vertices().position(*source);
                 [*x, *y, *z] = point.map(f32::to_bits);
@@ -164,13 +167,11 @@ impl Cluster<'_> {
         S::u32s::from_slice(simd, self.vector::<S>(start)).bitcast()
     }
 
-    /// Fetches into the cache about as much as drawing it will read.
+    /// Fetches its positions and its triangles into the cache.
     #[inline(always)]
     pub fn prefetch(&self) {
-        prefetch(self.words.as_ptr(), 2);
-        if self.triangle_count() > 8 {
-            prefetch(self.words.as_ptr().wrapping_add(32), crate::K[0] as usize);
-        }
+        let words = 3 * self.vertex_count() + self.triangle_count() + MOST_LANES;
+        prefetch(self.words.as_ptr(), words.div_ceil(16));
     }
 
     #[inline(always)]

@@ -57,10 +57,15 @@ impl Plan<'_> {
 }
 
 #[simd]
-pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, purpose: Purpose) -> Plan<'a> {
+pub fn plan<'a, S: Simd>(
+    simd: S,
+    stage: &Stage<'a>,
+    screen: &Screen,
+    purpose: Purpose,
+) -> Plan<'a> {
     let mut plan = Plan {
         ids: Ids::new(stage, purpose),
- draws_in_view: 0,
+        draws_in_view: 0,
         transforms: stage.placements.iter().map(|placement| screen.transform(placement)).collect(),
         clusters: Vec::with_capacity(stage.draws.len()),
         tiles_across: (screen.size[0] as usize).div_ceil(TILE_SIZE[0]),
@@ -84,13 +89,13 @@ pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, purpose: P
         };
         let footprints = footprints(simd, screen, &matrix, &boxes);
         for lane in set_bits(footprints.in_view & has_bounds) {
-            let (draw, (first_id, finish)) = (&draws[lane], plan.ids.add(stage, chunk * lanes::<S>() + lane));
+            let (draw, (first_id, finish)) =
+                (&draws[lane], plan.ids.add(stage, chunk * lanes::<S>() + lane));
             plan.draws_in_view += 1;
             let (footprint, placement) = (footprints.get(lane), draw.placement);
             match draw.mesh.only_cluster() {
                 Some(cluster) => {
-                    let cluster =
-                        ClusterInView { cluster, footprint, first_id, placement, finish };
+                    let cluster = ClusterInView { cluster, footprint, first_id, placement, finish };
                     plan.clusters.push(cluster);
                 }
                 None => waiting.push((draw, first_id, finish)),
@@ -108,7 +113,8 @@ pub fn plan<'a, S: Simd>(simd: S, stage: &Stage<'a>, screen: &Screen, purpose: P
             let footprints = footprints(simd, screen, &matrix, &boxes);
             for lane in set_bits(footprints.in_view & ((1 << parts.len()) - 1)) {
                 let (cluster, footprint) = (clusters.get(&parts[lane]), footprints.get(lane));
-                plan.clusters.push(ClusterInView { cluster,
+                plan.clusters.push(ClusterInView {
+                    cluster,
                     footprint,
                     first_id,
                     placement,

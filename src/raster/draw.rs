@@ -7,10 +7,13 @@ use fearless_simd_macros::simd;
 use super::cull::{Binned, ClusterInView, Plan};
 use super::ids::Finish;
 use super::prefetch::prefetch;
-use super::target::{Opacity, Target};
-use super::{occlusion, project, sort};
 use super::screen::Rect;
+use super::target::{Opacity, Target};
 use super::tile::Tile;
+use super::{occlusion, project, sort};
+
+/// How many clusters are fetched ahead of being drawn.
+const AHEAD: usize = 4;
 
 /// Returns whether any cluster that it drew has more than a flat colour.
 pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut [Binned], target: &mut Target<'_>) -> bool {
@@ -22,10 +25,12 @@ pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut [Binned], target: &mut Targ
 #[inline(never)]
 fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Target<'_>) -> bool {
     // Clusters that have passed the test wait in a ring, while their vertices are fetched.
-    let (mut ring, mut head, mut tail) = ([0; 16], 0, 0);
+    let (mut ring, mut head, mut tail) = ([0; AHEAD], 0, 0);
     let (mut next, mut tested_before_flush, mut needs_shading) = (0, 0, false);
     loop {
-        while tail - head < crate::K[1] as usize && let Some(&(_, index)) = bin.get(next) {
+        while tail - head < AHEAD
+            && let Some(&(_, index)) = bin.get(next)
+        {
             if let Some(&(_, later)) = bin.get(next + 8) {
                 prefetch(plan.clusters.as_ptr().wrapping_add(later as usize), 2);
             }
@@ -33,14 +38,14 @@ fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Targ
             let view = &plan.clusters[index as usize];
             if !is_hidden(simd, target.tile, view) {
                 view.cluster.prefetch();
-                ring[tail % 16] = index;
+                ring[tail % AHEAD] = index;
                 tail += 1;
             }
         }
         if head == tail {
             break;
         }
-        let view = &plan.clusters[ring[head % 16] as usize];
+        let view = &plan.clusters[ring[head % AHEAD] as usize];
         head += 1;
         if head <= tested_before_flush && is_hidden(simd, target.tile, view) {
             continue;

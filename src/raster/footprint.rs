@@ -97,7 +97,8 @@ pub fn footprints<S: Simd>(
         let mut least_beyond = [highest; 4];
         for corner in 0..8 {
             let outwards = outwards::<S>(x[corner], y[corner]);
-            least_beyond = four!(side => least_beyond[side].min(outwards[side] - w[corner] * half[side]));
+            least_beyond =
+                four!(side => least_beyond[side].min(outwards[side] - w[corner] * half[side]));
         }
         let [right, bottom, left, top] = four!(side => least_beyond[side].simd_gt(slack[side % 2]));
         may_show &= !(right | bottom | left | top);

@@ -58,7 +58,9 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
     let low = Vec3::from(bounds.low);
     let scale = 1023.0 / (Vec3::from(bounds.high) - low).max_element();
     // A third of each vertex's cell, with the axes 21 bits apart, so that a centre is two additions.
-    let cells: Vec<u64> = mesh.vertices().padded_positions()
+    let cells: Vec<u64> = mesh
+        .vertices()
+        .padded_positions()
         .map(|[x, y, z, _]| {
             let cell = ((Vec3::new(x, y, z) - low) * (scale * 341.0)).to_array();
             cell.into_iter()

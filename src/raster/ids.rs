@@ -89,7 +89,8 @@ impl Ids {
         if finish == Finish::Flat {
             self.add_flat(index as u32, draw.paint.diffuse);
         } else {
-            let end = self.spans.len() + draw.mesh.most_triangles().div_ceil(1 << GROUP_BITS) as usize;
+            let end =
+                self.spans.len() + draw.mesh.most_triangles().div_ceil(1 << GROUP_BITS) as usize;
             self.spans.resize(end, Span { first_id, draw: index as u32 });
             self.finishes.resize(end, finish);
         }

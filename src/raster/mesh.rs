@@ -270,4 +270,3 @@ impl Corners<'_> {
         self.indices[first..first + 3].try_into().expect("the slice has 3 indices")
     }
 }
-

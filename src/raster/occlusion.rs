@@ -47,7 +47,8 @@ impl<S: Simd> Test<S> {
         let ([mut y, bottom], mut farthest) = (self.rows, [i32x8::splat(self.simd, i32::MAX); 2]);
         while y <= bottom {
             for y in four!(step => bottom.min(y + step)) {
-                farthest = two!(side => farthest[side].min(tile.strips[strips[side]].rows[y].depth));
+                farthest =
+                    two!(side => farthest[side].min(tile.strips[strips[side]].rows[y].depth));
             }
             y += 4;
         }

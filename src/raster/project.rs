@@ -8,7 +8,8 @@ use super::cluster::Cluster;
 use super::cull::ClusterInView;
 use super::ids::Finish;
 use super::lanes::{
-    Floats, Ints, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three, two, vector_starts,
+    Floats, Ints, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three, two,
+    vector_starts,
 };
 use super::screen::{SAFE_BAND, UNITS_PER_PIXEL};
 use super::target::{Opacity, Target};
@@ -20,7 +21,12 @@ const MOST_VERTICES: usize = 256;
 const UNSAFE: i32 = 1 << 5;
 
 #[inline(always)]
-pub fn cluster<S: Simd>(simd: S, target: &mut Target<'_>, view: &ClusterInView<'_>, matrix: &Transform) {
+pub fn cluster<S: Simd>(
+    simd: S,
+    target: &mut Target<'_>,
+    view: &ClusterInView<'_>,
+    matrix: &Transform,
+) {
     let cluster = &view.cluster;
     make_room(simd, target, cluster.vertex_count());
     if view.footprint.needs_clip {
@@ -30,7 +36,8 @@ pub fn cluster<S: Simd>(simd: S, target: &mut Target<'_>, view: &ClusterInView<'
         snap(simd, target, at, transform(simd, cluster, at, matrix));
     }
     for at in vector_starts::<S>(cluster.triangle_count()) {
-        let fields = target.queues.snapped.triangles::<S>(cluster.corners(simd, at), ids(simd, view, at));
+        let fields =
+            target.queues.snapped.triangles::<S>(cluster.corners(simd, at), ids(simd, view, at));
         queue(simd, target, (fields, cluster.triangle_count() - at), opacity(view));
     }
     target.queues.snapped.len += cluster.vertex_count();
@@ -39,7 +46,12 @@ pub fn cluster<S: Simd>(simd: S, target: &mut Target<'_>, view: &ClusterInView<'
 /// For a cluster that may cross the near plane or the guard band.
 #[simd]
 #[inline(never)]
-fn with_clipping<S: Simd>(simd: S, target: &mut Target<'_>, view: &ClusterInView<'_>, matrix: &Transform) {
+fn with_clipping<S: Simd>(
+    simd: S,
+    target: &mut Target<'_>,
+    view: &ClusterInView<'_>,
+    matrix: &Transform,
+) {
     let (cluster, mut codes) = (&view.cluster, [0; MOST_VERTICES]);
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);
@@ -52,11 +64,15 @@ fn with_clipping<S: Simd>(simd: S, target: &mut Target<'_>, view: &ClusterInView
         let [a, b, c] = three!(corner => {
             Ints::<S>::from_fn(simd, |lane| codes[usize::from(numbers[lane].to_le_bytes()[corner])])
         });
-        let may_show = first_lanes(simd, cluster.triangle_count() - at) & (a & b & c & (UNSAFE - 1)).simd_eq(0);
+        let may_show = first_lanes(simd, cluster.triangle_count() - at)
+            & (a & b & c & (UNSAFE - 1)).simd_eq(0);
         let is_unsafe = ((a | b | c) & UNSAFE).simd_gt(0);
-        crossing.extend(set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])));
+        crossing.extend(
+            set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])),
+        );
         let safe = may_show & !is_unsafe;
-        let fields = target.queues.snapped.triangles::<S>(numbers.compress(safe), ids.compress(safe));
+        let fields =
+            target.queues.snapped.triangles::<S>(numbers.compress(safe), ids.compress(safe));
         queue(simd, target, (fields, safe.to_bitmask().count_ones() as usize), opacity(view));
     }
     target.queues.snapped.len += cluster.vertex_count();
@@ -71,7 +87,12 @@ fn with_clipping<S: Simd>(simd: S, target: &mut Target<'_>, view: &ClusterInView
         make_room(simd, target, outline.len());
         for at in vector_starts::<S>(outline.len()) {
             let point = |lane: usize| outline[(at + lane).min(outline.len() - 1)];
-            snap(simd, target, at, three!(axis => Floats::<S>::from_fn(simd, |lane| point(lane)[axis])));
+            snap(
+                simd,
+                target,
+                at,
+                three!(axis => Floats::<S>::from_fn(simd, |lane| point(lane)[axis])),
+            );
         }
         let pieces = outline.len().saturating_sub(2);
         for at in vector_starts::<S>(pieces) {
@@ -93,7 +114,12 @@ fn make_room<S: Simd>(simd: S, target: &mut Target<'_>, vertices: usize) {
 
 /// The vertices from `at` on, as x * w, y * w and w.
 #[inline(always)]
-fn transform<S: Simd>(simd: S, cluster: &Cluster<'_>, at: usize, matrix: &Transform) -> [Floats<S>; 3] {
+fn transform<S: Simd>(
+    simd: S,
+    cluster: &Cluster<'_>,
+    at: usize,
+    matrix: &Transform,
+) -> [Floats<S>; 3] {
     let [x, y, z] = cluster.positions(simd, at);
     three!(row => x * matrix[row][0] + y * matrix[row][1] + z * matrix[row][2] + matrix[row][3])
 }
@@ -118,7 +144,12 @@ fn opacity(view: &ClusterInView<'_>) -> Opacity {
 
 /// Queues the first `count` triangles of a vector, or all of them.
 #[inline(always)]
-fn queue<S: Simd>(simd: S, target: &mut Target<'_>, (fields, count): ([Ints<S>; 3], usize), opacity: Opacity) {
+fn queue<S: Simd>(
+    simd: S,
+    target: &mut Target<'_>,
+    (fields, count): ([Ints<S>; 3], usize),
+    opacity: Opacity,
+) {
     let unsorted = &mut target.queues.unsorted[opacity as usize];
     unsorted.push_first::<S>(&fields, count.min(lanes::<S>()));
     if unsorted.is_full() {
@@ -129,7 +160,10 @@ fn queue<S: Simd>(simd: S, target: &mut Target<'_>, (fields, count): ([Ints<S>; 
 #[inline(always)]
 fn code<S: Simd>(simd: S, target: &Target<'_>, [x, y, w]: [Floats<S>; 3]) -> Ints<S> {
     let (screen, rect, reach) = (target.scenery.screen, target.tile.rect, w * SAFE_BAND);
-    let is_safe = w.simd_ge(screen.near) & x.abs().simd_le(reach) & y.abs().simd_le(reach) & reach.simd_le(f32::MAX);
+    let is_safe = w.simd_ge(screen.near)
+        & x.abs().simd_le(reach)
+        & y.abs().simd_le(reach)
+        & reach.simd_le(f32::MAX);
     let [[left, right], [top, bottom]] = two!(axis => {
         // The tile's sides, moved out by enough to absorb the rounding here and in snapping.
         let side = |sample: i32| ((sample << screen.pitch_bits) - screen.centre[axis]) as f32;

@@ -2,7 +2,9 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Ints, MOST_LANES, Mask, first_lanes, four, load, three, to_float, two, widen};
+use super::lanes::{
+    Floats, Ints, MOST_LANES, Mask, first_lanes, four, load, three, to_float, two, widen,
+};
 use super::screen::{EDGE_LIMIT, Rect, Screen};
 use super::snapped::{Snapped, Waiting};
 use super::tile::Plane;
@@ -67,7 +69,8 @@ impl Grid {
     /// The first and the last sample of the tile within each triangle's box.
     #[inline(always)]
     pub fn sample_box<S: Simd>(&self, simd: S, corners: [&[Ints<S>; 3]; 2]) -> [[Ints<S>; 2]; 2] {
-        let (bits, almost): (_, Ints<S>) = (self.pitch_bits % 16, load(simd, &self.almost_a_sample, 0));
+        let (bits, almost): (_, Ints<S>) =
+            (self.pitch_bits % 16, load(simd, &self.almost_a_sample, 0));
         let last: [Ints<S>; 2] = two!(axis => load(simd, &self.last[axis], 0));
         [
             two!(axis => ((lowest(corners[axis]) + almost) >> bits).max(0)),
@@ -78,7 +81,12 @@ impl Grid {
 
 /// Sets up the queue's triangles from `at` on.
 #[inline(always)]
-pub fn triangles<S: Simd>(simd: S, grid: &Grid, (queue, vertices): (&Waiting, &Snapped), at: usize) -> Triangles<S> {
+pub fn triangles<S: Simd>(
+    simd: S,
+    grid: &Grid,
+    (queue, vertices): (&Waiting, &Snapped),
+    at: usize,
+) -> Triangles<S> {
     let corners = vertices.corners(simd, queue, at);
     let [x, y] = two!(axis => three!(corner => corners[corner][axis]));
     let depth: [Floats<S>; 3] = three!(corner => corners[corner][2].bitcast());

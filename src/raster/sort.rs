@@ -20,7 +20,8 @@ pub fn by_size<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
         let [x, y] = two!(axis => three!(corner => corners[corner][axis]));
         let [first, last] = target.grid.sample_box(simd, [&x, &y]);
         let extent = (last[0] - first[0]) | (last[1] - first[1]);
-        let is_missed = extent.simd_eq(0) & lies_outside::<S>(target.grid.units::<S>(first), [x, y]);
+        let is_missed =
+            extent.simd_eq(0) & lies_outside::<S>(target.grid.units::<S>(first), [x, y]);
         store(extent | (is_missed | !first_lanes(simd, count - at)).to_vector(), &mut extents, at);
     }
 
@@ -28,7 +29,8 @@ pub fn by_size<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
     for at in vector_starts::<S>(count) {
         let (queues, extent): (_, Ints<S>) = (&mut *target.queues, load(simd, &extents, at));
         let fields = three!(field => queues.unsorted[opacity as usize].load(simd, field, at));
-        let (others, is_other) = (&mut queues.others[opacity as usize], extent.simd_gt(tiny_side - 1));
+        let (others, is_other) =
+            (&mut queues.others[opacity as usize], extent.simd_gt(tiny_side - 1));
         queues.tiny.push::<S>(&fields, extent.simd_gt(-1) & !is_other);
         others.push::<S>(&fields, is_other);
         if others.is_full() {

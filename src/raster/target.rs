@@ -1,8 +1,8 @@
 //! One tile while it is being drawn, and the queues between its stages.
 
 use super::setup::Grid;
-use super::snapped::{Snapped, Waiting};
 use super::shade::{self, Scenery};
+use super::snapped::{Snapped, Waiting};
 use super::tile::Tile;
 use super::{Counters, fill};
 

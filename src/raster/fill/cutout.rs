@@ -8,8 +8,8 @@ use super::fragments::{self, Fragments};
 use super::runs::{Run, Scan};
 use super::table::Table;
 use crate::raster::lanes::{Ints, load, store, vector_starts};
-use crate::raster::target::Target;
 use crate::raster::shade::{Cells, LANES, Points, SPARE_PLACE, Surfaces, place};
+use crate::raster::target::Target;
 use crate::raster::tile::{Coordinates, Tile};
 
 /// Draws the first `count` of the queued runs.

@@ -11,10 +11,10 @@ use super::table::{Column, Table};
 use crate::raster::lanes::{
     Ints, MOST_LANES, Mask, first_lanes, highest_bit, lane_numbers, load, store, two, vector_starts,
 };
-use crate::raster::target::Target;
 use crate::raster::queue::Queue;
-use crate::raster::setup::{Triangles};
+use crate::raster::setup::Triangles;
 use crate::raster::snapped::MOST_WAITING;
+use crate::raster::target::Target;
 use crate::raster::tile::{BLOCK, BLOCK_BITS, BLOCKS_PER_STRIP, Owner, Plane, STRIPS, Tile};
 
 /// From a block's first sample to its last.

@@ -17,8 +17,8 @@ use fearless_simd_macros::simd;
 pub use tiny::{TINY_SIDE, tiny};
 
 use super::lanes::{lanes, vector_starts};
-use super::target::{Opacity, Target};
 use super::setup;
+use super::target::{Opacity, Target};
 
 /// The routes' working memory.
 #[derive(Default)]
@@ -38,7 +38,12 @@ pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
     target.queues.fill.runs.is_cutout = opacity == Opacity::CutOut;
     let count = target.queues.others[queue].len;
     for at in vector_starts::<S>(count) {
-        let triangles = &setup::triangles(simd, &target.grid, (&target.queues.others[queue], &target.queues.snapped), at);
+        let triangles = &setup::triangles(
+            simd,
+            &target.grid,
+            (&target.queues.others[queue], &target.queues.snapped),
+            at,
+        );
         let scratch = &mut target.queues.fill;
         scratch.table.set(triangles, at);
         scratch.table.len = count.min(at + lanes::<S>());

@@ -7,9 +7,9 @@ use fearless_simd_macros::simd;
 use super::cutout;
 use super::table::Table;
 use crate::raster::lanes::{Ints, Mask, four, store, three, two, vector_starts};
-use crate::raster::target::Target;
 use crate::raster::queue::Queue;
 use crate::raster::snapped::MOST_WAITING;
+use crate::raster::target::Target;
 use crate::raster::tile::{BLOCK_BITS, Blocks, Coordinates, Plane, Row, STRIPS, TILE_SIZE, Tile};
 
 const MOST_RUNS: usize = 512;

@@ -5,8 +5,8 @@ use fearless_simd::prelude::*;
 use super::rows::Crossings;
 use super::runs;
 use crate::raster::lanes::{Mask, lane_numbers, three};
-use crate::raster::target::Target;
 use crate::raster::setup::Triangles;
+use crate::raster::target::Target;
 use crate::raster::tile::{BLOCK, BLOCK_BITS};
 
 /// The sizes are where the two routes were measured to cost the same.

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use crate::raster::lanes::{store, three};
-use crate::raster::setup::{Triangles};
+use crate::raster::setup::Triangles;
 use crate::raster::snapped::MOST_WAITING;
 use crate::raster::tile::{Plane, map_plane};
 

@@ -8,10 +8,10 @@ use super::table::Column;
 use crate::raster::lanes::{
     Floats, Ints, highest_bit, load, store, three, to_float, two, vector_starts,
 };
-use crate::raster::target::Target;
 use crate::raster::setup::{self, Triangles};
-use crate::raster::snapped::MOST_WAITING;
 use crate::raster::shade::place;
+use crate::raster::snapped::MOST_WAITING;
+use crate::raster::target::Target;
 use crate::raster::tile::map_plane;
 
 pub const TINY_SIDE: i32 = 4;

@@ -48,7 +48,8 @@ pub fn tile<S: Simd, const SIDE: usize>(
         }
         for strip in set_bits(split & !crowded) {
             let (rows, [first, other]) = (tile.rows_of(strip, block), pairs[strip % STRIPS]);
-            let [this, that] = each!(id in 0 1 => i32x8::splat(simd, summed.of([first, other][id])));
+            let [this, that] =
+                each!(id in 0 1 => i32x8::splat(simd, summed.of([first, other][id])));
             let colours = by_row!(y => rows[y].ids(simd).simd_eq(first).select(this, that));
             write::<S, SIDE>(simd, &colours, gamma, strip, out);
         }
@@ -72,7 +73,8 @@ fn changes<S: Simd>(simd: S, tile: &Tile, strips: usize) -> [[u32; 2]; BLOCKS_PE
     let (none, blocks) = (i32x16::splat(simd, 0), i32x16::from_fn(simd, |block| block as i32));
     let (mut changed, mut expanded) = (none, none);
     for (strip, &bits) in tile.strips[..strips].iter().zip(&tile.expanded).rev() {
-        let (owners, bits) = (i32x16::simd_from(simd, strip.owner), i32x16::splat(simd, bits.into()));
+        let (owners, bits) =
+            (i32x16::simd_from(simd, strip.owner), i32x16::splat(simd, bits.into()));
         let is_new = owners.simd_ne(owners.shift_elements_right::<1>(-1)).to_vector();
         changed = changed + changed + ((is_new | (bits + bits) >> blocks) & 1);
         expanded = expanded + expanded + (bits >> blocks & 1);
@@ -130,7 +132,11 @@ fn write_cut_off(out: &mut [[u8; 3]], pixels: [u8; 32]) {
 }
 
 #[inline(always)]
-fn averaged<S: Simd, const SIDE: usize>(simd: S, rows: &[i32x8<S>; SIDE], gamma: &[u8; 256]) -> [u8; 32] {
+fn averaged<S: Simd, const SIDE: usize>(
+    simd: S,
+    rows: &[i32x8<S>; SIDE],
+    gamma: &[u8; 256],
+) -> [u8; 32] {
     let (mut red_blue, mut green) = (i32x8::splat(simd, 0), i32x8::splat(simd, 0));
     for &row in rows {
         red_blue += row & 0xff_00ff;

@@ -97,8 +97,7 @@ impl Points {
     #[inline(always)]
     pub fn vectors(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         let (count, surfaces) = (self.len.min(MOST_POINTS).div_ceil(LANES), self.surfaces);
-        (0..count)
-            .map(move |index| (index * LANES, usize::from(surfaces[index]) % MOST_SURFACES))
+        (0..count).map(move |index| (index * LANES, usize::from(surfaces[index]) % MOST_SURFACES))
     }
 
     /// Fills in the colours. All of the surfaces must have a texture, or none.
@@ -141,8 +140,7 @@ fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: 
     for (at, surface) in points.vectors() {
         let places: i32x16<S> = load(simd, &points.places, at);
         let x = to_float(places & (row - 1)) * cells.size + cells.first[0];
-        let y = to_float(places & (SPARE_PLACE - row)) * (cells.size / row as f32)
-            + cells.first[1];
+        let y = to_float(places & (SPARE_PLACE - row)) * (cells.size / row as f32) + cells.first[1];
         // With supersampling a pixel's centre may lie outside the triangle. It then gets a point on the edge.
         let [first, second, third] = three!(corner => {
             let [a, b, c] = &surfaces.table.weights[corner];
@@ -214,8 +212,7 @@ fn tint<S: Simd, const TEXTURED: bool>(simd: S, points: &mut Points, surfaces: &
         if table.is_graded[surface] != 0 {
             tint = three!(channel => change::<S>(&weights, &table.tint[channel], surface) + tint[channel]);
         }
-        let mut colour =
-            three!(channel => within(to_float(texel[channel]) * tint[channel], 255.0));
+        let mut colour = three!(channel => within(to_float(texel[channel]) * tint[channel], 255.0));
         if table.is_foggy[surface] != 0 {
             let share = change::<S>(&weights, &table.fog, surface) + table.fog[0][surface];
             let share = within(share, 1.0);
