@@ -94,19 +94,7 @@ impl Renderer {
         let finished_plan = dispatch!(level, simd => cull::plan(simd, stage, screen, purpose));
         let plan = &finished_plan;
         plan.bin(screen, bins);
-        let mut rows: Vec<Vec<&mut [T]>> =
-            bins.iter().map(|_| Vec::with_capacity(TILE_SIZE[1] / side)).collect();
-        let (width, [tile_width, tile_height]) =
-            (screen.size[0] as usize / side, TILE_SIZE.map(|size| size / side));
-        for (band, tiles) in
-            out.chunks_mut(width * tile_height).zip(rows.chunks_mut(plan.tiles_across))
-        {
-            for mut row in band.chunks_mut(width) {
-                for rows in tiles.iter_mut() {
-                    rows.extend(row.split_off_mut(..tile_width.min(row.len())));
-                }
-            }
-        }
+        let mut rows = rows_by_tile(out, screen.size[0] as usize / side, TILE_SIZE.map(|size| size / side));
         let mut total = Counters {
             draws_in_view: plan.draws_in_view,
             clusters_in_view: plan.clusters.len() as u64,
@@ -149,6 +137,20 @@ impl Renderer {
         each.into_iter().for_each(|counters| total += counters);
         (finished_plan, total)
     }
+}
+
+/// Cuts a picture of this width into each tile's rows.
+fn rows_by_tile<T>(out: &mut [T], width: usize, [tile_width, tile_height]: [usize; 2]) -> Vec<Vec<&mut [T]>> {
+    let mut tiles = Vec::new();
+    for band in out.chunks_mut(width * tile_height) {
+        let mut rests: Vec<_> = band.chunks_mut(width).collect();
+        for _ in 1..width.div_ceil(tile_width) {
+            let rows = rests.iter_mut().map(|rest| rest.split_off_mut(..tile_width).unwrap_or_default());
+            tiles.push(rows.collect());
+        }
+        tiles.push(rests);
+    }
+    tiles
 }
 
 fn resolve_tile(

@@ -7,11 +7,13 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8};
 
-use super::lanes::set_bits;
+use super::lanes::{set_bits, two};
 use super::screen::Rect;
 
 pub const BLOCK: usize = 8;
 pub const BLOCK_BITS: u32 = BLOCK.ilog2();
+/// From a block's first sample to its last.
+pub const SPAN: i32 = BLOCK as i32 - 1;
 pub const STRIPS: usize = 32;
 pub const BLOCKS_PER_STRIP: usize = 16;
 /// In samples. The bit budget in `screen` depends on it.
@@ -99,10 +101,12 @@ impl<V> Plane<V> {
     }
 }
 
-/// A triangle that has covered a block.
+/// A triangle that has covered a block, or two with one id that have between them.
 #[derive(Clone, Copy)]
 pub struct Owner {
-    pub plane: Plane<f32>,
+    pub planes: [Plane<f32>; 2],
+    /// The second plane holds where `a * x + b * y + c` is negative.
+    pub seam: [i32; 3],
     pub id: i32,
 }
 
@@ -139,7 +143,8 @@ impl Tile {
         self.rect = rect;
         let (depth, least, most) = (least_depth, least_depth, least_depth);
         self.owners.clear();
-        self.owners.push(Owner { plane: Plane { depth, least, most, ..Plane::default() }, id: 0 });
+        let planes = [Plane { depth, least, most, ..Plane::default() }; 2];
+        self.owners.push(Owner { planes, seam: [0; 3], id: 0 });
         self.expanded = [0; _];
         for strip in self.strips.iter_mut() {
             (strip.farthest, strip.nearest, strip.owner) = ([depth; _], [depth; _], [0; _]);
@@ -209,14 +214,21 @@ impl Tile {
     #[inline(always)]
     pub fn expand<S: Simd>(&mut self, simd: S, strip_index: usize, block: usize) {
         let strip = &mut self.strips[strip_index % STRIPS];
-        let Owner { plane, id } = self.owners[strip.owner[block] as usize];
-        let plane: Plane<f32x8<S>> = plane.splat(simd);
-        let [x, y] = Coordinates::float(simd, strip_index, block * BLOCK);
-        let (along, mut down) = (plane.along(x), y - plane.anchor[1]);
-        for row in &mut strip.rows[block * BLOCK..][..BLOCK] {
-            let depth: i32x8<S> = plane.depth_at(along, down).bitcast();
-            *row = Row { depth: depth.into(), id: [id; _] };
-            down += 1.0;
+        let &Owner { ref planes, seam: [a, b, c], id } = &self.owners[strip.owner[block] as usize];
+        let rows = &mut strip.rows[block * BLOCK..][..BLOCK];
+        if id == 0 {
+            rows.fill(Row { depth: [planes[0].depth.to_bits() as i32; _], id: [id; _] });
+        } else {
+            let planes: [Plane<f32x8<S>>; 2] = two!(side => planes[side].splat(simd));
+            let [x, y] = Coordinates::whole(simd, strip_index, block * BLOCK);
+            let (mut seam, mut y) = (x * a + y * b + c, y.to_float::<f32x8<S>>());
+            let along = two!(side => planes[side].along(x.to_float()));
+            for row in rows {
+                let [first, second] = two!(side => planes[side].depth_at(along[side], y - planes[side].anchor[1]));
+                let depth: i32x8<S> = seam.simd_lt(0).select(second, first).bitcast();
+                *row = Row { depth: depth.into(), id: [id; _] };
+                (seam, y) = (seam + b, y + 1.0);
+            }
         }
         strip.nearest[block] = f32::INFINITY;
         self.expanded[strip_index % STRIPS] |= 1 << block;

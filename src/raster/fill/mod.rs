@@ -55,6 +55,6 @@ pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
         }
     }
     target.queues.others[queue].len = 0;
-    large::find_runs(simd, target);
+    large::find_runs(simd, target, opacity == Opacity::Opaque);
     runs::draw(simd, target);
 }

@@ -3,12 +3,10 @@
 use fearless_simd::prelude::*;
 
 use crate::raster::lanes::{Floats, Ints, three, to_float};
-use crate::raster::tile::BLOCK;
+use crate::raster::tile::SPAN;
 
 /// In rows: far more than the rounding of a crossing that lies within the tile.
 const MARGIN: f32 = 1.0 / 64.0;
-/// From a strip's first column to its last.
-const SPAN: i32 = BLOCK as i32 - 1;
 
 /// For a triangle and a strip in each lane.
 pub struct Crossings<S: Simd> {
@@ -30,9 +28,15 @@ impl<S: Simd> Crossings<S> {
 
     /// No sample outside these rows is covered. They are a first and a last, counted from the row
     /// at whose first sample `edges` hold, and there are none if the last is the lower number.
+    /// `columns` are the first and the last of the triangle's box, counted from the strip's first.
     #[inline(always)]
-    pub fn touched(&self, edges: [Ints<S>; 3]) -> [Ints<S>; 2] {
-        self.between(three!(edge => edges[edge] + self.step_x[edge].max(0) * SPAN), MARGIN)
+    pub fn touched(&self, edges: [Ints<S>; 3], columns: [Ints<S>; 2]) -> [Ints<S>; 2] {
+        let (left, right) = (columns[0].max(0), columns[1].min(SPAN));
+        let highest = three!(edge => {
+            let step = self.step_x[edge];
+            edges[edge] + step * step.simd_lt(0).select(left, right)
+        });
+        self.between(highest, MARGIN)
     }
 
     /// Every sample of these rows is covered.

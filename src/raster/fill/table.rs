@@ -76,6 +76,27 @@ impl Table {
         map_plane!(self.planes, column => column[index % MOST_WAITING])
     }
 
+    /// Its steps in x and y, and its value at the tile's first sample.
+    #[inline(always)]
+    pub fn edge(&self, index: usize, edge: usize) -> [i32; 3] {
+        [&self.step_x, &self.step_y, &self.at_corner].map(|term| term[edge][index % MOST_WAITING])
+    }
+
+    /// If this triangle and the next have one id, an edge of each such that every sample is inside just one.
+    #[inline(always)]
+    pub fn seam_with_next(&self, index: usize) -> Option<[u8; 2]> {
+        if self.ids[index % MOST_WAITING] != self.ids[(index + 1) % MOST_WAITING] {
+            return None;
+        }
+        let mut matches = 0u32;
+        for (own, next) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (2, 0), (2, 1), (2, 2)] {
+            let ([a, b, c], [d, e, f]) = (self.edge(index, own), self.edge(index + 1, next));
+            matches |= u32::from(((a + d) | (b + e) | (!c ^ f)) == 0) << (4 * own + next);
+        }
+        let found = matches.checked_ilog2()? as u8;
+        Some([found / 4, found % 4])
+    }
+
     #[inline(always)]
     pub fn edges<S: Simd, V: SimdBase<S, Element = i32>>(&self, simd: S, index: usize) -> Edges<V> {
         let index = index % MOST_WAITING;
