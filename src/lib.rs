@@ -67,6 +67,7 @@ pub mod infer;
 #[doc(hidden)]
 pub mod inspect;
 mod limits;
+mod prefetch;
 #[doc(hidden)]
 pub mod protocol;
 #[doc(hidden)]

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use twox_hash::XxHash3_128;
 
 use super::mapping::Mapping;
+use crate::prefetch::prefetch;
 
 pub(super) type Stream = Box<dyn Read + Send>;
 
 /// How much a stream is asked for at a time.
 pub(super) const CHUNK_BYTES: usize = 256 << 10;
+const FETCH_AHEAD: usize = 4 << 10;
 
 #[derive(Clone)]
 pub(super) enum Held {
@@ -102,6 +104,11 @@ impl Source {
                 (&buffered.buffer[..], buffered.start)
             }
         };
+        // Each header says where the next one is, so without this a scan would wait for memory at every record.
+        prefetch(
+            bytes.as_ptr().wrapping_add(end + FETCH_AHEAD - count.min(FETCH_AHEAD)),
+            count.min(FETCH_AHEAD) / 64 + 1,
+        );
         &bytes[end - count..end]
     }
 

@@ -4,15 +4,15 @@
 //! a column each of x, y and z; a word of three vertex numbers for each triangle; the triangles' orders;
 //! and the index in the mesh of each vertex.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use fearless_simd::prelude::*;
 use smallvec::SmallVec;
 
 use super::grouping::Grouping;
 use super::lanes::{Floats, Ints, MOST_LANES, lanes, three};
-use super::prefetch::prefetch;
 use super::{Bounds, Mesh};
+use crate::prefetch::prefetch;
 
 pub const MOST_PER_CLUSTER: usize = 64;
 /// A mesh that has moved keeps its grouping until the clusters are this much looser.
@@ -21,7 +21,7 @@ const MOST_LOOSENING: f32 = 1.5;
 #[derive(Clone)]
 #[repr(C)]
 pub struct Clusters {
-    words: Box<[u32]>,
+    words: Vec<u32>,
     pub parts: SmallVec<[Part; 1]>,
 }
 
@@ -48,7 +48,10 @@ pub struct Cluster<'a> {
 /// The latest clusters made from scratch for a mesh that is sent again and again. Its versions share
 /// them, whichever thread draws them, and need only put their own vertices in.
 #[derive(Default)]
-pub struct Pattern(Mutex<Option<Arc<Original>>>);
+pub struct Pattern {
+    latest: Mutex<Option<Arc<Original>>>,
+    pub highest_index: OnceLock<u32>,
+}
 
 struct Original {
     clusters: Clusters,
@@ -58,7 +61,7 @@ struct Original {
 
 impl Clusters {
     pub fn new(mesh: &Mesh) -> Self {
-        let latest = || mesh.pattern()?.0.lock().ok();
+        let latest = || mesh.pattern()?.latest.lock().ok();
         if let Some(original) = latest().and_then(|latest| latest.clone())
             && original.triangulation.as_deref() == mesh.triangulation()
         {
@@ -84,7 +87,11 @@ impl Clusters {
 
     fn without_vertices(mesh: &Mesh, grouping: &Grouping) -> Self {
         let (table, mut orders) = (mesh.corners(), &grouping.orders[..]);
-        let mut words = Vec::with_capacity(orders.len() * 6 + MOST_LANES);
+        // Vertices on the rim of a cluster are in its neighbours too.
+        let vertex_guess = (mesh.vertices().count()
+            + orders.len() / 2 * usize::from(grouping.sizes.len() > 1))
+        .min(3 * orders.len());
+        let mut words = Vec::with_capacity(2 * orders.len() + 4 * vertex_guess + MOST_LANES);
         let mut parts = SmallVec::with_capacity(grouping.sizes.len());
         // For each vertex, the latest cluster to use it, over its number there.
         let mut seen = vec![0u32; mesh.vertices().count()];
@@ -111,7 +118,7 @@ impl Clusters {
             }
         }
         words.extend([0; MOST_LANES]);
-        Self { words: words.into(), parts }
+        Self { words, parts }
     }
 
     fn with_vertices(mut self, mesh: &Mesh) -> Self {

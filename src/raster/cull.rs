@@ -8,10 +8,10 @@ use super::cluster::Cluster;
 use super::footprint::{Footprint, Transforms, footprints};
 use super::ids::{Finish, Ids, Purpose};
 use super::lanes::{Floats, MOST_LANES, Transform, four, lanes, set_bits, three};
-use super::prefetch::prefetch;
 use super::screen::Screen;
 use super::tile::TILE_SIZE;
 use super::{Bounds, Mesh, Stage};
+use crate::prefetch::prefetch;
 
 pub struct ClusterInView<'a> {
     pub cluster: Cluster<'a>,

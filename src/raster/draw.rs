@@ -6,11 +6,11 @@ use fearless_simd_macros::simd;
 
 use super::cull::{Binned, ClusterInView, Plan};
 use super::ids::Finish;
-use super::prefetch::prefetch;
 use super::screen::Rect;
 use super::target::{Opacity, Target};
 use super::tile::Tile;
 use super::{occlusion, project, sort};
+use crate::prefetch::prefetch;
 
 /// How many clusters are fetched ahead of being drawn.
 const AHEAD: usize = 4;

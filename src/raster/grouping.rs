@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use super::Mesh;
 use super::cluster::MOST_PER_CLUSTER;
+use super::{Mesh, Triangle};
 
 /// Up to here, a mesh is cut up in the order in which it was sent.
 const MOST_UNSORTED: u32 = 2 * MOST_PER_CLUSTER as u32;
@@ -67,12 +67,25 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
                 .fold(0, |packed, axis| packed << 21 | u64::from((axis as u32).min(1023 * 341)))
         })
         .collect();
-    let mut keys = Vec::with_capacity(mesh.most_triangles() as usize);
-    for triangle in mesh.triangles() {
-        let centre: u64 = triangle.corners.iter().map(|&corner| cells[corner as usize]).sum();
+    // The halves of a quad are sorted as one, which halves the work and keeps them together.
+    let (mut units, mut triangles) = (Vec::new(), mesh.triangles().peekable());
+    units.reserve(mesh.most_triangles() as usize / 2);
+    while let Some(Triangle { order, corners }) = triangles.next() {
+        let centre: u64 = corners.iter().map(|&corner| cells[corner as usize]).sum();
         let spread = |axis: u32| SPREAD[(centre >> (21 * axis + 12)) as usize & 255] << axis;
-        keys.push((spread(0) | spread(1) | spread(2), triangle.order));
+        let follows =
+            |next: &Triangle| next.order == order + 1 && next.corners.contains(&corners[2]);
+        units.push((
+            spread(0) | spread(1) | spread(2),
+            order << 1 | u32::from(triangles.next_if(follows).is_some()),
+        ));
     }
-    radsort::sort_by_key(&mut keys, |&(code, _)| code);
+    radsort::sort_by_key(&mut units, |&(code, _)| code);
+    let (mut keys, mut count) = (vec![(0, 0); 2 * units.len()], 0);
+    for (code, unit) in units {
+        keys[count..count + 2].copy_from_slice(&[(code, unit >> 1), (code, (unit >> 1) + 1)]);
+        count += 1 + (unit & 1) as usize;
+    }
+    keys.truncate(count);
     keys
 }

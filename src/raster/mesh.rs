@@ -228,7 +228,13 @@ impl Mesh {
     /// As [`triangulate::table`].
     #[inline]
     pub(super) fn triangulation(&self) -> Option<&[[u32; 3]]> {
-        let make = || triangulate::table(&self.vertices, &self.polygons, self.extent().all_finite);
+        let make = || {
+            let find =
+                || self.polygons.indices.iter().fold(0, |highest, &index| index.max(highest));
+            let highest =
+                self.pattern().map_or_else(find, |it| *it.highest_index.get_or_init(find));
+            triangulate::table(&self.vertices, &self.polygons, highest, self.extent().all_finite)
+        };
         self.triangulation.get_or_init(make).as_deref()
     }
 

@@ -25,7 +25,6 @@ mod ids;
 mod lanes;
 mod mesh;
 mod occlusion;
-mod prefetch;
 mod project;
 mod queue;
 mod renderer;

@@ -60,8 +60,7 @@ impl<S: Simd> Test<S> {
     #[inline(always)]
     fn by_blocks(&self, tile: &mut Tile, index: usize, blocks: u64) -> bool {
         let (strip, [top, bottom]) = (&mut tile.strips[index % STRIPS], self.rows);
-        let bounds = f32x16::simd_from(self.simd, strip.farthest);
-        let open = bounds.simd_le(self.depth).to_bitmask() & blocks;
+        let open = u64::from(strip.open_to(f32x16::splat(self.simd, self.depth))) & blocks;
         if open & !u64::from(tile.expanded[index % STRIPS]) != 0 {
             return false;
         }

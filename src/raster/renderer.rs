@@ -94,7 +94,8 @@ impl Renderer {
         let finished_plan = dispatch!(level, simd => cull::plan(simd, stage, screen, purpose));
         let plan = &finished_plan;
         plan.bin(screen, bins);
-        let mut rows = rows_by_tile(out, screen.size[0] as usize / side, TILE_SIZE.map(|size| size / side));
+        let mut rows =
+            rows_by_tile(out, screen.size[0] as usize / side, TILE_SIZE.map(|size| size / side));
         let mut total = Counters {
             draws_in_view: plan.draws_in_view,
             clusters_in_view: plan.clusters.len() as u64,
@@ -140,12 +141,17 @@ impl Renderer {
 }
 
 /// Cuts a picture of this width into each tile's rows.
-fn rows_by_tile<T>(out: &mut [T], width: usize, [tile_width, tile_height]: [usize; 2]) -> Vec<Vec<&mut [T]>> {
+fn rows_by_tile<T>(
+    out: &mut [T],
+    width: usize,
+    [tile_width, tile_height]: [usize; 2],
+) -> Vec<Vec<&mut [T]>> {
     let mut tiles = Vec::new();
     for band in out.chunks_mut(width * tile_height) {
         let mut rests: Vec<_> = band.chunks_mut(width).collect();
         for _ in 1..width.div_ceil(tile_width) {
-            let rows = rests.iter_mut().map(|rest| rest.split_off_mut(..tile_width).unwrap_or_default());
+            let rows =
+                rests.iter_mut().map(|rest| rest.split_off_mut(..tile_width).unwrap_or_default());
             tiles.push(rows.collect());
         }
         tiles.push(rests);

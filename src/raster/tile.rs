@@ -5,7 +5,7 @@
 //! triangle cuts into it. So clearing, and the inside of a large triangle, cost next to nothing.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8};
+use fearless_simd::{f32x8, f32x16, i32x8};
 
 use super::lanes::{set_bits, two};
 use super::screen::Rect;
@@ -44,6 +44,16 @@ pub struct Strip {
     pub nearest: [f32; BLOCKS_PER_STRIP],
     /// For each block that is not expanded, an index into [`Tile::owners`].
     pub owner: [i32; BLOCKS_PER_STRIP],
+}
+
+impl Strip {
+    /// A bit for each block that may have a sample no nearer than `depth`, a depth for each block.
+    #[inline(always)]
+    pub fn open_to<S: Simd>(&self, depth: f32x16<S>) -> u16 {
+        let (near, bounds) =
+            (depth.split(), f32x16::simd_from(depth.token(), self.farthest).split());
+        (bounds.0.simd_le(near.0).to_bitmask() | bounds.1.simd_le(near.1).to_bitmask() << 8) as u16
+    }
 }
 
 /// A bit for each block, by strip.
@@ -224,7 +234,8 @@ impl Tile {
             let (mut seam, mut y) = (x * a + y * b + c, y.to_float::<f32x8<S>>());
             let along = two!(side => planes[side].along(x.to_float()));
             for row in rows {
-                let [first, second] = two!(side => planes[side].depth_at(along[side], y - planes[side].anchor[1]));
+                let [first, second] =
+                    two!(side => planes[side].depth_at(along[side], y - planes[side].anchor[1]));
                 let depth: i32x8<S> = seam.simd_lt(0).select(second, first).bitcast();
                 *row = Row { depth: depth.into(), id: [id; _] };
                 (seam, y) = (seam + b, y + 1.0);

@@ -8,10 +8,15 @@ use super::{Polygons, Topology, Vertices};
 pub const LEFT_OUT: [u32; 3] = [u32::MAX; 3];
 
 /// Each triangle's vertices, by its order. `None` if the polygons are already just that.
-/// `all_finite` spares a look at each corner.
-pub fn table(vertices: &Vertices, polygons: &Polygons, all_finite: bool) -> Option<Vec<[u32; 3]>> {
+/// `highest_index` and `all_finite` spare a look at each corner.
+pub fn table(
+    vertices: &Vertices,
+    polygons: &Polygons,
+    highest_index: u32,
+    all_finite: bool,
+) -> Option<Vec<[u32; 3]>> {
     let (each, count) = (polygons.most_triangles_each(), vertices.count() as u32);
-    let all_in_range = polygons.indices.iter().fold(true, |all, &index| all & (index < count));
+    let all_in_range = highest_index < count;
     if each == 0 || (each == 1 && all_finite && all_in_range) {
         return None;
     }

@@ -7,10 +7,10 @@ use fearless_simd_macros::simd;
 use super::fragments::{self, Fragments};
 use super::runs::{Run, Scan};
 use super::table::Table;
-use crate::raster::lanes::{Ints, load, store, vector_starts};
+use crate::raster::lanes::{Ints, load, store, two, vector_starts};
 use crate::raster::shade::{Cells, LANES, Points, SPARE_PLACE, Surfaces, place};
 use crate::raster::target::Target;
-use crate::raster::tile::{Coordinates, Tile};
+use crate::raster::tile::{BLOCK, Coordinates, Tile};
 
 /// Draws the first `count` of the queued runs.
 #[simd]
@@ -29,15 +29,20 @@ pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>, count: usize) {
         let run = Run::unpack(word);
         let mut scan = Scan::new(simd, table, run);
         let [columns, _] = Coordinates::whole(simd, run.strip, 0);
-        for y in run.top..run.bottom + 1 {
+        for top in (run.top..run.bottom + 1).step_by(BLOCK) {
             let is_new = std::mem::replace(&mut last_triangle, run.triangle) != run.triangle;
-            let start = points.begin(simd, run.triangle, is_new);
-            let (lost, depth) = scan.test(&tile.strips[run.strip].rows[y]);
-            let places: i32x8<S> = columns + place(0, y as i32);
-            store(places.compress(!lost), &mut points.places, start);
-            // The colours are free to hold the depths.
-            store(depth.compress(!lost), &mut points.colours, start);
-            points.len = start + (!lost).to_bitmask().count_ones() as usize;
+            let mut end = points.begin(simd, run.triangle, is_new);
+            let mut places: i32x8<S> = columns + place(0, top as i32);
+            for row in &tile.strips[run.strip].rows[top..(top + BLOCK).min(run.bottom + 1)] {
+                let (lost, depth) = scan.test(row);
+                let kept = two!(field => [places, depth][field].compress(!lost));
+                store(kept[0], &mut points.places, end);
+                // The colours are free to hold the depths.
+                store(kept[1], &mut points.colours, end);
+                (places, end) =
+                    (places + place(0, 1), end + (!lost).to_bitmask().count_ones() as usize);
+            }
+            points.len = end;
             if points.is_full() {
                 keep_opaque(simd, (points, surfaces, cells), table, (fragments, tile));
             }

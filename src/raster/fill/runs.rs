@@ -1,7 +1,7 @@
 //! The depth test on runs, 8 samples at a time. A run is the rows of one strip that one triangle may cover.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8, mask32x8};
+use fearless_simd::{f32x8, f32x16, i32x8, mask32x8};
 use fearless_simd_macros::simd;
 
 use super::cutout;
@@ -61,27 +61,43 @@ pub fn push<S: Simd>(simd: S, target: &mut Target<'_>, runs: Ints<S>, keep: Mask
 #[inline(never)]
 pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>) {
     let super::Scratch { table, runs, .. } = &mut target.queues.fill;
-    let count = std::mem::take(&mut runs.queue.len);
-    expand_blocks(simd, target.tile, runs, count);
+    let count = prepare_blocks(simd, target.tile, table, runs);
     if runs.is_cutout {
         return cutout::draw(simd, target, count);
     }
     draw_opaque(simd, target.tile, table, &runs.queue.fields[0][..count]);
 }
 
+/// Drops the runs that are hidden, and expands the blocks of the rest. Returns how many those are.
 #[inline(always)]
-fn expand_blocks<S: Simd>(simd: S, tile: &mut Tile, runs: &mut Runs, count: usize) {
+fn prepare_blocks<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &mut Runs) -> usize {
+    let count = std::mem::take(&mut runs.queue.len);
     let (one, notes) = (Ints::<S>::splat(simd, 1), &mut runs.blocks.fields[0]);
     for at in vector_starts::<S>(count) {
         let words = runs.queue.load(simd, 0, at);
         let [top, bottom] = two!(end => words >> (16 + 8 * end + BLOCK_BITS) & 15);
         store((((one + one) << bottom) - (one << top)) << 16 | words >> 8 & 255, notes, at);
     }
-    let mut wanted: Blocks = [0; _];
-    for &note in &notes[..count] {
-        wanted[note as usize % STRIPS] |= (note >> 16) as u16;
+    let (mut wanted, mut kept): (Blocks, _) = ([0; _], 0);
+    if tile.owners.len() > 1 {
+        let ([words], strips) = (&mut runs.queue.fields, &*tile.strips);
+        for (index, &note) in notes[..count].iter().enumerate() {
+            let Run { triangle, strip, .. } = Run::unpack(&words[index]);
+            // Rows of a block that stays whole may still be drawn, but nothing reads them.
+            let open = strips[strip].open_to(f32x16::splat(simd, table.planes.most[triangle]))
+                & (note >> 16) as u16;
+            wanted[strip] |= open;
+            words[kept % MOST_RUNS] = words[index];
+            kept += usize::from(open != 0);
+        }
+    } else {
+        notes[..count]
+            .iter()
+            .for_each(|&note| wanted[note as usize % STRIPS] |= (note >> 16) as u16);
+        kept = count;
     }
     tile.expand_all(simd, &wanted);
+    kept
 }
 
 #[simd]

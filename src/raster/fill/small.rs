@@ -30,7 +30,8 @@ pub fn find_runs<S: Simd>(
     let (indices, mut strip) = (lane_numbers(simd) + at as i32, first[0] >> BLOCK_BITS);
     let mut edges = three!(edge => at_first[edge] - step_x[edge] * (first[0] & (BLOCK as i32 - 1)));
     for _ in 0..=(((last[0] >> BLOCK_BITS) - strip) & live.to_vector()).reduce_max() {
-        let [top, bottom] = crossings.touched(edges, [first[0] - (strip << BLOCK_BITS), last[0] - (strip << BLOCK_BITS)]);
+        let [top, bottom] = crossings
+            .touched(edges, [first[0] - (strip << BLOCK_BITS), last[0] - (strip << BLOCK_BITS)]);
         let run = runs::pack::<S>(indices, strip, [first[1] + top, first[1] + bottom]);
         runs::push(simd, target, run, live & !top.simd_gt(bottom));
         live &= strip.simd_lt(last[0] >> BLOCK_BITS);

@@ -89,7 +89,8 @@ impl Table {
             return None;
         }
         let mut matches = 0u32;
-        for (own, next) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (2, 0), (2, 1), (2, 2)] {
+        for (own, next) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (2, 0), (2, 1), (2, 2)]
+        {
             let ([a, b, c], [d, e, f]) = (self.edge(index, own), self.edge(index + 1, next));
             matches |= u32::from(((a + d) | (b + e) | (!c ^ f)) == 0) << (4 * own + next);
         }

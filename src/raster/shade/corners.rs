@@ -2,8 +2,8 @@
 
 use super::Scenery;
 use super::surface::{Column, MOST_SURFACES};
+use crate::prefetch::prefetch;
 use crate::raster::Vertices;
-use crate::raster::prefetch::prefetch;
 use crate::raster::texture::Pyramid;
 
 /// By corner, then component.

@@ -10,7 +10,7 @@ use fearless_simd_macros::simd;
 
 use super::sampler::{self, LANES, Taps, to_float};
 use super::surface::{MOST_SURFACES, Ramp, Surfaces};
-use crate::raster::lanes::{load, store, three, two};
+use crate::raster::lanes::{lanes, load, store, three, two, vector_starts};
 use crate::raster::screen::{Rect, Screen, UNITS_PER_PIXEL};
 use crate::raster::tile::{BLOCK, TILE_SIZE};
 
@@ -187,13 +187,15 @@ fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
 fn filter<S: Simd, const IN_COLOUR: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
     for (at, surface) in points.vectors() {
         let Some(texture) = surfaces.textures[surface] else { continue };
-        let texels = sampler::fetch(simd, texture, &points.taps[0][at..][..LANES]);
-        let fractions = two!(axis => load(simd, &points.taps[1 + axis], at));
-        let [red_blue, green_alpha] = sampler::blend::<S>(texels, fractions);
-        if IN_COLOUR {
-            store(red_blue, &mut points.taps[0], at);
+        for at in vector_starts::<S>(LANES).map(|start| at + start) {
+            let texels = sampler::fetch(simd, texture, &points.taps[0][at..][..lanes::<S>()]);
+            let fractions = two!(axis => load(simd, &points.taps[1 + axis], at));
+            let [red_blue, green_alpha] = sampler::blend::<S>(texels, fractions);
+            if IN_COLOUR {
+                store(red_blue, &mut points.taps[0], at);
+            }
+            store(green_alpha, &mut points.taps[1], at);
         }
-        store(green_alpha, &mut points.taps[1], at);
     }
 }
 

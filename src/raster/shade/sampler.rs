@@ -1,7 +1,7 @@
 //! Bilinear samples from the nearest mipmap level.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16, u8x64, u16x32, u64x8};
+use fearless_simd::{f32x16, i32x16, u8x64};
 
 use crate::raster::lanes::{four, two};
 use crate::raster::texture::{Pyramid, first_row};
@@ -45,13 +45,15 @@ pub fn taps<S: Simd>(
 
 /// The upper left and right texels, and the lower.
 #[inline(always)]
-pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [u16x32<S>; 4] {
-    let lower = &texture.texels[texture.size[0] as usize + 2..];
-    let rows = [&texture.texels[..lower.len()], lower];
+pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [S::u16s; 4] {
+    // Of one length, so that one check of an address serves all four.
+    let pitch = texture.size[0] as usize + 2;
+    let len = texture.texels.len() - pitch - 1;
+    let rows = [0, 1, pitch, pitch + 1].map(|start| &texture.texels[start..][..len]);
     let [upper, lower] = two!(row => {
-        let [even, odd] = two!(parity => u64x8::from_fn(simd, |lane| {
+        let [even, odd] = two!(parity => S::u64s::from_fn(simd, |lane| {
             let address = addresses[2 * lane + parity] as u32 as usize;
-            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&rows[row][address..address + 2]))
+            bytemuck::cast([rows[2 * row][address], rows[2 * row + 1][address]])
         }));
         let low_half = u64::from(u32::MAX);
         [even & low_half | odd << 32, even >> 32 | odd & !low_half]
@@ -61,7 +63,7 @@ pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [u16x32<
 
 /// Red and blue, then green and alpha, as the 16-bit halves of each lane.
 #[inline(always)]
-pub fn blend<S: Simd>(texels: [u16x32<S>; 4], fractions: [i32x16<S>; 2]) -> [i32x16<S>; 2] {
+pub fn blend<S: Simd>(texels: [S::u16s; 4], fractions: [S::i32s; 2]) -> [S::i32s; 2] {
     let [across, down] = two!(axis => fractions[axis].bitcast());
     let halves = [four!(texel => texels[texel] & 255), four!(texel => texels[texel] >> 8)];
     two!(half => {
@@ -71,6 +73,6 @@ pub fn blend<S: Simd>(texels: [u16x32<S>; 4], fractions: [i32x16<S>; 2]) -> [i32
 }
 
 #[inline(always)]
-fn mix<S: Simd>(a: u16x32<S>, b: u16x32<S>, weight: u16x32<S>) -> u16x32<S> {
-    (a * (u16x32::splat(a.token(), 256) - weight) + b * weight + 128) >> 8
+fn mix<S: Simd>(a: S::u16s, b: S::u16s, weight: S::u16s) -> S::u16s {
+    (a * (S::u16s::splat(a.token(), 256) - weight) + b * weight + 128) >> 8
 }

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16};
 
-use super::strips::Strips;
+use super::strips::{Shape, Strips};
 use crate::raster::fill::runs;
 use crate::raster::fill::table::Table;
 use crate::raster::lanes::{Ints, first_lanes, highest_bit, two, vector_starts};
@@ -12,13 +12,15 @@ use crate::raster::snapped::MOST_WAITING;
 use crate::raster::target::Target;
 use crate::raster::tile::{BLOCK, BLOCK_BITS, Owner, Plane, SPAN, STRIPS, Tile};
 
-const MOST_PARTS: usize = 512;
+const MOST_PARTS: usize = 256;
 
 /// A run, and a bit for each of its blocks that needs its rows tested.
 pub type Parts = Queue<2, MOST_PARTS>;
 
-pub fn has_room(parts: &Parts, shapes: usize) -> bool {
-    parts.len + shapes * 2 * STRIPS < MOST_PARTS
+/// For another shape.
+#[inline(always)]
+pub fn has_room(parts: &Parts) -> bool {
+    parts.len + 2 * STRIPS < MOST_PARTS
 }
 
 /// A plane at one corner of each block of a strip.
@@ -33,7 +35,8 @@ impl<S: Simd> AtCorner<S> {
     /// Depth is monotonic in x and in y, rounding included, so its extremes lie at corners.
     #[inline(always)]
     fn new(simd: S, plane: &Plane<f32>, is_nearest: bool) -> Self {
-        let [column, row] = two!(axis => if (plane.slope[axis] > 0.0) == is_nearest { SPAN as f32 } else { 0.0 });
+        let [column, row] =
+            two!(axis => if (plane.slope[axis] > 0.0) == is_nearest { SPAN as f32 } else { 0.0 });
         let down = f32x16::from_fn(simd, |block| (block * BLOCK) as f32) + row - plane.anchor[1];
         Self { plane: plane.splat(simd), column, down }
     }
@@ -51,24 +54,27 @@ pub fn sort<S: Simd, const COUNT: usize>(
     simd: S,
     tile: &mut Tile,
     table: &Table,
-    strips: &Strips,
+    (shape, strips): (&Shape, &Strips),
     parts: &mut Parts,
 ) {
-    let first = strips.shape.first % MOST_WAITING;
+    let first = shape.first % MOST_WAITING;
     let planes = two!(member => table.plane(first + member % COUNT));
     let [near, far] = two!(end => two!(member => AtCorner::new(simd, &planes[member], end == 0)));
     let (index, none) = (i32x16::splat(simd, tile.owners.len() as i32), f32x16::splat(simd, 0.0));
-    let mut x = f32x16::splat(simd, (strips.left * BLOCK) as i32 as f32);
+    let mut x = f32x16::splat(simd, (shape.strips.start * BLOCK) as i32 as f32);
     let (mut ever_taken, mut count) = (0, parts.len);
 
-    for (at, strip) in tile.strips[strips.left..=strips.right].iter_mut().enumerate() {
-        let nearest = if COUNT == 1 { near[0].depth(x) } else { near[0].depth(x).max(near[1].depth(x)) };
+    for (at, strip) in tile.strips[shape.strips.clone()].iter_mut().enumerate() {
+        let nearest =
+            if COUNT == 1 { near[0].depth(x) } else { near[0].depth(x).max(near[1].depth(x)) };
         let old_farthest = f32x16::simd_from(simd, strip.farthest);
-        let mut open = nearest.simd_ge(old_farthest).to_bitmask() as i32;
+        let mut open = i32::from(strip.open_to(nearest));
         if strips.covered[at] != 0 {
-            let farthest = if COUNT == 1 { far[0].depth(x) } else { far[0].depth(x).min(far[1].depth(x)) };
+            let farthest =
+                if COUNT == 1 { far[0].depth(x) } else { far[0].depth(x).min(far[1].depth(x)) };
             let covered = mask32x16::from_bitmask(simd, strips.covered[at] as u64);
-            let (farthest, old_nearest) = (covered.select(farthest, none), f32x16::simd_from(simd, strip.nearest));
+            let (farthest, old_nearest) =
+                (covered.select(farthest, none), f32x16::simd_from(simd, strip.nearest));
             let taken = farthest.simd_gt(old_nearest);
             // Each only grows. A select on the old value would compile to a masked store, which is slow on AMD.
             strip.farthest = farthest.max(old_farthest).into();
@@ -79,14 +85,15 @@ pub fn sort<S: Simd, const COUNT: usize>(
         }
         for member in 0..COUNT {
             let ([runs, blocks], open) = (&mut parts.fields, open & strips.touched[member][at]);
-            (runs[count % MOST_PARTS], blocks[count % MOST_PARTS]) = (strips.runs[member][at], open);
+            (runs[count % MOST_PARTS], blocks[count % MOST_PARTS]) =
+                (strips.runs[member][at], open);
             count += usize::from(open != 0);
         }
         x += BLOCK as f32;
     }
     parts.len = count;
     if ever_taken != 0 {
-        let seam = strips.shape.seam.map_or([0; 3], |[edge, _]| table.edge(first, edge.into()));
+        let seam = shape.seam.map_or([0; 3], |[edge, _]| table.edge(first, edge.into()));
         tile.owners.push(Owner { planes, seam, id: table.ids[first] });
     }
 }
@@ -96,7 +103,8 @@ pub fn sort<S: Simd, const COUNT: usize>(
 pub fn queue_runs<S: Simd>(simd: S, target: &mut Target<'_>) {
     let count = std::mem::take(&mut target.queues.fill.large.parts.len);
     for at in vector_starts::<S>(count) {
-        let [whole, blocks]: [Ints<S>; 2] = two!(field => target.queues.fill.large.parts.load(simd, field, at));
+        let [whole, blocks]: [Ints<S>; 2] =
+            two!(field => target.queues.fill.large.parts.load(simd, field, at));
         let (top, bottom) = (whole >> 16 & 255, whole >> 24);
         let mut blocks = blocks & first_lanes(simd, count - at).to_vector();
         loop {

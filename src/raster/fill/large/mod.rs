@@ -19,9 +19,6 @@ use crate::raster::setup::Triangles;
 use crate::raster::snapped::MOST_WAITING;
 use crate::raster::target::Target;
 
-/// Shapes that are all measured before any is drawn, so that their work overlaps.
-const GROUP: usize = 4;
-
 pub struct Scratch {
     /// Each triangle's index in the table, under the bits of its depth.
     keys: Queue<1, { MOST_WAITING + MOST_LANES }>,
@@ -29,7 +26,7 @@ pub struct Scratch {
     boxes: Column<i32>,
     /// By index: which of its edges it shares with which of the next triangle's.
     seams: Column<Option<[u8; 2]>>,
-    strips: [Strips; GROUP],
+    strips: Strips,
     parts: Parts,
 }
 
@@ -57,7 +54,8 @@ impl Scratch {
         let (mut next, mut kept) = (0, 0);
         while next < count {
             let index = index_of(keys[next]);
-            let has_neighbour = may_pair && next + 1 < count && index_of(keys[next + 1]) == index + 1;
+            let has_neighbour =
+                may_pair && next + 1 < count && index_of(keys[next + 1]) == index + 1;
             self.seams[index] = if has_neighbour { table.seam_with_next(index) } else { None };
             keys[kept] = keys[next];
             (next, kept) = (next + 1 + usize::from(self.seams[index].is_some()), kept + 1);
@@ -76,25 +74,25 @@ fn index_of(key: i32) -> usize {
 pub fn find_runs<S: Simd>(simd: S, target: &mut Target<'_>, is_opaque: bool) {
     let super::Scratch { table, large, .. } = &mut target.queues.fill;
     target.counters.large_triangles += large.keys.len as u64;
-    let mut count = large.pair_up(table, is_opaque);
+    let count = large.pair_up(table, is_opaque);
     // They are taken nearest first, so that the front of a solid hides the blocks of its back.
     large.keys.fields[0][..count].sort_unstable();
-    while count > 0 {
+    for at in (0..count).rev() {
         let super::Scratch { table, large, .. } = &mut target.queues.fill;
-        let group = &large.keys.fields[0][count.saturating_sub(GROUP)..count];
-        for (&key, strips) in group.iter().rev().zip(&mut large.strips) {
-            let shape = Shape { first: index_of(key), seam: large.seams[index_of(key)] };
-            strips.measure(simd, (table, &large.boxes), shape, is_opaque);
+        let first = index_of(large.keys.fields[0][at]);
+        let shape = Shape::new(first, large.seams[first], &large.boxes);
+        if shape.is_hidden(simd, table, target.tile) {
+            continue;
         }
-        for strips in &large.strips[..group.len()] {
-            match strips.shape.seam {
-                Some(_) => blocks::sort::<S, 2>(simd, target.tile, table, strips, &mut large.parts),
-                None => blocks::sort::<S, 1>(simd, target.tile, table, strips, &mut large.parts),
-            }
+        large.strips.measure(simd, table, &shape, is_opaque);
+        let (found, parts) = ((&shape, &large.strips), &mut large.parts);
+        match shape.seam {
+            Some(_) => blocks::sort::<S, 2>(simd, target.tile, table, found, parts),
+            None => blocks::sort::<S, 1>(simd, target.tile, table, found, parts),
         }
-        count -= group.len();
-        if count == 0 || !blocks::has_room(&large.parts, GROUP) {
+        if !blocks::has_room(parts) {
             blocks::queue_runs(simd, target);
         }
     }
+    blocks::queue_runs(simd, target);
 }

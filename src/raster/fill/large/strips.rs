@@ -1,71 +1,94 @@
 //! Which blocks of each strip a large triangle, or a pair, touches and covers. Each lane is a strip.
 
+use std::ops::Range;
+
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use crate::raster::fill::rows::Crossings;
 use crate::raster::fill::runs;
 use crate::raster::fill::table::{Column, Table};
-use crate::raster::lanes::{Ints, lane_numbers, load, store, three, two, vector_starts};
+use crate::raster::lanes::{Ints, bit_range, lane_numbers, load, store, three, two, vector_starts};
 use crate::raster::screen::EDGE_LIMIT;
 use crate::raster::snapped::MOST_WAITING;
-use crate::raster::tile::{BLOCK, BLOCK_BITS, BLOCKS_PER_STRIP, SPAN, STRIPS};
+use crate::raster::tile::{BLOCK, BLOCK_BITS, BLOCKS_PER_STRIP, SPAN, STRIPS, Tile};
 
 /// A triangle or a pair.
-#[derive(Clone, Copy, Default)]
 pub struct Shape {
     /// An index into the table. The second of a pair follows it.
     pub first: usize,
     /// The edge of each of a pair along which they meet.
     pub seam: Option<[u8; 2]>,
+    /// By triangle: the first column and the last, the first row and the last.
+    boxes: [[u8; 4]; 2],
+    pub strips: Range<usize>,
+    /// The first and the last.
+    rows: [u8; 2],
+}
+
+impl Shape {
+    #[inline(always)]
+    pub fn new(first: usize, seam: Option<[u8; 2]>, boxes: &Column<i32>) -> Self {
+        let [a, b] = [first, first + usize::from(seam.is_some())]
+            .map(|index| boxes[index % MOST_WAITING].to_le_bytes());
+        let strips = usize::from(a[0].min(b[0])) / BLOCK..usize::from(a[1].max(b[1])) / BLOCK + 1;
+        Self { first, seam, boxes: [a, b], strips, rows: [a[2].min(b[2]), a[3].max(b[3])] }
+    }
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        1 + usize::from(self.seam.is_some())
+    }
+
+    /// Whether every block of its box is nearer than any of its corners.
+    #[inline(always)]
+    pub fn is_hidden<S: Simd>(&self, simd: S, table: &Table, tile: &Tile) -> bool {
+        let [a, b] = [0, self.count() - 1].map(|member| table.plane(self.first + member).most);
+        let (nearest, mut open) = (f32x16::splat(simd, a).max(b), 0);
+        for strip in &tile.strips[self.strips.clone()] {
+            open |= strip.open_to(nearest);
+        }
+        let [top, bottom] = self.rows.map(|row| usize::from(row) / BLOCK);
+        u64::from(open) & bit_range(top, bottom) == 0
+    }
 }
 
 #[derive(Default)]
 #[repr(C, align(64))]
 pub struct Strips {
-    /// By triangle, for each strip from `left` on: its run, and a bit for each block that it may touch.
+    /// By triangle, for each strip of the shape: its run, and a bit for each block that it may touch.
     pub runs: [[i32; STRIPS]; 2],
     pub touched: [[i32; STRIPS]; 2],
     /// A bit for each block that the shape covers.
     pub covered: [i32; STRIPS],
-    pub shape: Shape,
-    pub left: usize,
-    pub right: usize,
 }
 
 impl Strips {
     #[inline(always)]
-    pub fn measure<S: Simd>(
-        &mut self,
-        simd: S,
-        (table, boxes): (&Table, &Column<i32>),
-        shape: Shape,
-        is_opaque: bool,
-    ) {
-        let count = 1 + usize::from(shape.seam.is_some());
-        let [one, other] = [0, count - 1].map(|member| boxes[(shape.first + member) % MOST_WAITING].to_le_bytes());
-        (self.left, self.right) = (usize::from(one[0].min(other[0])) / BLOCK, usize::from(one[1].max(other[1])) / BLOCK);
-        (self.shape, self.covered) = (shape, [-i32::from(is_opaque); _]);
-        let rows = [one[2].min(other[2]), one[3].max(other[3])];
-        for (member, own) in [one, other].into_iter().enumerate().take(count) {
-            self.measure_member(simd, table, member, own, rows);
+    pub fn measure<S: Simd>(&mut self, simd: S, table: &Table, shape: &Shape, is_opaque: bool) {
+        self.covered = [-i32::from(is_opaque); _];
+        for member in 0..shape.count() {
+            self.measure_member(simd, table, shape, member);
         }
     }
 
-    /// `own` is the member's box, and `rows` the first and the last of the shape.
     #[inline(always)]
-    fn measure_member<S: Simd>(&mut self, simd: S, table: &Table, member: usize, own: [u8; 4], rows: [u8; 2]) {
-        let (index, seam) = (self.shape.first + member, self.shape.seam.map(|seam| usize::from(seam[member])));
+    fn measure_member<S: Simd>(&mut self, simd: S, table: &Table, shape: &Shape, member: usize) {
+        let (index, own, rows) = (shape.first + member, shape.boxes[member], shape.rows);
+        let seam = shape.seam.map(|seam| usize::from(seam[member]));
         let [top, bottom] = two!(end => Ints::<S>::splat(simd, rows[end].into()));
         let edges = table.edges::<S, Ints<S>>(simd, index);
         let crossings = Crossings::new(simd, edges.step_x, edges.step_y, bottom - top);
         // Whatever lies beyond the seam, the other triangle covers as far as its own edges reach.
         let least = three!(edge => if seam == Some(edge) { EDGE_LIMIT as i32 } else { i32::MIN });
-        for at in vector_starts::<S>(self.right - self.left + 1) {
-            let strips = lane_numbers(simd) + (at + self.left) as i32;
+        for at in vector_starts::<S>(shape.strips.len()) {
+            let strips = lane_numbers(simd) + (at + shape.strips.start) as i32;
             let at_top = edges.at(strips << BLOCK_BITS, top);
-            let columns = two!(end => Ints::<S>::splat(simd, own[end].into()) - (strips << BLOCK_BITS));
+            let columns =
+                two!(end => Ints::<S>::splat(simd, own[end].into()) - (strips << BLOCK_BITS));
             let [first, last] = crossings.touched(at_top, columns);
-            let (first, last) = ((top + first).max(i32::from(own[2])), (top + last).min(i32::from(own[3])));
+            let (first, last) =
+                ((top + first).max(i32::from(own[2])), (top + last).min(i32::from(own[3])));
             let is_missed = first.simd_gt(last) | columns[0].simd_gt(SPAN) | columns[1].simd_lt(0);
             let touched = block_bits::<S>(first >> BLOCK_BITS, (last >> BLOCK_BITS) + 1);
             let run = runs::pack::<S>(Ints::<S>::splat(simd, index as i32), strips, [first, last]);
@@ -73,7 +96,8 @@ impl Strips {
             store(touched & !is_missed.to_vector(), &mut self.touched[member], at);
 
             let [first, last] = crossings.covered(three!(edge => at_top[edge].max(least[edge])));
-            let covered = block_bits::<S>((top + first + SPAN) >> BLOCK_BITS, (top + last + 1) >> BLOCK_BITS);
+            let covered =
+                block_bits::<S>((top + first + SPAN) >> BLOCK_BITS, (top + last + 1) >> BLOCK_BITS);
             store(covered & load::<S, Ints<S>, _>(simd, &self.covered, at), &mut self.covered, at);
         }
     }

@@ -1,4 +1,4 @@
-//! Hints to the cache. Meshes and clusters are visited in an order that the CPU cannot foresee.
+//! Hints to the cache. Records, meshes and clusters are visited in an order that the CPU cannot foresee.
 
 const LINE_BYTES: usize = 64;
 
