@@ -13,6 +13,7 @@ use super::tile::TILE_SIZE;
 use super::{Bounds, Mesh, Stage};
 use crate::prefetch::prefetch;
 
+#[derive(Clone, Copy)]
 pub struct ClusterInView<'a> {
     pub cluster: Cluster<'a>,
     pub footprint: Footprint,

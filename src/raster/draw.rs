@@ -13,7 +13,7 @@ use super::{occlusion, project, sort};
 use crate::prefetch::prefetch;
 
 /// How many clusters are fetched ahead of being drawn.
-const AHEAD: usize = 4;
+const AHEAD: usize = 8;
 
 /// Returns whether any cluster that it drew has more than a flat colour.
 pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut [Binned], target: &mut Target<'_>) -> bool {

@@ -4,15 +4,17 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use smallvec::SmallVec;
 
-use super::cluster::Cluster;
+use super::cluster::{Cluster, MOST_PER_CLUSTER};
 use super::cull::ClusterInView;
 use super::ids::Finish;
 use super::lanes::{
-    Floats, Ints, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three, two,
-    vector_starts,
+    Floats, Ints, MOST_LANES, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three,
+    two, vector_starts,
 };
 use super::screen::{SAFE_BAND, UNITS_PER_PIXEL};
-use super::target::{Opacity, Target};
+use super::setup::Grid;
+use super::snapped::{self, MOST_UNSORTED, Snapped, Unsorted};
+use super::target::{Opacity, Queues, Target};
 use super::{clip, sort};
 
 /// Any byte can number a cluster's vertex.
@@ -27,20 +29,36 @@ pub fn cluster<S: Simd>(
     view: &ClusterInView<'_>,
     matrix: &Transform,
 ) {
-    let cluster = &view.cluster;
-    make_room(simd, target, cluster.vertex_count());
+    let (cluster, opacity) = (view.cluster, opacity(view));
+    make_room(simd, target, cluster.vertex_count(), opacity);
     if view.footprint.needs_clip {
         return with_clipping(simd, target, view, matrix);
     }
+    let Queues { snapped, unsorted, .. } = &mut *target.queues;
+    without_clipping(simd, (view, matrix), &target.grid, snapped, &mut unsorted[opacity as usize]);
+}
+
+#[simd]
+#[inline(never)]
+fn without_clipping<S: Simd>(
+    simd: S,
+    (view, matrix): (&ClusterInView<'_>, &Transform),
+    grid: &Grid,
+    snapped: &mut Snapped,
+    unsorted: &mut Unsorted,
+) {
+    let (view, matrix) = (*view, *matrix);
+    let (cluster, first) = (view.cluster, snapped.add(view.cluster.vertex_count()));
     for at in vector_starts::<S>(cluster.vertex_count()) {
-        snap(simd, target, at, transform(simd, cluster, at, matrix));
+        snapped.put(simd, first + at, snap(simd, grid, transform(simd, &cluster, at, &matrix)));
     }
+    let end = unsorted.len + cluster.triangle_count();
     for at in vector_starts::<S>(cluster.triangle_count()) {
         let fields =
-            target.queues.snapped.triangles::<S>(cluster.corners(simd, at), ids(simd, view, at));
-        queue(simd, target, (fields, cluster.triangle_count() - at), opacity(view));
+            snapped::triangles::<S>(first, cluster.corners(simd, at), ids(simd, &view, at));
+        unsorted.push_first::<S>(&fields, lanes::<S>());
     }
-    target.queues.snapped.len += cluster.vertex_count();
+    unsorted.len = end;
 }
 
 /// For a cluster that may cross the near plane or the guard band.
@@ -53,9 +71,10 @@ fn with_clipping<S: Simd>(
     matrix: &Transform,
 ) {
     let (cluster, mut codes) = (&view.cluster, [0; MOST_VERTICES]);
+    let (first, opacity) = (target.queues.snapped.add(cluster.vertex_count()), opacity(view));
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);
-        snap(simd, target, at, points);
+        target.queues.snapped.put(simd, first + at, snap(simd, &target.grid, points));
         store(code(simd, target, points), &mut codes, at);
     }
     let mut crossing = SmallVec::<[(i32, i32); 16]>::new();
@@ -70,12 +89,9 @@ fn with_clipping<S: Simd>(
         crossing.extend(
             set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])),
         );
-        let safe = may_show & !is_unsafe;
-        let fields =
-            target.queues.snapped.triangles::<S>(numbers.compress(safe), ids.compress(safe));
-        queue(simd, target, (fields, safe.to_bitmask().count_ones() as usize), opacity(view));
+        let fields = snapped::triangles::<S>(first, numbers, ids);
+        target.queues.unsorted[opacity as usize].push::<S>(&fields, may_show & !is_unsafe);
     }
-    target.queues.snapped.len += cluster.vertex_count();
 
     target.counters.triangles_clipped += crossing.len() as u64;
     for (numbers, id) in crossing {
@@ -84,31 +100,33 @@ fn with_clipping<S: Simd>(
             three!(axis => point[axis][0])
         });
         let outline = clip::triangle(corners, target.scenery.screen.near);
-        make_room(simd, target, outline.len());
+        make_room(simd, target, outline.len(), opacity);
+        let Queues { snapped, unsorted, .. } = &mut *target.queues;
+        let first = snapped.add(outline.len());
         for at in vector_starts::<S>(outline.len()) {
             let point = |lane: usize| outline[(at + lane).min(outline.len() - 1)];
-            snap(
-                simd,
-                target,
-                at,
-                three!(axis => Floats::<S>::from_fn(simd, |lane| point(lane)[axis])),
-            );
+            let points = three!(axis => Floats::<S>::from_fn(simd, |lane| point(lane)[axis]));
+            snapped.put(simd, first + at, snap(simd, &target.grid, points));
         }
         let pieces = outline.len().saturating_sub(2);
         for at in vector_starts::<S>(pieces) {
             // A fan: 0, 1, 2, then 0, 2, 3.
             let numbers = (lane_numbers(simd) + at as i32) * 0x1_0100 + 0x2_0100;
-            let fields = target.queues.snapped.triangles::<S>(numbers, Ints::<S>::splat(simd, id));
-            queue(simd, target, (fields, pieces - at), opacity(view));
+            let fields = snapped::triangles::<S>(first, numbers, Ints::<S>::splat(simd, id));
+            unsorted[opacity as usize].push_first::<S>(&fields, (pieces - at).min(lanes::<S>()));
         }
-        target.queues.snapped.len += outline.len();
     }
 }
 
+/// For these vertices, and a cluster's worth of triangles.
 #[inline(always)]
-fn make_room<S: Simd>(simd: S, target: &mut Target<'_>, vertices: usize) {
+fn make_room<S: Simd>(simd: S, target: &mut Target<'_>, vertices: usize, opacity: Opacity) {
     if !target.queues.snapped.has_room(vertices) {
         sort::flush_all(simd, target);
+    } else if target.queues.unsorted[opacity as usize].len + MOST_PER_CLUSTER + MOST_LANES
+        > MOST_UNSORTED
+    {
+        sort::by_size(simd, target, opacity);
     }
 }
 
@@ -125,10 +143,10 @@ fn transform<S: Simd>(
 }
 
 #[inline(always)]
-fn snap<S: Simd>(simd: S, target: &mut Target<'_>, at: usize, points: [Floats<S>; 3]) {
+fn snap<S: Simd>(simd: S, grid: &Grid, points: [Floats<S>; 3]) -> [Ints<S>; 3] {
     let depth = points[2].recip();
-    let [x, y] = two!(axis => target.grid.snap(simd, axis, points[axis] * depth));
-    target.queues.snapped.put(simd, at, [x, y, depth.bitcast(), depth.bitcast()]);
+    let [x, y] = two!(axis => grid.snap(simd, axis, points[axis] * depth));
+    [x, y, depth.bitcast()]
 }
 
 #[inline(always)]
@@ -140,21 +158,6 @@ fn ids<S: Simd>(simd: S, view: &ClusterInView<'_>, at: usize) -> Ints<S> {
 #[inline(always)]
 fn opacity(view: &ClusterInView<'_>) -> Opacity {
     if view.finish == Finish::CutOut { Opacity::CutOut } else { Opacity::Opaque }
-}
-
-/// Queues the first `count` triangles of a vector, or all of them.
-#[inline(always)]
-fn queue<S: Simd>(
-    simd: S,
-    target: &mut Target<'_>,
-    (fields, count): ([Ints<S>; 3], usize),
-    opacity: Opacity,
-) {
-    let unsorted = &mut target.queues.unsorted[opacity as usize];
-    unsorted.push_first::<S>(&fields, count.min(lanes::<S>()));
-    if unsorted.is_full() {
-        sort::by_size(simd, target, opacity);
-    }
 }
 
 #[inline(always)]

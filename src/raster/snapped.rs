@@ -10,9 +10,12 @@ const MOST_VERTICES: usize = 1024;
 const VERTEX_BYTES: usize = 16;
 /// How many triangles wait to be dealt with together.
 pub const MOST_WAITING: usize = 128;
+pub const MOST_UNSORTED: usize = 208;
 
 /// Triangles: the offsets of their first two vertices, as the halves of a word; that of the third; the id.
 pub type Waiting = Queue<3, MOST_WAITING>;
+/// The same, with room for whole clusters.
+pub type Unsorted = Queue<3, MOST_UNSORTED>;
 
 /// For each vertex: x and y, in units from the tile's first sample; the bits of 1 / w; and a spare word.
 #[derive(bytemuck::Zeroable)]
@@ -29,10 +32,18 @@ impl Snapped {
         self.len + vertices <= MOST_VERTICES
     }
 
-    /// Writes a vector of vertices, from the one that is `at` past the end.
+    /// Returns the index of the first of `count` new vertices.
     #[inline(always)]
-    pub fn put<S: Simd>(&mut self, simd: S, at: usize, fields: [Ints<S>; 4]) {
-        let (vertices, start) = (transpose(simd, fields), (self.len + at) * VERTEX_BYTES);
+    pub fn add(&mut self, count: usize) -> usize {
+        self.len += count;
+        self.len - count
+    }
+
+    /// Writes a vector of vertices, from the one at this index.
+    #[inline(always)]
+    pub fn put<S: Simd>(&mut self, simd: S, index: usize, [x, y, depth]: [Ints<S>; 3]) {
+        let (vertices, start) =
+            (transpose(simd, [x, y, depth, depth]), index % (2 * MOST_VERTICES) * VERTEX_BYTES);
         let out = self.bytes[start..][..MOST_LANES * VERTEX_BYTES].as_chunks_mut().0;
         for (lane, out) in out.iter_mut().enumerate().take(lanes::<S>()) {
             let vertex: [i32; 4] = four!(field => vertices[lane % 4][lane / 4 * 4 + field]);
@@ -40,18 +51,15 @@ impl Snapped {
         }
     }
 
-    /// The fields of [`Waiting`], from words whose three low bytes count vertices past the end.
-    #[inline(always)]
-    pub fn triangles<S: Simd>(&self, numbers: Ints<S>, ids: Ints<S>) -> [Ints<S>; 3] {
-        let (start, bits) = ((self.len * VERTEX_BYTES) as i32, VERTEX_BYTES.ilog2());
-        let first_two = (numbers & 0xff | (numbers & 0xff00) << 8) << bits;
-        [first_two + start * 0x1_0001, (numbers >> 16 << bits) + start, ids]
-    }
-
     /// By corner, then field, the vertices of the queue's triangles from `at` on.
     #[inline(always)]
-    pub fn corners<S: Simd>(&self, simd: S, queue: &Waiting, at: usize) -> [[Ints<S>; 4]; 3] {
-        let at = at.min(MOST_WAITING - lanes::<S>());
+    pub fn corners<S: Simd, const SIZE: usize>(
+        &self,
+        simd: S,
+        queue: &Queue<3, SIZE>,
+        at: usize,
+    ) -> [[Ints<S>; 4]; 3] {
+        let at = at.min(SIZE - lanes::<S>());
         three!(corner => {
             let offsets: &[[u16; 2]] = bytemuck::cast_slice(&queue.fields[corner / 2][at..][..lanes::<S>()]);
             transpose(simd, four!(first => from_fours(simd, |lane| {
@@ -60,4 +68,12 @@ impl Snapped {
             })))
         })
     }
+}
+
+/// The fields of [`Waiting`], from words whose three low bytes count vertices from the one at `first`.
+#[inline(always)]
+pub fn triangles<S: Simd>(first: usize, numbers: Ints<S>, ids: Ints<S>) -> [Ints<S>; 3] {
+    let (start, bits) = ((first * VERTEX_BYTES) as i32, VERTEX_BYTES.ilog2());
+    let first_two = (numbers & 0xff | (numbers & 0xff00) << 8) << bits;
+    [first_two + start * 0x1_0001, (numbers >> 16 << bits) + start, ids]
 }

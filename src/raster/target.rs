@@ -2,7 +2,7 @@
 
 use super::setup::Grid;
 use super::shade::{self, Scenery};
-use super::snapped::{Snapped, Waiting};
+use super::snapped::{Snapped, Unsorted, Waiting};
 use super::tile::Tile;
 use super::{Counters, fill};
 
@@ -26,7 +26,7 @@ pub enum Opacity {
 pub struct Queues {
     pub snapped: Box<Snapped>,
     /// By [`Opacity`].
-    pub unsorted: [Waiting; 2],
+    pub unsorted: [Unsorted; 2],
     pub tiny: Waiting,
     /// By [`Opacity`].
     pub others: [Waiting; 2],
