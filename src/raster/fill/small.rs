@@ -13,7 +13,7 @@ use crate::raster::tile::{BLOCK, BLOCK_BITS};
 #[inline(always)]
 pub fn choose<S: Simd>(Triangles { live, first, last, .. }: &Triangles<S>) -> Mask<S> {
     let (width, height) = (last[0] - first[0], last[1] - first[1]);
-    *live & (height.simd_lt(24) | (width.simd_lt(12) & height.simd_lt(64)))
+    *live & (height.simd_lt(24) | width.simd_lt(12))
 }
 
 /// `at` is the first lane's index in the table.
