@@ -1,12 +1,12 @@
 //! Which triangles of a mesh go into which cluster. That affects speed alone.
 
-use glam::Vec3;
-
 use super::cluster::MOST_PER_CLUSTER;
 use super::{Mesh, Triangle};
 
 /// Up to here, a mesh is cut up in the order in which it was sent.
 const MOST_UNSORTED: u32 = 2 * MOST_PER_CLUSTER as u32;
+/// Up to this many quads, the first 16 bits of their codes sort them well enough.
+const MOST_COARSE: usize = 1 << 13;
 const LEAST_PER_CLUSTER: usize = 24;
 
 pub struct Grouping {
@@ -55,18 +55,18 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
         table
     };
     let Some(bounds) = mesh.bounds() else { return Vec::new() };
-    let low = Vec3::from(bounds.low);
-    let scale = 1023.0 / (Vec3::from(bounds.high) - low).max_element();
-    // A third of each vertex's cell, with the axes 21 bits apart, so that a centre is two additions.
-    let cells: Vec<u64> = mesh
-        .vertices()
-        .padded_positions()
-        .map(|[x, y, z, _]| {
-            let cell = ((Vec3::new(x, y, z) - low) * (scale * 341.0)).to_array();
-            cell.into_iter()
-                .fold(0, |packed, axis| packed << 21 | u64::from((axis as u32).min(1023 * 341)))
-        })
-        .collect();
+    let longest = (0..3).map(|axis| bounds.high[axis] - bounds.low[axis]).fold(0.0, f32::max);
+    // A third of each vertex's place in 20 bits, with the axes 21 bits apart, so that a centre is two additions.
+    let scale = ((1 << 20) / 3 - 1) as f32 / longest;
+    let cell = |value: f32, low: f32| {
+        u64::from(((value - low) * scale + (1 << 23) as f32).to_bits() & 0x7_ffff)
+    };
+    let [x_low, y_low, z_low] = bounds.low;
+    let mut cells = Vec::with_capacity(mesh.vertices().count());
+    let positions = mesh.vertices().padded_positions();
+    positions.for_each(|[x, y, z, _]| {
+        cells.push(cell(x, x_low) << 42 | cell(y, y_low) << 21 | cell(z, z_low))
+    });
     // The halves of a quad are sorted as one, which halves the work and keeps them together.
     let (mut units, mut triangles) = (Vec::new(), mesh.triangles().peekable());
     units.reserve(mesh.most_triangles() as usize / 2);
@@ -80,7 +80,11 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
             order << 1 | u32::from(triangles.next_if(follows).is_some()),
         ));
     }
-    radsort::sort_by_key(&mut units, |&(code, _)| code);
+    if units.len() <= MOST_COARSE {
+        radsort::sort_by_key(&mut units, |&(code, _)| (code >> 8) as u16);
+    } else {
+        radsort::sort_by_key(&mut units, |&(code, _)| code);
+    }
     let (mut keys, mut count) = (vec![(0, 0); 2 * units.len()], 0);
     for (code, unit) in units {
         keys[count..count + 2].copy_from_slice(&[(code, unit >> 1), (code, (unit >> 1) + 1)]);

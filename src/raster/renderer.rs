@@ -1,6 +1,6 @@
 //! Runs the stages over a frame's tiles, on whichever rayon pool it is called from.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -21,7 +21,16 @@ use super::{Counters, Gamma, SimdLevel, Stage, Supersampling, Visibility};
 use crate::image::Image;
 
 thread_local! {
-    static TILE: RefCell<(Tile, Box<Queues>, Box<shade::Scratch>, Canvas)> = RefCell::default();
+    static WORKSPACE: RefCell<Workspace> = RefCell::default();
+}
+
+/// A thread's memory for one tile. Flat scenes never need the last two.
+#[derive(Default)]
+struct Workspace {
+    tile: Tile,
+    queues: Box<Queues>,
+    shader: LazyCell<Box<shade::Scratch>>,
+    canvas: LazyCell<Canvas>,
 }
 
 /// Keeps its buffers from one frame to the next, and nothing that affects a pixel.
@@ -109,7 +118,7 @@ impl Renderer {
             let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);
             let last = [0, 1]
                 .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);
-            TILE.with_borrow_mut(|(tile, queues, shader, canvas)| {
+            WORKSPACE.with_borrow_mut(|Workspace { tile, queues, shader, canvas }| {
                 let (start, mut counters) = (Instant::now(), Counters::default());
                 tile.clear(Rect { first, last }, screen.least_depth);
                 let mut target = Target {

@@ -1,5 +1,7 @@
 //! One tile while it is being drawn, and the queues between its stages.
 
+use std::cell::LazyCell;
+
 use super::setup::Grid;
 use super::shade::{self, Scenery};
 use super::snapped::{Snapped, Unsorted, Waiting};
@@ -10,7 +12,7 @@ pub struct Target<'a> {
     pub scenery: Scenery<'a>,
     pub grid: Grid,
     pub tile: &'a mut Tile,
-    pub shader: &'a mut shade::Scratch,
+    pub shader: &'a mut LazyCell<Box<shade::Scratch>>,
     pub counters: &'a mut Counters,
     pub queues: &'a mut Queues,
 }

@@ -50,9 +50,15 @@ impl Strip {
     /// A bit for each block that may have a sample no nearer than `depth`, a depth for each block.
     #[inline(always)]
     pub fn open_to<S: Simd>(&self, depth: f32x16<S>) -> u16 {
-        let (near, bounds) =
-            (depth.split(), f32x16::simd_from(depth.token(), self.farthest).split());
-        (bounds.0.simd_le(near.0).to_bitmask() | bounds.1.simd_le(near.1).to_bitmask() << 8) as u16
+        u16::from_le_bytes(self.open_halves(depth))
+    }
+
+    /// The same, a byte for the upper blocks and one for the lower.
+    #[inline(always)]
+    pub fn open_halves<S: Simd>(&self, depth: f32x16<S>) -> [u8; 2] {
+        let bounds = f32x16::simd_from(depth.token(), self.farthest);
+        let [depth, bounds]: [[f32x8<S>; 2]; 2] = [depth.split().into(), bounds.split().into()];
+        two!(half => bounds[half].simd_le(depth[half]).to_bitmask() as u8)
     }
 }
 

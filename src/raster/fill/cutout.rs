@@ -16,7 +16,7 @@ use crate::raster::tile::{BLOCK, Coordinates, Tile};
 #[simd]
 #[inline(never)]
 pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>, count: usize) {
-    let (tile, shader) = (&mut *target.tile, &mut *target.shader);
+    let (tile, shader) = (&mut *target.tile, &mut ***target.shader);
     let super::Scratch { table, runs, fragments, .. } = &mut target.queues.fill;
     let surfaces =
         &Surfaces::new(simd, &target.scenery, &table.ids[..table.len], &mut shader.surfaces);

@@ -25,6 +25,7 @@ use super::target::{Opacity, Target};
 pub struct Scratch {
     table: table::Table,
     tiny: tiny::Scratch,
+    small: small::Scratch,
     large: large::Scratch,
     runs: runs::Runs,
     fragments: fragments::Fragments,

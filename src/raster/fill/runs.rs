@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 
 use super::cutout;
 use super::table::Table;
-use crate::raster::lanes::{Ints, Mask, four, store, three, two, vector_starts};
+use crate::raster::lanes::{Ints, Mask, first_lanes, four, load, store, three, two, vector_starts};
 use crate::raster::queue::Queue;
 use crate::raster::snapped::MOST_WAITING;
 use crate::raster::target::Target;
@@ -14,13 +14,21 @@ use crate::raster::tile::{BLOCK_BITS, Blocks, Coordinates, Plane, Row, STRIPS, T
 
 const MOST_RUNS: usize = 512;
 
-#[derive(Default)]
+#[repr(C, align(64))]
 pub struct Runs {
     pub queue: Queue<1, MOST_RUNS>,
-    /// For each run, its blocks over its strip.
-    blocks: Queue<1, MOST_RUNS>,
+    /// For each run, a bit for each of its blocks, over its strip.
+    blocks: [i32; MOST_RUNS],
+    /// For each run, the blocks of its strip in which it may show: a byte for each half.
+    open: [[u8; 4]; MOST_RUNS],
     /// Whether the triangles in the table have cut-out alpha.
     pub is_cutout: bool,
+}
+
+impl Default for Runs {
+    fn default() -> Self {
+        Self { queue: Queue::default(), blocks: [0; _], open: [[0; 4]; _], is_cutout: false }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -72,29 +80,36 @@ pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>) {
 #[inline(always)]
 fn prepare_blocks<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &mut Runs) -> usize {
     let count = std::mem::take(&mut runs.queue.len);
-    let (one, notes) = (Ints::<S>::splat(simd, 1), &mut runs.blocks.fields[0]);
-    for at in vector_starts::<S>(count) {
-        let words = runs.queue.load(simd, 0, at);
-        let [top, bottom] = two!(end => words >> (16 + 8 * end + BLOCK_BITS) & 15);
-        store((((one + one) << bottom) - (one << top)) << 16 | words >> 8 & 255, notes, at);
-    }
-    let (mut wanted, mut kept): (Blocks, _) = ([0; _], 0);
-    if tile.owners.len() > 1 {
-        let ([words], strips) = (&mut runs.queue.fields, &*tile.strips);
-        for (index, &note) in notes[..count].iter().enumerate() {
-            let Run { triangle, strip, .. } = Run::unpack(&words[index]);
-            // Rows of a block that stays whole may still be drawn, but nothing reads them.
-            let open = strips[strip].open_to(f32x16::splat(simd, table.planes.most[triangle]))
-                & (note >> 16) as u16;
-            wanted[strip] |= open;
-            words[kept % MOST_RUNS] = words[index];
-            kept += usize::from(open != 0);
+    let ([words], open) = (&mut runs.queue.fields, &mut runs.open);
+    let may_be_hidden = tile.owners.len() > 1;
+    if may_be_hidden {
+        for (word, open) in words[..count].iter().zip(&mut *open) {
+            let Run { triangle, strip, .. } = Run::unpack(word);
+            let nearest = f32x16::splat(simd, table.planes.most[triangle]);
+            [open[0], open[2]] = tile.strips[strip].open_halves(nearest);
         }
-    } else {
-        notes[..count]
-            .iter()
-            .for_each(|&note| wanted[note as usize % STRIPS] |= (note >> 16) as u16);
-        kept = count;
+    }
+    let (one, mut kept) = (Ints::<S>::splat(simd, 1), 0);
+    let open: &[i32; MOST_RUNS] = bytemuck::cast_ref(open);
+    for at in vector_starts::<S>(count) {
+        let run: Ints<S> = load(simd, words, at);
+        let [top, bottom] = two!(end => run >> (16 + 8 * end + BLOCK_BITS) & 15);
+        let mut blocks = ((one + one) << bottom) - (one << top);
+        if may_be_hidden {
+            // Rows of a block that stays whole may still be drawn, but nothing reads them.
+            let halves: Ints<S> = load(simd, open, at);
+            blocks &= halves | halves >> 8;
+        }
+        let keep = blocks.simd_gt(0) & first_lanes(simd, count - at);
+        let [run, blocks] =
+            two!(field => [run, blocks << 16 | run >> 8 & 255][field].compress(keep));
+        store(run, words, kept);
+        store(blocks, &mut runs.blocks, kept);
+        kept += keep.to_bitmask().count_ones() as usize;
+    }
+    let mut wanted: Blocks = [0; _];
+    for &blocks in &runs.blocks[..kept] {
+        wanted[blocks as usize % STRIPS] |= (blocks >> 16) as u16;
     }
     tile.expand_all(simd, &wanted);
     kept
@@ -107,19 +122,13 @@ fn draw_opaque<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &[i32]) {
     for word in runs {
         let run = Run::unpack(word);
         let mut scan = Scan::new(simd, table, run);
-        let (rows, mut y) = (&mut strips[run.strip].rows, run.top);
-        loop {
-            let row = &mut rows[y];
+        for row in &mut strips[run.strip].rows[run.top..run.bottom + 1] {
             let (lost, depth) = scan.test(row);
             let old: [f32x8<S>; 2] =
                 two!(part => i32x8::simd_from(simd, [row.depth, row.id][part]).bitcast());
             let [depth, id]: [i32x8<S>; 2] =
                 two!(part => lost.select(old[part], [depth, scan.id][part].bitcast()).bitcast());
             *row = Row { depth: depth.into(), id: id.into() };
-            if y >= run.bottom {
-                break;
-            }
-            y += 1;
         }
     }
 }

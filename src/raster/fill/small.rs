@@ -4,10 +4,14 @@ use fearless_simd::prelude::*;
 
 use super::rows::Crossings;
 use super::runs;
-use crate::raster::lanes::{Mask, lane_numbers, three};
+use crate::raster::lanes::{Ints, MOST_LANES, Mask, lane_numbers, load, store, three, two};
 use crate::raster::setup::Triangles;
 use crate::raster::target::Target;
-use crate::raster::tile::{BLOCK, BLOCK_BITS};
+use crate::raster::tile::{BLOCK, BLOCK_BITS, STRIPS};
+
+#[derive(Default)]
+#[repr(align(64))]
+pub struct Scratch([[i32; MOST_LANES]; STRIPS]);
 
 /// The sizes are where the two routes were measured to cost the same.
 #[inline(always)]
@@ -23,19 +27,26 @@ pub fn find_runs<S: Simd>(
     target: &mut Target<'_>,
     triangles: &Triangles<S>,
     at: usize,
-    mut live: Mask<S>,
+    live: Mask<S>,
 ) {
     let Triangles { first, last, step_x, step_y, at_first, .. } = *triangles;
     let crossings = Crossings::new(simd, step_x, step_y, last[1] - first[1]);
     let (indices, mut strip) = (lane_numbers(simd) + at as i32, first[0] >> BLOCK_BITS);
     let mut edges = three!(edge => at_first[edge] - step_x[edge] * (first[0] & (BLOCK as i32 - 1)));
-    for _ in 0..=(((last[0] >> BLOCK_BITS) - strip) & live.to_vector()).reduce_max() {
-        let [top, bottom] = crossings
-            .touched(edges, [first[0] - (strip << BLOCK_BITS), last[0] - (strip << BLOCK_BITS)]);
+    let passes =
+        (((last[0] >> BLOCK_BITS) - strip) & live.to_vector()).reduce_max() as usize % STRIPS + 1;
+    // Negative where there is no run. They are packed in a loop of its own, which keeps this one short.
+    let found = &mut target.queues.fill.small.0;
+    for found in &mut found[..passes] {
+        let columns = two!(end => [first, last][end][0] - (strip << BLOCK_BITS));
+        let [top, bottom] = crossings.touched(edges, columns);
         let run = runs::pack::<S>(indices, strip, [first[1] + top, first[1] + bottom]);
-        runs::push(simd, target, run, live & !top.simd_gt(bottom));
-        live &= strip.simd_lt(last[0] >> BLOCK_BITS);
+        store(run | (!live | top.simd_gt(bottom) | columns[1].simd_lt(0)).to_vector(), found, 0);
         strip += 1;
         edges = three!(edge => edges[edge] + (step_x[edge] << BLOCK_BITS));
+    }
+    for pass in 0..passes {
+        let run: Ints<S> = load(simd, &target.queues.fill.small.0[pass], 0);
+        runs::push(simd, target, run, run.simd_gt(-1));
     }
 }

@@ -4,6 +4,8 @@ mod flat;
 mod pieces;
 mod shaded;
 
+use std::cell::LazyCell;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u8x32};
 pub use shaded::Canvas;
@@ -14,8 +16,8 @@ use super::tile::Tile;
 
 pub struct Palette<'a> {
     pub scenery: Scenery<'a>,
-    pub shader: &'a mut shade::Scratch,
-    pub canvas: &'a mut Canvas,
+    pub shader: &'a mut LazyCell<Box<shade::Scratch>>,
+    pub canvas: &'a mut LazyCell<Canvas>,
     /// Whether any cluster drawn in the tile has more than a flat colour.
     pub needs_shading: bool,
 }

@@ -9,7 +9,7 @@ use super::pieces::{self, Piece, Pieces};
 use super::{Palette, mean, rgb_bytes};
 use crate::raster::Gamma;
 use crate::raster::lanes::two;
-use crate::raster::shade::{Cells, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place};
+use crate::raster::shade::{self, Cells, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place};
 use crate::raster::tile::{BLOCK, COLUMNS, TILE_SIZE, Tile};
 
 /// With supersampling, a row has room for a second word for each pixel.
@@ -37,12 +37,13 @@ pub fn tile<S: Simd, const SIDE: usize>(
     palette: &mut Palette<'_>,
     out: &mut [&mut [[u8; 3]]],
 ) {
-    let (Canvas { pieces, sums }, scenery) = (&mut *palette.canvas, &palette.scenery);
+    let (Canvas { pieces, sums }, scenery) = (&mut **palette.canvas, &palette.scenery);
     pieces::list(simd, tile, &scenery.plan.ids, pieces);
     if SIDE > 1 {
         sums[..SPARE_PLACE as usize / SIDE].fill(0);
     }
-    let ([flat, shaded @ ..], points) = (&pieces.by_finish, &mut palette.shader.points);
+    let shade::Scratch { surfaces, points } = &mut ***palette.shader;
+    let [flat, shaded @ ..] = &pieces.by_finish;
     for piece in flat {
         paint_flat::<S, SIDE>(simd, piece, scenery.plan.ids.linear().of(piece.id), points, sums);
     }
@@ -60,8 +61,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
                 }
                 (count, taken) = (more, taken + 1);
             }
-            let surfaces =
-                Surfaces::new(simd, scenery, &ids[..count], &mut palette.shader.surfaces);
+            let surfaces = Surfaces::new(simd, scenery, &ids[..count], surfaces);
             paint_shaded::<S, SIDE>(simd, &rest[..taken], (&surfaces, cells), points, sums);
             rest = &rest[taken..];
         }
