@@ -1,6 +1,9 @@
 //! Boxes around points.
 
-use super::lanes::{four, three};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x4};
+
+use super::lanes::three;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
@@ -12,14 +15,10 @@ impl Bounds {
     /// Of finite points, if there are any. Their fourth values are ignored.
     #[inline(always)]
     pub(super) fn around(points: impl Iterator<Item = [f32; 4]>) -> Option<Self> {
-        // Plain comparisons compile to one instruction; `min` and `max` would also handle NaN.
-        let grow = |[low, high]: [[f32; 4]; 2], point: [f32; 4]| {
-            [
-                four!(axis => if low[axis] < point[axis] { low[axis] } else { point[axis] }),
-                four!(axis => if high[axis] > point[axis] { high[axis] } else { point[axis] }),
-            ]
-        };
-        let [low, high] = points.fold([[f32::INFINITY; 4], [f32::NEG_INFINITY; 4]], grow);
+        let [low, high]: [[f32; 4]; 2] = dispatch!(Level::baseline(), simd => {
+            let nothing = [f32x4::splat(simd, f32::INFINITY), f32x4::splat(simd, f32::NEG_INFINITY)];
+            points.fold(nothing, |[low, high], point| [low.min(point), high.max(point)]).map(Into::into)
+        });
         (low[0] <= high[0])
             .then_some(Self { low: three!(axis => low[axis]), high: three!(axis => high[axis]) })
     }

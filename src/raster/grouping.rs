@@ -1,36 +1,73 @@
 //! Which triangles of a mesh go into which cluster. That affects speed alone.
 
-use super::cluster::MOST_PER_CLUSTER;
+use super::lanes::three;
 use super::{Mesh, Triangle};
 
+pub const MOST_PER_CLUSTER: usize = 64;
 /// Up to here, a mesh is cut up in the order in which it was sent.
 const MOST_UNSORTED: u32 = 2 * MOST_PER_CLUSTER as u32;
 /// Up to this many quads, the first 16 bits of their codes sort them well enough.
 const MOST_COARSE: usize = 1 << 13;
 const LEAST_PER_CLUSTER: usize = 24;
 
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub vertices: u8,
+    pub triangles: u8,
+}
+
+/// Each list goes cluster by cluster.
 pub struct Grouping {
-    /// The order of each triangle that is drawn, cluster by cluster.
+    pub sizes: Vec<Size>,
+    /// The index in the mesh of each vertex of a cluster.
+    pub sources: Vec<u32>,
+    /// For each triangle that is drawn: the numbers of its vertices within the cluster, as three bytes; its order.
+    pub triangles: Vec<u32>,
     pub orders: Vec<u32>,
-    /// The triangles in each cluster.
-    pub sizes: Vec<u8>,
 }
 
 impl Grouping {
     pub fn new(mesh: &Mesh) -> Self {
-        if mesh.most_triangles() <= MOST_UNSORTED {
-            let orders: Vec<u32> = mesh.triangles().map(|triangle| triangle.order).collect();
-            let sizes = orders.chunks(MOST_PER_CLUSTER).map(|group| group.len() as u8).collect();
-            return Self { orders, sizes };
+        let keys = match mesh.most_triangles() {
+            ..=MOST_UNSORTED => mesh.triangles().map(|triangle| (0, triangle.order)).collect(),
+            _ => along_z_curve(mesh),
+        };
+        let mut grouping = Self {
+            sizes: Vec::new(),
+            sources: Vec::with_capacity(keys.len()),
+            triangles: Vec::with_capacity(keys.len()),
+            orders: keys.iter().map(|&(_, order)| order).collect(),
+        };
+        // For each vertex, the latest cluster to use it, over its number there.
+        let mut seen = vec![0u32; mesh.vertices().count()];
+        let (table, mut rest, mut sources) = (mesh.corners(), &keys[..], [0; 256]);
+        while let Some(own) = rest.split_off(..cluster_size(rest)).filter(|own| !own.is_empty()) {
+            let (cluster, mut vertices) = ((grouping.sizes.len() as u32 + 1) << 8, 0u8);
+            grouping.triangles.extend(own.iter().map(|&(_, order)| {
+                let corners = table.of(order);
+                let [a, b, c] = three!(corner => {
+                    let seen = &mut seen[corners[corner] as usize];
+                    let is_new = *seen < cluster;
+                    *seen = std::hint::select_unpredictable(is_new, cluster | u32::from(vertices), *seen);
+                    sources[usize::from(vertices)] = corners[corner];
+                    vertices += u8::from(is_new);
+                    *seen as u8
+                });
+                u32::from_le_bytes([a, b, c, 0])
+            }));
+            grouping.sources.extend_from_slice(&sources[..vertices.into()]);
+            grouping.sizes.push(Size { vertices, triangles: own.len() as u8 });
         }
-        let keys = along_z_curve(mesh);
-        let (mut rest, mut sizes) = (&keys[..], Vec::new());
-        while !rest.is_empty() {
-            let size = cluster_size(rest);
-            sizes.push(size as u8);
-            rest = &rest[size..];
-        }
-        Self { orders: keys.iter().map(|&(_, order)| order).collect(), sizes }
+        grouping
+    }
+
+    /// Each cluster's size, and its share of the sources, the triangles and the orders.
+    pub fn clusters(&self) -> impl Iterator<Item = (Size, [&[u32]; 3])> {
+        let mut rest = [&self.sources[..], &self.triangles, &self.orders];
+        self.sizes.iter().map(move |&size| {
+            let lens = [size.vertices, size.triangles, size.triangles];
+            (size, three!(list => rest[list].split_off(..lens[list].into()).unwrap_or_default()))
+        })
     }
 }
 
@@ -62,11 +99,9 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
         u64::from(((value - low) * scale + (1 << 23) as f32).to_bits() & 0x7_ffff)
     };
     let [x_low, y_low, z_low] = bounds.low;
-    let mut cells = Vec::with_capacity(mesh.vertices().count());
-    let positions = mesh.vertices().padded_positions();
-    positions.for_each(|[x, y, z, _]| {
-        cells.push(cell(x, x_low) << 42 | cell(y, y_low) << 21 | cell(z, z_low))
-    });
+    let packed =
+        |[x, y, z, _]: [f32; 4]| cell(x, x_low) << 42 | cell(y, y_low) << 21 | cell(z, z_low);
+    let cells: Vec<u64> = mesh.vertices().padded_positions().map(packed).collect();
     // The halves of a quad are sorted as one, which halves the work and keeps them together.
     let (mut units, mut triangles) = (Vec::new(), mesh.triangles().peekable());
     units.reserve(mesh.most_triangles() as usize / 2);

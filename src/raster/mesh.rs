@@ -41,12 +41,16 @@ impl Vertices {
         self.attribute(index, 0)
     }
 
-    /// Each position, and a fourth value that means nothing but makes it one load.
+    /// The position, and a fourth value that means nothing but makes it one load.
+    #[inline(always)]
+    pub(super) fn padded_position(&self, index: u32) -> [f32; 4] {
+        let floats = &self.floats[index as usize * self.stride..];
+        floats.first_chunk().copied().unwrap_or_else(|| [floats[0], floats[1], floats[2], 0.0])
+    }
+
     #[inline(always)]
     pub(super) fn padded_positions(&self) -> impl Iterator<Item = [f32; 4]> {
-        let last = (self.count() as u32).checked_sub(1);
-        let others = (0..last.unwrap_or(0)).map(|index| self.attribute(index, 0));
-        others.chain(last.map(|index| self.position(index)).map(|[x, y, z]| [x, y, z, 0.0]))
+        (0..self.count() as u32).map(|index| self.padded_position(index))
     }
 
     #[inline(always)]

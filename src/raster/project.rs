@@ -4,8 +4,9 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use smallvec::SmallVec;
 
-use super::cluster::{Cluster, MOST_PER_CLUSTER};
+use super::cluster::Cluster;
 use super::cull::ClusterInView;
+use super::grouping::MOST_PER_CLUSTER;
 use super::ids::Finish;
 use super::lanes::{
     Floats, Ints, MOST_LANES, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three,

@@ -46,14 +46,14 @@ pub fn taps<S: Simd>(
 /// The upper left and right texels, and the lower.
 #[inline(always)]
 pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [S::u16s; 4] {
-    // Of one length, so that one check of an address serves all four.
-    let pitch = texture.size[0] as usize + 2;
-    let len = texture.texels.len() - pitch - 1;
-    let rows = [0, 1, pitch, pitch + 1].map(|start| &texture.texels[start..][..len]);
+    // Of one length, so that one check of an address serves both.
+    let lower = &texture.texels[texture.size[0] as usize + 2..];
+    let (rows, end) = ([&texture.texels[..lower.len()], lower], lower.len().saturating_sub(1));
     let [upper, lower] = two!(row => {
         let [even, odd] = two!(parity => S::u64s::from_fn(simd, |lane| {
             let address = addresses[2 * lane + parity] as u32 as usize;
-            bytemuck::cast([rows[2 * row][address], rows[2 * row + 1][address]])
+            assert!(address < end, "a tap lies within its texture");
+            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&rows[row][address..address + 2]))
         }));
         let low_half = u64::from(u32::MAX);
         [even & low_half | odd << 32, even >> 32 | odd & !low_half]
