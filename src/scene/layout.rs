@@ -34,7 +34,7 @@ pub(super) struct Group {
 
 #[derive(Clone, Copy)]
 pub(super) enum Colour {
-    /// That of a material with no texture, which has never changed.
+    /// That of a material with no texture, which has been flushed just once.
     Fixed([f32; 3]),
     /// That of the material, if any, as it stands in each frame.
     Of(Option<Slot>),

@@ -24,7 +24,7 @@ pub struct Node {
     pub(super) mesh: Option<Arc<Mesh>>,
     /// The mesh's [`Mesh::most_triangles`], to spare a look at it.
     pub(super) triangles: u32,
-    /// Whether it is a material that has changed since its first flush.
+    /// Whether it is a material that has been flushed more than once.
     pub(super) is_animated: bool,
     /// The node that [`Fields::uses`] names.
     pub uses: Option<Slot>,

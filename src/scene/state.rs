@@ -174,10 +174,7 @@ impl Scene {
         let is_like = old.flushed.is_some()
             && old.role == role
             && discriminant(&old.fields) == discriminant(&flush.fields);
-        let animates = is_like
-            && !old.is_animated
-            && matches!(old.fields, Fields::Material { .. })
-            && old.fields != flush.fields;
+        let animates = is_like && !old.is_animated && matches!(old.fields, Fields::Material { .. });
         let nodes = &mut self.graph.nodes;
         let node = if is_like && !animates { nodes.edit_values(slot) } else { nodes.edit(slot) };
         node.is_animated |= animates;

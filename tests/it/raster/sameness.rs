@@ -9,6 +9,7 @@ use vpxm::raster::{Counters, Renderer};
 use vpxm::{Engine, Frame, Gamma, Image, Settings, SimdLevel, Supersampling};
 
 use super::{reference, scenes, seeded};
+use crate::support::{Builder, PLAIN, RED, rect, render};
 
 static ENGINES: LazyLock<Vec<Engine>> = LazyLock::new(|| {
     let levels = SimdLevel::available().into_iter().map(|level| (1, level));
@@ -81,6 +82,31 @@ proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
+    fn crowds_of_tiny_meshes_equal_the_reference(seed: u64) {
+        let rng = &mut Rng::with_seed(seed);
+        let settings = settings(rng);
+        let size = size(rng, &settings);
+        for frame in scenes::specks(rng, size).player() {
+            assert_equals_reference(&frame.unwrap(), &settings);
+        }
+    }
+
+    /// Frames share a layout, and a mesh that is sent again its grouping. A frame drawn alone shares nothing.
+    #[test]
+    fn what_earlier_frames_left_behind_changes_no_pixel(seed: u64) {
+        let builder = scenes::restless(&mut Rng::with_seed(seed), [120.0, 80.0]);
+        let mut frames: Vec<_> = builder.player().map(Result::unwrap).collect();
+        // Threads reach frames in any order.
+        Rng::with_seed(seed).shuffle(&mut frames);
+        for frame in frames {
+            let alone = builder.player().nth(frame.number().0 as usize).unwrap().unwrap();
+            let stage = alone.draw_list().unwrap().stage;
+            let expected = reference::draw(&stage, 1).image(&stage, PLAIN.gamma);
+            prop_assert!(render(&frame, &PLAIN) == expected, "frame {}", frame.number());
+        }
+    }
+
+    #[test]
     fn shaded_scenes_are_the_same_at_every_level(seed: u64) {
         let rng = &mut Rng::with_seed(seed);
         let settings = settings(rng);
@@ -126,4 +152,16 @@ fn the_random_scenes_reach_every_route() {
     ];
     let others = [total.clusters_hidden, total.whole_blocks, total.mixed_blocks];
     assert!(triangles.into_iter().chain(others).all(|count| count >= 20), "{total:#?}");
+}
+
+#[test]
+fn a_quad_covers_the_blocks_along_its_diagonal() {
+    let mut builder = Builder::flat();
+    builder.shape(RED, &rect(-120.0, -110.0, 115.0, 130.0, -100.0));
+    builder.commit();
+    let frame = builder.player().next().unwrap().unwrap();
+    let stage = frame.draw_list().unwrap().stage;
+    let counters =
+        Renderer::default().render(&stage, Supersampling::One, Gamma::Dac, &mut Image::default());
+    assert_eq!((counters.large_triangles, counters.mixed_blocks), (2, 0));
 }

@@ -1,9 +1,9 @@
 //! Random scenes that reach every route through the rasterizer.
 
 use fastrand::Rng;
-use vpxm::protocol::{Camera, Fields, Role, View};
+use vpxm::protocol::{Camera, Fields, NodeName, Role, View};
 
-use crate::support::{Builder, rect};
+use crate::support::{Builder, Shape, moved, rect};
 
 pub fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {
     low + rng.f32() * (high - low)
@@ -39,7 +39,7 @@ fn view(rng: &mut Rng, size: [f32; 2]) -> View {
 fn geometry(rng: &mut Rng) -> (Vec<[f32; 3]>, Vec<u32>) {
     let centre = point(rng, [0.0, 0.0, -100.0], 70.0);
     let soup = |points: Vec<[f32; 3]>| (points.clone(), (0..points.len() as u32).collect());
-    match rng.u32(..7) {
+    match rng.u32(..9) {
         // Through the near plane and the guard band, up to sizes at which f32 overflows.
         0 => {
             let reach = [300.0, 1e4, 1e7, 1e33][rng.usize(..4)];
@@ -73,6 +73,37 @@ fn geometry(rng: &mut Rng) -> (Vec<[f32; 3]>, Vec<u32>) {
                 grid_triangles(side),
             )
         }
+        // Large fans and strips, whose neighbours go as pairs unless they fold over. Some are flat.
+        5 => {
+            let depth = [0.0, 60.0][rng.usize(..2)];
+            let corner = |_| {
+                let [x, y, _] = point(rng, centre, 90.0);
+                [x, y, centre[2] + between(rng, -depth, depth)]
+            };
+            let triangles = [[0, 1, 2, 0, 2, 3, 0, 3, 4], [0, 1, 2, 1, 2, 3, 4, 3, 2]];
+            ((0..5).map(corner).collect(), triangles[rng.usize(..2)].to_vec())
+        }
+        // A box, whose front hides its back.
+        6 => {
+            let reach = point(rng, [30.0; 3], 28.0);
+            let side = |corner: usize, axis: usize| {
+                if corner >> axis & 1 == 0 { -reach[axis] } else { reach[axis] }
+            };
+            let faces = [
+                [0, 1, 3, 2],
+                [4, 6, 7, 5],
+                [0, 2, 6, 4],
+                [1, 5, 7, 3],
+                [2, 3, 7, 6],
+                [0, 4, 5, 1],
+            ];
+            (
+                (0..8)
+                    .map(|corner| [0, 1, 2].map(|axis| centre[axis] + side(corner, axis)))
+                    .collect(),
+                faces.iter().flat_map(|&[a, b, c, d]| [a, b, c, a, c, d]).collect(),
+            )
+        }
         _ => {
             let reach = [0.5, 4.0, 20.0, 90.0][rng.usize(..4)];
             let triangle = |_| {
@@ -101,6 +132,90 @@ pub fn flat(rng: &mut Rng, size: [f32; 2]) -> Builder {
     }
     shoot(rng, &mut builder);
     builder
+}
+
+/// Hundreds of meshes of a few triangles, each of a few samples.
+pub fn specks(rng: &mut Rng, size: [f32; 2]) -> Builder {
+    let mut builder = Builder::flat();
+    builder.set_view(view(rng, size));
+    for _ in 0..rng.u32(300..900) {
+        let centre = point(rng, [0.0, 0.0, -100.0], 50.0);
+        let points = [(); 5].map(|()| point(rng, centre, 3.0));
+        let indices: Vec<u32> = (0..3 * rng.u32(1..10)).map(|_| rng.u32(..5)).collect();
+        builder.mesh(colour(rng), 3, points.as_flattened(), 3, &indices);
+    }
+    shoot(rng, &mut builder);
+    builder
+}
+
+/// A placed scene in which a few things of every kind change between frames.
+pub fn restless(rng: &mut Rng, size: [f32; 2]) -> Builder {
+    let mut builder = Builder::baked();
+    builder.set_view(view(rng, size));
+    let mut things: Vec<_> = (0..4).map(|_| Thing::new(rng, &mut builder)).collect();
+    for _ in 0..14 {
+        for _ in 0..rng.u32(..3) {
+            let (other, index) = (things[rng.usize(..4)].shape, rng.usize(..4));
+            let Thing { shape, dcs, points, .. } = &mut things[index];
+            match rng.u32(..12) {
+                0 | 1 => builder.set_colour(shape.material, colour(rng)),
+                2 => builder.flush(*dcs, Role::Dcs, moved(point(rng, [0.0; 3], 20.0))),
+                3 => builder.flush(
+                    shape.geogroup,
+                    Role::Geogroup,
+                    Fields::Geogroup { material: other.material },
+                ),
+                4 => builder.attach(shape.geogroup, other.geometry),
+                5 => builder.encoder.detach(*dcs, shape.geogroup).unwrap(),
+                6 => {
+                    builder
+                        .encoder
+                        .delete([shape.material, shape.geometry, *dcs][rng.usize(..3)])
+                        .unwrap();
+                    things[index] = Thing::new(rng, &mut builder);
+                }
+                // The same node as another kind, and so with other fields.
+                7 => builder.flush(
+                    *dcs,
+                    Role::Geogroup,
+                    Fields::Geogroup { material: other.material },
+                ),
+                _ => {
+                    let reach = [0.5, 0.5, 40.0][rng.usize(..3)];
+                    let mut sent: Vec<_> = points.iter().map(|&at| point(rng, at, reach)).collect();
+                    match rng.u32(..6) {
+                        0 => sent[rng.usize(..points.len())][1] = f32::NAN,
+                        1 => sent.truncate(points.len() - 3),
+                        _ => {}
+                    }
+                    builder.encoder.vertices(shape.geometry, 3, sent.as_flattened()).unwrap();
+                }
+            }
+        }
+        builder.commit();
+    }
+    builder
+}
+
+/// A sheet of triangles or of quads.
+struct Thing {
+    shape: Shape,
+    dcs: NodeName,
+    points: Vec<[f32; 3]>,
+}
+
+impl Thing {
+    fn new(rng: &mut Rng, builder: &mut Builder) -> Self {
+        let (side, [x, y, z]) = (rng.u32(3..14), point(rng, [-20.0, -20.0, -100.0], 20.0));
+        let at = |index: u32| [x + (index % side) as f32 * 4.0, y + (index / side) as f32 * 4.0, z];
+        let (points, triangles): (Vec<_>, _) =
+            ((0..side * side).map(at).collect(), grid_triangles(side));
+        let quads =
+            triangles.as_chunks().0.iter().flat_map(|&[a, b, c, _, _, d]| [a, b, c, d]).collect();
+        let (corners, indices) = if rng.bool() { (3, triangles) } else { (4, quads) };
+        let shape = builder.mesh(colour(rng), 3, points.as_flattened(), corners, &indices);
+        Self { shape, dcs: builder.place(shape.geogroup, [0.0; 3]), points }
+    }
 }
 
 /// As [`flat`], but placed, with lights, fog and textures, and attributes that are sometimes absurd.
@@ -139,10 +254,11 @@ pub fn shaded(rng: &mut Rng, size: [f32; 2]) -> Builder {
         let (width, height) = (rng.u32(1..70), rng.u32(1..70));
         let texels: Vec<_> = (0..width * height).map(|_| rng.u32(..).to_le_bytes()).collect();
         builder.encoder.texels(texture, width, height, &texels).unwrap();
+        let texture = (rng.u32(..4) > 0).then_some(texture);
         builder.flush(
             shape.material,
             Role::Material,
-            Fields::Material { diffuse: colour(rng), texture: Some(texture) },
+            Fields::Material { diffuse: colour(rng), texture },
         );
         for _ in 0..rng.u32(1..3) {
             builder.place(shape.geogroup, point(rng, [0.0; 3], 20.0));
