@@ -15,6 +15,8 @@ use crate::prefetch::prefetch;
 
 /// A mesh that has moved keeps its grouping until the clusters are this much looser.
 const MOST_LOOSENING: f32 = 1.5;
+/// Set in the words that follow the positions. Spare lanes read them as floats, and denormals are slow.
+const NORMAL: u32 = 1 << 30;
 
 #[repr(C)]
 pub struct Clusters {
@@ -57,7 +59,9 @@ impl Clusters {
             && original.triangulation.as_deref() == mesh.triangulation()
         {
             let clusters = Self::fill(mesh, &original.grouping);
-            if clusters.looseness(mesh) <= original.looseness * MOST_LOOSENING {
+            if !original.grouping.is_sorted
+                || clusters.looseness() <= original.looseness * MOST_LOOSENING
+            {
                 return clusters;
             }
         }
@@ -65,7 +69,7 @@ impl Clusters {
         let clusters = Self::fill(mesh, &grouping);
         if let Some(mut latest) = latest() {
             let (triangulation, looseness) =
-                (mesh.triangulation().map(Vec::from), clusters.looseness(mesh));
+                (mesh.triangulation().map(Vec::from), clusters.looseness());
             *latest = Some(Arc::new(Original { grouping, triangulation, looseness }));
         }
         clusters
@@ -93,17 +97,25 @@ impl Clusters {
             });
             let bounds = Bounds::around(points).unwrap_or_default();
             parts.push(Part { first_word: first_word as u32, size, bounds });
-            words.extend_from_slice(triangles);
-            words.extend_from_slice(orders);
+            words.extend(triangles.iter().map(|word| word | NORMAL));
+            words.extend(orders.iter().map(|word| word | NORMAL));
         }
         words.extend([0; MOST_LANES]);
         Self { words: words.into(), parts }
     }
 
-    /// How large the clusters are beside the mesh.
-    fn looseness(&self, mesh: &Mesh) -> f32 {
+    /// How large the clusters are beside their triangles, of which the first stands for all.
+    fn looseness(&self) -> f32 {
+        let first_triangle = |part: &Part| {
+            let (words, count) = (self.get(part).words, usize::from(part.size.vertices));
+            let along = |axis: usize, number: usize| {
+                f32::from_bits(words[axis * count + number.min(count - 1)])
+            };
+            let [x, y, z] = three!(axis => (along(axis, 1) - along(axis, 0)).abs() + (along(axis, 2) - along(axis, 0)).abs());
+            x + y + z
+        };
         let girths: f32 = self.parts.iter().map(|part| part.bounds.girth()).sum();
-        girths / mesh.bounds().map_or(1.0, Bounds::girth)
+        girths / self.parts.iter().map(first_triangle).sum::<f32>()
     }
 }
 
@@ -134,7 +146,7 @@ impl Cluster<'_> {
     #[inline(always)]
     pub fn orders<S: Simd>(&self, simd: S, at: usize) -> Ints<S> {
         let start = 3 * self.vertex_count() + self.triangle_count() + at;
-        S::u32s::from_slice(simd, self.vector::<S>(start)).bitcast()
+        (S::u32s::from_slice(simd, self.vector::<S>(start)) ^ NORMAL).bitcast()
     }
 
     /// Fetches its positions and its triangles into the cache.

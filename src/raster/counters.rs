@@ -1,4 +1,4 @@
-//! What a frame cost, for benchmarks and tuning.
+//! What a frame cost, for benchmarks and tuning. Unlike its pixels, that can depend on the frames before it.
 
 use std::ops::AddAssign;
 use std::time::Duration;
@@ -17,7 +17,7 @@ pub struct Counters {
     pub small_triangles: u64,
     /// Tested block by block first.
     pub large_triangles: u64,
-    /// Blocks of 8x8 samples that one triangle still covered at the end, and the rest.
+    /// Blocks of 8x8 samples that one triangle or a pair still covered at the end, and the rest.
     pub whole_blocks: u64,
     pub mixed_blocks: u64,
     /// Preparing meshes, culling and binning.

@@ -33,7 +33,7 @@ pub struct Plan<'a> {
 }
 
 /// A cluster's index, after a key that sorts it front to back.
-pub type Binned = (u16, u32);
+pub type Binned = (u32, u32);
 
 impl Plan<'_> {
     /// Fills in, for each tile, row by row, the clusters that touch it.
@@ -42,7 +42,7 @@ impl Plan<'_> {
         bins.resize_with(self.tiles_across * tiles_down, Vec::new);
         bins.iter_mut().for_each(Vec::clear);
         for (index, cluster) in self.clusters.iter().enumerate() {
-            let key = !(cluster.footprint.nearest.to_bits() >> 15) as u16;
+            let key = !cluster.footprint.nearest.to_bits();
             let rect = cluster.footprint.rect();
             let tiles = |axis: usize| {
                 rect.first[axis] as usize / TILE_SIZE[axis]

@@ -17,8 +17,19 @@ const AHEAD: usize = 8;
 
 /// Returns whether any cluster that it drew has more than a flat colour.
 pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut [Binned], target: &mut Target<'_>) -> bool {
-    radsort::sort_by_key(bin, |&(key, _)| key);
+    sort_front_to_back(bin);
     dispatch!(level, simd => clusters(simd, plan, bin, target))
+}
+
+/// Depths to within 0.4% order a bin well enough, unless dozens of its clusters are that close.
+fn sort_front_to_back(bin: &mut [Binned]) {
+    const CROWD: usize = 32;
+    let roughly = |&(key, _): &Binned| (key >> 15) as u16;
+    radsort::sort_by_key(bin, roughly);
+    let probes = || bin.iter().step_by(CROWD).map(roughly);
+    if probes().zip(probes().skip(1)).any(|(key, next)| key == next) {
+        bin.chunk_by_mut(|a, b| roughly(a) == roughly(b)).for_each(<[_]>::sort_unstable);
+    }
 }
 
 #[simd]
@@ -31,7 +42,7 @@ fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Targ
         while tail - head < AHEAD
             && let Some(&(_, index)) = bin.get(next)
         {
-            if let Some(&(_, later)) = bin.get(next + 8) {
+            if let Some(&(_, later)) = bin.get(next + AHEAD) {
                 prefetch(plan.clusters.as_ptr().wrapping_add(later as usize), 2);
             }
             next += 1;
@@ -54,8 +65,9 @@ fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Targ
         needs_shading |= view.finish != Finish::Flat;
         project::cluster(simd, target, view, &plan.transforms[view.placement as usize]);
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
-        if area(view.footprint.rect()) > 128 * view.cluster.triangle_count() + 2048 {
+        if is_broad(view) {
             sort::flush(simd, target, Opacity::Opaque);
+            sort::flush(simd, target, view.finish.opacity());
             tested_before_flush = tail;
         }
     }
@@ -64,12 +76,18 @@ fn clusters<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Binned], target: &mut Targ
     needs_shading
 }
 
+/// The figures here and for a speck are in samples, and were found by measuring.
 #[inline(always)]
-fn is_hidden<S: Simd>(simd: S, tile: &mut Tile, cluster: &ClusterInView<'_>) -> bool {
-    let rect = cluster.footprint.rect();
+fn is_broad(view: &ClusterInView<'_>) -> bool {
+    area(view.footprint.rect()) > 128 * view.cluster.triangle_count() + 2048
+}
+
+#[inline(always)]
+fn is_hidden<S: Simd>(simd: S, tile: &mut Tile, view: &ClusterInView<'_>) -> bool {
+    let rect = view.footprint.rect();
     // A speck costs less to draw than to test.
-    let is_speck = cluster.cluster.triangle_count() <= 8 && area(rect) <= 256;
-    !is_speck && occlusion::hides(simd, tile, rect, cluster.footprint.nearest)
+    let is_speck = view.cluster.triangle_count() <= 8 && area(rect) <= 256;
+    !is_speck && occlusion::hides(simd, tile, rect, view.footprint.nearest)
 }
 
 #[inline(always)]

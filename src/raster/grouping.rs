@@ -18,6 +18,8 @@ pub struct Size {
 
 /// Each list goes cluster by cluster.
 pub struct Grouping {
+    /// Whether it depends on where the vertices are.
+    pub is_sorted: bool,
     pub sizes: Vec<Size>,
     /// The index in the mesh of each vertex of a cluster.
     pub sources: Vec<u32>,
@@ -28,11 +30,11 @@ pub struct Grouping {
 
 impl Grouping {
     pub fn new(mesh: &Mesh) -> Self {
-        let keys = match mesh.most_triangles() {
-            ..=MOST_UNSORTED => mesh.triangles().map(|triangle| (0, triangle.order)).collect(),
-            _ => along_z_curve(mesh),
-        };
+        let is_sorted = mesh.most_triangles() > MOST_UNSORTED;
+        let as_sent = || mesh.triangles().map(|triangle| (0, triangle.order)).collect();
+        let keys = if is_sorted { along_z_curve(mesh) } else { as_sent() };
         let mut grouping = Self {
+            is_sorted,
             sizes: Vec::new(),
             sources: Vec::with_capacity(keys.len()),
             triangles: Vec::with_capacity(keys.len()),

@@ -2,6 +2,7 @@
 
 use super::colour::{pack, to_bytes};
 use super::lanes::three;
+use super::target::Opacity;
 use super::{Gamma, Stage};
 
 /// Each draw's ids start at a multiple of `1 << GROUP_BITS`, so a small table leads back to the draw.
@@ -15,6 +16,13 @@ pub enum Finish {
     Smooth,
     Textured,
     CutOut,
+}
+
+impl Finish {
+    #[inline(always)]
+    pub fn opacity(self) -> Opacity {
+        if self == Self::CutOut { Opacity::CutOut } else { Opacity::Opaque }
+    }
 }
 
 /// What a frame is drawn for.

@@ -38,6 +38,7 @@ pub fn load<S: Simd, V: SimdBase<S>, const N: usize>(
     column: &[V::Element; N],
     at: usize,
 ) -> V {
+    debug_assert!(at + V::LEN <= N);
     V::from_slice(simd, &column[at.min(N - V::LEN)..][..V::LEN])
 }
 
@@ -48,6 +49,7 @@ pub fn store<S: Simd, V: SimdBase<S>, const N: usize>(
     column: &mut [V::Element; N],
     at: usize,
 ) {
+    debug_assert!(at + V::LEN <= N);
     value.store_slice(&mut column[at.min(N - V::LEN)..][..V::LEN]);
 }
 

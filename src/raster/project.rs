@@ -19,7 +19,7 @@ use super::target::{Opacity, Queues, Target};
 use super::{clip, sort};
 
 /// Any byte can number a cluster's vertex.
-const MOST_VERTICES: usize = 256;
+const VERTEX_NUMBERS: usize = 256;
 /// In a vertex's code: it cannot be snapped. Each lower bit is a plane that it lies outside.
 const UNSAFE: i32 = 1 << 5;
 
@@ -30,7 +30,7 @@ pub fn cluster<S: Simd>(
     view: &ClusterInView<'_>,
     matrix: &Transform,
 ) {
-    let (cluster, opacity) = (view.cluster, opacity(view));
+    let (cluster, opacity) = (view.cluster, view.finish.opacity());
     make_room(simd, target, cluster.vertex_count(), opacity);
     if view.footprint.needs_clip {
         return with_clipping(simd, target, view, matrix);
@@ -71,8 +71,9 @@ fn with_clipping<S: Simd>(
     view: &ClusterInView<'_>,
     matrix: &Transform,
 ) {
-    let (cluster, mut codes) = (&view.cluster, [0; MOST_VERTICES]);
-    let (first, opacity) = (target.queues.snapped.add(cluster.vertex_count()), opacity(view));
+    let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
+    let (first, opacity) =
+        (target.queues.snapped.add(cluster.vertex_count()), view.finish.opacity());
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);
         target.queues.snapped.put(simd, first + at, snap(simd, &target.grid, points));
@@ -154,11 +155,6 @@ fn snap<S: Simd>(simd: S, grid: &Grid, points: [Floats<S>; 3]) -> [Ints<S>; 3] {
 fn ids<S: Simd>(simd: S, view: &ClusterInView<'_>, at: usize) -> Ints<S> {
     let first = Ints::<S>::splat(simd, view.first_id);
     if view.finish == Finish::Flat { first } else { first + view.cluster.orders(simd, at) }
-}
-
-#[inline(always)]
-fn opacity(view: &ClusterInView<'_>) -> Opacity {
-    if view.finish == Finish::CutOut { Opacity::CutOut } else { Opacity::Opaque }
 }
 
 #[inline(always)]

@@ -75,5 +75,5 @@ impl Snapped {
 pub fn triangles<S: Simd>(first: usize, numbers: Ints<S>, ids: Ints<S>) -> [Ints<S>; 3] {
     let (start, bits) = ((first * VERTEX_BYTES) as i32, VERTEX_BYTES.ilog2());
     let first_two = (numbers & 0xff | (numbers & 0xff00) << 8) << bits;
-    [first_two + start * 0x1_0001, (numbers >> 16 << bits) + start, ids]
+    [first_two + start * 0x1_0001, ((numbers >> 16 & 0xff) << bits) + start, ids]
 }

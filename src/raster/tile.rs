@@ -1,7 +1,7 @@
 //! A tile's depths and triangle ids.
 //!
 //! The tile is cut into strips 8 samples wide, and a strip into 16 blocks of 8x8. A block that one
-//! triangle covers is stored as that triangle's plane, and its samples are written only when another
+//! triangle or a pair covers is stored as their planes, and its samples are written only when another
 //! triangle cuts into it. So clearing, and the inside of a large triangle, cost next to nothing.
 
 use fearless_simd::prelude::*;
@@ -47,7 +47,7 @@ pub struct Strip {
 }
 
 impl Strip {
-    /// A bit for each block that may have a sample no nearer than `depth`, a depth for each block.
+    /// A bit for each block that may have a sample as far as its lane of `depth`, or farther.
     #[inline(always)]
     pub fn open_to<S: Simd>(&self, depth: f32x16<S>) -> u16 {
         u16::from_le_bytes(self.open_halves(depth))

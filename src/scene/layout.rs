@@ -11,7 +11,7 @@ use crate::protocol::{DrawRule, Fields, Role};
 
 #[derive(Default)]
 pub(super) struct Layout {
-    /// Every geogroup, in drawing order.
+    /// Every geogroup that may be drawn, in drawing order.
     pub groups: Vec<Group>,
     /// The children of each group in turn.
     pub members: Vec<Slot>,
@@ -62,6 +62,7 @@ impl Layout {
             layout.unplaced = groups.iter().map(|&(_, slot)| slot).filter(is_unplaced).collect();
         }
         let draws_unplaced = matches!(rule, DrawRule::Geogroups | DrawRule::PlacedAndUnplaced);
+        groups.retain(|(_, slot)| draws_unplaced || !is_unplaced(slot));
         groups.sort_unstable();
         for (rank, (_, slot)) in (0..).zip(groups) {
             let (node, first) = (&nodes[slot], layout.members.len() as u32);
@@ -78,7 +79,7 @@ impl Layout {
             };
             layout.groups.push(Group { slot, colour, members });
             layout.ranks[slot.index()] = rank;
-            layout.loose_groups.extend((draws_unplaced && is_unplaced(&slot)).then_some(rank));
+            layout.loose_groups.extend(is_unplaced(&slot).then_some(rank));
         }
         Ok(Self { roots: survey.roots, ..layout })
     }

@@ -19,7 +19,7 @@ pub struct Runs {
     pub queue: Queue<1, MOST_RUNS>,
     /// For each run, a bit for each of its blocks, over its strip.
     blocks: [i32; MOST_RUNS],
-    /// For each run, the blocks of its strip in which it may show: a byte for each half.
+    /// For each run, the blocks of its strip in which it may show: the upper ones in byte 0, the lower in byte 2.
     open: [[u8; 4]; MOST_RUNS],
     /// Whether the triangles in the table have cut-out alpha.
     pub is_cutout: bool,
@@ -70,7 +70,7 @@ pub fn push<S: Simd>(simd: S, target: &mut Target<'_>, runs: Ints<S>, keep: Mask
 pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>) {
     let super::Scratch { table, runs, .. } = &mut target.queues.fill;
     let count = prepare_blocks(simd, target.tile, table, runs);
-    if runs.is_cutout {
+    if runs.is_cutout && count > 0 {
         return cutout::draw(simd, target, count);
     }
     draw_opaque(simd, target.tile, table, &runs.queue.fields[0][..count]);

@@ -1,4 +1,4 @@
-//! Triangles too slim to cover a block: each pass finds the rows of one strip for every triangle.
+//! Triangles too low or too narrow to cover many blocks: each pass finds the rows of one strip for every triangle.
 
 use fearless_simd::prelude::*;
 

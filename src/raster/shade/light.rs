@@ -20,7 +20,7 @@ pub fn at_corners<S: Simd>(
     let to_world = &[y.cross(z), z.cross(x), x.cross(y)];
     let to_eye = eye - (points[0].through(&[x, y, z]) + origin);
     let face = (points[1] - points[0]).cross(points[2] - points[0]).through(to_world);
-    let face = face.unless(face.dot(to_eye).simd_lt(0.0), -face);
+    let face = face.replaced_where(face.dot(to_eye).simd_lt(0.0), -face);
     let unit_face = face.normalized_or(Triple::splat(simd, [0.0; 3]));
     if !has_normals.any_true() {
         return [light(simd, lighting, unit_face); 3];
@@ -28,8 +28,8 @@ pub fn at_corners<S: Simd>(
     let normals = three!(corner => normals[corner].through(to_world));
     let is_turned_away = (normals[0] + normals[1] + normals[2]).dot(face).simd_lt(0.0);
     three!(corner => {
-        let normal = normals[corner].unless(is_turned_away, -normals[corner]);
-        light(simd, lighting, unit_face.unless(has_normals, normal.normalized_or(unit_face)))
+        let normal = normals[corner].replaced_where(is_turned_away, -normals[corner]);
+        light(simd, lighting, unit_face.replaced_where(has_normals, normal.normalized_or(unit_face)))
     })
 }
 

@@ -58,7 +58,7 @@ pub struct Points {
     pub colours: Column<i32>,
     /// The perspective-correct weights of corners 1 and 2, and what made all three sum to one.
     weights: [Column<f32>; 3],
-    /// The fields of [`Taps`]; then red and blue, and green and alpha, as the halves of two words.
+    /// In turn: the bits of the squared step, u and v; the fields of [`Taps`]; red and blue, and green and alpha.
     taps: [Column<i32>; 3],
     /// The surface of each vector.
     surfaces: [u8; MOST_VECTORS + 8],

@@ -188,7 +188,7 @@ fn weights<S: Simd>(simd: S, [a, b, c]: [Triple<S>; 3]) -> [Triple<S>; 3] {
     let scale = (planes[0].abs() + planes[1].abs() + planes[2].abs()).sum().recip();
     let scale = side.simd_lt(0.0).select(-scale, scale);
     let even = Triple::splat(simd, [0.0, 0.0, 1.0]);
-    three!(corner => even.unless(scale.is_normal(), planes[corner].scaled(scale)))
+    three!(corner => even.replaced_where(scale.is_normal(), planes[corner].scaled(scale)))
 }
 
 #[inline(always)]
@@ -202,7 +202,7 @@ fn tints<S: Simd>(
     let (simd, diffuse) = (lanes.simd, lanes.triple(&corners.diffuse));
     let (mut tints, has_colours) = ([diffuse; 3], lanes.flagged(&corners.has_colours));
     if has_colours.any_true() {
-        tints = three!(corner => diffuse.unless(has_colours, diffuse * lanes.triple(&corners.colours[corner])));
+        tints = three!(corner => diffuse.replaced_where(has_colours, diffuse * lanes.triple(&corners.colours[corner])));
     }
     let Some(lighting) = &stage.lighting else { return tints };
     let placements = placements.map(|placement| &stage.placements[placement]);

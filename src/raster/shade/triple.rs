@@ -55,7 +55,7 @@ impl<S: Simd> Triple<S> {
 
     /// `other` in the lanes of `mask`.
     #[inline(always)]
-    pub fn unless(self, mask: S::mask64s, other: Self) -> Self {
+    pub fn replaced_where(self, mask: S::mask64s, other: Self) -> Self {
         Self(three!(axis => mask.select(other.0[axis], self.0[axis])))
     }
 
@@ -63,7 +63,10 @@ impl<S: Simd> Triple<S> {
     #[inline(always)]
     pub fn normalized_or(self, fallback: Self) -> Self {
         let factor = self.dot(self).sqrt().recip();
-        fallback.unless(factor.simd_gt(0.0) & factor.simd_lt(f64::INFINITY), self.scaled(factor))
+        fallback.replaced_where(
+            factor.simd_gt(0.0) & factor.simd_lt(f64::INFINITY),
+            self.scaled(factor),
+        )
     }
 }
 

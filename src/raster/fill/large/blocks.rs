@@ -50,7 +50,7 @@ impl<S: Simd> AtCorner<S> {
 
 /// Takes the blocks that a shape of `COUNT` triangles can, and lists the others that may show.
 #[inline(always)]
-pub fn sort<S: Simd, const COUNT: usize>(
+pub fn take<S: Simd, const COUNT: usize>(
     simd: S,
     tile: &mut Tile,
     table: &Table,

@@ -87,8 +87,8 @@ pub fn find_runs<S: Simd>(simd: S, target: &mut Target<'_>, is_opaque: bool) {
         large.strips.measure(simd, table, &shape, is_opaque);
         let (found, parts) = ((&shape, &large.strips), &mut large.parts);
         match shape.seam {
-            Some(_) => blocks::sort::<S, 2>(simd, target.tile, table, found, parts),
-            None => blocks::sort::<S, 1>(simd, target.tile, table, found, parts),
+            Some(_) => blocks::take::<S, 2>(simd, target.tile, table, found, parts),
+            None => blocks::take::<S, 1>(simd, target.tile, table, found, parts),
         }
         if !blocks::has_room(parts) {
             blocks::queue_runs(simd, target);
