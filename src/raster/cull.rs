@@ -104,6 +104,8 @@ pub fn plan<'a, S: Simd>(
         }
     }
 
+    plan.ids.paint(stage);
+
     prepare_meshes(waiting.iter().map(|(draw, ..)| draw.mesh));
     plan.clusters.reserve(waiting.iter().map(|(draw, ..)| draw.mesh.clusters().parts.len()).sum());
     for (draw, first_id, finish) in waiting {

@@ -49,7 +49,6 @@ pub struct Span {
 /// The background has id 0.
 pub struct Ids {
     pub purpose: Purpose,
-    gamma: &'static [u8; 256],
     /// All by group.
     spans: Vec<Span>,
     finishes: Vec<Finish>,
@@ -71,22 +70,16 @@ impl Colours<'_> {
 impl Ids {
     pub fn new(stage: &Stage<'_>, purpose: Purpose) -> Self {
         let groups = stage.draws.len() + 1;
-        let mut ids = Self {
-            purpose,
-            gamma: purpose.gamma().table(),
-            spans: Vec::with_capacity(groups),
-            finishes: Vec::with_capacity(groups),
-            linear: Vec::with_capacity(groups),
-            shown: Vec::with_capacity(groups),
-        };
-        ids.add_flat(u32::MAX, stage.background);
-        ids
+        let (mut spans, mut finishes) = (Vec::with_capacity(groups), Vec::with_capacity(groups));
+        spans.push(Span { first_id: 0, draw: u32::MAX });
+        finishes.push(Finish::Flat);
+        Self { purpose, spans, finishes, linear: Vec::new(), shown: Vec::new() }
     }
 
     /// Returns the draw's first id and its finish.
     #[inline(always)]
     pub fn add(&mut self, stage: &Stage<'_>, index: usize) -> (i32, Finish) {
-        let (draw, first_id) = (&stage.draws[index], self.next_id());
+        let (draw, first_id) = (&stage.draws[index], (self.spans.len() << GROUP_BITS) as i32);
         let finish = match draw.mapping() {
             Some(mapping) if mapping.cutout => Finish::CutOut,
             Some(_) => Finish::Textured,
@@ -94,15 +87,37 @@ impl Ids {
             None if draw.mesh.has_colours() || self.purpose == Purpose::Winners => Finish::Smooth,
             None => Finish::Flat,
         };
-        if finish == Finish::Flat {
-            self.add_flat(index as u32, draw.paint.diffuse);
-        } else {
-            let end =
-                self.spans.len() + draw.mesh.most_triangles().div_ceil(1 << GROUP_BITS) as usize;
-            self.spans.resize(end, Span { first_id, draw: index as u32 });
+        let span = Span { first_id, draw: index as u32 };
+        self.spans.push(span);
+        self.finishes.push(finish);
+        if finish != Finish::Flat {
+            let end = group(first_id + draw.mesh.most_triangles() as i32) + 1;
+            self.spans.resize(end, span);
             self.finishes.resize(end, finish);
         }
         (first_id, finish)
+    }
+
+    /// Works out the colours, once all draws are added.
+    #[inline(always)]
+    pub fn paint(&mut self, stage: &Stage<'_>) {
+        let flat_groups = self
+            .finishes
+            .iter()
+            .rposition(|&finish| finish == Finish::Flat)
+            .map_or(0, |last| last + 1);
+        let colour = |span: &Span| {
+            stage.draws.get(span.draw as usize).map_or(stage.background, |draw| draw.paint.diffuse)
+        };
+        self.linear = self.spans[..flat_groups]
+            .iter()
+            .map(|span| pack(to_bytes(colour(span))) as i32)
+            .collect();
+        let gamma = self.purpose.gamma().table();
+        let shown = |colour: &i32| {
+            pack(three!(channel => gamma[usize::from(colour.to_le_bytes()[channel])])) as i32
+        };
+        self.shown = self.linear.iter().map(shown).collect();
     }
 
     #[inline(always)]
@@ -124,24 +139,6 @@ impl Ids {
     #[inline(always)]
     pub fn shown(&self) -> Colours<'_> {
         Colours(&self.shown)
-    }
-
-    fn next_id(&self) -> i32 {
-        (self.spans.len() << GROUP_BITS) as i32
-    }
-
-    #[inline(always)]
-    fn add_flat(&mut self, draw: u32, colour: [f32; 3]) {
-        let (group, bytes) = (self.spans.len(), to_bytes(colour));
-        self.spans.push(Span { first_id: self.next_id(), draw });
-        self.finishes.push(Finish::Flat);
-        let shown = three!(channel => self.gamma[usize::from(bytes[channel])]);
-        for (colours, bytes) in [(&mut self.linear, bytes), (&mut self.shown, shown)] {
-            if colours.len() < group {
-                colours.resize(group, 0);
-            }
-            colours.push(pack(bytes) as i32);
-        }
     }
 }
 

@@ -48,10 +48,10 @@ fn without_clipping<S: Simd>(
     snapped: &mut Snapped,
     unsorted: &mut Unsorted,
 ) {
-    let (view, matrix) = (*view, *matrix);
+    let view = *view;
     let (cluster, first) = (view.cluster, snapped.add(view.cluster.vertex_count()));
     for at in vector_starts::<S>(cluster.vertex_count()) {
-        snapped.put(simd, first + at, snap(simd, grid, transform(simd, &cluster, at, &matrix)));
+        snapped.put(simd, first + at, snap(simd, grid, transform(simd, &cluster, at, matrix)));
     }
     let end = unsorted.len + cluster.triangle_count();
     for at in vector_starts::<S>(cluster.triangle_count()) {

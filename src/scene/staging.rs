@@ -6,10 +6,13 @@ use super::layout::{Colour, Group};
 use super::placement::walk;
 use super::{Frame, LimitError, Node, Slot};
 use crate::limits::{self, PastLimit};
+use crate::prefetch::prefetch;
 use crate::protocol::Fields;
 use crate::raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Stage};
 
 const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
+/// Few nodes of a large scene are in the cache.
+const FETCH_AHEAD: usize = 24;
 const COMMITS_PER_SECOND: f64 = 60.0;
 
 /// A stage, and the nodes behind each of its draws.
@@ -115,9 +118,6 @@ impl Frame {
         list.stage.lighting = self.lighting(lights);
 
         placed.sort_by_key(|group| group.rank);
-        // Few nodes are in the cache. A short loop lets the CPU wait for many of them at once.
-        let nodes = layout.members.iter().map(|&slot| &self.nodes[slot]);
-        let meshes: Vec<_> = nodes.map(|node| (node.mesh(), node.triangles)).collect();
         list.stage.draws.reserve(placed.len());
         list.sources.reserve(placed.len());
         let mut total = 0;
@@ -130,9 +130,13 @@ impl Frame {
                     (paint.diffuse, paint.mapping)
                 }
             };
-            let members = members.start as usize..members.end as usize;
-            for (&geometry, mesh) in layout.members[members.clone()].iter().zip(&meshes[members]) {
-                let &(Some(mesh), triangles @ 1..) = mesh else { continue };
+            for index in members.start as usize..members.end as usize {
+                if let Some(&later) = layout.members.get(index + FETCH_AHEAD) {
+                    prefetch(&self.nodes[later], 1);
+                }
+                let geometry = layout.members[index];
+                let node = &self.nodes[geometry];
+                let (Some(mesh), triangles @ 1..) = (node.mesh(), node.triangles) else { continue };
                 total += u64::from(triangles);
                 limits::check(total, limits::FRAME_TRIANGLES, "or more triangles in a frame")?;
                 list.stage.draws.push(Draw { mesh, placement, paint: Paint { diffuse, mapping } });
