@@ -15,6 +15,7 @@ pub fn by_size<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
     let unsorted = &mut target.queues.unsorted[opacity as usize];
     // Negative where the box is empty.
     let (count, mut extents) = (std::mem::take(&mut unsorted.len), [0; MOST_UNSORTED]);
+    let mut widest = Ints::<S>::splat(simd, -1);
     for at in vector_starts::<S>(count) {
         let corners = target.queues.snapped.corners(simd, unsorted, at);
         let [x, y] = two!(axis => three!(corner => corners[corner][axis]));
@@ -22,17 +23,22 @@ pub fn by_size<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
         let extent = (last[0] - first[0]) | (last[1] - first[1]);
         let is_missed =
             extent.simd_eq(0) & lies_outside::<S>(target.grid.units::<S>(first), [x, y]);
-        store(extent | (is_missed | !first_lanes(simd, count - at)).to_vector(), &mut extents, at);
+        let extent = extent | (is_missed | !first_lanes(simd, count - at)).to_vector();
+        store(extent, &mut extents, at);
+        widest = widest.max(extent);
     }
 
     let tiny_side = if opacity == Opacity::Opaque { TINY_SIDE } else { 0 };
+    let has_others = widest.simd_ge(tiny_side).any_true();
     for at in vector_starts::<S>(count) {
         let (queues, extent): (_, Ints<S>) = (&mut *target.queues, load(simd, &extents, at));
         let fields = three!(field => queues.unsorted[opacity as usize].load(simd, field, at));
         let (others, is_other) =
             (&mut queues.others[opacity as usize], extent.simd_gt(tiny_side - 1));
         queues.tiny.push::<S>(&fields, extent.simd_gt(-1) & !is_other);
-        others.push::<S>(&fields, is_other);
+        if has_others {
+            others.push::<S>(&fields, is_other);
+        }
         if others.is_full() {
             fill::others(simd, target, opacity);
         }
