@@ -174,12 +174,8 @@ pub fn restless(rng: &mut Rng, size: [f32; 2]) -> Builder {
                         .unwrap();
                     things[index] = Thing::new(rng, &mut builder);
                 }
-                // The same node as another kind, and so with other fields.
-                7 => builder.flush(
-                    *dcs,
-                    Role::Geogroup,
-                    Fields::Geogroup { material: other.material },
-                ),
+                // The same node as another kind, which places nothing.
+                7 => builder.flush(*dcs, Role::Instance, Fields::Instance { hidden: false }),
                 _ => {
                     let reach = [0.5, 0.5, 40.0][rng.usize(..3)];
                     let mut sent: Vec<_> = points.iter().map(|&at| point(rng, at, reach)).collect();
