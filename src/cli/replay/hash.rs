@@ -62,7 +62,5 @@ pub fn run(args: Args) -> Result<()> {
     terminal::diagnostics(capture.path(), frames.player().diagnostics());
     replayed?;
     ensure!(frames.player().frame_count() > 0, no_frames(capture.path()));
-    // The process is about to end, which frees a scene far faster than dropping its nodes.
-    std::mem::forget(frames);
     Ok(())
 }
