@@ -46,7 +46,7 @@ impl Grouping {
         while let Some(own) = rest.split_off(..cluster_size(rest)).filter(|own| !own.is_empty()) {
             let (cluster, mut vertices) = ((grouping.sizes.len() as u32 + 1) << 8, 0u8);
             grouping.triangles.extend(own.iter().map(|&(_, order)| {
-                let corners = table.of(order);
+                let corners = *table.of(order);
                 let [a, b, c] = three!(corner => {
                     let seen = &mut seen[corners[corner] as usize];
                     let is_new = *seen < cluster;

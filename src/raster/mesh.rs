@@ -161,7 +161,7 @@ impl Mesh {
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
         let table = self.corners();
         (0..self.most_triangles)
-            .map(move |order| Triangle { order, corners: table.of(order) })
+            .map(move |order| Triangle { order, corners: *table.of(order) })
             .filter(|triangle| triangle.corners[0] != triangulate::LEFT_OUT[0])
     }
 
@@ -272,10 +272,10 @@ pub(super) struct Corners<'a> {
     stride: usize,
 }
 
-impl Corners<'_> {
+impl<'a> Corners<'a> {
     /// [`triangulate::LEFT_OUT`] for a triangle that is not drawn.
     #[inline(always)]
-    pub fn of(self, order: u32) -> [u32; 3] {
+    pub fn of(self, order: u32) -> &'a [u32; 3] {
         let first = order as usize * self.stride;
         self.indices[first..first + 3].try_into().expect("the slice has 3 indices")
     }

@@ -69,6 +69,11 @@ macro_rules! first_row {
 pub(super) use first_row;
 
 impl Pyramid {
+    #[inline(always)]
+    pub fn pitch(&self) -> usize {
+        self.size[0] as usize + 2
+    }
+
     fn new(texture: &Texture) -> Self {
         let (mut width, mut height) = (texture.width as usize, texture.height as usize);
         let (pitch, full_height, last_level) =

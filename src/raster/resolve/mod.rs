@@ -1,5 +1,7 @@
 //! From a tile's triangle ids to finished pixels: paint, average the samples, apply gamma.
 
+mod chains;
+mod dac;
 mod flat;
 mod pieces;
 mod shaded;

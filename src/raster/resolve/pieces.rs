@@ -8,7 +8,7 @@ use crate::raster::lanes::set_bits;
 use crate::raster::tile::{BLOCK, BLOCKS_PER_STRIP, Tile};
 
 /// Strips whose blocks take turns. They stay in the cache meanwhile.
-const STRIPS_AT_ONCE: usize = 2;
+const STRIPS_AT_ONCE: usize = 4;
 const RING: usize = STRIPS_AT_ONCE * BLOCKS_PER_STRIP;
 
 #[derive(Clone, Copy, Default)]
@@ -16,28 +16,25 @@ pub struct Piece {
     /// Bit `8 * row + column` for each sample.
     pub samples: u64,
     pub id: i32,
-    pub strip: u16,
-    pub block: u16,
+    pub strip: u8,
+    pub block: u8,
+    /// See [`super::chains`].
+    pub next: u16,
 }
 
-#[derive(Default)]
-pub struct Pieces {
-    /// By [`Finish`], with cut-outs among the textured. Those that need shading are sorted by id.
-    pub by_finish: [Vec<Piece>; 3],
-}
+/// By [`Finish`], with cut-outs among the textured.
+pub type Pieces = [Vec<Piece>; 3];
 
-impl Pieces {
-    #[inline(always)]
-    fn add(&mut self, ids: &Ids, piece: Piece) {
-        self.by_finish[ids.finish(piece.id).min(Finish::Textured) as usize].push(piece);
-    }
+#[inline(always)]
+fn add(pieces: &mut Pieces, ids: &Ids, piece: Piece) {
+    pieces[ids.finish(piece.id).min(Finish::Textured) as usize].push(piece);
 }
 
 #[simd]
 #[inline(never)]
 pub fn list<S: Simd>(simd: S, tile: &Tile, ids: &Ids, pieces: &mut Pieces) {
     let [strips, blocks] = tile.size().map(|side| side.div_ceil(BLOCK));
-    pieces.by_finish.iter_mut().for_each(Vec::clear);
+    pieces.iter_mut().for_each(Vec::clear);
     for first in (0..strips).step_by(STRIPS_AT_ONCE) {
         // Blocks go round a ring while they have samples left, so that no branch waits on how many.
         let (mut ring, mut head, mut tail) = ([Piece::default(); RING], 0, 0);
@@ -46,11 +43,10 @@ pub fn list<S: Simd>(simd: S, tile: &Tile, ids: &Ids, pieces: &mut Pieces) {
             let whole = |block: usize| Piece {
                 samples: u64::MAX,
                 id: 0,
-                strip: strip as u16,
-                block: block as u16,
+                strip: strip as u8, block: block as u8, next: 0,
             };
             for block in set_bits(all & !expanded) {
-                pieces.add(ids, Piece { id: tile.owner_id(strip, block), ..whole(block) });
+                add(pieces, ids, Piece { id: tile.owner_id(strip, block), ..whole(block) });
             }
             for block in set_bits(all & expanded) {
                 ring[tail % RING] = whole(block);
@@ -66,12 +62,9 @@ pub fn list<S: Simd>(simd: S, tile: &Tile, ids: &Ids, pieces: &mut Pieces) {
             for (y, row) in rows.iter().enumerate() {
                 taken |= row.ids(simd).simd_eq(id).to_bitmask() << (y * BLOCK);
             }
-            pieces.add(ids, Piece { samples: taken, id, ..rest });
+            add(pieces, ids, Piece { samples: taken, id, ..rest });
             ring[tail % RING] = Piece { samples: rest.samples & !taken, ..rest };
             (head, tail) = (head + 1, tail + usize::from(rest.samples != taken));
         }
-    }
-    for shaded in &mut pieces.by_finish[Finish::Smooth as usize..] {
-        radsort::sort_by_key(shaded, |piece| piece.id as u32);
     }
 }

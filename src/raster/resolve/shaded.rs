@@ -2,11 +2,11 @@
 //! its pixels fill the shader's vectors. A pixel is shaded once for each triangle that has a sample in it.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, u8x64, u32x8};
+use fearless_simd::{i32x8, u32x8};
 use fearless_simd_macros::simd;
 
 use super::pieces::{self, Piece, Pieces};
-use super::{Palette, mean, rgb_bytes};
+use super::{Palette, chains, dac, mean, rgb_bytes};
 use crate::raster::Gamma;
 use crate::raster::lanes::two;
 use crate::raster::shade::{self, Cells, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place};
@@ -20,12 +20,13 @@ type Sums = [i32; 1 << 16];
 
 pub struct Canvas {
     pieces: Pieces,
+    firsts: Vec<u16>,
     sums: Box<Sums>,
 }
 
 impl Default for Canvas {
     fn default() -> Self {
-        Self { pieces: Pieces::default(), sums: bytemuck::zeroed_box() }
+        Self { pieces: Pieces::default(), firsts: Vec::new(), sums: bytemuck::zeroed_box() }
     }
 }
 
@@ -37,33 +38,23 @@ pub fn tile<S: Simd, const SIDE: usize>(
     palette: &mut Palette<'_>,
     out: &mut [&mut [[u8; 3]]],
 ) {
-    let (Canvas { pieces, sums }, scenery) = (&mut **palette.canvas, &palette.scenery);
+    let (Canvas { pieces, firsts, sums }, scenery) = (&mut **palette.canvas, &palette.scenery);
     pieces::list(simd, tile, &scenery.plan.ids, pieces);
     if SIDE > 1 {
         sums[..SPARE_PLACE as usize / SIDE].fill(0);
     }
     let shade::Scratch { surfaces, points } = &mut ***palette.shader;
-    let [flat, shaded @ ..] = &pieces.by_finish;
-    for piece in flat {
+    let (cells, [flat, shaded @ ..]) = (Cells::new(scenery.screen, tile.rect, SIDE), pieces);
+    for piece in &*flat {
         paint_flat::<S, SIDE>(simd, piece, scenery.plan.ids.linear().of(piece.id), points, sums);
     }
-    let cells = Cells::new(scenery.screen, tile.rect, SIDE);
-    for mut rest in shaded.iter().map(Vec::as_slice) {
-        while !rest.is_empty() {
-            let (mut ids, mut count, mut taken) = ([rest[0].id; MOST_SURFACES + 1], 1, 0);
-            let mut last_id = rest[0].id;
-            for piece in rest {
-                ids[count] = piece.id;
-                let more =
-                    count + usize::from(std::mem::replace(&mut last_id, piece.id) != piece.id);
-                if more > MOST_SURFACES {
-                    break;
-                }
-                (count, taken) = (more, taken + 1);
-            }
-            let surfaces = Surfaces::new(simd, scenery, &ids[..count], surfaces);
-            paint_shaded::<S, SIDE>(simd, &rest[..taken], (&surfaces, cells), points, sums);
-            rest = &rest[taken..];
+    for pieces in shaded {
+        chains::link(pieces, firsts);
+        for firsts in firsts.chunks(MOST_SURFACES) {
+            let mut ids = [0; MOST_SURFACES];
+            ids.iter_mut().zip(firsts).for_each(|(id, &first)| *id = pieces[usize::from(first)].id);
+            let surfaces = Surfaces::new(simd, scenery, &ids[..firsts.len()], surfaces);
+            paint_shaded::<S, SIDE>(simd, (pieces, firsts), (&surfaces, cells), points, sums);
         }
     }
     finish::<S, SIDE>(simd, sums, scenery.plan.ids.purpose.gamma(), out);
@@ -92,23 +83,26 @@ fn paint_flat<S: Simd, const SIDE: usize>(
     }
 }
 
-/// The pieces' triangles are the surfaces, in order.
+/// `firsts` has a chain of pieces for each surface.
 #[simd]
 #[inline(never)]
 fn paint_shaded<S: Simd, const SIDE: usize>(
     simd: S,
-    pieces: &[Piece],
+    (pieces, firsts): (&[Piece], &[u16]),
     (surfaces, cells): (&Surfaces<'_>, Cells),
     points: &mut Points,
     sums: &mut Sums,
 ) {
-    let (mut surface, mut last_id) = (0, pieces[0].id);
-    for (index, piece) in pieces.iter().enumerate() {
-        let is_new = std::mem::replace(&mut last_id, piece.id) != piece.id;
-        surface += usize::from(is_new);
+    let (mut surface, mut index, mut is_new) = (0, firsts[0], false);
+    while surface < firsts.len() {
+        let piece = &pieces[usize::from(index)];
         let start = points.begin(simd, surface, is_new);
         points.len = list_pixels::<S, SIDE>(simd, piece, points, start);
-        if points.is_full() || index + 1 == pieces.len() {
+        let next_first = firsts[(surface + 1).min(firsts.len() - 1)];
+        is_new = piece.next == index;
+        index = std::hint::select_unpredictable(is_new, next_first, piece.next);
+        surface += usize::from(is_new);
+        if points.is_full() || surface == firsts.len() {
             let count = points.pad(simd);
             points.shade(simd, surfaces, cells);
             let colours = points.colours.as_chunks::<4>().0;
@@ -216,27 +210,11 @@ fn finish<S: Simd, const SIDE: usize>(
             }
             line[left * 3..][..32].copy_from_slice(&rgb_bytes(simd, colours));
         }
-        if gamma != Gamma::Linear {
-            look_up(
-                simd,
-                gamma.table(),
-                &mut line.as_chunks_mut().0[..(row.len() * 3).div_ceil(64)],
-            );
+        match gamma {
+            Gamma::Dac => dac::apply(simd, &mut line[..(row.len() * 3).next_multiple_of(64)]),
+            Gamma::Linear => {}
         }
         row.copy_from_slice(&line.as_chunks().0[..row.len()]);
     }
 }
 
-#[simd]
-#[inline(never)]
-fn look_up<S: Simd>(simd: S, table: &[u8; 256], bytes: &mut [[u8; 64]]) {
-    for bytes in bytes {
-        let (mut index, mut found) = (u8x64::simd_from(simd, *bytes), u8x64::splat(simd, 0));
-        for quarter in table.as_chunks::<64>().0 {
-            // An index beyond the quarter gives zero.
-            found |= u8x64::simd_from(simd, *quarter).swizzle_dyn_precise(index);
-            index -= 64;
-        }
-        *bytes = found.into();
-    }
-}

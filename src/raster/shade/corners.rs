@@ -4,6 +4,7 @@ use super::Scenery;
 use super::surface::{Column, MOST_SURFACES};
 use crate::prefetch::prefetch;
 use crate::raster::Vertices;
+use crate::raster::lanes::two;
 use crate::raster::texture::Pyramid;
 
 /// By corner, then component.
@@ -24,7 +25,6 @@ pub struct Corners {
     pub uv_offset: [Column<f32>; 2],
     pub diffuse: [Column<f32>; 3],
     pub placements: Column<u32>,
-    indices: Column<[u32; 3]>,
 }
 
 impl Corners {
@@ -34,30 +34,30 @@ impl Corners {
         Scenery { stage, plan, .. }: &Scenery<'a>,
         ids: &[i32],
     ) -> [Option<&'a Pyramid>; MOST_SURFACES] {
-        let (mut textures, mut meshes) = ([None; _], [None; MOST_SURFACES]);
-        // The vertices are on their way to the cache by the time that the second loop reads them.
+        let (mut textures, mut triangles) = ([None; _], [None; MOST_SURFACES]);
+        // Each loop asks the cache for what the next one reads.
         for (index, &id) in ids.iter().enumerate().take(MOST_SURFACES) {
             let span = plan.ids.span(id);
             let draw = &stage.draws[span.draw as usize];
-            let vertices = draw.mesh.vertices();
-            self.indices[index] = draw.mesh.corners().of((id - span.first_id) as u32);
-            for corner in self.indices[index] {
-                prefetch(
-                    vertices.floats.as_ptr().wrapping_add(corner as usize * vertices.stride),
-                    1,
-                );
-            }
-            (meshes[index], self.placements[index]) = (Some(vertices), draw.placement);
+            let corners = draw.mesh.corners().of((id - span.first_id) as u32);
+            prefetch(corners, 1);
+            triangles[index] = Some((draw.mesh.vertices(), corners));
+            self.placements[index] = draw.placement;
             put(&mut self.diffuse, index, draw.paint.diffuse);
             if let Some(mapping) = draw.mapping() {
                 put(&mut self.uv_offset, index, mapping.offset);
                 textures[index] = Some(mapping.texture.pyramid());
             }
         }
-        for (index, vertices) in
-            meshes.into_iter().map_while(|mesh| mesh).enumerate().take(MOST_SURFACES)
-        {
-            let triangle = (vertices, self.indices[index]);
+        let triangles = triangles.iter().map_while(|&triangle| triangle);
+        for (Vertices { floats, stride, .. }, corners) in triangles.clone() {
+            for &corner in corners {
+                let vertex = floats.as_ptr().wrapping_add(corner as usize * stride);
+                two!(end => prefetch(vertex.wrapping_add(end * (stride - 1)), 1));
+            }
+        }
+        for (index, (vertices, &corners)) in triangles.enumerate() {
+            let triangle = (vertices, corners);
             copy(&mut self.positions, index, triangle, Some(0));
             copy(&mut self.normals, index, triangle, vertices.normal);
             copy(&mut self.colours, index, triangle, vertices.colour);

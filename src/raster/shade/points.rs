@@ -10,7 +10,7 @@ use fearless_simd_macros::simd;
 
 use super::sampler::{self, LANES, Taps, to_float};
 use super::surface::{MOST_SURFACES, Ramp, Surfaces};
-use crate::raster::lanes::{lanes, load, store, three, two, vector_starts};
+use crate::raster::lanes::{Floats, lanes, load, store, three, two, vector_starts};
 use crate::raster::screen::{Rect, Screen, UNITS_PER_PIXEL};
 use crate::raster::tile::{BLOCK, TILE_SIZE};
 
@@ -146,7 +146,11 @@ fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: 
             let [a, b, c] = &surfaces.table.weights[corner];
             within(x * a[surface] + y * b[surface] + c[surface], f32::INFINITY)
         });
-        let scale = (first + second + third).max(1e-30).recip();
+        three!(column => store([second, third, first + second + third][column], &mut points.weights[column], at));
+    }
+    for at in vector_starts::<S>(points.len.min(MOST_POINTS)) {
+        let [second, third, sum]: [Floats<S>; 3] = three!(column => load(simd, &points.weights[column], at));
+        let scale = sum.max(1e-30).recip();
         three!(column => store([second * scale, third * scale, scale][column], &mut points.weights[column], at));
     }
 }
@@ -179,6 +183,7 @@ fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
         let Taps { addresses, fractions: [across, down] } =
             sampler::taps(simd, texture, [u, v], squared_step);
         three!(column => store([addresses, across, down][column], &mut points.taps[column], at));
+        sampler::prefetch(texture, addresses);
     }
 }
 

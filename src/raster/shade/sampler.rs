@@ -43,16 +43,24 @@ pub fn taps<S: Simd>(
     }
 }
 
+/// Drawing a tile pushes most texels out of the cache. Neighbouring points mostly share cache lines, so one in four stands for all.
+#[inline(always)]
+pub fn prefetch<S: Simd>(texture: &Pyramid, addresses: i32x16<S>) {
+    let rows = [0, texture.pitch()].map(|start| texture.texels.as_ptr().wrapping_add(start));
+    for &[_, address, ..] in addresses.as_slice().as_chunks::<4>().0 {
+        two!(row => crate::prefetch::prefetch(rows[row].wrapping_add(address as u32 as usize), 1));
+    }
+}
+
 /// The upper left and right texels, and the lower.
 #[inline(always)]
 pub fn fetch<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [S::u16s; 4] {
     // Of one length, so that one check of an address serves both.
-    let lower = &texture.texels[texture.size[0] as usize + 2..];
-    let (rows, end) = ([&texture.texels[..lower.len()], lower], lower.len().saturating_sub(1));
+    let lower = &texture.texels[texture.pitch()..];
+    let rows = [&texture.texels[..lower.len()], lower];
     let [upper, lower] = two!(row => {
         let [even, odd] = two!(parity => S::u64s::from_fn(simd, |lane| {
             let address = addresses[2 * lane + parity] as u32 as usize;
-            assert!(address < end, "a tap lies within its texture");
             bytemuck::pod_read_unaligned(bytemuck::cast_slice(&rows[row][address..address + 2]))
         }));
         let low_half = u64::from(u32::MAX);
