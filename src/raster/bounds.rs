@@ -17,12 +17,9 @@ impl Bounds {
     pub(super) fn around(points: impl Iterator<Item = [f32; 4]>) -> Option<Self> {
         let [low, high]: [[f32; 4]; 2] = dispatch!(Level::baseline(), simd => {
             let nothing = [f32x4::splat(simd, f32::INFINITY), f32x4::splat(simd, f32::NEG_INFINITY)];
-            // Unlike `min` and `max`, these choose the same of two zeros on every CPU.
-            let grow = |[low, high]: [f32x4<_>; 2], point| {
-                let point = f32x4::simd_from(simd, point);
-                [point.simd_lt(low).select(point, low), point.simd_gt(high).select(point, high)]
-            };
-            points.fold(nothing, grow).map(Into::into)
+            let grow = |[low, high]: [f32x4<_>; 2], point| [low.min(point), high.max(point)];
+            // CPUs differ in which of two zeros they choose, and adding zero drops the sign.
+            points.fold(nothing, grow).map(|corner| (corner + 0.0).into())
         });
         (low[0] <= high[0])
             .then_some(Self { low: three!(axis => low[axis]), high: three!(axis => high[axis]) })

@@ -1,4 +1,4 @@
-//! Decides which clusters each tile must look at.
+//! Finds the clusters that are in view.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -9,7 +9,6 @@ use super::footprint::{Footprint, Transforms, footprints};
 use super::ids::{Finish, Ids, Purpose};
 use super::lanes::{Floats, MOST_LANES, Transform, four, lanes, set_bits, three};
 use super::screen::Screen;
-use super::tile::TILE_SIZE;
 use super::{Bounds, Mesh, Stage};
 use crate::prefetch::prefetch;
 
@@ -29,31 +28,20 @@ pub struct Plan<'a> {
     /// One for each placement.
     pub transforms: Vec<Transform>,
     pub clusters: Vec<ClusterInView<'a>>,
-    pub tiles_across: usize,
 }
 
-/// A cluster's index, after a key that sorts it front to back.
-pub type Binned = (u32, u32);
+impl ClusterInView<'_> {
+    /// Whether it is likely to hide others. The figures here and for a speck are in samples, and were
+    /// found by measuring.
+    #[inline(always)]
+    pub fn is_broad(&self) -> bool {
+        self.footprint.area() > 128 * self.cluster.triangle_count() + 2048
+    }
 
-impl Plan<'_> {
-    /// Fills in, for each tile, row by row, the clusters that touch it.
-    pub fn bin(&self, screen: &Screen, bins: &mut Vec<Vec<Binned>>) {
-        let tiles_down = (screen.size[1] as usize).div_ceil(TILE_SIZE[1]);
-        bins.resize_with(self.tiles_across * tiles_down, Vec::new);
-        bins.iter_mut().for_each(Vec::clear);
-        for (index, cluster) in self.clusters.iter().enumerate() {
-            let key = !cluster.footprint.nearest.to_bits();
-            let rect = cluster.footprint.rect();
-            let tiles = |axis: usize| {
-                rect.first[axis] as usize / TILE_SIZE[axis]
-                    ..rect.last[axis] as usize / TILE_SIZE[axis] + 1
-            };
-            for row in tiles(1) {
-                for column in tiles(0) {
-                    bins[row * self.tiles_across + column].push((key, index as u32));
-                }
-            }
-        }
+    /// Whether it costs less to draw than to sort and test.
+    #[inline(always)]
+    pub fn is_speck(&self) -> bool {
+        (self.cluster.triangle_count() <= 8) & (self.footprint.area() <= 256)
     }
 }
 
@@ -69,7 +57,6 @@ pub fn plan<'a, S: Simd>(
         draws_in_view: 0,
         transforms: stage.placements.iter().map(|placement| screen.transform(placement)).collect(),
         clusters: Vec::with_capacity(stage.draws.len()),
-        tiles_across: (screen.size[0] as usize).div_ceil(TILE_SIZE[0]),
     };
     let mut waiting = Vec::new();
     for (chunk, draws) in stage.draws.chunks(lanes::<S>()).enumerate() {

@@ -31,6 +31,13 @@ impl Footprint {
         let [first, last] = two!(end => [self.corners[end] & 0xffff, self.corners[end] >> 16]);
         Rect { first, last }
     }
+
+    /// In samples.
+    #[inline(always)]
+    pub fn area(&self) -> usize {
+        let Rect { first, last } = self.rect();
+        (last[0] - first[0] + 1) as usize * (last[1] - first[1] + 1) as usize
+    }
 }
 
 pub struct Footprints<S: Simd> {

@@ -219,7 +219,7 @@ impl Mesh {
     }
 
     /// Builds the clusters, unless another thread has begun to: then ours is free for the next mesh.
-    pub(super) fn help_prepare(&self) {
+    pub fn help_prepare(&self) {
         if !self.claimed.swap(true, Ordering::Relaxed) {
             self.clusters();
         }
@@ -254,8 +254,9 @@ impl Mesh {
     fn extent(&self) -> &Extent {
         self.extent.get_or_init(|| {
             let points = || self.vertices.padded_positions();
-            // With no early exit, this runs on whole vectors.
-            if self.vertices.floats.iter().fold(true, |all, value| all & value.is_finite()) {
+            // Only the greatest exponent carries into the top bit. With no early exit, this runs on whole vectors.
+            let carry = |value: &f32| value.abs().to_bits() + f32::MIN_POSITIVE.to_bits();
+            if self.vertices.floats.iter().fold(0, |bits, value| bits | carry(value)) >> 31 == 0 {
                 return Extent { bounds: Bounds::around(points()), all_finite: true };
             }
             let is_finite = |point: &[f32; 4]| point[..3].iter().all(|value| value.is_finite());

@@ -2,7 +2,7 @@
 //!
 //! A frame is known in full before it is drawn, so the work is ordered to avoid most of it:
 //!
-//! 1. `cull` finds each cluster's footprint on the screen and hands it to the tiles that it touches.
+//! 1. `cull` finds each cluster's footprint on the screen, and `bin` hands it to the tiles that it touches.
 //! 2. `draw` takes a tile's clusters front to back, and drops those that `occlusion` shows to be hidden.
 //! 3. `project` snaps their vertices, and `sort` drops the many triangles that hold no sample.
 //! 4. `setup` finds the edges and depths of the rest; `fill` writes a depth and an id per sample.
@@ -11,6 +11,7 @@
 //! A sample goes to the greatest (depth, id), and each depth is a function of the triangle and the
 //! sample's coordinates alone. So order, tile size, lane count and culling cannot change a pixel.
 
+mod bin;
 mod bounds;
 mod clip;
 mod cluster;

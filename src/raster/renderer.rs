@@ -7,7 +7,8 @@ use std::time::Instant;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::cull::{self, Binned, Plan};
+use super::bin::{self, Bin};
+use super::cull::{self, Plan};
 use super::draw;
 use super::ids::Purpose;
 use super::resolve::{self, Canvas, Palette};
@@ -37,7 +38,7 @@ struct Workspace {
 #[derive(Default)]
 pub struct Renderer {
     simd: SimdLevel,
-    bins: Vec<Vec<Binned>>,
+    bins: Vec<Bin>,
 }
 
 impl Renderer {
@@ -102,7 +103,8 @@ impl Renderer {
         let (level, start, bins) = (self.simd.level, Instant::now(), &mut self.bins);
         let finished_plan = dispatch!(level, simd => cull::plan(simd, stage, screen, purpose));
         let plan = &finished_plan;
-        plan.bin(screen, bins);
+        bin::fill(bins, screen, &plan.clusters);
+        let [across, _] = bin::tile_counts(screen);
         let mut rows =
             rows_by_tile(out, screen.size[0] as usize / side, TILE_SIZE.map(|size| size / side));
         let mut total = Counters {
@@ -113,8 +115,8 @@ impl Renderer {
         };
 
         let scenery = Scenery { stage, screen, plan };
-        let draw = |(index, (bin, rows)): (usize, (&mut Vec<Binned>, &mut Vec<&mut [T]>))| {
-            let place = [index % plan.tiles_across, index / plan.tiles_across];
+        let draw = |(index, (bin, rows)): (usize, (&mut Bin, &mut Vec<&mut [T]>))| {
+            let place = [index % across, index / across];
             let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);
             let last = [0, 1]
                 .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);

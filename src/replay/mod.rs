@@ -2,6 +2,7 @@
 
 mod engine;
 mod frame_set;
+mod head_start;
 mod pipeline;
 mod player;
 mod selection;

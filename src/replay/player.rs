@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::head_start::HeadStart;
 use super::{FrameSet, Selection};
 use crate::capture::{ByteOffset, Capture, Reader, Record};
 use crate::infer;
@@ -16,6 +17,7 @@ pub struct Player {
     reader: Reader,
     state: Checkpoint,
     late_dcs: infer::LateDcs,
+    head_start: HeadStart,
     keep_going: bool,
     is_finished: bool,
 }
@@ -88,6 +90,7 @@ impl Player {
             reader,
             late_dcs: infer::LateDcs::new(capture, state.decoder.profile()),
             state,
+            head_start: HeadStart::default(),
             keep_going: false,
             is_finished: false,
         })
@@ -131,6 +134,7 @@ impl Player {
         mut watch: impl FnMut(Record<'_>, &Decoded<'_>),
     ) -> Result<Option<ByteOffset>> {
         let Checkpoint { decoder, scene, diagnostics, .. } = &mut self.state;
+        self.head_start.begin_frame();
         while !self.is_finished {
             let failure = match self.reader.next_record() {
                 Ok(Some(record)) => {
@@ -141,8 +145,11 @@ impl Player {
                     }
                     let is_commit = matches!(decoded.command, Command::Commit);
                     match scene.apply(&mut decoded, record.offset, diagnostics) {
-                        Ok(()) if is_commit => return Ok(Some(record.offset)),
-                        Ok(()) => None,
+                        Ok(_) if is_commit => return Ok(Some(record.offset)),
+                        Ok(new_mesh) => {
+                            new_mesh.inspect(|mesh| self.head_start.add(mesh));
+                            None
+                        }
                         Err(error) if self.keep_going => {
                             diagnostics.add(
                                 Oddity::Lost(format!("{error}; it was skipped")),

@@ -3,18 +3,20 @@
 //! Frames share one layout for as long as only values change: matrices, vertices, the camera.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::placement::Survey;
 use super::{Node, NodeTable, Slot};
 use crate::limits::PastLimit;
 use crate::protocol::{DrawRule, Fields, Role};
+use crate::raster::Mesh;
 
 #[derive(Default)]
 pub(super) struct Layout {
     /// Every geogroup that may be drawn, in drawing order.
     pub groups: Vec<Group>,
     /// The children of each group in turn.
-    pub members: Vec<Slot>,
+    pub members: Vec<Member>,
     /// By slot, a geogroup's index in `groups`.
     pub ranks: Vec<u32>,
     /// The dcs nodes to walk from, in order.
@@ -30,6 +32,14 @@ pub(super) struct Group {
     pub slot: Slot,
     pub colour: Colour,
     pub members: Range<u32>,
+}
+
+pub(super) struct Member {
+    pub slot: Slot,
+    /// The mesh of a geometry that has been sent just once. Any other is looked up in each frame.
+    pub fixed: Option<Arc<Mesh>>,
+    /// Of that mesh.
+    pub triangles: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +76,10 @@ impl Layout {
         groups.sort_unstable();
         for (rank, (_, slot)) in (0..).zip(groups) {
             let (node, first) = (&nodes[slot], layout.members.len() as u32);
-            layout.members.extend(node.children().iter().map(|link| link.child));
+            layout.members.extend(node.children().iter().map(|link| {
+                let (slot, child) = (link.child, &nodes[link.child]);
+                Member { slot, fixed: child.fixed_mesh().cloned(), triangles: child.triangles }
+            }));
             let members = first..layout.members.len() as u32;
             let colour = match node.uses.map(|material| &nodes[material]) {
                 Some(&Node {

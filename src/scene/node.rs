@@ -26,6 +26,8 @@ pub struct Node {
     pub(super) triangles: u32,
     /// Whether it is a material that has been flushed more than once.
     pub(super) is_animated: bool,
+    /// Whether its mesh has replaced another.
+    pub(super) is_resent: bool,
     /// The node that [`Fields::uses`] names.
     pub uses: Option<Slot>,
     pub fields: Fields,
@@ -56,6 +58,12 @@ impl Node {
     #[inline]
     pub fn mesh(&self) -> Option<&Mesh> {
         self.mesh.as_deref()
+    }
+
+    /// Its mesh, unless that has replaced another.
+    #[inline]
+    pub(super) fn fixed_mesh(&self) -> Option<&Arc<Mesh>> {
+        self.mesh.as_ref().filter(|_| !self.is_resent)
     }
 
     /// False for a name that other nodes only refer to, and for a deleted node.

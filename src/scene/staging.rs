@@ -6,13 +6,10 @@ use super::layout::{Colour, Group};
 use super::placement::walk;
 use super::{Frame, LimitError, Node, Slot};
 use crate::limits::{self, PastLimit};
-use crate::prefetch::prefetch;
 use crate::protocol::Fields;
 use crate::raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Stage};
 
 const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
-/// Few nodes of a large scene are in the cache.
-const FETCH_AHEAD: usize = 24;
 const COMMITS_PER_SECOND: f64 = 60.0;
 
 /// A stage, and the nodes behind each of its draws.
@@ -130,17 +127,17 @@ impl Frame {
                     (paint.diffuse, paint.mapping)
                 }
             };
-            for index in members.start as usize..members.end as usize {
-                if let Some(&later) = layout.members.get(index + FETCH_AHEAD) {
-                    prefetch(&self.nodes[later], 1);
-                }
-                let geometry = layout.members[index];
-                let node = &self.nodes[geometry];
-                let (Some(mesh), triangles @ 1..) = (node.mesh(), node.triangles) else { continue };
+            for member in &layout.members[members.start as usize..members.end as usize] {
+                let node = || &self.nodes[member.slot];
+                let found = match &member.fixed {
+                    Some(mesh) => (Some(&**mesh), member.triangles),
+                    None => (node().mesh(), node().triangles),
+                };
+                let (Some(mesh), triangles @ 1..) = found else { continue };
                 total += u64::from(triangles);
                 limits::check(total, limits::FRAME_TRIANGLES, "or more triangles in a frame")?;
                 list.stage.draws.push(Draw { mesh, placement, paint: Paint { diffuse, mapping } });
-                list.sources.push(DrawSource { geometry, geogroup, stop });
+                list.sources.push(DrawSource { geometry: member.slot, geogroup, stop });
             }
         }
         Ok(())

@@ -47,22 +47,22 @@ impl Scene {
         self.commits
     }
 
-    /// Applies one record. After a commit, [`Self::frame`] gives the frame.
+    /// Applies one record. Returns the mesh that it completes, if that is its geometry's first.
+    /// After a commit, [`Self::frame`] gives the frame.
     #[inline(always)]
     pub fn apply(
         &mut self,
         decoded: &mut Decoded<'_>,
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
-    ) -> Result<(), LimitError> {
-        let mut applied = self.command(&decoded.command, offset, diagnostics);
-        if let Some(upload) = decoded.upload.take() {
-            applied = applied.and(self.upload(upload));
-        }
+    ) -> Result<Option<&Arc<Mesh>>, LimitError> {
+        let applied = self.command(&decoded.command, offset, diagnostics);
+        let uploaded = decoded.upload.take().map(|upload| self.upload(upload)).transpose();
         if self.graph.is_cluttered() {
             self.graph.tidy();
         }
-        applied.map_err(|why| LimitError { offset, why })
+        let slot = applied.and(uploaded).map_err(|why| LimitError { offset, why })?;
+        Ok(slot.and_then(|slot| self.graph.nodes[slot].fixed_mesh()))
     }
 
     /// Call this when the records end, so that a frame shows the links removed since the last commit.
@@ -196,9 +196,15 @@ impl Scene {
         })
     }
 
-    fn upload(&mut self, Upload { header, offset, words }: Upload) -> Result<(), PastLimit> {
+    fn upload(&mut self, Upload { header, offset, words }: Upload) -> Result<Slot, PastLimit> {
         let slot = self.graph.slot(header.node)?;
-        let node = self.graph.nodes.edit_values(slot);
+        let nodes = &mut self.graph.nodes;
+        let is_mesh = !matches!(header.shape, UploadShape::Texels { .. });
+        let node = if is_mesh && !nodes[slot].is_resent {
+            nodes.edit(slot)
+        } else {
+            nodes.edit_values(slot)
+        };
         let new = Arc::make_mut(node.uploads.get_or_insert_default());
         match header.shape {
             UploadShape::Vertices { floats, .. } => {
@@ -227,12 +233,13 @@ impl Scene {
                     .map(|texture| Written { data: Arc::new(texture), offset });
             }
         }
-        if let (Some(vertices), Some(polygons)) = (&new.vertices, &new.polygons) {
+        if let (true, Some(vertices), Some(polygons)) = (is_mesh, &new.vertices, &new.polygons) {
+            node.is_resent |= node.mesh.is_some();
             let mesh = Mesh::new(vertices.data.clone(), polygons.data.clone());
             node.triangles = mesh.most_triangles();
             node.mesh = Some(Arc::new(mesh.replacing(node.mesh.as_deref())));
         }
-        Ok(())
+        Ok(slot)
     }
 
     /// The view that the camera names, or else the last one flushed.

@@ -62,7 +62,8 @@ impl NodeTable {
     }
 
     /// For a change that no [`Layout`] can tell: not to a node's links, its role, the kind of its fields,
-    /// when it was made and first flushed, or the colour of a material that is not animated.
+    /// when it was made and first flushed, the colour of a material that is not animated, or a mesh
+    /// that has not been resent.
     pub(super) fn edit_values(&mut self, slot: Slot) -> &mut Node {
         let chunk = slot.index() / CHUNK_NODES;
         let shelf = Arc::make_mut(&mut self.shelves[chunk / SHELF_CHUNKS]);

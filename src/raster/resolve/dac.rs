@@ -45,7 +45,8 @@ pub fn apply<S: Simd>(simd: S, bytes: &mut [u8]) {
     let bits_up_to = S::u8s::from_fn(simd, |lane| u8::MAX >> (7 - lane % 8));
     for bytes in bytes.chunks_exact_mut(S::u8s::LEN) {
         let linear = S::u8s::from_slice(simd, bytes);
-        let (eight, low) = ((linear.bitcast::<S::u16s>() >> 3).bitcast::<S::u8s>() & 15, linear & 15);
+        let (eight, low) =
+            ((linear.bitcast::<S::u16s>() >> 3).bitcast::<S::u8s>() & 15, linear & 15);
         let is_upper = linear.cast_signed().simd_lt(0);
         let [first, rises] = two!(table => {
             let [lower, upper] = two!(half => tables[table][half].swizzle_dyn_within_blocks(eight));

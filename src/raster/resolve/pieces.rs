@@ -43,7 +43,9 @@ pub fn list<S: Simd>(simd: S, tile: &Tile, ids: &Ids, pieces: &mut Pieces) {
             let whole = |block: usize| Piece {
                 samples: u64::MAX,
                 id: 0,
-                strip: strip as u8, block: block as u8, next: 0,
+                strip: strip as u8,
+                block: block as u8,
+                next: 0,
             };
             for block in set_bits(all & !expanded) {
                 add(pieces, ids, Piece { id: tile.owner_id(strip, block), ..whole(block) });

@@ -217,4 +217,3 @@ fn finish<S: Simd, const SIDE: usize>(
         row.copy_from_slice(&line.as_chunks().0[..row.len()]);
     }
 }
-

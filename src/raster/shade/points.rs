@@ -149,7 +149,8 @@ fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: 
         three!(column => store([second, third, first + second + third][column], &mut points.weights[column], at));
     }
     for at in vector_starts::<S>(points.len.min(MOST_POINTS)) {
-        let [second, third, sum]: [Floats<S>; 3] = three!(column => load(simd, &points.weights[column], at));
+        let [second, third, sum]: [Floats<S>; 3] =
+            three!(column => load(simd, &points.weights[column], at));
         let scale = sum.max(1e-30).recip();
         three!(column => store([second * scale, third * scale, scale][column], &mut points.weights[column], at));
     }
