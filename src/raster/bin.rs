@@ -1,55 +1,93 @@
 //! Hands each cluster to the tiles that it touches, and orders a tile's clusters front to back.
 
-use super::cull::ClusterInView;
+use super::cluster::Stretch;
+use super::footprint::Footprint;
 use super::lanes::two;
 use super::screen::Screen;
 use super::tile::TILE_SIZE;
 
-/// A cluster's index, after a key that sorts it front to back.
-pub type Entry = (u32, u32);
-
-/// By [`ClusterInView::is_speck`].
-pub type Bin = [Vec<Entry>; 2];
-
-/// Across and down.
-pub fn tile_counts(screen: &Screen) -> [usize; 2] {
-    two!(axis => (screen.size[axis] as usize).div_ceil(TILE_SIZE[axis]))
+/// A cluster in one tile. It has all that a test for being hidden reads, as most go no further.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    /// No depth of the cluster is greater.
+    pub nearest: f32,
+    /// The first and the last that it may touch, within the tile.
+    pub columns: [u8; 2],
+    pub rows: [u8; 2],
+    /// An index into [`Plan::draws`](super::cull::Plan::draws).
+    pub draw: u32,
+    pub stretch: Stretch,
+    pub needs_clip: bool,
+    /// Whether it is likely to hide others.
+    pub is_broad: bool,
 }
 
-/// `bins` gets one for each tile, row by row.
-pub fn fill(bins: &mut Vec<Bin>, screen: &Screen, clusters: &[ClusterInView<'_>]) {
-    let [across, down] = tile_counts(screen);
-    bins.resize_with(across * down, Bin::default);
-    bins.as_flattened_mut().iter_mut().for_each(Vec::clear);
-    for (index, cluster) in (0..).zip(clusters) {
-        let (entry, list) =
-            ((!cluster.footprint.nearest.to_bits(), index), usize::from(cluster.is_speck()));
-        let rect = cluster.footprint.rect();
-        let [first, last] = [rect.first, rect.last]
-            .map(|corner| two!(axis => corner[axis] as usize / TILE_SIZE[axis]));
-        let [mut column, mut row] = first;
-        loop {
-            bins[row * across + column][list].push(entry);
-            if [column, row] == last {
-                break;
+/// The clusters to test, and the specks, which cost less to draw than to sort and test.
+pub type Bin = [Vec<Entry>; 2];
+
+#[derive(Default)]
+pub struct Bins {
+    /// Row by row.
+    pub tiles: Vec<Bin>,
+    pub across: usize,
+    pub clusters: u64,
+}
+
+impl Bins {
+    pub fn clear(&mut self, screen: &Screen) {
+        let [across, down] = two!(axis => (screen.size[axis] as usize).div_ceil(TILE_SIZE[axis]));
+        self.tiles.resize_with(across * down, Bin::default);
+        self.tiles.as_flattened_mut().iter_mut().for_each(Vec::clear);
+        (self.across, self.clusters) = (across, 0);
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, draw: u32, stretch: Stretch, footprint: Footprint) {
+        let Footprint { first, last, nearest, needs_clip } = footprint;
+        let area = (last[0] - first[0] + 1) * (last[1] - first[1] + 1);
+        // The figures are in samples, and were found by measuring.
+        let is_broad = area > 128 * stretch.triangle_count() + 2048;
+        let list = usize::from((stretch.triangle_count() <= 8) & (area <= 256));
+        let [columns, rows] =
+            two!(axis => two!(end => ([first, last][end][axis] % TILE_SIZE[axis]) as u8));
+        let entry = Entry { nearest, columns, rows, draw, stretch, needs_clip, is_broad };
+        let [across, down] = two!(axis => two!(end => [first, last][end][axis] / TILE_SIZE[axis]));
+        self.clusters += 1;
+        if (across[0] == across[1]) & (down[0] == down[1]) {
+            return self.tiles[down[0] * self.across + across[0]][list].push(entry);
+        }
+        self.spread(entry, list, across, down);
+    }
+
+    #[inline(never)]
+    fn spread(&mut self, entry: Entry, list: usize, across: [usize; 2], down: [usize; 2]) {
+        for row in down[0]..down[1] + 1 {
+            let rows = two!(end => if row == down[end] { entry.rows[end] } else { SIDES[1][end] });
+            for column in across[0]..across[1] + 1 {
+                let columns = two!(end => if column == across[end] { entry.columns[end] } else { SIDES[0][end] });
+                self.tiles[row * self.across + column][list].push(Entry { columns, rows, ..entry });
             }
-            (column, row) = if column == last[0] { (first[0], row + 1) } else { (column + 1, row) };
         }
     }
 }
 
-/// Cuts the range of the keys into 256, which orders them well enough but for the crowds that remain.
+/// A tile's first and last sample, by axis.
+const SIDES: [[u8; 2]; 2] = two!(axis => [0, (TILE_SIZE[axis] - 1) as u8]);
+
+/// Cuts the range of the depths into 256, which orders them well enough but for the crowds that remain.
 pub fn sort_front_to_back(entries: &mut [Entry]) {
     const FEW: usize = 24;
     const CROWD: usize = 64;
+    let key = |entry: &Entry| !entry.nearest.to_bits();
     if entries.len() <= FEW {
-        return entries.sort_unstable_by_key(|entry| entry.0);
+        return entries.sort_unstable_by_key(key);
     }
     let (least, most) = entries
         .iter()
-        .fold((u32::MAX, 0), |(least, most), &(key, _)| (least.min(key), most.max(key)));
+        .map(key)
+        .fold((u32::MAX, 0), |(least, most), key| (least.min(key), most.max(key)));
     let Some(top_bit) = (most - least).checked_ilog2() else { return };
-    let roughly = |&(key, _): &Entry| ((key - least) >> top_bit.saturating_sub(7)) as u8;
+    let roughly = |entry: &Entry| ((key(entry) - least) >> top_bit.saturating_sub(7)) as u8;
     radsort::sort_by_key(entries, roughly);
     let mut rest = entries;
     while let Some(last) = rest.get(CROWD).map(roughly) {

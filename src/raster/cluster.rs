@@ -20,15 +20,34 @@ const NORMAL: u32 = 1 << 30;
 
 #[repr(C)]
 pub struct Clusters {
-    words: Box<[u32]>,
+    pub words: Box<[u32]>,
     pub parts: SmallVec<[Part; 1]>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Part {
+    pub stretch: Stretch,
+    pub bounds: Bounds,
+}
+
+/// Where a cluster lies among the words of its mesh.
+#[derive(Clone, Copy)]
+#[repr(C, packed(2))]
+pub struct Stretch {
     first_word: u32,
     size: Size,
-    pub bounds: Bounds,
+}
+
+impl Stretch {
+    #[inline(always)]
+    pub fn triangle_count(self) -> usize {
+        self.size.triangles.into()
+    }
+
+    #[inline(always)]
+    pub fn of(self, words: &[u32]) -> Cluster<'_> {
+        Cluster { words: &words[self.first_word as usize..], size: self.size }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -75,11 +94,6 @@ impl Clusters {
         clusters
     }
 
-    #[inline(always)]
-    pub fn get(&self, &Part { first_word, size, .. }: &Part) -> Cluster<'_> {
-        Cluster { words: &self.words[first_word as usize..], size }
-    }
-
     fn fill(mesh: &Mesh, grouping: &Grouping) -> Self {
         let mut words =
             Vec::with_capacity(3 * grouping.sources.len() + 2 * grouping.orders.len() + MOST_LANES);
@@ -96,7 +110,7 @@ impl Clusters {
                 point
             });
             let bounds = Bounds::around(points).unwrap_or_default();
-            parts.push(Part { first_word: first_word as u32, size, bounds });
+            parts.push(Part { stretch: Stretch { first_word: first_word as u32, size }, bounds });
             words.extend(triangles.iter().map(|word| word | NORMAL));
             words.extend(orders.iter().map(|word| word | NORMAL));
         }
@@ -107,7 +121,8 @@ impl Clusters {
     /// How large the clusters are beside their triangles, of which the first stands for all.
     fn looseness(&self) -> f32 {
         let first_triangle = |part: &Part| {
-            let (words, count) = (self.get(part).words, usize::from(part.size.vertices));
+            let Cluster { words, size } = part.stretch.of(&self.words);
+            let count = usize::from(size.vertices);
             let along = |axis: usize, number: usize| {
                 f32::from_bits(words[axis * count + number.min(count - 1)])
             };

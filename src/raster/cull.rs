@@ -1,11 +1,11 @@
-//! Finds the clusters that are in view.
+//! Finds the clusters that are in view, and bins them.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::cluster::Cluster;
-use super::footprint::{Footprint, Transforms, footprints};
+use super::bin::Bins;
+use super::footprint::{Transforms, footprints};
 use super::ids::{Finish, Ids, Purpose};
 use super::lanes::{Floats, MOST_LANES, Transform, four, lanes, set_bits, three};
 use super::screen::Screen;
@@ -13,36 +13,20 @@ use super::{Bounds, Mesh, Stage};
 use crate::prefetch::prefetch;
 
 #[derive(Clone, Copy)]
-pub struct ClusterInView<'a> {
-    pub cluster: Cluster<'a>,
-    pub footprint: Footprint,
+pub struct DrawInView<'a> {
+    /// Those of its mesh's clusters.
+    pub words: &'a [u32],
     pub first_id: i32,
     pub placement: u32,
     pub finish: Finish,
 }
 
-/// One frame's work.
+/// What a frame's tiles have in common.
 pub struct Plan<'a> {
     pub ids: Ids,
-    pub draws_in_view: u64,
+    pub draws: Vec<DrawInView<'a>>,
     /// One for each placement.
     pub transforms: Vec<Transform>,
-    pub clusters: Vec<ClusterInView<'a>>,
-}
-
-impl ClusterInView<'_> {
-    /// Whether it is likely to hide others. The figures here and for a speck are in samples, and were
-    /// found by measuring.
-    #[inline(always)]
-    pub fn is_broad(&self) -> bool {
-        self.footprint.area() > 128 * self.cluster.triangle_count() + 2048
-    }
-
-    /// Whether it costs less to draw than to sort and test.
-    #[inline(always)]
-    pub fn is_speck(&self) -> bool {
-        (self.cluster.triangle_count() <= 8) & (self.footprint.area() <= 256)
-    }
 }
 
 #[simd]
@@ -51,12 +35,13 @@ pub fn plan<'a, S: Simd>(
     stage: &Stage<'a>,
     screen: &Screen,
     purpose: Purpose,
+    bins: &mut Bins,
 ) -> Plan<'a> {
+    bins.clear(screen);
     let mut plan = Plan {
         ids: Ids::new(stage, purpose),
-        draws_in_view: 0,
+        draws: Vec::with_capacity(stage.draws.len()),
         transforms: stage.placements.iter().map(|placement| screen.transform(placement)).collect(),
-        clusters: Vec::with_capacity(stage.draws.len()),
     };
     let mut waiting = Vec::new();
     for (chunk, draws) in stage.draws.chunks(lanes::<S>()).enumerate() {
@@ -79,37 +64,31 @@ pub fn plan<'a, S: Simd>(
         for lane in set_bits(footprints.in_view & has_bounds) {
             let (draw, (first_id, finish)) =
                 (&draws[lane], plan.ids.add(stage, chunk * lanes::<S>() + lane));
-            plan.draws_in_view += 1;
-            let (footprint, placement) = (footprints.get(lane), draw.placement);
-            match draw.mesh.only_cluster() {
-                Some(cluster) => {
-                    let cluster = ClusterInView { cluster, footprint, first_id, placement, finish };
-                    plan.clusters.push(cluster);
+            let (index, mut words) = (plan.draws.len() as u32, &[][..]);
+            match draw.mesh.ready_clusters() {
+                Some(clusters) if clusters.parts.len() == 1 => {
+                    words = &clusters.words;
+                    bins.add(index, clusters.parts[0].stretch, footprints.get(lane));
                 }
-                None => waiting.push((draw, first_id, finish)),
+                _ => waiting.push((index, draw.mesh)),
             }
+            plan.draws.push(DrawInView { words, first_id, placement: draw.placement, finish });
         }
     }
 
     plan.ids.paint(stage);
 
-    prepare_meshes(waiting.iter().map(|(draw, ..)| draw.mesh));
-    plan.clusters.reserve(waiting.iter().map(|(draw, ..)| draw.mesh.clusters().parts.len()).sum());
-    for (draw, first_id, finish) in waiting {
-        let (clusters, placement) = (draw.mesh.clusters(), draw.placement);
-        let matrix = splat(simd, &plan.transforms[placement as usize]);
+    prepare_meshes(waiting.iter().map(|&(_, mesh)| mesh));
+    for (index, mesh) in waiting {
+        let (clusters, draw) = (mesh.clusters(), &mut plan.draws[index as usize]);
+        draw.words = &clusters.words;
+        let matrix = splat(simd, &plan.transforms[draw.placement as usize]);
         for parts in clusters.parts.chunks(lanes::<S>()) {
+            prefetch(parts.as_ptr().wrapping_add(2 * MOST_LANES), lanes::<S>() / 2);
             let boxes = std::array::from_fn(|lane| &parts[lane.min(parts.len() - 1)].bounds);
             let footprints = footprints(simd, screen, &matrix, &boxes);
             for lane in set_bits(footprints.in_view & ((1 << parts.len()) - 1)) {
-                let (cluster, footprint) = (clusters.get(&parts[lane]), footprints.get(lane));
-                plan.clusters.push(ClusterInView {
-                    cluster,
-                    footprint,
-                    first_id,
-                    placement,
-                    finish,
-                });
+                bins.add(index, parts[lane].stretch, footprints.get(lane));
             }
         }
     }
@@ -124,6 +103,6 @@ fn splat<S: Simd>(simd: S, matrix: &Transform) -> Transforms<S> {
 }
 
 fn prepare_meshes<'a>(meshes: impl Iterator<Item = &'a Mesh>) {
-    let new: Vec<&Mesh> = meshes.filter(|mesh| !mesh.has_clusters()).collect();
+    let new: Vec<&Mesh> = meshes.filter(|mesh| mesh.ready_clusters().is_none()).collect();
     new.into_par_iter().for_each(Mesh::help_prepare);
 }

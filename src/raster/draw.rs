@@ -5,10 +5,10 @@ use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
 
 use super::bin::{self, Bin, Entry};
-use super::cull::{ClusterInView, Plan};
+use super::cull::{DrawInView, Plan};
 use super::ids::Finish;
+use super::project::ClusterInView;
 use super::target::{Opacity, Target};
-use super::tile::Tile;
 use super::{occlusion, project, sort};
 use crate::prefetch::prefetch;
 
@@ -31,66 +31,75 @@ pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut Bin, target: &mut Target<'_
 fn unless_hidden<S: Simd>(
     simd: S,
     plan: &Plan<'_>,
-    bin: &[Entry],
+    entries: &[Entry],
     target: &mut Target<'_>,
 ) -> bool {
     // Clusters that have passed the test wait in a ring, while their vertices are fetched.
-    let (mut ring, mut head, mut tail) = ([0; AHEAD], 0, 0);
-    let (mut next, mut tested_before_flush, mut needs_shading) = (0, 0, false);
+    let Some(first) = entries.first() else { return false };
+    let (mut ring, mut head, mut tail) = ([first; AHEAD], 0, 0);
+    let (mut untested, mut tested_before_flush, mut needs_shading) = (entries.iter(), 0, false);
     loop {
         while tail - head < AHEAD
-            && let Some(&(_, index)) = bin.get(next)
+            && let Some(entry) = untested.next()
         {
-            if let Some(&(_, later)) = bin.get(next + AHEAD) {
-                prefetch(plan.clusters.as_ptr().wrapping_add(later as usize), 2);
-            }
-            next += 1;
-            let view = &plan.clusters[index as usize];
-            if !is_hidden(simd, target.tile, view) {
-                view.cluster.prefetch();
-                ring[tail % AHEAD] = index;
+            if !occlusion::hides(simd, target.tile, entry) {
+                prefetch_cluster(plan, entry);
+                ring[tail % AHEAD] = entry;
                 tail += 1;
             }
         }
         if head == tail {
             break;
         }
-        let view = &plan.clusters[ring[head % AHEAD] as usize];
+        let entry = ring[head % AHEAD];
         head += 1;
-        if head <= tested_before_flush && is_hidden(simd, target.tile, view) {
+        if head <= tested_before_flush && occlusion::hides(simd, target.tile, entry) {
             continue;
         }
-        target.counters.clusters_drawn += 1;
-        needs_shading |= view.finish != Finish::Flat;
-        project::cluster(simd, target, view, &plan.transforms[view.placement as usize]);
+        let finish = draw(simd, plan, entry, target);
+        needs_shading |= finish != Finish::Flat;
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
-        if view.is_broad() {
+        if entry.is_broad {
             sort::flush(simd, target, Opacity::Opaque);
-            sort::flush(simd, target, view.finish.opacity());
+            sort::flush(simd, target, finish.opacity());
             tested_before_flush = tail;
         }
     }
-    target.counters.clusters_hidden = bin.len() as u64 - target.counters.clusters_drawn;
+    target.counters.clusters_hidden = entries.len() as u64 - target.counters.clusters_drawn;
     needs_shading
 }
 
 #[simd]
 #[inline(never)]
-fn all<S: Simd>(simd: S, plan: &Plan<'_>, bin: &[Entry], target: &mut Target<'_>) -> bool {
-    let (views, mut needs_shading) =
-        (|at| bin.get(at).map(|&(_, index): &Entry| &plan.clusters[index as usize]), false);
-    for (at, &(_, index)) in bin.iter().enumerate() {
-        views(at + 2 * AHEAD).inspect(|&view| prefetch(view, 2));
-        views(at + AHEAD).inspect(|view| view.cluster.prefetch());
-        let view = &plan.clusters[index as usize];
-        needs_shading |= view.finish != Finish::Flat;
-        project::cluster(simd, target, view, &plan.transforms[view.placement as usize]);
+fn all<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &mut Target<'_>) -> bool {
+    let mut needs_shading = false;
+    for (at, entry) in entries.iter().enumerate() {
+        if let Some(later) = entries.get(at + 2 * AHEAD) {
+            prefetch(plan.draws.as_ptr().wrapping_add(later.draw as usize), 1);
+        }
+        if let Some(later) = entries.get(at + AHEAD) {
+            prefetch_cluster(plan, later);
+        }
+        needs_shading |= draw(simd, plan, entry, target) != Finish::Flat;
     }
-    target.counters.clusters_drawn += bin.len() as u64;
     needs_shading
 }
 
 #[inline(always)]
-fn is_hidden<S: Simd>(simd: S, tile: &mut Tile, view: &ClusterInView<'_>) -> bool {
-    occlusion::hides(simd, tile, view.footprint.rect(), view.footprint.nearest)
+fn prefetch_cluster(plan: &Plan<'_>, entry: &Entry) {
+    entry.stretch.of(plan.draws[entry.draw as usize].words).prefetch();
+}
+
+#[inline(always)]
+fn draw<S: Simd>(simd: S, plan: &Plan<'_>, entry: &Entry, target: &mut Target<'_>) -> Finish {
+    let DrawInView { words, first_id, placement, finish } = plan.draws[entry.draw as usize];
+    let view = ClusterInView {
+        cluster: entry.stretch.of(words),
+        first_id,
+        finish,
+        needs_clip: entry.needs_clip,
+    };
+    project::cluster(simd, target, &view, &plan.transforms[placement as usize]);
+    target.counters.clusters_drawn += 1;
+    finish
 }

@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 
 use super::Bounds;
 use super::lanes::{Floats, Ints, MOST_LANES, Mask, each, four, three, two};
-use super::screen::{GUARD_BAND, Rect, SAFE_BAND, Screen};
+use super::screen::{GUARD_BAND, SAFE_BAND, Screen};
 
 /// A transformed value is off by at most 4 roundings, relative to the sum of its terms' sizes.
 /// This covers a box's corner, a vertex inside it, and the tests below, twice over.
@@ -18,31 +18,18 @@ pub type Transforms<S> = [[Floats<S>; 4]; 3];
 
 #[derive(Clone, Copy)]
 pub struct Footprint {
-    /// The first and the last sample, with y above x.
-    corners: [i32; 2],
+    /// The first sample and the last, in x and y.
+    pub first: [usize; 2],
+    pub last: [usize; 2],
     /// No depth within the box is greater.
     pub nearest: f32,
     pub needs_clip: bool,
 }
 
-impl Footprint {
-    #[inline(always)]
-    pub fn rect(&self) -> Rect {
-        let [first, last] = two!(end => [self.corners[end] & 0xffff, self.corners[end] >> 16]);
-        Rect { first, last }
-    }
-
-    /// In samples.
-    #[inline(always)]
-    pub fn area(&self) -> usize {
-        let Rect { first, last } = self.rect();
-        (last[0] - first[0] + 1) as usize * (last[1] - first[1] + 1) as usize
-    }
-}
-
 pub struct Footprints<S: Simd> {
     /// A bit for each box that may cover a sample.
     pub in_view: u64,
+    /// The first and the last sample, with y above x.
     corners: [Ints<S>; 2],
     nearest: Floats<S>,
     needs_clip: u64,
@@ -52,8 +39,11 @@ impl<S: Simd> Footprints<S> {
     #[inline(always)]
     pub fn get(&self, lane: usize) -> Footprint {
         let lane = lane % Ints::<S>::LEN;
+        let [first, last] =
+            two!(end => two!(axis => usize::from((self.corners[end][lane] >> (16 * axis)) as u16)));
         Footprint {
-            corners: two!(end => self.corners[end][lane]),
+            first,
+            last,
             nearest: self.nearest[lane],
             needs_clip: self.needs_clip >> lane & 1 != 0,
         }

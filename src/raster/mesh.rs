@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use twox_hash::XxHash3_128;
 
-use super::cluster::{Cluster, Clusters, Pattern};
+use super::cluster::{Clusters, Pattern};
 use super::{Bounds, triangulate};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -202,20 +202,14 @@ impl Mesh {
         self.clusters.get_or_init(|| Clusters::new(self))
     }
 
-    /// Its triangles, if they are ready and are one cluster.
+    /// Its clusters, if they have been built.
     #[inline]
-    pub(super) fn only_cluster(&self) -> Option<Cluster<'_>> {
-        let clusters = self.clusters.get()?;
-        let [part] = &clusters.parts[..] else { return None };
-        Some(clusters.get(part))
+    pub(super) fn ready_clusters(&self) -> Option<&Clusters> {
+        self.clusters.get()
     }
 
     pub(super) fn has_colours(&self) -> bool {
         self.has_colours
-    }
-
-    pub(super) fn has_clusters(&self) -> bool {
-        self.clusters.get().is_some()
     }
 
     /// Builds the clusters, unless another thread has begun to: then ours is free for the next mesh.

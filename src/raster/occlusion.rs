@@ -3,22 +3,18 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x8};
 
+use super::bin::Entry;
 use super::lanes::{bit_range, four, set_bits, two};
-use super::screen::Rect;
 use super::tile::{BLOCK, BLOCKS_PER_STRIP, Coordinates, STRIPS, TILE_SIZE, Tile};
 
 /// A rectangle up to this high, in two strips, is cheaper to test by its samples than by its blocks.
 const MOST_SMALL_ROWS: usize = 16;
 
-/// Whether every sample of `rect`, on the screen, is already nearer than `depth`.
+/// Whether every sample that the cluster may touch is already nearer than it.
 #[inline(always)]
-pub fn hides<S: Simd>(simd: S, tile: &mut Tile, rect: Rect, depth: f32) -> bool {
-    let Rect { first, last } = tile.rect;
-    let [[left, right], [top, bottom]] = two!(axis => {
-        let (start, end) = (rect.first[axis].max(first[axis]), rect.last[axis].min(last[axis]));
-        two!(side => ([start, end][side] - first[axis]) as usize % TILE_SIZE[axis])
-    });
-    let test = Test { simd, columns: [left, right], rows: [top, bottom], depth };
+pub fn hides<S: Simd>(simd: S, tile: &mut Tile, entry: &Entry) -> bool {
+    let [[left, right], [top, bottom]] = two!(axis => two!(end => usize::from([entry.columns, entry.rows][axis][end]) % TILE_SIZE[axis]));
+    let test = Test { simd, columns: [left, right], rows: [top, bottom], depth: entry.nearest };
     let (strips, blocks) = ([left / BLOCK, right / BLOCK], bit_range(top / BLOCK, bottom / BLOCK));
     let expanded = u64::from(tile.expanded[strips[0]] & tile.expanded[strips[1]]);
     if (strips[1] - strips[0] < 2) & (bottom - top < MOST_SMALL_ROWS) & (blocks & !expanded == 0) {

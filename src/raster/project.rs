@@ -5,7 +5,6 @@ use fearless_simd_macros::simd;
 use smallvec::SmallVec;
 
 use super::cluster::Cluster;
-use super::cull::ClusterInView;
 use super::grouping::MOST_PER_CLUSTER;
 use super::ids::Finish;
 use super::lanes::{
@@ -23,6 +22,14 @@ const VERTEX_NUMBERS: usize = 256;
 /// In a vertex's code: it cannot be snapped. Each lower bit is a plane that it lies outside.
 const UNSAFE: i32 = 1 << 5;
 
+#[derive(Clone, Copy)]
+pub struct ClusterInView<'a> {
+    pub cluster: Cluster<'a>,
+    pub first_id: i32,
+    pub finish: Finish,
+    pub needs_clip: bool,
+}
+
 #[inline(always)]
 pub fn cluster<S: Simd>(
     simd: S,
@@ -32,7 +39,7 @@ pub fn cluster<S: Simd>(
 ) {
     let (cluster, opacity) = (view.cluster, view.finish.opacity());
     make_room(simd, target, cluster.vertex_count(), opacity);
-    if view.footprint.needs_clip {
+    if view.needs_clip {
         return with_clipping(simd, target, view, matrix);
     }
     let Queues { snapped, unsorted, .. } = &mut *target.queues;

@@ -7,7 +7,7 @@ use std::time::Instant;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::bin::{self, Bin};
+use super::bin::{Bin, Bins};
 use super::cull::{self, Plan};
 use super::draw;
 use super::ids::Purpose;
@@ -38,12 +38,12 @@ struct Workspace {
 #[derive(Default)]
 pub struct Renderer {
     simd: SimdLevel,
-    bins: Vec<Bin>,
+    bins: Bins,
 }
 
 impl Renderer {
     pub fn new(simd: SimdLevel) -> Self {
-        Self { simd, bins: Vec::new() }
+        Self { simd, bins: Bins::default() }
     }
 
     pub fn render(
@@ -101,15 +101,14 @@ impl Renderer {
         finish: impl Fn(&mut Tile, &mut Palette<'_>, &mut [&mut [T]]) + Sync,
     ) -> (Plan<'a>, Counters) {
         let (level, start, bins) = (self.simd.level, Instant::now(), &mut self.bins);
-        let finished_plan = dispatch!(level, simd => cull::plan(simd, stage, screen, purpose));
-        let plan = &finished_plan;
-        bin::fill(bins, screen, &plan.clusters);
-        let [across, _] = bin::tile_counts(screen);
+        let finished_plan =
+            dispatch!(level, simd => cull::plan(simd, stage, screen, purpose, bins));
+        let (plan, across) = (&finished_plan, bins.across);
         let mut rows =
             rows_by_tile(out, screen.size[0] as usize / side, TILE_SIZE.map(|size| size / side));
         let mut total = Counters {
-            draws_in_view: plan.draws_in_view,
-            clusters_in_view: plan.clusters.len() as u64,
+            draws_in_view: plan.draws.len() as u64,
+            clusters_in_view: bins.clusters,
             setup_time: start.elapsed(),
             ..Counters::default()
         };
@@ -144,8 +143,14 @@ impl Renderer {
                 }
             })
         };
-        let each: Vec<Counters> =
-            bins.par_iter_mut().zip(&mut rows).enumerate().with_max_len(1).map(draw).collect();
+        let each: Vec<Counters> = bins
+            .tiles
+            .par_iter_mut()
+            .zip(&mut rows)
+            .enumerate()
+            .with_max_len(1)
+            .map(draw)
+            .collect();
         each.into_iter().for_each(|counters| total += counters);
         (finished_plan, total)
     }
