@@ -61,21 +61,18 @@ pub fn to_float<S: Simd>(value: Ints<S>) -> Floats<S> {
 /// Swaps rows and columns within each four lanes of the four vectors.
 #[inline(always)]
 pub fn transpose<S: Simd>(simd: S, rows: [Ints<S>; 4]) -> [Ints<S>; 4] {
-    let is_even = (lane_numbers(simd) & 1).simd_eq(0);
-    let pairs: [[Ints<S>; 2]; 2] = two!(pair => {
-        let (a, b) = (rows[2 * pair], rows[2 * pair + 1]);
-        let (b_up, a_down) = (b.bitcast::<S::u64s>() << 32, a.bitcast::<S::u64s>() >> 32);
-        [is_even.select(a, b_up.bitcast()), is_even.select(a_down.bitcast(), b)]
-    });
-    let is_low = (lane_numbers(simd) & 2).simd_eq(0);
-    four!(column => {
-        let (a, b) = (pairs[0][column % 2], pairs[1][column % 2]);
-        if column < 2 {
-            is_low.select(a, b.slide_within_blocks::<2>(b))
-        } else {
-            is_low.select(a.slide_within_blocks::<2>(a), b)
-        }
-    })
+    let [a, b, c, d] = rows;
+    let pairs = two!(half => [zip::<S, 1>(simd, a, b, half), zip::<S, 1>(simd, c, d, half)]);
+    four!(column => zip::<S, 2>(simd, pairs[column / 2][0], pairs[column / 2][1], column % 2))
+}
+
+/// Interleaves one half of each four lanes, `WIDTH` lanes at a time.
+#[inline(always)]
+fn zip<S: Simd, const WIDTH: usize>(simd: S, a: Ints<S>, b: Ints<S>, half: usize) -> Ints<S> {
+    let source = |lane: usize| lane % 4 / (2 * WIDTH) + lane % WIDTH + 2 * half;
+    let bytes = S::u8s::from_fn(simd, |byte| (source(byte / 4) * 4 + byte % 4) as u8);
+    let is_first = (lane_numbers(simd) & WIDTH as i32).simd_eq(0);
+    is_first.select(a.swizzle_dyn_within_blocks(bytes), b.swizzle_dyn_within_blocks(bytes))
 }
 
 /// A vector of the fours that `four_at` gives for lanes 0, 4, and so on.

@@ -11,7 +11,7 @@ use super::bin::{Bin, Bins};
 use super::cull::{self, Plan};
 use super::draw;
 use super::ids::Purpose;
-use super::resolve::{self, Canvas, Palette};
+use super::resolve::{self, Palette};
 use super::screen::{Rect, Screen};
 use super::setup::Grid;
 use super::shade::{self, Scenery};
@@ -25,13 +25,13 @@ thread_local! {
     static WORKSPACE: RefCell<Workspace> = RefCell::default();
 }
 
-/// A thread's memory for one tile. Flat scenes never need the last two.
+/// A thread's memory for one tile. Flat scenes never need the shader's.
 #[derive(Default)]
 struct Workspace {
     tile: Tile,
     queues: Box<Queues>,
     shader: LazyCell<Box<shade::Scratch>>,
-    canvas: LazyCell<Canvas>,
+    lists: resolve::Scratch,
 }
 
 /// Keeps its buffers from one frame to the next, and nothing that affects a pixel.
@@ -119,7 +119,7 @@ impl Renderer {
             let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);
             let last = [0, 1]
                 .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);
-            WORKSPACE.with_borrow_mut(|Workspace { tile, queues, shader, canvas }| {
+            WORKSPACE.with_borrow_mut(|Workspace { tile, queues, shader, lists }| {
                 let (start, mut counters) = (Instant::now(), Counters::default());
                 tile.clear(Rect { first, last }, screen.least_depth);
                 let mut target = Target {
@@ -133,7 +133,7 @@ impl Renderer {
                 let needs_shading = draw::tile(level, plan, bin, &mut target);
                 let tile_time = start.elapsed();
                 let (whole_blocks, mixed_blocks) = tile.block_counts();
-                finish(tile, &mut Palette { scenery, shader, canvas, needs_shading }, rows);
+                finish(tile, &mut Palette { scenery, shader, lists, needs_shading }, rows);
                 Counters {
                     whole_blocks,
                     mixed_blocks,
@@ -178,7 +178,7 @@ fn rows_by_tile<T>(
 fn resolve_tile(
     level: Level,
     samples: Supersampling,
-    tile: &Tile,
+    tile: &mut Tile,
     palette: &mut Palette<'_>,
     rows: &mut [&mut [[u8; 3]]],
 ) {

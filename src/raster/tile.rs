@@ -4,6 +4,9 @@
 //! triangle or a pair covers is stored as their planes, and its samples are written only when another
 //! triangle cuts into it. So clearing, and the inside of a large triangle, cost next to nothing.
 
+use std::hint::select_unpredictable;
+
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, f32x16, i32x8};
 
@@ -21,8 +24,8 @@ pub const TILE_SIZE: [usize; 2] = [STRIPS * BLOCK, BLOCKS_PER_STRIP * BLOCK];
 pub const COLUMNS: [i32; BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /// One cache line. Depths are never negative, so their bits order as they do.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
 pub struct Row {
     pub depth: [i32; BLOCK],
     pub id: [i32; BLOCK],
@@ -33,9 +36,19 @@ impl Row {
     pub fn ids<S: Simd>(&self, simd: S) -> i32x8<S> {
         self.id.simd_into(simd)
     }
+
+    /// The depth test on one sample. Returns whether the newcomer has won.
+    #[inline(always)]
+    pub fn contest(&mut self, column: usize, depth: i32, id: i32) -> bool {
+        let (old_depth, old_id) = (&mut self.depth[column], &mut self.id[column]);
+        let wins = depth >= *old_depth + i32::from(id < *old_id);
+        (*old_depth, *old_id) = (depth.max(*old_depth), select_unpredictable(wins, id, *old_id));
+        wins
+    }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct Strip {
     pub rows: [Row; TILE_SIZE[1]],
     /// No sample of the block is farther.
@@ -137,16 +150,9 @@ pub struct Tile {
 
 impl Default for Tile {
     fn default() -> Self {
-        let blank = Strip {
-            rows: [Row::default(); _],
-            farthest: [0.0; _],
-            nearest: [0.0; _],
-            owner: [0; _],
-        };
-        let strips = vec![blank; STRIPS].try_into().ok().expect("the vector has STRIPS strips");
         Self {
             rect: Rect { first: [0; 2], last: [0; 2] },
-            strips,
+            strips: bytemuck::zeroed_box(),
             expanded: [0; _],
             owners: Vec::new(),
         }
@@ -170,6 +176,14 @@ impl Tile {
     /// In samples.
     pub fn size(&self) -> [usize; 2] {
         [0, 1].map(|axis| (self.rect.last[axis] - self.rect.first[axis] + 1) as usize)
+    }
+
+    /// Gives up its contents, for the sake of memory that is already in the cache.
+    #[inline(always)]
+    pub fn as_scratch<const WORDS: usize>(&mut self) -> &mut [i32; WORDS] {
+        bytemuck::cast_slice_mut(&mut self.strips[..])
+            .first_chunk_mut()
+            .expect("the strips are larger")
     }
 
     /// A block's samples, if it is expanded.

@@ -31,10 +31,7 @@ pub fn apply<S: Simd>(simd: S, tile: &mut Tile, Fragments(queue): &mut Fragments
         if tile.expanded[strip] >> (y / BLOCK) & 1 == 0 {
             tile.expand(simd, strip, y / BLOCK);
         }
-        let row = &mut tile.strips[strip].rows[y];
-        let rank = |depth: i32, id: i32| u64::from(depth as u32) << 32 | u64::from(id as u32);
-        let winner = rank(depth, id).max(rank(row.depth[column], row.id[column]));
-        (row.depth[column], row.id[column]) = ((winner >> 32) as i32, winner as i32);
+        tile.strips[strip].rows[y].contest(column, depth, id);
     }
     queue.len = 0;
 }

@@ -10,7 +10,7 @@ use std::cell::LazyCell;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u8x32};
-pub use shaded::Canvas;
+pub use shaded::Scratch;
 
 use super::lanes::each;
 use super::shade::{self, Scenery};
@@ -19,16 +19,17 @@ use super::tile::Tile;
 pub struct Palette<'a> {
     pub scenery: Scenery<'a>,
     pub shader: &'a mut LazyCell<Box<shade::Scratch>>,
-    pub canvas: &'a mut LazyCell<Canvas>,
+    pub lists: &'a mut Scratch,
     /// Whether any cluster drawn in the tile has more than a flat colour.
     pub needs_shading: bool,
 }
 
-/// `SIDE` is the samples along a pixel's side, and `out` the tile's rows of the picture.
+/// `SIDE` is the samples along a pixel's side, and `out` the tile's rows of the picture. It may leave the
+/// tile in any state.
 #[inline(always)]
 pub fn tile<S: Simd, const SIDE: usize>(
     simd: S,
-    tile: &Tile,
+    tile: &mut Tile,
     palette: &mut Palette<'_>,
     out: &mut [&mut [[u8; 3]]],
 ) {

@@ -35,23 +35,26 @@ fn add(pieces: &mut Pieces, ids: &Ids, piece: Piece) {
 pub fn list<S: Simd>(simd: S, tile: &Tile, ids: &Ids, pieces: &mut Pieces) {
     let [strips, blocks] = tile.size().map(|side| side.div_ceil(BLOCK));
     pieces.iter_mut().for_each(Vec::clear);
+    let all = (1 << blocks) - 1;
+    let whole = |strip: usize, block: usize| Piece {
+        samples: u64::MAX,
+        id: 0,
+        strip: strip as u8,
+        block: block as u8,
+        next: 0,
+    };
+    // These come first, so that their rows line up with the shader's vectors.
+    for strip in 0..strips {
+        for block in set_bits(all & !u64::from(tile.expanded[strip])) {
+            add(pieces, ids, Piece { id: tile.owner_id(strip, block), ..whole(strip, block) });
+        }
+    }
     for first in (0..strips).step_by(STRIPS_AT_ONCE) {
         // Blocks go round a ring while they have samples left, so that no branch waits on how many.
         let (mut ring, mut head, mut tail) = ([Piece::default(); RING], 0, 0);
         for strip in first..strips.min(first + STRIPS_AT_ONCE) {
-            let (all, expanded) = ((1 << blocks) - 1, u64::from(tile.expanded[strip]));
-            let whole = |block: usize| Piece {
-                samples: u64::MAX,
-                id: 0,
-                strip: strip as u8,
-                block: block as u8,
-                next: 0,
-            };
-            for block in set_bits(all & !expanded) {
-                add(pieces, ids, Piece { id: tile.owner_id(strip, block), ..whole(block) });
-            }
-            for block in set_bits(all & expanded) {
-                ring[tail % RING] = whole(block);
+            for block in set_bits(all & u64::from(tile.expanded[strip])) {
+                ring[tail % RING] = whole(strip, block);
                 tail += 1;
             }
         }

@@ -2,14 +2,16 @@
 //! its pixels fill the shader's vectors. A pixel is shaded once for each triangle that has a sample in it.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, u32x8};
+use fearless_simd::{i32x8, i32x16, u32x8};
 use fearless_simd_macros::simd;
 
 use super::pieces::{self, Piece, Pieces};
 use super::{Palette, chains, dac, mean, rgb_bytes};
 use crate::raster::Gamma;
 use crate::raster::lanes::two;
-use crate::raster::shade::{self, Cells, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place};
+use crate::raster::shade::{
+    self, Cells, LANES, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place,
+};
 use crate::raster::tile::{BLOCK, COLUMNS, TILE_SIZE, Tile};
 
 /// With supersampling, a row has room for a second word for each pixel.
@@ -18,33 +20,30 @@ const GREEN_COLUMN: usize = TILE_SIZE[0] / 2;
 /// By place: a pixel's colour or, with supersampling, the sums of red and blue, and of green.
 type Sums = [i32; 1 << 16];
 
-pub struct Canvas {
+/// The lists' memory.
+#[derive(Default)]
+pub struct Scratch {
     pieces: Pieces,
     firsts: Vec<u16>,
-    sums: Box<Sums>,
-}
-
-impl Default for Canvas {
-    fn default() -> Self {
-        Self { pieces: Pieces::default(), firsts: Vec::new(), sums: bytemuck::zeroed_box() }
-    }
 }
 
 #[simd]
 #[inline(never)]
 pub fn tile<S: Simd, const SIDE: usize>(
     simd: S,
-    tile: &Tile,
+    tile: &mut Tile,
     palette: &mut Palette<'_>,
     out: &mut [&mut [[u8; 3]]],
 ) {
-    let (Canvas { pieces, firsts, sums }, scenery) = (&mut **palette.canvas, &palette.scenery);
+    let (Scratch { pieces, firsts }, scenery) = (&mut *palette.lists, &palette.scenery);
     pieces::list(simd, tile, &scenery.plan.ids, pieces);
+    let cells = Cells::new(scenery.screen, tile.rect, SIDE);
+    let sums: &mut Sums = tile.as_scratch();
     if SIDE > 1 {
         sums[..SPARE_PLACE as usize / SIDE].fill(0);
     }
     let shade::Scratch { surfaces, points } = &mut ***palette.shader;
-    let (cells, [flat, shaded @ ..]) = (Cells::new(scenery.screen, tile.rect, SIDE), pieces);
+    let [flat, shaded @ ..] = pieces;
     for piece in &*flat {
         paint_flat::<S, SIDE>(simd, piece, scenery.plan.ids.linear().of(piece.id), points, sums);
     }
@@ -105,16 +104,32 @@ fn paint_shaded<S: Simd, const SIDE: usize>(
         if points.is_full() || surface == firsts.len() {
             let count = points.pad(simd);
             points.shade(simd, surfaces, cells);
-            let colours = points.colours.as_chunks::<4>().0;
-            for (places, colours) in points.places[..count].as_chunks::<4>().0.iter().zip(colours) {
-                places
-                    .iter()
-                    .zip(colours)
-                    .for_each(|(&point, &colour)| add::<SIDE>(sums, point, colour));
+            let colours = points.colours.as_chunks().0;
+            for (places, colours) in points.places[..count].as_chunks().0.iter().zip(colours) {
+                add_vector::<S, SIDE>(simd, sums, places, colours);
             }
             points.len = 0;
         }
     }
+}
+
+#[inline(always)]
+fn add_vector<S: Simd, const SIDE: usize>(
+    simd: S,
+    sums: &mut Sums,
+    points: &[i32; LANES],
+    colours: &[i32; LANES],
+) {
+    let two_rows =
+        i32x16::from_fn(simd, |lane| place((lane % BLOCK) as i32, (lane / BLOCK) as i32));
+    if SIDE == 1 && (two_rows + points[0]).simd_eq(*points).all_true() {
+        let first = points[0] as usize;
+        for (row, colours) in colours.as_chunks::<BLOCK>().0.iter().enumerate() {
+            sums[first + row * TILE_SIZE[0]..][..BLOCK].copy_from_slice(colours);
+        }
+        return;
+    }
+    points.iter().zip(colours).for_each(|(&point, &colour)| add::<SIDE>(sums, point, colour));
 }
 
 /// `point` is a pixel's place, under the number of its samples that have this colour.
