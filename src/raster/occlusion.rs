@@ -20,6 +20,9 @@ pub fn hides<S: Simd>(simd: S, tile: &mut Tile, entry: &Entry) -> bool {
     if (strips[1] - strips[0] < 2) & (bottom - top < MOST_SMALL_ROWS) & (blocks & !expanded == 0) {
         return test.by_samples(tile, strips);
     }
+    if tile.bounds_hide(strips[0]..strips[1] + 1, blocks, f32x16::splat(simd, entry.nearest)) {
+        return true;
+    }
     for strip in strips[0]..strips[1] + 1 {
         if !test.by_blocks(tile, strip, blocks) {
             return false;

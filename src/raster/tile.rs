@@ -5,6 +5,7 @@
 //! triangle cuts into it. So clearing, and the inside of a large triangle, cost next to nothing.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
@@ -176,6 +177,21 @@ impl Tile {
     /// In samples.
     pub fn size(&self) -> [usize; 2] {
         [0, 1].map(|axis| (self.rect.last[axis] - self.rect.first[axis] + 1) as usize)
+    }
+
+    /// Whether the bounds show every sample of these blocks of these strips to be nearer than `depth`.
+    #[inline(always)]
+    pub fn bounds_hide<S: Simd>(
+        &self,
+        strips: Range<usize>,
+        blocks: u64,
+        depth: f32x16<S>,
+    ) -> bool {
+        let mut farthest = f32x16::splat(depth.token(), f32::INFINITY);
+        for strip in &self.strips[strips] {
+            farthest = farthest.min(strip.farthest);
+        }
+        farthest.simd_le(depth).to_bitmask() & blocks == 0
     }
 
     /// Gives up its contents, for the sake of memory that is already in the cache.

@@ -5,6 +5,7 @@ use fearless_simd::{i32x8, i32x16, u8x32, u32x8};
 use fearless_simd_macros::simd;
 
 use super::{Palette, mean, rgb_bytes};
+use crate::raster::ids::Colours;
 use crate::raster::lanes::{each, set_bits};
 use crate::raster::tile::{BLOCK, BLOCKS_PER_STRIP, Row, STRIPS, TILE_SIZE, Tile};
 
@@ -54,9 +55,20 @@ pub fn tile<S: Simd, const SIDE: usize>(
             write::<S, SIDE>(simd, &colours, gamma, strip, out);
         }
         for strip in set_bits(crowded) {
-            let rows = tile.rows_of(strip, block);
-            let colours = by_row!(y => i32x8::from_fn(simd, |x| summed.of(rows[y].id[x])));
+            let mut colours = [[0; BLOCK]; BLOCK];
+            look_up(tile.rows_of(strip, block), summed, &mut colours);
+            let colours = by_row!(y => colours[y].simd_into(simd));
             write::<S, SIDE>(simd, &colours, gamma, strip, out);
+        }
+    }
+}
+
+/// Inlined, it would try to keep all 64 colours in registers.
+#[inline(never)]
+fn look_up(rows: &[Row; BLOCK], colours: Colours<'_>, out: &mut [[i32; BLOCK]; BLOCK]) {
+    for (row, out) in rows.iter().zip(out) {
+        for (&id, out) in row.id.iter().zip(out) {
+            *out = colours.of(id);
         }
     }
 }

@@ -52,5 +52,6 @@ fn mean<S: Simd, const SIDE: usize>(red_blue: i32x8<S>, green: i32x8<S>) -> i32x
 fn rgb_bytes<S: Simd>(simd: S, colours: i32x8<S>) -> [u8; 32] {
     let without_fourth = u8x32::from_fn(simd, |byte| (byte % 16 % 12 * 4 / 3) as u8);
     let words: i32x8<S> = colours.swizzle_dyn_within_blocks(without_fourth);
-    bytemuck::cast(each!(word in 0 1 2 4 5 6 7 7 => words[word]))
+    let without_gaps = u8x32::from_fn(simd, |byte| (byte + byte / 12 * 4).min(31) as u8);
+    words.bitcast::<u8x32<S>>().swizzle_dyn(without_gaps).into()
 }

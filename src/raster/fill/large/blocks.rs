@@ -24,10 +24,10 @@ pub fn has_room(parts: &Parts) -> bool {
 }
 
 /// A plane at one corner of each block of a strip.
-#[derive(Clone, Copy)]
 struct AtCorner<S: Simd> {
     plane: Plane<f32x16<S>>,
-    column: f32,
+    /// By strip.
+    along: [f32; STRIPS],
     down: f32x16<S>,
 }
 
@@ -37,14 +37,16 @@ impl<S: Simd> AtCorner<S> {
     fn new(simd: S, plane: &Plane<f32>, is_nearest: bool) -> Self {
         let [column, row] =
             two!(axis => if (plane.slope[axis] > 0.0) == is_nearest { SPAN as f32 } else { 0.0 });
-        let down = f32x16::from_fn(simd, |block| (block * BLOCK) as f32) + row - plane.anchor[1];
-        Self { plane: plane.splat(simd), column, down }
+        let (plane, starts) =
+            (plane.splat(simd), f32x16::from_fn(simd, |block| (block * BLOCK) as f32));
+        let along: [[f32; 16]; 2] =
+            two!(half => plane.along(starts + (half * 16 * BLOCK) as f32 + column).into());
+        Self { plane, along: bytemuck::cast(along), down: starts + row - plane.anchor[1] }
     }
 
-    /// `x` is the strip's first column.
     #[inline(always)]
-    fn depth(&self, x: f32x16<S>) -> f32x16<S> {
-        self.plane.depth_at(self.plane.along(x + self.column), self.down)
+    fn depth(&self, strip: usize) -> f32x16<S> {
+        self.plane.depth_at(f32x16::splat(self.down.token(), self.along[strip % STRIPS]), self.down)
     }
 }
 
@@ -59,12 +61,13 @@ pub fn take<S: Simd, const COUNT: usize>(
 ) {
     let first = shape.first % MOST_WAITING;
     let planes = two!(member => table.plane(first + member % COUNT));
-    let [near, far] = two!(end => two!(member => AtCorner::new(simd, &planes[member], end == 0)));
+    let near = two!(member => AtCorner::new(simd, &planes[member], true));
+    let far = two!(member => AtCorner::new(simd, &planes[member], false));
     let (index, none) = (i32x16::splat(simd, tile.owners.len() as i32), f32x16::splat(simd, 0.0));
-    let mut x = f32x16::splat(simd, (shape.strips.start * BLOCK) as i32 as f32);
     let (mut ever_taken, mut count) = (0, parts.len);
 
     for (at, strip) in tile.strips[shape.strips.clone()].iter_mut().enumerate() {
+        let x = shape.strips.start + at;
         let nearest =
             if COUNT == 1 { near[0].depth(x) } else { near[0].depth(x).max(near[1].depth(x)) };
         let old_farthest = f32x16::simd_from(simd, strip.farthest);
@@ -89,7 +92,6 @@ pub fn take<S: Simd, const COUNT: usize>(
                 (strips.runs[member][at], open);
             count += usize::from(open != 0);
         }
-        x += BLOCK as f32;
     }
     parts.len = count;
     if ever_taken != 0 {

@@ -44,12 +44,8 @@ impl Shape {
     #[inline(always)]
     pub fn is_hidden<S: Simd>(&self, simd: S, table: &Table, tile: &Tile) -> bool {
         let [a, b] = [0, self.count() - 1].map(|member| table.plane(self.first + member).most);
-        let (nearest, mut open) = (f32x16::splat(simd, a).max(b), 0);
-        for strip in &tile.strips[self.strips.clone()] {
-            open |= strip.open_to(nearest);
-        }
         let [top, bottom] = self.rows.map(|row| usize::from(row) / BLOCK);
-        u64::from(open) & bit_range(top, bottom) == 0
+        tile.bounds_hide(self.strips.clone(), bit_range(top, bottom), f32x16::splat(simd, a).max(b))
     }
 }
 
