@@ -38,13 +38,12 @@ impl Row {
         self.id.simd_into(simd)
     }
 
-    /// The depth test on one sample. Returns whether the newcomer has won.
+    /// The depth test on one sample.
     #[inline(always)]
-    pub fn contest(&mut self, column: usize, depth: i32, id: i32) -> bool {
+    pub fn contest(&mut self, column: usize, depth: i32, id: i32) {
         let (old_depth, old_id) = (&mut self.depth[column], &mut self.id[column]);
         let wins = depth >= *old_depth + i32::from(id < *old_id);
         (*old_depth, *old_id) = (depth.max(*old_depth), select_unpredictable(wins, id, *old_id));
-        wins
     }
 }
 

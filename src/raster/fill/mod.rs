@@ -36,7 +36,7 @@ pub struct Scratch {
 #[inline(never)]
 pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
     let queue = opacity as usize;
-    target.queues.fill.runs.is_cutout = opacity == Opacity::CutOut;
+    target.queues.fill.table.opacity = opacity;
     let count = target.queues.others[queue].len;
     for at in vector_starts::<S>(count) {
         let triangles = &setup::triangles(
@@ -56,6 +56,6 @@ pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
         }
     }
     target.queues.others[queue].len = 0;
-    large::find_runs(simd, target, opacity == Opacity::Opaque);
+    large::find_runs(simd, target);
     runs::draw(simd, target);
 }

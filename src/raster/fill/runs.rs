@@ -9,7 +9,7 @@ use super::table::Table;
 use crate::raster::lanes::{Ints, Mask, first_lanes, four, load, store, three, two, vector_starts};
 use crate::raster::queue::Queue;
 use crate::raster::snapped::MOST_WAITING;
-use crate::raster::target::Target;
+use crate::raster::target::{Opacity, Target};
 use crate::raster::tile::{BLOCK_BITS, Blocks, Coordinates, Plane, Row, STRIPS, TILE_SIZE, Tile};
 
 const MOST_RUNS: usize = 512;
@@ -21,13 +21,11 @@ pub struct Runs {
     blocks: [i32; MOST_RUNS],
     /// For each run, the blocks of its strip in which it may show: the upper ones in byte 0, the lower in byte 2.
     open: [[u8; 4]; MOST_RUNS],
-    /// Whether the triangles in the table have cut-out alpha.
-    pub is_cutout: bool,
 }
 
 impl Default for Runs {
     fn default() -> Self {
-        Self { queue: Queue::default(), blocks: [0; _], open: [[0; 4]; _], is_cutout: false }
+        Self { queue: Queue::default(), blocks: [0; _], open: [[0; 4]; _] }
     }
 }
 
@@ -70,7 +68,7 @@ pub fn push<S: Simd>(simd: S, target: &mut Target<'_>, runs: Ints<S>, keep: Mask
 pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>) {
     let super::Scratch { table, runs, .. } = &mut target.queues.fill;
     let count = prepare_blocks(simd, target.tile, table, runs);
-    if runs.is_cutout && count > 0 {
+    if table.opacity == Opacity::CutOut && count > 0 {
         return cutout::draw(simd, target, count);
     }
     draw_opaque(simd, target.tile, table, &runs.queue.fields[0][..count]);

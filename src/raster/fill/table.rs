@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use crate::raster::lanes::{store, three};
 use crate::raster::setup::Triangles;
 use crate::raster::snapped::MOST_WAITING;
+use crate::raster::target::Opacity;
 use crate::raster::tile::{Plane, map_plane};
 
 pub type Column<T> = [T; MOST_WAITING];
@@ -18,13 +19,23 @@ pub struct Table {
     pub planes: Plane<Column<f32>>,
     pub ids: Column<i32>,
     pub len: usize,
+    /// The same for all of them.
+    pub opacity: Opacity,
 }
 
 impl Default for Table {
     fn default() -> Self {
         let (edges, planes) =
             ([[0; _]; 3], map_plane!(Plane::<f32>::default(), zero => [*zero; _]));
-        Self { step_x: edges, step_y: edges, at_corner: edges, planes, ids: [0; _], len: 0 }
+        Self {
+            step_x: edges,
+            step_y: edges,
+            at_corner: edges,
+            planes,
+            ids: [0; _],
+            len: 0,
+            opacity: Opacity::Opaque,
+        }
     }
 }
 

@@ -12,7 +12,6 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u8x32};
 pub use shaded::Scratch;
 
-use super::lanes::each;
 use super::shade::{self, Scenery};
 use super::tile::Tile;
 

@@ -43,7 +43,6 @@ pub fn list<S: Simd>(simd: S, tile: &Tile, ids: &Ids, pieces: &mut Pieces) {
         block: block as u8,
         next: 0,
     };
-    // These come first, so that their rows line up with the shader's vectors.
     for strip in 0..strips {
         for block in set_bits(all & !u64::from(tile.expanded[strip])) {
             add(pieces, ids, Piece { id: tile.owner_id(strip, block), ..whole(strip, block) });

@@ -1,17 +1,15 @@
-//! Tiles that need shading. The blocks are sorted by triangle, so that each triangle is set up once and
+//! Tiles that need shading. The blocks are taken by triangle, so that each triangle is set up once and
 //! its pixels fill the shader's vectors. A pixel is shaded once for each triangle that has a sample in it.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x8, i32x16, u32x8};
+use fearless_simd::{i32x8, u32x8};
 use fearless_simd_macros::simd;
 
 use super::pieces::{self, Piece, Pieces};
 use super::{Palette, chains, dac, mean, rgb_bytes};
 use crate::raster::Gamma;
-use crate::raster::lanes::two;
-use crate::raster::shade::{
-    self, Cells, LANES, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place,
-};
+use crate::raster::lanes::{four, two};
+use crate::raster::shade::{self, Cells, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place};
 use crate::raster::tile::{BLOCK, COLUMNS, TILE_SIZE, Tile};
 
 /// With supersampling, a row has room for a second word for each pixel.
@@ -104,32 +102,13 @@ fn paint_shaded<S: Simd, const SIDE: usize>(
         if points.is_full() || surface == firsts.len() {
             let count = points.pad(simd);
             points.shade(simd, surfaces, cells);
-            let colours = points.colours.as_chunks().0;
-            for (places, colours) in points.places[..count].as_chunks().0.iter().zip(colours) {
-                add_vector::<S, SIDE>(simd, sums, places, colours);
+            let colours = points.colours.as_chunks::<4>().0;
+            for (places, colours) in points.places[..count].as_chunks::<4>().0.iter().zip(colours) {
+                four!(lane => add::<SIDE>(sums, places[lane], colours[lane]));
             }
             points.len = 0;
         }
     }
-}
-
-#[inline(always)]
-fn add_vector<S: Simd, const SIDE: usize>(
-    simd: S,
-    sums: &mut Sums,
-    points: &[i32; LANES],
-    colours: &[i32; LANES],
-) {
-    let two_rows =
-        i32x16::from_fn(simd, |lane| place((lane % BLOCK) as i32, (lane / BLOCK) as i32));
-    if SIDE == 1 && (two_rows + points[0]).simd_eq(*points).all_true() {
-        let first = points[0] as usize;
-        for (row, colours) in colours.as_chunks::<BLOCK>().0.iter().enumerate() {
-            sums[first + row * TILE_SIZE[0]..][..BLOCK].copy_from_slice(colours);
-        }
-        return;
-    }
-    points.iter().zip(colours).for_each(|(&point, &colour)| add::<SIDE>(sums, point, colour));
 }
 
 /// `point` is a pixel's place, under the number of its samples that have this colour.

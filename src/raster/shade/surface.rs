@@ -12,7 +12,7 @@ use super::corners::Corners;
 use super::triple::{Doubles, Triple};
 use super::{Scenery, light};
 use crate::raster::lanes::{
-    Floats, Ints, MOST_LANES, four, load, store, three, two, vector_starts,
+    Floats, Ints, MOST_LANES, each, four, load, store, three, two, vector_starts,
 };
 use crate::raster::screen::UNITS_PER_PIXEL;
 use crate::raster::snapped::MOST_WAITING;
@@ -93,13 +93,11 @@ fn fill_table<S: Simd>(
     for at in (0..count).step_by(Doubles::<S>::LEN) {
         let lanes = Lanes { simd, at, count };
         let points = three!(corner => lanes.triple(&corners.positions[corner]));
-        let placements: [usize; MOST_LANES / 2] =
-            std::array::from_fn(|lane| corners.placements[(at + lane).min(count - 1)] as usize);
-        let projected = project(simd, scenery, &placements, &points);
+        let projected = project(&lanes, scenery, corners, &points);
         let weights = weights(simd, projected);
         three!(corner => three!(term => lanes.store(weights[corner].0[term], &mut table.weights[corner][term])));
 
-        let tints = tints(&lanes, scenery, corners, &placements, &points);
+        let tints = tints(&lanes, scenery, corners, &points);
         three!(channel => lanes.ramp(three!(corner => tints[corner].0[channel]), &mut table.tint[channel]));
         if let Some(fog) = scenery.stage.fog {
             let (start, end) = (f64::from(fog.start), f64::from(fog.end));
@@ -139,6 +137,15 @@ impl<S: Simd> Lanes<S> {
         Triple(three!(axis => self.load(&columns[axis])))
     }
 
+    /// Each lane's item of a list that goes by placement.
+    #[inline(always)]
+    fn placed<'a, T>(&self, corners: &Corners, list: &'a [T]) -> [&'a T; MOST_LANES / 2] {
+        each!(lane in 0 1 2 3 4 5 6 7 => {
+            let surface = (self.at + lane % Doubles::<S>::LEN).min(self.count - 1);
+            &list[corners.placements[surface % MOST_SURFACES] as usize]
+        })
+    }
+
     /// The lanes whose flag is set.
     #[inline(always)]
     fn flagged(&self, flags: &Column<f32>) -> S::mask64s {
@@ -167,12 +174,12 @@ fn within<S: Simd>(value: Doubles<S>, low: f64, high: f64) -> Doubles<S> {
 
 #[inline(always)]
 fn project<S: Simd>(
-    simd: S,
+    lanes: &Lanes<S>,
     scenery: &Scenery<'_>,
-    placements: &[usize; MOST_LANES / 2],
+    corners: &Corners,
     points: &[Triple<S>; 3],
 ) -> [Triple<S>; 3] {
-    let matrices = placements.map(|placement| &scenery.plan.transforms[placement]);
+    let (simd, matrices) = (lanes.simd, lanes.placed(corners, &scenery.plan.transforms));
     let [x, y, z, offset] = four!(column => {
         Triple(three!(row => Doubles::<S>::from_fn(simd, |lane| matrices[lane][row][column].into())))
     });
@@ -196,7 +203,6 @@ fn tints<S: Simd>(
     lanes: &Lanes<S>,
     Scenery { stage, .. }: &Scenery<'_>,
     corners: &Corners,
-    placements: &[usize; MOST_LANES / 2],
     points: &[Triple<S>; 3],
 ) -> [Triple<S>; 3] {
     let (simd, diffuse) = (lanes.simd, lanes.triple(&corners.diffuse));
@@ -205,7 +211,7 @@ fn tints<S: Simd>(
         tints = three!(corner => diffuse.replaced_where(has_colours, diffuse * lanes.triple(&corners.colours[corner])));
     }
     let Some(lighting) = &stage.lighting else { return tints };
-    let placements = placements.map(|placement| &stage.placements[placement]);
+    let placements = lanes.placed(corners, &stage.placements);
     let model = four!(column => Triple(three!(row => Doubles::<S>::from_fn(simd, |lane| {
         let DAffine3 { matrix3, translation } = placements[lane];
         [&matrix3.x_axis, &matrix3.y_axis, &matrix3.z_axis, translation][column][row]

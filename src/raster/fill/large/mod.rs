@@ -17,7 +17,7 @@ use crate::raster::lanes::{Ints, MOST_LANES, Mask, lane_numbers, store};
 use crate::raster::queue::Queue;
 use crate::raster::setup::Triangles;
 use crate::raster::snapped::MOST_WAITING;
-use crate::raster::target::Target;
+use crate::raster::target::{Opacity, Target};
 
 pub struct Scratch {
     /// Each triangle's index in the table, under the bits of its depth.
@@ -49,9 +49,9 @@ impl Scratch {
 
     /// Leaves one key for each shape, and returns how many there are.
     #[inline(always)]
-    fn pair_up(&mut self, table: &Table, may_pair: bool) -> usize {
+    fn pair_up(&mut self, table: &Table) -> usize {
         let (count, [keys]) = (std::mem::take(&mut self.keys.len), &mut self.keys.fields);
-        let (mut next, mut kept) = (0, 0);
+        let (mut next, mut kept, may_pair) = (0, 0, table.opacity == Opacity::Opaque);
         while next < count {
             let index = index_of(keys[next]);
             let has_neighbour =
@@ -71,10 +71,10 @@ fn index_of(key: i32) -> usize {
 
 #[simd]
 #[inline(never)]
-pub fn find_runs<S: Simd>(simd: S, target: &mut Target<'_>, is_opaque: bool) {
+pub fn find_runs<S: Simd>(simd: S, target: &mut Target<'_>) {
     let super::Scratch { table, large, .. } = &mut target.queues.fill;
     target.counters.large_triangles += large.keys.len as u64;
-    let count = large.pair_up(table, is_opaque);
+    let count = large.pair_up(table);
     // They are taken nearest first, so that the front of a solid hides the blocks of its back.
     large.keys.fields[0][..count].sort_unstable();
     for at in (0..count).rev() {
@@ -84,7 +84,7 @@ pub fn find_runs<S: Simd>(simd: S, target: &mut Target<'_>, is_opaque: bool) {
         if shape.is_hidden(simd, table, target.tile) {
             continue;
         }
-        large.strips.measure(simd, table, &shape, is_opaque);
+        large.strips.measure(simd, table, &shape);
         let (found, parts) = ((&shape, &large.strips), &mut large.parts);
         match shape.seam {
             Some(_) => blocks::take::<S, 2>(simd, target.tile, table, found, parts),

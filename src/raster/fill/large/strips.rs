@@ -11,6 +11,7 @@ use crate::raster::fill::table::{Column, Table};
 use crate::raster::lanes::{Ints, bit_range, lane_numbers, load, store, three, two, vector_starts};
 use crate::raster::screen::EDGE_LIMIT;
 use crate::raster::snapped::MOST_WAITING;
+use crate::raster::target::Opacity;
 use crate::raster::tile::{BLOCK, BLOCK_BITS, BLOCKS_PER_STRIP, SPAN, STRIPS, Tile};
 
 /// A triangle or a pair.
@@ -61,8 +62,8 @@ pub struct Strips {
 
 impl Strips {
     #[inline(always)]
-    pub fn measure<S: Simd>(&mut self, simd: S, table: &Table, shape: &Shape, is_opaque: bool) {
-        self.covered = [-i32::from(is_opaque); _];
+    pub fn measure<S: Simd>(&mut self, simd: S, table: &Table, shape: &Shape) {
+        self.covered = [-i32::from(table.opacity == Opacity::Opaque); _];
         for member in 0..shape.count() {
             self.measure_member(simd, table, shape, member);
         }
