@@ -73,7 +73,7 @@ pub fn measure(
     let engines = engines.collect::<Result<Vec<_>>>()?;
     let mut latencies = Vec::new();
     for engine in &engines {
-        latencies.push(engine.install(|| latency(subject, engine))?);
+        latencies.push(latency(subject, engine)?);
         step_done();
     }
     // The set-ups take turns, so that a machine whose speed drifts favours none.
@@ -135,9 +135,13 @@ fn replay(subject: &Subject, engine: &Engine) -> Result<u128> {
 fn latency(subject: &Subject, engine: &Engine) -> Result<Latency> {
     let mut worker = engine.worker();
     let times = subject.play()?.map(|frame| {
-        let (frame, start) = (frame?, Instant::now());
-        worker.render(&frame, &subject.settings)?;
-        Ok((frame.number, start.elapsed().as_secs_f64() * 1e3))
+        // Decoding stays outside the pool, whose idle threads would prepare meshes off the clock.
+        let frame = frame?;
+        engine.install(|| {
+            let start = Instant::now();
+            worker.render(&frame, &subject.settings)?;
+            Ok((frame.number, start.elapsed().as_secs_f64() * 1e3))
+        })
     });
     times.collect::<Result<_>>().map(Latency::of)
 }

@@ -6,6 +6,13 @@ use super::lanes::two;
 use super::screen::Screen;
 use super::tile::TILE_SIZE;
 
+/// A tile's first and last sample, by axis.
+const SIDES: [[u8; 2]; 2] = two!(axis => [0, (TILE_SIZE[axis] - 1) as u8]);
+/// Up to this many are sorted by comparing them.
+const FEW: usize = 24;
+/// No more than this many neighbours are left out of order.
+const CROWD: usize = 64;
+
 /// A cluster in one tile. It has all that a test for being hidden reads, as most go no further.
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -71,14 +78,12 @@ impl Bins {
     }
 }
 
-/// A tile's first and last sample, by axis.
-const SIDES: [[u8; 2]; 2] = two!(axis => [0, (TILE_SIZE[axis] - 1) as u8]);
-
-/// Cuts the range of the depths into 256, which orders them well enough but for the crowds that remain.
 pub fn sort_front_to_back(entries: &mut [Entry]) {
-    const FEW: usize = 24;
-    const CROWD: usize = 64;
-    let key = |entry: &Entry| !entry.nearest.to_bits();
+    sort_roughly(entries, |entry| !entry.nearest.to_bits());
+}
+
+/// Cuts the range of the keys into 256, which orders them well enough but for the crowds that remain.
+fn sort_roughly<T>(entries: &mut [T], key: impl Fn(&T) -> u32 + Copy) {
     if entries.len() <= FEW {
         return entries.sort_unstable_by_key(key);
     }
@@ -87,15 +92,42 @@ pub fn sort_front_to_back(entries: &mut [Entry]) {
         .map(key)
         .fold((u32::MAX, 0), |(least, most), key| (least.min(key), most.max(key)));
     let Some(top_bit) = (most - least).checked_ilog2() else { return };
-    let roughly = |entry: &Entry| ((key(entry) - least) >> top_bit.saturating_sub(7)) as u8;
+    let roughly = |entry: &T| ((key(entry) - least) >> top_bit.saturating_sub(7)) as u8;
     radsort::sort_by_key(entries, roughly);
+    // Any crowd that starts within the first `CROWD` places also holds the next.
     let mut rest = entries;
     while let Some(last) = rest.get(CROWD).map(roughly) {
         let end = rest.partition_point(|entry| roughly(entry) <= last);
         let done = rest.split_off_mut(..end).unwrap_or_default();
         let start = done.partition_point(|entry| roughly(entry) < last);
         if end - start > CROWD {
-            sort_front_to_back(&mut done[start..]);
+            sort_roughly(&mut done[start..], key);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_ends_more_than_a_crowd_from_its_place() {
+        for seed in 0..200 {
+            let rng = &mut fastrand::Rng::with_seed(seed);
+            // Crowds within crowds, some of them of equal keys.
+            let (middle, count) = (rng.u32(..), rng.usize(..2000));
+            let widths = [0, 0xff, 0xffff, u32::MAX].map(|width| width >> rng.u32(..8));
+            let mut keys: Vec<_> =
+                (0..count).map(|_| middle ^ rng.u32(..) & widths[rng.usize(..4)]).collect();
+            let mut sorted = keys.clone();
+            sorted.sort_unstable();
+            sort_roughly(&mut keys, |&key| key);
+            for (at, key) in keys.iter().enumerate() {
+                let near = &sorted[at.saturating_sub(CROWD)..count.min(at + CROWD)];
+                assert!(near.contains(key), "seed {seed}, at {at}");
+            }
+            keys.sort_unstable();
+            assert_eq!(keys, sorted);
         }
     }
 }

@@ -103,6 +103,6 @@ fn splat<S: Simd>(simd: S, matrix: &Transform) -> Transforms<S> {
 }
 
 fn prepare_meshes<'a>(meshes: impl Iterator<Item = &'a Mesh>) {
-    let new: Vec<&Mesh> = meshes.filter(|mesh| mesh.ready_clusters().is_none()).collect();
+    let new: Vec<&Mesh> = meshes.filter(|mesh| !mesh.is_prepared()).collect();
     new.into_par_iter().for_each(Mesh::help_prepare);
 }

@@ -1,5 +1,5 @@
-//! Geometry as it was sent. What the rasterizer derives from it is built when first needed, on a
-//! rendering thread, so that decoding and seeking never pay for it.
+//! Geometry as it was sent. What the rasterizer derives from it is built when first needed or by an
+//! idle thread, so that decoding and seeking never wait for it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -208,12 +208,16 @@ impl Mesh {
         self.clusters.get()
     }
 
+    pub(crate) fn is_prepared(&self) -> bool {
+        self.ready_clusters().is_some()
+    }
+
     pub(super) fn has_colours(&self) -> bool {
         self.has_colours
     }
 
     /// Builds the clusters, unless another thread has begun to: then ours is free for the next mesh.
-    pub fn help_prepare(&self) {
+    pub(crate) fn help_prepare(&self) {
         if !self.claimed.swap(true, Ordering::Relaxed) {
             self.clusters();
         }

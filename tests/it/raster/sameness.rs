@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use proptest::prelude::*;
+use vpxm::protocol::Role;
 use vpxm::raster::{Counters, Renderer};
 use vpxm::{Engine, Frame, Gamma, Image, Settings, SimdLevel, Supersampling};
 
@@ -115,6 +116,64 @@ proptest! {
             let frame = frame.unwrap();
             assert_every_engine_draws(&frame, &settings, &ENGINES[0].render(&frame, &settings).unwrap());
         }
+    }
+}
+
+/// The frames before and after a geometry's first uploads must not take its mesh from one another.
+#[test]
+fn a_mesh_shows_in_just_the_frames_that_have_it() {
+    let mut builder = Builder::flat();
+    let shape = builder.shape(RED, &rect(-10.0, -10.0, 10.0, 10.0, -100.0));
+    let late = builder.create(Role::Geometry);
+    builder.attach(shape.geogroup, late);
+    builder.commit();
+    builder.encoder.polygons(late, 4, &[0, 1, 2, 3]).unwrap();
+    for right in [30.0, 40.0, 50.0] {
+        builder.commit();
+        builder
+            .encoder
+            .vertices(late, 3, rect(20.0, 0.0, right, 9.0, -100.0).as_flattened())
+            .unwrap();
+    }
+    builder.commit();
+
+    let alone = |number| render(&builder.player().nth(number).unwrap().unwrap(), &PLAIN).hash();
+    let expected: Vec<_> = (0..5).map(alone).collect();
+    assert_eq!(expected.chunk_by(PartialEq::eq).count(), 4);
+    for first in 0..5 {
+        let frames: Vec<_> = builder.player().map(Result::unwrap).collect();
+        render(&frames[first], &PLAIN);
+        let hashes: Vec<_> = frames.iter().map(|frame| render(frame, &PLAIN).hash()).collect();
+        assert_eq!(hashes, expected, "with frame {first} drawn first");
+    }
+}
+
+/// Idle threads prepare its meshes during decoding, and another thread frees it.
+#[test]
+fn a_large_scene_replays_as_the_reference_draws_it() {
+    let mut builder = Builder::baked();
+    for index in 0..3000 {
+        let [x, y] = [index % 60, index / 60].map(|cell| cell as f32 * 3.0 - 90.0);
+        let shape =
+            builder.shape([x.abs() / 90.0, 0.5, 1.0], &rect(x, y, x + 2.0, y + 2.0, -100.0));
+        builder.place(shape.geogroup, [0.0; 3]);
+        if index % 7 == 0 {
+            builder.encoder.delete(shape.geometry).unwrap();
+        }
+    }
+    builder.commit();
+    let outliving = builder.player().next().unwrap().unwrap();
+    let stage = outliving.draw_list().unwrap().stage;
+    assert_eq!(stage.draws.len(), 3000 - 429);
+    let expected = reference::draw(&stage, 1).image(&stage, PLAIN.gamma).hash();
+    for engine in ENGINES.iter() {
+        let mut hashes = Vec::new();
+        let keep = |hash| {
+            hashes.push(hash);
+            Ok(())
+        };
+        engine.replay(builder.player(), &PLAIN, |_, image| image.hash(), keep).unwrap();
+        assert_eq!(hashes, [expected], "{} on {} threads", engine.simd(), engine.threads());
     }
 }
 
