@@ -3,7 +3,8 @@
 //! Frames share one layout for as long as only values change: matrices, vertices, the camera.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use super::placement::Survey;
 use super::{Node, NodeTable, Slot};
@@ -11,12 +12,15 @@ use crate::limits::PastLimit;
 use crate::protocol::{DrawRule, Fields, Role};
 use crate::raster::Mesh;
 
+/// Counting references to every mesh, on every thread, is too dear for a layout that is soon replaced.
+const USES_BEFORE_FIXING: u32 = 8;
+
 #[derive(Default)]
 pub(super) struct Layout {
     /// Every geogroup that may be drawn, in drawing order.
     pub groups: Vec<Group>,
     /// The children of each group in turn.
-    pub members: Vec<Member>,
+    pub members: Vec<Slot>,
     /// By slot, a geogroup's index in `groups`.
     pub ranks: Vec<u32>,
     /// The dcs nodes to walk from, in order.
@@ -26,6 +30,9 @@ pub(super) struct Layout {
     pub loose_lights: Vec<Slot>,
     /// The geogroups that no dcs leads to, under a rule that places them.
     pub unplaced: Vec<Slot>,
+    /// One for each member.
+    fixed_meshes: OnceLock<Vec<Option<FixedMesh>>>,
+    uses: AtomicU32,
 }
 
 pub(super) struct Group {
@@ -34,13 +41,8 @@ pub(super) struct Group {
     pub members: Range<u32>,
 }
 
-pub(super) struct Member {
-    pub slot: Slot,
-    /// The mesh of a geometry that has been sent just once. Any other is looked up in each frame.
-    pub fixed: Option<Arc<Mesh>>,
-    /// Of that mesh.
-    pub triangles: u32,
-}
+/// The mesh of a geometry that has been sent just once, and its triangles.
+pub(super) type FixedMesh = (Arc<Mesh>, u32);
 
 #[derive(Clone, Copy)]
 pub(super) enum Colour {
@@ -76,10 +78,7 @@ impl Layout {
         groups.sort_unstable();
         for (rank, (_, slot)) in (0..).zip(groups) {
             let (node, first) = (&nodes[slot], layout.members.len() as u32);
-            layout.members.extend(node.children().iter().map(|link| {
-                let (slot, child) = (link.child, &nodes[link.child]);
-                Member { slot, fixed: child.fixed_mesh().cloned(), triangles: child.triangles }
-            }));
+            layout.members.extend(node.children().iter().map(|link| link.child));
             let members = first..layout.members.len() as u32;
             let colour = match node.uses.map(|material| &nodes[material]) {
                 Some(&Node {
@@ -95,5 +94,15 @@ impl Layout {
             layout.loose_groups.extend(is_unplaced(&slot).then_some(rank));
         }
         Ok(Self { roots: survey.roots, ..layout })
+    }
+
+    /// By member, to spare a look at each node. Empty until the layout has proved to last.
+    pub fn fixed_meshes(&self, nodes: &NodeTable) -> &[Option<FixedMesh>] {
+        if self.uses.fetch_add(1, Ordering::Relaxed) < USES_BEFORE_FIXING {
+            return &[];
+        }
+        let fix = |node: &Node| Some((node.fixed_mesh()?.clone(), node.triangles));
+        self.fixed_meshes
+            .get_or_init(|| self.members.iter().map(|&slot| fix(&nodes[slot])).collect())
     }
 }

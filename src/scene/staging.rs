@@ -6,10 +6,13 @@ use super::layout::{Colour, Group};
 use super::placement::walk;
 use super::{Frame, LimitError, Node, Slot};
 use crate::limits::{self, PastLimit};
+use crate::prefetch::prefetch;
 use crate::protocol::Fields;
 use crate::raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Stage};
 
 const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
+/// Few nodes of a large scene are in the cache.
+const FETCH_AHEAD: usize = 24;
 const COMMITS_PER_SECOND: f64 = 60.0;
 
 /// A stage, and the nodes behind each of its draws.
@@ -117,7 +120,7 @@ impl Frame {
         placed.sort_by_key(|group| group.rank);
         list.stage.draws.reserve(placed.len());
         list.sources.reserve(placed.len());
-        let mut total = 0;
+        let (fixed_meshes, mut total) = (layout.fixed_meshes(&self.nodes), 0);
         for Placed { rank, placement, stop } in placed {
             let Group { slot: geogroup, colour, ref members } = layout.groups[rank as usize];
             let (diffuse, mapping) = match colour {
@@ -127,17 +130,21 @@ impl Frame {
                     (paint.diffuse, paint.mapping)
                 }
             };
-            for member in &layout.members[members.start as usize..members.end as usize] {
-                let node = || &self.nodes[member.slot];
-                let found = match &member.fixed {
-                    Some(mesh) => (Some(&**mesh), member.triangles),
-                    None => (node().mesh(), node().triangles),
+            for index in members.start as usize..members.end as usize {
+                let geometry = layout.members[index];
+                let found = if let Some(Some((mesh, triangles))) = fixed_meshes.get(index) {
+                    (Some(&**mesh), *triangles)
+                } else {
+                    if let Some(&later) = layout.members.get(index + FETCH_AHEAD) {
+                        prefetch(&self.nodes[later], 1);
+                    }
+                    (self.nodes[geometry].mesh(), self.nodes[geometry].triangles)
                 };
                 let (Some(mesh), triangles @ 1..) = found else { continue };
                 total += u64::from(triangles);
                 limits::check(total, limits::FRAME_TRIANGLES, "or more triangles in a frame")?;
                 list.stage.draws.push(Draw { mesh, placement, paint: Paint { diffuse, mapping } });
-                list.sources.push(DrawSource { geometry: member.slot, geogroup, stop });
+                list.sources.push(DrawSource { geometry, geogroup, stop });
             }
         }
         Ok(())

@@ -100,6 +100,8 @@ proptest! {
         // Threads reach frames in any order.
         Rng::with_seed(seed).shuffle(&mut frames);
         for frame in frames {
+            // A layout keeps more once it has been used often.
+            (0..seed % 20).for_each(|_| drop(frame.draw_list()));
             let alone = builder.player().nth(frame.number().0 as usize).unwrap().unwrap();
             let stage = alone.draw_list().unwrap().stage;
             let expected = reference::draw(&stage, 1).image(&stage, PLAIN.gamma);
@@ -142,7 +144,8 @@ fn a_mesh_shows_in_just_the_frames_that_have_it() {
     assert_eq!(expected.chunk_by(PartialEq::eq).count(), 4);
     for first in 0..5 {
         let frames: Vec<_> = builder.player().map(Result::unwrap).collect();
-        render(&frames[first], &PLAIN);
+        // Often enough for its layout to keep the meshes.
+        (0..20).for_each(|_| drop(frames[first].draw_list()));
         let hashes: Vec<_> = frames.iter().map(|frame| render(frame, &PLAIN).hash()).collect();
         assert_eq!(hashes, expected, "with frame {first} drawn first");
     }
