@@ -20,8 +20,14 @@ pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut Bin, target: &mut Target<'_
     let [tested, specks] = bin;
     bin::sort_front_to_back(tested);
     dispatch!(level, simd => {
-        let needs_shading = unless_hidden(simd, plan, tested, target) | all(simd, plan, specks, target);
+        // Specks go first, as together they may hide much.
+        let mut needs_shading = all(simd, plan, specks, target);
+        if !specks.is_empty() {
+            sort::flush_all(simd, target);
+        }
+        needs_shading |= unless_hidden(simd, plan, tested, target);
         sort::flush_all(simd, target);
+        target.counters.clusters_hidden = (tested.len() + specks.len()) as u64 - target.counters.clusters_drawn;
         needs_shading
     })
 }
@@ -65,7 +71,6 @@ fn unless_hidden<S: Simd>(
             tested_before_flush = tail;
         }
     }
-    target.counters.clusters_hidden = entries.len() as u64 - target.counters.clusters_drawn;
     needs_shading
 }
 

@@ -25,7 +25,7 @@ impl Engine {
         Self::with(None, SimdLevel::default())
     }
 
-    /// `threads` counts every thread that works, as decoding takes turns on them.
+    /// `threads` counts all that decode or draw, as decoding takes turns on them.
     pub fn with(threads: Option<NonZeroUsize>, simd: SimdLevel) -> Result<Self> {
         let pool = ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build();
         Ok(Self {

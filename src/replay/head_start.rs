@@ -16,6 +16,8 @@ pub struct HeadStart {
     all_triangles: u32,
     /// Alive until a thread has taken the latest batch. So long, none is idle.
     offer: Weak<()>,
+    /// Batches go on while this lives.
+    frame: Option<Arc<()>>,
 }
 
 impl HeadStart {
@@ -34,16 +36,19 @@ impl HeadStart {
         if self.waiting_triangles >= BATCH_TRIANGLES && self.offer.strong_count() == 0 {
             let (batch, offer) = (self.take(), Arc::new(()));
             self.offer = Arc::downgrade(&offer);
+            let frame = Arc::downgrade(self.frame.get_or_insert_default());
             rayon::spawn(move || {
                 drop(offer);
-                batch.iter().filter_map(Weak::upgrade).for_each(|mesh| mesh.help_prepare());
+                let wanted = batch.iter().take_while(|_| frame.strong_count() > 0);
+                wanted.filter_map(Weak::upgrade).for_each(|mesh| mesh.help_prepare());
             });
         }
     }
 
-    /// What is left of the last frame's meshes is for the threads that draw it, which know what is in view.
-    pub fn begin_frame(&mut self) {
+    /// What is left is for the threads that draw the frame, which know what is in view.
+    pub fn end_frame(&mut self) {
         self.take();
+        self.frame = None;
     }
 
     fn take(&mut self) -> Vec<Weak<Mesh>> {
@@ -54,39 +59,63 @@ impl HeadStart {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Barrier;
+
     use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
     use super::*;
     use crate::raster::{Polygons, Topology, Vertices};
 
-    /// Whether each of these meshes is prepared, once the pool has done all of its work.
-    fn prepared<const N: usize>(threads: usize, triangles: [u32; N]) -> [bool; N] {
+    /// Adds meshes of these sizes while every other thread is busy, then calls `then`.
+    /// Returns whether each is prepared once the pool has done all of its work.
+    fn prepared<const N: usize>(
+        threads: usize,
+        triangles: [u32; N],
+        then: fn(&mut HeadStart),
+    ) -> [bool; N] {
         let meshes = triangles.map(|count| {
             let indices = [0, 1, 2].repeat(count as usize);
             let polygons = Polygons { indices, length: 3, topology: Topology::Fan };
             Arc::new(Mesh::new(Vertices::plain(&[[0.0; 3], [1.0; 3], [2.0; 3]]), polygons))
         });
-        let add_all = || {
+        let barrier = Barrier::new(threads);
+        let work = |thread: rayon::BroadcastContext<'_>| {
             let mut head_start = HeadStart::default();
-            meshes.iter().for_each(|mesh| head_start.add(mesh));
+            barrier.wait();
+            if thread.index() == 0 {
+                meshes.iter().for_each(|mesh| head_start.add(mesh));
+                then(&mut head_start);
+            }
+            let was_prepared_here = meshes.iter().any(|mesh| mesh.is_prepared());
+            barrier.wait();
+            assert!(!was_prepared_here);
+            head_start
         };
         let pool = ThreadPoolBuilder::new().num_threads(threads);
-        pool.build_scoped(ThreadBuilder::run, |pool| pool.install(add_all)).unwrap();
+        let _alive = pool.build_scoped(ThreadBuilder::run, |pool| pool.broadcast(work)).unwrap();
         meshes.map(|mesh| mesh.is_prepared())
     }
 
     #[test]
-    fn another_thread_prepares_whole_batches() {
-        assert_eq!(prepared(2, [BATCH_TRIANGLES - 1, 1, 1]), [true, true, false]);
+    fn one_batch_at_a_time_is_offered() {
+        assert_eq!(
+            prepared(2, [BATCH_TRIANGLES - 1, 1, BATCH_TRIANGLES], |_| {}),
+            [true, true, false]
+        );
+    }
+
+    #[test]
+    fn a_batch_ends_with_its_frame() {
+        assert_eq!(prepared(2, [BATCH_TRIANGLES], HeadStart::end_frame), [false]);
     }
 
     #[test]
     fn a_lone_thread_prepares_nothing() {
-        assert_eq!(prepared(1, [BATCH_TRIANGLES]), [false]);
+        assert_eq!(prepared(1, [BATCH_TRIANGLES], |_| {}), [false]);
     }
 
     #[test]
     fn what_is_past_the_bound_waits_to_be_drawn() {
-        assert_eq!(prepared(2, [1, MOST_TRIANGLES, BATCH_TRIANGLES]), [true, false, true]);
+        assert_eq!(prepared(2, [1, MOST_TRIANGLES, BATCH_TRIANGLES], |_| {}), [true, false, true]);
     }
 }

@@ -11,6 +11,8 @@ use crate::infer;
 use crate::protocol::{Command, Decoded, Decoder, Diagnostics, Oddity, Profile};
 use crate::scene::{Frame, Scene};
 
+const LARGE_SCENE_NODES: usize = 2048;
+
 /// An iterator over a capture's frames. It ends after the first error.
 pub struct Player {
     pub(super) path: PathBuf,
@@ -59,8 +61,9 @@ impl Player {
     }
 
     /// Skips damage and uploads that are past a limit, and lists each loss in the diagnostics.
-    pub fn keep_going(self, keep_going: bool) -> Self {
-        Self { keep_going, ..self }
+    pub fn keep_going(mut self, keep_going: bool) -> Self {
+        self.keep_going = keep_going;
+        self
     }
 
     /// Only these frames. The others are decoded but not kept, and reading stops after the last one wanted.
@@ -131,10 +134,18 @@ impl Player {
     /// As [`Self::advance`], showing each record to `watch` before it is applied.
     pub fn advance_watching(
         &mut self,
+        watch: impl FnMut(Record<'_>, &Decoded<'_>),
+    ) -> Result<Option<ByteOffset>> {
+        let commit = self.read_to_commit(watch);
+        self.head_start.end_frame();
+        commit
+    }
+
+    fn read_to_commit(
+        &mut self,
         mut watch: impl FnMut(Record<'_>, &Decoded<'_>),
     ) -> Result<Option<ByteOffset>> {
         let Checkpoint { decoder, scene, diagnostics, .. } = &mut self.state;
-        self.head_start.begin_frame();
         while !self.is_finished {
             let failure = match self.reader.next_record() {
                 Ok(Some(record)) => {
@@ -180,6 +191,17 @@ impl Player {
         }
         scene.finish();
         Ok(None)
+    }
+}
+
+impl Drop for Player {
+    /// Freeing a large scene takes milliseconds, which nobody need wait for.
+    fn drop(&mut self) {
+        let nodes = self.state.scene.take_nodes();
+        if nodes.slot_count() >= LARGE_SCENE_NODES {
+            // If no thread can be had, they are freed here.
+            _ = std::thread::Builder::new().spawn(move || drop(nodes));
+        }
     }
 }
 

@@ -11,8 +11,6 @@ use crate::capture::ByteOffset;
 use crate::limits::{self, PastLimit};
 use crate::protocol::NodeName;
 
-const LARGE_SCENE_NODES: usize = 2048;
-
 /// A link that was skipped because it would close a cycle.
 pub struct Cycle;
 
@@ -27,17 +25,6 @@ pub struct Graph {
     free: Vec<Slot>,
     /// Nodes that have lost a link, a user or their data.
     untidy: Vec<Slot>,
-}
-
-impl Drop for Graph {
-    /// Freeing a large scene takes milliseconds, which nobody need wait for.
-    fn drop(&mut self) {
-        if self.nodes.slot_count() >= LARGE_SCENE_NODES {
-            let nodes = std::mem::take(&mut self.nodes);
-            // If no thread can be had, they are freed here.
-            _ = std::thread::Builder::new().spawn(move || drop(nodes));
-        }
-    }
 }
 
 /// The links that hold, by parent and child.

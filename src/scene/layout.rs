@@ -1,6 +1,7 @@
 //! What a frame draws and in which order, as far as the shape of the graph decides it.
 //!
-//! Frames share one layout for as long as only values change: matrices, vertices, the camera.
+//! Frames share one layout for as long as only values change: matrices, the camera, and the vertices of
+//! geometries that have been resent before.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::graph::{Cycle, Graph};
-use super::{Frame, FrameNumber, LimitError, Slot, Written, lens};
+use super::{Frame, FrameNumber, LimitError, NodeTable, Slot, Written, lens};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
 use crate::protocol::{
@@ -62,12 +62,17 @@ impl Scene {
             self.graph.tidy();
         }
         let slot = applied.and(uploaded).map_err(|why| LimitError { offset, why })?;
-        Ok(slot.and_then(|slot| self.graph.nodes[slot].fixed_mesh()))
+        Ok(slot.flatten().and_then(|slot| self.graph.nodes[slot].fixed_mesh()))
     }
 
     /// Call this when the records end, so that a frame shows the links removed since the last commit.
     pub fn finish(&mut self) {
         self.graph.tidy();
+    }
+
+    /// All that is costly to free. The scene is of no further use.
+    pub(crate) fn take_nodes(&mut self) -> NodeTable {
+        std::mem::take(&mut self.graph.nodes)
     }
 
     /// The scene as it stands, numbered as the latest commit. `offset` is where reading has got to.
@@ -196,7 +201,11 @@ impl Scene {
         })
     }
 
-    fn upload(&mut self, Upload { header, offset, words }: Upload) -> Result<Slot, PastLimit> {
+    /// Returns the geometry, unless it is texels that were sent.
+    fn upload(
+        &mut self,
+        Upload { header, offset, words }: Upload,
+    ) -> Result<Option<Slot>, PastLimit> {
         let slot = self.graph.slot(header.node)?;
         let nodes = &mut self.graph.nodes;
         let is_mesh = !matches!(header.shape, UploadShape::Texels { .. });
@@ -239,7 +248,7 @@ impl Scene {
             node.triangles = mesh.most_triangles();
             node.mesh = Some(Arc::new(mesh.replacing(node.mesh.as_deref())));
         }
-        Ok(slot)
+        Ok(is_mesh.then_some(slot))
     }
 
     /// The view that the camera names, or else the last one flushed.

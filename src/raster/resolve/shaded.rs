@@ -1,4 +1,4 @@
-//! Tiles that need shading. The blocks are taken by triangle, so that each triangle is set up once and
+//! Tiles that need shading. The blocks are taken by triangle, so that one is seldom set up twice and
 //! its pixels fill the shader's vectors. A pixel is shaded once for each triangle that has a sample in it.
 
 use fearless_simd::prelude::*;
