@@ -21,7 +21,7 @@ pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut Bin, target: &mut Target<'_
     bin::sort_front_to_back(tested);
     dispatch!(level, simd => {
         // Specks go first, as together they may hide much.
-        let mut needs_shading = all(simd, plan, specks, target);
+        let mut needs_shading = without_testing(simd, plan, specks, target);
         if !specks.is_empty() {
             sort::flush_all(simd, target);
         }
@@ -76,7 +76,12 @@ fn unless_hidden<S: Simd>(
 
 #[simd]
 #[inline(never)]
-fn all<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &mut Target<'_>) -> bool {
+fn without_testing<S: Simd>(
+    simd: S,
+    plan: &Plan<'_>,
+    entries: &[Entry],
+    target: &mut Target<'_>,
+) -> bool {
     let mut needs_shading = false;
     for (at, entry) in entries.iter().enumerate() {
         if let Some(later) = entries.get(at + 2 * AHEAD) {

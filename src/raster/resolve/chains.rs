@@ -1,4 +1,4 @@
-//! Chains each triangle's pieces, so that it is set up once. That costs a fraction of sorting them.
+//! Chains each triangle's pieces, so that they share its set-up. That costs a fraction of sorting them.
 
 use std::hint::select_unpredictable;
 

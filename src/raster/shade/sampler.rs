@@ -43,7 +43,8 @@ pub fn taps<S: Simd>(
     }
 }
 
-/// Drawing a tile pushes most texels out of the cache. Neighbouring points mostly share cache lines, so one in four stands for all.
+/// Drawing a tile pushes most texels out of the cache.
+/// Neighbouring points mostly share cache lines, so one in four stands for all.
 #[inline(always)]
 pub fn prefetch<S: Simd>(texture: &Pyramid, addresses: i32x16<S>) {
     let rows = [0, texture.pitch()].map(|start| texture.texels.as_ptr().wrapping_add(start));

@@ -67,14 +67,20 @@ pub fn take<S: Simd, const COUNT: usize>(
     let (mut ever_taken, mut count) = (0, parts.len);
 
     for (at, strip) in tile.strips[shape.strips.clone()].iter_mut().enumerate() {
-        let x = shape.strips.start + at;
-        let nearest =
-            if COUNT == 1 { near[0].depth(x) } else { near[0].depth(x).max(near[1].depth(x)) };
+        let column = shape.strips.start + at;
+        let nearest = if COUNT == 1 {
+            near[0].depth(column)
+        } else {
+            near[0].depth(column).max(near[1].depth(column))
+        };
         let old_farthest = f32x16::simd_from(simd, strip.farthest);
         let mut open = i32::from(strip.open_to(nearest));
         if strips.covered[at] != 0 {
-            let farthest =
-                if COUNT == 1 { far[0].depth(x) } else { far[0].depth(x).min(far[1].depth(x)) };
+            let farthest = if COUNT == 1 {
+                far[0].depth(column)
+            } else {
+                far[0].depth(column).min(far[1].depth(column))
+            };
             let covered = mask32x16::from_bitmask(simd, strips.covered[at] as u64);
             let (farthest, old_nearest) =
                 (covered.select(farthest, none), f32x16::simd_from(simd, strip.nearest));
