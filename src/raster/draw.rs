@@ -15,35 +15,28 @@ use crate::prefetch::prefetch;
 /// How many clusters are fetched ahead of being drawn.
 const AHEAD: usize = 8;
 
-/// Returns whether any cluster that it drew has more than a flat colour.
-pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut Bin, target: &mut Target<'_>) -> bool {
+pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut Bin, target: &mut Target<'_>) {
     let [tested, specks] = bin;
     bin::sort_front_to_back(tested);
     dispatch!(level, simd => {
         // Specks go first, as together they may hide much.
-        let mut needs_shading = without_testing(simd, plan, specks, target);
+        without_testing(simd, plan, specks, target);
         if !specks.is_empty() {
             sort::flush_all(simd, target);
         }
-        needs_shading |= unless_hidden(simd, plan, tested, target);
+        unless_hidden(simd, plan, tested, target);
         sort::flush_all(simd, target);
         target.counters.clusters_hidden = (tested.len() + specks.len()) as u64 - target.counters.clusters_drawn;
-        needs_shading
-    })
+    });
 }
 
 #[simd]
 #[inline(never)]
-fn unless_hidden<S: Simd>(
-    simd: S,
-    plan: &Plan<'_>,
-    entries: &[Entry],
-    target: &mut Target<'_>,
-) -> bool {
+fn unless_hidden<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &mut Target<'_>) {
     // Clusters that have passed the test wait in a ring, while their vertices are fetched.
-    let Some(first) = entries.first() else { return false };
+    let Some(first) = entries.first() else { return };
     let (mut ring, mut head, mut tail) = ([first; AHEAD], 0, 0);
-    let (mut untested, mut tested_before_flush, mut needs_shading) = (entries.iter(), 0, false);
+    let (mut untested, mut tested_before_flush) = (entries.iter(), 0);
     loop {
         while tail - head < AHEAD
             && let Some(entry) = untested.next()
@@ -63,7 +56,6 @@ fn unless_hidden<S: Simd>(
             continue;
         }
         let finish = draw(simd, plan, entry, target);
-        needs_shading |= finish != Finish::Flat;
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
         if entry.is_broad {
             sort::flush(simd, target, Opacity::Opaque);
@@ -71,18 +63,11 @@ fn unless_hidden<S: Simd>(
             tested_before_flush = tail;
         }
     }
-    needs_shading
 }
 
 #[simd]
 #[inline(never)]
-fn without_testing<S: Simd>(
-    simd: S,
-    plan: &Plan<'_>,
-    entries: &[Entry],
-    target: &mut Target<'_>,
-) -> bool {
-    let mut needs_shading = false;
+fn without_testing<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &mut Target<'_>) {
     for (at, entry) in entries.iter().enumerate() {
         if let Some(later) = entries.get(at + 2 * AHEAD) {
             prefetch(plan.draws.as_ptr().wrapping_add(later.draw as usize), 1);
@@ -90,9 +75,8 @@ fn without_testing<S: Simd>(
         if let Some(later) = entries.get(at + AHEAD) {
             prefetch_cluster(plan, later);
         }
-        needs_shading |= draw(simd, plan, entry, target) != Finish::Flat;
+        draw(simd, plan, entry, target);
     }
-    needs_shading
 }
 
 #[inline(always)]
@@ -111,5 +95,6 @@ fn draw<S: Simd>(simd: S, plan: &Plan<'_>, entry: &Entry, target: &mut Target<'_
     };
     project::cluster(simd, target, &view, &plan.transforms[placement as usize]);
     target.counters.clusters_drawn += 1;
+    target.needs_shading |= finish != Finish::Flat;
     finish
 }

@@ -129,9 +129,10 @@ impl Renderer {
                     shader,
                     counters: &mut counters,
                     queues,
+                    needs_shading: false,
                 };
-                let needs_shading = draw::tile(level, plan, bin, &mut target);
-                let tile_time = start.elapsed();
+                draw::tile(level, plan, bin, &mut target);
+                let (needs_shading, tile_time) = (target.needs_shading, start.elapsed());
                 let (whole_blocks, mixed_blocks) = tile.block_counts();
                 finish(tile, &mut Palette { scenery, shader, lists, needs_shading }, rows);
                 Counters {

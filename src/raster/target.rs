@@ -15,6 +15,8 @@ pub struct Target<'a> {
     pub shader: &'a mut LazyCell<Box<shade::Scratch>>,
     pub counters: &'a mut Counters,
     pub queues: &'a mut Queues,
+    /// Whether any cluster drawn so far has more than a flat colour.
+    pub needs_shading: bool,
 }
 
 /// Triangles of the two kinds go through queues of their own.

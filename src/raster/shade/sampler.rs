@@ -38,7 +38,7 @@ pub fn taps<S: Simd>(
     });
     let low_byte_twice = u8x64::from_fn(simd, |byte| (byte & 12) as u8);
     Taps {
-        addresses: (first_row!(size[1], level) + (y >> 8)) * (size[0] + 2) + (x >> 8),
+        addresses: (first_row!(size[1], level) + (y >> 8)) * texture.pitch() as i32 + (x >> 8),
         fractions: two!(axis => [x, y][axis].swizzle_dyn_within_blocks(low_byte_twice) & 0xff_00ff),
     }
 }

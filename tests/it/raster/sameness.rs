@@ -7,7 +7,7 @@ use fastrand::Rng;
 use proptest::prelude::*;
 use vpxm::protocol::Role;
 use vpxm::raster::{Counters, Renderer};
-use vpxm::{Engine, Frame, Gamma, Image, Settings, SimdLevel, Supersampling};
+use vpxm::{Engine, Frame, Gamma, Image, Player, Settings, SimdLevel, Supersampling};
 
 use super::{reference, scenes, seeded};
 use crate::support::{Builder, PLAIN, RED, rect, render};
@@ -30,6 +30,13 @@ fn settings(rng: &mut Rng) -> Settings {
 fn size(rng: &mut Rng, settings: &Settings) -> [f32; 2] {
     [rng.u32(1..600), rng.u32(1..330)]
         .map(|samples| samples.div_ceil(settings.samples as u32) as f32)
+}
+
+fn random_case(seed: u64, scene: fn(&mut Rng, [f32; 2]) -> Builder) -> (Settings, Player) {
+    let rng = &mut Rng::with_seed(seed);
+    let settings = settings(rng);
+    let size = size(rng, &settings);
+    (settings, scene(rng, size).player())
 }
 
 #[track_caller]
@@ -70,10 +77,8 @@ proptest! {
 
     #[test]
     fn flat_scenes_equal_the_reference(seed: u64) {
-        let rng = &mut Rng::with_seed(seed);
-        let settings = settings(rng);
-        let size = size(rng, &settings);
-        for frame in scenes::flat(rng, size).player() {
+        let (settings, frames) = random_case(seed, scenes::flat);
+        for frame in frames {
             assert_equals_reference(&frame.unwrap(), &settings);
         }
     }
@@ -84,10 +89,8 @@ proptest! {
 
     #[test]
     fn crowds_of_tiny_meshes_equal_the_reference(seed: u64) {
-        let rng = &mut Rng::with_seed(seed);
-        let settings = settings(rng);
-        let size = size(rng, &settings);
-        for frame in scenes::specks(rng, size).player() {
+        let (settings, frames) = random_case(seed, scenes::specks);
+        for frame in frames {
             assert_equals_reference(&frame.unwrap(), &settings);
         }
     }
@@ -111,10 +114,8 @@ proptest! {
 
     #[test]
     fn shaded_scenes_are_the_same_at_every_level(seed: u64) {
-        let rng = &mut Rng::with_seed(seed);
-        let settings = settings(rng);
-        let size = size(rng, &settings);
-        for frame in scenes::shaded(rng, size).player() {
+        let (settings, frames) = random_case(seed, scenes::shaded);
+        for frame in frames {
             let frame = frame.unwrap();
             assert_every_engine_draws(&frame, &settings, &ENGINES[0].render(&frame, &settings).unwrap());
         }
