@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 use vpxm::protocol::{BAKED1_INIT, Encoder, Fields, NodeName, Role};
-use vpxm::raster::{Draw, Lens, Mesh, Paint, Polygons, Stage, Texture, Topology, Vertices};
+use vpxm::raster::{Draw, Lens, Mesh, Paint, Polygons, Sides, Stage, Texture, Topology, Vertices};
 use vpxm::{Capture, Profile};
 
 /// Of a [`stage`]'s square viewport.
@@ -72,7 +72,7 @@ pub fn stage(mesh: &Mesh, copies: u32) -> Stage<'_> {
     let along = |step: u32| (f64::from(step) - f64::from(across / 2)) * 7.0;
     let place =
         |copy| DAffine3::from_translation([along(copy % across), along(copy / across), 0.0].into());
-    let paint = Paint { diffuse: [0.8, 0.6, 0.4], mapping: None };
+    let paint = Paint::plain([0.8, 0.6, 0.4]);
     Stage {
         lens: Lens {
             width: SIDE,
@@ -83,7 +83,9 @@ pub fn stage(mesh: &Mesh, copies: u32) -> Stage<'_> {
             far: 10.0,
         },
         background: [0.0; 3],
-        draws: (0..copies).map(|placement| Draw { mesh, placement, paint }).collect(),
+        draws: (0..copies)
+            .map(|placement| Draw { mesh, placement, paint, sides: Sides::Both })
+            .collect(),
         placements: (0..copies).map(place).collect(),
         lighting: None,
         fog: None,

@@ -125,8 +125,7 @@ fn shading(criterion: &mut Criterion) {
     time("lit", &stage);
     stage.fog = Some(Fog { start: 0.0, end: 4.0, colour: [0.5; 3] });
     time("fogged", &stage);
-    stage.draws[0].paint.mapping =
-        Some(Mapping { texture: &texture, offset: [0.0; 2], cutout: false });
+    stage.draws[0].paint.mapping = Some(Mapping::plain(&texture));
     time("textured", &stage);
 }
 

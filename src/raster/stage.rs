@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::{Mesh, Texture};
+use super::{Mesh, ScreenDoor, Texture};
 
 #[derive(Clone)]
 pub struct Stage<'a> {
@@ -38,22 +38,48 @@ pub struct Draw<'a> {
     /// An index into [`Stage::placements`].
     pub placement: u32,
     pub paint: Paint<'a>,
+    pub sides: Sides,
 }
 
+// A scene of many small meshes spends much of its time writing and reading draws.
+const _: () = assert!(size_of::<Draw<'_>>() <= 64);
+
+/// The sides from which a mesh's polygons show. The front is the side that (b - a) x (c - a) points to,
+/// where a, b and c are the corners of one of [`Mesh::triangles`] in world space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Sides {
+    #[default]
+    Both,
+    Front,
+    Back,
+}
+
+/// Colour = texel x (emissive + diffuse x vertex colour x lighting), clamped to 1; then fog.
 #[derive(Clone, Copy)]
 pub struct Paint<'a> {
     pub diffuse: [f32; 3],
+    pub emissive: [f32; 3],
+    /// Whether the lighting is 1, whatever lights the stage has.
+    pub unlit: bool,
+    pub fog_immune: bool,
+    pub opacity: ScreenDoor,
     /// Has no effect on a mesh without texture coordinates.
     pub mapping: Option<Mapping<'a>>,
 }
 
+/// Packed so that a [`Draw`] fits a cache line.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 pub struct Mapping<'a> {
     pub texture: &'a Texture,
     /// Added to every texture coordinate.
     pub offset: [f32; 2],
     /// Whether samples with less than half alpha are left out.
     pub cutout: bool,
+    /// Whether to take the nearest texel of the full-size bitmap, with no filtering.
+    pub point_sampled: bool,
+    /// Whether u and v stop at the edge texels instead of wrapping.
+    pub clamp: [bool; 2],
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,6 +101,29 @@ pub struct Fog {
     pub start: f32,
     pub end: f32,
     pub colour: [f32; 3],
+}
+
+impl Paint<'_> {
+    /// Opaque, lit, fogged and untextured.
+    #[inline]
+    pub const fn plain(diffuse: [f32; 3]) -> Self {
+        Self {
+            diffuse,
+            emissive: [0.0; 3],
+            unlit: false,
+            fog_immune: false,
+            opacity: ScreenDoor::OPAQUE,
+            mapping: None,
+        }
+    }
+}
+
+impl<'a> Mapping<'a> {
+    /// Filtered and wrapped, with no offset and no cut-out.
+    #[inline]
+    pub const fn plain(texture: &'a Texture) -> Self {
+        Self { texture, offset: [0.0; 2], cutout: false, point_sampled: false, clamp: [false; 2] }
+    }
 }
 
 impl<'a> Draw<'a> {

@@ -8,7 +8,7 @@ use super::{Frame, LimitError, Node, Slot};
 use crate::limits::{self, PastLimit};
 use crate::prefetch::prefetch;
 use crate::protocol::Fields;
-use crate::raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Stage};
+use crate::raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Sides, Stage};
 
 const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
 /// Few nodes of a large scene are in the cache.
@@ -86,10 +86,10 @@ impl Frame {
     fn material_paint(&self, material: Option<Slot>) -> Paint<'_> {
         match material.map(|material| &self.nodes[material]) {
             Some(&Node { fields: Fields::Material { diffuse, .. }, uses, .. }) => Paint {
-                diffuse,
                 mapping: uses.and_then(|texture| self.mapping(&self.nodes[texture])),
+                ..Paint::plain(diffuse)
             },
-            _ => Paint { diffuse: MISSING_MATERIAL, mapping: None },
+            _ => Paint::plain(MISSING_MATERIAL),
         }
     }
 
@@ -123,12 +123,9 @@ impl Frame {
         let (fixed_meshes, mut total) = (layout.fixed_meshes(&self.nodes), 0);
         for Placed { rank, placement, stop } in placed {
             let Group { slot: geogroup, colour, ref members } = layout.groups[rank as usize];
-            let (diffuse, mapping) = match colour {
-                Colour::Fixed(diffuse) => (diffuse, None),
-                Colour::Of(material) => {
-                    let paint = self.material_paint(material);
-                    (paint.diffuse, paint.mapping)
-                }
+            let paint = match colour {
+                Colour::Fixed(diffuse) => Paint::plain(diffuse),
+                Colour::Of(material) => self.material_paint(material),
             };
             for index in members.start as usize..members.end as usize {
                 let geometry = layout.members[index];
@@ -143,7 +140,7 @@ impl Frame {
                 let (Some(mesh), triangles @ 1..) = found else { continue };
                 total += u64::from(triangles);
                 limits::check(total, limits::FRAME_TRIANGLES, "or more triangles in a frame")?;
-                list.stage.draws.push(Draw { mesh, placement, paint: Paint { diffuse, mapping } });
+                list.stage.draws.push(Draw { mesh, placement, paint, sides: Sides::Both });
                 list.sources.push(DrawSource { geometry, geogroup, stop });
             }
         }
@@ -159,7 +156,11 @@ impl Frame {
         let seconds = self.source_number.0 as f64 / COMMITS_PER_SECOND;
         let offset = [0, 1].map(|axis| (scroll[axis] + seconds * scroll[axis + 2]).fract() as f32);
         let offset = offset.map(|offset| if offset.is_finite() { offset } else { 0.0 });
-        Some(Mapping { texture: &holder.uploads.as_ref()?.texels.as_ref()?.data, offset, cutout })
+        Some(Mapping {
+            offset,
+            cutout,
+            ..Mapping::plain(&holder.uploads.as_ref()?.texels.as_ref()?.data)
+        })
     }
 
     fn fog(&self) -> Option<Fog> {
