@@ -1,7 +1,20 @@
-//! Wording that every message shares, and the endings of names.
+//! Text from files, wording that every message shares, and the endings of names.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::Path;
+use std::{fs, io};
+
+/// The bytes of any text format: UTF-8, or UTF-16 if a byte-order mark says so. The mark is dropped,
+/// and malformed bytes become U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A whole text file, through [`decode`].
+pub fn read(path: &Path) -> io::Result<String> {
+    Ok(decode(&fs::read(path)?).into_owned())
+}
 
 /// Spells out control characters, so that a name from a capture or a folder cannot drive a terminal.
 pub fn printable(text: impl Display) -> String {

@@ -1,8 +1,6 @@
 //! What a benchmark found. As JSON this is a stored format: a later release must still compare with it.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -95,7 +93,7 @@ impl Report {
         let read = || {
             let not_ours = "it is not what `vpxm bench --save` writes";
             let json: serde_json::Value =
-                serde_json::from_reader(BufReader::new(File::open(path)?)).context(not_ours)?;
+                serde_json::from_str(&crate::text::read(path)?).context(not_ours)?;
             let Header { format } = Header::deserialize(&json).context(not_ours)?;
             ensure!(
                 format == FORMAT,

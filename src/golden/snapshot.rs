@@ -141,10 +141,6 @@ impl Snapshot {
             !text.starts_with("version https://git-lfs"),
             "it is a Git LFS pointer; run `git lfs pull`"
         );
-        ensure!(
-            !text.starts_with('\u{feff}'),
-            "it starts with a byte order mark, which insta cannot read"
-        );
         let numbered = || (1..).zip(text.trim_end().lines());
         if let Some((number, _)) = numbered().find(|(_, line)| line.starts_with("<<<<<<<")) {
             bail!("line {number}: a merge conflict is unresolved; `vpxm bless` settles it");
@@ -210,5 +206,5 @@ impl fmt::Display for Snapshot {
 /// Opening a pipe or a device would never end.
 pub(super) fn read_text(path: &Path) -> Result<String> {
     ensure!(fs::metadata(path)?.is_file(), "it is not a plain file");
-    Ok(fs::read_to_string(path)?)
+    Ok(crate::text::read(path)?)
 }

@@ -59,7 +59,7 @@ impl<'a> Shards<'a> {
 }
 
 fn read(path: &Path) -> Result<Report> {
-    let report: Report = serde_json::from_slice(&fs::read(path)?)?;
+    let report: Report = serde_json::from_str(&crate::text::read(path)?)?;
     ensure!(report.version == VERSION, "it is a report of version {}", report.version);
     ensure!(report.command == Job::Check, "it is not a report of `vpxm check`");
     Ok(report)

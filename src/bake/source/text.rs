@@ -52,8 +52,8 @@ impl Display for Place<'_> {
 /// A file's text with plain line ends, less a byte-order mark and DOS's final Ctrl-Z.
 /// Code-page bytes, which belong in comments, become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Result<String, LineError> {
-    let text = String::from_utf8_lossy(bytes);
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\x1a', '\0', '\r', '\n']);
+    let text = crate::text::decode(bytes);
+    let text = text.trim_end_matches(['\x1a', '\0', '\r', '\n']);
     let mut text = text.replace("\r\n", "\n");
     if text.contains('\r') {
         text = text.replace('\r', "\n");
@@ -61,7 +61,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, LineError> {
     match text.find('\0') {
         Some(at) => Err(LineError::new(
             line_at(&text, at),
-            "a zero byte: the file is binary or UTF-16; save it as ASCII or UTF-8 text",
+            "a zero byte: the file is binary, or UTF-16 with no byte-order mark; save it as UTF-8",
         )),
         None => Ok(text),
     }

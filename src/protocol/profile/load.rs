@@ -20,7 +20,7 @@ pub fn named(name: &Path, folder: &Path, chain: &mut Vec<PathBuf>) -> Result<Pro
     let place = || {
         format!("cannot read the profile {} (those built in are rel410 and baked1)", path.display())
     };
-    let source = fs::read_to_string(&path).with_context(place)?;
+    let source = crate::text::read(&path).with_context(place)?;
     let identity = fs::canonicalize(&path).with_context(place)?;
     if chain.contains(&identity) {
         bail!("{} extends itself", path.display());

@@ -44,7 +44,6 @@ fn what_insta_would_reject_is_an_error_that_names_the_cause() {
         ("ff\n", "f\n", "line 16: a hash is 32 hex digits"),
         ("ff\n", "FF\n", "line 16"),
         ("\n\n", "\n\n<<<<<<< HEAD\n", "line 15: a merge conflict"),
-        ("---\nsource", "\u{feff}---\nsource", "byte order mark"),
     ] {
         let error = Snapshot::parse(&FORMAT_1.replace(from, to)).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
