@@ -28,11 +28,11 @@ pub fn one_dcs_moving(instances: u32, frames: u32) -> Vec<u8> {
     let [material, geogroup, geometry, first_dcs] = [1, 2, 3, 4].map(NodeName);
     let moved = |along: u32| {
         let [x, y, z, _] = Fields::IDENTITY;
-        Fields::Dcs { matrix: [x, y, z, [along as f32, 0.0, -50.0]] }
+        Fields::dcs([x, y, z, [along as f32, 0.0, -50.0]])
     };
     let mut encoder = Encoder::new(Profile::baked1(), Vec::new());
     encoder.init(BAKED1_INIT).unwrap();
-    encoder.flush(geogroup, Role::Geogroup, Fields::Geogroup { material }, "").unwrap();
+    encoder.flush(geogroup, Role::Geogroup, Fields::geogroup(material), "").unwrap();
     encoder.create(geometry, Role::Geometry).unwrap();
     encoder.vertices(geometry, 3, Fields::IDENTITY[..3].as_flattened()).unwrap();
     encoder.polygons(geometry, 3, &[0, 1, 2]).unwrap();

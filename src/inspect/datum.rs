@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::protocol::{Field, Fields, Value};
+use crate::protocol::{Back, Field, Fields, Value};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -42,6 +42,10 @@ impl From<Value<'_>> for Datum {
             Value::Name(name) => name.0.into(),
             Value::OptionalName(name) => name.map_or(Self::Absent, |name| name.0.into()),
             Value::Flag(flag) => Self::Flag(*flag),
+            Value::Billboard(billboard) => Self::Text(billboard.to_string()),
+            Value::Back(Back::Material(name)) => name.0.into(),
+            Value::Back(Back::Culled) => Self::Text("culled".into()),
+            Value::Back(Back::AsFront) => Self::Absent,
         }
     }
 }
@@ -81,9 +85,10 @@ impl NamedValues {
         let mut values = Self::default();
         values.add_fields(fields, |field| match (fields, field) {
             (Fields::View(view), Field::FogStart | Field::FogEnd | Field::FogColour) => {
-                view.fog_end > view.fog_start
+                view.fog && view.fog_end > view.fog_start
             }
             (Fields::View(view), Field::Ambient) => view.ambient.is_some(),
+            (_, Field::Fog) => false,
             _ => true,
         });
         values

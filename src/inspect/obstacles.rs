@@ -58,7 +58,7 @@ pub fn find(
             reasons.insert(Reason::NotPlaced { node: title() });
         }
         let is_walked = frame.rules.draw != DrawRule::Geogroups && placed[slot.index()];
-        if is_walked && node.fields == (Fields::Instance { hidden: true }) {
+        if is_walked && node.hidden {
             reasons.insert(Reason::SwitchedOff { node: title() });
         }
     }

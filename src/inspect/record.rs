@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::word_map::WordMap;
 use super::{Datum, NamedValues};
 use crate::capture::{Action, ByteOffset, Record};
-use crate::protocol::{Command, NodeName, NodeType, Note, Operation, Profile, UploadShape};
+use crate::protocol::{Command, Flush, NodeName, NodeType, Note, Operation, Profile, UploadShape};
 use crate::scene::FrameNumber;
 use crate::text::printable;
 
@@ -87,14 +87,17 @@ pub fn nodes_named(command: &Command<'_>) -> SmallVec<[NodeName; 4]> {
     match command {
         Command::Create { node, .. }
         | Command::Delete { node }
+        | Command::Pose { node, .. }
         | Command::UploadData { node, .. }
         | Command::Refused { node, .. } => smallvec![*node],
         Command::UploadHeader(header) => smallvec![header.node],
         Command::Attach { parent, child } | Command::Detach { parent, child } => {
             smallvec![*parent, *child]
         }
-        Command::Flush(flush) => {
-            let others = flush.fields.uses().into_iter().chain(flush.links.iter().copied());
+        Command::Flush(flush) | Command::Refresh(flush) => {
+            let Flush { fields, parent, first_child, next_sibling, .. } = flush;
+            let others = [fields.uses(), fields.back(), *parent, *first_child, *next_sibling];
+            let others = others.into_iter().flatten().chain(flush.links.iter().copied());
             [flush.node].into_iter().chain(others).collect()
         }
         Command::Camera(camera) => camera.view.into_iter().collect(),
@@ -122,7 +125,7 @@ fn fields(
         Command::Init(text) => add("arguments", Datum::text(text)),
         Command::Create { node, kind } => add_node(*node, *kind),
         Command::Delete { node } => add("node", node.0.into()),
-        Command::Flush(flush) => {
+        Command::Flush(flush) | Command::Refresh(flush) => {
             add_node(flush.node, flush.kind);
             if !flush.label.is_empty() {
                 add("label", Datum::text(flush.label));
@@ -130,7 +133,20 @@ fn fields(
             if !flush.links.is_empty() {
                 add("links", Datum::Integers(flush.links.iter().map(|name| name.0).collect()));
             }
-            values.add_fields(&flush.fields, |field| map.has(field));
+            flush.clone().visit(|field, value| {
+                if map.has(field) {
+                    values.add(field, value);
+                }
+            });
+        }
+        Command::Pose { node, rotation, position } => {
+            add("node", node.0.into());
+            if let Some(rotation) = rotation {
+                add("rotation", Datum::Floats(rotation.as_flattened().into()));
+            }
+            if let Some(position) = position {
+                add("position", Datum::Floats(position.into()));
+            }
         }
         Command::Attach { parent, child } | Command::Detach { parent, child } => {
             values.add("parent", parent.0).add("child", child.0);

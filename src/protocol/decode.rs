@@ -2,8 +2,9 @@
 
 use super::upload::Assembly;
 use super::{
-    ActionLayout, Camera, Command, Diagnostics, Field, Fields, Flush, NOTE_ACTION, NodeLayout,
-    NodeName, NodeType, Note, Oddity, Operation, Profile, Upload, UploadHeader, UploadShape, Value,
+    ActionLayout, Billboard, Camera, Command, Diagnostics, Field, Fields, Flush, NOTE_ACTION,
+    NodeLayout, NodeName, NodeType, Note, Oddity, Operation, Profile, Upload, UploadHeader,
+    UploadShape, Value,
 };
 use crate::capture::{Action, ByteOffset, Damage, Payload, Reader, Record};
 use crate::limits::{self, PastLimit};
@@ -14,7 +15,17 @@ const ONE: u32 = 1f32.to_bits();
 #[derive(Debug)]
 pub struct Decoded<'a> {
     pub command: Command<'a>,
+    /// Further commands of the same record.
+    pub more: Vec<Command<'a>>,
     pub upload: Option<Upload>,
+}
+
+impl<'a> Decoded<'a> {
+    /// All of the record's commands, in order.
+    #[inline]
+    pub fn commands(&self) -> impl Iterator<Item = &Command<'a>> {
+        std::iter::once(&self.command).chain(&self.more)
+    }
 }
 
 /// Its only state is the uploads under way: one for each upload action.
@@ -71,7 +82,7 @@ impl Decoder {
     #[inline(always)]
     pub fn decode<'a>(&mut self, record: Record<'a>, diagnostics: &mut Diagnostics) -> Decoded<'a> {
         let Record { offset, action, payload } = record;
-        let mut decoded = Decoded { command: Command::TooShort, upload: None };
+        let mut decoded = Decoded { command: Command::TooShort, more: Vec::new(), upload: None };
         let mut oddity = Oddity::ShortRecord(action);
         match self.profile.action(action) {
             Some(layout) if layout.operation.is_upload() => {
@@ -143,9 +154,10 @@ fn decode_flush<'a>(
         return Err(Some(kind));
     }
     let fields = layout.map_or(Fields::None, |layout| layout.defaults.clone());
-    *command = Command::Flush(Flush { node, kind, fields, links: Default::default(), label: &[] });
+    *command = Command::Flush(Flush::new(node, kind, fields));
     if let (Some(layout), Command::Flush(flush)) = (layout, command) {
-        decode_fields(layout, payload, &mut flush.fields);
+        decode_fields(layout, payload, flush);
+        flush.keeps_pose = layout.words.get(Field::Matrix).is_none();
         for name in
             layout.links.iter().filter_map(|&word| payload.word(word)).filter(|&name| name != 0)
         {
@@ -157,8 +169,8 @@ fn decode_flush<'a>(
 }
 
 #[inline(always)]
-fn decode_fields(layout: &NodeLayout, payload: Payload<'_>, fields: &mut Fields) {
-    fields.visit(
+fn decode_fields(layout: &NodeLayout, payload: Payload<'_>, flush: &mut Flush<'_>) {
+    flush.visit(
         #[inline(always)]
         |field, value| {
             let Some(at) = layout.words.get(field) else { return };
@@ -177,6 +189,14 @@ fn decode_fields(layout: &NodeLayout, payload: Payload<'_>, fields: &mut Fields)
                 Value::Name(name) => *name = NodeName(word),
                 Value::OptionalName(name) => *name = (word != 0).then_some(NodeName(word)),
                 Value::Flag(flag) => *flag = word & layout.flag_mask != 0,
+                Value::Billboard(billboard) => {
+                    *billboard = match word {
+                        1 => Billboard::Y,
+                        2 => Billboard::Origin,
+                        _ => Billboard::None,
+                    }
+                }
+                Value::Back(back) => *back = NodeName(word).into(),
             }
         },
     );

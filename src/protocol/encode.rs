@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::{
-    ActionLayout, Camera, Field, Fields, Flush, MatrixForm, NOTE_ACTION, NodeLayout, NodeName,
-    NodeType, Note, Operation, Profile, Role, UploadShape, Value,
+    ActionLayout, Back, Camera, Field, Fields, Flush, MatrixForm, NOTE_ACTION, NodeLayout,
+    NodeName, NodeType, Note, Operation, Profile, Role, UploadShape, Value,
 };
 use crate::capture::{Action, write_record};
 
@@ -108,12 +108,12 @@ impl<W: Write> Encoder<W> {
         let kind = self.type_of(role)?;
         self.flush_over(
             Vec::new(),
-            Flush { node, kind, fields, links: Default::default(), label: label.as_bytes() },
+            Flush { label: label.as_bytes(), ..Flush::new(node, kind, fields) },
         )
     }
 
     /// Flushes a node. The struct's words that the profile does not know come from `words`.
-    pub fn flush_over(&mut self, mut words: Vec<u32>, flush: Flush<'_>) -> io::Result<()> {
+    pub fn flush_over(&mut self, mut words: Vec<u32>, mut flush: Flush<'_>) -> io::Result<()> {
         let layout = self
             .profile
             .node_type(flush.kind)
@@ -121,7 +121,7 @@ impl<W: Write> Encoder<W> {
         let layout = layout
             .ok_or_else(|| self.lacks(format_args!("node type {} with these links", flush.kind)))?;
         words.resize(layout.bytes.div_ceil(4), 0);
-        encode_fields(layout, flush.fields, &mut words);
+        encode_fields(layout, &mut flush, &mut words);
         for (index, &word) in layout.links.iter().enumerate() {
             words[word] = flush.links.get(index).map_or(0, |child| child.0);
         }
@@ -234,8 +234,8 @@ fn put(words: &mut [u32], at: usize, values: &[u32]) {
     words[at..at + values.len()].copy_from_slice(values);
 }
 
-fn encode_fields(layout: &NodeLayout, mut fields: Fields, words: &mut [u32]) {
-    fields.visit(|field, value| {
+fn encode_fields(layout: &NodeLayout, flush: &mut Flush<'_>, words: &mut [u32]) {
+    flush.visit(|field, value| {
         let Some(at) = layout.words.get(field) else { return };
         match value {
             Value::Floats(floats) => put(words, at, bytemuck::cast_slice(floats)),
@@ -255,6 +255,9 @@ fn encode_fields(layout: &NodeLayout, mut fields: Fields, words: &mut [u32]) {
             Value::OptionalName(name) => words[at] = name.unwrap_or_default().0,
             Value::Flag(true) => words[at] |= layout.flag_mask,
             Value::Flag(false) => words[at] &= !layout.flag_mask,
+            Value::Billboard(billboard) => words[at] = *billboard as u32,
+            Value::Back(Back::Material(name)) => words[at] = name.0,
+            Value::Back(_) => words[at] = 0,
         }
     });
 }

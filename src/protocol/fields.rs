@@ -42,6 +42,20 @@ pub enum Field {
     Colour,
     Direction,
     Ambient,
+    Fog,
+    EyeSpace,
+    Billboard,
+    Back,
+    Emissive,
+    Opacity,
+    Unlit,
+    FogImmune,
+    PointSampled,
+    ClampU,
+    ClampV,
+    Dcs,
+    FirstChild,
+    NextSibling,
     Label,
 }
 
@@ -53,7 +67,7 @@ impl Field {
         match self {
             Self::Size => 2,
             Self::Eye | Self::Background | Self::FogColour | Self::Diffuse => 3,
-            Self::Colour | Self::Direction | Self::Ambient => 3,
+            Self::Colour | Self::Direction | Self::Ambient | Self::Emissive => 3,
             Self::Window | Self::Scroll => 4,
             Self::Rotation => 9,
             Self::Matrix => 12,
@@ -79,7 +93,8 @@ pub struct View {
     pub near: f32,
     pub far: f32,
     pub background: [f32; 3],
-    /// There is fog only where the end lies beyond the start.
+    /// There is fog only where this is set and the end lies beyond the start.
+    pub fog: bool,
     pub fog_start: f32,
     pub fog_end: f32,
     pub fog_colour: [f32; 3],
@@ -95,6 +110,7 @@ impl Default for View {
             near: 2.0,
             far: 12000.0,
             background: [0.0; 3],
+            fog: true,
             fog_start: 0.0,
             fog_end: 0.0,
             fog_colour: [0.0; 3],
@@ -103,19 +119,23 @@ impl Default for View {
     }
 }
 
-/// What a flush says of a node.
+/// What a flush says of a node in its role. [`Flush`](super::Flush) has what it may say of any node.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Fields {
     /// The profile knows no field of this type.
     #[default]
     None,
     View(Box<View>),
-    /// Points are rows, and the last row is the translation.
     Dcs {
+        /// Points are rows, and the last row is the translation.
         matrix: [[f32; 3]; 4],
+        /// Whether the camera's pose replaces its parent's matrix.
+        eye_space: bool,
     },
     Instance {
-        hidden: bool,
+        /// Overrides the materials of the geogroups below it.
+        material: Option<NodeName>,
+        billboard: Billboard,
     },
     /// Drawn from `near` up to, but not at, `far`.
     Lod {
@@ -124,23 +144,99 @@ pub enum Fields {
     },
     Geogroup {
         material: NodeName,
+        back: Back,
     },
-    Material {
-        diffuse: [f32; 3],
-        texture: Option<NodeName>,
-    },
-    /// `bitmap` names the node that holds the texels, if another does. `scroll` is u0, v0, du, dv.
-    Texture {
-        bitmap: Option<NodeName>,
-        scroll: [f32; 4],
-        cutout: bool,
-    },
-    /// `direction` is the way that the light travels, and zero for ambient light alone.
-    Light {
-        colour: [f32; 3],
-        direction: [f32; 3],
-        ambient: [f32; 3],
-    },
+    Material(MaterialFields),
+    Texture(TextureFields),
+    Light(LightFields),
+}
+
+/// How an instance turns to face the eye.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Billboard {
+    /// It does not turn.
+    #[default]
+    None,
+    /// It stays upright, and turns about the world's y axis.
+    Y,
+    /// It turns freely about its origin.
+    Origin,
+}
+
+impl fmt::Display for Billboard {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// How a geogroup's polygons look from behind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Back {
+    /// The profile does not give the field.
+    #[default]
+    AsFront,
+    /// Zero on the wire.
+    Culled,
+    Material(NodeName),
+}
+
+impl From<NodeName> for Back {
+    fn from(name: NodeName) -> Self {
+        if name.0 == 0 { Self::Culled } else { Self::Material(name) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MaterialFields {
+    pub diffuse: [f32; 3],
+    pub texture: Option<NodeName>,
+    pub emissive: [f32; 3],
+    pub opacity: f32,
+    pub unlit: bool,
+    pub fog_immune: bool,
+}
+
+impl Default for MaterialFields {
+    fn default() -> Self {
+        Self {
+            diffuse: [1.0; 3],
+            texture: None,
+            emissive: [0.0; 3],
+            opacity: 1.0,
+            unlit: false,
+            fog_immune: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct TextureFields {
+    /// The node that holds the texels, if another does.
+    pub bitmap: Option<NodeName>,
+    /// u0, v0, du, dv.
+    pub scroll: [f32; 4],
+    pub cutout: bool,
+    pub point_sampled: bool,
+    pub clamp_u: bool,
+    pub clamp_v: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LightFields {
+    /// Of its directional part.
+    pub colour: [f32; 3],
+    /// The way that the light travels, and zero for ambient light alone.
+    pub direction: [f32; 3],
+    pub ambient: [f32; 3],
+    /// If given, the light travels along this node's world -z, whatever `direction` says.
+    pub dcs: Option<NodeName>,
+}
+
+impl Default for LightFields {
+    fn default() -> Self {
+        Self { colour: [1.0; 3], direction: [0.0; 3], ambient: [0.0; 3], dcs: None }
+    }
 }
 
 /// One field's storage, so that decoding, encoding and listing share one walk over the struct.
@@ -154,6 +250,8 @@ pub enum Value<'a> {
     /// Zero on the wire is no node.
     OptionalName(&'a mut Option<NodeName>),
     Flag(&'a mut bool),
+    Billboard(&'a mut Billboard),
+    Back(&'a mut Back),
 }
 
 impl Fields {
@@ -164,23 +262,50 @@ impl Fields {
     pub fn defaults(role: Role) -> Self {
         match role {
             Role::View => Self::View(Box::default()),
-            Role::Dcs => Self::Dcs { matrix: Self::IDENTITY },
-            Role::Instance => Self::Instance { hidden: false },
+            Role::Dcs => Self::dcs(Self::IDENTITY),
+            Role::Instance => Self::Instance { material: None, billboard: Billboard::None },
             Role::Object | Role::Geometry => Self::None,
             Role::Lod => Self::Lod { near: 0.0, far: f32::INFINITY },
-            Role::Geogroup => Self::Geogroup { material: NodeName(0) },
-            Role::Material => Self::Material { diffuse: [1.0; 3], texture: None },
-            Role::Texture => Self::Texture { bitmap: None, scroll: [0.0; 4], cutout: false },
-            Role::Light => Self::Light { colour: [1.0; 3], direction: [0.0; 3], ambient: [0.0; 3] },
+            Role::Geogroup => Self::geogroup(NodeName(0)),
+            Role::Material => Self::Material(MaterialFields::default()),
+            Role::Texture => Self::Texture(TextureFields::default()),
+            Role::Light => Self::Light(LightFields::default()),
         }
     }
 
-    /// The material, texture or bitmap that this node takes from another.
+    /// A dcs in its parent's space.
+    pub fn dcs(matrix: [[f32; 3]; 4]) -> Self {
+        Self::Dcs { matrix, eye_space: false }
+    }
+
+    /// A geogroup with one material on both sides.
+    pub fn geogroup(material: NodeName) -> Self {
+        Self::Geogroup { material, back: Back::AsFront }
+    }
+
+    /// An opaque, lit material.
+    pub fn material(diffuse: [f32; 3], texture: Option<NodeName>) -> Self {
+        Self::Material(MaterialFields { diffuse, texture, ..MaterialFields::default() })
+    }
+
+    /// The material, texture, bitmap or dcs that this node takes from another.
     #[inline]
     pub fn uses(&self) -> Option<NodeName> {
         match *self {
-            Self::Geogroup { material } => Some(material),
-            Self::Material { texture: name, .. } | Self::Texture { bitmap: name, .. } => name,
+            Self::Geogroup { material, .. } => Some(material),
+            Self::Instance { material: name, .. }
+            | Self::Material(MaterialFields { texture: name, .. })
+            | Self::Texture(TextureFields { bitmap: name, .. })
+            | Self::Light(LightFields { dcs: name, .. }) => name,
+            _ => None,
+        }
+    }
+
+    /// A geogroup's back material, where it names one.
+    #[inline]
+    pub fn back(&self) -> Option<NodeName> {
+        match *self {
+            Self::Geogroup { back: Back::Material(name), .. } => Some(name),
             _ => None,
         }
     }
@@ -198,31 +323,49 @@ impl Fields {
                 visit(Field::Near, Floats(one(&mut view.near)));
                 visit(Field::Far, Floats(one(&mut view.far)));
                 visit(Field::Background, Floats(&mut view.background));
+                visit(Field::Fog, Flag(&mut view.fog));
                 visit(Field::FogStart, Floats(one(&mut view.fog_start)));
                 visit(Field::FogEnd, Floats(one(&mut view.fog_end)));
                 visit(Field::FogColour, Floats(&mut view.fog_colour));
                 visit(Field::Ambient, OptionalColour(&mut view.ambient));
             }
-            Self::Dcs { matrix } => visit(Field::Matrix, Matrix(matrix)),
-            Self::Instance { hidden } => visit(Field::Hidden, Flag(hidden)),
+            Self::Dcs { matrix, eye_space } => {
+                visit(Field::Matrix, Matrix(matrix));
+                visit(Field::EyeSpace, Flag(eye_space));
+            }
+            Self::Instance { material, billboard } => {
+                visit(Field::Material, OptionalName(material));
+                visit(Field::Billboard, Value::Billboard(billboard));
+            }
             Self::Lod { near, far } => {
                 visit(Field::Near, Floats(one(near)));
                 visit(Field::Far, Floats(one(far)));
             }
-            Self::Geogroup { material } => visit(Field::Material, Name(material)),
-            Self::Material { diffuse, texture } => {
-                visit(Field::Diffuse, Floats(diffuse));
-                visit(Field::Texture, OptionalName(texture));
+            Self::Geogroup { material, back } => {
+                visit(Field::Material, Name(material));
+                visit(Field::Back, Value::Back(back));
             }
-            Self::Texture { bitmap, scroll, cutout } => {
-                visit(Field::Bitmap, OptionalName(bitmap));
-                visit(Field::Scroll, Floats(scroll));
-                visit(Field::Cutout, Flag(cutout));
+            Self::Material(material) => {
+                visit(Field::Diffuse, Floats(&mut material.diffuse));
+                visit(Field::Texture, OptionalName(&mut material.texture));
+                visit(Field::Emissive, Floats(&mut material.emissive));
+                visit(Field::Opacity, Floats(one(&mut material.opacity)));
+                visit(Field::Unlit, Flag(&mut material.unlit));
+                visit(Field::FogImmune, Flag(&mut material.fog_immune));
             }
-            Self::Light { colour, direction, ambient } => {
-                visit(Field::Colour, Floats(colour));
-                visit(Field::Direction, Floats(direction));
-                visit(Field::Ambient, Floats(ambient));
+            Self::Texture(texture) => {
+                visit(Field::Bitmap, OptionalName(&mut texture.bitmap));
+                visit(Field::Scroll, Floats(&mut texture.scroll));
+                visit(Field::Cutout, Flag(&mut texture.cutout));
+                visit(Field::PointSampled, Flag(&mut texture.point_sampled));
+                visit(Field::ClampU, Flag(&mut texture.clamp_u));
+                visit(Field::ClampV, Flag(&mut texture.clamp_v));
+            }
+            Self::Light(light) => {
+                visit(Field::Colour, Floats(&mut light.colour));
+                visit(Field::Direction, Floats(&mut light.direction));
+                visit(Field::Ambient, Floats(&mut light.ambient));
+                visit(Field::Dcs, OptionalName(&mut light.dcs));
             }
         }
     }
@@ -246,6 +389,10 @@ impl fmt::Display for Value<'_> {
             Self::OptionalName(Some(name)) => name.fmt(out),
             Self::OptionalColour(None) | Self::OptionalName(None) => out.write_str("none"),
             Self::Flag(flag) => flag.fmt(out),
+            Self::Billboard(billboard) => billboard.fmt(out),
+            Self::Back(Back::AsFront) => out.write_str("as the front"),
+            Self::Back(Back::Culled) => out.write_str("culled"),
+            Self::Back(Back::Material(name)) => name.fmt(out),
         }
     }
 }

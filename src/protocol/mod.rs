@@ -15,9 +15,11 @@ pub use command::{Camera, Command, Flush, NodeName, NodeType, Upload, UploadHead
 pub use decode::{Decoded, Decoder};
 pub use diagnostics::{Diagnostic, Diagnostics, Oddity};
 pub use encode::Encoder;
-pub use fields::{Field, Fields, Value, View};
+pub use fields::{
+    Back, Billboard, Field, Fields, LightFields, MaterialFields, TextureFields, Value, View,
+};
 pub use notes::{BAKED1_INIT, NOTE_ACTION, Note, profile_named_by};
 pub use profile::{
     ActionLayout, DrawRule, IndexForm, MatrixForm, NodeLayout, Operation, Profile, Role, Rules,
-    VertexLayout, Words,
+    ScrollUnit, VertexLayout, Words,
 };

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use super::placement::Survey;
 use super::{Node, NodeTable, Slot};
 use crate::limits::PastLimit;
-use crate::protocol::{DrawRule, Fields, Role};
+use crate::protocol::{DrawRule, Fields, MaterialFields, Role};
 use crate::raster::Mesh;
 
 /// Counting references to every mesh, on every thread, is too dear for a layout that is soon replaced.
@@ -83,7 +83,7 @@ impl Layout {
             let members = first..layout.members.len() as u32;
             let colour = match node.uses.map(|material| &nodes[material]) {
                 Some(&Node {
-                    fields: Fields::Material { diffuse, .. },
+                    fields: Fields::Material(MaterialFields { diffuse, .. }),
                     uses: None,
                     is_animated: false,
                     ..

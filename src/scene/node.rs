@@ -28,6 +28,8 @@ pub struct Node {
     pub(super) is_animated: bool,
     /// Whether its mesh has replaced another.
     pub(super) is_resent: bool,
+    /// Hides it and all below it.
+    pub hidden: bool,
     /// The node that [`Fields::uses`] names.
     pub uses: Option<Slot>,
     pub fields: Fields,

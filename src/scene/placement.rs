@@ -107,8 +107,8 @@ impl<F: FnMut(&DAffine3, &[Slot])> Walk<'_, F> {
     fn enter(&mut self, slot: Slot, parent: &DAffine3) {
         let (nodes, node) = (self.nodes, &self.nodes[slot]);
         let world = match node.fields {
-            Fields::Instance { hidden: true } => return,
-            Fields::Dcs { matrix } => {
+            _ if node.hidden => return,
+            Fields::Dcs { matrix, .. } => {
                 &(*parent * DAffine3::from_cols_array_2d(&matrix.map(|row| row.map(f64::from))))
             }
             _ => parent,

@@ -7,7 +7,7 @@ use super::placement::walk;
 use super::{Frame, LimitError, Node, Slot};
 use crate::limits::{self, PastLimit};
 use crate::prefetch::prefetch;
-use crate::protocol::Fields;
+use crate::protocol::{Fields, LightFields, MaterialFields, TextureFields};
 use crate::raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Sides, Stage};
 
 const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
@@ -85,7 +85,9 @@ impl Frame {
     #[inline]
     fn material_paint(&self, material: Option<Slot>) -> Paint<'_> {
         match material.map(|material| &self.nodes[material]) {
-            Some(&Node { fields: Fields::Material { diffuse, .. }, uses, .. }) => Paint {
+            Some(&Node {
+                fields: Fields::Material(MaterialFields { diffuse, .. }), uses, ..
+            }) => Paint {
                 mapping: uses.and_then(|texture| self.mapping(&self.nodes[texture])),
                 ..Paint::plain(diffuse)
             },
@@ -150,7 +152,9 @@ impl Frame {
     fn mapping<'a>(&'a self, texture: &'a Node) -> Option<Mapping<'a>> {
         let holder = texture.uses.map_or(texture, |bitmap| &self.nodes[bitmap]);
         let (scroll, cutout) = match texture.fields {
-            Fields::Texture { scroll, cutout, .. } => (scroll.map(f64::from), cutout),
+            Fields::Texture(TextureFields { scroll, cutout, .. }) => {
+                (scroll.map(f64::from), cutout)
+            }
             _ => ([0.0; 4], false),
         };
         let seconds = self.source_number.0 as f64 / COMMITS_PER_SECOND;
@@ -187,7 +191,9 @@ impl Frame {
         // Sums round by their order, which must not depend on slots.
         lights.sort_by_key(|&(slot, _)| self.nodes[slot].first_flushed);
         for (slot, world) in lights {
-            let Fields::Light { colour, direction, ambient } = self.nodes[slot].fields else {
+            let Fields::Light(LightFields { colour, direction, ambient, .. }) =
+                self.nodes[slot].fields
+            else {
                 continue;
             };
             lighting.ambient += finite(ambient);

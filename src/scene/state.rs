@@ -56,7 +56,8 @@ impl Scene {
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<&Arc<Mesh>>, LimitError> {
-        let applied = self.command(&decoded.command, offset, diagnostics);
+        let applied =
+            decoded.commands().try_for_each(|command| self.command(command, offset, diagnostics));
         let uploaded = decoded.upload.take().map(|upload| self.upload(upload)).transpose();
         if self.graph.is_cluttered() {
             self.graph.tidy();
@@ -185,6 +186,7 @@ impl Scene {
         node.is_animated |= animates;
         (node.kind, node.role, node.fields, node.flushed) =
             (Some(flush.kind), role, flush.fields.clone(), Some(offset));
+        node.hidden = flush.hidden;
         node.first_flushed.get_or_insert(offset);
         if node.label.as_deref().unwrap_or_default().as_bytes() != flush.label {
             node.label =

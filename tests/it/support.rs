@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use vpxm::protocol::{BAKED1_INIT, Camera, Encoder, Fields, NodeName, Role, View};
+use vpxm::protocol::{BAKED1_INIT, Camera, Encoder, Fields, Flush, NodeName, Role, View};
 use vpxm::raster::Renderer;
 use vpxm::{Capture, Frame, Gamma, Image, Player, Profile, Settings, Supersampling};
 
@@ -74,12 +74,18 @@ impl Builder {
         self.encoder.flush(name, role, fields, "").unwrap();
     }
 
+    /// Flushes a node with its role's defaults, and hidden.
+    pub fn hide(&mut self, name: NodeName, role: Role) {
+        let flush = Flush::new(name, self.encoder.type_of(role).unwrap(), Fields::defaults(role));
+        self.encoder.flush_over(Vec::new(), Flush { hidden: true, ..flush }).unwrap();
+    }
+
     pub fn set_view(&mut self, view: View) {
         self.flush(self.view, Role::View, Fields::View(view.into()));
     }
 
     pub fn set_colour(&mut self, material: NodeName, diffuse: [f32; 3]) {
-        self.flush(material, Role::Material, Fields::Material { diffuse, texture: None });
+        self.flush(material, Role::Material, Fields::material(diffuse, None));
     }
 
     pub fn attach(&mut self, parent: NodeName, child: NodeName) {
@@ -105,8 +111,8 @@ impl Builder {
         corners: u32,
         indices: &[u32],
     ) -> Shape {
-        let material = self.node(Role::Material, Fields::Material { diffuse, texture: None });
-        let geogroup = self.node(Role::Geogroup, Fields::Geogroup { material });
+        let material = self.node(Role::Material, Fields::material(diffuse, None));
+        let geogroup = self.node(Role::Geogroup, Fields::geogroup(material));
         let geometry = self.create(Role::Geometry);
         self.encoder.vertices(geometry, floats, vertices).unwrap();
         self.encoder.polygons(geometry, corners, indices).unwrap();
@@ -154,7 +160,7 @@ impl Builder {
 
 pub fn moved(offset: [f32; 3]) -> Fields {
     let [x, y, z, _] = Fields::IDENTITY;
-    Fields::Dcs { matrix: [x, y, z, offset] }
+    Fields::dcs([x, y, z, offset])
 }
 
 /// Two rectangles, and a camera that moves a pixel a frame.

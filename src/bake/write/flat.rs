@@ -38,8 +38,7 @@ impl FlatNodes {
                 Entry::Vacant(room) => room.insert(flatten(nodes, model)?),
             };
             for part in parts {
-                let group =
-                    nodes.add(Role::Geogroup, Fields::Geogroup { material: part.material }, "")?;
+                let group = nodes.add(Role::Geogroup, Fields::geogroup(part.material), "")?;
                 for (corners, mesh) in &part.meshes {
                     let geometry = nodes.create(Role::Geometry)?;
                     send_vertices(nodes, geometry, mesh, placement, world)?;
@@ -84,7 +83,7 @@ impl FlatNodes {
 fn flatten<W: Write>(nodes: &mut Nodes<W>, model: &Model) -> io::Result<Vec<FlatPart>> {
     let parts = model.finest_parts().iter().filter(|part| !part.mesh.loops.is_empty());
     let flat = parts.map(|part| {
-        let fields = Fields::Material { diffuse: mean_colour(part).into(), texture: None };
+        let fields = Fields::material(mean_colour(part).into(), None);
         // A moving part sends every vertex in every frame, so the fewer the better.
         let welded = part.mesh.welded();
         let meshes = welded.by_loop_length().map(|(corners, mesh)| (corners, Arc::new(mesh)));

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::Change;
 use super::nodes::Nodes;
 use crate::bake::{Bitmap, Description, Material, Mesh, Model, Placement, Texture};
-use crate::protocol::{Fields, NodeName, Role};
+use crate::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields};
 
 /// Each placement's dcs, and its instance if it has a model.
 pub struct PlacedNodes(Vec<(NodeName, Option<NodeName>)>);
@@ -16,14 +16,22 @@ pub struct PlacedNodes(Vec<(NodeName, Option<NodeName>)>);
 impl PlacedNodes {
     pub fn write<W: Write>(nodes: &mut Nodes<W>, description: &Description) -> io::Result<Self> {
         if let Some(ambient) = description.ambient {
-            let fields =
-                Fields::Light { colour: [0.0; 3], direction: [0.0; 3], ambient: ambient.into() };
+            let fields = Fields::Light(LightFields {
+                colour: [0.0; 3],
+                direction: [0.0; 3],
+                ambient: ambient.into(),
+                dcs: None,
+            });
             nodes.add(Role::Light, fields, "ambient")?;
         }
         for light in &description.lights {
             let (colour, direction) =
                 (light.colour.into(), light.direction.normalize_or_zero().into());
-            nodes.add(Role::Light, Fields::Light { colour, direction, ambient: [0.0; 3] }, "")?;
+            nodes.add(
+                Role::Light,
+                Fields::Light(LightFields { colour, direction, ambient: [0.0; 3], dcs: None }),
+                "",
+            )?;
         }
         let mut shared = Shared::default();
         let mut names: Vec<(NodeName, _)> = Vec::new();
@@ -34,8 +42,9 @@ impl PlacedNodes {
             }
             let instance = placement.model.as_ref().map(|model| {
                 let object = shared.object(nodes, model)?;
-                let fields = Fields::Instance { hidden: placement.hidden };
-                let instance = nodes.add_child(dcs, Role::Instance, fields, &placement.name)?;
+                let instance = nodes.create(Role::Instance)?;
+                flush_instance(nodes, instance, placement)?;
+                nodes.encoder.attach(dcs, instance)?;
                 nodes.encoder.attach(instance, object).map(|()| instance)
             });
             names.push((dcs, instance.transpose()?));
@@ -51,22 +60,34 @@ impl PlacedNodes {
     ) -> io::Result<()> {
         for &(index, change) in changed {
             let placement = &placements[index];
-            let (node, role, fields) = match (change, self.0[index]) {
-                (Change::Transform, (dcs, _)) => (dcs, Role::Dcs, dcs_fields(placement)),
-                (Change::Visibility, (_, Some(instance))) => {
-                    (instance, Role::Instance, Fields::Instance { hidden: placement.hidden })
+            match (change, self.0[index]) {
+                (Change::Transform, (dcs, _)) => {
+                    nodes.encoder.flush(dcs, Role::Dcs, dcs_fields(placement), &placement.name)?
                 }
-                (Change::Visibility, (_, None)) => continue,
-            };
-            nodes.encoder.flush(node, role, fields, &placement.name)?;
+                (Change::Visibility, (_, Some(instance))) => {
+                    flush_instance(nodes, instance, placement)?
+                }
+                (Change::Visibility, (_, None)) => {}
+            }
         }
         Ok(())
     }
 }
 
+fn flush_instance<W: Write>(
+    nodes: &mut Nodes<W>,
+    node: NodeName,
+    placement: &Placement,
+) -> io::Result<()> {
+    let flush =
+        Flush::new(node, nodes.encoder.type_of(Role::Instance)?, Fields::defaults(Role::Instance));
+    let (hidden, label) = (placement.hidden, placement.name.as_bytes());
+    nodes.encoder.flush_over(Vec::new(), Flush { hidden, label, ..flush })
+}
+
 fn dcs_fields(placement: &Placement) -> Fields {
     // The columns of a matrix for column vectors are the rows of one for row vectors.
-    Fields::Dcs { matrix: placement.transform.to_cols_array_2d() }
+    Fields::dcs(placement.transform.to_cols_array_2d())
 }
 
 /// What has been written already, by the address of its `Arc`.
@@ -91,7 +112,7 @@ impl Shared {
             let range = Fields::Lod { near: level.range.start, far: level.range.end };
             let lod = nodes.add_child(object, Role::Lod, range, "")?;
             for part in level.parts.iter().filter(|part| !part.mesh.loops.is_empty()) {
-                let fields = Fields::Geogroup { material: self.material(nodes, &part.material)? };
+                let fields = Fields::geogroup(self.material(nodes, &part.material)?);
                 let group = nodes.add_child(lod, Role::Geogroup, fields, &model.name)?;
                 for (corners, mut mesh) in part.mesh.by_loop_length() {
                     if part.material.texture.is_none() {
@@ -120,11 +141,8 @@ impl Shared {
         let Material { name, diffuse, texture } = &**material;
         let texture =
             texture.as_ref().map(|texture| self.texture(nodes, texture, name)).transpose()?;
-        let node = nodes.add(
-            Role::Material,
-            Fields::Material { diffuse: diffuse.to_array(), texture },
-            name,
-        )?;
+        let node =
+            nodes.add(Role::Material, Fields::material(diffuse.to_array(), texture), name)?;
         self.materials.insert(Arc::as_ptr(material), node);
         Ok(node)
     }
@@ -140,7 +158,12 @@ impl Shared {
         let holder = self.bitmaps.get(&Arc::as_ptr(bitmap)).copied();
         let cutout = holder.map_or_else(|| bitmap.has_holes(), |(_, has_holes)| has_holes);
         let scroll = [scroll.offset.x, scroll.offset.y, scroll.velocity.x, scroll.velocity.y];
-        let fields = Fields::Texture { bitmap: holder.map(|(node, _)| node), scroll, cutout };
+        let fields = Fields::Texture(TextureFields {
+            bitmap: holder.map(|(node, _)| node),
+            scroll,
+            cutout,
+            ..Default::default()
+        });
         let node = nodes.add(Role::Texture, fields, label)?;
         if holder.is_none() {
             nodes.encoder.texels(node, bitmap.size[0], bitmap.size[1], &bitmap.texels)?;

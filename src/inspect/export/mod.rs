@@ -89,7 +89,7 @@ impl Tree<'_> {
         }
         let node = &self.frame.nodes[slot];
         let matrix = match node.fields {
-            Fields::Dcs { matrix } => matrix,
+            Fields::Dcs { matrix, .. } => matrix,
             _ => Fields::IDENTITY,
         };
         let matrix = DAffine3::from_cols_array_2d(&matrix.map(|row| row.map(f64::from)));

@@ -96,7 +96,10 @@ impl<'a> Sieve<'a> {
             _ if self.keep_history || is_needed(record.offset) => true,
             Command::Create { node, .. } | Command::Delete { node } => is_mentioned(node),
             Command::Detach { parent, child } => is_mentioned(parent) && is_mentioned(child),
-            Command::Flush(_) | Command::Attach { .. } => false,
+            Command::Flush(_)
+            | Command::Refresh(_)
+            | Command::Pose { .. }
+            | Command::Attach { .. } => false,
         };
         match *command {
             Command::Delete { node } => _ = self.mentioned.remove(&node),

@@ -47,6 +47,7 @@ pub fn compile(file: ProfileFile) -> Result<Compiled, Fault> {
     let rules = Rules {
         draw: file.scene.draw.unwrap_or_default(),
         mirror_x: file.scene.mirror_x.unwrap_or(true),
+        scroll_unit: Default::default(),
     };
     Ok(Compiled { file, rules, actions, types, vertices })
 }
@@ -85,7 +86,16 @@ fn node_type(number: u32, table: &TypeTable, header: &[Span]) -> Result<NodeLayo
     let mut choices = Vec::new();
     defaults.visit(|field, _| choices.push(field));
     let matrix_form = table.matrix_form.unwrap_or_default();
-    let words = words(&key, &table.words, &[&choices[..], &[Field::Label]].concat(), matrix_form)?;
+    let words = words(
+        &key,
+        &table.words,
+        &[
+            &choices[..],
+            &[Field::Hidden, Field::Parent, Field::FirstChild, Field::NextSibling, Field::Label],
+        ]
+        .concat(),
+        matrix_form,
+    )?;
     if !choices.iter().any(|&field| words.get(field).is_some()) {
         defaults = Fields::None;
     }

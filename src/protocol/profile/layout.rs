@@ -109,12 +109,25 @@ pub enum DrawRule {
     Placed,
     /// As `Placed`, and the rest where they lie.
     PlacedAndUnplaced,
+    /// Once for each path from the frame's view. Lights too shine only if the view leads to them.
+    Reached,
+}
+
+/// The time in which a texture scrolls by (du, dv).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ScrollUnit {
+    /// 60 frames.
+    #[default]
+    Second,
+    Frame,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rules {
     pub draw: DrawRule,
     pub mirror_x: bool,
+    pub scroll_unit: ScrollUnit,
 }
 
 /// The float within a vertex at which each attribute starts. The position is always first.

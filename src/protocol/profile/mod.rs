@@ -13,7 +13,7 @@ use anyhow::Result;
 use file::ProfileFile;
 use layout::Numbered;
 pub use layout::{
-    ActionLayout, DrawRule, IndexForm, MatrixForm, NodeLayout, Operation, Role, Rules,
+    ActionLayout, DrawRule, IndexForm, MatrixForm, NodeLayout, Operation, Role, Rules, ScrollUnit,
     VertexLayout, Words,
 };
 

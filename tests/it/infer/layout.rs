@@ -148,7 +148,7 @@ impl Layout {
         let (node, name) = (&scene.nodes[index], names[index]);
         let Some(mut fields) = node.fields.get(frame).cloned() else { return };
         match node.role {
-            Role::Geogroup => fields = Fields::Geogroup { material: names[index - 2] },
+            Role::Geogroup => fields = Fields::geogroup(names[index - 2]),
             Role::Geometry => {
                 let mut shape = Rng::with_seed(index as u64);
                 let points: Vec<_> = (0..12).map(|_| shape.f32() * 30.0 - 15.0).collect();
@@ -169,7 +169,7 @@ impl Layout {
             (out.type_of(node.role).unwrap(), by_field.iter().map(|&child| names[child]));
         out.flush_over(
             words,
-            Flush { node: name, kind, fields, links: links.collect(), label: &[] },
+            Flush { links: links.collect(), hidden: node.hidden, ..Flush::new(name, kind, fields) },
         )
         .unwrap();
         for child in listed.into_iter().filter(|_| frame == 0) {
@@ -249,7 +249,7 @@ impl Filler {
             Self::Fraction => rng.f32().to_bits(),
             Self::Noise => rng.u32(..),
             Self::Inverse(word) => {
-                let Fields::Dcs { matrix } = fields else { unreachable!() };
+                let Fields::Dcs { matrix, .. } = fields else { unreachable!() };
                 let inverse = glam::Mat4::from(Affine3A::from_cols_array_2d(matrix).inverse());
                 inverse.to_cols_array()[word].to_bits()
             }

@@ -10,6 +10,7 @@ pub struct Node {
     pub role: Role,
     /// For each frame. A geogroup's material is filled in when names are given out.
     pub fields: Vec<Fields>,
+    pub hidden: bool,
     pub children: Vec<usize>,
 }
 
@@ -32,9 +33,10 @@ impl Scene {
             poses.truncate(if moves { FRAMES } else { 1 });
             let dcs = scene.add(Role::Dcs, poses, Vec::new());
             for _ in 0..if is_pivot { 0 } else { 1 + usize::from(rng.u8(..6) == 0) } {
-                let hidden = Fields::Instance { hidden: switches && placed == 2 };
                 let object = objects[placed % (objects.len() - 1)];
-                let instance = scene.add(Role::Instance, vec![hidden], vec![object]);
+                let instance =
+                    scene.add(Role::Instance, vec![Fields::defaults(Role::Instance)], vec![object]);
+                scene.nodes[instance].hidden = switches && placed == 2;
                 scene.nodes[dcs].children.push(instance);
                 placed += 1;
             }
@@ -60,7 +62,7 @@ impl Scene {
     }
 
     fn add(&mut self, role: Role, fields: Vec<Fields>, children: Vec<usize>) -> usize {
-        self.nodes.push(Node { role, fields, children });
+        self.nodes.push(Node { role, fields, children, hidden: false });
         self.nodes.len() - 1
     }
 
@@ -70,11 +72,7 @@ impl Scene {
         let lods = ranges.iter().map(|&(near, far)| {
             let groups = (0..rng.usize(1..=3)).map(|_| {
                 let diffuse = [rng.f32(), rng.f32(), 0.2 + rng.f32() * 0.8];
-                self.add(
-                    Role::Material,
-                    vec![Fields::Material { diffuse, texture: None }],
-                    Vec::new(),
-                );
+                self.add(Role::Material, vec![Fields::material(diffuse, None)], Vec::new());
                 let geometry = self.add(Role::Geometry, vec![Fields::None], Vec::new());
                 self.add(Role::Geogroup, vec![Fields::None], vec![geometry])
             });
@@ -104,5 +102,5 @@ fn pose(rng: &mut Rng, turns: u8, scales: u8, depth: f32) -> Fields {
     let reach = if depth < 0.0 { 160.0 } else { 30.0 };
     let offset = Vec3::new((rng.f32() - 0.5) * reach, (rng.f32() - 0.5) * reach, depth);
     let pose = Affine3A::from_scale_rotation_translation(scale, rotation, offset);
-    Fields::Dcs { matrix: pose.to_cols_array_2d() }
+    Fields::dcs(pose.to_cols_array_2d())
 }

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3};
 use serde_json::{Value, json};
 use vpxm::inspect::to_glb;
-use vpxm::protocol::{Camera, Fields, Role};
+use vpxm::protocol::{Camera, Fields, Role, TextureFields};
 
 use super::{Saved, commit};
 use crate::support::{Builder, RED, rect};
@@ -50,7 +50,7 @@ fn any_matrix_survives_as_scales_turns_and_moves() {
         })
         .collect();
     for &matrix in &matrices {
-        let dcs = builder.node(Role::Dcs, Fields::Dcs { matrix });
+        let dcs = builder.node(Role::Dcs, Fields::dcs(matrix));
         builder.attach(dcs, shape.geogroup);
     }
     builder.camera(Camera::looking_at([0.0; 3], [0.0, 0.0, -1.0]));
@@ -70,10 +70,12 @@ fn names_materials_and_textures_carry_over() {
     let vertices = rect(0.0, 0.0, 1.0, 1.0, -9.0).map(|[x, y, z]| [x, y, z, x, y]);
     let shape = builder.mesh(RED, 5, vertices.as_flattened(), 4, &[0, 1, 2, 3]);
     let scroll = [0.25, 0.0, 0.0, 0.0];
-    let texture =
-        builder.node(Role::Texture, Fields::Texture { bitmap: None, scroll, cutout: true });
+    let texture = builder.node(
+        Role::Texture,
+        Fields::Texture(TextureFields { scroll, cutout: true, ..Default::default() }),
+    );
     builder.encoder.texels(texture, 2, 1, &[[255, 55, 0, 255], [0, 0, 0, 9]]).unwrap();
-    let paint = Fields::Material { diffuse: [0.5, 2.0, -1.0], texture: Some(texture) };
+    let paint = Fields::material([0.5, 2.0, -1.0], Some(texture));
     builder.encoder.flush(shape.material, Role::Material, paint, "rust").unwrap();
     let dcs = builder.place(shape.geogroup, [0.0; 3]);
     builder.commit();

@@ -19,7 +19,7 @@ fn share(row: &Value) -> [u64; 3] {
 fn it_counts_what_was_written() {
     let mut builder = moving(5);
     builder.encoder.record(Action(7), &[1, 2, 3]).unwrap();
-    builder.node(Role::Geogroup, Fields::Geogroup { material: NodeName(77) });
+    builder.node(Role::Geogroup, Fields::geogroup(NodeName(77)));
     let saved = Saved::new(builder.bytes());
     let info = saved.json("info");
     assert_eq!(info["bytes"], builder.bytes().len());
@@ -43,7 +43,7 @@ fn what_inference_added_is_counted_apart() {
         "name = 'inferred'\nextends = 'rel410'\n[types.5]\nbytes = 80\nwords = { matrix = 3 }";
     let profile = Profile::parse(text).unwrap();
     let mut builder = Builder::new(profile.clone(), "");
-    builder.node(Role::Dcs, Fields::Dcs { matrix: Fields::IDENTITY });
+    builder.node(Role::Dcs, Fields::dcs(Fields::IDENTITY));
     let summary = Summary::of(&Capture::from_bytes(builder.bytes()), &profile, false).unwrap();
     let dcs = summary.types.iter().find(|row| row.kind == NodeType(5)).unwrap();
     assert_eq!(dcs.share, Share { decoded: 8, inferred: 64, unknown: 8 });

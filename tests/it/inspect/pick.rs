@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use vpxm::capture::Action;
-use vpxm::protocol::{Fields, NodeName, Role};
+use vpxm::protocol::{Fields, NodeName, Role, TextureFields};
 
 use super::Saved;
 use crate::support::{BLUE, Builder, GREEN, RED, moved, rect};
@@ -94,13 +94,9 @@ fn a_hole_in_a_texture_is_told_from_what_shows_through_it() {
     let vertices = square(-64.0).map(|[x, y, z]| [x, y, z, 0.0, 0.0]);
     let leaf = builder.mesh(RED, 5, vertices.as_flattened(), 4, &[0, 1, 2, 3]);
     let texture = builder
-        .node(Role::Texture, Fields::Texture { bitmap: None, scroll: [0.0; 4], cutout: true });
+        .node(Role::Texture, Fields::Texture(TextureFields { cutout: true, ..Default::default() }));
     builder.encoder.texels(texture, 1, 1, &[[255, 255, 255, 0]]).unwrap();
-    builder.flush(
-        leaf.material,
-        Role::Material,
-        Fields::Material { diffuse: RED, texture: Some(texture) },
-    );
+    builder.flush(leaf.material, Role::Material, Fields::material(RED, Some(texture)));
     let dcs = builder.place(wall.geogroup, [0.0; 3]);
     builder.attach(dcs, leaf.geogroup);
     builder.commit();
@@ -132,13 +128,14 @@ fn it_says_why_a_node_is_not_visible() {
     let (far, _) = placed(square(-20000.0), None);
     let (tiny, _) = placed(rect(30.0, 30.0, 30.01, 30.01, -64.0), None);
     let (off, instance) =
-        placed(square(-9.0), Some((Role::Instance, Fields::Instance { hidden: true })));
+        placed(square(-9.0), Some((Role::Instance, Fields::defaults(Role::Instance))));
     let (coarse, lod) =
         placed(square(-9.0), Some((Role::Lod, Fields::Lod { near: 500.0, far: 900.0 })));
     let (loose, _) = placed(square(-9.0), None);
     builder.encoder.detach(loose.geogroup, loose.geometry).unwrap();
     let reserve = builder.shape(RED, &square(-9.0));
-    let spare = builder.node(Role::Material, Fields::Material { diffuse: RED, texture: None });
+    builder.hide(instance, Role::Instance);
+    let spare = builder.node(Role::Material, Fields::material(RED, None));
     let [empty, partial] = [(); 2].map(|()| builder.create(Role::Geometry));
     builder.attach(front.geogroup, empty);
     builder.attach(front.geogroup, partial);

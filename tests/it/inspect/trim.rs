@@ -3,7 +3,7 @@ use std::io::Read;
 use fastrand::Rng;
 use vpxm::capture::Action;
 use vpxm::inspect::Trim;
-use vpxm::protocol::{Fields, Flush, NodeName, Role, View};
+use vpxm::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields, View};
 use vpxm::{Capture, Engine, FrameNumber, Player, Profile};
 
 use super::Saved;
@@ -48,24 +48,27 @@ impl Churn {
         let (node, one_in_four) = (self.name(role), self.random.u8(..4) == 0);
         let fields = match role {
             Role::Dcs => moved(self.floats(-20.0, 20.0)),
-            Role::Instance => Fields::Instance { hidden: one_in_four },
+            Role::Instance => Fields::defaults(role),
             Role::Lod => Fields::Lod { near: 0.0, far: self.random.f32() * 60.0 },
-            Role::Geogroup => Fields::Geogroup { material: self.name(Role::Material) },
-            Role::Material => Fields::Material {
-                diffuse: self.floats(0.2, 1.0),
-                texture: Some(self.name(Role::Texture)),
-            },
-            Role::Texture => Fields::Texture {
+            Role::Geogroup => Fields::geogroup(self.name(Role::Material)),
+            Role::Material => {
+                Fields::material(self.floats(0.2, 1.0), Some(self.name(Role::Texture)))
+            }
+            Role::Texture => Fields::Texture(TextureFields {
                 bitmap: one_in_four.then(|| self.name(role)),
                 scroll: self.floats(0.0, 9.0),
                 cutout: false,
-            },
+                ..Default::default()
+            }),
             Role::View => {
                 Fields::View(View { background: self.floats(0.0, 0.2), ..square_view() }.into())
             }
-            Role::Light => {
-                Fields::Light { colour: RED, direction: self.floats(-1.0, 1.0), ambient: [0.5; 3] }
-            }
+            Role::Light => Fields::Light(LightFields {
+                colour: RED,
+                direction: self.floats(-1.0, 1.0),
+                ambient: [0.5; 3],
+                dcs: None,
+            }),
             _ => Fields::None,
         };
         let child = self.name(Role::Geogroup);
@@ -73,7 +76,12 @@ impl Churn {
         let Ok(kind) = encoder.type_of(role) else { return };
         let has_link = !one_in_four && !encoder.profile().node_type(kind).unwrap().links.is_empty();
         let links = has_link.then_some(child).into_iter().collect();
-        encoder.flush_over(Vec::new(), Flush { node, kind, fields, links, label: &[] }).unwrap();
+        encoder
+            .flush_over(
+                Vec::new(),
+                Flush { links, hidden: one_in_four, ..Flush::new(node, kind, fields) },
+            )
+            .unwrap();
     }
 
     fn pair(&mut self) -> (NodeName, NodeName) {

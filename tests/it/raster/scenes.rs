@@ -1,7 +1,7 @@
 //! Random scenes that reach every route through the rasterizer.
 
 use fastrand::Rng;
-use vpxm::protocol::{Camera, Fields, NodeName, Role, View};
+use vpxm::protocol::{Camera, Fields, LightFields, NodeName, Role, TextureFields, View};
 
 use crate::support::{Builder, Shape, moved, rect};
 
@@ -160,11 +160,9 @@ pub fn restless(rng: &mut Rng, size: [f32; 2]) -> Builder {
             match rng.u32(..12) {
                 0 | 1 => builder.set_colour(shape.material, colour(rng)),
                 2 => builder.flush(*dcs, Role::Dcs, moved(point(rng, [0.0; 3], 20.0))),
-                3 => builder.flush(
-                    shape.geogroup,
-                    Role::Geogroup,
-                    Fields::Geogroup { material: other.material },
-                ),
+                3 => {
+                    builder.flush(shape.geogroup, Role::Geogroup, Fields::geogroup(other.material))
+                }
                 4 => builder.attach(shape.geogroup, other.geometry),
                 5 => builder.encoder.detach(*dcs, shape.geogroup).unwrap(),
                 6 => {
@@ -175,7 +173,7 @@ pub fn restless(rng: &mut Rng, size: [f32; 2]) -> Builder {
                     things[index] = Thing::new(rng, &mut builder);
                 }
                 // The same node as another kind, which places nothing.
-                7 => builder.flush(*dcs, Role::Instance, Fields::Instance { hidden: false }),
+                7 => builder.flush(*dcs, Role::Instance, Fields::defaults(Role::Instance)),
                 _ => {
                     let reach = [0.5, 0.5, 40.0][rng.usize(..3)];
                     let mut sent: Vec<_> = points.iter().map(|&at| point(rng, at, reach)).collect();
@@ -222,11 +220,12 @@ pub fn shaded(rng: &mut Rng, size: [f32; 2]) -> Builder {
     for _ in 0..rng.u32(..3) {
         builder.node(
             Role::Light,
-            Fields::Light {
+            Fields::Light(LightFields {
                 colour: colour(rng),
                 direction: point(rng, [0.0; 3], 1.0),
                 ambient: [0.1; 3],
-            },
+                dcs: None,
+            }),
         );
     }
     for _ in 0..rng.u32(2..9) {
@@ -245,17 +244,17 @@ pub fn shaded(rng: &mut Rng, size: [f32; 2]) -> Builder {
         let shape = builder.mesh(colour(rng), floats, &vertices, 3, &indices);
         let texture = builder.node(
             Role::Texture,
-            Fields::Texture { bitmap: None, scroll: [0.1, 0.2, 3.0, -7.0], cutout: rng.bool() },
+            Fields::Texture(TextureFields {
+                scroll: [0.1, 0.2, 3.0, -7.0],
+                cutout: rng.bool(),
+                ..Default::default()
+            }),
         );
         let (width, height) = (rng.u32(1..70), rng.u32(1..70));
         let texels: Vec<_> = (0..width * height).map(|_| rng.u32(..).to_le_bytes()).collect();
         builder.encoder.texels(texture, width, height, &texels).unwrap();
         let texture = (rng.u32(..4) > 0).then_some(texture);
-        builder.flush(
-            shape.material,
-            Role::Material,
-            Fields::Material { diffuse: colour(rng), texture },
-        );
+        builder.flush(shape.material, Role::Material, Fields::material(colour(rng), texture));
         for _ in 0..rng.u32(1..3) {
             builder.place(shape.geogroup, point(rng, [0.0; 3], 20.0));
         }

@@ -1,7 +1,7 @@
 //! Light, fog and textures, each against values worked out by formula.
 
 use glam::DVec3;
-use vpxm::protocol::{Fields, NodeName, Role, View};
+use vpxm::protocol::{Fields, LightFields, NodeName, Role, TextureFields, View};
 use vpxm::{Image, Settings, Supersampling};
 
 use crate::support::{Builder, GREEN, PLAIN, Shape, rect, render, square_view};
@@ -62,17 +62,23 @@ fn map(
     scroll: [f32; 4],
     cutout: bool,
 ) {
-    let texture =
-        builder.node(Role::Texture, Fields::Texture { bitmap: Some(bitmap), scroll, cutout });
-    builder.flush(
-        shape.material,
-        Role::Material,
-        Fields::Material { diffuse, texture: Some(texture) },
+    let texture = builder.node(
+        Role::Texture,
+        Fields::Texture(TextureFields {
+            bitmap: Some(bitmap),
+            scroll,
+            cutout,
+            ..Default::default()
+        }),
     );
+    builder.flush(shape.material, Role::Material, Fields::material(diffuse, Some(texture)));
 }
 
 fn light(builder: &mut Builder, colour: [f32; 3], direction: [f32; 3], ambient: f32) -> NodeName {
-    builder.node(Role::Light, Fields::Light { colour, direction, ambient: [ambient; 3] })
+    builder.node(
+        Role::Light,
+        Fields::Light(LightFields { colour, direction, ambient: [ambient; 3], dcs: None }),
+    )
 }
 
 fn picture(builder: &mut Builder) -> Image {
@@ -131,15 +137,13 @@ fn normals_stay_square_to_a_stretched_surface_and_a_dcs_turns_its_light() {
         .shape(WHITE, &[[-9.0, -9.0, 9.0], [9.0, -9.0, 9.0], [9.0, 9.0, -9.0], [-9.0, 9.0, -9.0]]);
     let stretch = builder.node(
         Role::Dcs,
-        Fields::Dcs {
-            matrix: [[1.0, 0.0, 0.0], [0.0, 3.0, 0.0], [0.0, 0.0, 1.0], [0.0, 0.0, -64.0]],
-        },
+        Fields::dcs([[1.0, 0.0, 0.0], [0.0, 3.0, 0.0], [0.0, 0.0, 1.0], [0.0, 0.0, -64.0]]),
     );
     builder.attach(stretch, slope.geogroup);
     let lamp = light(&mut builder, WHITE, [1.0, 0.0, 0.0], 0.0);
     let x_to_down = builder.node(
         Role::Dcs,
-        Fields::Dcs { matrix: [[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]] },
+        Fields::dcs([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]]),
     );
     builder.attach(x_to_down, lamp);
     assert_close(

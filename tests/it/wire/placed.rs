@@ -42,7 +42,7 @@ fn a_placed_scene_matches_the_same_scene_in_world_space() {
             );
             let (parent, above) = tree[index / 2];
             // Points are rows on the wire, so its rows are the columns here.
-            let dcs = placed.node(Role::Dcs, Fields::Dcs { matrix: local.to_cols_array_2d() });
+            let dcs = placed.node(Role::Dcs, Fields::dcs(local.to_cols_array_2d()));
             placed.attach(parent, dcs);
             placed.attach(dcs, groups[index % 3]);
             tree.push((dcs, above * local));
@@ -71,13 +71,13 @@ fn hiding_detaching_and_deleting_take_effect_at_the_next_commit() {
     let mut builder = Builder::baked();
     let shape = builder.shape(RED, &SQUARE);
     builder.commit();
-    let instance = builder.node(Role::Instance, Fields::Instance { hidden: false });
+    let instance = builder.node(Role::Instance, Fields::defaults(Role::Instance));
     builder.attach(instance, shape.geogroup);
     let dcs = builder.place(instance, [0.0; 3]);
     let steps: [&dyn Fn(&mut Builder); 8] = [
         &|_| {},
-        &|builder| builder.flush(instance, Role::Instance, Fields::Instance { hidden: true }),
-        &|builder| builder.flush(instance, Role::Instance, Fields::Instance { hidden: false }),
+        &|builder| builder.hide(instance, Role::Instance),
+        &|builder| builder.flush(instance, Role::Instance, Fields::defaults(Role::Instance)),
         &|builder| builder.encoder.detach(dcs, instance).unwrap(),
         &|builder| builder.attach(dcs, instance),
         &|builder| builder.flush(dcs, Role::Dcs, moved([30.0, 0.0, 0.0])),

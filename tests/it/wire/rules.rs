@@ -66,10 +66,10 @@ fn a_frame_keeps_its_own_state_while_later_ones_change() {
 fn ties_go_by_first_flush_and_a_second_create_starts_afresh() {
     let mut builder = Builder::flat();
     let (red, _) = (builder.shape(RED, &SQUARE), builder.shape(GREEN, &SQUARE));
-    builder.flush(red.geogroup, Role::Geogroup, Fields::Geogroup { material: red.material });
+    builder.flush(red.geogroup, Role::Geogroup, Fields::geogroup(red.material));
     builder.commit();
     builder.encoder.create(red.geogroup, Role::Geogroup).unwrap();
-    builder.flush(red.geogroup, Role::Geogroup, Fields::Geogroup { material: red.material });
+    builder.flush(red.geogroup, Role::Geogroup, Fields::geogroup(red.material));
     builder.commit();
     builder.attach(red.geogroup, red.geometry);
     builder.commit();
@@ -83,11 +83,7 @@ fn a_first_create_after_the_data_clears_nothing() {
     let mut builder = Builder::flat();
     let shape = builder.shape(RED, &SQUARE);
     builder.set_colour(NodeName(u32::MAX), BLUE);
-    builder.flush(
-        shape.geogroup,
-        Role::Geogroup,
-        Fields::Geogroup { material: NodeName(u32::MAX) },
-    );
+    builder.flush(shape.geogroup, Role::Geogroup, Fields::geogroup(NodeName(u32::MAX)));
     builder.encoder.create(NodeName(u32::MAX), Role::Material).unwrap();
     builder.commit();
     assert_eq!(middles(&builder), [SEEN_BLUE]);

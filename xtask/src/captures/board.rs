@@ -98,19 +98,14 @@ impl Board {
     }
 
     pub fn paint(&mut self, material: NodeName, diffuse: Colour) -> Result<()> {
-        Ok(self.encoder.flush(
-            material,
-            Role::Material,
-            Fields::Material { diffuse, texture: None },
-            "",
-        )?)
+        Ok(self.encoder.flush(material, Role::Material, Fields::material(diffuse, None), "")?)
     }
 
     /// A material, a geogroup, and a geometry that awaits its uploads.
     pub fn empty_shape(&mut self, colour: Colour) -> Result<Shape> {
         let material = self.create(Role::Material)?;
         self.paint(material, colour)?;
-        let group = self.node(Role::Geogroup, Fields::Geogroup { material })?;
+        let group = self.node(Role::Geogroup, Fields::geogroup(material))?;
         let geometry = self.create(Role::Geometry)?;
         self.encoder.attach(group, geometry)?;
         Ok(Shape { material, group, geometry })

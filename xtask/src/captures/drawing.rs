@@ -101,7 +101,7 @@ fn equal_depth() -> Result<Vec<u8>> {
     let Shape { group, material, .. } = board.polygon(RED, &square(-3.5, 2.0, 6.0))?;
     board.polygon(GREEN, &square(0.0, 0.0, 6.0))?;
     board.polygon(BLUE, &square(3.5, -2.0, 6.0))?;
-    board.encoder.flush(group, Role::Geogroup, Fields::Geogroup { material }, "")?;
+    board.encoder.flush(group, Role::Geogroup, Fields::geogroup(material), "")?;
     board.finish()
 }
 
@@ -121,7 +121,7 @@ fn missing_material() -> Result<Vec<u8>> {
     let mut board = Board::small()?;
     board.polygon(GREEN, &square(-4.0, 0.0, 6.0))?;
     let group = board.polygon(GREEN, &square(4.0, 0.0, 6.0))?.group;
-    board.encoder.flush(group, Role::Geogroup, Fields::Geogroup { material: NodeName(999) }, "")?;
+    board.encoder.flush(group, Role::Geogroup, Fields::geogroup(NodeName(999)), "")?;
     board.finish()
 }
 

@@ -82,7 +82,7 @@ fn detach_and_delete() -> Result<Vec<u8>> {
     let mut links = Vec::new();
     for (colour, x) in [(RED, -6.0), (GREEN, 0.0), (BLUE, 6.0)] {
         let matrix = Affine3::from_translation(Vec3::X * x).to_cols_array_2d();
-        let mut chain = vec![board.node(Role::Dcs, Fields::Dcs { matrix })?];
+        let mut chain = vec![board.node(Role::Dcs, Fields::dcs(matrix))?];
         for role in [Role::Instance, Role::Object, Role::Lod] {
             chain.push(board.node(role, Fields::defaults(role))?);
         }

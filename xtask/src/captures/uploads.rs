@@ -46,7 +46,7 @@ fn any_order() -> Result<Vec<u8>> {
     board.encoder.attach(group, geometry)?;
     board.encoder.polygons(geometry, 4, &[0, 1, 2, 3])?;
     board.encoder.vertices(geometry, 3, square(0.0, 0.0, 8.0).as_flattened())?;
-    board.encoder.flush(group, Role::Geogroup, Fields::Geogroup { material }, "")?;
+    board.encoder.flush(group, Role::Geogroup, Fields::geogroup(material), "")?;
     board.paint(material, GREEN)?;
     board.finish()
 }
@@ -78,7 +78,7 @@ fn second_create() -> Result<Vec<u8>> {
     board.commit()?;
     board.encoder.create(red.geometry, Role::Geometry)?;
     board.encoder.create(group, Role::Geogroup)?;
-    board.encoder.flush(group, Role::Geogroup, Fields::Geogroup { material }, "")?;
+    board.encoder.flush(group, Role::Geogroup, Fields::geogroup(material), "")?;
     board.finish()
 }
 

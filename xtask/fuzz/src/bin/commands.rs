@@ -5,7 +5,7 @@ use std::io;
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
-use vpxm::protocol::{
+use vpxm::protocol::{Billboard, 
     Camera, Encoder, Fields, IndexForm, NodeName, Role, UploadShape, Value, View,
 };
 use vpxm::{Capture, Player, Profile};
@@ -91,6 +91,8 @@ fn fields(role: Role, input: &mut Unstructured<'_>) -> Fields {
         Value::Name(name) => *name = Node(byte(input)).name(),
         Value::OptionalName(name) => *name = Some(Node(byte(input)).name()),
         Value::Flag(flag) => *flag = true,
+        Value::Billboard(kind) => *kind = [Billboard::Y, Billboard::Origin][usize::from(byte(input) % 2)],
+        Value::Back(back) => *back = Node(byte(input)).name().into(),
     });
     fields
 }
@@ -142,10 +144,10 @@ fn set_scene(out: &mut Encoder<Vec<u8>>, input: &mut Unstructured<'_>) -> io::Re
     out.camera(&Camera { eye: [0.0, 0.0, 9.0], ..Camera::default() })?;
     for node in (0..3).map(Node) {
         let name = |role| node.with_role(role).name();
-        let paint = Fields::Material { diffuse: [0.9; 3], texture: Some(name(Role::Texture)) };
+        let paint = Fields::material([0.9; 3], Some(name(Role::Texture)));
         for (role, fields) in [
             (Role::Material, paint),
-            (Role::Geogroup, Fields::Geogroup { material: name(Role::Material) }),
+            (Role::Geogroup, Fields::geogroup(name(Role::Material))),
             (Role::Geometry, Fields::None),
             (Role::Texture, fields(Role::Texture, input)),
             (Role::Dcs, Fields::defaults(Role::Dcs)),

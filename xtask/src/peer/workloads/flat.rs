@@ -116,7 +116,7 @@ fn shape(
     indices: &[u32],
 ) -> Result<NodeName> {
     let diffuse = [random.f32(), random.f32(), random.f32()];
-    let material = writer.node(Role::Material, Fields::Material { diffuse, texture: None })?;
+    let material = writer.node(Role::Material, Fields::material(diffuse, None))?;
     Ok(writer.mesh(material, (3, &floats(points)), (corners, indices))?[1])
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use fastrand::Rng;
 use glam::{Affine3A, Quat, Vec3};
 use vpxm::Profile;
-use vpxm::protocol::{BAKED1_INIT, Fields, NodeName, Role, View};
+use vpxm::protocol::{BAKED1_INIT, Fields, LightFields, NodeName, Role, TextureFields, View};
 
 use super::writer::{Writer, around, grid_quads, ground, pairs, scatter};
 
@@ -23,8 +23,12 @@ pub fn grove(random: &mut Rng) -> Result<Writer> {
         ..View::default()
     };
     let mut writer = Writer::new(Profile::baked1(), BAKED1_INIT, view)?;
-    let sun =
-        Fields::Light { colour: [0.9, 0.85, 0.7], direction: [1.0, -1.2, 0.4], ambient: [0.25; 3] };
+    let sun = Fields::Light(LightFields {
+        colour: [0.9, 0.85, 0.7],
+        direction: [1.0, -1.2, 0.4],
+        ambient: [0.25; 3],
+        dcs: None,
+    });
     writer.node(Role::Light, sun)?;
 
     let grass = textured(&mut writer, [0.5, 0.7, 0.3], 0.0, false)?;
@@ -77,11 +81,15 @@ fn textured(writer: &mut Writer, diffuse: [f32; 3], speed: f32, cutout: bool) ->
             (around(u * 3.0 + v, 30.0, 0.0).x + around(v * 5.0 + phase, 25.0, 0.0).z + 190.0) as u8;
         [grey, grey, grey, if libm::hypotf(u - 0.5, v - 0.5) < 0.47 { 255 } else { 0 }]
     };
-    let fields = Fields::Texture { bitmap: None, scroll: [0.0, 0.0, speed, 0.0], cutout };
+    let fields = Fields::Texture(TextureFields {
+        scroll: [0.0, 0.0, speed, 0.0],
+        cutout,
+        ..Default::default()
+    });
     let texture = writer.node(Role::Texture, fields)?;
     let texels: Vec<_> = pairs(TEXTURE_SIDE).map(texel).collect();
     writer.encoder.texels(texture, TEXTURE_SIDE, TEXTURE_SIDE, &texels)?;
-    writer.node(Role::Material, Fields::Material { diffuse, texture: Some(texture) })
+    writer.node(Role::Material, Fields::material(diffuse, Some(texture)))
 }
 
 /// A grid with no normals, textured from above.
@@ -103,7 +111,7 @@ fn ball(writer: &mut Writer) -> Result<NodeName> {
         [normal * 18.0, normal, normal * 0.3 + 0.7].map(|vector| vector.to_array())
     };
     let floats: Vec<_> = pairs(13).flat_map(vertex).flatten().collect();
-    let paint = Fields::Material { diffuse: [0.9, 0.6, 0.5], texture: None };
+    let paint = Fields::material([0.9, 0.6, 0.5], None);
     let material = writer.node(Role::Material, paint)?;
     Ok(writer.mesh(material, (9, &floats), (4, &grid_quads(12)))?[0])
 }
@@ -115,5 +123,5 @@ fn place(writer: &mut Writer, geogroup: NodeName, pose: Affine3A) -> Result<Node
 }
 
 fn dcs_fields(pose: Affine3A) -> Fields {
-    Fields::Dcs { matrix: pose.to_cols_array_2d() }
+    Fields::dcs(pose.to_cols_array_2d())
 }

@@ -36,7 +36,7 @@ impl Writer {
         (floats, vertices): (u32, &[f32]),
         (corners, indices): (u32, &[u32]),
     ) -> Result<[NodeName; 2]> {
-        let geogroup = self.node(Role::Geogroup, Fields::Geogroup { material })?;
+        let geogroup = self.node(Role::Geogroup, Fields::geogroup(material))?;
         let geometry = self.node(Role::Geometry, Fields::None)?;
         self.encoder.vertices(geometry, floats, vertices)?;
         self.encoder.polygons(geometry, corners, indices)?;
