@@ -1,8 +1,10 @@
 //! Writing files so that each appears whole or not at all, and never in place of an input.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use same_file::Handle;
@@ -23,10 +25,10 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> 
     }
     let folder = folder_of(path);
     fs::create_dir_all(folder).with_context(place)?;
-    let mut temporary = tempfile::Builder::new()
-        .prefix(".vpxm-")
-        .make_in(folder, |path| File::create_new(path))
-        .with_context(place)?;
+    let (_listed, mut temporary) = Temporary::make(|| {
+        tempfile::Builder::new().prefix(".vpxm-").make_in(folder, |path| File::create_new(path))
+    })
+    .with_context(place)?;
     let value = fill(temporary.as_file_mut())
         .map_err(|error| if error.is::<io::Error>() { error.context(place()) } else { error })?;
     temporary.persist(path).map_err(|failure| failure.error).with_context(place)?;
@@ -43,6 +45,61 @@ pub fn write_through_link<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result
         // It leads to something that has no path, as /dev/stdout does to a pipe.
         Err(_) => fill(&mut File::create(path).with_context(|| cannot_write(path))?),
     }
+}
+
+static TEMPORARIES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+fn temporaries() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Lists a temporary file or folder for [`remove_temporaries_and`], since a signal runs no destructor.
+pub struct Temporary(PathBuf);
+
+impl Temporary {
+    pub fn make<T: AsRef<Path>>(make: impl FnOnce() -> io::Result<T>) -> io::Result<(Self, T)> {
+        let mut listed = temporaries();
+        let made = make()?;
+        listed.insert(made.as_ref().into());
+        Ok((Self(made.as_ref().into()), made))
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        temporaries().remove(&self.0);
+    }
+}
+
+/// Removes every [`Temporary`], and lets no thread make another while `end` ends the process.
+pub fn remove_temporaries_and(end: impl FnOnce()) {
+    let listed = temporaries();
+    for path in listed.iter() {
+        _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+    }
+    end();
+}
+
+/// Removes a file, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", path.display())),
+    }
+}
+
+/// Up to `count` bytes from the start of a plain file; none if it is not one or cannot be read.
+pub fn first_bytes(path: &Path, count: usize) -> Vec<u8> {
+    let mut start = Vec::new();
+    // Opening a pipe would block.
+    if path.is_file() {
+        _ = File::open(path).and_then(|file| file.take(count as u64).read_to_end(&mut start));
+    }
+    start
+}
+
+pub fn starts_with(path: &Path, magic: &[u8]) -> bool {
+    first_bytes(path, magic.len()) == magic
 }
 
 fn cannot_write(path: &Path) -> String {

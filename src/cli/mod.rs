@@ -5,6 +5,7 @@ mod bench;
 mod destination;
 mod infer;
 mod inspect;
+mod interrupt;
 mod options;
 mod replay;
 mod review;
@@ -81,7 +82,9 @@ fn run(command: Command) -> Result<Outcome> {
 
 /// Runs the command named by the process's arguments.
 pub fn main() -> ExitCode {
-    let outcome = match run(Cli::parse().command) {
+    let command = Cli::parse().command;
+    interrupt::clean_up_on_signal();
+    let outcome = match run(command) {
         Ok(outcome) => outcome,
         Err(error) if terminal::is_closed_pipe(&error) => Outcome::Done,
         Err(error) => {

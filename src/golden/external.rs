@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use crate::compare::Listing;
+use crate::files::Temporary;
 
 /// A command with `{capture}` and `{out}` in it. It comes only from the command line.
 #[derive(Clone, Debug)]
@@ -22,7 +23,7 @@ pub struct OwnRenderer {
 /// Numbered PNG files, which are removed with this value.
 pub struct Drawn {
     pub files: BTreeMap<u64, PathBuf>,
-    _scratch: TempDir,
+    _scratch: (TempDir, Temporary),
 }
 
 impl FromStr for OwnRenderer {
@@ -63,7 +64,8 @@ impl OwnRenderer {
 
 /// Runs the command that `words` gives for an empty folder, with no shell, and lists what it drew.
 pub(super) fn run(words: impl FnOnce(&Path) -> Vec<OsString>) -> Result<Drawn> {
-    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let (listed, scratch) =
+        Temporary::make(tempfile::tempdir).context("cannot make a temporary folder")?;
     let (out, log_path) = (scratch.path().join("frames"), scratch.path().join("log"));
     fs::create_dir(&out)?;
     let (words, log) = (words(&out), File::create(&log_path)?);
@@ -79,5 +81,5 @@ pub(super) fn run(words: impl FnOnce(&Path) -> Vec<OsString>) -> Result<Drawn> {
     }
     let files = Listing::below(&out)?.remove("").unwrap_or_default().numbered;
     ensure!(!files.is_empty(), "{program} wrote no numbered PNG files into {{out}}");
-    Ok(Drawn { files, _scratch: scratch })
+    Ok(Drawn { files, _scratch: (scratch, listed) })
 }
