@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec3};
 use serde_json::json;
 
-use super::destination::Destination;
+use super::destination::{Format, Overwrite};
 use super::options::parse_point;
 use super::{Outcome, terminal};
 use crate::bake::{Form, Source, Staged, Staging};
@@ -30,6 +30,8 @@ pub struct Bake {
     /// The capture to write, or - for stdout. A .gz or .zst is packed
     #[arg(short, long, value_name = "CAPTURE")]
     output: PathBuf,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// Where the camera stands [default: the file's camera, else a view of the whole scene]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point)]
     eye: Option<[f64; 3]>,
@@ -82,7 +84,7 @@ impl Bake {
             .with_context(failure)?;
 
         let inputs: Vec<_> = staged.source.inputs.iter().map(PathBuf::as_path).collect();
-        let output = Destination::new(&self.output, &inputs)?;
+        let output = self.overwrite.destination(&self.output, Format::Capture, &inputs)?;
         ensure!(!(output.is_stdout() && self.json), "--json and -o - would both write to stdout");
         let progress = terminal::progress(Some(staged.frames.into()));
         output.write_capture(|out| staged.write(out, || progress.inc(1))).with_context(failure)?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::destination::Destination;
+use super::destination::{Format, Overwrite};
 use super::options::{DecodeOptions, FrameOptions, PictureOptions, parse_threads};
 use super::{Outcome, terminal};
 use crate::bench::{
@@ -49,6 +49,8 @@ pub struct Args {
     /// Plot each frame's time, as a PNG
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     #[command(flatten)]
     frames: FrameOptions,
 
@@ -94,12 +96,9 @@ impl Args {
     fn run(&self) -> Result<Outcome> {
         let inputs = self.captures.iter().chain(&self.against).chain(&self.baseline);
         let inputs = self.decode.inputs(inputs.map(PathBuf::as_path));
-        let save = self.save.as_deref().map(|path| Destination::file(path, &inputs)).transpose()?;
-        let plot = self
-            .plot
-            .as_deref()
-            .map(|path| Destination::file(path, &inputs)?.holding("PNG", "png"));
-        let plot = plot.transpose()?;
+        let file = |path, format| self.overwrite.file(path, format, &inputs);
+        let save = self.save.as_deref().map(|path| file(path, Format::BenchRun)).transpose()?;
+        let plot = self.plot.as_deref().map(|path| file(path, Format::Png)).transpose()?;
         let saved = self.against.as_deref().map(Report::read).transpose()?;
         let subjects = self.captures.iter().map(|path| self.subject(path));
         let subjects = subjects.collect::<Result<Vec<_>>>()?;

@@ -1,4 +1,7 @@
 //! The one file that an option such as `-o` names.
+//!
+//! An output replaces only a file of its own format, so a mistyped name cannot destroy a recording,
+//! a scene's source or a golden.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -6,49 +9,149 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use flate2::write::GzEncoder;
 
+use super::terminal;
+use crate::bake::GENERATED_INIT;
+use crate::capture::Capture;
 use crate::files::{self, has_extension};
+use crate::protocol::NOTE_ACTION;
+use crate::{bench, golden};
 
-/// A file, a device or a pipe that is none of the command's inputs; or stdout, for `-`.
+/// What an output holds.
 #[derive(Clone, Copy)]
-pub struct Destination<'a>(&'a Path);
+pub enum Format {
+    Png,
+    Apng,
+    Y4m,
+    Glb,
+    Capture,
+    BenchRun,
+}
 
-impl<'a> Destination<'a> {
-    /// For binary output.
-    pub fn new(path: &'a Path, inputs: &[&Path]) -> Result<Self> {
-        let destination = Self(path);
+impl Format {
+    fn description(self) -> &'static str {
+        match self {
+            Self::Png | Self::Apng => "a PNG file",
+            Self::Y4m => "a Y4M movie",
+            Self::Glb => "a binary glTF file",
+            Self::Capture => "a capture that `trim` or `bake` wrote",
+            Self::BenchRun => "a saved `bench` run",
+        }
+    }
+
+    /// The extension that a name must have, if it has any.
+    fn extension(self) -> Option<&'static str> {
+        match self {
+            Self::Png => Some("png"),
+            Self::Glb => Some("glb"),
+            Self::Apng | Self::Y4m | Self::Capture | Self::BenchRun => None,
+        }
+    }
+
+    fn is_in(self, file: &Path) -> bool {
+        match self {
+            Self::Png | Self::Apng => files::starts_with(file, b"\x89PNG"),
+            Self::Y4m => files::starts_with(file, b"YUV4MPEG2"),
+            Self::Glb => files::starts_with(file, b"glTF"),
+            Self::Capture => is_derived_capture(file).unwrap_or(false),
+            Self::BenchRun => files::starts_with(file, b"{") && bench::Report::read(file).is_ok(),
+        }
+    }
+}
+
+/// Whether a capture opens with `bake`'s init argument or with `trim`'s remark.
+fn is_derived_capture(path: &Path) -> Result<bool> {
+    const OPENING_RECORDS: usize = 4;
+    let mut reader = Capture::open(path)?.reader()?;
+    for _ in 0..OPENING_RECORDS {
+        let Some(record) = reader.next_record()? else { break };
+        if record.payload.text(0).starts_with(GENERATED_INIT.as_bytes())
+            || record.action == NOTE_ACTION && record.payload.text(1).starts_with(b"trimmed from")
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The option of every command that writes a [`Destination`].
+#[derive(clap::Args, Clone, Copy)]
+pub struct Overwrite {
+    /// Replace an output file even if it holds something else, such as a recording or a golden
+    #[arg(long)]
+    force: bool,
+}
+
+impl Overwrite {
+    /// For binary output. `-` is stdout.
+    pub fn destination<'a>(
+        self,
+        path: &'a Path,
+        format: Format,
+        inputs: &[&Path],
+    ) -> Result<Destination<'a>> {
+        let destination = Destination(path);
         if destination.is_stdout() {
             ensure!(
                 !io::stdout().is_terminal(),
                 "will not write binary data to a terminal: name a file, or pipe it"
             );
         } else {
-            files::ensure_not_input(path, inputs)?;
+            self.ensure_allowed(path, format, inputs)?;
         }
         Ok(destination)
     }
 
     /// For a command that prints its own result.
-    pub fn file(path: &'a Path, inputs: &[&Path]) -> Result<Self> {
-        ensure!(!Self(path).is_stdout(), "the result goes to stdout, so name a file in place of -");
-        Self::new(path, inputs)
+    pub fn file<'a>(
+        self,
+        path: &'a Path,
+        format: Format,
+        inputs: &[&Path],
+    ) -> Result<Destination<'a>> {
+        ensure!(path != Path::new("-"), "the result goes to stdout, so name a file in place of -");
+        self.destination(path, format, inputs)
     }
 
+    /// Refuses an input, a name that promises another format, and a file that is not ours to replace.
+    pub fn ensure_allowed(self, path: &Path, format: Format, inputs: &[&Path]) -> Result<()> {
+        let (shown, description) = (path.display(), format.description());
+        files::ensure_not_input(path, inputs)?;
+        if let Some(extension) = format.extension() {
+            ensure!(
+                path.extension().is_none() || has_extension(path, extension),
+                "{shown}: the output is {description}, so name it .{extension}"
+            );
+        }
+        if self.force || !path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+            return Ok(());
+        }
+        ensure!(
+            format.is_in(path),
+            "will not replace {shown}, which is not {description}; choose another name, or add --force"
+        );
+        ensure!(
+            !golden::is_golden_file(path),
+            "will not replace {shown}, which is a golden; `vpxm bless` updates it, and --force replaces it"
+        );
+        Ok(())
+    }
+}
+
+/// A file, a device or a pipe that may be written; or stdout, for `-`.
+#[derive(Clone, Copy)]
+pub struct Destination<'a>(&'a Path);
+
+impl Destination<'_> {
     pub fn is_stdout(self) -> bool {
         self.0 == Path::new("-")
     }
 
-    /// Refuses a name that promises another format. That also saves a capture named by mistake.
-    pub fn holding(self, format: &str, extension: &str) -> Result<Self> {
-        ensure!(
-            self.0.extension().is_none() || has_extension(self.0, extension),
-            "{}: the output is {format}, so name it .{extension}",
-            self.0.display()
-        );
-        Ok(self)
-    }
-
+    /// A reader that has gone away is no error, so the command goes on to its verdict.
     pub fn write(self, bytes: &[u8]) -> Result<()> {
-        self.write_with(|out| Ok(out.write_all(bytes)?))
+        match self.write_with(|out| Ok(out.write_all(bytes)?)) {
+            Err(error) if terminal::is_closed_pipe(&error) => Ok(()),
+            written => written,
+        }
     }
 
     pub fn write_with<T>(

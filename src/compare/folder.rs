@@ -1,12 +1,15 @@
 //! Folders of PNG files, and which frame each file is.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
 use crate::files::has_extension;
+use crate::replay::FrameSet;
+use crate::scene::FrameNumber;
 
 /// The PNG files of one folder.
 #[derive(Debug, Default)]
@@ -77,6 +80,43 @@ impl Listing {
     pub fn name_all(&mut self) {
         std::mem::take(&mut self.numbered).into_values().for_each(|path| self.add_named(path));
     }
+}
+
+/// Refuses `frames` if it names one that none of `listings` has. An open range names only its start.
+pub fn ensure_named_frames(listings: &[&Listing], frames: &FrameSet) -> Result<()> {
+    let Some(highest) = frames.highest_named() else { return Ok(()) };
+    let last = listings.iter().filter_map(|it| it.numbered.keys().next_back()).max();
+    if let Some(last) = last.filter(|&&last| highest.0 > last) {
+        bail!("there is no frame {highest}: the last file is frame {last}");
+    }
+    let next = |number: &FrameNumber| frames.next_from(FrameNumber(number.0 + 1));
+    let named = std::iter::successors(frames.next_from(FrameNumber(0)), next);
+    let is_absent =
+        |number: &FrameNumber| !listings.iter().any(|it| it.numbered.contains_key(&number.0));
+    match named.take_while(|&number| number <= highest).find(is_absent) {
+        Some(number) => bail!("there is no frame {number}: no file has that number"),
+        None => Ok(()),
+    }
+}
+
+/// The name that vpxm gives to a frame's PNG file.
+pub fn frame_file(frame: u64) -> String {
+    format!("{frame:06}.png")
+}
+
+/// The files in `folder`, which need not exist, whose names are those of [`frame_file`].
+pub fn frame_files(folder: &Path) -> Result<BTreeMap<u64, PathBuf>> {
+    if !folder.is_dir() {
+        return Ok(BTreeMap::new());
+    }
+    let entries = fs::read_dir(folder).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
+    let entries = entries.with_context(|| format!("cannot list {}", folder.display()))?;
+    let numbered = |entry: fs::DirEntry| {
+        let name = entry.file_name().into_string().ok()?;
+        let frame = name.strip_suffix(".png")?.parse().ok()?;
+        (frame_file(frame) == name).then(|| (frame, entry.path()))
+    };
+    Ok(entries.into_iter().filter_map(numbered).collect())
 }
 
 /// Everything below `root` in a fixed order, through links, but for names that start with a dot.

@@ -41,6 +41,15 @@ impl Runs {
         &self.runs
     }
 
+    pub fn frames(&self) -> impl Iterator<Item = u64> {
+        self.runs.iter().flat_map(|&(first, last)| first..=last)
+    }
+
+    pub fn contains(&self, frame: u64) -> bool {
+        let next = self.runs.partition_point(|run| run.1 < frame);
+        self.runs.get(next).is_some_and(|run| run.0 <= frame)
+    }
+
     pub fn first(&self) -> Option<u64> {
         self.runs.first().map(|run| run.0)
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::folder::{Listing, frame_in_name};
+use super::folder::{Listing, ensure_named_frames, frame_in_name};
 use super::series::{Comparison, Series, Source};
 use super::verdict::Verdict;
 use crate::capture::Capture;
@@ -102,6 +102,11 @@ pub fn compare_sides(
     let series = series_of(sides, &mut selections, &frames)?;
     let mut verdict = comparison.series(&name, series, &engine()?);
     if lone.is_some() {
+        for side in sides.iter() {
+            if let Content::Folders(folders) = &side.content {
+                ensure_named_frames(&[only_series(&side.path, folders)?], &frames)?;
+            }
+        }
         verdict.add_note(format!(
             "the PNG was taken as frame {}; --frame picks another",
             verdict.frames.max(1) - 1
@@ -196,12 +201,8 @@ fn compare_folders(
             let name = if folder.is_empty() { top_name } else { &folder };
             let series = listings.each_ref().map(|it| files(&it.numbered, &frames));
             let mut verdict = finished(comparison.series(name, series, engine));
-            let last = listings.iter().filter_map(|it| it.numbered.keys().next_back()).max();
-            if let Some((FrameNumber(named), &last)) = frames.highest_named().zip(last)
-                && named > last
-            {
-                verdict.error =
-                    Some(format!("there is no frame {named}: the last file is frame {last}"));
+            if let Err(error) = ensure_named_frames(&listings.each_ref(), &frames) {
+                verdict.error = Some(error.to_string());
             }
             deliver(verdict)?;
         }

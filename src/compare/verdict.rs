@@ -62,6 +62,9 @@ pub struct Verdict {
     pub accept: Option<String>,
     /// Tells whether shards ran against the same goldens.
     pub goldens_hash: Option<String>,
+    /// In a shard: what else all shards must share, such as the hash of the "capture".
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, String>,
     /// A bounded choice of the differing frames, in order.
     pub findings: Vec<Finding>,
 }

@@ -1,10 +1,13 @@
 //! The store as a user's own Rust test sees it.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Write;
+use std::path::{self, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::check::Check;
+use super::layout::SNAPSHOT;
 use super::store::GoldenStore;
 use crate::compare::Status;
 use crate::replay::Engine;
@@ -18,9 +21,10 @@ impl GoldenStore {
 
     /// Replays the named captures, or all if none is named, and compares every frame with its golden.
     ///
-    /// It fails where `vpxm check` would, with the same account of what changed and why. It writes
-    /// nothing.
+    /// It fails where `vpxm check` would, with the same account of what changed and why. It changes
+    /// nothing in the store, and keeps `cargo insta test --unreferenced=delete` from doing so.
     pub fn check(&self, names: &[&str]) -> Result<()> {
+        self.mark_snapshots_referenced()?;
         let (engine, mut lines) = (Engine::new()?, Vec::new());
         let names: Vec<_> = names.iter().map(|&name| name.into()).collect();
         let check = Check { max_findings: 3, ..Check::new(self, &engine) };
@@ -33,6 +37,21 @@ impl GoldenStore {
             Ok(())
         })?;
         ensure!(lines.is_empty(), "{}", lines.join("\n"));
+        Ok(())
+    }
+
+    /// Tells `cargo insta`, if it is running this test, that every snapshot is in use. That includes
+    /// those of absent captures, which only `bless --prune` may remove.
+    #[doc(hidden)]
+    pub fn mark_snapshots_referenced(&self) -> Result<()> {
+        let Some(list) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") else { return Ok(()) };
+        let mut list = File::options().append(true).create(true).open(list)?;
+        for folder in self.entries()?.into_iter().filter_map(|entry| entry.goldens) {
+            // One write a line, as other tests append to the same file.
+            list.write_all(
+                format!("{}\n", path::absolute(folder.join(SNAPSHOT))?.display()).as_bytes(),
+            )?;
+        }
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! `vpxm bless`: the only writer of the store.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
@@ -69,22 +70,24 @@ impl Bless<'_> {
         let _lock = FolderLock::acquire(golden, Access::Write, self.waiting)?;
         swap::recover(golden)?;
         let all = self.store.entries()?;
-        let chosen = self.store.select(&all, wanted)?;
+        let chosen = self.store.select(&all, wanted)?.entries;
 
-        let mut names: Vec<_> = all.iter().map(|entry| entry.name.clone()).collect();
+        let mut names: BTreeSet<_> = all.iter().map(|entry| entry.name.clone()).collect();
         for entry in chosen.iter().filter(|entry| entry.capture.is_none()) {
             let fate = self.orphan(entry);
             if matches!(fate, Ok(Fate::Pruned)) {
-                names.retain(|name| *name != entry.name);
+                names.remove(&entry.name);
             }
             deliver(entry, fate, Blessed::default());
         }
-        let clashes = clashes(&names);
+        let names = Vec::from_iter(names);
+        let clashes =
+            clashes(&names).into_iter().flat_map(|clash| [(clash.0, clash), (clash.1, clash)]);
+        let clashes: BTreeMap<_, _> = clashes.collect();
         for entry in chosen {
             let Some(path) = &entry.capture else { continue };
             let mut told = Blessed::default();
-            let clash = clashes.iter().find(|clash| [clash.0, clash.1].contains(&&*entry.name));
-            let fate = match (&entry.fault, clash) {
+            let fate = match (&entry.fault, clashes.get(&*entry.name)) {
                 (Some(fault), _) => Err(anyhow!("{fault}")),
                 (_, Some((one, other, how))) => Err(anyhow!(
                     "the goldens of {one} and {other} would overlap: {how}; --prune removes those without a capture"
@@ -98,11 +101,14 @@ impl Bless<'_> {
 
     /// Pruning everything because `--captures` was mistyped is never what was meant.
     fn ensure_work(&self, all: &[Entry], wanted: &[String]) -> Result<()> {
-        let chosen = self.store.select(all, wanted)?;
-        if self.choices.prune && !wanted.is_empty() {
-            return Ok(());
+        let selected = self.store.select(all, wanted)?;
+        if !self.choices.prune || wanted.is_empty() {
+            selected.ensure_captures()?;
         }
-        self.store.ensure_captures(all, &chosen, wanted)
+        if self.choices.prune && !self.choices.force {
+            self.store.ensure_safe_to_prune(all, &selected.entries, wanted)?;
+        }
+        Ok(())
     }
 
     fn orphan(&self, entry: &Entry) -> Result<Fate> {

@@ -13,6 +13,7 @@ use super::store::{Entry, GoldenStore};
 use super::trial::Trial;
 use crate::capture::Capture;
 use crate::compare::{Progress, Status, Verdict};
+use crate::protocol::Diagnostics;
 use crate::replay::{Engine, Player};
 
 pub struct Check<'a> {
@@ -21,6 +22,8 @@ pub struct Check<'a> {
     pub shard: Shard,
     /// In place of the stored profiles.
     pub profile: Option<&'a Path>,
+    /// Reads on past damage, even where the goldens were not blessed so.
+    pub keep_going: bool,
     pub renderer: Option<&'a OwnRenderer>,
     /// Another build of vpxm, for the expected pictures that the store lacks.
     pub baseline: Option<&'a Path>,
@@ -30,10 +33,12 @@ pub struct Check<'a> {
     pub waiting: &'a (dyn Fn(&Path) + Sync),
 }
 
+#[derive(Default)]
 pub struct Checked {
     pub verdict: Verdict,
     /// The hashes as they are now, under the stored settings.
     pub drawn: Option<Snapshot>,
+    pub diagnostics: Diagnostics,
 }
 
 impl<'a> Check<'a> {
@@ -46,6 +51,7 @@ impl<'a> Check<'a> {
             engine,
             shard: Shard::WHOLE,
             profile: None,
+            keep_going: false,
             renderer: None,
             baseline: None,
             max_findings: Self::MAX_FINDINGS,
@@ -62,20 +68,20 @@ impl<'a> Check<'a> {
     ) -> Result<()> {
         let _lock = FolderLock::acquire(&self.store.golden, Access::Read, self.waiting)?;
         let all = self.store.entries()?;
-        let chosen = self.store.select(&all, wanted)?;
+        let selected = self.store.select(&all, wanted)?;
         // The goldens are listed even so: they say where the captures were expected.
-        let has_work = self.store.ensure_captures(&all, &chosen, wanted);
+        let (has_work, chosen) = (selected.ensure_captures(), selected.entries);
         if has_work.is_err() && !chosen.iter().all(|entry| entry.is_external()) {
             return has_work;
         }
         let mut dealt = 0;
         for entry in chosen {
-            let mut checked = Checked { verdict: Verdict::new(&entry.name), drawn: None };
+            let mut checked = Checked { verdict: Verdict::new(&entry.name), ..Checked::default() };
             if let Err(error) = self.entry(entry, &mut dealt, &mut checked) {
                 checked.verdict.set_error(&error);
             }
             if checked.verdict.status() == Status::Failed {
-                checked.verdict.accept = Some(self.accept_command(entry));
+                checked.verdict.accept = Some(self.accept_command(entry, &checked.verdict));
             }
             deliver(entry, checked)?;
         }
@@ -89,20 +95,22 @@ impl<'a> Check<'a> {
         }
         let Some(folder) = &entry.goldens else {
             let path = entry.capture.as_ref().expect("an entry has a capture or goldens");
-            if Player::new(&Capture::open(path)?)?.next().transpose()?.is_none() {
+            let mut player = Player::new(&Capture::open(path)?)?.keep_going(self.keep_going);
+            if player.next().transpose()?.is_none() {
                 bail!("the capture has no frames");
             }
             verdict.problem = Some("it has no goldens".into());
             return Ok(());
         };
-        let snapshot = Snapshot::read(folder)?;
+        let mut snapshot = Snapshot::read(folder)?;
         let dealt_before = std::mem::replace(dealt, *dealt + snapshot.frame_count());
         let hash = XxHash3_64::oneshot(snapshot.to_string().as_bytes());
         verdict.goldens_hash = Some(format!("{hash:016x}"));
         match &entry.capture {
             Some(path) => {
-                checked.drawn =
-                    Some(Trial::new(self, path, folder, snapshot)?.run(dealt_before, verdict)?)
+                snapshot.options.keep_going |= self.keep_going;
+                let trial = Trial::new(self, path, folder, snapshot)?;
+                checked.drawn = Some(trial.run(dealt_before, verdict, &mut checked.diagnostics)?);
             }
             None if snapshot.options.external => {
                 verdict.skipped = Some("the external capture is absent".into())
@@ -112,7 +120,7 @@ impl<'a> Check<'a> {
         Ok(())
     }
 
-    fn accept_command(&self, entry: &Entry) -> String {
+    fn accept_command(&self, entry: &Entry, verdict: &Verdict) -> String {
         let profile = self.profile.map(Path::to_string_lossy);
         let mut options = Vec::new();
         if entry.capture.is_none() {
@@ -120,6 +128,8 @@ impl<'a> Check<'a> {
         } else {
             options.extend(profile.iter().flat_map(|profile| ["--profile", profile]));
             options.extend(self.renderer.iter().flat_map(|it| ["--renderer", it.as_str()]));
+            options.extend(self.keep_going.then_some("--keep-going"));
+            options.extend((!verdict.lost.is_empty()).then_some("--force"));
         }
         self.store.bless_command(&options, &entry.name)
     }

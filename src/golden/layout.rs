@@ -1,44 +1,38 @@
 //! The files in a capture's golden folder.
 
-use std::ffi::OsStr;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::snapshot::read_text;
-use crate::protocol::Profile;
+use super::snapshot::{Outline, read_text};
+use crate::compare::frame_files;
+use crate::files::folder_of;
 
 pub const SNAPSHOT: &str = "frames.snap";
 pub const PROFILE: &str = "profile.toml";
 pub const ORIGINS: &str = "origins.txt";
 
-pub fn picture(frame: u64) -> String {
-    format!("{frame:06}.png")
-}
-
-/// A stored profile stands alone, so reading it opens no other file.
-pub fn stored_profile(folder: &Path) -> Result<Profile> {
-    let path = folder.join(PROFILE);
-    let profile = read_text(&path).and_then(|text| Profile::parse(&text));
-    profile.with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// Whether `bless` may replace or remove a file of this name.
-pub fn is_store_file(name: &OsStr) -> bool {
-    let name = name.to_str().unwrap_or_default();
-    let frame = name.strip_suffix(".png").and_then(|number| number.parse().ok());
-    [SNAPSHOT, PROFILE, ORIGINS].contains(&name) || frame.is_some_and(|it| picture(it) == name)
-}
-
-/// The store's own files in `folder`, which need not exist.
+/// The files in `folder`, which need not exist, that `bless` may replace or remove. The snapshot is
+/// last. A picture is among them only if the snapshot makes it a key frame: any other is the user's.
 pub fn store_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    if !folder.exists() {
-        return Ok(Vec::new());
-    }
-    let entries = fs::read_dir(folder).and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
-    let entries = entries.with_context(|| format!("cannot list {}", folder.display()))?;
-    Ok(entries.iter().filter(|it| is_store_file(&it.file_name())).map(|it| it.path()).collect())
+    let outlines = outlines(folder);
+    let mut pictures = frame_files(folder)?;
+    pictures.retain(|&frame, _| outlines.iter().any(|outline| outline.has_picture(frame)));
+    let texts = [PROFILE, ORIGINS, SNAPSHOT].map(|name| folder.join(name));
+    let texts = texts.into_iter().filter(|path| path.symlink_metadata().is_ok());
+    Ok(pictures.into_values().chain(texts).collect())
+}
+
+/// What can be made out of the snapshot in `folder`, however spoiled it is.
+pub fn outlines(folder: &Path) -> Vec<Outline> {
+    read_text(&folder.join(SNAPSHOT)).map(|text| Outline::of_each_side(&text)).unwrap_or_default()
+}
+
+/// Whether `path` is, or links to, one of the [`store_files`] of some goldens.
+pub fn is_golden_file(path: &Path) -> bool {
+    let Ok(path) = path.canonicalize() else { return false };
+    let folder = folder_of(&path);
+    folder.join(SNAPSHOT).exists() && store_files(folder).is_ok_and(|files| files.contains(&path))
 }
 
 /// Whether `name` stays below the folder that it is joined to.

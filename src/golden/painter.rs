@@ -6,6 +6,8 @@ use anyhow::{Context, Result, bail};
 
 use super::external::{Drawn, OwnRenderer};
 use crate::compare::{Picture, Runs};
+use crate::image::Image;
+use crate::raster::Stage;
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame};
 
@@ -42,9 +44,14 @@ impl Painter {
     pub fn shows_anything(&self, worker: &mut Worker, list: &DrawList<'_>) -> bool {
         let rgb = worker.image.rgb();
         let is_one_colour = rgb[3..] == rgb[..rgb.len() - 3];
-        !is_one_colour
-            || self.own.is_none()
-                && worker.renderer.draws_anything(&list.stage, self.settings.samples)
+        if !is_one_colour || self.own.is_some() {
+            return !is_one_colour;
+        }
+        // One polygon may fill the view, and counts unless it has the background's colour.
+        let (empty, mut background) =
+            (Stage { draws: Vec::new(), ..list.stage.clone() }, Image::default());
+        worker.renderer.render(&empty, self.settings.samples, self.settings.gamma, &mut background);
+        background != worker.image
     }
 
     /// The frames that the user's renderer drew beyond a capture's `count`.

@@ -14,14 +14,15 @@ use super::bless::{Bless, Blessed};
 use super::layout::{self, ORIGINS, PROFILE, SNAPSHOT};
 use super::origins::Origins;
 use super::painter::Painter;
+use super::profile_choice::StoredReplay;
 use super::snapshot::{Keys, Options, Snapshot, read_text};
 use super::store::Entry;
+use super::stored_profile::{self, Edits};
 use super::swap::Staging;
 use crate::capture::Capture;
-use crate::compare::{Picture, Runs};
+use crate::compare::{Picture, Runs, frame_file, frame_files};
 use crate::image::{PixelHash, PngEffort};
-use crate::infer;
-use crate::protocol::{Oddity, Profile};
+use crate::protocol::Profile;
 use crate::replay::{Player, Worker};
 use crate::scene::{Frame, FrameNumber, SceneHash};
 use crate::text::counted;
@@ -47,6 +48,10 @@ impl Bless<'_> {
         let home = self.store.golden.join(&entry.name);
         let (old, old_origins) = (Snapshot::read(&home).ok(), Origins::read(&home));
         let mut options = self.remembered(entry)?;
+        let outlines = layout::outlines(&home);
+        if outlines.array_windows().any(|[ours, theirs]| ours.options != theirs.options) {
+            told.remarks.push(format!("the two sides of the conflict in {SNAPSHOT} had different settings; see that the result has those you want"));
+        }
         let had_own_renderer = options.own_renderer;
         (self.choices.revise)(&mut options);
         options.own_renderer = self.choices.renderer.is_some();
@@ -58,7 +63,8 @@ impl Bless<'_> {
         // Hashing reads to the end, so where it can wait, the replay gets to refuse a bad capture first.
         let early_hash = old_origins.as_ref().map(|_| capture.content_hash()).transpose()?;
         let is_same = old_origins.as_ref().map(|old| old.capture) == early_hash;
-        let profile = self.profile(&capture, &home, &mut options, is_same, told)?;
+        let (profile, source) =
+            self.profile(&capture, &home, &mut options, is_same, &mut told.remarks)?;
         let painter = Painter::new(options.settings, self.choices.renderer, path)?;
         let take =
             Take { name: &entry.name, capture, profile, painter, keep_going: options.keep_going };
@@ -68,11 +74,13 @@ impl Bless<'_> {
         let origins = Origins { capture, scene_version: SceneHash::VERSION, scenes };
 
         told.frames = snapshot.frame_count();
-        let old_count = old.as_ref().map_or(0, Snapshot::frame_count);
-        let is_cut = told.diagnostics.contains(&Oddity::Cut);
+        // A capture that was cut between two records looks whole, so any loss of frames is suspect.
+        let listed = outlines.iter().map(|outline| outline.frame_count);
+        let hashed = old_origins.iter().filter(|_| old.is_none()).map(|it| it.scenes.len() as u64);
+        let old_count = listed.chain(hashed).max().unwrap_or(0);
         ensure!(
-            self.choices.force || !is_cut || told.frames >= old_count,
-            "the capture is cut short, and would take the goldens from {old_count} frames to {}; --force accepts that",
+            self.choices.force || told.frames >= old_count,
+            "this would shorten the goldens from {old_count} frames to {}, so the capture may be cut short; --force accepts that",
             told.frames
         );
         let keys = snapshot.options.keys.among(told.frames);
@@ -91,13 +99,37 @@ impl Bless<'_> {
         if old_origins.as_ref() != Some(&origins) {
             staging.write(ORIGINS, origins.to_string().as_bytes())?;
         }
-        if layout::stored_profile(&home).ok().as_ref() != Some(&take.profile) {
-            staging.write(PROFILE, take.profile.to_toml().as_bytes())?;
+        let mut replaced_edits = None;
+        if stored_profile::read(&home).ok().as_ref() != Some(&take.profile) {
+            staging.write(PROFILE, stored_profile::to_file(&take.profile).as_bytes())?;
+            replaced_edits = stored_profile::edits(&home);
         }
         let mut wanted = BTreeSet::from([SNAPSHOT, ORIGINS, PROFILE].map(String::from));
-        wanted.extend(keys.iter().map(|&key| layout::picture(key)));
+        wanted.extend(keys.iter().map(|&key| frame_file(key)));
         told.wrote_anything = staging.commit(&wanted)?;
         told.pictures = keys.len();
+        told.remarks.extend(replaced_edits.map(|edits| match edits {
+            Edits::None => format!("{PROFILE} now holds another profile"),
+            Edits::Edited | Edits::Unknown => {
+                format!("{PROFILE} was replaced, with any edits that it had")
+            }
+        }));
+        let replay = StoredReplay {
+            capture: &take.capture,
+            profile: &take.profile,
+            source,
+            options: &snapshot.options,
+            scenes: &origins.scenes,
+            diagnostics: &told.diagnostics,
+        };
+        // This is only advice, and an inferred profile that cannot replay the capture is no better.
+        if let Ok(Some(frames)) = replay.improved_by_inference() {
+            let command = self.store.bless_command(&["--profile", "auto"], &entry.name);
+            told.remarks.push(format!(
+                "inference now finds more than the stored profile, and would draw another scene in {}; `{command}` takes it",
+                frames.brief()
+            ));
+        }
         told.changed = old.map(|old| {
             let differs = |&frame: &usize| old.hashes.get(frame) != snapshot.hashes.get(frame);
             (0..old.hashes.len().max(snapshot.hashes.len()))
@@ -118,37 +150,6 @@ impl Bless<'_> {
                 format!("cannot read the settings in {} (--force starts afresh)", path.display())
             }),
         }
-    }
-
-    /// A stored profile stays in force, unless it was worked out from a capture that has changed.
-    fn profile(
-        &self,
-        capture: &Capture,
-        home: &Path,
-        options: &mut Options,
-        is_same_capture: bool,
-        told: &mut Blessed,
-    ) -> Result<Profile> {
-        match self.choices.profile {
-            Some(choice) if choice != Path::new("auto") => {
-                options.chosen_profile = true;
-                return Profile::load(choice);
-            }
-            None if options.chosen_profile || is_same_capture && home.join(PROFILE).exists() => {
-                match layout::stored_profile(home) {
-                    Err(_) if self.choices.force => {}
-                    stored => {
-                        return stored
-                            .context("the stored profile is spoiled (--profile replaces it)");
-                    }
-                }
-            }
-            _ => {}
-        }
-        options.chosen_profile = false;
-        let choice = infer::choose_profile(capture)?;
-        told.remarks.extend(choice.remark);
-        Ok(choice.profile)
     }
 
     fn hash_frames(
@@ -209,7 +210,7 @@ impl Bless<'_> {
         );
         ensure!(
             shows_anything.into_inner(),
-            "no frame draws anything; `vpxm info` may tell why, and --force accepts it"
+            "no frame draws anything that differs from the background; `vpxm info` may tell why, and --force accepts it"
         );
         Ok((hashes, scenes))
     }
@@ -223,17 +224,25 @@ impl Bless<'_> {
         staging: &Staging<'_>,
     ) -> Result<()> {
         let holds = |key: u64| {
-            let stored = Picture::read(&home.join(layout::picture(key)));
+            let stored = Picture::read(&home.join(frame_file(key)));
             stored.is_ok_and(|it| it.as_plain().is_some_and(|it| it.hash() == hashes[key as usize]))
         };
         let stale = keys.par_iter().filter(|&&key| !holds(key)).map(|&key| FrameNumber(key));
         let stale: Vec<_> = self.engine.install(|| stale.collect());
+        let (present, ours) = (frame_files(home)?, BTreeSet::from_iter(layout::store_files(home)?));
+        let mut replaced = stale.iter().filter_map(|key| present.get(&key.0));
+        if let Some(path) = replaced.find(|&path| !self.choices.force && !ours.contains(path)) {
+            bail!(
+                "a new key frame would replace {}, which `bless` did not write; move it, or add --force",
+                path.display()
+            );
+        }
         let frames = take.player()?.select(stale.iter().copied().collect());
         let work = |worker: &mut Worker, frame: Frame| {
             let is_drawn = take.painter.paint(worker, &frame)?.is_some();
             let is_same = is_drawn && worker.image.hash() == hashes[frame.number.0 as usize];
             ensure!(is_same, "the capture changed while it was being read");
-            staging.write(&layout::picture(frame.number.0), &worker.image.to_png(PngEffort::Small))
+            staging.write(&frame_file(frame.number.0), &worker.image.to_png(PngEffort::Small))
         };
         let mut done = 0;
         self.engine.map_in_order(frames, work, |()| {

@@ -1,7 +1,7 @@
 //! `frames.snap`: an insta text snapshot of the settings and of every frame's pixel hash.
 //!
-//! insta compares it as text. So that `vpxm check` and `cargo test` agree, the parser accepts only the
-//! text that we write, give or take what insta forgives: line endings and blank space at the end.
+//! The parser accepts only the text that we write, give or take line endings and blank space at the
+//! end of a line or of the file. So a damaged snapshot is an error, and never a weaker check.
 
 use std::fmt;
 use std::fs;
@@ -57,12 +57,59 @@ impl Keys {
             Self::Auto => {
                 (0..SPREAD_KEYS).map(|key| key * (count - 1) / (SPREAD_KEYS - 1)).collect()
             }
+            Self::Chosen(_) => (0..count).filter(|&frame| self.contains(frame, count)).collect(),
+        }
+    }
+
+    fn contains(&self, frame: u64, count: u64) -> bool {
+        match self {
+            _ if frame >= count => false,
+            Self::Auto => self.among(count).contains(&frame),
             Self::Chosen(set) => {
-                let is_key =
-                    |&n: &u64| set.contains(FrameNumber(n)) || set.has_last() && n + 1 == count;
-                (0..count).filter(is_key).collect()
+                set.contains(FrameNumber(frame)) || set.has_last() && frame + 1 == count
             }
         }
+    }
+}
+
+/// What a snapshot says of its extent, read so forgivingly that a spoiled one still protects its goldens.
+pub struct Outline {
+    /// `None` if they cannot be read.
+    pub options: Option<Options>,
+    pub frame_count: u64,
+}
+
+impl Outline {
+    /// The two sides of a merge conflict, ours first. Without a conflict they are alike.
+    pub fn of_each_side(text: &str) -> Vec<Self> {
+        let side = |marker: &str| {
+            let mut is_kept = true;
+            let lines = text.lines().filter(|line| match line.get(..7) {
+                Some(found @ ("<<<<<<<" | "|||||||" | "=======" | ">>>>>>>")) => {
+                    is_kept = found == marker || found == ">>>>>>>";
+                    false
+                }
+                _ => is_kept,
+            });
+            Self::of(&lines.collect::<Vec<_>>().join("\n"))
+        };
+        vec![side("<<<<<<<"), side("=======")]
+    }
+
+    fn of(text: &str) -> Self {
+        let number = |word: &str| word.parse::<u32>().ok().map(u64::from);
+        let count = |line: &str| match line.trim().split_once(' ')? {
+            ("frames", count) => number(count),
+            (frame, _) => number(frame).map(|frame| frame + 1),
+        };
+        Self {
+            options: Options::parse(text).ok(),
+            frame_count: text.lines().filter_map(count).max().unwrap_or(0),
+        }
+    }
+
+    pub fn has_picture(&self, frame: u64) -> bool {
+        self.options.as_ref().is_some_and(|options| options.keys.contains(frame, self.frame_count))
     }
 }
 
@@ -141,12 +188,12 @@ impl Snapshot {
             !text.starts_with("version https://git-lfs"),
             "it is a Git LFS pointer; run `git lfs pull`"
         );
-        let numbered = || (1..).zip(text.trim_end().lines());
+        let numbered = || (1..).zip(text.trim_end().lines().map(str::trim_end));
         if let Some((number, _)) = numbered().find(|(_, line)| line.starts_with("<<<<<<<")) {
             bail!("line {number}: a merge conflict is unresolved; `vpxm bless` settles it");
         }
         let mut lines = numbered();
-        let is_rule = |(_, line): (u32, &str)| line.trim_end() == "---";
+        let is_rule = |(_, line): (u32, &str)| line == "---";
         let has_front_matter = lines.next().is_some_and(is_rule) && lines.any(is_rule);
         ensure!(
             has_front_matter,

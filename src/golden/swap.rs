@@ -4,6 +4,7 @@
 //! its place. If the process dies between the two, readers find the old goldens where they were put
 //! ([`current_folder`]), and the next writer puts them back ([`recover`]).
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::guard::ensure_no_links;
-use super::layout::{self, is_store_file};
+use super::layout;
 use crate::files;
 
 const WORK: &str = ".vpxm-bless";
@@ -43,19 +44,23 @@ pub fn recover(golden: &Path) -> Result<()> {
             ensure_no_links(golden, &retired)?;
             settle(&retired, &home).with_context(|| cannot("write", &home))?;
         }
+        // First, as half-removed goldens would no longer tell which pictures are ours.
+        files::remove(&note)?;
     }
     fs::remove_dir_all(&work).with_context(|| cannot("remove", &work))
 }
 
 /// Puts the old goldens back if no new ones came; otherwise rescues the files that are not ours.
-fn settle(retired: &Path, home: &Path) -> io::Result<()> {
+fn settle(retired: &Path, home: &Path) -> Result<()> {
     if !home.exists() {
-        return fs::rename(retired, home);
+        return Ok(fs::rename(retired, home)?);
     }
+    let ours = BTreeSet::from_iter(layout::store_files(retired)?);
     for entry in fs::read_dir(retired)? {
-        let name = entry?.file_name();
-        if !is_store_file(&name) {
-            fs::rename(retired.join(&name), home.join(&name))?;
+        let entry = entry?;
+        let target = home.join(entry.file_name());
+        if !ours.contains(&entry.path()) && !target.exists() {
+            fs::rename(entry.path(), target)?;
         }
     }
     Ok(())
@@ -91,7 +96,7 @@ impl<'a> Staging<'a> {
 
     /// Makes the goldens the files that were written, and those of `wanted` that were not.
     /// Tells whether anything changed.
-    pub fn commit(self, wanted: &std::collections::BTreeSet<String>) -> Result<bool> {
+    pub fn commit(self, wanted: &BTreeSet<String>) -> Result<bool> {
         let (home, new) = (self.golden.join(self.name), self.folder());
         let is_stale = |path: &PathBuf| {
             !wanted.contains(path.file_name().unwrap_or_default().to_string_lossy().as_ref())

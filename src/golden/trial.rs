@@ -1,22 +1,24 @@
 //! Replays one capture against its goldens.
 //!
 //! A frame that passes costs a render and a pixel hash. The hashes of the scene and of the capture
-//! are worked out only for a failure.
+//! are worked out only for a failure, or for a shard.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
+use twox_hash::XxHash3_64;
 
 use super::check::Check;
-use super::layout;
 use super::origins::Origins;
 use super::painter::Painter;
 use super::snapshot::Snapshot;
+use super::stored_profile;
 use crate::capture::Capture;
-use crate::compare::{Cause, Evidence, Exhibit, Runs, Shortlist, Tolerance, Verdict};
+use crate::compare::{Cause, Evidence, Exhibit, Runs, Shortlist, Tolerance, Verdict, frame_file};
 use crate::image::PixelHash;
-use crate::protocol::{Oddity, Profile};
+use crate::protocol::{Diagnostics, Oddity, Profile};
 use crate::replay::{Player, Worker};
 use crate::scene::{Frame, SceneHash};
 
@@ -57,7 +59,7 @@ impl<'a> Trial<'a> {
             check,
             capture: Capture::open(path)?,
             folder,
-            profile: check.profile.map_or_else(|| layout::stored_profile(folder), Profile::load)?,
+            profile: check.profile.map_or_else(|| stored_profile::read(folder), Profile::load)?,
             painter: Painter::new(snapshot.options.settings, check.renderer, path)?,
             keys: snapshot.options.keys.among(snapshot.frame_count()),
             snapshot,
@@ -66,7 +68,12 @@ impl<'a> Trial<'a> {
     }
 
     /// Fills in `verdict`, and returns the hashes that it saw. `dealt` frames came before, in others.
-    pub fn run(self, dealt: u64, verdict: &mut Verdict) -> Result<Snapshot> {
+    pub fn run(
+        self,
+        dealt: u64,
+        verdict: &mut Verdict,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Snapshot> {
         let (name, blessed) = (verdict.name.clone(), self.snapshot.frame_count());
         let player = Player::with_profile(&self.capture, self.profile.clone())?;
         let mut player = player.keep_going(self.snapshot.options.keep_going);
@@ -94,6 +101,10 @@ impl<'a> Trial<'a> {
         });
         let count = player.frame_count();
         verdict.frames = blessed.max(count);
+        diagnostics.clone_from(player.diagnostics());
+        if self.check.shard.count() > 1 {
+            verdict.inputs = self.inputs();
+        }
         let explained = self.explain(shortlist.finish(self.check.baseline.is_some()), verdict);
         replayed.and(explained)?;
         ensure!(count > 0, "the capture has no frames");
@@ -111,6 +122,22 @@ impl<'a> Trial<'a> {
         Ok(Snapshot { hashes, ..self.snapshot })
     }
 
+    /// Whatever decides the pixels, for `merge` to compare between shards.
+    fn inputs(&self) -> BTreeMap<String, String> {
+        // A capture that cannot be read to its end has failed its replay.
+        let capture = self.capture.content_hash().map(|hash| format!("{hash:032x}"));
+        let profile = XxHash3_64::oneshot(self.profile.to_toml().as_bytes());
+        let renderer = match self.check.renderer {
+            Some(_) => "own",
+            None => concat!("vpxm ", env!("CARGO_PKG_VERSION")),
+        };
+        BTreeMap::from([
+            ("capture".into(), capture.unwrap_or_default()),
+            ("profile".into(), format!("{profile:016x}")),
+            ("renderer".into(), renderer.into()),
+        ])
+    }
+
     fn judge(&self, worker: &mut Worker, frame: &Frame) -> Result<Judged> {
         let Some(list) = self.painter.paint(worker, frame)? else { return Ok(Judged::default()) };
         let (number, hash) = (frame.number.0, worker.image.hash());
@@ -123,7 +150,7 @@ impl<'a> Trial<'a> {
             Some(Ok(stored)) => {
                 let stored_hash = stored.picture.as_plain().map(|image| image.hash());
                 if stored_hash != Some(blessed) {
-                    let path = self.folder.join(layout::picture(number));
+                    let path = self.folder.join(frame_file(number));
                     judged.spoiled = Some(format!("{} does not match its hash", path.display()));
                 }
                 judged.matches_picture = stored_hash == Some(hash);
@@ -141,7 +168,7 @@ impl<'a> Trial<'a> {
     /// `None` unless it is a key frame.
     pub fn stored_picture(&self, frame: u64) -> Option<Result<Exhibit>> {
         self.keys.binary_search(&frame).ok()?;
-        Some(Exhibit::read(&self.folder.join(layout::picture(frame))))
+        Some(Exhibit::read(&self.folder.join(frame_file(frame))))
     }
 
     /// Enters a frame in the verdict, and returns why it fails, if it does.

@@ -1,11 +1,10 @@
 //! The folder that a report is written to. Only files that a report made are replaced or removed.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use twox_hash::XxHash3_64;
 
 use super::{MARK, Report, junit, markdown, page};
@@ -24,14 +23,15 @@ pub struct ReportFolder {
 }
 
 impl ReportFolder {
-    /// Makes the folder and keeps other runs out of it.
+    /// Makes the folder, keeps other runs out of it, and withdraws its earlier verdict.
     pub fn open(path: &Path, waiting: &dyn Fn(&Path)) -> Result<Self> {
         let lock = FolderLock::acquire(path, Access::Write, waiting)?;
+        remove_documents(path)?;
         ensure_no_links(path, &path.join(IMAGES))?;
         for document in DOCUMENTS.map(|name| path.join(name)) {
             ensure_no_links(path, &document)?;
             ensure!(
-                !document.exists() || is_ours(&document),
+                !document.exists(),
                 "will not replace {}, which is not from a vpxm report; choose another --out",
                 document.display()
             );
@@ -39,8 +39,19 @@ impl ReportFolder {
         Ok(Self { path: path.into(), _lock: lock })
     }
 
+    /// Removes the verdict of an earlier run, if there is one. A run does this before anything that
+    /// can fail, so that one which stops early cannot be taken to have passed.
+    pub fn withdraw(path: &Path, waiting: &dyn Fn(&Path)) -> Result<()> {
+        if !Self::holds_report(path) {
+            return Ok(());
+        }
+        let _lock = FolderLock::acquire(path, Access::Write, waiting)?;
+        remove_documents(path)
+    }
+
+    /// Whether the folder has any file of a report, whole or withdrawn.
     pub fn holds_report(path: &Path) -> bool {
-        is_ours(&path.join(JSON))
+        DOCUMENTS.iter().any(|name| is_ours(&path.join(name))) || pictures(path).next().is_some()
     }
 
     /// Whether a report in `folder` would replace or remove `file`.
@@ -89,24 +100,26 @@ impl ReportFolder {
                 wanted.extend(finding.pictures.values().cloned());
             }
         }
-        for entry in fs::read_dir(self.path.join(IMAGES)).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if is_picture_file(&name) && !wanted.contains(&format!("{IMAGES}/{name}")) {
-                let path = entry.path();
-                fs::remove_file(&path)
-                    .with_context(|| format!("cannot remove {}", path.display()))?;
-            }
-        }
-        Ok(())
+        let mut stale = pictures(&self.path).filter(|picture| !wanted.contains(picture));
+        stale.try_for_each(|picture| files::remove(&self.path.join(picture)))
     }
 }
 
+/// `report.json` is written last and removed first, as `merge` trusts it.
+fn remove_documents(folder: &Path) -> Result<()> {
+    let documents = DOCUMENTS.iter().rev().map(|name| folder.join(name));
+    documents.filter(|it| !it.is_symlink() && is_ours(it)).try_for_each(|it| files::remove(&it))
+}
+
 fn is_ours(document: &Path) -> bool {
-    let mut start = Vec::new();
-    let read = |start| File::open(document).and_then(|file| file.take(100).read_to_end(start));
-    document.is_file()
-        && read(&mut start).is_ok()
-        && memchr::memmem::find(&start, MARK.as_bytes()).is_some()
+    memchr::memmem::find(&files::first_bytes(document, 100), MARK.as_bytes()).is_some()
+}
+
+/// The paths within `folder` of the pictures that reports have left there.
+fn pictures(folder: &Path) -> impl Iterator<Item = String> {
+    let entries = fs::read_dir(folder.join(IMAGES)).into_iter().flatten().flatten();
+    let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+    names.filter(|name| is_picture_file(name)).map(|name| format!("{IMAGES}/{name}"))
 }
 
 /// Starts the names of a finding's files. It is safe in a URL, on any file system and in a CI

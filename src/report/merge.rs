@@ -17,6 +17,11 @@ impl<'a> Shards<'a> {
     pub fn read(folders: &'a [PathBuf]) -> Result<Self> {
         let read = |folder: &'a PathBuf| {
             let path = folder.join(JSON);
+            ensure!(
+                path.exists(),
+                "there is no {}: that shard did not run, or stopped before its verdict",
+                path.display()
+            );
             Ok((folder, read(&path).with_context(|| format!("cannot read {}", path.display()))?))
         };
         let mut shards = folders.iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -42,6 +47,7 @@ impl<'a> Shards<'a> {
                 part
             });
             let mut verdict = parts.reduce(Verdict::joined).expect("there is a shard");
+            verdict.inputs.clear();
             for (folder, mut finding) in shortlist.finish(false).into_values() {
                 // The paths are worked out again: a report from elsewhere may not choose what we read.
                 for view in std::mem::take(&mut finding.pictures).into_keys() {
@@ -83,6 +89,15 @@ fn ensure_one_run(shards: &[(&PathBuf, Report)]) -> Result<()> {
                 "{both} had different goldens for {name}"
             );
             ensure!(one.skipped == other.skipped, "only one of {both} had the capture {name}");
+            // A shard that could not read an input has an error to tell, which says more.
+            let mut inputs = one.inputs.keys().chain(other.inputs.keys());
+            if one.error.is_none()
+                && other.error.is_none()
+                && let Some(input) =
+                    inputs.find(|&key| one.inputs.get(key) != other.inputs.get(key))
+            {
+                bail!("{both} did not have the same {input} for {name}; run the shards again");
+            }
         }
     }
     let present = |index: &u32| shards.iter().any(|(_, report)| report.shard.index() == *index);

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::ShotOptions;
 use super::input::Moment;
-use crate::cli::destination::Destination;
+use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, parse_frame};
 use crate::cli::terminal;
 use crate::inspect::{Mode, to_glb};
@@ -21,6 +21,8 @@ pub struct Args {
     /// The .glb file to write, or - for stdout
     #[arg(short, long, value_name = "FILE", default_value = "capture.glb")]
     output: PathBuf,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// The frame, counted from 0; -1 is the last [default: 0]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_frame)]
     frame: Option<FrameSet>,
@@ -31,8 +33,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let output = Destination::new(&args.output, &args.decode.inputs([&*args.capture]))?
-        .holding("binary glTF", "glb")?;
+    let inputs = args.decode.inputs([&*args.capture]);
+    let output = args.overwrite.destination(&args.output, Format::Glb, &inputs)?;
     let moment = Moment::find(&args.capture, &args.decode, args.frame, &args.shot)?;
     let shot = args.shot.shot(Mode::Shaded);
     let frame = shot.aim(&moment.frame);

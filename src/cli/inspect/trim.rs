@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::input::open_rereadable;
-use crate::cli::destination::Destination;
+use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
 use crate::inspect::Trim;
@@ -24,6 +24,8 @@ pub struct Args {
     /// The capture to write, or - for stdout. A .gz or .zst is packed
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    #[command(flatten)]
+    overwrite: Overwrite,
     #[command(flatten)]
     frames: FrameOptions,
     /// Leave out the records of actions that the profile does not list
@@ -44,7 +46,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let output = Destination::new(&args.output, &args.decode.inputs([&*args.capture]))?;
+    let inputs = args.decode.inputs([&*args.capture]);
+    let output = args.overwrite.destination(&args.output, Format::Capture, &inputs)?;
     ensure!(
         !(output.is_stdout() && args.json),
         "the capture and the JSON cannot both go to stdout"

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::image::{Image, PngEffort};
 
@@ -82,16 +82,32 @@ fn ycbcr_planes(image: &Image) -> Vec<u8> {
 
 /// The header needs the frame count, so the packed frames wait in a temporary file.
 fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut Sink<'_>)) -> Result<()> {
-    let (mut waiting, mut lengths, mut first) = (tempfile::tempfile()?, Vec::new(), None);
+    let place = || format!("cannot write a temporary file in {}", std::env::temp_dir().display());
+    let mut waiting = tempfile::tempfile().with_context(place)?;
+    let (mut lengths, mut first) = (Vec::new(), None);
     produce(&mut |Still { size, bytes }| {
-        ensure_same_size(*first.get_or_insert(size), size)?;
-        waiting.write_all(&bytes)?;
+        ensure_same_size(first.unwrap_or(size), size)?;
+        waiting.write_all(&bytes).with_context(place)?;
+        first = Some(size);
         lengths.push(bytes.len() as u64);
         Ok(())
     });
-    let Some((width, height)) = first else { return Ok(()) };
+    let Some(size) = first else { return Ok(()) };
     waiting.rewind()?;
-    let mut waiting = BufReader::new(waiting);
+    assemble_apng(out, size, &lengths, BufReader::new(waiting)).map_err(|error| match error {
+        // As itself, so that it gets the file's name, and a closed pipe is recognised.
+        png::EncodingError::IoError(error) => error.into(),
+        error => error.into(),
+    })
+}
+
+/// `waiting` holds one zlib stream for each of `lengths`.
+fn assemble_apng(
+    out: &mut impl Write,
+    (width, height): (u32, u32),
+    lengths: &[u64],
+    mut waiting: impl Read,
+) -> Result<(), png::EncodingError> {
     let mut encoder = png::Encoder::new(out, width, height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_animated(lengths.len() as u32, 0)?;
@@ -103,7 +119,7 @@ fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut Sink<'_>)) -> Resu
         delay_den: FRAMES_PER_SECOND,
         ..Default::default()
     };
-    for (index, length) in lengths.into_iter().enumerate() {
+    for (index, &length) in lengths.iter().enumerate() {
         // The writer's own frame calls would pack the pixels again, on this one thread.
         let mut chunk = Vec::new();
         control.sequence_number = (2 * index as u32).saturating_sub(1);
@@ -114,7 +130,7 @@ fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut Sink<'_>)) -> Resu
         io::copy(&mut waiting.by_ref().take(length), &mut data)?;
         writer.write_chunk(if index == 0 { png::chunk::IDAT } else { png::chunk::fdAT }, &data)?;
     }
-    Ok(writer.finish()?)
+    writer.finish()
 }
 
 /// The contents of a PNG's IDAT chunks.

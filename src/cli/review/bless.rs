@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::StoreOptions;
-use super::output::{self, Meter};
+use super::output::{self, DiagnosticLog, Meter};
 use crate::cli::options::{EngineOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
 use crate::compare::Status;
@@ -37,7 +37,7 @@ pub struct Args {
     /// Remove goldens that have no capture
     #[arg(long)]
     prune: bool,
-    /// Accept a capture that draws nothing, or a cut one that shortens its goldens
+    /// Accept what is otherwise refused: a blank capture, fewer frames than before, or a doubtful --prune
     #[arg(long)]
     force: bool,
     /// Print JSON Lines
@@ -83,8 +83,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         waiting: &output::waiting,
     };
     let (mut outcome, mut printed) = (Outcome::Done, Ok(()));
+    let mut log = DiagnosticLog::default();
     bless.run(&args.store.names, |entry, fate, told| {
         meter.clear();
+        log.show(entry, &told.diagnostics);
         if fate.is_err() {
             outcome = Outcome::Failed;
         }
@@ -92,12 +94,12 @@ pub fn run(args: Args) -> Result<Outcome> {
             printed = Err(error);
         }
     })?;
+    log.finish();
     printed.map(|()| outcome)
 }
 
 fn tell(entry: &Entry, fate: Result<Fate>, told: &Blessed, as_json: bool) -> Result<()> {
     let name = &entry.name;
-    entry.capture.iter().for_each(|path| terminal::diagnostics(path, &told.diagnostics));
     told.remarks.iter().for_each(|remark| terminal::note(format_args!("{name}: {remark}")));
     let (status, label, text) = match &fate {
         Ok(Fate::Blessed) if told.wrote_anything => (Status::Passed, "blessed", summary(told)),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::StoreOptions;
-use super::output::{self, Meter, Reporter};
+use super::output::{self, DiagnosticLog, Meter, Reporter};
 use crate::cli::options::EngineOptions;
 use crate::cli::{Outcome, terminal};
 use crate::compare::Status;
@@ -45,24 +45,16 @@ pub struct Args {
     /// Try this profile in place of the stored ones
     #[arg(long, value_name = "NAME|FILE", help_heading = "Decoding")]
     profile: Option<PathBuf>,
+    /// Skip damaged records and oversized uploads, to see what else changed
+    #[arg(long, help_heading = "Decoding")]
+    keep_going: bool,
     #[command(flatten)]
     engine: EngineOptions,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let (store, engine, meter) = (args.store.store(), args.engine.engine()?, Meter::default());
-    let check = Check {
-        shard: args.shard.unwrap_or(Shard::WHOLE),
-        profile: args.profile.as_deref(),
-        renderer: args.store.renderer.as_ref(),
-        baseline: args.baseline.as_deref(),
-        max_findings: args.pictures,
-        progress: &|name, frames, share| meter.show(name, frames, share),
-        waiting: &output::waiting,
-        ..Check::new(&store, &engine)
-    };
-    let open = |out: &Path| {
-        let golden = &args.store.golden;
+    let (out, golden) = (args.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT)), &args.store.golden);
+    let open = || {
         ensure!(
             !lies_within(out, golden),
             "will not write a report to {}: only `bless` writes in {}",
@@ -71,24 +63,42 @@ pub fn run(args: Args) -> Result<Outcome> {
         );
         ReportFolder::open(out, &output::waiting)
     };
-    let report = Report::new(Job::Check, check.shard, args.pictures);
-    let folder = args.out.as_deref().map(open).transpose()?;
-    let mut reporter = Reporter { report, folder, json: args.json };
+    let try_open =
+        || open().map_err(|error| terminal::warning(format_args!("no report: {error:#}"))).ok();
+    // Opening withdraws the earlier verdict, so it comes before all else that can fail. The default
+    // folder is made only for a failure, but then kept up to date, so that it shows none that is gone.
+    let mut awaits_failure = args.out.is_none() && !ReportFolder::holds_report(out);
+    let folder = match args.out {
+        Some(_) => Some(open()?),
+        None if awaits_failure => None,
+        None => try_open(),
+    };
 
-    let mut default_out = args.out.is_none().then_some(Path::new(DEFAULT_OUT));
-    check.run(&args.store.names, |_, checked| {
+    let (store, engine, meter) = (args.store.store(), args.engine.engine()?, Meter::default());
+    let check = Check {
+        shard: args.shard.unwrap_or(Shard::WHOLE),
+        profile: args.profile.as_deref(),
+        keep_going: args.keep_going,
+        renderer: args.store.renderer.as_ref(),
+        baseline: args.baseline.as_deref(),
+        max_findings: args.pictures,
+        progress: &|name, frames, share| meter.show(name, frames, share),
+        waiting: &output::waiting,
+        ..Check::new(&store, &engine)
+    };
+    let report = Report::new(Job::Check, check.shard, args.pictures);
+    let (mut reporter, mut log) =
+        (Reporter { report, folder, json: args.json }, DiagnosticLog::default());
+    check.run(&args.store.names, |entry, checked| {
         meter.clear();
+        log.show(entry, &checked.diagnostics);
         let mut verdict = checked.verdict;
         verdict.accept.take_if(|_| args.no_accept_hint);
-        // A pass replaces an earlier report too, so that the page never shows a failure that is gone.
-        let is_due =
-            |out: &mut &Path| verdict.status() == Status::Failed || ReportFolder::holds_report(out);
-        if let Some(out) = default_out.take_if(is_due) {
-            let opened =
-                open(out).map_err(|error| terminal::warning(format_args!("no report: {error:#}")));
-            reporter.folder = opened.ok();
+        if verdict.status() == Status::Failed && std::mem::take(&mut awaits_failure) {
+            reporter.folder = try_open();
         }
         reporter.add(verdict)
     })?;
+    log.finish();
     reporter.finish()
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::output::{self, Meter, Reporter};
-use crate::cli::destination::Destination;
+use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
 use crate::compare::{Comparison, Side, Tolerance, View, compare_sides};
@@ -29,6 +29,8 @@ pub struct Args {
     /// Write the diff picture of the worst frame to this PNG file, if any differs
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// Show pictures and blame for at most this many frames of each series
     #[arg(long, value_name = "N", default_value_t = Check::MAX_FINDINGS)]
     pictures: usize,
@@ -58,6 +60,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
+    args.out.iter().try_for_each(|out| ReportFolder::withdraw(out, &output::waiting))?;
     ensure!(
         [&args.a, &args.b] != ["-", "-"].map(PathBuf::from).each_ref(),
         "only one side can be stdin"
@@ -74,8 +77,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             input.display()
         );
     }
-    let image =
-        args.image.as_deref().map(|path| Destination::file(path, &inputs)?.holding("PNG", "png"));
+    let image = args.image.as_deref().map(|path| args.overwrite.file(path, Format::Png, &inputs));
     let image = image.transpose()?;
     let max_findings = args.pictures.max(image.is_some().into());
 

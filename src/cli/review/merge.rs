@@ -24,7 +24,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let shards = Shards::read(&args.shards)?;
     for shard in &args.shards {
         let is_out = same_file::is_same_file(shard, &args.out).unwrap_or(false);
         ensure!(
@@ -34,6 +33,8 @@ pub fn run(args: Args) -> Result<Outcome> {
             shard.display()
         );
     }
+    ReportFolder::withdraw(&args.out, &output::waiting)?;
+    let shards = Shards::read(&args.shards)?;
     let folder = Some(ReportFolder::open(&args.out, &output::waiting)?);
     let mut reporter = Reporter { report: shards.empty_report(), folder, json: args.json };
     shards.join(|verdict| reporter.add(verdict))?;

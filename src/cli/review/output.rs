@@ -1,5 +1,7 @@
 //! What the judging commands print.
 
+use std::collections::HashSet;
+use std::mem::{self, Discriminant};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -9,8 +11,10 @@ use indicatif::ProgressBar;
 
 use crate::cli::{Outcome, terminal};
 use crate::compare::{Status, Verdict};
+use crate::golden::Entry;
+use crate::protocol::{Diagnostics, Oddity};
 use crate::report::{Report, ReportFolder};
-use crate::text::printable;
+use crate::text::{counted, printable, shortened};
 
 /// Prints verdicts as they come, and gathers them into a report.
 pub struct Reporter {
@@ -55,6 +59,40 @@ impl Reporter {
             Status::Failed => Outcome::Different,
             Status::Error | Status::Skipped => Outcome::Failed,
         })
+    }
+}
+
+/// Shows the diagnostics of many captures. Captures of one game tend to have the same ones, so after
+/// the first few it shows only a capture that has a new kind, and names the others at the end.
+#[derive(Default)]
+pub struct DiagnosticLog {
+    shown: usize,
+    kinds: HashSet<Discriminant<Oddity>>,
+    held_back: Vec<String>,
+}
+
+impl DiagnosticLog {
+    pub fn show(&mut self, entry: &Entry, diagnostics: &Diagnostics) {
+        const ALWAYS_SHOWN: usize = 3;
+        let (list, known) = (diagnostics.list(), self.kinds.len());
+        let Some(path) = entry.capture.as_ref().filter(|_| !list.is_empty()) else { return };
+        self.kinds.extend(list.iter().map(|diagnostic| mem::discriminant(&diagnostic.oddity)));
+        if self.shown < ALWAYS_SHOWN || self.kinds.len() > known {
+            self.shown += 1;
+            terminal::diagnostics(path, diagnostics);
+        } else {
+            self.held_back.push(entry.name.clone());
+        }
+    }
+
+    pub fn finish(self) {
+        if !self.held_back.is_empty() {
+            terminal::warning(format_args!(
+                "{} had diagnostics of the same kinds, which `vpxm check NAME` shows: {}",
+                counted(self.held_back.len(), "more capture"),
+                shortened(&self.held_back.join(", "), 300)
+            ));
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Checks this repository's own captures against `golden/`, through insta.
 
+use std::fs;
 use std::panic::catch_unwind;
 use std::path::Path;
 
@@ -9,16 +10,9 @@ use vpxm::golden::{Check, GoldenStore};
 
 #[test]
 fn every_capture_draws_its_goldens() {
-    // `.config/insta.yaml` turns updating off, but these would override it.
-    for name in ["INSTA_UPDATE", "INSTA_FORCE_UPDATE", "INSTA_FORCE_UPDATE_SNAPSHOTS"] {
-        let value = std::env::var(name).unwrap_or_default();
-        assert!(
-            ["", "0", "no"].contains(&&*value),
-            "unset {name}: only `vpxm bless` writes goldens"
-        );
-    }
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let store = GoldenStore::new(root.join("captures"), root.join("golden"));
+    store.mark_snapshots_referenced().unwrap();
     let mut failures = Vec::new();
     let checked = Check::new(&store, &Engine::new().unwrap()).run(&[], |entry, checked| {
         if let Some((folder, drawn)) = entry.goldens.as_ref().zip(checked.drawn)
@@ -37,8 +31,13 @@ fn every_capture_draws_its_goldens() {
     assert!(failures.is_empty(), "{}\n`vpxm check` writes a report.", failures.join("\n"));
 }
 
+/// insta gets a copy. `cargo insta` turns updating on, and would accept hashes without their pictures.
 fn assert_frames(folder: &Path, drawn: &str) {
-    insta::with_settings!({ snapshot_path => folder, prepend_module_to_snapshot => false }, {
+    let (copy, stored) =
+        (tempfile::tempdir().unwrap(), vpxm::text::read(&folder.join("frames.snap")).unwrap());
+    let lines: Vec<_> = stored.lines().map(str::trim_end).collect();
+    fs::write(copy.path().join("frames.snap"), lines.join("\n")).unwrap();
+    insta::with_settings!({ snapshot_path => copy.path(), prepend_module_to_snapshot => false }, {
         insta::assert_snapshot!("frames", drawn);
     });
 }

@@ -8,10 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Args;
+use super::folder::FrameFolder;
 use crate::capture::Capture;
-use crate::cli::destination::Destination;
-use crate::cli::replay::movie::Format;
+use crate::cli::destination::{Destination, Format};
+use crate::cli::replay::movie;
 use crate::cli::terminal;
+use crate::compare::Runs;
 use crate::files;
 use crate::image::{Image, PngEffort};
 use crate::inspect::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
@@ -108,30 +110,44 @@ impl<'a> Job<'a> {
             "capture.png"
         }));
         let inputs = self.args.decode.inputs([&*self.args.capture]);
-        let output = Destination::new(path, &inputs)?;
+        let output = |format| self.args.overwrite.destination(path, format, &inputs);
         let has_extension = |wanted| files::has_extension(path, wanted);
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(path::is_separator);
         let shown = path.display();
         if let Some(count) = self.args.sheet {
             ensure!(!is_folder, "a contact sheet is one picture: name a .png, not {shown}");
-            self.write_sheet(frames, count.into(), output.holding("PNG", "png")?)
-        } else if output.is_stdout() || has_extension("y4m") || has_extension("apng") {
-            let format = if has_extension("apng") { Format::Apng } else { Format::Y4m };
-            output.write_with(|out| self.write_movie(frames, format, out))?
+            self.write_sheet(frames, count.into(), output(Format::Png)?)
+        } else if has_extension("apng") {
+            output(Format::Apng)?
+                .write_with(|out| self.write_movie(frames, movie::Format::Apng, out))?
+        } else if has_extension("y4m") || path == Path::new("-") {
+            output(Format::Y4m)?
+                .write_with(|out| self.write_movie(frames, movie::Format::Y4m, out))?
         } else if is_many && has_extension("png") {
             bail!("{shown} can hold one frame: use --frame, or name a folder, an .apng or a .y4m")
         } else if !is_folder && VIDEO_EXTENSIONS.into_iter().any(has_extension) {
             bail!("{shown}: name an .apng or a .y4m, or pipe `-o -` to an encoder such as ffmpeg")
         } else if is_many || is_folder {
-            self.write_pngs(frames, |number, png| {
-                let path = path.join(format!("{number:06}.png"));
-                files::ensure_not_input(&path, &inputs)?;
-                files::write(&path, png)
-            })
+            files::ensure_not_input(path, &inputs)?;
+            self.write_folder(
+                frames,
+                &FrameFolder { path, overwrite: self.args.overwrite, inputs: &inputs },
+            )
         } else {
-            let output = output.holding("PNG", "png")?;
-            self.write_pngs(frames, |_, png| output.write(png))
+            let output = output(Format::Png)?;
+            self.write_pngs(frames, |_, png| output.write(png)).map(drop)
         }
+    }
+
+    fn write_folder(&self, frames: Frames<'_>, folder: &FrameFolder<'_>) -> Result<()> {
+        let store = |number, png: &[u8]| folder.write(number, png);
+        let mut frames = frames.peekable();
+        // A run that has no first frame leaves the folder as it is.
+        let (Some(chosen), Some(Ok(_))) = (&self.args.frames.frames, frames.peek()) else {
+            return self.write_pngs(Box::new(frames), store).map(drop);
+        };
+        let held = folder.clear(chosen)?;
+        folder.finish(chosen, &held, &self.write_pngs(Box::new(frames), store)?)
     }
 
     /// The frames before an error still make a sheet.
@@ -155,26 +171,28 @@ impl<'a> Job<'a> {
         replayed
     }
 
+    /// Returns the frames that it wrote.
     fn write_pngs(
         &self,
         frames: Frames<'_>,
         store: impl Fn(FrameNumber, &[u8]) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let mut count = 0;
-        let write = |number, image: &Image| store(number, &image.to_png(PngEffort::Fast));
-        self.replay(frames, write, |()| {
-            count += 1;
+    ) -> Result<Runs> {
+        let mut written = Runs::default();
+        let write =
+            |number, image: &Image| store(number, &image.to_png(PngEffort::Fast)).map(|()| number);
+        self.replay(frames, write, |number| {
+            written.add(number.0);
             Ok(())
         })?;
-        ensure!(count > 0, no_frames(&self.args.capture));
-        Ok(())
+        ensure!(!written.is_empty(), no_frames(&self.args.capture));
+        Ok(written)
     }
 
     /// The outer error means that there is no movie; the inner one, that it ends early.
     fn write_movie(
         &self,
         frames: Frames<'_>,
-        format: Format,
+        format: movie::Format,
         out: impl Write + Send,
     ) -> Result<Result<()>> {
         let (mut count, mut replayed) = (0, Ok(()));

@@ -1,5 +1,6 @@
 //! `vpxm render`.
 
+mod folder;
 mod job;
 
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use anyhow::Result;
 
 use self::job::Job;
 use crate::capture::Capture;
+use crate::cli::destination::Overwrite;
 use crate::cli::inspect::ShotOptions;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
@@ -30,6 +32,8 @@ pub struct Args {
     /// A PNG file; with --frames a folder, an .apng or .y4m file, or - for Y4M on stdout [default: capture.png, or frames]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    overwrite: Overwrite,
     /// Which scene to draw with each frame's camera [default: commit; final for --eye with no frame named]
     #[arg(long)]
     state: Option<State>,
