@@ -3,6 +3,7 @@
 //! A capture is known by its content. A plain file is mapped and its records are slices of the map;
 //! gzip, zstd and pipes stream through a buffer that holds little more than the record at hand.
 
+mod compression;
 mod damage;
 mod framing;
 mod mapping;
@@ -15,11 +16,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
+pub(crate) use compression::unpack;
 pub use damage::Damage;
 pub use framing::{Action, ByteOffset, Payload, Record, write_record};
 use mapping::Mapping;
 pub use reader::Reader;
-pub(crate) use source::unpack;
 use source::{Held, Source, Stream};
 
 /// The bytes of a capture: a file, plain or packed with gzip or zstd; a pipe; or memory.
@@ -71,8 +72,8 @@ impl Capture {
         reader: impl Read + Send + 'static,
     ) -> Result<Self> {
         let path = name.into();
-        let stream = source::unpack(Box::new(reader))
-            .with_context(|| format!("cannot read {}", path.display()))?;
+        let stream =
+            unpack(Box::new(reader)).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self { path, origin: Origin::Pipe(Mutex::new(Some(stream))) })
     }
 

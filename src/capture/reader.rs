@@ -42,6 +42,26 @@ impl Reader {
         }
     }
 
+    /// Whether a record that `is_wanted` lies in the next `reach` bytes, with no damage before it.
+    /// The reader does not move.
+    pub fn comes_within(&mut self, reach: usize, is_wanted: impl Fn(Record<'_>) -> bool) -> bool {
+        let (position, mut start) = (self.source.position(), 0);
+        loop {
+            let header = self.source.peek(start + HEADER_BYTES).get(start..);
+            let length = header.and_then(claimed_length).filter(|&length| length <= RECORD_BYTES);
+            let end = length.map(|length| start + HEADER_BYTES + length as usize);
+            let within = end.filter(|&end| end <= reach);
+            let Some(record) = within.and_then(|end| self.source.peek(end).get(start..end)) else {
+                return false;
+            };
+            let offset = ByteOffset(position + start as u64);
+            if record.len() >= HEADER_BYTES + 4 && is_wanted(framing::split(offset, record)) {
+                return true;
+            }
+            start += record.len();
+        }
+    }
+
     /// Where the next record starts.
     pub fn position(&self) -> ByteOffset {
         ByteOffset(self.source.position())
@@ -77,7 +97,7 @@ impl Reader {
                     let length = claimed_length(self.source.peek(HEADER_BYTES))
                         .unwrap_or(0)
                         .min(RECORD_BYTES);
-                    if is_sound(self.source.peek(HEADER_BYTES + length as usize + MAGIC.len())) {
+                    if is_sound(self.source.peek(2 * HEADER_BYTES + length as usize)) {
                         return;
                     }
                     self.source.take(1);
@@ -143,12 +163,15 @@ impl Reader {
                 let count = rest.len();
                 self.source.take(count);
             }
+            // Too little for any record: a line end or a Ctrl-Z that a tool has appended, say.
+            None if ahead.len() < HEADER_BYTES => {
+                let count = ahead.len();
+                self.source.take(count);
+            }
             None => {
                 let magic_bytes =
                     ahead.iter().zip(MAGIC).take_while(|(found, wanted)| found == wanted).count();
-                let header_bytes =
-                    if magic_bytes == MAGIC.len() { ahead.len() } else { magic_bytes };
-                self.source.take(header_bytes);
+                self.source.take(magic_bytes);
                 if !self.skip_zeros_to_end() {
                     return Err(Damage::BadMagic { offset, found });
                 }
@@ -171,11 +194,13 @@ impl Reader {
     }
 }
 
-/// Whether `bytes` start with a whole record, after which comes another, the end, or zeros.
+/// Whether `bytes` start with a whole record, after which comes another, zeros, or the end
+/// within less than a header.
 fn is_sound(bytes: &[u8]) -> bool {
     let length = claimed_length(bytes).filter(|length| (4..=RECORD_BYTES).contains(length));
     let after = length.and_then(|length| bytes.get(HEADER_BYTES + length as usize..));
     after.is_some_and(|after| {
-        after.iter().zip(MAGIC).all(|(&found, &wanted)| found == wanted || found == 0)
+        after.len() < HEADER_BYTES
+            || after.iter().zip(MAGIC).all(|(&found, &wanted)| found == wanted || found == 0)
     })
 }

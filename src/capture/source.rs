@@ -1,10 +1,11 @@
 //! A window on the unpacked bytes, whether they are all at hand or arrive as a stream.
 
-use std::io::{self, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 
 use twox_hash::XxHash3_128;
 
+use super::compression::{Compression, unpack};
 use super::mapping::Mapping;
 use crate::prefetch::prefetch;
 
@@ -66,7 +67,7 @@ impl Source {
             Held::Mapped(mapping) => Some(mapping.clone()),
             Held::Memory(_) => None,
         };
-        let source = match Packing::of(held.as_ref()) {
+        let source = match Compression::of(held.as_ref()) {
             Some(_) => Self::stream(unpack(Box::new(Cursor::new(held)))?),
             None => Self::held(held),
         };
@@ -163,36 +164,6 @@ impl Buffered {
             Err(error) => self.ended = Some(Err(error)),
         }
     }
-}
-
-enum Packing {
-    Gzip,
-    Zstd,
-}
-
-impl Packing {
-    fn of(start: &[u8]) -> Option<Self> {
-        match start {
-            [0x1f, 0x8b, ..] => Some(Self::Gzip),
-            // The second form is a skippable frame, with which pzstd begins.
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            _ => None,
-        }
-    }
-}
-
-pub(crate) fn unpack(mut stream: Stream) -> io::Result<Stream> {
-    let mut start = Vec::new();
-    stream.by_ref().take(4).read_to_end(&mut start)?;
-    let packing = Packing::of(&start);
-    let whole = Cursor::new(start).chain(stream);
-    Ok(match packing {
-        Some(Packing::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(
-            BufReader::with_capacity(CHUNK_BYTES, whole),
-        )),
-        Some(Packing::Zstd) => Box::new(zstd::Decoder::new(whole)?),
-        None => Box::new(whole),
-    })
 }
 
 /// Repeats the error that cut a preview short.

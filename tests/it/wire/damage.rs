@@ -240,3 +240,36 @@ fn random_damage_gives_frames_or_an_error_and_spares_what_came_before() {
         }
     }
 }
+
+#[test]
+fn less_than_a_header_of_stray_bytes_at_the_end_is_a_cut() {
+    let builder = moving(3);
+    let (bytes, stray) = (builder.bytes(), b"\r\n\x1aJUNK!");
+    let end = Some(ByteOffset(bytes.len() as u64));
+    for count in 1..8 {
+        assert_eq!(play_bytes(&[bytes, &stray[..count]].concat(), false), (3, None, end));
+    }
+    assert!(play_bytes(&[bytes, stray].concat(), false).1.is_some());
+
+    let commit = &bytes[bytes.len() - 16..];
+    let damaged = [bytes, stray, commit, &stray[..3]].concat();
+    assert_eq!(play_bytes(&damaged, true).0, 4);
+}
+
+#[test]
+fn a_padded_gzip_file_and_a_long_zstd_window_are_read() {
+    let builder = moving(3);
+    let (head, tail) = builder.bytes().split_at(101);
+    for zeros in [1, 9, 10, 300_000] {
+        let padded = [gzip(head), vec![0; zeros], gzip(tail), vec![0; zeros]].concat();
+        assert_eq!(play_bytes(&padded, false), (3, None, None), "{zeros}");
+    }
+    let junk = [&gzip(builder.bytes())[..], &[0; 20], b"not another member"].concat();
+    assert!(play_bytes(&junk, false).1.is_some());
+
+    // The magic, no flags, a window of 2 GiB, and one last block that is stored as it is.
+    let block = ((builder.bytes().len() as u32) << 3 | 1).to_le_bytes();
+    let long =
+        [&[0x28, 0xb5, 0x2f, 0xfd, 0, (31 - 10) << 3], &block[..3], builder.bytes()].concat();
+    assert_eq!(play_bytes(&long, false), (3, None, None));
+}
