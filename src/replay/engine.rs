@@ -1,7 +1,7 @@
 //! The threads that render.
 
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
+use std::sync::{Mutex, TryLockError};
 
 use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -15,7 +15,7 @@ use crate::scene::Frame;
 pub struct Engine {
     pool: ThreadPool,
     simd: SimdLevel,
-    /// A replay takes every thread, so replays take turns.
+    /// Held by the replay that has every thread of the pool.
     turn: Mutex<()>,
 }
 
@@ -27,12 +27,7 @@ impl Engine {
 
     /// `threads` counts all that decode or draw, as decoding takes turns on them.
     pub fn with(threads: Option<NonZeroUsize>, simd: SimdLevel) -> Result<Self> {
-        let pool = ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build();
-        Ok(Self {
-            pool: pool.context("cannot start the rendering threads")?,
-            simd,
-            turn: Mutex::new(()),
-        })
+        Ok(Self { pool: new_pool(threads.map_or(0, usize::from))?, simd, turn: Mutex::new(()) })
     }
 
     /// Renders one frame, with its tiles spread over the threads.
@@ -44,6 +39,9 @@ impl Engine {
 
     /// Renders frames in parallel. `each` sees every picture on the thread that drew it, and `deliver`
     /// gets the results in the frames' order. Whatever comes before an error is still delivered.
+    ///
+    /// A replay may start while another runs, and never waits for it. One that starts within the
+    /// other's closures draws a frame at a time; any other gets threads of its own.
     pub fn replay<T: Send>(
         &self,
         frames: impl Iterator<Item = Result<Frame>> + Send,
@@ -82,16 +80,31 @@ impl Engine {
         self.pool.install(work)
     }
 
-    /// As [`Self::replay`], but `work` decides whether and how to render. It must not call this again.
+    /// As [`Self::replay`], but `work` decides whether and how to render.
     pub fn map_in_order<T: Send>(
         &self,
-        frames: impl Iterator<Item = Result<Frame>> + Send,
+        mut frames: impl Iterator<Item = Result<Frame>> + Send,
         work: impl Fn(&mut Worker, Frame) -> Result<T> + Sync,
-        deliver: impl FnMut(T) -> Result<()> + Send,
+        mut deliver: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
-        let _turn = self.turn.lock();
-        pipeline::run(&self.pool, frames, || self.worker(), work, deliver)
+        // Waiting would never end if the running replay is itself waiting for this one.
+        match self.turn.try_lock() {
+            Err(TryLockError::WouldBlock) if self.pool.current_thread_index().is_some() => {
+                let mut worker = self.worker();
+                frames.try_for_each(|frame| deliver(work(&mut worker, frame?)?))
+            }
+            Err(TryLockError::WouldBlock) => {
+                pipeline::run(&new_pool(self.threads())?, frames, || self.worker(), work, deliver)
+            }
+            _turn => pipeline::run(&self.pool, frames, || self.worker(), work, deliver),
+        }
     }
+}
+
+/// Zero stands for a thread a core.
+fn new_pool(threads: usize) -> Result<ThreadPool> {
+    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.context("cannot start the rendering threads")
 }
 
 /// One thread's buffers.

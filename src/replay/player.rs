@@ -8,10 +8,12 @@ use super::head_start::HeadStart;
 use super::{FrameSet, Selection};
 use crate::capture::{ByteOffset, Capture, Reader, Record};
 use crate::infer;
-use crate::protocol::{Command, Decoded, Decoder, Diagnostics, Oddity, Profile};
+use crate::protocol::{Command, Decoded, Decoder, Diagnostics, Oddity, Operation, Profile};
 use crate::scene::{Frame, Scene};
 
 const LARGE_SCENE_NODES: usize = 2048;
+/// How far to look for the next commit. A stream buffers this much at most.
+const LOOK_AHEAD_BYTES: usize = 16 << 20;
 
 /// An iterator over a capture's frames. It ends after the first error.
 pub struct Player {
@@ -124,6 +126,14 @@ impl Player {
     /// The scene as it stands. `offset` is that of the commit just read, or else the position.
     pub fn frame(&self, offset: ByteOffset) -> Frame {
         self.state.scene.frame(offset)
+    }
+
+    /// Whether another commit is sure to come, judged by the records' headers alone.
+    pub(super) fn sees_next_commit(&mut self) -> bool {
+        let profile = self.state.decoder.profile();
+        self.reader.comes_within(LOOK_AHEAD_BYTES, |record| {
+            profile.action(record.action).is_some_and(|it| it.operation == Operation::Commit)
+        })
     }
 
     /// Reads up to the next commit and returns its offset, or `None` at the end.

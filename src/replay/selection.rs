@@ -41,7 +41,9 @@ impl Selection {
                 return Ok(Some(self.player.frame(offset)));
             }
             if self.frames.has_last() {
-                self.held = Some(self.player.frame(offset));
+                // While a frame is held, each later change copies what it touches.
+                let may_be_last = !self.player.sees_next_commit();
+                self.held = may_be_last.then(|| self.player.frame(offset));
             }
         }
         let (path, count) = (self.player.path.display(), self.player.frame_count());

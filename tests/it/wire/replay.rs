@@ -119,3 +119,44 @@ fn a_panic_in_a_closure_surfaces_instead_of_hanging() {
     let each = |frame: &vpxm::Frame, _: &_| assert!(frame.number.0 != 3, "in the caller's closure");
     let _ = engine(4).replay(moving(2000).player(), &PLAIN, each, Ok);
 }
+
+#[test]
+fn a_replay_may_start_within_another() {
+    let builder = moving(3);
+    let expected: Vec<_> = builder.pictures().iter().map(|image| image.hash()).collect();
+    for threads in [1, 3] {
+        let engine = engine(threads);
+        let hashes = || {
+            let mut hashes = Vec::new();
+            let keep = |hash| {
+                hashes.push(hash);
+                Ok(())
+            };
+            engine.replay(builder.player(), &PLAIN, |_, image| image.hash(), keep).unwrap();
+            hashes
+        };
+        let deliver = |within_each| {
+            let on_another_thread = std::thread::scope(|scope| scope.spawn(hashes).join().unwrap());
+            assert_eq!([&within_each, &hashes(), &on_another_thread], [&expected; 3]);
+            Ok(())
+        };
+        engine.replay(builder.player(), &PLAIN, |_, _| hashes(), deliver).unwrap();
+    }
+}
+
+#[test]
+fn the_last_frame_is_as_it_was_at_its_commit_whatever_follows() {
+    let mut builder = moving(4);
+    let (expected, whole) = (builder.pictures().pop().unwrap(), builder.bytes().len());
+    builder.shape(RED, &rect(-99.0, -99.0, 99.0, 99.0, -9.0));
+    builder.commit();
+    for end in whole..builder.bytes().len() {
+        let bytes = builder.bytes()[..end].to_vec();
+        let stream = Capture::from_reader("pipe", std::io::Cursor::new(bytes.clone())).unwrap();
+        for capture in [Capture::from_bytes(bytes), stream] {
+            let last = Player::new(&capture).unwrap().select("-1".parse().unwrap());
+            let pictures: Vec<_> = last.map(|frame| render(&frame.unwrap(), &PLAIN)).collect();
+            assert!(pictures == std::slice::from_ref(&expected), "cut at {end}");
+        }
+    }
+}
