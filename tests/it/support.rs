@@ -175,6 +175,12 @@ pub fn moving(frames: u32) -> Builder {
     builder
 }
 
+/// Text as Windows PowerShell saves it.
+pub fn utf16(text: &str) -> Vec<u8> {
+    let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
 pub fn render(frame: &Frame, settings: &Settings) -> Image {
     let mut image = Image::default();
     Renderer::default().render(

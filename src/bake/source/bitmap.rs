@@ -8,12 +8,10 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
+use super::colour;
 use crate::bake::Bitmap;
 use crate::bake::write::check;
 use crate::limits;
-
-/// The DAC raises colours to the inverse of this, so a texture at full light shows as its file does.
-const DISPLAY_GAMMA: f64 = 1.7;
 
 /// Rows of 8-bit pixels, top first.
 struct Pixels {
@@ -27,9 +25,8 @@ struct Pixels {
 pub fn decode(file: &[u8]) -> Result<Arc<Bitmap>> {
     let is_jpeg = file.starts_with(&[0xff, 0xd8]);
     let Pixels { width, height, channels, bytes } = if is_jpeg { jpeg(file)? } else { png(file)? };
-    let linear: [u8; 256] = std::array::from_fn(|byte| {
-        (libm::pow(byte as f64 / 255.0, DISPLAY_GAMMA) * 255.0 + 0.5) as u8
-    });
+    let linear: [u8; 256] =
+        std::array::from_fn(|byte| (colour::linear(byte as f64 / 255.0) * 255.0 + 0.5) as u8);
     Ok(Bitmap::from_fn(width, height, |x, y| {
         let pixel = &bytes[((height - 1 - y) * width + x) as usize * channels..][..channels];
         let colour = if channels < 3 { [pixel[0]; 3] } else { [pixel[0], pixel[1], pixel[2]] };

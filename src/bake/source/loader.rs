@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use flate2::read::MultiGzDecoder;
 use glam::Vec3;
 
 use super::search::Search;
@@ -15,7 +14,7 @@ use super::text::{self, Place, quoted};
 use super::warnings::Warnings;
 use super::{Format, bitmap, division, obj, ogre};
 use crate::bake::{Bitmap, Material, Model};
-use crate::files::has_extension;
+use crate::capture::unpack;
 
 /// The most that one file may hold once it is unpacked.
 const MAX_FILE_BYTES: u64 = 512 << 20;
@@ -52,15 +51,9 @@ impl Loader {
         (self.inputs, self.warnings.lines)
     }
 
-    /// A file's bytes, unpacked if its name ends in `.gz`.
+    /// A file's bytes, decompressed if need be.
     pub fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
-        let open = || {
-            let file = File::open(path)?;
-            let is_packed = has_extension(path, "gz");
-            let reader: Box<dyn Read> =
-                if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-            anyhow::Ok(reader.take(MAX_FILE_BYTES + 1))
-        };
+        let open = || anyhow::Ok(unpack(Box::new(File::open(path)?))?.take(MAX_FILE_BYTES + 1));
         // Measured first, as a buffer that doubles its way to the limit takes several times the memory.
         let read = || {
             let size = io::copy(&mut open()?, &mut io::sink())?;
@@ -97,7 +90,9 @@ impl Loader {
             .flat_map(|(ending, _)| [ending.to_string(), format!("{ending}.gz")])
             .collect();
         match format {
-            Some(Format::MeshBinary) => endings.insert(0, ".mesh.xml".into()),
+            Some(Format::MeshBinary) => {
+                _ = endings.splice(..0, [".mesh.xml".into(), ".meshxml".into()])
+            }
             Some(format) if is_text(format) => endings.insert(0, name[stem.len()..].into()),
             _ => {}
         }

@@ -2,6 +2,7 @@
 //! files, sharing models and listing what was skipped to the [`Loader`].
 
 mod bitmap;
+mod colour;
 pub mod division;
 mod loader;
 mod mtl;
@@ -14,7 +15,7 @@ mod warnings;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use glam::Affine3;
+use glam::{Affine3, Vec3};
 
 use self::division::Motion;
 use self::loader::Loader;
@@ -55,8 +56,20 @@ impl Source {
                 path.display()
             ),
         };
+        if source.is_dark() {
+            let message = "no light that is read has any colour, so the default lighting is used";
+            loader.warnings.add(path.display(), message.into());
+            (source.description.ambient, source.description.lights) = (None, Vec::new());
+        }
         (source.inputs, source.warnings) = loader.finish();
         Ok(source)
+    }
+
+    /// Whether it sets the lighting, and so that every surface would be black.
+    fn is_dark(&self) -> bool {
+        let Description { ambient, lights, .. } = &self.description;
+        let colours = ambient.iter().copied().chain(lights.iter().map(|light| light.colour));
+        colours.reduce(Vec3::max).is_some_and(|brightest| brightest.max_element() <= 0.0)
     }
 
     /// Whether one frame differs from the next under a still camera.
@@ -82,17 +95,20 @@ enum Format {
 
 impl Format {
     /// In the order of preference, where a model exists in several formats.
-    const MODELS: [(&str, Self); 8] = [
+    const MODELS: [(&str, Self); 9] = [
         (".v2z", Self::DivisionText),
         (".vgf", Self::DivisionText),
         (".obj", Self::Obj),
         (".mesh.xml", Self::MeshXml),
+        (".meshxml", Self::MeshXml),
         (".b2z", Self::DivisionBinary),
         (".biz", Self::DivisionBinary),
         (".bgf", Self::DivisionBinary),
         (".mesh", Self::MeshBinary),
     ];
-    const SCENES: [(&str, Self); 2] = [(".scn", Self::Scn), (".scene", Self::DotScene)];
+    /// Never tried for a name that lacks them.
+    const OTHERS: [(&str, Self); 3] =
+        [(".scn", Self::Scn), (".scene", Self::DotScene), (".xml", Self::MeshXml)];
 
     fn of(path: &Path) -> Option<Self> {
         Self::split(&path.file_name()?.to_string_lossy()).1
@@ -101,7 +117,7 @@ impl Format {
     /// A file name's stem, and the format that its ending stands for.
     fn split(name: &str) -> (&str, Option<Self>) {
         let unpacked = strip_ending(name, ".gz").unwrap_or(name);
-        let mut endings = Self::MODELS.iter().chain(&Self::SCENES);
+        let mut endings = Self::MODELS.iter().chain(&Self::OTHERS);
         let known =
             endings.find_map(|&(ending, format)| Some((strip_ending(unpacked, ending)?, format)));
         known.map_or((name, None), |(stem, format)| (stem, Some(format)))

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::Vec3;
 
+use super::colour::normalise;
 use super::loader::Loader;
 use super::text::{self, Place, quoted};
 use crate::bake::Material;
@@ -61,13 +62,14 @@ impl Libraries {
 
     fn read(&mut self, loader: &mut Loader, file: &Path) -> Result<()> {
         let source = loader.text(file)?;
+        let mut defined = HashMap::new();
         let (mut current, mut skipped) = (None, Vec::new());
         for (line, keyword, rest) in text::statements(&source, comment_start) {
             let place = Place { file, line };
             match (keyword.to_ascii_lowercase().as_str(), &mut current) {
                 ("newmtl", _) => {
                     let fresh = Definition { file: file.to_owned(), ..Definition::default() };
-                    current = Some(self.0.entry(rest.to_owned()).insert_entry(fresh).into_mut());
+                    current = Some(defined.entry(rest.to_owned()).insert_entry(fresh).into_mut());
                 }
                 (_, None) => {
                     return Err(place.error(format_args!("{} before `newmtl`", quoted(keyword))));
@@ -85,6 +87,9 @@ impl Libraries {
                 _ => skipped.push((line, quoted(keyword))),
             }
         }
+        let colours = defined.values_mut().flat_map(|material| &mut material.diffuse);
+        normalise(colours, file, &mut loader.warnings);
+        self.0.extend(defined);
         // Exporters write half a dozen of these for every material.
         loader.warnings.unsupported_together(file, &skipped);
         Ok(())

@@ -12,6 +12,7 @@ use anyhow::{Result, bail};
 use glam::{Vec2, Vec3};
 use tobj::LoadError;
 
+use super::colour;
 use super::loader::Loader;
 use super::mtl::{Libraries, comment_start};
 use super::text::{self, Place, quoted};
@@ -19,6 +20,7 @@ use crate::bake::{Material, Mesh, Part};
 
 pub fn read_model(loader: &mut Loader, file: &Path) -> Result<Vec<Part>> {
     let Statements { geometry, materials } = Statements::sort(loader, file)?;
+    let geometry = with_colours_throughout(geometry);
     let numbered = |_: &Path| {
         let names = (0..materials.len()).map(|index| (index.to_string(), index));
         Ok((vec![tobj::Material::default(); materials.len()], names.collect()))
@@ -31,17 +33,53 @@ pub fn read_model(loader: &mut Loader, file: &Path) -> Result<Vec<Part>> {
         Place { file, line }.error(explain(error))
     })?;
 
+    // Grey would dim the vertex colours of a part that has no material.
+    let white = Material::plain("vertex colours", Vec3::ONE);
     let mut parts = Vec::new();
     for tobj::Model { mesh, name } in models {
-        let material = mesh.material_id.map_or(&loader.default_material, |id| &materials[id]);
-        let material = material.clone();
         let mut numbers = mesh.positions.iter().chain(&mesh.normals).chain(&mesh.texcoords);
-        if numbers.any(|number| !number.is_finite()) {
+        if numbers.any(|number| !number.is_finite())
+            || mesh.vertex_color.iter().any(|channel| channel.is_infinite())
+        {
             bail!("{}: {} has a vertex that is not a finite number", file.display(), quoted(&name));
         }
-        parts.push(Part { material, mesh: convert(loader, file, &mesh) });
+        let converted = convert(loader, file, &mesh);
+        let plain = if converted.colours.is_empty() { &loader.default_material } else { &white };
+        let material = mesh.material_id.map_or(plain, |id| &materials[id]).clone();
+        parts.push(Part { material, mesh: converted });
     }
+    make_colours_linear(loader, file, &mut parts);
     Ok(parts)
+}
+
+/// Blender writes colours only for the objects that are painted, but tobj needs them on all vertices
+/// or none. The others get NaN here. An alpha, which some scanners add, is dropped.
+fn with_colours_throughout(geometry: String) -> String {
+    let numbers = |line| Some(str::strip_prefix(line, "v ")?.split_whitespace().count());
+    if geometry.lines().filter_map(numbers).all(|count| count < 6) {
+        return geometry;
+    }
+    let mut painted = String::with_capacity(geometry.len());
+    for line in geometry.lines() {
+        match numbers(line) {
+            Some(3) => painted.extend([line, " NaN NaN NaN"]),
+            Some(7) => painted += line.trim_end_matches(|it: char| !it.is_whitespace()),
+            _ => painted += line,
+        }
+        painted.push('\n');
+    }
+    painted
+}
+
+/// Vertex colours are written as a screen shows them, like an image's. An unpainted vertex is white.
+fn make_colours_linear(loader: &mut Loader, file: &Path, parts: &mut [Part]) {
+    let mut colours: Vec<_> = parts.iter_mut().flat_map(|part| &mut part.mesh.colours).collect();
+    let painted = colours.iter_mut().map(|colour| &mut **colour).filter(|it| !it.is_nan());
+    colour::normalise(painted, file, &mut loader.warnings);
+    for colour in colours {
+        let linear = |channel: f32| colour::linear(channel.into()) as f32;
+        *colour = if colour.is_nan() { Vec3::ONE } else { colour.map(linear) };
+    }
 }
 
 struct Statements {
@@ -104,7 +142,9 @@ fn explain(error: LoadError) -> String {
         LoadError::FaceVertexOutOfBounds => bad_index("vertex"),
         LoadError::FaceTexCoordOutOfBounds => bad_index("texture coordinate"),
         LoadError::FaceNormalOutOfBounds => bad_index("normal"),
-        LoadError::FaceColorOutOfBounds => "only some of the vertices have colours".into(),
+        LoadError::FaceColorOutOfBounds => {
+            "a vertex at or before this line has a colour that is not three numbers".into()
+        }
         other => other.to_string(),
     }
 }
@@ -119,6 +159,9 @@ fn convert(loader: &mut Loader, file: &Path, source: &tobj::Mesh) -> Mesh {
         uvs: source.texcoords.as_chunks().0.iter().copied().map(Vec2::from_array).collect(),
         ..Mesh::default()
     };
+    if mesh.colours.iter().all(|colour| colour.is_nan()) {
+        mesh.colours.clear();
+    }
     let is_partial = |length| length != 0 && length != mesh.positions.len();
     if is_partial(mesh.normals.len()) {
         loader.warnings.unsupported(file.display(), "normals on only some faces of a group");

@@ -72,6 +72,33 @@ pub fn line_at(text: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
 }
 
+/// `text` less its `//` and `/* */` comments, with the same line numbers. Strings are left alone.
+pub fn without_comments(text: &str) -> Result<String, LineError> {
+    let (mut code, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(at) = rest.find(['/', '"']) {
+        code += &rest[..at];
+        rest = &rest[at..];
+        // Within a word, as in the name `Paint/*`, it opens nothing.
+        let is_in_word = code.ends_with(char::is_alphabetic);
+        let length = if rest.starts_with("//") {
+            rest.find('\n').unwrap_or(rest.len())
+        } else if rest.starts_with("/*") && !is_in_word {
+            let unclosed = || LineError::new(line_at(&code, code.len()), "a `/*` has no `*/`");
+            let length = rest[2..].find("*/").ok_or_else(unclosed)? + 4;
+            code.push(' ');
+            code.extend(rest[..length].matches('\n'));
+            length
+        } else {
+            let string = rest.strip_prefix('"').and_then(|inside| inside.find(['"', '\n']));
+            let length = string.map_or(1, |end| end + 2);
+            code += &rest[..length];
+            length
+        };
+        rest = &rest[length..];
+    }
+    Ok(code + rest)
+}
+
 /// The lines that say something: each one's number, its first word, and the rest, trimmed.
 pub fn statements(
     text: &str,

@@ -21,6 +21,14 @@ impl Warnings {
         }
     }
 
+    /// For what matters in each file that it is true of.
+    pub fn always(&mut self, place: impl Display, message: impl Display) {
+        let line = format!("{place}: {message}");
+        if self.said.insert(line.clone()) {
+            self.lines.push(line);
+        }
+    }
+
     pub fn unsupported(&mut self, place: impl Display, what: impl Display) {
         self.add(place, format!("not supported: {what}"));
     }

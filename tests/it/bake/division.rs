@@ -147,3 +147,23 @@ fn each_fault_in_a_model_names_its_line() {
     }
     assert!(parse_model(b"v 0 0 0").unwrap_err().message.contains("DIV-VIZ2"));
 }
+
+#[test]
+fn a_map_with_a_dead_channel_is_tinted_like_a_grey_one() {
+    let folder = lit_square(MAPPED);
+    let level = |x, y| (60 + x * 20 + y * 5) as u8;
+    folder.write("map.png", png(|x, y| [level(x, y); 3]));
+    let expected = folder.pictures("a.scn", &HEAD_ON);
+    for live in [[1, 1, 0], [0, 1, 1], [1, 0, 0]] {
+        folder.write("map.png", png(|x, y| live.map(|live| live * level(x, y))));
+        assert_eq!(folder.pictures("a.scn", &HEAD_ON), expected, "{live:?}");
+    }
+    folder.bake("a.scn", &[]).says("the map `map` has a dead colour channel");
+}
+
+#[test]
+fn colours_up_to_255_are_scaled_and_comments_are_not_read() {
+    let folder =
+        lit_square("MATERIAL (NAME=cab_mtl) { DIFFUSE {255, 51, 0} /* DIFFUSE {\n0, 0, 1} */ }");
+    assert_near(materials(&folder.read("a.scn"))[0].diffuse, [1.0, 0.2, 0.0]);
+}

@@ -114,3 +114,33 @@ fn each_fault_is_named() {
         folder.refuses("a.obj", words);
     }
 }
+
+#[test]
+fn vertex_colours_show_as_an_image_does_and_leave_other_objects_alone() {
+    let square = |left: i32, colour: &str| {
+        let corners = [(0, -1), (2, -1), (2, 1), (0, 1)];
+        let vertices = corners.map(|(x, y)| format!("v {} {y} 0 {colour}\n", left + x)).concat();
+        format!("o at{left}\n{vertices}f -4 -3 -2 -1\n")
+    };
+    let folder = lit_square("");
+    for colour in ["1 0.502 0", "255 128 0", "1 0.502 0 1"] {
+        folder.write("square.obj", [square(-4, ""), square(-1, colour), square(2, "")].concat());
+        let picture = &folder.pictures("a.scn", &HEAD_ON)[0];
+        // 255 * (128 / 255)^1.7 is 79.0.
+        let seen = [-3.0, 0.0, 3.0].map(|x| seen_at(picture, x, 0.0));
+        assert_eq!(seen, [[204; 3], [255, 79, 0], [204; 3]], "{colour}");
+    }
+}
+
+#[test]
+fn colours_up_to_255_are_scaled_and_overbright_ones_are_listed() {
+    let cases = [
+        ("Kd 1 0 0\nnewmtl other\nKd 255 0 0", 1.0 / 255.0, "divided by 255"),
+        ("Kd 1.5 0 0", 1.5, "they saturate"),
+    ];
+    for (library, red, warning) in cases {
+        let folder = lit_square(library);
+        assert_near(materials(&folder.read("a.scn"))[0].diffuse, [red, 0.0, 0.0]);
+        folder.bake("a.scn", &[]).says("my paints.mtl: ").says(warning);
+    }
+}

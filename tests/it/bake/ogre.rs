@@ -50,13 +50,14 @@ fn every_form_of_rotation_gives_the_same_pose() {
         libm::asinf(expected[2].x),
         libm::atan2f(-expected[1].x, expected[0].x),
     ];
+    let [dx, dy, dz] = [ex, ey, ez].map(f32::to_degrees);
     let forms = [
         format!(r#"qw="{w}" qx="{x}" qy="{y}" qz="{z}""#),
         format!(r#"w="{w}" x="{x}" y="{y}" z="{z}""#),
         r#"axisX="2" axisY="3" axisZ="6" angle="1.1""#.into(),
         r#"anglex="2" angley="3" anglez="6" angle="1.1""#.into(),
         format!(r#"axisx="{ex}" axisy="{ey}" axisz="{ez}""#),
-        format!(r#"angleX="{ex}" angleY="{ey}" angleZ="{ez}""#),
+        format!(r#"angleX="{dx}" angleY="{dy}" angleZ="{dz}""#),
     ];
     for form in forms {
         for element in ["rotation", "orientation", "quaternion"] {
@@ -186,4 +187,36 @@ fn each_fault_names_its_file_and_line() {
             .write("bad.mesh.xml", square_xml("triangle_list", r#"<face v1="0" v2="1" v3="9"/>"#));
         folder.refuses("a.scene", &[&["a.scene:2: "], words].concat());
     }
+}
+
+#[test]
+fn a_mesh_is_found_under_the_endings_that_exporters_give_it() {
+    let names = [("a.meshxml", "a.meshxml"), ("a.mesh", "A.MESHXML"), ("a.xml", "a.xml")];
+    for (named, saved) in names {
+        let folder = scene(&format!(r#"<entity meshFile="{named}"/>"#));
+        folder.write(saved, square_xml("triangle_list", r#"<face v1="0" v2="1" v3="2"/>"#));
+        assert!(folder.read("a.scene").inputs.contains(&folder.path(saved)), "{named}");
+    }
+}
+
+#[test]
+fn a_scene_that_would_be_black_gets_the_default_lighting_and_says_so() {
+    let entity = r#"<entity meshFile="square.obj"/>"#;
+    let expected = scene(entity).pictures("a.scene", &HEAD_ON);
+    assert_ne!(seen_at(&expected[0], 0.0, 0.0), [0; 3]);
+    let dark =
+        scene(&format!(r#"{entity}<environment><colourAmbient r="0" g="0" b="0"/></environment>"#));
+    assert_eq!(dark.pictures("a.scene", &HEAD_ON), expected);
+    dark.bake("a.scene", &[]).says("the default lighting is used");
+}
+
+#[test]
+fn comments_in_a_material_script_are_not_code() {
+    let folder = scene(r#"<entity meshFile="square.obj" material="Paint"/>"#);
+    let script = "// no /* here\nmaterial Paint { technique { pass { /* diffuse 0 0 1 }\n// */ diffuse 1 0 0 } } }\n\
+        /*/\nmaterial Paint { technique { pass { diffuse 0 1 0 } } }\n*/";
+    folder.write("a.material", script);
+    assert_eq!(materials(&folder.read("a.scene"))[0].diffuse, Vec3::X);
+    folder.write("a.material", "/*\n*/\n/* material Paint { }");
+    folder.refuses("a.scene", &["a.material:3: ", "has no `*/`"]);
 }

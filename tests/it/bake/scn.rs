@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use vpxm::bake::{Fog, parse_model, parse_scn};
 
 use super::*;
+use crate::support::utf16;
 
 /// `point * Rz * Rx * Ry`, with the matrices for row vectors written out.
 fn turned(point: [f64; 3], [ax, ay, az]: [f64; 3]) -> [f64; 3] {
@@ -188,4 +189,53 @@ proptest! {
         let lines = bytes.split(|byte| b"\r\n".contains(byte)).count();
         prop_assert!(fault.is_none_or(|fault| (1..=lines).contains(&fault.line)));
     }
+}
+
+#[test]
+fn a_path_is_read_rightly_or_refused() {
+    let folder = Folder::with(&[("square.obj", SQUARE_OBJ), ("a.scn", "DYNAMIC square 1 way 0 1")]);
+    let first_pose = |table: &str| {
+        folder.write("way.csv", format!("{table}\n"));
+        folder.read("a.scn").description.placements()[0].transform
+    };
+    let expected = first_pose("1,2,3,0,0,90");
+    for table in [
+        "ax (deg),ay [°],az_deg,x (m),y (m),z (m)\n0,0,90,1,2,3",
+        "# ax,ay,az,x,y,z\n0,0,90,1,2,3",
+        "x,y,z,ax/rad,ay/rad,az/rad\n1,2,3,0,0,1.5707964",
+        "Patrol, by night\nax;ay;az;x;y;z\n0,0,90,1,2,3",
+        "1;2;3;0;0;90\n4,5,6,0,0,0",
+        "time,x,y,z,ax,ay,az,note\n9,1,2,3,0,0,90,\"slow; then fast\"\n10,4,5,6,0,0,0",
+    ] {
+        assert!(first_pose(table).abs_diff_eq(expected, 1e-5), "{table}");
+    }
+    for (table, place, cause) in [
+        ("x,y,z,ax,ay,az\n\n1,5,2,3,0,0,90", 3, "7 columns"),
+        ("title\nroll,pitch,yaw,x,y,z\n0,0,0,0,0,0", 2, "no `ax`"),
+        ("x,y,z,ax (gon),ay,az\n0,0,0,0,0,0", 1, "deg or rad"),
+        ("x (m),y (cm),z (m),ax,ay,az\n0,0,0,0,0,0", 1, "same unit"),
+        ("x,y,z,ax,ay,az\nm,m,m,rad,rad,rad\n0,0,0,0,0,0", 2, "second heading"),
+        ("ax ay az x y z\n0,0,0,0,0,0", 1, "commas"),
+        ("1 2 3 0 0 0\n0,0,0,0,0,0", 1, "commas"),
+        ("0;0;0;0;0;0\n\n0,0,0,0,0,0\n0,0,0,0,0,x", 4, "`x` is not a number"),
+    ] {
+        folder.write("way.csv", table);
+        folder.refuses("a.scn", &[&format!("way.csv:{place}: "), cause]);
+    }
+}
+
+#[test]
+fn the_canal_in_utf_16_gives_the_same_capture() {
+    let (plain, wide) = (Folder::with(&[]), Folder::with(&[]));
+    for entry in fs::read_dir(canal_folder()).unwrap() {
+        let path = entry.unwrap().path();
+        let (name, bytes) = (path.file_name().unwrap().to_str().unwrap(), fs::read(&path).unwrap());
+        plain.write(name, &bytes);
+        wide.write(name, str::from_utf8(&bytes).map_or(bytes.clone(), utf16));
+    }
+    let [plain, wide] = [plain, wide].map(|folder| {
+        folder.bake("canal.scn", &["--frames", "2"]).exits(0);
+        fs::read(folder.path(OUTPUT)).unwrap()
+    });
+    assert!(plain == wide);
 }

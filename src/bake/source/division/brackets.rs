@@ -71,12 +71,9 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>, LineError> {
                 tokens.push(Token { line, kind: Kind::Value(&rest[1..=end]) });
                 length = end + 2;
             }
-            _ if rest.starts_with("//") => length = rest.find('\n').unwrap_or(rest.len()),
             _ if ends_word(first) => {}
             _ => {
-                let is_end =
-                    |&(at, next): &(usize, char)| ends_word(next) || rest[at..].starts_with("//");
-                length = rest.char_indices().find(is_end).map_or(rest.len(), |(at, _)| at);
+                length = rest.find(ends_word).unwrap_or(rest.len());
                 tokens.push(Token { line, kind: Kind::Value(&rest[..length]) });
             }
         }

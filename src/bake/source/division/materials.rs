@@ -9,6 +9,7 @@ use anyhow::Result;
 use glam::Vec3;
 
 use super::model::{Definitions, Reference, parse_model};
+use crate::bake::source::colour;
 use crate::bake::source::loader::{DIVISION_BINARY, Loader};
 use crate::bake::source::text::{self, Place, quoted};
 use crate::bake::{Bitmap, Material, Part, Scroll, Texture};
@@ -22,6 +23,8 @@ pub struct Materials {
     libraries: HashMap<PathBuf, Rc<File>>,
     /// By the defining file and the name: themes reuse names with other colours.
     built: HashMap<(PathBuf, String), Arc<Material>>,
+    /// Each bitmap as it is used, by the address of the one that the loader keeps.
+    maps: HashMap<*const Bitmap, Arc<Bitmap>>,
     overrides: HashMap<String, Scroll>,
     overridden: HashSet<String>,
 }
@@ -68,7 +71,9 @@ pub fn read_model(loader: &mut Loader, path: &Path) -> Result<Vec<Part>> {
 }
 
 fn open(loader: &mut Loader, path: &Path, is_library: bool) -> Result<File> {
-    let definitions = parse_model(&loader.bytes(path)?).map_err(|error| error.in_file(path))?;
+    let mut definitions = parse_model(&loader.bytes(path)?).map_err(|error| error.in_file(path))?;
+    let colours = definitions.materials.values_mut().flat_map(|material| &mut material.diffuse);
+    colour::normalise(colours, path, &mut loader.warnings);
     loader.warnings.extend(path, &definitions.skipped);
     Ok(File { path: path.to_owned(), is_library, definitions })
 }
@@ -155,8 +160,9 @@ fn texture(
     let scroll = found.as_ref().map(|(file, name)| loader.division.scroll(file, name));
     let scroll = scroll.unwrap_or_default();
     // A bitmap named after the material is the piece of an atlas that the material uses.
-    if let Some(bitmap) = loader.optional_bitmap(place, text::stem(material, &["_mtl"]))? {
-        return Ok(Texture { bitmap, scroll });
+    let piece = text::stem(material, &["_mtl"]);
+    if let Some(bitmap) = loader.optional_bitmap(place, piece)? {
+        return Ok(Texture { bitmap: mended(loader, place, piece, bitmap), scroll });
     }
     let Some((file, name)) = found else {
         return Err(loader.missing(place, "texture", &used.name, "a TEXTURE of that NAME"));
@@ -164,8 +170,38 @@ fn texture(
     let Some(map) = &file.definitions.textures[&name].map else {
         return Err(place.error(format_args!("the texture {} has no MAP", quoted(&used.name))));
     };
-    let bitmap = loader.named_bitmap(Place { file: &file.path, line: map.line }, &map.name)?;
-    Ok(Texture { bitmap, scroll })
+    let place = Place { file: &file.path, line: map.line };
+    let bitmap = loader.named_bitmap(place, &map.name)?;
+    Ok(Texture { bitmap: mended(loader, place, &map.name, bitmap), scroll })
+}
+
+/// The bitmap, or its luminance if it has a dead channel.
+fn mended(loader: &mut Loader, place: Place, name: &str, bitmap: Arc<Bitmap>) -> Arc<Bitmap> {
+    let mend = || {
+        let Some(grey) = luminance_of_live_channels(&bitmap) else { return bitmap.clone() };
+        let what = "has a dead colour channel, so it was made grey, to be tinted";
+        loader.warnings.always(place, format_args!("the map {} {what}", quoted(name)));
+        grey
+    };
+    loader.division.maps.entry(Arc::as_ptr(&bitmap)).or_insert_with(mend).clone()
+}
+
+/// A map with a channel that is zero throughout holds intensities, however colourful it looks.
+/// The exception is a swatch of one primary colour, which has no detail to keep.
+fn luminance_of_live_channels(bitmap: &Bitmap) -> Option<Arc<Bitmap>> {
+    let is_live = |&channel: &usize| bitmap.solid_texels().any(|texel| texel[channel] > 0);
+    let live: Vec<usize> = (0..3).filter(is_live).collect();
+    let first = bitmap.solid_texels().next()?;
+    let is_swatch = live.len() <= 1 && bitmap.solid_texels().all(|texel| texel[..3] == first[..3]);
+    if live.len() == 3 || is_swatch {
+        return None;
+    }
+    let grey = |texel: &[u8; 4]| {
+        let sum: usize = live.iter().map(|&channel| usize::from(texel[channel])).sum();
+        let level = (sum / live.len()) as u8;
+        [level, level, level, texel[3]]
+    };
+    Some(Arc::new(Bitmap { size: bitmap.size, texels: bitmap.texels.iter().map(grey).collect() }))
 }
 
 /// Whether a bitmap has colours of its own. A grey one is meant to be tinted.

@@ -7,6 +7,7 @@ mod brackets;
 mod materials;
 mod model;
 mod motion;
+mod path_csv;
 mod scn;
 
 use std::path::Path;

@@ -59,7 +59,7 @@ struct Layout {
 
 /// Parses a `.V2Z`, `.VGF` or `.VMF` file. It opens no other file.
 pub fn parse_model(bytes: &[u8]) -> Result<Definitions, LineError> {
-    let source = text::decode(bytes)?;
+    let source = text::without_comments(&text::decode(bytes)?)?;
     let tokens = tokenize(&source)?;
     let signature = tokens.first().and_then(|token| token.value());
     if !signature.is_some_and(|word| word.eq_ignore_ascii_case(SIGNATURE)) {

@@ -1,17 +1,16 @@
 //! The paths that `DYNAMIC` models follow: our own CSV, in place of the binary `.SPL` splines.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{Affine3, Vec3};
+use glam::Affine3;
 
+use super::path_csv;
 use super::scn::Pose;
 use crate::bake::source::loader::Loader;
 use crate::bake::source::text::{self, Place};
-
-const COLUMNS: [&str; 6] = ["x", "y", "z", "ax", "ay", "az"];
 
 /// A model on a looped path.
 pub struct Motion {
@@ -62,47 +61,10 @@ impl Paths {
             });
         };
         if !self.0.contains_key(&file) {
-            self.0.insert(file.clone(), parse(&loader.text(&file)?, &file)?.into());
+            let poses =
+                path_csv::parse(&loader.text(&file)?).map_err(|error| error.in_file(&file))?;
+            self.0.insert(file.clone(), poses.into());
         }
         Ok(self.0[&file].clone())
     }
-}
-
-fn parse(source: &str, file: &Path) -> Result<Vec<Pose>> {
-    let mut format = csv::ReaderBuilder::new();
-    // Spreadsheets also save with semicolons or tabs, and the last row is never a title.
-    let last_row = source.trim_end().lines().next_back().unwrap_or_default().as_bytes();
-    let delimiter = b";,\t".iter().find(|delimiter| last_row.contains(delimiter));
-    format
-        .delimiter(*delimiter.unwrap_or(&b','))
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All);
-    let mut columns = None;
-    let mut poses = Vec::new();
-    // The reader would pass over empty lines without counting them.
-    let lines = source.lines().map(|line| if line.is_empty() { " " } else { line });
-    let table = lines.collect::<Vec<_>>().join("\n");
-    for (line, record) in (1..).zip(format.from_reader(table.as_bytes()).into_records()) {
-        let record = record?;
-        let mut fields: Vec<&str> = record.iter().collect();
-        fields.truncate(fields.iter().rposition(|field| !field.is_empty()).map_or(0, |at| at + 1));
-        let is_heading =
-            poses.is_empty() && fields.iter().all(|field| text::number(field).is_err());
-        if is_heading || fields.is_empty() {
-            let find =
-                |name: &&str| fields.iter().position(|field| field.eq_ignore_ascii_case(name));
-            columns = COLUMNS.iter().map(find).collect::<Option<Vec<_>>>().or(columns);
-            continue;
-        }
-        if let Some(columns) = &columns {
-            fields = columns.iter().map(|&at| fields.get(at).copied().unwrap_or("")).collect();
-        }
-        let [x, y, z, ax, ay, az] = text::numbers(fields).map_err(|fault| {
-            Place { file, line }.error(format_args!("{fault}; a row is x,y,z,ax,ay,az"))
-        })?;
-        poses.push(Pose { position: Vec3::new(x, y, z), degrees: Vec3::new(ax, ay, az) });
-    }
-    let fault = "no row is six numbers with commas between them: x,y,z,ax,ay,az";
-    if poses.is_empty() { Err(Place { file, line: 1 }.error(fault)) } else { Ok(poses) }
 }

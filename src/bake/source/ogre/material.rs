@@ -9,6 +9,7 @@ use anyhow::Result;
 use glam::Vec3;
 
 use crate::bake::Material;
+use crate::bake::source::colour;
 use crate::bake::source::loader::Loader;
 use crate::bake::source::text::{self, Place};
 
@@ -67,7 +68,7 @@ pub fn named(loader: &mut Loader, place: Place, name: &str) -> Result<Arc<Materi
 fn find(loader: &mut Loader, from: &Path, name: &str) -> Result<Option<Rc<Definition>>> {
     for path in loader.search.all(from, ".material") {
         if !loader.ogre.scripts.contains_key(&path) {
-            let script = parse(&loader.text(&path)?, &path)?;
+            let script = read(loader, &path)?;
             loader.ogre.scripts.insert(path.clone(), script);
         }
         if let Some(definition) = loader.ogre.scripts[&path].get(name) {
@@ -77,11 +78,12 @@ fn find(loader: &mut Loader, from: &Path, name: &str) -> Result<Option<Rc<Defini
     Ok(None)
 }
 
-fn parse(source: &str, file: &Path) -> Result<HashMap<String, Rc<Definition>>> {
+fn read(loader: &mut Loader, file: &Path) -> Result<HashMap<String, Rc<Definition>>> {
+    let source =
+        text::without_comments(&loader.text(file)?).map_err(|error| error.in_file(file))?;
     let mut materials: Vec<(&str, Definition)> = Vec::new();
     let (mut depth, mut in_material) = (0_usize, false);
-    for (line, whole) in (1..).zip(source.lines()) {
-        let code = whole.split_once("//").map_or(whole, |(code, _)| code);
+    for (line, code) in (1..).zip(source.lines()) {
         for piece in code.split_inclusive(['{', '}']) {
             let statement = piece.trim_end_matches(['{', '}']).trim();
             let statement = statement.strip_prefix("abstract ").unwrap_or(statement);
@@ -106,6 +108,8 @@ fn parse(source: &str, file: &Path) -> Result<HashMap<String, Rc<Definition>>> {
                 .saturating_sub(piece.ends_with('}').into());
         }
     }
+    let colours = materials.iter_mut().flat_map(|(_, material)| &mut material.diffuse);
+    colour::normalise(colours, file, &mut loader.warnings);
     Ok(materials.into_iter().map(|(name, found)| (name.to_owned(), Rc::new(found))).collect())
 }
 

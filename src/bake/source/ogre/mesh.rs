@@ -7,6 +7,7 @@ use glam::Vec2;
 
 use super::material;
 use super::xml::{Element, XmlFile};
+use crate::bake::source::colour;
 use crate::bake::source::loader::Loader;
 use crate::bake::{Mesh, Part};
 
@@ -27,6 +28,8 @@ pub fn read_model(loader: &mut Loader, path: &Path) -> Result<Vec<Part>> {
             _ => loader.warnings.unsupported(child.place(), child),
         }
     }
+    let colours = parts.iter_mut().flat_map(|part| &mut part.mesh.colours);
+    colour::normalise(colours, path, &mut loader.warnings);
     Ok(parts)
 }
 

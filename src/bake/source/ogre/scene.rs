@@ -9,10 +9,10 @@ use glam::{Affine3, Mat3, Quat, Vec3};
 
 use super::material;
 use super::xml::{Element, XmlFile};
-use crate::bake::source::Source;
 use crate::bake::source::loader::Loader;
+use crate::bake::source::{Source, colour};
 use crate::bake::write::check::MAX_NESTING;
-use crate::bake::{Camera, Fog, Light, Model, Part, Placement, PlacementId};
+use crate::bake::{Camera, Description, Fog, Light, Model, Part, Placement, PlacementId};
 
 const ROTATIONS: [&str; 3] = ["rotation", "orientation", "quaternion"];
 const DIRECTIONS: [&str; 3] = ["normal", "direction", "directionvector"];
@@ -30,6 +30,11 @@ pub fn read_scene(loader: &mut Loader, path: &Path) -> Result<Source> {
         depth: 0,
     };
     reader.contents(file.root("scene")?, &origin)?;
+    // Lights are left out, as a strong one is far above 1.
+    let Description { ambient, view, .. } = &mut reader.source.description;
+    let fog = view.fog.iter_mut().map(|fog| &mut fog.colour);
+    let colours = ambient.iter_mut().chain(fog).chain([&mut view.background]);
+    colour::normalise(colours, path, &mut reader.loader.warnings);
     Ok(reader.source)
 }
 
@@ -212,17 +217,22 @@ impl Reader<'_> {
 
 /// A quaternion; or three numbers, which are an axis if there is an `angle` and else Euler angles.
 /// The DTD and the Digital Spaces dialect name the two triples the opposite way round.
+/// `angleX`, `angleY` and `angleZ` alone are degrees, as OGRE reads them. All else is radians.
 fn rotation(element: Element) -> Result<Quat> {
-    let has = |name| element.attribute(name).is_some();
+    let has = |name: &str| element.attribute(name).is_some();
     if let Some([w, x, y, z]) =
         [["qw", "qx", "qy", "qz"], ["w", "x", "y", "z"]].into_iter().find(|names| has(names[0]))
     {
         let turn = element.triple([x, y, z])?.extend(element.number(w)?).try_normalize();
         return turn.map(Quat::from_vec4).ok_or_else(|| element.error("the quaternion is zero"));
     }
-    let triples = [["axisX", "axisY", "axisZ"], ["angleX", "angleY", "angleZ"]];
-    let triple = match (triples.into_iter().find(|names| has(names[0])), element.child(&["axis"])) {
-        (Some(names), _) => element.triple(names)?,
+    let [axes, angles] = [["axisX", "axisY", "axisZ"], ["angleX", "angleY", "angleZ"]];
+    let names = [axes, angles].into_iter().find(|names| names.iter().any(|name| has(name)));
+    let triple = match (names, element.child(&["axis"])) {
+        (Some(names), _) => {
+            let [x, y, z] = names.map(|name| element.number_or(&[name], 0.0));
+            Vec3::new(x?, y?, z?)
+        }
         (None, Some(axis)) if has("angle") => axis.vector()?,
         (None, None) if has("angle") && has("x") => element.vector()?,
         _ => {
@@ -232,7 +242,8 @@ fn rotation(element: Element) -> Result<Quat> {
         }
     };
     if !has("angle") {
-        let Vec3 { x, y, z } = triple;
+        let Vec3 { x, y, z } =
+            if names == Some(angles) { triple.map(f32::to_radians) } else { triple };
         return Ok(Quat::from_rotation_x(x) * Quat::from_rotation_y(y) * Quat::from_rotation_z(z));
     }
     match (triple.try_normalize(), element.number("angle")?) {
