@@ -2,6 +2,7 @@
 
 mod coverage;
 mod reference;
+mod reference_shader;
 mod sameness;
 mod scenes;
 mod shading;

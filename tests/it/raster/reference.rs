@@ -1,9 +1,12 @@
 //! The drawing rules with no tiles, clusters, culling or SIMD: every triangle in order, sample by sample.
-//! Its arithmetic is the definition that the real rasterizer must match to the bit. It paints flat colours only.
+//! Its arithmetic is the definition that the real rasterizer must match to the bit.
+//! Colours come from `reference_shader`.
 
 use glam::{DAffine3, DVec3, Vec3};
 use vpxm::raster::{Hit, Stage};
 use vpxm::{Gamma, Image};
+
+use super::reference_shader::{Surface, flat_bytes, mipmaps};
 
 const GUARD_BAND: f64 = 5120.0 * 256.0;
 
@@ -12,17 +15,25 @@ pub struct Drawn {
     pub width: usize,
     /// The reciprocal depth of each sample, and its winner.
     pub samples: Vec<(f32, Option<Hit>)>,
+    /// Of each sample, in linear bytes.
+    colours: Vec<[u8; 3]>,
 }
 
 pub fn draw(stage: &Stage<'_>, side: usize) -> Drawn {
     let lens = &stage.lens;
     let (width, height) = (lens.width as usize * side, lens.height as usize * side);
-    let mut drawn = Drawn { side, width, samples: vec![(1.0 / lens.far, None); width * height] };
+    let mut drawn = Drawn {
+        side,
+        width,
+        samples: vec![(1.0 / lens.far, None); width * height],
+        colours: vec![flat_bytes(stage.background); width * height],
+    };
     let to_units = DAffine3::from_scale(DVec3::new(256.0, 256.0, 1.0)) * lens.projection;
     for (index, draw) in stage.draws.iter().enumerate() {
         let [x, y, z, offset] = (to_units * stage.placements[draw.placement as usize])
             .to_cols_array_2d()
             .map(|column| DVec3::from(column).as_vec3());
+        let levels = draw.paint.mapping.map_or(Vec::new(), |mapping| mipmaps(mapping.texture));
         for triangle in draw.mesh.triangles() {
             let points = triangle.corners.map(|corner| draw.mesh.vertices().position(corner));
             let outline = clip(
@@ -31,8 +42,9 @@ pub fn draw(stage: &Stage<'_>, side: usize) -> Drawn {
             );
             let hit =
                 Hit { draw: index, polygon: draw.mesh.polygon_of(triangle.order), depth: 0.0 };
+            let surface = Surface::new(stage, (draw, &levels), triangle.corners, [x, y, z, offset]);
             for next in 2..outline.len() {
-                drawn.fill([outline[0], outline[next - 1], outline[next]], hit);
+                drawn.fill([outline[0], outline[next - 1], outline[next]], hit, &surface);
             }
         }
     }
@@ -73,7 +85,7 @@ fn clip(corners: [Vec3; 3], near: f32) -> Vec<Vec3> {
 }
 
 impl Drawn {
-    fn fill(&mut self, corners: [Vec3; 3], hit: Hit) {
+    fn fill(&mut self, corners: [Vec3; 3], hit: Hit, surface: &Surface<'_>) {
         let (pitch, height) = (256 / self.side as i64, self.samples.len() / self.width);
         let depth = corners.map(|corner| 1.0 / corner.z);
         // In 1/256 of a pixel from the first sample.
@@ -114,28 +126,35 @@ impl Drawn {
                 let (least, most) =
                     (Vec3::from(depth).min_element(), Vec3::from(depth).max_element());
                 let here = (across * slope_x + depth[0] + down * slope_y).clamp(least, most);
-                let sample = &mut self.samples[row as usize * self.width + column as usize];
-                if here >= sample.0 {
-                    *sample = (here, Some(Hit { depth: 1.0 / here, ..hit }));
+                let (column, row) = (column as usize, row as usize);
+                let index = row * self.width + column;
+                // Alpha is taken at the sample, and colour at the centre of its pixel.
+                if here >= self.samples[index].0
+                    && !surface.is_cut_out(self.centre([column, row], 1))
+                {
+                    self.samples[index] = (here, Some(Hit { depth: 1.0 / here, ..hit }));
+                    self.colours[index] = surface.colour(self.centre([column, row], self.side));
                 }
             }
         }
     }
 
+    /// Of the square of `cell` samples a side that holds this one, in pixels from the viewport's centre.
+    fn centre(&self, sample: [usize; 2], cell: usize) -> [f32; 2] {
+        let size = [self.width, self.samples.len() / self.width];
+        [0, 1].map(|axis| {
+            let first = sample[axis] / cell * cell;
+            (first as f32 + cell as f32 / 2.0 - size[axis] as f32 / 2.0) / self.side as f32
+        })
+    }
+
     pub fn image(&self, stage: &Stage<'_>, gamma: Gamma) -> Image {
         let (side, mut rgb) = (self.side, Vec::new());
-        for rows in self.samples.chunks(self.width * side) {
+        for rows in self.colours.chunks(self.width * side) {
             for left in (0..self.width).step_by(side) {
                 for channel in 0..3 {
                     let samples = rows.chunks(self.width).flat_map(|row| &row[left..left + side]);
-                    let colours = samples.map(|(_, hit)| {
-                        hit.map_or(stage.background, |hit| stage.draws[hit.draw].paint.diffuse)
-                    });
-                    let sum: f64 = colours
-                        .map(|colour| {
-                            (f64::from(colour[channel]) * 255.0 + 0.5).floor().clamp(0.0, 255.0)
-                        })
-                        .sum();
+                    let sum: f64 = samples.map(|colour| f64::from(colour[channel])).sum();
                     let mean = (sum / (side * side) as f64 + 0.5).floor();
                     let dac = ((1023.0 * libm::pow(mean / 255.0, 1.0 / 1.7)).round() * 255.0
                         / 1023.0)

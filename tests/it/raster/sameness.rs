@@ -82,6 +82,14 @@ proptest! {
             assert_equals_reference(&frame.unwrap(), &settings);
         }
     }
+
+    #[test]
+    fn shaded_scenes_equal_the_reference(seed: u64) {
+        let (settings, frames) = random_case(seed, scenes::shaded);
+        for frame in frames {
+            assert_equals_reference(&frame.unwrap(), &settings);
+        }
+    }
 }
 
 proptest! {
@@ -109,15 +117,6 @@ proptest! {
             let stage = alone.draw_list().unwrap().stage;
             let expected = reference::draw(&stage, 1).image(&stage, PLAIN.gamma);
             prop_assert!(render(&frame, &PLAIN) == expected, "frame {}", frame.number());
-        }
-    }
-
-    #[test]
-    fn shaded_scenes_are_the_same_at_every_level(seed: u64) {
-        let (settings, frames) = random_case(seed, scenes::shaded);
-        for frame in frames {
-            let frame = frame.unwrap();
-            assert_every_engine_draws(&frame, &settings, &ENGINES[0].render(&frame, &settings).unwrap());
         }
     }
 }
