@@ -11,7 +11,7 @@ use inputs::{PIXELS, grid, stage};
 use vpxm::capture::ByteOffset;
 use vpxm::compare::{Deltas, Picture, Tolerance};
 use vpxm::protocol::{Decoder, Diagnostics};
-use vpxm::raster::{Counters, Fog, Light, Lighting, Mapping, Mesh, Stage};
+use vpxm::raster::{Counters, Fog, Light, Lighting, Mapping, Mesh, ScreenDoor, Sides, Stage};
 use vpxm::{Capture, Engine, Frame, Image, Player, PngEffort, Profile, Settings, Supersampling};
 
 fn reader(criterion: &mut Criterion) {
@@ -106,6 +106,20 @@ fn triangles(criterion: &mut Criterion) {
             time_stage(bencher, &stage(&mesh, 1), Supersampling::One, |cost| cost.tile_time);
         });
     }
+    let mesh = grid(inputs::SIDE / 8, 8.0);
+    group.throughput(Throughput::Elements(mesh.most_triangles().into()));
+    // Every triangle of the grid shows its back.
+    for (name, sides, opacity) in [
+        ("one-sided", Sides::Back, 1.0),
+        ("culled", Sides::Front, 1.0),
+        ("screen-door", Sides::Both, 0.5),
+    ] {
+        let mut stage = stage(&mesh, 1);
+        (stage.draws[0].sides, stage.draws[0].paint.opacity) = (sides, ScreenDoor::new(opacity));
+        group.bench_function(format!("{name}/8"), |bencher| {
+            time_stage(bencher, &stage, Supersampling::One, |cost| cost.tile_time);
+        });
+    }
 }
 
 /// An element is a pixel of 2 x 2 samples. Each case adds to the one before.
@@ -127,6 +141,9 @@ fn shading(criterion: &mut Criterion) {
     time("fogged", &stage);
     stage.draws[0].paint.mapping = Some(Mapping::plain(&texture));
     time("textured", &stage);
+    stage.draws[0].paint.mapping =
+        Some(Mapping { point_sampled: true, ..Mapping::plain(&texture) });
+    time("point-sampled", &stage);
 }
 
 /// An element is a pixel.

@@ -65,7 +65,9 @@ pub enum Reason {
     LeftOut,
     #[error("outside the view: {}", place_beyond(*.side))]
     OutsideView { side: Side },
-    #[error("covers no sample: it is too small, edge-on, cut out or just out of view")]
+    #[error(
+        "covers no sample: it is too small, edge-on, culled, cut out, transparent or just out of view"
+    )]
     CoversNoSample,
     #[error("hidden by {node} at {}", crate::text::counted(.samples, "sample"))]
     HiddenBy { node: NodeTitle, samples: u64 },

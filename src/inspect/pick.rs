@@ -9,7 +9,7 @@ use super::node_ref::paint_chain;
 use super::shot::sample_winners;
 use super::{NodeFacts, Shot, facts, footprint};
 use crate::capture::ByteOffset;
-use crate::raster::{Hit, Stage, Visibility};
+use crate::raster::{Hit, ScreenDoor, Stage, Visibility};
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame, FrameNumber, Slot};
 
@@ -59,6 +59,8 @@ pub enum Showing {
     Hidden,
     /// In front, but its texture has a hole here.
     CutOut,
+    /// In front, but its opacity leaves this sample out.
+    ScreenDoor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -148,6 +150,7 @@ fn other_layers(stage: &Stage<'_>, visible: &[Layer], centre: [f64; 2]) -> (Vec<
             let showing = match stage.draws[draw].mapping() {
                 _ if depth >= front * 0.999 => Showing::Hidden,
                 Some(mapping) if mapping.cutout => Showing::CutOut,
+                _ if stage.draws[draw].paint.opacity != ScreenDoor::OPAQUE => Showing::ScreenDoor,
                 // Its edge passes within rounding of the sample, and the rasterizer has the last word.
                 _ => return,
             };

@@ -6,7 +6,7 @@ use tiny_skia::{Paint, PathBuilder, Pixmap, Stroke, Transform};
 use super::facts::corners;
 use super::footprint::{Side, projection};
 use crate::image::Image;
-use crate::raster::{Hit, Lens, Stage, Topology, Visibility};
+use crate::raster::{Draw, Hit, Lens, Stage, Topology, Triangle, Visibility};
 
 const INK: [u8; 3] = [170, 255, 200];
 /// An edge shows unless the surfaces all around it are nearer than this share of its depth.
@@ -18,10 +18,13 @@ pub fn draw_over(stage: &Stage<'_>, winners: &Visibility, image: &mut Image) {
     for (draw, polygon) in polygons_shown(winners) {
         let (mesh, projection) = (stage.draws[draw].mesh, projection(stage, draw));
         let project = |index| Vec3::from(mesh.vertices().position(index)).as_dvec3();
-        let points: Vec<_> = corners(mesh, polygon)
-            .map(|index| projection.transform_point3(project(index)))
-            .collect();
+        let indices: Vec<_> = corners(mesh, polygon).collect();
+        let points: Vec<_> =
+            indices.iter().map(|&index| projection.transform_point3(project(index))).collect();
         for edge in edges(mesh.polygons().topology, points.len()) {
+            if is_culled(stage, &stage.draws[draw], &indices, edge) {
+                continue;
+            }
             if let Some(ends) = on_screen(&stage.lens, edge.map(|corner| points[corner])) {
                 let is_own = |hit: Hit| (hit.draw, hit.polygon) == (draw, polygon);
                 trace(&mut lines, ends, winners, is_own);
@@ -64,6 +67,19 @@ fn edges(topology: Topology, corners: usize) -> impl Iterator<Item = [usize; 2]>
         Topology::Strip => Some([corner - 2, corner]),
     });
     (1..corners).map(|corner| [corner - 1, corner]).chain(crosswise)
+}
+
+/// Whether the triangles beside an edge are culled, though others of its strip or fan show.
+fn is_culled(stage: &Stage<'_>, draw: &Draw<'_>, indices: &[u32], [from, to]: [usize; 2]) -> bool {
+    let topology = draw.mesh.polygons().topology;
+    let shows = |last: usize| {
+        let first = if topology == Topology::Strip { last - 2 } else { 0 };
+        let places = [first, last - 1, last];
+        let (corners, is_reversed) = (places.map(|place| indices[place]), first % 2 == 1);
+        places.contains(&from)
+            && stage.shows_side(draw, Triangle { order: 0, corners, is_reversed })
+    };
+    topology != Topology::Loop && !(to.max(2)..indices.len().min(to + 2)).any(shows)
 }
 
 /// The part of an edge within the view, as (x, y, 1 / depth) in pixels.

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::grouping::{Grouping, Size};
 use super::lanes::{Floats, Ints, MOST_LANES, lanes, three};
+use super::triangulate::Triangulation;
 use super::{Bounds, Mesh};
 use crate::prefetch::prefetch;
 
@@ -67,7 +68,7 @@ pub struct Pattern {
 /// The latest grouping, and the version that it was made for.
 struct Original {
     grouping: Grouping,
-    triangulation: Option<Vec<[u32; 3]>>,
+    triangulation: Option<Triangulation>,
     looseness: f32,
 }
 
@@ -75,7 +76,7 @@ impl Clusters {
     pub fn new(mesh: &Mesh) -> Self {
         let latest = || mesh.pattern()?.latest.lock().ok();
         if let Some(original) = latest().and_then(|latest| latest.clone())
-            && original.triangulation.as_deref() == mesh.triangulation()
+            && original.triangulation.as_ref() == mesh.triangulation()
         {
             let clusters = Self::fill(mesh, &original.grouping);
             if !original.grouping.is_sorted
@@ -87,8 +88,7 @@ impl Clusters {
         let grouping = Grouping::new(mesh);
         let clusters = Self::fill(mesh, &grouping);
         if let Some(mut latest) = latest() {
-            let (triangulation, looseness) =
-                (mesh.triangulation().map(Vec::from), clusters.looseness());
+            let (triangulation, looseness) = (mesh.triangulation().cloned(), clusters.looseness());
             *latest = Some(Arc::new(Original { grouping, triangulation, looseness }));
         }
         clusters
@@ -152,7 +152,8 @@ impl Cluster<'_> {
         three!(axis => S::u32s::from_slice(simd, self.vector::<S>(axis * self.vertex_count() + at)).bitcast())
     }
 
-    /// The vertex numbers of the triangles from `at` on, in the three low bytes.
+    /// The vertex numbers of the triangles from `at` on, in the three low bytes, and their
+    /// [`REVERSED`](super::grouping::REVERSED) bit.
     #[inline(always)]
     pub fn corners<S: Simd>(&self, simd: S, at: usize) -> Ints<S> {
         S::u32s::from_slice(simd, self.vector::<S>(3 * self.vertex_count() + at)).bitcast()

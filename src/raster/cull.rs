@@ -9,7 +9,8 @@ use super::footprint::{Transforms, footprints};
 use super::ids::{Finish, Ids, Purpose};
 use super::lanes::{Floats, MOST_LANES, Transform, four, lanes, set_bits, three};
 use super::screen::Screen;
-use super::{Bounds, Mesh, Stage};
+use super::target::Opacity;
+use super::{Bounds, Mesh, Sides, Stage};
 use crate::prefetch::prefetch;
 
 #[derive(Clone, Copy)]
@@ -19,6 +20,8 @@ pub struct DrawInView<'a> {
     pub first_id: i32,
     pub placement: u32,
     pub finish: Finish,
+    pub opacity: Opacity,
+    pub sides: Sides,
 }
 
 /// What a frame's tiles have in common.
@@ -27,6 +30,8 @@ pub struct Plan<'a> {
     pub draws: Vec<DrawInView<'a>>,
     /// One for each placement.
     pub transforms: Vec<Transform>,
+    /// Whether the paint of every shaded draw shades plainly, which spares the shader some steps.
+    pub is_plain: bool,
 }
 
 #[simd]
@@ -42,6 +47,7 @@ pub fn plan<'a, S: Simd>(
         ids: Ids::new(stage, purpose),
         draws: Vec::with_capacity(stage.draws.len()),
         transforms: stage.placements.iter().map(|placement| screen.transform(placement)).collect(),
+        is_plain: true,
     };
     let mut waiting = Vec::new();
     for (chunk, draws) in stage.draws.chunks(lanes::<S>()).enumerate() {
@@ -64,6 +70,7 @@ pub fn plan<'a, S: Simd>(
         for lane in set_bits(footprints.in_view & has_bounds) {
             let (draw, (first_id, finish)) =
                 (&draws[lane], plan.ids.add(stage, chunk * lanes::<S>() + lane));
+            plan.is_plain &= finish == Finish::Flat || draw.paint.shades_plainly();
             let (index, mut words) = (plan.draws.len() as u32, &[][..]);
             match draw.mesh.ready_clusters() {
                 Some(clusters) if clusters.parts.len() == 1 => {
@@ -72,7 +79,14 @@ pub fn plan<'a, S: Simd>(
                 }
                 _ => waiting.push((index, draw.mesh)),
             }
-            plan.draws.push(DrawInView { words, first_id, placement: draw.placement, finish });
+            plan.draws.push(DrawInView {
+                words,
+                first_id,
+                placement: draw.placement,
+                finish,
+                opacity: Opacity::of(draw),
+                sides: draw.sides,
+            });
         }
     }
 

@@ -55,11 +55,11 @@ fn unless_hidden<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &
         if head <= tested_before_flush && occlusion::hides(simd, target.tile, entry) {
             continue;
         }
-        let finish = draw(simd, plan, entry, target);
+        let opacity = draw(simd, plan, entry, target);
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
         if entry.is_broad {
             sort::flush(simd, target, Opacity::Opaque);
-            sort::flush(simd, target, finish.opacity());
+            sort::flush(simd, target, opacity);
             tested_before_flush = tail;
         }
     }
@@ -85,16 +85,19 @@ fn prefetch_cluster(plan: &Plan<'_>, entry: &Entry) {
 }
 
 #[inline(always)]
-fn draw<S: Simd>(simd: S, plan: &Plan<'_>, entry: &Entry, target: &mut Target<'_>) -> Finish {
-    let DrawInView { words, first_id, placement, finish } = plan.draws[entry.draw as usize];
+fn draw<S: Simd>(simd: S, plan: &Plan<'_>, entry: &Entry, target: &mut Target<'_>) -> Opacity {
+    let DrawInView { words, first_id, placement, finish, opacity, sides } =
+        plan.draws[entry.draw as usize];
     let view = ClusterInView {
         cluster: entry.stretch.of(words),
         first_id,
         finish,
+        opacity,
+        sides,
         needs_clip: entry.needs_clip,
     };
     project::cluster(simd, target, &view, &plan.transforms[placement as usize]);
     target.counters.clusters_drawn += 1;
     target.needs_shading |= finish != Finish::Flat;
-    finish
+    opacity
 }

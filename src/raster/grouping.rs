@@ -1,7 +1,7 @@
 //! Which triangles of a mesh go into which cluster. That affects speed alone.
 
+use super::Mesh;
 use super::lanes::three;
-use super::{Mesh, Triangle};
 
 pub const MOST_PER_CLUSTER: usize = 64;
 /// Up to here, a mesh is cut up in the order in which it was sent.
@@ -9,6 +9,8 @@ const MOST_UNSORTED: u32 = 2 * MOST_PER_CLUSTER as u32;
 /// Up to this many quads, the first 16 bits of their codes sort them well enough.
 const MOST_COARSE: usize = 1 << 13;
 const LEAST_PER_CLUSTER: usize = 24;
+/// Set in the word of a triangle that winds against its polygon.
+pub const REVERSED: u32 = 1 << 31;
 
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -31,7 +33,8 @@ pub struct Grouping {
 impl Grouping {
     pub fn new(mesh: &Mesh) -> Self {
         let is_sorted = mesh.most_triangles() > MOST_UNSORTED;
-        let as_sent = || mesh.triangles().map(|triangle| (0, triangle.order)).collect();
+        let as_sent =
+            || mesh.corners().drawn(mesh.most_triangles()).map(|(order, _)| (0, order)).collect();
         let keys = if is_sorted { along_z_curve(mesh) } else { as_sent() };
         let mut grouping = Self {
             is_sorted,
@@ -60,7 +63,19 @@ impl Grouping {
             grouping.sources.extend_from_slice(&sources[..vertices.into()]);
             grouping.sizes.push(Size { vertices, triangles: own.len() as u8 });
         }
+        grouping.mark_reversed(mesh);
         grouping
+    }
+
+    fn mark_reversed(&mut self, mesh: &Mesh) {
+        if mesh.reversed().is_empty() {
+            return;
+        }
+        let mut is_reversed = vec![false; mesh.most_triangles() as usize];
+        mesh.reversed().iter().for_each(|&order| is_reversed[order as usize] = true);
+        for (word, &order) in self.triangles.iter_mut().zip(&self.orders) {
+            *word |= u32::from(is_reversed[order as usize]) * REVERSED;
+        }
     }
 
     /// Each cluster's size, and its share of the sources, the triangles and the orders.
@@ -105,13 +120,13 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
         |[x, y, z, _]: [f32; 4]| cell(x, x_low) << 42 | cell(y, y_low) << 21 | cell(z, z_low);
     let cells: Vec<u64> = mesh.vertices().padded_positions().map(packed).collect();
     // The halves of a quad are sorted as one, which halves the work and keeps them together.
-    let (mut units, mut triangles) = (Vec::new(), mesh.triangles().peekable());
+    let (mut units, mut triangles) =
+        (Vec::new(), mesh.corners().drawn(mesh.most_triangles()).peekable());
     units.reserve(mesh.most_triangles() as usize / 2);
-    while let Some(Triangle { order, corners }) = triangles.next() {
+    while let Some((order, corners)) = triangles.next() {
         let centre: u64 = corners.iter().map(|&corner| cells[corner as usize]).sum();
         let spread = |axis: u32| SPREAD[(centre >> (21 * axis + 12)) as usize & 255] << axis;
-        let follows =
-            |next: &Triangle| next.order == order + 1 && next.corners.contains(&corners[2]);
+        let follows = |next: &(u32, [u32; 3])| next.0 == order + 1 && next.1.contains(&corners[2]);
         units.push((
             spread(0) | spread(1) | spread(2),
             order << 1 | u32::from(triangles.next_if(follows).is_some()),

@@ -2,7 +2,6 @@
 
 use super::colour::{pack, to_bytes};
 use super::lanes::three;
-use super::target::Opacity;
 use super::{Gamma, Stage};
 
 /// Each draw's ids start at a multiple of `1 << GROUP_BITS`, so a small table leads back to the draw.
@@ -15,14 +14,6 @@ pub enum Finish {
     Flat,
     Smooth,
     Textured,
-    CutOut,
-}
-
-impl Finish {
-    #[inline(always)]
-    pub fn opacity(self) -> Opacity {
-        if self == Self::CutOut { Opacity::CutOut } else { Opacity::Opaque }
-    }
 }
 
 /// What a frame is drawn for.
@@ -81,11 +72,9 @@ impl Ids {
     pub fn add(&mut self, stage: &Stage<'_>, index: usize) -> (i32, Finish) {
         let (draw, first_id) = (&stage.draws[index], (self.spans.len() << GROUP_BITS) as i32);
         let finish = match draw.mapping() {
-            Some(mapping) if mapping.cutout => Finish::CutOut,
             Some(_) => Finish::Textured,
-            None if stage.lighting.is_some() || stage.fog.is_some() => Finish::Smooth,
-            None if draw.mesh.has_colours() || self.purpose == Purpose::Winners => Finish::Smooth,
-            None => Finish::Flat,
+            None if stage.is_flat(draw) && self.purpose != Purpose::Winners => Finish::Flat,
+            None => Finish::Smooth,
         };
         let span = Span { first_id, draw: index as u32 };
         self.spans.push(span);
@@ -107,7 +96,10 @@ impl Ids {
             .rposition(|&finish| finish == Finish::Flat)
             .map_or(0, |last| last + 1);
         let colour = |span: &Span| {
-            stage.draws.get(span.draw as usize).map_or(stage.background, |draw| draw.paint.diffuse)
+            stage
+                .draws
+                .get(span.draw as usize)
+                .map_or(stage.background, |draw| draw.paint.flat_colour())
         };
         self.linear = self.spans[..flat_groups]
             .iter()

@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use twox_hash::XxHash3_128;
 
+use super::Bounds;
 use super::cluster::{Clusters, Pattern};
-use super::{Bounds, triangulate};
+use super::triangulate::{self, Triangulation};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Vertices {
@@ -95,6 +96,16 @@ pub struct Triangle {
     /// Its polygon's number times the most triangles that a polygon can have, plus its place in the polygon.
     pub order: u32,
     pub corners: [u32; 3],
+    /// Whether they wind against its polygon, as those of a strip's odd triangles do.
+    pub is_reversed: bool,
+}
+
+impl Triangle {
+    /// Its corners a, b and c, such that (b - a) x (c - a) points to its polygon's front.
+    pub fn front_corners(self) -> [u32; 3] {
+        let [a, b, c] = self.corners;
+        if self.is_reversed { [a, c, b] } else { [a, b, c] }
+    }
 }
 
 /// What culling reads for every draw comes first, to share cache lines.
@@ -107,7 +118,7 @@ pub struct Mesh {
     clusters: OnceLock<Clusters>,
     vertices: Arc<Vertices>,
     polygons: Arc<Polygons>,
-    triangulation: OnceLock<Option<Vec<[u32; 3]>>>,
+    triangulation: OnceLock<Option<Triangulation>>,
     /// Present if it has been sent before with the same polygons.
     pattern: Option<Arc<Pattern>>,
     hash: OnceLock<u128>,
@@ -159,10 +170,12 @@ impl Mesh {
 
     /// The triangles that are drawn, in order.
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
-        let table = self.corners();
-        (0..self.most_triangles)
-            .map(move |order| Triangle { order, corners: *table.of(order) })
-            .filter(|triangle| triangle.corners[0] != triangulate::LEFT_OUT[0])
+        let mut reversed = self.reversed().iter().peekable();
+        self.corners().drawn(self.most_triangles).map(move |(order, corners)| Triangle {
+            order,
+            corners,
+            is_reversed: reversed.next_if_eq(&&order).is_some(),
+        })
     }
 
     pub fn polygon_of(&self, triangle_order: u32) -> u32 {
@@ -229,7 +242,7 @@ impl Mesh {
 
     /// As [`triangulate::table`].
     #[inline]
-    pub(super) fn triangulation(&self) -> Option<&[[u32; 3]]> {
+    pub(super) fn triangulation(&self) -> Option<&Triangulation> {
         let make = || {
             let find =
                 || self.polygons.indices.iter().fold(0, |highest, &index| index.max(highest));
@@ -237,13 +250,18 @@ impl Mesh {
                 self.pattern().map_or_else(find, |it| *it.highest_index.get_or_init(find));
             triangulate::table(&self.vertices, &self.polygons, highest, self.extent().all_finite)
         };
-        self.triangulation.get_or_init(make).as_deref()
+        self.triangulation.get_or_init(make).as_ref()
+    }
+
+    /// As [`Triangulation::reversed`].
+    pub(super) fn reversed(&self) -> &[u32] {
+        self.triangulation().map_or(&[], |table| &table.reversed)
     }
 
     #[inline]
     pub(super) fn corners(&self) -> Corners<'_> {
         match self.triangulation() {
-            Some(table) => Corners { indices: table.as_flattened(), stride: 3 },
+            Some(table) => Corners { indices: table.corners.as_flattened(), stride: 3 },
             None => Corners { indices: &self.polygons.indices, stride: self.polygons.length },
         }
     }
@@ -277,5 +295,13 @@ impl<'a> Corners<'a> {
     pub fn of(self, order: u32) -> &'a [u32; 3] {
         let first = order as usize * self.stride;
         self.indices[first..first + 3].try_into().expect("the slice has 3 indices")
+    }
+
+    /// The order and the vertices of each of the first `count` triangles that is drawn.
+    #[inline(always)]
+    pub fn drawn(self, count: u32) -> impl Iterator<Item = (u32, [u32; 3])> {
+        (0..count)
+            .map(move |order| (order, *self.of(order)))
+            .filter(|(_, corners)| corners[0] != triangulate::LEFT_OUT[0])
     }
 }

@@ -5,7 +5,7 @@
 //! 1. `cull` finds each cluster's footprint on the screen, and `bin` hands it to the tiles that it touches.
 //! 2. `draw` takes a tile's specks, then its other clusters front to back, and drops those that
 //!    `occlusion` shows to be hidden.
-//! 3. `project` snaps their vertices, and `sort` drops the many triangles that hold no sample.
+//! 3. `project` snaps their vertices and has `facing` cull faces; `sort` drops the many triangles that hold no sample.
 //! 4. `setup` finds the edges and depths of the rest; `fill` writes a depth and an id per sample.
 //! 5. `resolve` colours only what stayed visible, through `shade` unless the paint is flat.
 //!
@@ -20,6 +20,7 @@ mod colour;
 mod counters;
 mod cull;
 mod draw;
+mod facing;
 mod fill;
 mod footprint;
 mod grouping;

@@ -5,17 +5,17 @@ use fearless_simd_macros::simd;
 use smallvec::SmallVec;
 
 use super::cluster::Cluster;
-use super::grouping::MOST_PER_CLUSTER;
+use super::grouping::{MOST_PER_CLUSTER, REVERSED};
 use super::ids::Finish;
 use super::lanes::{
-    Floats, Ints, MOST_LANES, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three,
-    two, vector_starts,
+    Floats, Ints, MOST_LANES, Mask, Transform, first_lanes, lane_numbers, lanes, set_bits, store,
+    three, two, vector_starts,
 };
 use super::screen::{SAFE_BAND, UNITS_PER_PIXEL};
 use super::setup::Grid;
 use super::snapped::{self, MOST_UNSORTED, Snapped, Unsorted};
 use super::target::{Opacity, Queues, Target};
-use super::{clip, sort};
+use super::{Sides, clip, facing, sort};
 
 /// Any byte can number a cluster's vertex.
 const VERTEX_NUMBERS: usize = 256;
@@ -27,6 +27,8 @@ pub struct ClusterInView<'a> {
     pub cluster: Cluster<'a>,
     pub first_id: i32,
     pub finish: Finish,
+    pub opacity: Opacity,
+    pub sides: Sides,
     pub needs_clip: bool,
 }
 
@@ -37,10 +39,13 @@ pub fn cluster<S: Simd>(
     view: &ClusterInView<'_>,
     matrix: &Transform,
 ) {
-    let (cluster, opacity) = (view.cluster, view.finish.opacity());
+    let (cluster, opacity) = (view.cluster, view.opacity);
     make_room(simd, target, cluster.vertex_count(), opacity);
     if view.needs_clip {
         return with_clipping(simd, target, view, matrix);
+    }
+    if view.sides != Sides::Both {
+        return with_culling(simd, target, view, matrix);
     }
     let Queues { snapped, unsorted, .. } = &mut *target.queues;
     without_clipping(simd, (view, matrix), &target.grid, snapped, &mut unsorted[opacity as usize]);
@@ -56,10 +61,7 @@ fn without_clipping<S: Simd>(
     unsorted: &mut Unsorted,
 ) {
     let view = *view;
-    let (cluster, first) = (view.cluster, snapped.add(view.cluster.vertex_count()));
-    for at in vector_starts::<S>(cluster.vertex_count()) {
-        snapped.put(simd, first + at, snap(simd, grid, transform(simd, &cluster, at, matrix)));
-    }
+    let (cluster, first) = (view.cluster, snap_all(simd, (&view.cluster, matrix), grid, snapped));
     let end = unsorted.len + cluster.triangle_count();
     for at in vector_starts::<S>(cluster.triangle_count()) {
         let fields =
@@ -67,6 +69,24 @@ fn without_clipping<S: Simd>(
         unsorted.push_first::<S>(&fields, lanes::<S>());
     }
     unsorted.len = end;
+}
+
+/// For a cluster that needs no clipping, and shows only one side.
+#[simd]
+#[inline(never)]
+fn with_culling<S: Simd>(
+    simd: S,
+    target: &mut Target<'_>,
+    view: &ClusterInView<'_>,
+    matrix: &Transform,
+) {
+    let (cluster, sign) = (&view.cluster, target.scenery.stage.lens.shown_sign(view.sides));
+    let first = snap_all(simd, (cluster, matrix), &target.grid, &mut target.queues.snapped);
+    for at in vector_starts::<S>(cluster.triangle_count()) {
+        let triangles = (first, cluster.corners(simd, at), ids(simd, view, at));
+        let live = first_lanes(simd, cluster.triangle_count() - at);
+        enqueue(simd, target.queues, (view.opacity, sign), triangles, live);
+    }
 }
 
 /// For a cluster that may cross the near plane or the guard band.
@@ -79,8 +99,8 @@ fn with_clipping<S: Simd>(
     matrix: &Transform,
 ) {
     let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
-    let (first, opacity) =
-        (target.queues.snapped.add(cluster.vertex_count()), view.finish.opacity());
+    let (first, opacity) = (target.queues.snapped.add(cluster.vertex_count()), view.opacity);
+    let sign = target.scenery.stage.lens.shown_sign(view.sides);
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);
         target.queues.snapped.put(simd, first + at, snap(simd, &target.grid, points));
@@ -98,8 +118,7 @@ fn with_clipping<S: Simd>(
         crossing.extend(
             set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])),
         );
-        let fields = snapped::triangles::<S>(first, numbers, ids);
-        target.queues.unsorted[opacity as usize].push::<S>(&fields, may_show & !is_unsafe);
+        enqueue(simd, target.queues, (opacity, sign), (first, numbers, ids), may_show & !is_unsafe);
     }
 
     target.counters.triangles_clipped += crossing.len() as u64;
@@ -110,7 +129,7 @@ fn with_clipping<S: Simd>(
         });
         let outline = clip::triangle(corners, target.scenery.screen.near);
         make_room(simd, target, outline.len(), opacity);
-        let Queues { snapped, unsorted, .. } = &mut *target.queues;
+        let snapped = &mut target.queues.snapped;
         let first = snapped.add(outline.len());
         for at in vector_starts::<S>(outline.len()) {
             let point = |lane: usize| outline[(at + lane).min(outline.len() - 1)];
@@ -120,11 +139,49 @@ fn with_clipping<S: Simd>(
         let pieces = outline.len().saturating_sub(2);
         for at in vector_starts::<S>(pieces) {
             // A fan: 0, 1, 2, then 0, 2, 3.
-            let numbers = (lane_numbers(simd) + at as i32) * 0x1_0100 + 0x2_0100;
-            let fields = snapped::triangles::<S>(first, numbers, Ints::<S>::splat(simd, id));
-            unsorted[opacity as usize].push_first::<S>(&fields, (pieces - at).min(lanes::<S>()));
+            let fan = (lane_numbers(simd) + at as i32) * 0x1_0100 + 0x2_0100;
+            let triangles = (first, fan | numbers & REVERSED as i32, Ints::<S>::splat(simd, id));
+            enqueue(
+                simd,
+                target.queues,
+                (opacity, sign),
+                triangles,
+                first_lanes(simd, pieces - at),
+            );
         }
     }
+}
+
+/// Queues the live triangles, but for those whose area lacks the sign, if there is one.
+#[inline(always)]
+fn enqueue<S: Simd>(
+    simd: S,
+    Queues { snapped, unsorted, .. }: &mut Queues,
+    (opacity, sign): (Opacity, Option<f32>),
+    (first, numbers, ids): (usize, Ints<S>, Ints<S>),
+    mut live: Mask<S>,
+) {
+    let (queue, fields) =
+        (&mut unsorted[opacity as usize], snapped::triangles::<S>(first, numbers, ids));
+    if let Some(sign) = sign {
+        live &= facing::winds(simd, (snapped, queue), (&fields, numbers), sign);
+    }
+    queue.push::<S>(&fields, live);
+}
+
+/// Returns the index of the cluster's first vertex.
+#[inline(always)]
+fn snap_all<S: Simd>(
+    simd: S,
+    (cluster, matrix): (&Cluster<'_>, &Transform),
+    grid: &Grid,
+    snapped: &mut Snapped,
+) -> usize {
+    let first = snapped.add(cluster.vertex_count());
+    for at in vector_starts::<S>(cluster.vertex_count()) {
+        snapped.put(simd, first + at, snap(simd, grid, transform(simd, cluster, at, matrix)));
+    }
+    first
 }
 
 /// For these vertices, and a cluster's worth of triangles.

@@ -100,8 +100,7 @@ pub fn triangles<S: Simd>(
     let extent = (highest(&x) - lowest(&x)).max(highest(&y) - lowest(&y));
     let is_wide = (live & extent.simd_ge(COMPACT_EXTENT)).any_true();
     if is_wide {
-        let [low, high] = sum_of_products::<S>([step_y[0], step_x[2], -step_x[0], step_y[2]]);
-        area = low.narrow(high);
+        area = exact_area::<S>(&x, &y);
     }
 
     let pitch = (1 << bits) as f32;
@@ -118,7 +117,7 @@ pub fn triangles<S: Simd>(
         most: highest(&depth),
     };
 
-    // Both sides are drawn: turn the edges so that the inside is positive.
+    // Either side may show: turn the edges so that the inside is positive.
     let flip = area.bitcast::<Ints<S>>() >> 31;
     let step_x = three!(edge => (step_x[edge] ^ flip) - flip);
     let step_y = three!(edge => (step_y[edge] ^ flip) - flip);
@@ -139,6 +138,13 @@ pub fn triangles<S: Simd>(
 
     let (live, ids) = (live & area.simd_ne(0.0), queue.load(simd, 2, at));
     Triangles { live, first, last, step_x, step_y, at_first, plane, ids }
+}
+
+/// Twice the signed area, rounded only once.
+#[inline(always)]
+pub fn exact_area<S: Simd>(x: &[Ints<S>; 3], y: &[Ints<S>; 3]) -> Floats<S> {
+    let [low, high] = sum_of_products::<S>([x[1] - x[0], y[2] - y[0], y[1] - y[0], x[0] - x[2]]);
+    low.narrow(high)
 }
 
 #[inline(always)]

@@ -73,6 +73,7 @@ pub fn flush<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
 pub fn flush_all<S: Simd>(simd: S, target: &mut Target<'_>) {
     flush(simd, target, Opacity::Opaque);
     fill::tiny(simd, target);
+    flush(simd, target, Opacity::ScreenDoor);
     flush(simd, target, Opacity::CutOut);
     target.queues.snapped.len = 0;
 }

@@ -45,7 +45,7 @@ pub struct Draw<'a> {
 const _: () = assert!(size_of::<Draw<'_>>() <= 64);
 
 /// The sides from which a mesh's polygons show. The front is the side that (b - a) x (c - a) points to,
-/// where a, b and c are the corners of one of [`Mesh::triangles`] in world space.
+/// where a, b and c are a triangle's [`front_corners`](super::Triangle::front_corners) in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Sides {
     #[default]
@@ -103,6 +103,20 @@ pub struct Fog {
     pub colour: [f32; 3],
 }
 
+impl Lens {
+    /// The sign of the area on the screen of the triangles that show these sides, or `None` for either.
+    /// With x right and y down, a clockwise triangle's area is positive.
+    pub fn shown_sign(&self, sides: Sides) -> Option<f32> {
+        // Three points' area has the sign of their determinant from the eye, which is negative for a front.
+        let back = || self.projection.matrix3.determinant().signum() as f32;
+        match sides {
+            Sides::Both => None,
+            Sides::Front => Some(-back()),
+            Sides::Back => Some(back()),
+        }
+    }
+}
+
 impl Paint<'_> {
     /// Opaque, lit, fogged and untextured.
     #[inline]
@@ -115,6 +129,21 @@ impl Paint<'_> {
             opacity: ScreenDoor::OPAQUE,
             mapping: None,
         }
+    }
+
+    /// Whether it shades as [`Self::plain`] and [`Mapping::plain`] do, offset and cut-out aside.
+    #[inline(always)]
+    pub(super) fn shades_plainly(&self) -> bool {
+        let samples_plainly = |it: Mapping<'_>| !it.point_sampled && it.clamp == [false; 2];
+        self.emissive == [0.0; 3]
+            && !(self.unlit || self.fog_immune)
+            && self.mapping.is_none_or(samples_plainly)
+    }
+
+    /// Its colour where there is no texture, vertex colour, light or fog.
+    #[inline]
+    pub fn flat_colour(&self) -> [f32; 3] {
+        [0, 1, 2].map(|channel| self.emissive[channel] + self.diffuse[channel])
     }
 }
 
@@ -135,6 +164,15 @@ impl<'a> Draw<'a> {
 }
 
 impl Stage<'_> {
+    /// Whether a draw has its paint's [`flat_colour`](Paint::flat_colour) all over.
+    #[inline(always)]
+    pub fn is_flat(&self, draw: &Draw<'_>) -> bool {
+        (self.lighting.is_none() || draw.paint.unlit)
+            && (self.fog.is_none() || draw.paint.fog_immune)
+            && !draw.mesh.has_colours()
+            && draw.mapping().is_none()
+    }
+
     /// The triangles of all draws, in view or not.
     pub fn triangle_count(&self) -> u64 {
         self.draws.iter().map(|draw| u64::from(draw.mesh.most_triangles())).sum()

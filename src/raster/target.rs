@@ -6,7 +6,7 @@ use super::setup::Grid;
 use super::shade::{self, Scenery};
 use super::snapped::{Snapped, Unsorted, Waiting};
 use super::tile::Tile;
-use super::{Counters, fill};
+use super::{Counters, Draw, ScreenDoor, fill};
 
 pub struct Target<'a> {
     pub scenery: Scenery<'a>,
@@ -19,21 +19,34 @@ pub struct Target<'a> {
     pub needs_shading: bool,
 }
 
-/// Triangles of the two kinds go through queues of their own.
+/// Triangles of each kind go through queues of their own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Opacity {
     Opaque,
+    ScreenDoor,
+    /// It may have a screen door too.
     CutOut,
+}
+
+impl Opacity {
+    #[inline(always)]
+    pub fn of(draw: &Draw<'_>) -> Self {
+        match draw.mapping() {
+            Some(mapping) if mapping.cutout => Self::CutOut,
+            _ if draw.paint.opacity == ScreenDoor::OPAQUE => Self::Opaque,
+            _ => Self::ScreenDoor,
+        }
+    }
 }
 
 /// Empty between tiles.
 pub struct Queues {
     pub snapped: Box<Snapped>,
     /// By [`Opacity`].
-    pub unsorted: [Unsorted; 2],
+    pub unsorted: [Unsorted; 3],
     pub tiny: Waiting,
     /// By [`Opacity`].
-    pub others: [Waiting; 2],
+    pub others: [Waiting; 3],
     pub fill: fill::Scratch,
 }
 

@@ -7,14 +7,23 @@ use super::{Polygons, Topology, Vertices};
 /// Stands for a triangle that a bad polygon does not have.
 pub const LEFT_OUT: [u32; 3] = [u32::MAX; 3];
 
-/// Each triangle's vertices, by its order. `None` if the polygons are already just that.
+/// A mesh's triangles, by their order.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Triangulation {
+    pub corners: Vec<[u32; 3]>,
+    /// The orders, ascending, of those that wind against their polygon.
+    /// Swapping their corners instead would change how their depths and colours round.
+    pub reversed: Vec<u32>,
+}
+
+/// `None` if the polygons are already just triangles.
 /// `highest_index` and `all_finite` spare a look at each corner.
 pub fn table(
     vertices: &Vertices,
     polygons: &Polygons,
     highest_index: u32,
     all_finite: bool,
-) -> Option<Vec<[u32; 3]>> {
+) -> Option<Triangulation> {
     let (each, count) = (polygons.most_triangles_each(), vertices.count() as u32);
     let all_in_range = highest_index < count;
     if each == 0 || (each == 1 && all_finite && all_in_range) {
@@ -22,10 +31,10 @@ pub fn table(
     }
     let is_finite = |&index: &u32| all_finite || Vec3::from(vertices.position(index)).is_finite();
     let mut table = vec![LEFT_OUT; polygons.count() * each];
-    let mut kept = Vec::new();
-    for (polygon, triangles) in
-        polygons.indices.chunks_exact(polygons.length).zip(table.chunks_exact_mut(each))
-    {
+    let (mut kept, mut reversed) = (Vec::new(), Vec::new());
+    let polygons_and_triangles =
+        polygons.indices.chunks_exact(polygons.length).zip(table.chunks_exact_mut(each));
+    for (number, (polygon, triangles)) in polygons_and_triangles.enumerate() {
         let mut corners = &polygon[..each + 2];
         if !all_in_range {
             kept.clear();
@@ -37,18 +46,22 @@ pub fn table(
         }
         let mut triangles = triangles.iter_mut();
         let mut emit = |corners| triangles.next().into_iter().for_each(|next| *next = corners);
+        let mut reverse = |place: usize| reversed.push((number * each + place) as u32);
         match (polygons.topology, corners) {
             (_, [] | [_] | [_, _]) => {}
             (_, &[a, b, c]) => emit([a, b, c]),
-            (Topology::Strip, _) => corners.array_windows().copied().for_each(emit),
+            (Topology::Strip, _) => {
+                corners.array_windows().copied().for_each(emit);
+                (1..corners.len() - 2).step_by(2).for_each(&mut reverse);
+            }
             (Topology::Fan, _) => fan(corners, emit),
             (Topology::Loop, &[a, b, c, d]) => {
                 quad(vertices, [a, b, c, d]).into_iter().for_each(emit)
             }
-            (Topology::Loop, _) => outline(vertices, corners, emit),
+            (Topology::Loop, _) => outline(vertices, corners, emit, reverse),
         }
     }
-    Some(table)
+    Some(Triangulation { corners: table, reversed })
 }
 
 fn fan(corners: &[u32], emit: impl FnMut([u32; 3])) {
@@ -70,7 +83,13 @@ fn quad(vertices: &Vertices, [a, b, c, d]: [u32; 4]) -> [[u32; 3]; 2] {
     }
 }
 
-fn outline(vertices: &Vertices, corners: &[u32], mut emit: impl FnMut([u32; 3])) {
+/// `reverse` gets the place of each triangle that winds against the outline.
+fn outline(
+    vertices: &Vertices,
+    corners: &[u32],
+    mut emit: impl FnMut([u32; 3]),
+    mut reverse: impl FnMut(usize),
+) {
     let origin = Vec3::from(vertices.position(corners[0])).as_dvec3();
     let points: Vec<DVec3> = corners
         .iter()
@@ -86,7 +105,11 @@ fn outline(vertices: &Vertices, corners: &[u32], mut emit: impl FnMut([u32; 3]))
     let flat = points.iter().map(|point| [point[(dropped + 1) % 3], point[(dropped + 2) % 3]]);
     let mut ears: Vec<u32> = Vec::new();
     earcut::Earcut::new().earcut(flat, &[], &mut ears);
-    for ear in ears.as_chunks::<3>().0 {
+    for (place, ear) in ears.as_chunks::<3>().0.iter().take(corners.len() - 2).enumerate() {
+        let [a, b, c] = ear.map(|corner| points[corner as usize]);
+        if (b - a).cross(c - a)[dropped] * normal[dropped] < 0.0 {
+            reverse(place);
+        }
         emit(ear.map(|corner| corners[corner as usize]));
     }
 }

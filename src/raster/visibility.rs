@@ -1,11 +1,12 @@
 //! The way back from the screen to polygons, for picking, blame and debug pictures.
 
 use fearless_simd::Fallback;
+use glam::Vec3;
 
 use super::ids::Ids;
 use super::screen::{Screen, UNITS_PER_PIXEL};
 use super::tile::{BLOCK, Tile};
-use super::{Stage, Supersampling, clip};
+use super::{Draw, Stage, Supersampling, Triangle, clip};
 
 /// The surface that won a sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,12 +70,26 @@ pub(super) fn read_tile(tile: &mut Tile, rows: &mut [&mut [Sample]]) {
 }
 
 impl Stage<'_> {
-    /// Visits a draw's triangles, hidden or not, clipped at the near plane and well outside the viewport.
-    /// Each comes with its polygon's number, as a convex outline of (x, y, depth) with x and y in pixels.
+    /// Whether the eye is on a side of the triangle that its draw shows. The rasterizer may differ on a
+    /// triangle that is edge-on to within 1/256 of a pixel.
+    pub fn shows_side(&self, draw: &Draw<'_>, triangle: Triangle) -> bool {
+        self.lens.shown_sign(draw.sides).is_none_or(|sign| {
+            let placement = &self.placements[draw.placement as usize];
+            let [a, b, c] = triangle.front_corners().map(|corner| {
+                let point = Vec3::from(draw.mesh.vertices().position(corner)).as_dvec3();
+                self.lens.projection.transform_point3(placement.transform_point3(point))
+            });
+            (b - a).cross(c - a).dot(a) * f64::from(sign) > 0.0
+        })
+    }
+
+    /// Visits a draw's triangles, hidden or not but not culled, clipped at the near plane and well outside
+    /// the viewport. Each comes with its polygon's number,
+    /// as a convex outline of (x, y, depth) with x and y in pixels.
     pub fn project_triangles(&self, draw: usize, mut visit: impl FnMut(u32, &[[f32; 3]])) {
         let (screen, draw) = (Screen::new(&self.lens, Supersampling::One), &self.draws[draw]);
         let matrix = screen.transform(&self.placements[draw.placement as usize]);
-        for triangle in draw.mesh.triangles() {
+        for triangle in draw.mesh.triangles().filter(|&triangle| self.shows_side(draw, triangle)) {
             let points = triangle.corners.map(|corner| draw.mesh.vertices().position(corner));
             let corners =
                 points.map(|[x, y, z]| matrix.map(|[a, b, c, d]| x * a + y * b + z * c + d));

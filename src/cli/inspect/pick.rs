@@ -112,7 +112,11 @@ fn write_pick(out: &mut impl Write, pick: &Pick) -> io::Result<()> {
         writeln!(out, "\nalso along this line of sight")?;
         let rows = others.iter().map(
             |Surface { showing, depth, polygon, geometry, geogroup, path, .. }| {
-                let state = if *showing == Showing::CutOut { "  cut out" } else { "  hidden" };
+                let state = match showing {
+                    Showing::CutOut => "  cut out",
+                    Showing::ScreenDoor => "  screen door",
+                    Showing::Visible | Showing::Hidden => "  hidden",
+                };
                 let root =
                     path.first().map_or(String::new(), |root| format!("under {}", root.title));
                 row![

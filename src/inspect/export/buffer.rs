@@ -36,7 +36,8 @@ impl Document {
 
     /// The triangles that we draw, without a material. Values that glTF forbids are made harmless.
     pub fn shape(&mut self, mesh: &Mesh) -> Option<Primitive> {
-        let indices: Vec<u32> = mesh.triangles().flat_map(|triangle| triangle.corners).collect();
+        let indices: Vec<u32> =
+            mesh.triangles().flat_map(|triangle| triangle.front_corners()).collect();
         let (vertices, bounds) = (mesh.vertices(), mesh.bounds().filter(|_| !indices.is_empty())?);
         let all = || 0..vertices.count() as u32;
         let triples = |start| all().map(move |index| vertices.attribute::<3>(index, start));

@@ -7,6 +7,7 @@ use fearless_simd_macros::simd;
 use super::fragments::{self, Fragments};
 use super::runs::{Run, Scan};
 use super::table::Table;
+use crate::raster::ScreenDoor;
 use crate::raster::lanes::{Ints, load, store, two, vector_starts};
 use crate::raster::shade::{Cells, LANES, Points, SPARE_PLACE, Surfaces, place};
 use crate::raster::target::Target;
@@ -28,13 +29,18 @@ pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>, count: usize) {
     for word in &*words {
         let run = Run::unpack(word);
         let mut scan = Scan::new(simd, table, run);
+        let door = target.scenery.screen_door(table.ids[run.triangle]);
         let [columns, _] = Coordinates::whole(simd, run.strip, 0);
         for top in (run.top..run.bottom + 1).step_by(BLOCK) {
             let is_new = std::mem::replace(&mut last_triangle, run.triangle) != run.triangle;
             let mut end = points.begin(simd, run.triangle, is_new);
             let mut places: i32x8<S> = columns + place(0, top as i32);
-            for row in &tile.strips[run.strip].rows[top..(top + BLOCK).min(run.bottom + 1)] {
-                let (lost, depth) = scan.test(row);
+            let rows = &tile.strips[run.strip].rows[top..(top + BLOCK).min(run.bottom + 1)];
+            for (down, row) in rows.iter().enumerate() {
+                let (mut lost, depth) = scan.test(row);
+                if door != ScreenDoor::OPAQUE {
+                    lost |= door.gaps(simd, top + down);
+                }
                 let kept = two!(field => [places, depth][field].compress(!lost));
                 store(kept[0], &mut points.places, end);
                 // The colours are free to hold the depths.

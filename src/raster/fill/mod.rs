@@ -31,7 +31,7 @@ pub struct Scratch {
     fragments: fragments::Fragments,
 }
 
-/// Draws one of the two queues of triangles that are not tiny.
+/// Draws one of the queues of triangles that are not tiny.
 #[simd]
 #[inline(never)]
 pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {

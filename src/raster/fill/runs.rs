@@ -8,6 +8,7 @@ use super::cutout;
 use super::table::Table;
 use crate::raster::lanes::{Ints, Mask, first_lanes, four, load, store, three, two, vector_starts};
 use crate::raster::queue::Queue;
+use crate::raster::shade::Scenery;
 use crate::raster::snapped::MOST_WAITING;
 use crate::raster::target::{Opacity, Target};
 use crate::raster::tile::{BLOCK_BITS, Blocks, Coordinates, Plane, Row, STRIPS, TILE_SIZE, Tile};
@@ -68,10 +69,13 @@ pub fn push<S: Simd>(simd: S, target: &mut Target<'_>, runs: Ints<S>, keep: Mask
 pub fn draw<S: Simd>(simd: S, target: &mut Target<'_>) {
     let super::Scratch { table, runs, .. } = &mut target.queues.fill;
     let count = prepare_blocks(simd, target.tile, table, runs);
-    if table.opacity == Opacity::CutOut && count > 0 {
-        return cutout::draw(simd, target, count);
+    let runs = &runs.queue.fields[0][..count];
+    match table.opacity {
+        Opacity::Opaque => write::<S, false>(simd, target.tile, (table, &target.scenery), runs),
+        Opacity::ScreenDoor => write::<S, true>(simd, target.tile, (table, &target.scenery), runs),
+        Opacity::CutOut if count > 0 => cutout::draw(simd, target, count),
+        Opacity::CutOut => {}
     }
-    draw_opaque(simd, target.tile, table, &runs.queue.fields[0][..count]);
 }
 
 /// Drops the runs that are hidden, and expands the blocks of the rest. Returns how many those are.
@@ -115,13 +119,22 @@ fn prepare_blocks<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &mut R
 
 #[simd]
 #[inline(never)]
-fn draw_opaque<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &[i32]) {
+fn write<S: Simd, const HAS_DOOR: bool>(
+    simd: S,
+    tile: &mut Tile,
+    (table, scenery): (&Table, &Scenery<'_>),
+    runs: &[i32],
+) {
     let strips = &mut *tile.strips;
     for word in runs {
         let run = Run::unpack(word);
         let mut scan = Scan::new(simd, table, run);
-        for row in &mut strips[run.strip].rows[run.top..run.bottom + 1] {
-            let (lost, depth) = scan.test(row);
+        let door = HAS_DOOR.then(|| scenery.screen_door(table.ids[run.triangle]));
+        for (down, row) in strips[run.strip].rows[run.top..run.bottom + 1].iter_mut().enumerate() {
+            let (mut lost, depth) = scan.test(row);
+            if let Some(door) = door {
+                lost |= door.gaps(simd, run.top + down);
+            }
             let old: [f32x8<S>; 2] =
                 two!(part => i32x8::simd_from(simd, [row.depth, row.id][part]).bitcast());
             let [depth, id]: [i32x8<S>; 2] =

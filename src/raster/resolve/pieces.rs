@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::raster::ids::{Finish, Ids};
+use crate::raster::ids::Ids;
 use crate::raster::lanes::set_bits;
 use crate::raster::tile::{BLOCK, BLOCKS_PER_STRIP, Tile};
 
@@ -22,12 +22,12 @@ pub struct Piece {
     pub next: u16,
 }
 
-/// By [`Finish`], with cut-outs among the textured.
+/// By [`Finish`](crate::raster::ids::Finish).
 pub type Pieces = [Vec<Piece>; 3];
 
 #[inline(always)]
 fn add(pieces: &mut Pieces, ids: &Ids, piece: Piece) {
-    pieces[ids.finish(piece.id).min(Finish::Textured) as usize].push(piece);
+    pieces[ids.finish(piece.id) as usize].push(piece);
 }
 
 #[simd]

@@ -1,11 +1,12 @@
 //! Fetches the vertices and the paint of a list of triangles into columns.
 
 use super::Scenery;
+use super::sampler::Sampling;
 use super::surface::{Column, MOST_SURFACES};
 use crate::prefetch::prefetch;
-use crate::raster::Vertices;
 use crate::raster::lanes::two;
 use crate::raster::texture::Pyramid;
+use crate::raster::{Paint, Vertices};
 
 /// By corner, then component.
 type Attribute<const N: usize> = [[Column<f32>; N]; 3];
@@ -25,6 +26,14 @@ pub struct Corners {
     pub uv_offset: [Column<f32>; 2],
     pub diffuse: [Column<f32>; 3],
     pub placements: Column<u32>,
+    /// Whether no triangle's paint has any of the rest. Those are then stale.
+    pub is_plain: bool,
+    pub emissive: [Column<f32>; 3],
+    /// Each 1 or 0.
+    pub is_unlit: Column<f32>,
+    pub is_fog_immune: Column<f32>,
+    pub is_clamped: [Column<f32>; 2],
+    pub sampling: Column<Sampling>,
 }
 
 impl Corners {
@@ -49,6 +58,11 @@ impl Corners {
                 textures[index] = Some(mapping.texture.pyramid());
             }
         }
+        self.is_plain = plan.is_plain;
+        if !self.is_plain {
+            let draws = ids.iter().map(|&id| &stage.draws[plan.ids.span(id).draw as usize]);
+            draws.enumerate().for_each(|(index, draw)| self.put_options(index, &draw.paint));
+        }
         let triangles = triangles.iter().map_while(|&triangle| triangle);
         for (Vertices { floats, stride, .. }, corners) in triangles.clone() {
             for &corner in corners {
@@ -66,6 +80,16 @@ impl Corners {
             self.has_colours[index] = vertices.colour.is_some().into();
         }
         textures
+    }
+
+    #[inline(always)]
+    fn put_options(&mut self, index: usize, paint: &Paint<'_>) {
+        let sampling = paint.mapping.map_or(Sampling::default(), Sampling::of);
+        put(&mut self.emissive, index, paint.emissive);
+        self.is_unlit[index] = paint.unlit.into();
+        self.is_fog_immune[index] = paint.fog_immune.into();
+        put(&mut self.is_clamped, index, sampling.clamp.map(f32::from));
+        self.sampling[index] = sampling;
     }
 }
 

@@ -15,9 +15,9 @@ pub use points::{Cells, Points, SPARE_PLACE, place};
 pub use sampler::LANES;
 pub use surface::{MOST_SURFACES, Surfaces};
 
-use super::Stage;
 use super::cull::Plan;
 use super::screen::Screen;
+use super::{ScreenDoor, Stage};
 
 /// What shading needs to know of a frame.
 #[derive(Clone, Copy)]
@@ -25,6 +25,14 @@ pub struct Scenery<'a> {
     pub stage: &'a Stage<'a>,
     pub screen: &'a Screen,
     pub plan: &'a Plan<'a>,
+}
+
+impl Scenery<'_> {
+    /// That of the triangle with this id.
+    #[inline(always)]
+    pub fn screen_door(&self, id: i32) -> ScreenDoor {
+        self.stage.draws[self.plan.ids.span(id).draw as usize].paint.opacity
+    }
 }
 
 /// The shader's working memory.

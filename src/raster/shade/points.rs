@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 use fearless_simd_macros::simd;
 
-use super::sampler::{self, LANES, Taps, to_float};
+use super::sampler::{self, LANES, Sampling, Taps, to_float};
 use super::surface::{MOST_SURFACES, Ramp, Surfaces};
 use crate::raster::lanes::{Floats, lanes, load, store, three, two, vector_starts};
 use crate::raster::screen::{Rect, Screen, UNITS_PER_PIXEL};
@@ -105,8 +105,7 @@ impl Points {
     pub fn shade<S: Simd>(&mut self, simd: S, surfaces: &Surfaces<'_>, cells: Cells) {
         weigh(simd, self, surfaces, cells);
         if surfaces.textures[0].is_some() {
-            find_taps(simd, self, surfaces);
-            filter::<S, true>(simd, self, surfaces);
+            self.sample::<S, true>(simd, surfaces);
             tint::<S, true>(simd, self, surfaces);
         } else {
             tint::<S, false>(simd, self, surfaces);
@@ -117,8 +116,18 @@ impl Points {
     #[inline(always)]
     pub fn find_alpha<S: Simd>(&mut self, simd: S, surfaces: &Surfaces<'_>, cells: Cells) {
         weigh(simd, self, surfaces, cells);
-        find_taps(simd, self, surfaces);
-        filter::<S, false>(simd, self, surfaces);
+        self.sample::<S, false>(simd, surfaces);
+    }
+
+    #[inline(always)]
+    fn sample<S: Simd, const IN_COLOUR: bool>(&mut self, simd: S, surfaces: &Surfaces<'_>) {
+        if surfaces.sampling.is_none() {
+            find_taps::<S, true>(simd, self, surfaces);
+            filter::<S, true, IN_COLOUR>(simd, self, surfaces);
+        } else {
+            find_taps::<S, false>(simd, self, surfaces);
+            filter::<S, false, IN_COLOUR>(simd, self, surfaces);
+        }
     }
 
     /// The points from `at` on that have at least half alpha.
@@ -158,11 +167,20 @@ fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: 
 
 #[simd]
 #[inline(never)]
-fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
+fn find_taps<S: Simd, const PLAIN: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
     let table = surfaces.table;
     for (at, surface) in points.vectors() {
-        let weights = points.weights(simd, at);
+        let (weights, sampling) = (points.weights(simd, at), sampling::<PLAIN>(surfaces, surface));
         let changes = two!(coordinate => change::<S>(&weights, &table.uv[coordinate], surface));
+        for coordinate in 0..2 {
+            let value = changes[coordinate] + table.uv[coordinate][0][surface];
+            let value =
+                if sampling.clamp[coordinate] { within(value, 1.0) } else { value - value.floor() };
+            store(value.bitcast::<i32x16<S>>(), &mut points.taps[1 + coordinate], at);
+        }
+        if sampling.is_point {
+            continue;
+        }
         // In texels, for a step of one pixel.
         let [across, down] = two!(axis => {
             let [u, v] = two!(coordinate => {
@@ -171,18 +189,19 @@ fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
             });
             u * u + v * v
         });
-        let [u, v] = two!(coordinate => {
-            let value = changes[coordinate] + table.uv[coordinate][0][surface];
-            value - value.floor()
-        });
-        three!(column => store([across.max(down), u, v][column].bitcast::<i32x16<S>>(), &mut points.taps[column], at));
+        store(across.max(down).bitcast::<i32x16<S>>(), &mut points.taps[0], at);
     }
     for (at, surface) in points.vectors() {
         let Some(texture) = surfaces.textures[surface] else { continue };
         let [squared_step, u, v] =
             three!(column => load::<S, i32x16<S>, _>(simd, &points.taps[column], at).bitcast());
+        let Sampling { is_point, clamp } = sampling::<PLAIN>(surfaces, surface);
+        if is_point {
+            store(sampler::nearest(texture, [u, v]), &mut points.taps[0], at);
+            continue;
+        }
         let Taps { addresses, fractions: [across, down] } =
-            sampler::taps(simd, texture, [u, v], squared_step);
+            sampler::taps(simd, texture, [u, v], squared_step, clamp);
         three!(column => store([addresses, across, down][column], &mut points.taps[column], at));
         sampler::prefetch(texture, addresses);
     }
@@ -190,19 +209,34 @@ fn find_taps<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
 
 #[simd]
 #[inline(never)]
-fn filter<S: Simd, const IN_COLOUR: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
+fn filter<S: Simd, const PLAIN: bool, const IN_COLOUR: bool>(
+    simd: S,
+    points: &mut Points,
+    surfaces: &Surfaces<'_>,
+) {
     for (at, surface) in points.vectors() {
         let Some(texture) = surfaces.textures[surface] else { continue };
+        let is_point = sampling::<PLAIN>(surfaces, surface).is_point;
         for at in vector_starts::<S>(LANES).map(|start| at + start) {
-            let texels = sampler::fetch(simd, texture, &points.taps[0][at..][..lanes::<S>()]);
-            let fractions = two!(axis => load(simd, &points.taps[1 + axis], at));
-            let [red_blue, green_alpha] = sampler::blend::<S>(texels, fractions);
+            let addresses = &points.taps[0][at..][..lanes::<S>()];
+            let [red_blue, green_alpha] = if is_point {
+                sampler::fetch_one(simd, texture, addresses)
+            } else {
+                let texels = sampler::fetch(simd, texture, addresses);
+                sampler::blend::<S>(texels, two!(axis => load(simd, &points.taps[1 + axis], at)))
+            };
             if IN_COLOUR {
                 store(red_blue, &mut points.taps[0], at);
             }
             store(green_alpha, &mut points.taps[1], at);
         }
     }
+}
+
+/// `PLAIN` tells the compiler that every surface is filtered and wrapped.
+#[inline(always)]
+fn sampling<const PLAIN: bool>(surfaces: &Surfaces<'_>, surface: usize) -> Sampling {
+    surfaces.sampling.filter(|_| !PLAIN).map_or(Sampling::default(), |column| column[surface])
 }
 
 #[simd]

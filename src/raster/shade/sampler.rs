@@ -1,8 +1,9 @@
-//! Bilinear samples from the nearest mipmap level.
+//! Bilinear samples from the nearest mipmap level, and point samples from the first.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u8x64};
 
+use crate::raster::Mapping;
 use crate::raster::lanes::{four, two};
 use crate::raster::texture::{Pyramid, first_row};
 
@@ -14,6 +15,20 @@ pub fn to_float<S: Simd>(value: i32x16<S>) -> f32x16<S> {
     value.to_float()
 }
 
+#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
+pub struct Sampling {
+    pub is_point: bool,
+    /// By axis.
+    pub clamp: [bool; 2],
+}
+
+impl Sampling {
+    #[inline(always)]
+    pub fn of(mapping: Mapping<'_>) -> Self {
+        Self { is_point: mapping.point_sampled, clamp: mapping.clamp }
+    }
+}
+
 pub struct Taps<S: Simd> {
     /// The index of the upper left texel.
     pub addresses: i32x16<S>,
@@ -21,26 +36,47 @@ pub struct Taps<S: Simd> {
     pub fractions: [i32x16<S>; 2],
 }
 
-/// `uv` lie within one repeat, and `squared_step` is the squared length in texels of a step of one pixel.
+/// `uv` lie from 0 to 1, and `squared_step` is the squared length in texels of a step of one pixel.
 #[inline(always)]
 pub fn taps<S: Simd>(
     simd: S,
     texture: &Pyramid,
     uv: [f32x16<S>; 2],
     squared_step: f32x16<S>,
+    clamp: [bool; 2],
 ) -> Taps<S> {
     let level =
         ((squared_step.bitcast::<i32x16<S>>() - (126 << 23)) >> 24).max(0).min(texture.last_level);
     let size = two!(axis => i32x16::splat(simd, texture.size[axis]));
     // In 1/256 of a texel from the centre of the border texel.
     let [x, y] = two!(axis => {
-        (uv[axis] * to_float((size[axis] >> level).max(1) << 8)).to_int::<i32x16<S>>() + 128
+        let last_centre = (size[axis] >> level).max(1) << 8;
+        let at = (uv[axis] * to_float(last_centre)).to_int::<i32x16<S>>() + 128;
+        if clamp[axis] { at.max(256).min(last_centre) } else { at }
     });
     let low_byte_twice = u8x64::from_fn(simd, |byte| (byte & 12) as u8);
     Taps {
         addresses: (first_row!(size[1], level) + (y >> 8)) * texture.pitch() as i32 + (x >> 8),
         fractions: two!(axis => [x, y][axis].swizzle_dyn_within_blocks(low_byte_twice) & 0xff_00ff),
     }
+}
+
+/// The index of the full-size texel that holds each point. `uv` lie from 0 to 1.
+#[inline(always)]
+pub fn nearest<S: Simd>(texture: &Pyramid, uv: [f32x16<S>; 2]) -> i32x16<S> {
+    let [x, y] = two!(axis => {
+        let size = texture.size[axis];
+        (uv[axis] * size as f32).to_int::<i32x16<S>>().min(size - 1) + 1
+    });
+    y * texture.pitch() as i32 + x
+}
+
+/// One texel for each lane, in the form that [`blend`] gives.
+#[inline(always)]
+pub fn fetch_one<S: Simd>(simd: S, texture: &Pyramid, addresses: &[i32]) -> [S::i32s; 2] {
+    let texels =
+        S::i32s::from_fn(simd, |lane| texture.texels[addresses[lane] as u32 as usize] as i32);
+    [texels & 0xff_00ff, texels >> 8 & 0xff_00ff]
 }
 
 /// Drawing a tile pushes most texels out of the cache.

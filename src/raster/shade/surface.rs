@@ -9,6 +9,7 @@ use fearless_simd_macros::simd;
 use glam::DAffine3;
 
 use super::corners::Corners;
+use super::sampler::Sampling;
 use super::triple::{Doubles, Triple};
 use super::{Scenery, light};
 use crate::raster::lanes::{
@@ -33,7 +34,7 @@ pub struct Table {
     /// For each corner, `a * x + b * y + c` is proportional to its perspective-correct weight,
     /// with x and y in pixels from the viewport's centre.
     pub weights: [[Column<f32>; 3]; 3],
-    /// Diffuse times lighting times vertex colour.
+    /// Diffuse times vertex colour times lighting, plus emission.
     pub tint: [Ramp; 3],
     /// From 0 at the fog's start to 1 at its end, unclamped.
     pub fog: Ramp,
@@ -60,6 +61,8 @@ impl Default for Scratch {
 pub struct Surfaces<'a> {
     pub(super) table: &'a Table,
     pub(super) textures: [Option<&'a Pyramid>; MOST_SURFACES],
+    /// `None` if all of them are filtered and wrapped.
+    pub(super) sampling: Option<&'a Column<Sampling>>,
     /// From 0 to 255.
     pub(super) fog_colour: [f32; 3],
 }
@@ -77,7 +80,8 @@ impl<'a> Surfaces<'a> {
         fill_table(simd, scenery, (&scratch.corners, &textures), ids.len(), &mut scratch.table);
         let fog = scenery.stage.fog.map_or([0.0; 3], |fog| fog.colour);
         let level = |channel: f32| (f64::from(channel.max(0.0)) * 255.0).min(255.0) as f32;
-        Self { table: &scratch.table, textures, fog_colour: fog.map(level) }
+        let sampling = (!scratch.corners.is_plain).then_some(&scratch.corners.sampling);
+        Self { table: &scratch.table, textures, sampling, fog_colour: fog.map(level) }
     }
 }
 
@@ -97,11 +101,19 @@ fn fill_table<S: Simd>(
         let weights = weights(simd, projected);
         three!(corner => three!(term => lanes.store(weights[corner].0[term], &mut table.weights[corner][term])));
 
-        let tints = tints(&lanes, scenery, corners, &points);
+        let mut tints = reflected(&lanes, scenery, corners, &points);
+        if !corners.is_plain {
+            tints = three!(corner => lanes.triple(&corners.emissive) + tints[corner]);
+        }
         three!(channel => lanes.ramp(three!(corner => tints[corner].0[channel]), &mut table.tint[channel]));
         if let Some(fog) = scenery.stage.fog {
             let (start, end) = (f64::from(fog.start), f64::from(fog.end));
-            let shares = three!(corner => (projected[corner].0[2] - start) * (1.0 / (end - start)));
+            let mut shares =
+                three!(corner => (projected[corner].0[2] - start) * (1.0 / (end - start)));
+            if let Some(is_immune) = lanes.option(corners, &corners.is_fog_immune) {
+                let before_start = Doubles::<S>::splat(simd, -1.0);
+                shares = three!(corner => is_immune.select(before_start, shares[corner]));
+            }
             lanes.ramp(shares, &mut table.fog);
         }
         if textures[at..count.min(at + Doubles::<S>::LEN)].iter().any(Option::is_some) {
@@ -109,7 +121,10 @@ fn fill_table<S: Simd>(
                 let offset = lanes.load(&corners.uv_offset[axis]);
                 let uvs = three!(corner => lanes.load(&corners.uvs[corner][axis]) + offset);
                 // Whole repeats would only cost precision.
-                let repeats = within::<S>(uvs[0], i32::MIN.into(), i32::MAX.into()).trunc();
+                let mut repeats = within::<S>(uvs[0], i32::MIN.into(), i32::MAX.into()).trunc();
+                if let Some(is_clamped) = lanes.option(corners, &corners.is_clamped[axis]) {
+                    repeats = is_clamped.select(Doubles::<S>::splat(simd, 0.0), repeats);
+                }
                 lanes.ramp(three!(corner => uvs[corner] - repeats), &mut table.uv[axis]);
             }
         }
@@ -151,6 +166,12 @@ impl<S: Simd> Lanes<S> {
     fn flagged(&self, flags: &Column<f32>) -> S::mask64s {
         let lanes = Doubles::<S>::from_fn(self.simd, |lane| lane as f64);
         self.load(flags).simd_ne(0.0) & lanes.simd_lt((self.count - self.at) as i32 as f64)
+    }
+
+    /// The lanes whose paint has this option, or `None` if every paint is plain.
+    #[inline(always)]
+    fn option(&self, corners: &Corners, flags: &Column<f32>) -> Option<S::mask64s> {
+        if corners.is_plain { None } else { Some(self.load(flags).simd_ne(0.0)) }
     }
 
     #[inline(always)]
@@ -198,8 +219,9 @@ fn weights<S: Simd>(simd: S, [a, b, c]: [Triple<S>; 3]) -> [Triple<S>; 3] {
     three!(corner => even.replaced_where(scale.is_normal(), planes[corner].scaled(scale)))
 }
 
+/// The tints without emission.
 #[inline(always)]
-fn tints<S: Simd>(
+fn reflected<S: Simd>(
     lanes: &Lanes<S>,
     Scenery { stage, .. }: &Scenery<'_>,
     corners: &Corners,
@@ -224,7 +246,11 @@ fn tints<S: Simd>(
         points,
         (&normals, lanes.flagged(&corners.has_normals)),
     );
-    three!(corner => tints[corner] * light[corner])
+    let lit = three!(corner => tints[corner] * light[corner]);
+    match lanes.option(corners, &corners.is_unlit) {
+        Some(is_unlit) => three!(corner => lit[corner].replaced_where(is_unlit, tints[corner])),
+        None => lit,
+    }
 }
 
 /// Fills in the columns that follow from the others.

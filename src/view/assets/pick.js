@@ -8,7 +8,12 @@ import { overlay } from "./screen.js";
 import { scene, state, watch } from "./state.js";
 
 function surface(found, index, samples) {
-  const showing = { visible: `${found.samples} of ${samples} samples`, hidden: "hidden", cut_out: "cut out" };
+  const showing = {
+    visible: `${found.samples} of ${samples} samples`,
+    hidden: "hidden",
+    cut_out: "cut out",
+    screen_door: "screen door",
+  };
   const corners = found.corners.slice(0, 16).map(({ vertex, position }) => [make("i", `vertex ${vertex}`), ...position.map(figure)]);
   const details = make(
     "details.surface",

@@ -3,6 +3,7 @@
 mod coverage;
 mod reference;
 mod reference_shader;
+mod rules;
 mod sameness;
 mod scenes;
 mod shading;

@@ -3,7 +3,7 @@
 //! Colours come from `reference_shader`.
 
 use glam::{DAffine3, DVec3, Vec3};
-use vpxm::raster::{Hit, Stage};
+use vpxm::raster::{Hit, Sides, Stage};
 use vpxm::{Gamma, Image};
 
 use super::reference_shader::{Surface, flat_bytes, mipmaps};
@@ -43,8 +43,15 @@ pub fn draw(stage: &Stage<'_>, side: usize) -> Drawn {
             let hit =
                 Hit { draw: index, polygon: draw.mesh.polygon_of(triangle.order), depth: 0.0 };
             let surface = Surface::new(stage, (draw, &levels), triangle.corners, [x, y, z, offset]);
+            // Unless the projection or the triangle turns it over, a front has a negative area.
+            let is_turned = (lens.projection.matrix3.determinant() < 0.0) != triangle.is_reversed;
+            let is_shown = |area: i64| match draw.sides {
+                Sides::Both => true,
+                Sides::Front => (area < 0) != is_turned,
+                Sides::Back => (area > 0) != is_turned,
+            };
             for next in 2..outline.len() {
-                drawn.fill([outline[0], outline[next - 1], outline[next]], hit, &surface);
+                drawn.fill([outline[0], outline[next - 1], outline[next]], hit, &surface, is_shown);
             }
         }
     }
@@ -85,7 +92,13 @@ fn clip(corners: [Vec3; 3], near: f32) -> Vec<Vec3> {
 }
 
 impl Drawn {
-    fn fill(&mut self, corners: [Vec3; 3], hit: Hit, surface: &Surface<'_>) {
+    fn fill(
+        &mut self,
+        corners: [Vec3; 3],
+        hit: Hit,
+        surface: &Surface<'_>,
+        is_shown: impl Fn(i64) -> bool,
+    ) {
         let (pitch, height) = (256 / self.side as i64, self.samples.len() / self.width);
         let depth = corners.map(|corner| 1.0 / corner.z);
         // In 1/256 of a pixel from the first sample.
@@ -97,7 +110,7 @@ impl Drawn {
         };
         let (x, y) = (snap(0, self.width), snap(1, height));
         let area = (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0]);
-        if area == 0 {
+        if area == 0 || !is_shown(area) {
             return;
         }
         let (rise, scale) =
@@ -130,6 +143,7 @@ impl Drawn {
                 let index = row * self.width + column;
                 // Alpha is taken at the sample, and colour at the centre of its pixel.
                 if here >= self.samples[index].0
+                    && surface.door.keeps(column, row)
                     && !surface.is_cut_out(self.centre([column, row], 1))
                 {
                     self.samples[index] = (here, Some(Hit { depth: 1.0 / here, ..hit }));

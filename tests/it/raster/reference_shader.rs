@@ -2,7 +2,7 @@
 //! rounding is part of the definition. A triangle is set up in f64, and a point is shaded in f32.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use vpxm::raster::{Draw, Lighting, Mapping, Stage, Texture};
+use vpxm::raster::{Draw, Lighting, Mapping, ScreenDoor, Stage, Texture};
 
 /// A texture's mipmap level.
 pub struct Level {
@@ -66,6 +66,7 @@ struct Weights {
 }
 
 pub struct Surface<'a> {
+    pub door: ScreenDoor,
     flat: Option<[u8; 3]>,
     /// By corner: `a * x + b * y + c` is proportional to its weight.
     planes: [Vec3; 3],
@@ -124,6 +125,7 @@ impl<'a> Surface<'a> {
         let is_flat =
             lighting.is_none() && fog.is_none() && texture.is_none() && vertices.colour.is_none();
         Self {
+            door: paint.opacity,
             flat: is_flat.then(|| flat_bytes((emissive + diffuse).into())),
             planes: planes(projected),
             tint: [0, 1, 2].map(|channel| Ramp::new(tints.map(|tint| tint[channel]))),

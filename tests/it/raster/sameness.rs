@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use fastrand::Rng;
 use proptest::prelude::*;
 use vpxm::protocol::Role;
-use vpxm::raster::{Counters, Renderer};
+use vpxm::raster::{Counters, Renderer, Stage};
 use vpxm::{Engine, Frame, Gamma, Image, Player, Settings, SimdLevel, Supersampling};
 
 use super::{reference, scenes, seeded};
@@ -39,17 +39,16 @@ fn random_case(seed: u64, scene: fn(&mut Rng, [f32; 2]) -> Builder) -> (Settings
     (settings, scene(rng, size).player())
 }
 
+fn first_difference(actual: &Image, expected: &Image) -> Option<(u32, u32)> {
+    let byte = actual.rgb().iter().zip(expected.rgb()).position(|(a, b)| a != b)? as u32;
+    Some((byte / 3 % actual.width(), byte / 3 / actual.width()))
+}
+
 #[track_caller]
 fn assert_every_engine_draws(frame: &Frame, settings: &Settings, expected: &Image) {
     for engine in ENGINES.iter() {
         let actual = engine.render(frame, settings).unwrap();
-        let wrong = actual
-            .rgb()
-            .iter()
-            .zip(expected.rgb())
-            .position(|(a, b)| a != b)
-            .map(|byte| byte as u32 / 3);
-        let wrong = wrong.map(|pixel| (pixel % actual.width(), pixel / actual.width()));
+        let wrong = first_difference(&actual, expected);
         assert!(
             actual == *expected,
             "{} on {} threads differs at {wrong:?}",
@@ -63,13 +62,17 @@ fn assert_equals_reference(frame: &Frame, settings: &Settings) {
     let stage = frame.draw_list().unwrap().stage;
     let drawn = reference::draw(&stage, settings.samples as usize);
     assert_every_engine_draws(frame, settings, &drawn.image(&stage, settings.gamma));
-    let visibility = Renderer::default().visibility(&stage, settings.samples);
+    assert_same_winners(&stage, settings, &drawn);
+}
+
+fn assert_same_winners(stage: &Stage<'_>, settings: &Settings, drawn: &reference::Drawn) {
+    let visibility = Renderer::default().visibility(stage, settings.samples);
     for (index, (_, hit)) in drawn.samples.iter().enumerate() {
         let (x, y) = ((index % drawn.width) as u32, (index / drawn.width) as u32);
         assert_eq!(visibility.at(x, y), *hit, "sample ({x}, {y})");
     }
     let shows = drawn.samples.iter().any(|(_, hit)| hit.is_some());
-    assert_eq!(Renderer::default().draws_anything(&stage, settings.samples), shows);
+    assert_eq!(Renderer::default().draws_anything(stage, settings.samples), shows);
 }
 
 proptest! {
@@ -88,6 +91,28 @@ proptest! {
         let (settings, frames) = random_case(seed, scenes::shaded);
         for frame in frames {
             assert_equals_reference(&frame.unwrap(), &settings);
+        }
+    }
+
+    #[test]
+    fn scenes_with_every_rule_equal_the_reference(seed: u64) {
+        let scene = [scenes::shaded, scenes::shaded, scenes::flat, scenes::specks][seed as usize % 4];
+        let (rng, (settings, frames)) = (&mut Rng::with_seed(!seed), random_case(seed, scene));
+        for frame in frames {
+            let frame = frame.unwrap();
+            let mut stage = frame.draw_list().unwrap().stage;
+            let meshes: Vec<_> = stage.draws.iter().map(|draw| scenes::regrouped(rng, draw.mesh)).collect();
+            for (draw, mesh) in stage.draws.iter_mut().zip(&meshes) {
+                draw.mesh = if rng.u32(..3) == 0 { mesh } else { draw.mesh };
+            }
+            scenes::add_rules(rng, &mut stage);
+            let drawn = reference::draw(&stage, settings.samples as usize);
+            let (expected, mut actual) = (drawn.image(&stage, settings.gamma), Image::default());
+            for level in SimdLevel::available() {
+                Renderer::new(level).render(&stage, settings.samples, settings.gamma, &mut actual);
+                prop_assert_eq!(first_difference(&actual, &expected), None, "{}", level);
+            }
+            assert_same_winners(&stage, &settings, &drawn);
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Random scenes that reach every route through the rasterizer.
 
 use fastrand::Rng;
+use glam::{DAffine3, DMat3, Vec3};
 use vpxm::protocol::{Camera, Fields, LightFields, NodeName, Role, TextureFields, View};
+use vpxm::raster::{Mesh, Polygons, ScreenDoor, Sides, Stage, Topology};
 
 use crate::support::{Builder, Shape, moved, rect};
 
@@ -9,11 +11,11 @@ pub fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {
     low + rng.f32() * (high - low)
 }
 
-fn point(rng: &mut Rng, centre: [f32; 3], reach: f32) -> [f32; 3] {
+pub fn point(rng: &mut Rng, centre: [f32; 3], reach: f32) -> [f32; 3] {
     centre.map(|value| value + between(rng, -reach, reach))
 }
 
-fn colour(rng: &mut Rng) -> [f32; 3] {
+pub fn colour(rng: &mut Rng) -> [f32; 3] {
     point(rng, [0.5; 3], 0.5)
 }
 
@@ -261,4 +263,37 @@ pub fn shaded(rng: &mut Rng, size: [f32; 2]) -> Builder {
     }
     shoot(rng, &mut builder);
     builder
+}
+
+/// The same vertices, with the indices read as other polygons. Many are concave or cross themselves.
+pub fn regrouped(rng: &mut Rng, mesh: &Mesh) -> Mesh {
+    let mut indices = mesh.polygons().indices.clone();
+    let topology = [Topology::Loop, Topology::Strip, Topology::Fan][rng.usize(..3)];
+    let length = [4, 5, 8, indices.len()][rng.usize(..4)].min(indices.len()).min(200);
+    indices.truncate(indices.len().min(900) / length * length);
+    Mesh::new(mesh.vertices().clone(), Polygons { indices, length, topology })
+}
+
+/// Has each draw use some of the optional drawing rules, and shears or mirrors some placements and lenses.
+pub fn add_rules(rng: &mut Rng, stage: &mut Stage<'_>) {
+    for draw in &mut stage.draws {
+        draw.sides = [Sides::Both, Sides::Front, Sides::Back][rng.usize(..3)];
+        let paint = &mut draw.paint;
+        paint.emissive = if rng.bool() { [0.0; 3] } else { point(rng, [0.2; 3], 0.4) };
+        (paint.unlit, paint.fog_immune) = (rng.u32(..3) == 0, rng.u32(..3) == 0);
+        paint.opacity = ScreenDoor::new(between(rng, -0.1, 2.0));
+        if let Some(mapping) = &mut paint.mapping {
+            mapping.point_sampled = rng.bool();
+            mapping.clamp = [rng.bool(), rng.bool()];
+        }
+    }
+    let mirror = DAffine3::from_scale([-1.0, 1.0, 1.0].into());
+    for placement in &mut stage.placements {
+        let columns = Vec3::AXES.map(|axis| point(rng, axis.into(), 0.2).map(f64::from));
+        let shear = DAffine3::from_mat3(DMat3::from_cols_array_2d(&columns));
+        *placement *= [DAffine3::IDENTITY, shear, shear * mirror][rng.usize(..3)];
+    }
+    if rng.bool() {
+        stage.lens.projection = mirror * stage.lens.projection;
+    }
 }

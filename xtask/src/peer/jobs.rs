@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use glam::{DAffine3, Vec3};
 use vpxm::Frame;
-use vpxm::raster::{Draw, Fog, Lens, Lighting, Stage};
+use vpxm::raster::{Draw, Fog, Lens, Lighting, Mapping, ScreenDoor, Sides, Stage};
 use vpxm::scene::Slot;
 
 use super::vertices::{self, Format};
@@ -32,6 +32,8 @@ pub struct Upload {
 pub struct NewTexture {
     pub size: [u32; 2],
     pub texels: Vec<u32>,
+    pub point_sampled: bool,
+    pub clamp: [bool; 2],
 }
 
 /// What picks a program.
@@ -42,6 +44,14 @@ pub struct Style {
     pub has_fog: bool,
     pub has_texture: bool,
     pub is_cutout: bool,
+    pub has_emission: bool,
+    pub has_door: bool,
+}
+
+impl Style {
+    pub fn has_holes(self) -> bool {
+        self.is_cutout || self.has_door
+    }
 }
 
 /// What the pieces of one draw call share.
@@ -51,6 +61,10 @@ pub struct State {
     /// Counts the textures in the order that they were sent.
     pub texture: Option<usize>,
     pub offset_bits: [u32; 2],
+    /// Zero for flat paint, whose vertices have it.
+    pub emissive_bits: [u32; 3],
+    pub door: ScreenDoor,
+    pub sides: Sides,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -87,7 +101,7 @@ impl Job {
 
 #[derive(Default)]
 struct Piece {
-    /// What it was baked from: the mesh's hash, the placement and the diffuse colour.
+    /// What it was baked from: the mesh's hash, the placement and the colour.
     source: Option<(u128, DAffine3, [u32; 3])>,
     first_word: usize,
     room_for_words: usize,
@@ -99,8 +113,9 @@ struct Piece {
 #[derive(Default)]
 pub struct Planner {
     /// By the path to the geogroup, and the geometry.
-    pieces: HashMap<(Vec<Slot>, Slot, Format), Piece>,
-    textures: HashMap<u128, usize>,
+    pieces: HashMap<(Vec<Slot>, Slot, Sides, Format), Piece>,
+    /// By the texels, and how they are sampled.
+    textures: HashMap<(u128, bool, [bool; 2]), usize>,
     used_words: [usize; 3],
 }
 
@@ -124,9 +139,9 @@ impl Planner {
             let state = self.state(stage, draw, &mut job);
             let format = match state.style.is_flat {
                 true => Format::Flat,
-                false => Format::Shaded { has_normals: stage.lighting.is_some() },
+                false => Format::Shaded { has_normals: state.style.lights.is_some() },
             };
-            let piece = self.pieces.entry((path, source.geometry, format)).or_default();
+            let piece = self.pieces.entry((path, source.geometry, draw.sides, format)).or_default();
             let placement = &stage.placements[draw.placement as usize];
             piece.refresh(draw, placement, format, &mut self.used_words, &mut job)?;
             if piece.run.index_count > 0 {
@@ -143,23 +158,31 @@ impl Planner {
     fn state(&mut self, stage: &Stage<'_>, draw: &Draw<'_>, job: &mut Job) -> State {
         let mapping = draw.mapping();
         let texture = mapping.map(|mapping| {
-            let (texture, next) = (mapping.texture, self.textures.len());
-            *self.textures.entry(texture.content_hash()).or_insert_with(|| {
-                let size = [texture.width(), texture.height()];
-                job.new_textures.push(NewTexture { size, texels: texture.texels().to_vec() });
-                next
-            })
+            let Mapping { texture, point_sampled, clamp, .. } = mapping;
+            let next = self.textures.len();
+            *self.textures.entry((texture.content_hash(), point_sampled, clamp)).or_insert_with(
+                || {
+                    let (size, texels) =
+                        ([texture.width(), texture.height()], texture.texels().to_vec());
+                    job.new_textures.push(NewTexture { size, texels, point_sampled, clamp });
+                    next
+                },
+            )
         });
-        let is_plain = mapping.is_none() && draw.mesh.vertices().colour.is_none();
+        let (paint, is_flat) = (draw.paint, stage.is_flat(draw));
+        let emissive = if is_flat { [0.0; 3] } else { paint.emissive };
         let style = Style {
-            is_flat: is_plain && stage.lighting.is_none() && stage.fog.is_none(),
-            lights: stage.lighting.as_ref().map(|lighting| lighting.lights.len()),
-            has_fog: stage.fog.is_some(),
+            is_flat,
+            lights: stage.lighting.as_ref().filter(|_| !paint.unlit).map(|it| it.lights.len()),
+            has_fog: stage.fog.is_some() && !paint.fog_immune,
             has_texture: mapping.is_some(),
             is_cutout: mapping.is_some_and(|mapping| mapping.cutout),
+            has_emission: emissive != [0.0; 3],
+            has_door: paint.opacity != ScreenDoor::OPAQUE,
         };
         let offset_bits = mapping.map_or([0; 2], |mapping| mapping.offset.map(f32::to_bits));
-        State { style, texture, offset_bits }
+        let emissive_bits = emissive.map(f32::to_bits);
+        State { style, texture, offset_bits, emissive_bits, door: paint.opacity, sides: draw.sides }
     }
 }
 
@@ -172,7 +195,7 @@ impl Piece {
         used_words: &mut [usize; 3],
         job: &mut Job,
     ) -> Result<()> {
-        let source = (draw.mesh.content_hash(), *placement, draw.paint.diffuse.map(f32::to_bits));
+        let source = (draw.mesh.content_hash(), *placement, format.colour(draw).map(f32::to_bits));
         if self.source.replace(source) == Some(source) {
             return Ok(());
         }

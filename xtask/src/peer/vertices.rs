@@ -1,7 +1,7 @@
 //! A draw as OpenGL likes it best: indexed triangles in world space, with the paint in the vertices.
 
 use glam::{DAffine3, DMat3, Vec3};
-use vpxm::raster::{Draw, to_bytes};
+use vpxm::raster::{Draw, Sides, to_bytes};
 
 /// A position and four bytes of colour.
 pub const FLAT_WORDS: usize = 4;
@@ -17,6 +17,11 @@ pub enum Format {
 impl Format {
     pub fn words(self) -> usize {
         if self == Self::Flat { FLAT_WORDS } else { SHADED_WORDS }
+    }
+
+    /// The part of the paint that goes into the vertices.
+    pub fn colour(self, draw: &Draw<'_>) -> [f32; 3] {
+        if self == Self::Flat { draw.paint.flat_colour() } else { draw.paint.diffuse }
     }
 }
 
@@ -42,16 +47,21 @@ pub fn bake(draw: &Draw<'_>, placement: &DAffine3, format: Format) -> Baked {
     // A vertex is shared for as long as its normal stays the same.
     let mut latest: Vec<Option<(u32, Vec3)>> = vec![None; source.count()];
     for triangle in draw.mesh.triangles() {
-        let (mut corners, mut normals) = (triangle.corners, [Vec3::ZERO; 3]);
+        let (mut corners, mut normals) = (triangle.front_corners(), [Vec3::ZERO; 3]);
         if format == (Format::Shaded { has_normals: true }) {
             let [a, b, c] = corners.map(|corner| points[corner as usize]);
-            let mut face = (b - a).cross(c - a).normalize_or_zero();
+            let (mut face, mut sign) = ((b - a).cross(c - a).normalize_or_zero(), 1.0);
             // With the winding on the normals' side, the front face tells which side is lit.
+            // Turning the winding keeps more vertices shared, but culling needs it as it is.
             if corners.map(own_normal).iter().sum::<Vec3>().dot(face) < 0.0 {
-                corners.swap(1, 2);
-                face = -face;
+                if draw.sides == Sides::Both {
+                    corners.swap(1, 2);
+                    face = -face;
+                } else {
+                    sign = -1.0;
+                }
             }
-            normals = corners.map(|corner| own_normal(corner).normalize_or(face));
+            normals = corners.map(|corner| (own_normal(corner) * sign).normalize_or(face));
         }
         for (corner, normal) in corners.into_iter().zip(normals) {
             let entry = &mut latest[corner as usize];
@@ -71,11 +81,11 @@ impl Baked {
         self.bounds = [self.bounds[0].min(point), self.bounds[1].max(point)];
         self.words.extend(point.to_array().map(f32::to_bits));
         if format == Format::Flat {
-            let [red, green, blue] = to_bytes(draw.paint.diffuse);
+            let [red, green, blue] = to_bytes(format.colour(draw));
             self.words.push(u32::from_ne_bytes([red, green, blue, 255]));
         } else {
             let colour = source.colour.map_or([1.0; 3], |start| source.attribute(at, start));
-            let tint = Vec3::from(draw.paint.diffuse) * Vec3::from(colour);
+            let tint = Vec3::from(format.colour(draw)) * Vec3::from(colour);
             let uv = source.uv.map_or([0.0; 2], |start| source.attribute(at, start));
             let floats = tint.to_array().into_iter().chain(normal.to_array()).chain(uv);
             self.words.extend(floats.map(f32::to_bits));

@@ -77,8 +77,16 @@ impl<'a> Buffers<'a> {
             let texels = glow::PixelUnpackData::Slice(Some(&bytes));
             gl.tex_image_2d(target, 0, stored, width, height, 0, sent, each, texels);
             gl.generate_mipmap(target);
-            let filter = glow::LINEAR_MIPMAP_NEAREST as i32;
-            gl.tex_parameter_i32(target, glow::TEXTURE_MIN_FILTER, filter);
+            let (minify, magnify) = match texture.point_sampled {
+                true => (glow::NEAREST, glow::NEAREST),
+                false => (glow::LINEAR_MIPMAP_NEAREST, glow::LINEAR),
+            };
+            let [u, v] =
+                texture.clamp.map(|clamp| if clamp { glow::CLAMP_TO_EDGE } else { glow::REPEAT });
+            gl.tex_parameter_i32(target, glow::TEXTURE_MIN_FILTER, minify as i32);
+            gl.tex_parameter_i32(target, glow::TEXTURE_MAG_FILTER, magnify as i32);
+            gl.tex_parameter_i32(target, glow::TEXTURE_WRAP_S, u as i32);
+            gl.tex_parameter_i32(target, glow::TEXTURE_WRAP_T, v as i32);
             gl.tex_parameter_f32(target, glow::TEXTURE_LOD_BIAS, level_bias);
             self.textures.push(name);
         }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use glow::HasContext;
-use vpxm::raster::to_bytes;
+use vpxm::raster::{Sides, to_bytes};
 use vpxm::{Image, Supersampling};
 
 use super::Context;
@@ -54,7 +54,7 @@ impl<'a> Painter<'a> {
         let mut cold = Vec::new();
         for (state, runs) in &job.calls {
             if let Entry::Vacant(entry) = self.programs.entry(state.style) {
-                entry.insert(Program::new(gl, state.style)?);
+                entry.insert(Program::new(gl, state.style, self.multisample)?);
             }
             if self.warm.insert((size(job), state.style, state.texture)) {
                 cold.push((state, runs.iter().collect()));
@@ -79,7 +79,8 @@ impl<'a> Painter<'a> {
                 calls.push((state, seen));
             }
         }
-        calls.sort_by_key(|(state, runs)| (state.style.is_cutout, view.depth_key(runs[0].bounds)));
+        calls
+            .sort_by_key(|(state, runs)| (state.style.has_holes(), view.depth_key(runs[0].bounds)));
         self.submit(job, &view, &calls);
     }
 
@@ -115,6 +116,16 @@ impl<'a> Painter<'a> {
             // index buffer bound, the offsets are into it. The planner made every index and range.
             unsafe {
                 self.context.gl.front_face(if view.faces_wind_left { glow::CCW } else { glow::CW });
+                if state.sides == Sides::Both {
+                    self.context.gl.disable(glow::CULL_FACE);
+                } else {
+                    self.context.gl.enable(glow::CULL_FACE);
+                    self.context.gl.cull_face(if state.sides == Sides::Front {
+                        glow::BACK
+                    } else {
+                        glow::FRONT
+                    });
+                }
                 (self.context.multi_draw_elements)(
                     glow::TRIANGLES,
                     counts.as_ptr(),

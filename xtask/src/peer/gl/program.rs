@@ -14,6 +14,8 @@ enum Uniform {
     FogRange,
     FogColour,
     Ambient,
+    Emissive,
+    Door,
     Lights,
 }
 
@@ -23,7 +25,7 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(gl: &'a glow::Context, style: Style) -> Result<Self> {
+    pub fn new(gl: &'a glow::Context, style: Style, multisample: bool) -> Result<Self> {
         let defines = [
             ("FLAT", usize::from(style.is_flat)),
             ("LIT", style.lights.is_some().into()),
@@ -31,6 +33,9 @@ impl<'a> Program<'a> {
             ("FOG", style.has_fog.into()),
             ("TEXTURE", style.has_texture.into()),
             ("CUTOUT", style.is_cutout.into()),
+            ("EMISSION", style.has_emission.into()),
+            ("DOOR", style.has_door.into()),
+            ("MULTISAMPLE", multisample.into()),
         ];
         let defines = defines.map(|(name, value)| format!("#define {name} {value}\n")).concat();
         let stages = [
@@ -64,13 +69,21 @@ impl<'a> Program<'a> {
                 let offset = state.offset_bits.map(f32::from_bits);
                 gl.uniform_2_f32_slice(at(Uniform::Offset).as_ref(), &offset);
             }
-            if let Some(fog) = job.fog {
+            if state.style.has_emission {
+                let emissive = state.emissive_bits.map(f32::from_bits);
+                gl.uniform_3_f32_slice(at(Uniform::Emissive).as_ref(), &emissive);
+            }
+            if state.style.has_door {
+                let bit = |index: usize| i32::from(state.door.keeps(index % 4, index / 4)) << index;
+                gl.uniform_1_i32(at(Uniform::Door).as_ref(), (0..16).map(bit).sum());
+            }
+            if let Some(fog) = job.fog.filter(|_| state.style.has_fog) {
                 let scale = 1.0 / (fog.end - fog.start);
                 let colour = fog.colour.map(|channel| channel.clamp(0.0, 1.0));
                 gl.uniform_2_f32(at(Uniform::FogRange).as_ref(), fog.start, scale);
                 gl.uniform_3_f32_slice(at(Uniform::FogColour).as_ref(), &colour);
             }
-            if let Some(lighting) = &job.lighting {
+            if let Some(lighting) = job.lighting.as_ref().filter(|_| state.style.lights.is_some()) {
                 let ambient = lighting.ambient.as_vec3().to_array();
                 gl.uniform_3_f32_slice(at(Uniform::Ambient).as_ref(), &ambient);
                 let pairs = lighting.lights.iter().flat_map(|light| [light.towards, light.colour]);

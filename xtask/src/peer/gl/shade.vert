@@ -8,9 +8,10 @@ layout(location = 1) uniform vec2 offset;
 // The start, and one over the length.
 layout(location = 2) uniform vec2 fog_range;
 layout(location = 4) uniform vec3 ambient;
+layout(location = 5) uniform vec3 emissive;
 #if LIGHTS
 // For each light, the way towards it and its colour.
-layout(location = 5) uniform vec3 lights[2 * LIGHTS];
+layout(location = 7) uniform vec3 lights[2 * LIGHTS];
 #endif
 
 #if FLAT
@@ -36,6 +37,10 @@ void main() {
 #endif
     front = paint.rgb * clamp(on_front, 0, 1);
     back = paint.rgb * clamp(on_back, 0, 1);
+#if EMISSION
+    front += emissive;
+    back += emissive;
+#endif
 #if TEXTURE
     uv = corner_uv + offset;
 #endif
