@@ -12,6 +12,8 @@ pub const GRAPH_DEPTH: u32 = 256;
 pub const GRAPH_PATHS: u64 = 1 << 22;
 /// Nodes along all those paths, counting a shared beginning once.
 pub const GRAPH_STEPS: u64 = 1 << 25;
+/// Links in a scene that has chains of siblings, where a few records can make very many.
+pub const CHAINED_LINKS: u64 = 1 << 22;
 /// Triangles in one frame, once instances are counted.
 pub const FRAME_TRIANGLES: u64 = 1 << 26;
 pub const LIGHTS: usize = 256;

@@ -1,9 +1,10 @@
 //! Things that replay passes over or puts right, each reported once with a count.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::NodeType;
+use super::{NodeName, NodeType};
 use crate::capture::{Action, ByteOffset};
 
 /// Beyond this many kinds the rest are lumped together, so that noise cannot fill the heap.
@@ -35,11 +36,89 @@ pub enum Oddity {
         "dcs nodes begin here, beyond the part of a pipe that inference sees, so they place nothing; save the capture to a file, or give a --profile that places them"
     )]
     LateDcs,
+    #[error(
+        "a camera record names dcs {0}, so this action may pose other nodes than views; describe it as a pose in a profile"
+    )]
+    CameraNamesDcs(First<NodeName>),
+    #[error(
+        "a camera record names node {0}, which is not a view; check the record's layout with `vpxm dump --node {0}`"
+    )]
+    CameraNamesNoView(First<NodeName>),
+    #[error(
+        "a frame has cameras for several views; view {drawn} is drawn, unless `--view {other}` chooses another"
+    )]
+    SeveralViews { drawn: First<NodeName>, other: First<NodeName> },
+    #[error(
+        "a pose for node {0}, which is neither a view nor a dcs, had no effect; check the pose's layout and the node's role with `vpxm dump --node {0}`"
+    )]
+    StrayPose(First<NodeName>),
+    #[error(
+        "geometry {0} has vertices but no polygons, so it is not drawn; if they form strips or fans, say so in a profile"
+    )]
+    NoPolygons(First<NodeName>),
+    #[error(
+        "a second create erased node {0}; if some action deleted it first, name that action in a profile (see `vpxm dump --node {0}`)"
+    )]
+    CreatedAgain(First<NodeName>),
+    #[error(
+        "a flush of another type erased the fields of node {0}; if some action deleted it first, name that action in a profile (see `vpxm dump --node {0}`)"
+    )]
+    FlushedAsAnotherType(First<NodeName>),
+    #[error(
+        "light {0} has a colour but no direction; give its `direction` or `dcs` in a profile, or read the colour as `ambient`"
+    )]
+    LightWithoutDirection(First<NodeName>),
+    #[error(
+        "node {node} names {material} as its material, which is not one, so it is magenta; check the type of that node with `vpxm dump --node {material}`"
+    )]
+    NoMaterial { node: First<NodeName>, material: First<NodeName> },
+    #[error(
+        "material {material} names texture {texture}, which has no texels, so it is drawn untextured; check the profile's `texels` action and `bitmap` field"
+    )]
+    NoTexels { material: First<NodeName>, texture: First<NodeName> },
+    #[error(
+        "view {0} is off or leads to no geogroup, so nothing is drawn; add the links below it to the profile, or set `scene.draw = \"placed\"`"
+    )]
+    ViewLeadsNowhere(First<NodeName>),
+    #[error(
+        "there is no view to draw from, so nothing is drawn; give the view's fields in the profile, or set `scene.draw = \"placed\"`"
+    )]
+    NoView,
     /// What `--keep-going` skipped.
     #[error("{0}")]
     Lost(String),
     #[error("there are more kinds of diagnostic than can be listed")]
     Others,
+}
+
+/// A detail of an oddity's first occurrence. All compare equal, so that later ones count as the same kind.
+#[derive(Clone, Copy, Debug)]
+pub struct First<T>(pub T);
+
+impl<T> PartialEq for First<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl<T> Eq for First<T> {}
+
+impl<T> PartialOrd for First<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> Ord for First<T> {
+    fn cmp(&self, _: &Self) -> Ordering {
+        Ordering::Equal
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for First<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
 }
 
 /// Something that replay passed over or put right. Its text gives the count and the first byte offset.

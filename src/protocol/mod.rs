@@ -13,7 +13,7 @@ mod upload;
 
 pub use command::{Camera, Command, Flush, NodeName, NodeType, Upload, UploadHeader, UploadShape};
 pub use decode::{Decoded, Decoder};
-pub use diagnostics::{Diagnostic, Diagnostics, Oddity};
+pub use diagnostics::{Diagnostic, Diagnostics, First, Oddity};
 pub use encode::Encoder;
 pub use fields::{
     Back, Billboard, Field, Fields, LightFields, MaterialFields, TextureFields, Value, View,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Node, NodeTable, Slot};
+use super::{Node, NodeTable, Posed, Slot};
 use crate::capture::ByteOffset;
 use crate::protocol::{Camera, NodeName, Rules, View};
 
@@ -37,6 +37,9 @@ pub struct Frame {
     pub camera: Camera,
     #[doc(hidden)]
     pub camera_offset: Option<ByteOffset>,
+    /// The records of the camera's rotation and eye, of which `camera_offset` is the later.
+    #[doc(hidden)]
+    pub camera_records: Posed,
     #[doc(hidden)]
     pub view: View,
     /// `None` where the default view is in use.

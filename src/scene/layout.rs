@@ -7,10 +7,11 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::placement::Survey;
+use foldhash::HashMap;
+
 use super::{Node, NodeTable, Slot};
-use crate::limits::PastLimit;
-use crate::protocol::{DrawRule, Fields, MaterialFields, Role};
+use crate::limits::{self, PastLimit};
+use crate::protocol::{Back, DrawRule, Fields, MaterialFields};
 use crate::raster::Mesh;
 
 /// Counting references to every mesh, on every thread, is too dear for a layout that is soon replaced.
@@ -22,15 +23,13 @@ pub(super) struct Layout {
     pub groups: Vec<Group>,
     /// The children of each group in turn.
     pub members: Vec<Slot>,
-    /// By slot, a geogroup's index in `groups`.
-    pub ranks: Vec<u32>,
+    /// The index in `groups` of each geogroup that a walk may reach.
+    pub ranks: HashMap<Slot, u32>,
     /// The dcs nodes to walk from, in order.
     pub roots: Vec<Slot>,
     /// The ranks of the groups that are drawn where they stand.
     pub loose_groups: Vec<u32>,
     pub loose_lights: Vec<Slot>,
-    /// The geogroups that no dcs leads to, under a rule that places them.
-    pub unplaced: Vec<Slot>,
     /// One for each member.
     fixed_meshes: OnceLock<Vec<Option<FixedMesh>>>,
     uses: AtomicU32,
@@ -38,63 +37,66 @@ pub(super) struct Layout {
 
 pub(super) struct Group {
     pub slot: Slot,
-    pub colour: Colour,
+    pub front: Option<Slot>,
+    /// The colour of `front`, if it has nothing else and has been flushed just once.
+    pub fixed_colour: Option<[f32; 3]>,
+    /// `None` where it is culled.
+    pub back: Option<Slot>,
     pub members: Range<u32>,
 }
 
 /// The mesh of a geometry that has been sent just once, and its triangles.
 pub(super) type FixedMesh = (Arc<Mesh>, u32);
 
-#[derive(Clone, Copy)]
-pub(super) enum Colour {
-    /// That of a material with no texture, which has been flushed just once.
-    Fixed([f32; 3]),
-    /// That of the material, if any, as it stands in each frame.
-    Of(Option<Slot>),
-}
-
 impl Layout {
+    /// Takes time in proportion to the links that the roots lead to, however many paths they make.
     pub fn new(nodes: &NodeTable, rule: DrawRule) -> Result<Self, PastLimit> {
-        let (mut groups, mut lights, mut every_dcs) = (Vec::new(), Vec::new(), Vec::new());
-        nodes.iter().for_each(|(slot, node)| match node.fields {
-            Fields::Geogroup { .. } => groups.push((node.first_flushed, slot)),
-            Fields::Light { .. } => lights.push(slot),
-            _ if node.role == Some(Role::Dcs) && rule != DrawRule::Geogroups => {
-                every_dcs.push(slot)
+        let (mut layout, mut loose) = (Self::default(), Vec::new());
+        let mut survey = Survey { nodes, extents: HashMap::default(), groups: Vec::new() };
+        for &slot in nodes.roots() {
+            match nodes[slot].fields {
+                // A frame walks from just one view.
+                Fields::View(_) if rule == DrawRule::Reached => _ = survey.measure(slot, 1)?,
+                Fields::View(_) => {}
+                Fields::Geogroup { .. } => loose.push(slot),
+                Fields::Light(_) => layout.loose_lights.push(slot),
+                _ => layout.roots.push(slot),
             }
-            _ => {}
-        });
-        let survey = Survey::new(nodes, every_dcs)?;
-        let is_unplaced = |slot: &Slot| !survey.is_placed(*slot);
-        let mut layout = Self {
-            loose_lights: lights.into_iter().filter(is_unplaced).collect(),
-            ranks: vec![0; nodes.slot_count()],
-            ..Self::default()
-        };
-        if rule != DrawRule::Geogroups {
-            layout.unplaced = groups.iter().map(|&(_, slot)| slot).filter(is_unplaced).collect();
         }
-        let draws_unplaced = matches!(rule, DrawRule::Geogroups | DrawRule::PlacedAndUnplaced);
-        groups.retain(|(_, slot)| draws_unplaced || !is_unplaced(slot));
+        layout.roots.sort_by_cached_key(|&dcs| nodes[dcs].seniority());
+        sum_extents(layout.roots.iter().map(|&dcs| survey.measure(dcs, 1)))?;
+
+        let entry = |is_loose| move |slot: Slot| (nodes[slot].seniority(), slot, is_loose);
+        let mut groups: Vec<_> = loose.into_iter().map(entry(true)).collect();
+        groups.extend(survey.groups.into_iter().map(entry(false)));
         groups.sort_unstable();
-        for (rank, (_, slot)) in (0..).zip(groups) {
-            let (node, first) = (&nodes[slot], layout.members.len() as u32);
-            layout.members.extend(node.children().iter().map(|link| link.child));
-            let members = first..layout.members.len() as u32;
-            let colour = match node.uses.map(|material| &nodes[material]) {
-                Some(&Node {
-                    fields: Fields::Material(MaterialFields { diffuse, .. }),
-                    uses: None,
-                    is_animated: false,
-                    ..
-                }) => Colour::Fixed(diffuse),
-                _ => Colour::Of(node.uses),
-            };
-            layout.groups.push(Group { slot, colour, members });
-            layout.ranks[slot.index()] = rank;
-            layout.loose_groups.extend(is_unplaced(&slot).then_some(rank));
+        for (rank, (_, slot, is_loose)) in (0..).zip(groups) {
+            layout.add_group(nodes, slot);
+            if is_loose {
+                layout.loose_groups.push(rank);
+            } else {
+                layout.ranks.insert(slot, rank);
+            }
         }
-        Ok(Self { roots: survey.roots, ..layout })
+        Ok(layout)
+    }
+
+    fn add_group(&mut self, nodes: &NodeTable, slot: Slot) {
+        let (node, first) = (&nodes[slot], self.members.len() as u32);
+        self.members.extend(node.children().iter().map(|link| link.child));
+        let fixed_colour = match node.uses.map(|material| &nodes[material]) {
+            Some(&Node { fields: Fields::Material(material), is_animated: false, .. }) => {
+                let diffuse = material.diffuse;
+                (material == MaterialFields { diffuse, ..Default::default() }).then_some(diffuse)
+            }
+            _ => None,
+        };
+        let back = match node.fields {
+            Fields::Geogroup { back: Back::AsFront, .. } => node.uses,
+            _ => node.back,
+        };
+        let members = first..self.members.len() as u32;
+        self.groups.push(Group { slot, front: node.uses, fixed_colour, back, members });
     }
 
     /// By member, to spare a look at each node. Empty until the layout has proved to last.
@@ -102,8 +104,68 @@ impl Layout {
         if self.uses.fetch_add(1, Ordering::Relaxed) < USES_BEFORE_FIXING {
             return &[];
         }
-        let fix = |node: &Node| Some((node.fixed_mesh()?.clone(), node.triangles));
+        let fix = |node: &Node| Some((node.fixed_mesh()?.clone(), node.shown_triangles()));
         self.fixed_meshes
             .get_or_init(|| self.members.iter().map(|&slot| fix(&nodes[slot])).collect())
     }
+}
+
+/// Finds the geogroups below some nodes, and refuses a graph that would take too long to walk.
+struct Survey<'a> {
+    nodes: &'a NodeTable,
+    extents: HashMap<Slot, Extent>,
+    groups: Vec<Slot>,
+}
+
+/// Of the graph from one node down.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    depth: u32,
+    paths: u32,
+    steps: u32,
+}
+
+impl Survey<'_> {
+    fn measure(&mut self, slot: Slot, level: u32) -> Result<Extent, PastLimit> {
+        let check_depth =
+            |depth: u32| limits::check(depth, limits::GRAPH_DEPTH, "levels in the scene graph");
+        check_depth(level)?;
+        let node = &self.nodes[slot];
+        let is_group = matches!(node.fields, Fields::Geogroup { .. });
+        if !is_group && node.children().is_empty() {
+            return Ok(Extent { depth: 1, paths: 1, steps: 1 });
+        }
+        if let Some(&extent) = self.extents.get(&slot) {
+            return Ok(extent);
+        }
+        self.groups.extend(is_group.then_some(slot));
+        let below =
+            sum_extents(node.children().iter().map(|link| self.measure(link.child, level + 1)))?;
+        check_depth(below.depth + 1)?;
+        let extent =
+            Extent { depth: below.depth + 1, paths: below.paths.max(1), steps: below.steps + 1 };
+        self.extents.insert(slot, extent);
+        Ok(extent)
+    }
+}
+
+fn sum_extents(
+    extents: impl Iterator<Item = Result<Extent, PastLimit>>,
+) -> Result<Extent, PastLimit> {
+    let mut sum = Extent::default();
+    for extent in extents {
+        let Extent { depth, paths, steps } = extent?;
+        sum = Extent {
+            depth: sum.depth.max(depth),
+            paths: sum.paths + paths,
+            steps: sum.steps + steps,
+        };
+        limits::check(sum.paths, limits::GRAPH_PATHS, "or more paths through the scene graph")?;
+        limits::check(
+            sum.steps,
+            limits::GRAPH_STEPS,
+            "or more nodes along the scene graph's paths",
+        )?;
+    }
+    Ok(sum)
 }

@@ -4,6 +4,8 @@
 //! command, and a commit, cost what they change. World matrices and the list of draws are worked out
 //! from the frame by whichever thread renders it, which keeps the serial part of a replay small.
 
+mod cameras;
+mod doubts;
 mod frame;
 mod graph;
 mod hash;
@@ -11,13 +13,14 @@ mod layout;
 mod lens;
 mod node;
 mod placement;
+mod shading;
 mod staging;
 mod state;
 mod table;
 
 pub use frame::{Frame, FrameNumber};
 pub use hash::SceneHash;
-pub use node::{Link, Node, Slot, Uploads, Written};
+pub use node::{Link, LinkKind, Node, Posed, Slot, Uploads, Written};
 pub use staging::{DrawList, DrawSource};
 pub use state::Scene;
 pub use table::NodeTable;

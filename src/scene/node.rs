@@ -1,18 +1,25 @@
 //! One node, and where each part of it came from.
 
+use std::num::{NonZeroU32, NonZeroU64};
 use std::sync::Arc;
 
 use crate::capture::ByteOffset;
-use crate::protocol::{Fields, NodeName, NodeType, Role};
+use crate::protocol::{Camera, Fields, NodeName, NodeType, Role};
 use crate::raster::{Mesh, Polygons, Texture, Vertices};
 
 /// A node's place in the table. A name keeps its slot for as long as anything mentions it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot(pub(super) u32);
+pub struct Slot(NonZeroU32);
 
 impl Slot {
+    #[inline]
+    pub(super) fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -32,8 +39,12 @@ pub struct Node {
     pub hidden: bool,
     /// The node that [`Fields::uses`] names.
     pub uses: Option<Slot>,
+    /// The node that [`Fields::back`] names.
+    pub back: Option<Slot>,
     pub fields: Fields,
     pub(super) children: Children,
+    /// The latest of its parents that is a dcs or lies below one.
+    pub placed_by: Option<Slot>,
     /// Sets the drawing order.
     pub first_flushed: Option<ByteOffset>,
     pub uploads: Option<Arc<Uploads>>,
@@ -44,10 +55,43 @@ pub struct Node {
     pub label: Option<Arc<str>>,
     pub created: Option<ByteOffset>,
     pub flushed: Option<ByteOffset>,
+    /// The poses that a dcs has had since its flush, or those behind a view's `camera`.
+    pub posed: Posed,
+    /// A view's last camera. That of the view being drawn is in the frame instead.
+    pub(super) camera: Option<Arc<Camera>>,
+}
+
+// Each write copies a chunk of nodes.
+const _: () = assert!(size_of::<Node>() <= 216);
+
+/// The records that last set a rotation and a position.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Posed([Option<NonZeroU64>; 2]);
+
+impl Posed {
+    /// `parts` says which of the rotation and the position the record has.
+    #[inline]
+    pub(super) fn with(self, parts: [bool; 2], offset: ByteOffset) -> Self {
+        let offset = NonZeroU64::new(offset.0 + 1);
+        Self([0, 1].map(|part| if parts[part] { offset } else { self.0[part] }))
+    }
+
+    #[inline]
+    pub(super) fn parts(self) -> [bool; 2] {
+        self.0.map(|offset| offset.is_some())
+    }
+
+    pub fn offsets(self) -> impl Iterator<Item = ByteOffset> {
+        self.0.into_iter().flatten().map(|offset| ByteOffset(offset.get() - 1))
+    }
+
+    pub fn latest(self) -> Option<ByteOffset> {
+        self.offsets().max()
+    }
 }
 
 impl Node {
-    /// Those named by its fields, then those attached, each in order.
+    /// Those that its fields list, then its chain, then the rest in the order that they were linked.
     #[inline]
     pub fn children(&self) -> &[Link] {
         match &self.children {
@@ -60,6 +104,18 @@ impl Node {
     #[inline]
     pub fn mesh(&self) -> Option<&Mesh> {
         self.mesh.as_deref()
+    }
+
+    /// The triangles that it adds to a frame.
+    #[inline]
+    pub(super) fn shown_triangles(&self) -> u32 {
+        if self.hidden { 0 } else { self.triangles }
+    }
+
+    /// Sets the order of draws and lights, which must not depend on slots.
+    #[inline]
+    pub(super) fn seniority(&self) -> (Option<ByteOffset>, NodeName) {
+        (self.first_flushed.or(self.created), self.name)
     }
 
     /// Its mesh, unless that has replaced another.
@@ -77,9 +133,30 @@ impl Node {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link {
     pub child: Slot,
-    /// Whether a field of the parent's flush made it, rather than an attach.
-    pub by_field: bool,
+    pub kind: LinkKind,
+    /// Tells it from an earlier link between the same nodes, which a list may still hold.
+    pub(super) serial: [u8; 3],
     pub offset: ByteOffset,
+}
+
+/// What holds a link. The first two kinds lead a list of children, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LinkKind {
+    /// A field of the parent names the child.
+    Listed,
+    /// The child is in the chain that starts at the parent's first child.
+    Chained,
+    /// A field of the child names the parent.
+    Claimed,
+    /// An action made it.
+    Attached,
+}
+
+impl LinkKind {
+    /// A link that is stated in several ways at once has the kind that outranks the others.
+    pub(super) fn outranks(self, other: Self) -> bool {
+        other != Self::Attached && (self == Self::Attached || self < other)
+    }
 }
 
 /// Copying a node must not copy a long list.

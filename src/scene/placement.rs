@@ -1,133 +1,122 @@
-//! Walks the graph from its root dcs nodes, to find where each geogroup and light stands.
+//! Walks the graph from its roots, to find where each geogroup and light stands.
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DVec3};
 
-use super::{Frame, NodeTable, Slot};
+use super::{Node, NodeTable, Slot};
 use crate::limits::{self, PastLimit};
-use crate::protocol::{Fields, Role};
+use crate::protocol::{Billboard, Camera, Fields, Role};
 
-/// Which nodes a dcs leads to, and how large the walk would be.
-pub(super) struct Survey<'a> {
+/// A geogroup or a light that shows, at the end of one path.
+pub(super) struct Stop<'a> {
+    pub world: &'a DAffine3,
+    /// The nearest material override above it.
+    pub material: Option<Slot>,
+    /// Root first.
+    pub path: &'a [Slot],
+}
+
+/// Works out world matrices as one camera sees them.
+#[derive(Clone, Copy)]
+pub(super) struct Placer<'a> {
     nodes: &'a NodeTable,
-    below: Vec<Extent>,
-    is_placed: Vec<bool>,
-    /// In order of first flush.
-    pub roots: Vec<Slot>,
+    /// From eye space to the world.
+    camera: DAffine3,
 }
 
-/// Of the graph from one node down. All zero until it is measured.
-#[derive(Clone, Copy, Default)]
-struct Extent {
-    depth: u32,
-    paths: u32,
-    steps: u32,
-}
+impl<'a> Placer<'a> {
+    pub fn new(nodes: &'a NodeTable, camera: &Camera) -> Self {
+        let [x, y, z] = camera.rotation;
+        Self { nodes, camera: widen(&[x, y, z, camera.eye]) }
+    }
 
-impl<'a> Survey<'a> {
-    /// Takes time in proportion to the links, however many paths they make.
-    pub fn new(nodes: &'a NodeTable, mut every_dcs: Vec<Slot>) -> Result<Self, PastLimit> {
-        let count = if every_dcs.is_empty() { 0 } else { nodes.slot_count() };
-        let mut survey = Self {
-            nodes,
-            below: vec![Extent::default(); count],
-            is_placed: vec![false; count],
-            roots: Vec::new(),
-        };
-        for &dcs in &every_dcs {
-            survey.measure(dcs, 1)?;
+    pub fn walk(self, roots: &[Slot], visit: impl FnMut(Stop<'_>)) {
+        let mut walk = Walk { placer: self, path: Vec::new(), visit };
+        for &root in roots {
+            walk.enter(root, &DAffine3::IDENTITY, None);
         }
-        every_dcs.retain(|dcs| !survey.is_placed[dcs.index()]);
-        every_dcs.sort_by_key(|&dcs| nodes[dcs].first_flushed.or(nodes[dcs].created));
-        sum_extents(every_dcs.iter().map(|dcs| Ok(survey.below[dcs.index()])))?;
-        Ok(Self { roots: every_dcs, ..survey })
     }
 
-    fn measure(&mut self, slot: Slot, level: u32) -> Result<Extent, PastLimit> {
-        let check_depth =
-            |depth: u32| limits::check(depth, limits::GRAPH_DEPTH, "levels in the scene graph");
-        check_depth(level)?;
-        if self.below[slot.index()].depth == 0 {
-            let below = sum_extents(self.nodes[slot].children().iter().map(|link| {
-                self.is_placed[link.child.index()] = true;
-                self.measure(link.child, level + 1)
-            }))?;
-            check_depth(below.depth + 1)?;
-            self.below[slot.index()] = Extent {
-                depth: below.depth + 1,
-                paths: below.paths.max(1),
-                steps: below.steps + 1,
-            };
+    /// A node's world matrix, whether or not it shows. Of several parents, the latest counts.
+    pub fn world_of(&self, slot: Slot) -> Result<DAffine3, PastLimit> {
+        let upwards = std::iter::successors(Some(slot), |&slot| self.nodes[slot].placed_by);
+        let path: Vec<_> = upwards.take(limits::GRAPH_DEPTH as usize + 1).collect();
+        limits::check(path.len() as u32, limits::GRAPH_DEPTH, "levels in the scene graph")?;
+        let step = |parent, &slot: &Slot| self.step(&self.nodes[slot], &parent).unwrap_or(parent);
+        Ok(path.iter().rfold(DAffine3::IDENTITY, step))
+    }
+
+    /// A node's world matrix, unless that is simply its parent's.
+    #[inline(always)]
+    pub fn step(&self, node: &Node, parent: &DAffine3) -> Option<DAffine3> {
+        match node.fields {
+            Fields::Dcs { ref matrix, eye_space } => {
+                Some(*(if eye_space { &self.camera } else { parent }) * widen(matrix))
+            }
+            Fields::Instance { billboard: Billboard::None, .. } => None,
+            Fields::Instance { billboard, .. } => {
+                facing(parent, billboard, self.camera.translation)
+            }
+            _ => None,
         }
-        Ok(self.below[slot.index()])
-    }
-
-    pub fn is_placed(&self, slot: Slot) -> bool {
-        self.is_placed.get(slot.index()) == Some(&true)
     }
 }
 
-/// Calls `visit` with the world matrix and the path, root first, of each geogroup and light that shows.
-pub(super) fn walk(frame: &Frame, roots: &[Slot], visit: impl FnMut(&DAffine3, &[Slot])) {
-    let eye = Vec3::from(frame.camera.eye).into();
-    let mut walk = Walk { nodes: &frame.nodes, eye, path: Vec::new(), visit };
-    for &root in roots {
-        walk.enter(root, &DAffine3::IDENTITY);
-    }
+/// The rows of a matrix for row vectors are the columns of one for column vectors.
+#[inline]
+fn widen(matrix: &[[f32; 3]; 4]) -> DAffine3 {
+    DAffine3::from_cols_array_2d(&matrix.map(|row| row.map(f64::from)))
 }
 
-fn sum_extents(
-    extents: impl Iterator<Item = Result<Extent, PastLimit>>,
-) -> Result<Extent, PastLimit> {
-    let mut sum = Extent::default();
-    for extent in extents {
-        let Extent { depth, paths, steps } = extent?;
-        sum = Extent {
-            depth: sum.depth.max(depth),
-            paths: sum.paths + paths,
-            steps: sum.steps + steps,
-        };
-        limits::check(sum.paths, limits::GRAPH_PATHS, "or more paths through the scene graph")?;
-        limits::check(
-            sum.steps,
-            limits::GRAPH_STEPS,
-            "or more nodes along the scene graph's paths",
-        )?;
-    }
-    Ok(sum)
+/// A billboard's matrix. `None` where the eye is straight above or below its origin, or at it.
+fn facing(world: &DAffine3, billboard: Billboard, eye: DVec3) -> Option<DAffine3> {
+    let to_eye = eye - world.translation;
+    let level = to_eye.with_y(0.0).try_normalize()?;
+    let x = DVec3::Y.cross(level);
+    let (y, z) = match billboard {
+        Billboard::Origin => to_eye.try_normalize().map(|z| (z.cross(x), z))?,
+        _ => (DVec3::Y, level),
+    };
+    let DMat3 { x_axis, y_axis, z_axis } = world.matrix3;
+    let axes = DMat3::from_cols(x * x_axis.length(), y * y_axis.length(), z * z_axis.length());
+    Some(DAffine3 { matrix3: axes, translation: world.translation })
 }
 
 struct Walk<'a, F> {
-    nodes: &'a NodeTable,
-    eye: DVec3,
+    placer: Placer<'a>,
     path: Vec<Slot>,
     visit: F,
 }
 
-impl<F: FnMut(&DAffine3, &[Slot])> Walk<'_, F> {
-    fn enter(&mut self, slot: Slot, parent: &DAffine3) {
-        let (nodes, node) = (self.nodes, &self.nodes[slot]);
-        let world = match node.fields {
-            _ if node.hidden => return,
-            Fields::Dcs { matrix, .. } => {
-                &(*parent * DAffine3::from_cols_array_2d(&matrix.map(|row| row.map(f64::from))))
-            }
-            _ => parent,
-        };
+impl<F: FnMut(Stop<'_>)> Walk<'_, F> {
+    fn enter(&mut self, slot: Slot, parent: &DAffine3, mut material: Option<Slot>) {
+        let (nodes, node) = (self.placer.nodes, &self.placer.nodes[slot]);
+        if node.hidden {
+            return;
+        }
+        let own = self.placer.step(node, parent);
+        let world = own.as_ref().unwrap_or(parent);
         self.path.push(slot);
-        if matches!(node.fields, Fields::Geogroup { .. } | Fields::Light { .. }) {
-            (self.visit)(world, &self.path);
+        match node.fields {
+            Fields::Instance { .. } => material = node.uses.or(material),
+            Fields::Geogroup { .. } | Fields::Light(_) => {
+                (self.visit)(Stop { world, material, path: &self.path })
+            }
+            _ => {}
         }
         let mut has_lod = false;
         for link in node.children() {
             let child = &nodes[link.child];
             if child.role == Some(Role::Lod) {
-                let distance = world.translation.distance(self.eye);
+                let distance = world.translation.distance(self.placer.camera.translation);
                 let is_out_of_range = matches!(child.fields, Fields::Lod { near, far } if !(near.into()..far.into()).contains(&distance));
                 if is_out_of_range || std::mem::replace(&mut has_lod, true) {
                     continue;
                 }
             }
-            self.enter(link.child, world);
+            // Most nodes are geometries, which lead nowhere.
+            if !matches!(child.fields, Fields::None) || !child.children().is_empty() {
+                self.enter(link.child, world, material);
+            }
         }
         self.path.pop();
     }

@@ -1,4 +1,4 @@
-//! The nodes, in a two-level copy-on-write tree: a clone shares all, and a write copies one chunk.
+//! The nodes, in a copy-on-write tree: a clone shares all, and a write copies one chunk and the way to it.
 
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
@@ -9,15 +9,21 @@ use crate::limits::PastLimit;
 use crate::protocol::DrawRule;
 
 const CHUNK_NODES: usize = 16;
-const SHELF_CHUNKS: usize = 64;
+/// With three levels, the most nodes that a scene may have take 64 trunks.
+const FAN_OUT: usize = 32;
+const BRANCH_NODES: usize = CHUNK_NODES * FAN_OUT;
+const TRUNK_NODES: usize = BRANCH_NODES * FAN_OUT;
 
 type Chunk = [Node; CHUNK_NODES];
-type Shelf = Vec<Arc<Chunk>>;
+type Branch = [Option<Arc<Chunk>>; FAN_OUT];
+type Trunk = [Option<Arc<Branch>>; FAN_OUT];
 
 #[derive(Clone, Default)]
 pub struct NodeTable {
-    shelves: Vec<Arc<Shelf>>,
+    trunks: Vec<Arc<Trunk>>,
     slots: usize,
+    /// The views, and the other nodes from which drawing starts, in no order.
+    roots: Arc<Vec<Slot>>,
     /// Shared with the clones that have the same shape.
     layout: Arc<OnceLock<Result<Layout, PastLimit>>>,
 }
@@ -31,21 +37,25 @@ impl NodeTable {
     /// Every slot, including those for which [`Node::exists`] is false.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Slot, &Node)> {
-        let nodes =
-            self.shelves.iter().flat_map(|shelf| shelf.iter()).flat_map(|chunk| chunk.iter());
-        nodes.take(self.slots).enumerate().map(|(index, node)| (Slot(index as u32), node))
+        (0..self.slots).map(Slot::new).map(|slot| (slot, &self[slot]))
     }
 
+    /// The slot must be edited before it is read.
     pub(super) fn add_slot(&mut self) -> Slot {
-        if self.slots.is_multiple_of(CHUNK_NODES * SHELF_CHUNKS) {
-            self.shelves.push(Arc::default());
-        }
-        if self.slots.is_multiple_of(CHUNK_NODES) {
-            Arc::make_mut(&mut self.shelves[self.slots / (CHUNK_NODES * SHELF_CHUNKS)])
-                .push(Arc::default());
+        if self.slots.is_multiple_of(TRUNK_NODES) {
+            self.trunks.push(Arc::default());
         }
         self.slots += 1;
-        Slot(self.slots as u32 - 1)
+        Slot::new(self.slots - 1)
+    }
+
+    pub(super) fn roots(&self) -> &[Slot] {
+        &self.roots
+    }
+
+    pub(super) fn edit_roots(&mut self) -> &mut Vec<Slot> {
+        self.drop_layout();
+        Arc::make_mut(&mut self.roots)
     }
 
     /// Worked out by the first thread to ask. A scene has one rule for all of its frames.
@@ -53,22 +63,38 @@ impl NodeTable {
         self.layout.get_or_init(|| Layout::new(self, rule)).as_ref().map_err(|&why| why)
     }
 
-    pub(super) fn edit(&mut self, slot: Slot) -> &mut Node {
+    fn drop_layout(&mut self) {
         match Arc::get_mut(&mut self.layout) {
             Some(layout) => drop(layout.take()),
             None => self.layout = Arc::default(),
         }
+    }
+
+    pub(super) fn edit(&mut self, slot: Slot) -> &mut Node {
+        self.drop_layout();
         self.edit_values(slot)
     }
 
     /// For a change that no [`Layout`] can tell: not to a node's links, its role, the kind of its fields,
-    /// when it was made and first flushed, the colour of a material that is not animated, or a mesh
-    /// that has not been resent.
+    /// when it was made and first flushed, a material that is not animated, a mesh that has not been
+    /// resent, or whether a geometry is hidden.
     pub(super) fn edit_values(&mut self, slot: Slot) -> &mut Node {
-        let chunk = slot.index() / CHUNK_NODES;
-        let shelf = Arc::make_mut(&mut self.shelves[chunk / SHELF_CHUNKS]);
-        &mut Arc::make_mut(&mut shelf[chunk % SHELF_CHUNKS])[slot.index() % CHUNK_NODES]
+        let [trunk, branch, chunk, node] = path_to(slot);
+        let trunk = Arc::make_mut(&mut self.trunks[trunk]);
+        let branch = Arc::make_mut(trunk[branch].get_or_insert_default());
+        &mut Arc::make_mut(branch[chunk].get_or_insert_default())[node]
     }
+}
+
+#[inline]
+fn path_to(slot: Slot) -> [usize; 4] {
+    let index = slot.index();
+    [
+        index / TRUNK_NODES,
+        index / BRANCH_NODES % FAN_OUT,
+        index / CHUNK_NODES % FAN_OUT,
+        index % CHUNK_NODES,
+    ]
 }
 
 impl Index<Slot> for NodeTable {
@@ -76,8 +102,9 @@ impl Index<Slot> for NodeTable {
 
     #[inline]
     fn index(&self, slot: Slot) -> &Node {
-        let chunk = slot.index() / CHUNK_NODES;
-        &self.shelves[chunk / SHELF_CHUNKS][chunk % SHELF_CHUNKS][slot.index() % CHUNK_NODES]
+        let [trunk, branch, chunk, node] = path_to(slot);
+        let chunk = self.trunks[trunk][branch].as_ref().and_then(|branch| branch[chunk].as_ref());
+        &chunk.expect("a slot is edited when it is added")[node]
     }
 }
 
@@ -89,6 +116,7 @@ mod tests {
     fn a_write_copies_one_chunk_and_shares_the_rest() {
         let mut table = NodeTable::default();
         let slots: Vec<_> = (0..5000).map(|_| table.add_slot()).collect();
+        slots.iter().for_each(|&slot| _ = table.edit(slot));
         let snapshot = table.clone();
         table.edit(slots[1234]).name.0 = 7;
         let copied =

@@ -158,7 +158,7 @@ impl SceneFacts {
             frame: frame.number,
             triangles: list.stage.triangle_count(),
             draws: list.sources.len(),
-            unplaced: list.unplaced.len(),
+            unplaced: frame.unplaced().count(),
             view_node: frame.view_node.map(|slot| NodeTitle::of(&frame.nodes[slot])),
             view: NamedValues::in_effect(&Fields::View(frame.view.into())),
         })

@@ -1,0 +1,182 @@
+//! Which view and camera a frame is drawn with.
+//!
+//! A camera record may come before the view that it names, so the choice is made at the commit.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::graph::Graph;
+use super::{Frame, Node, Posed, Slot, lens};
+use crate::capture::ByteOffset;
+use crate::protocol::{Camera, Diagnostics, Fields, First, NodeName, Oddity, Role, View};
+
+const MAX_LISTED_VIEWS: usize = 12;
+
+/// A camera, and the records that gave it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Aim {
+    pub camera: Camera,
+    pub records: Posed,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Cameras {
+    pub chosen: Aim,
+    /// The view that was flushed last.
+    pub last_view: Option<NodeName>,
+    /// The records since the last commit, in order.
+    pending: Vec<Aim>,
+}
+
+impl Cameras {
+    pub fn add(&mut self, camera: Camera, offset: ByteOffset) {
+        self.pending.push(Aim { camera, records: Posed::default().with([true; 2], offset) });
+    }
+
+    /// A part that the pose lacks stays as the view's last camera had it.
+    pub fn add_pose(&mut self, view: &Node, pose: Pose) {
+        let mut aim = Aim::default();
+        if pose.parts() != [true; 2] {
+            let mut known = self.pending.iter().rev().chain([&self.chosen]).copied();
+            let last = known.find(|aim| aim.camera.view == Some(view.name));
+            aim = last.or_else(|| stored_aim(view)).unwrap_or_default();
+        }
+        let camera = Camera {
+            view: Some(view.name),
+            rotation: pose.rotation.unwrap_or(aim.camera.rotation),
+            eye: pose.position.unwrap_or(aim.camera.eye),
+        };
+        self.pending.push(Aim { camera, records: aim.records.with(pose.parts(), pose.offset) });
+    }
+
+    pub fn commit(&mut self, graph: &mut Graph, diagnostics: &mut Diagnostics) {
+        self.choose(graph, diagnostics);
+        self.pending.clear();
+    }
+
+    /// Of the views that the records name, the largest that is on; among equals, the last named.
+    pub fn choose(&mut self, graph: &mut Graph, diagnostics: &mut Diagnostics) {
+        let named = |aim: &Aim| graph.node(aim.camera.view?).filter(|node| node.exists());
+        let is_view = |node: &Node| node.role == Some(Role::View);
+        let has_view = |aim: &Aim| named(aim).is_some_and(is_view);
+        let size = |aim: &&Aim| named(aim).map(|node| (!node.hidden, pixels(node)));
+        let views = || self.pending.iter().filter(|aim| has_view(aim));
+        // A record that names some other node is no camera while one that names a view is in force.
+        let may_be_camera = |aim: &&Aim| named(aim).is_none() || !has_view(&self.chosen);
+        let winner = views().max_by_key(size).or_else(|| self.pending.iter().rfind(may_be_camera));
+        let winner = winner.copied().unwrap_or(self.chosen);
+
+        let is_other = |aim: &&Aim| aim.camera.view != winner.camera.view;
+        if let Some(other) = views().find(is_other) {
+            let [drawn, other_name] =
+                [&winner, other].map(|aim| aim.camera.view.unwrap_or_default());
+            diagnostics.add(
+                Oddity::SeveralViews { drawn: First(drawn), other: First(other_name) },
+                other.offset(),
+            );
+        }
+        for aim in &self.pending {
+            let name = First(aim.camera.view.unwrap_or_default());
+            match named(aim) {
+                Some(node) if is_view(node) => {}
+                Some(node) if node.role == Some(Role::Dcs) => {
+                    diagnostics.add(Oddity::CameraNamesDcs(name), aim.offset())
+                }
+                None if name.0.0 == 0 || self.last_view.is_none() => {}
+                _ => diagnostics.add(Oddity::CameraNamesNoView(name), aim.offset()),
+            }
+        }
+        for aim in [&self.chosen].into_iter().chain(&self.pending).filter(is_other) {
+            let slot = aim.camera.view.and_then(|name| graph.find(name));
+            if let Some(slot) = slot.filter(|&slot| is_view(&graph.nodes[slot])) {
+                let view = graph.nodes.edit_values(slot);
+                (view.camera, view.posed) = (Some(Arc::new(aim.camera)), aim.records);
+            }
+        }
+        self.chosen = winner;
+    }
+
+    /// The view that the camera names, or else the last one flushed.
+    pub fn view<'a>(&self, graph: &'a Graph) -> Option<(Slot, &'a View)> {
+        let names = [self.chosen.camera.view, self.last_view];
+        let mut slots = names.into_iter().filter_map(|name| graph.find(name?));
+        slots.find_map(|slot| Some((slot, view_of(&graph.nodes[slot])?)))
+    }
+}
+
+impl Aim {
+    fn offset(&self) -> ByteOffset {
+        self.records.latest().unwrap_or(ByteOffset(0))
+    }
+}
+
+/// A new rotation, position or both, for a view or a dcs.
+#[derive(Clone, Copy)]
+pub(super) struct Pose {
+    pub rotation: Option<[[f32; 3]; 3]>,
+    pub position: Option<[f32; 3]>,
+    pub offset: ByteOffset,
+}
+
+impl Pose {
+    pub fn parts(&self) -> [bool; 2] {
+        [self.rotation.is_some(), self.position.is_some()]
+    }
+}
+
+fn view_of(node: &Node) -> Option<&View> {
+    match &node.fields {
+        Fields::View(view) => Some(view),
+        _ => None,
+    }
+}
+
+fn stored_aim(view: &Node) -> Option<Aim> {
+    Some(Aim { camera: **view.camera.as_ref()?, records: view.posed })
+}
+
+/// None for a view that cannot be used.
+fn pixels(node: &Node) -> u64 {
+    let view = view_of(node).filter(|view| lens::is_usable(view));
+    view.map_or(0, |view| view.size.map(|side| u64::from(side as u32)).iter().product())
+}
+
+#[doc(hidden)]
+impl Frame {
+    /// This frame through the named view, if any, and the last camera that named that view.
+    pub fn through(&self, name: Option<NodeName>) -> Result<Cow<'_, Self>> {
+        let is_current = |name| self.view_node.is_some_and(|slot| self.nodes[slot].name == name);
+        let Some(name) = name.filter(|&name| !is_current(name)) else {
+            return Ok(Cow::Borrowed(self));
+        };
+        let views = || {
+            let roots = self.nodes.roots().iter().map(|&slot| (slot, &self.nodes[slot]));
+            roots.filter(|(_, node)| view_of(node).is_some())
+        };
+        let found = views().find(|(_, node)| node.name == name);
+        let Some((slot, node, view)) =
+            found.and_then(|(slot, node)| Some((slot, node, view_of(node)?)))
+        else {
+            let mut names: Vec<_> = views().map(|(_, node)| node.name).collect();
+            names.sort_unstable();
+            let mut listed: Vec<_> =
+                names.iter().take(MAX_LISTED_VIEWS).map(NodeName::to_string).collect();
+            listed.extend((names.len() > MAX_LISTED_VIEWS).then(|| "and more".into()));
+            if listed.is_empty() {
+                bail!("{name} is not a view, as this frame has none");
+            }
+            bail!("{name} is not a view; this frame's views are {}", listed.join(", "));
+        };
+        if !lens::is_usable(view) {
+            bail!("view {name} has no size, an empty window or a value that is not finite");
+        }
+        let mut frame = Self { view: *view, view_node: Some(slot), ..self.clone() };
+        if let Some(aim) = stored_aim(node).filter(|_| self.camera.view != Some(name)) {
+            (frame.camera, frame.camera_records) = (aim.camera, aim.records);
+            frame.camera_offset = aim.records.latest();
+        }
+        Ok(Cow::Owned(frame))
+    }
+}

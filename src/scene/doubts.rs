@@ -1,0 +1,77 @@
+//! What may make a frame's picture wrong, judged at its commit: until then the rest may still arrive.
+
+use super::graph::Graph;
+use super::{Node, NodeTable, Slot, shading};
+use crate::capture::ByteOffset;
+use crate::protocol::{Diagnostics, Fields, First, Oddity, Role};
+
+#[derive(Clone, Default)]
+pub(super) struct Doubts {
+    /// Nodes that lacked something when a record changed them.
+    suspects: Vec<(Slot, ByteOffset)>,
+    pub has_geogroups: bool,
+    /// The view and the graph's revision at the last search for a geogroup, and whether it found one.
+    reach: Option<((Option<Slot>, u64), bool)>,
+}
+
+impl Doubts {
+    #[inline]
+    pub fn watch(&mut self, nodes: &NodeTable, slot: Slot, offset: ByteOffset) {
+        if lack(nodes, &nodes[slot]).is_some() {
+            self.suspects.push((slot, offset));
+        }
+    }
+
+    pub fn commit(&mut self, nodes: &NodeTable, diagnostics: &mut Diagnostics) {
+        self.suspects.dedup_by_key(|(slot, _)| *slot);
+        for (slot, offset) in self.suspects.drain(..) {
+            lack(nodes, &nodes[slot])
+                .into_iter()
+                .for_each(|oddity| diagnostics.add(oddity, offset));
+        }
+    }
+
+    /// For a profile that draws only what the view leads to.
+    pub fn check_reach(&mut self, graph: &Graph, view: Option<Slot>) -> Option<Oddity> {
+        let key = (view, graph.revision);
+        if self.reach.is_none_or(|(searched, _)| searched != key) {
+            let is_group = |slot| matches!(graph.nodes[slot].fields, Fields::Geogroup { .. });
+            self.reach = Some((key, view.is_some_and(|view| graph.below(view).any(is_group))));
+        }
+        let oddity = match view.map(|view| &graph.nodes[view]) {
+            Some(view) if !view.hidden && self.reach == Some((key, true)) => return None,
+            Some(view) => Oddity::ViewLeadsNowhere(First(view.name)),
+            None => Oddity::NoView,
+        };
+        self.has_geogroups.then_some(oddity)
+    }
+}
+
+fn lack(nodes: &NodeTable, node: &Node) -> Option<Oddity> {
+    let (name, used) = (First(node.name), node.uses.map(|slot| &nodes[slot]));
+    match node.fields {
+        Fields::Geogroup { .. } | Fields::Instance { .. } => {
+            let mut named = used.into_iter().chain(node.back.map(|slot| &nodes[slot]));
+            // A geogroup with none at all may be meant for overrides.
+            let missing =
+                named.find(|it| it.name.0 != 0 && !matches!(it.fields, Fields::Material(_)));
+            missing.map(|missing| Oddity::NoMaterial { node: name, material: First(missing.name) })
+        }
+        Fields::Material(_) => used
+            .filter(|texture| shading::texels(nodes, texture).is_none())
+            .map(|texture| Oddity::NoTexels { material: name, texture: First(texture.name) }),
+        Fields::Light(_) if node.hidden => None,
+        Fields::Light(light) => {
+            let is_aimed = match used {
+                Some(dcs) => dcs.role == Some(Role::Dcs) || dcs.placed_by.is_some(),
+                None => light.direction != [0.0; 3] || light.ambient != [0.0; 3],
+            };
+            (light.colour != [0.0; 3] && !is_aimed).then_some(Oddity::LightWithoutDirection(name))
+        }
+        _ => {
+            let uploads = node.uploads.as_ref()?;
+            let has_vertices = uploads.vertices.as_ref().is_some_and(|it| it.data.count() > 0);
+            (has_vertices && uploads.polygons.is_none()).then_some(Oddity::NoPolygons(name))
+        }
+    }
+}
