@@ -25,7 +25,11 @@ pub fn retired_root(golden: &Path) -> PathBuf {
 /// The folder that holds the goldens of `name`, if any does; else where they would be.
 pub fn current_folder(golden: &Path, name: &str) -> PathBuf {
     let (home, retired) = (golden.join(name), retired_root(golden).join(name));
-    if !home.exists() && retired.join(layout::SNAPSHOT).exists() { retired } else { home }
+    if !has_snapshot(&home) && has_snapshot(&retired) { retired } else { home }
+}
+
+fn has_snapshot(folder: &Path) -> bool {
+    folder.join(layout::SNAPSHOT).exists()
 }
 
 /// Ends whatever a `bless` left unfinished. The caller holds the store's lock.
@@ -55,11 +59,14 @@ fn settle(retired: &Path, home: &Path) -> Result<()> {
     if !home.exists() {
         return Ok(fs::rename(retired, home)?);
     }
-    let ours = BTreeSet::from_iter(layout::store_files(retired)?);
-    for entry in fs::read_dir(retired)? {
-        let entry = entry?;
+    // Something else may have made the folder again since the process died.
+    let replaced = if has_snapshot(home) { layout::store_files(retired)? } else { Vec::new() };
+    let replaced = BTreeSet::from_iter(replaced);
+    let mut entries = fs::read_dir(retired)?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_key(|entry| entry.file_name() == layout::SNAPSHOT);
+    for entry in entries {
         let target = home.join(entry.file_name());
-        if !ours.contains(&entry.path()) && !target.exists() {
+        if !replaced.contains(&entry.path()) && !target.exists() {
             fs::rename(entry.path(), target)?;
         }
     }

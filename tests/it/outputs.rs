@@ -61,6 +61,67 @@ fn a_name_that_promises_another_format_is_refused() {
 }
 
 #[test]
+fn an_output_replaces_only_a_file_of_its_own_format() {
+    let folder = project();
+    let write = |name, bytes: &[u8]| fs::write(folder.path().join(name), bytes).unwrap();
+    write("t.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    for (line, name) in [
+        ("trim a.bin --frame 1 -o", "out"),
+        ("trim a.bin --frame 1 -o", "out.gz"),
+        ("bake t.obj --size 32x32 -o", "out"),
+        ("bake t.obj --size 32x32 --flat -o", "out"),
+        ("render a.bin -o", "out"),
+        ("render a.bin --sheet -o", "out"),
+        ("render a.bin --frames all -o", "out.y4m"),
+        ("render a.bin --frames all -o", "out.apng"),
+        ("export a.bin -o", "out"),
+        ("diff a.bin b.bin --image", "out"),
+    ] {
+        let line = format!("{line} {name}");
+        for precious in [moving(1).bytes(), b"AMBIENT 1 1 1\n"] {
+            write(name, precious);
+            run(&folder, &line).exits(2).says("--force");
+            assert_eq!(read(&folder, name), precious);
+        }
+        let code = line.starts_with("diff").into();
+        run(&folder, &format!("{line} --force")).exits(code);
+        run(&folder, &line).exits(code);
+    }
+    run(&folder, "bench a.bin --save b.bin").exits(2).says("--force");
+    run(&folder, "trim a.bin --frame 1 -o a.bin --force").exits(2).says("it is the input");
+}
+
+#[test]
+fn a_picture_does_not_replace_a_golden() {
+    let folder = project();
+    run(&folder, "bless --captures . a.bin").exits(0);
+    for output in ["-o golden/a.bin/000000.png", "--frames all -o golden/a.bin"] {
+        run(&folder, &format!("render b.bin {output}")).exits(2).says("is a golden");
+    }
+    run(&folder, "check --captures . a.bin").exits(0);
+}
+
+#[test]
+fn a_folder_keeps_no_frame_of_a_longer_run() {
+    let folder = project();
+    moving(9).save(folder.path().join("long.bin"));
+    let render = |line: &str, code, said| {
+        run(&folder, "render long.bin --frames all -o out").exits(0);
+        run(&folder, &format!("render {line} -o out")).exits(code).says(said);
+        let is_there = |frame: &u32| folder.path().join(format!("out/{frame:06}.png")).exists();
+        (0..9).filter(is_there).count()
+    };
+    fs::create_dir(folder.path().join("out")).unwrap();
+    fs::write(folder.path().join("out/shot_7.png"), "mine").unwrap();
+    assert_eq!(render("a.bin --frames all", 0, "removed frames 3-8"), 3);
+    assert_eq!(render("a.bin --frames 0-/3", 0, "also holds frames 1-2"), 3);
+    assert_eq!(render("a.bin --frames 0-8", 2, "there is no frame 8"), 3);
+    assert_eq!(render("a.bin --frames 0-1", 0, "also holds frames 2-8"), 9);
+    assert_eq!(render("a.bin --frames 5-", 2, "there is no frame 5"), 9);
+    assert_eq!(read(&folder, "out/shot_7.png"), b"mine");
+}
+
+#[test]
 fn a_final_slash_names_a_folder() {
     let folder = project();
     run(&folder, "render a.bin --frame 2 -o run.1/").exits(0);
@@ -96,7 +157,7 @@ fn the_diff_picture_needs_no_pictures_in_the_report() {
 fn a_link_that_is_named_as_the_output_stays_a_link() {
     let folder = project();
     let link = |target, name| std::os::unix::fs::symlink(target, folder.path().join(name)).unwrap();
-    fs::write(folder.path().join("real.png"), "old").unwrap();
+    fs::write(folder.path().join("real.png"), "").unwrap();
     link("real.png", "file.png");
     run(&folder, "render a.bin -o file.png").exits(0);
     assert!(read(&folder, "real.png").starts_with(b"\x89PNG"));

@@ -1,9 +1,9 @@
 //! The store and the reports on a system that misbehaves.
 
 use std::fs::{self, Permissions};
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Output, Stdio};
 
 use vpxm::golden::guard::{Access, FolderLock};
@@ -59,6 +59,8 @@ fn a_bless_killed_between_its_two_renames_is_read_through_and_undone() {
     fs::create_dir(project.path("golden/.vpxm-bless/old")).unwrap();
     fs::rename(project.path("golden/short"), project.path("golden/.vpxm-bless/old/short")).unwrap();
     project.run(&["check"]).exits(0).says("2 passed");
+    fs::create_dir(project.path("golden/short")).unwrap();
+    project.run(&["check"]).exits(0).says("2 passed");
     project.run(&["bless", "long.run"]).exits(0);
     assert_eq!(project.tree("golden"), before);
 }
@@ -68,11 +70,26 @@ fn a_bless_killed_between_its_two_renames_is_read_through_and_undone() {
 fn a_full_disk_loses_nothing_and_is_named() {
     let project = Project::lengthened();
     project.run(&["check", "short", "--out", "out"]).exits(0);
-    let before = [project.tree("golden"), project.tree("out")];
+    let before = project.tree("golden");
     let cramped = |args| Run::from(project.run_cramped("trap '' XFSZ", args)).exits(2);
     cramped(&["bless"]).says("cannot write").says("File too large");
     cramped(&["check", "short", "--out", "out"]).says("File too large");
-    assert_eq!([project.tree("golden"), project.tree("out")], before);
+    assert_eq!(project.tree("golden"), before);
+    assert!(
+        project.tree("out").is_empty(),
+        "neither the old verdict nor part of the new one is left"
+    );
+    let movie = [
+        "render",
+        "captures/long.run.raw.bin",
+        "--frames",
+        "all",
+        "--mode",
+        "wireframe",
+        "-o",
+        "a.apng",
+    ];
+    cramped(&movie).says("cannot write a.apng").says("File too large");
 }
 
 #[test]
@@ -193,5 +210,33 @@ fn a_closed_pipe_does_not_change_the_verdict() {
         drop(reader);
         let run = Run::from(project.command(args).stdout(writer).output().unwrap()).exits(1);
         assert_eq!(run.stderr, "");
+    }
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let args =
+        ["diff", "golden/short/000000.png", "golden/short/000002.png", "--image", "/dev/stdout"];
+    Run::from(project.command(&args).stdout(writer).output().unwrap()).exits(1);
+}
+
+#[test]
+fn a_signal_leaves_no_temporary_file_and_an_ignored_one_stays_ignored() {
+    let (project, capture) = (Project::new(), moving(3));
+    for (setup, signals) in [(":", "TERM"), ("trap '' HUP", "HUP TERM")] {
+        let script =
+            format!("{setup}; exec \"$0\" render - --profile rel410 --frames all -o a.y4m");
+        let mut shell = Command::new("sh");
+        shell.current_dir(project.path("")).args(["-c", &script, BINARY]).stdin(Stdio::piped());
+        let mut child = shell.spawn().unwrap();
+        // The pipe stays open, so the run cannot end by itself.
+        let mut pipe = child.stdin.take().unwrap();
+        pipe.write_all(capture.bytes()).unwrap();
+        while project.tree("").is_empty() {
+            assert_eq!(child.try_wait().unwrap(), None);
+            std::thread::yield_now();
+        }
+        let kill = format!("for signal in {signals}; do kill -s $signal {}; done", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
+        assert!(project.tree("").is_empty());
     }
 }

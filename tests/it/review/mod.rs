@@ -5,9 +5,11 @@ mod diff;
 #[cfg(unix)]
 mod faults;
 mod goldens;
+mod model;
 mod pictures;
 mod renderers;
 mod reports;
+mod safety;
 mod shards;
 mod snapshots;
 mod store;

@@ -31,6 +31,7 @@ fn format_1_reads_and_is_written_back_the_same() {
     assert_eq!((snapshot.options.settings.far, snapshot.options.external), (Some(250.5), true));
     assert_eq!(snapshot.to_file(), FORMAT_1);
     assert_eq!(Snapshot::parse(&(FORMAT_1.replace('\n', "\r\n") + "\r\n")).unwrap(), snapshot);
+    assert_eq!(Snapshot::parse(&FORMAT_1.replace('\n', " \t\n")).unwrap(), snapshot);
 }
 
 #[test]
