@@ -21,7 +21,7 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> 
     let place = || cannot_write(path);
     // Renaming would replace a device or a pipe, such as /dev/null, with a plain file.
     if fs::symlink_metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_symlink()) {
-        return fill(&mut File::create(path).with_context(place)?);
+        return write_in_place(path, fill);
     }
     let folder = folder_of(path);
     fs::create_dir_all(folder).with_context(place)?;
@@ -29,8 +29,7 @@ pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> 
         tempfile::Builder::new().prefix(".vpxm-").make_in(folder, |path| File::create_new(path))
     })
     .with_context(place)?;
-    let value = fill(temporary.as_file_mut())
-        .map_err(|error| if error.is::<io::Error>() { error.context(place()) } else { error })?;
+    let value = fill(temporary.as_file_mut()).map_err(|error| naming(path, error))?;
     temporary.persist(path).map_err(|failure| failure.error).with_context(place)?;
     Ok(value)
 }
@@ -43,8 +42,18 @@ pub fn write_through_link<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result
     match path.canonicalize() {
         Ok(target) => write_with(&target, fill),
         // It leads to something that has no path, as /dev/stdout does to a pipe.
-        Err(_) => fill(&mut File::create(path).with_context(|| cannot_write(path))?),
+        Err(_) => write_in_place(path, fill),
     }
+}
+
+fn write_in_place<T>(path: &Path, fill: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+    let mut file = File::create(path).with_context(|| cannot_write(path))?;
+    fill(&mut file).map_err(|error| naming(path, error))
+}
+
+/// An error from the system does not say which file was being written.
+fn naming(path: &Path, error: anyhow::Error) -> anyhow::Error {
+    if error.is::<io::Error>() { error.context(cannot_write(path)) } else { error }
 }
 
 static TEMPORARIES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());

@@ -9,7 +9,6 @@ use super::layout::PROFILE;
 use super::snapshot::{Keys, Options};
 use super::stored_profile::{self, Edits};
 use crate::capture::Capture;
-use crate::compare::Runs;
 use crate::infer;
 use crate::protocol::{Diagnostics, Profile};
 use crate::replay::Player;
@@ -84,9 +83,9 @@ pub struct StoredReplay<'a> {
 }
 
 impl StoredReplay<'_> {
-    /// Some frames in which inference now finds more. Profiles are compared by the scenes that they
+    /// A frame in which inference now finds more. Profiles are compared by the scenes that they
     /// give, since two that are spelled differently may mean the same.
-    pub fn improved_by_inference(&self) -> Result<Option<Runs>> {
+    pub fn improved_by_inference(&self) -> Result<Option<u64>> {
         if self.source == ProfileSource::Fresh {
             return Ok(None);
         }
@@ -97,14 +96,14 @@ impl StoredReplay<'_> {
         let samples = Keys::Auto.among(self.scenes.len() as u64);
         let mut player =
             Player::with_profile(self.capture, inferred)?.keep_going(self.options.keep_going);
-        let mut differing = Runs::default();
+        let mut differing = None;
         while let Some(offset) = player.advance()? {
             let number = player.frame_count() - 1;
-            if samples.contains(&number) {
+            if differing.is_none() && samples.contains(&number) {
                 let frame = player.frame(offset);
                 let list = self.options.settings.draw_list(&frame)?;
                 if SceneHash::of(&frame, &list.stage) != self.scenes[number as usize] {
-                    differing.add(number);
+                    differing = Some(number);
                 }
             }
         }
@@ -112,6 +111,6 @@ impl StoredReplay<'_> {
         let explains_more = self.source == ProfileSource::EarlierInference
             || *self.profile == plain
             || player.diagnostics().list().len() < self.diagnostics.list().len();
-        Ok((explains_more && !differing.is_empty()).then_some(differing))
+        Ok(differing.filter(|_| explains_more))
     }
 }

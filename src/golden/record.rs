@@ -123,11 +123,10 @@ impl Bless<'_> {
             diagnostics: &told.diagnostics,
         };
         // This is only advice, and an inferred profile that cannot replay the capture is no better.
-        if let Ok(Some(frames)) = replay.improved_by_inference() {
+        if let Ok(Some(frame)) = replay.improved_by_inference() {
             let command = self.store.bless_command(&["--profile", "auto"], &entry.name);
             told.remarks.push(format!(
-                "inference now finds more than the stored profile, and would draw another scene in {}; `{command}` takes it",
-                frames.brief()
+                "inference now finds more than the stored profile, and would draw another scene, as in frame {frame}; `{command}` takes it"
             ));
         }
         told.changed = old.map(|old| {

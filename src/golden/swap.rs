@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 
 use super::guard::ensure_no_links;
 use super::layout;
-use crate::files;
+use crate::files::{self, Temporary};
 
 const WORK: &str = ".vpxm-bless";
 
@@ -81,12 +81,16 @@ fn cannot(verb: &str, path: &Path) -> String {
 pub struct Staging<'a> {
     golden: &'a Path,
     name: &'a str,
+    /// Until the swap begins, a signal removes the new folder.
+    temporary: Option<Temporary>,
 }
 
 impl<'a> Staging<'a> {
     pub fn new(golden: &'a Path, name: &'a str) -> Result<Self> {
         ensure_no_links(golden, &golden.join(name))?;
-        Ok(Self { golden, name })
+        let mut staging = Self { golden, name, temporary: None };
+        staging.temporary = Some(Temporary::make(|| Ok(staging.folder()))?.0);
+        Ok(staging)
     }
 
     fn folder(&self) -> PathBuf {
@@ -103,7 +107,8 @@ impl<'a> Staging<'a> {
 
     /// Makes the goldens the files that were written, and those of `wanted` that were not.
     /// Tells whether anything changed.
-    pub fn commit(self, wanted: &BTreeSet<String>) -> Result<bool> {
+    pub fn commit(mut self, wanted: &BTreeSet<String>) -> Result<bool> {
+        self.temporary = None;
         let (home, new) = (self.golden.join(self.name), self.folder());
         let is_stale = |path: &PathBuf| {
             !wanted.contains(path.file_name().unwrap_or_default().to_string_lossy().as_ref())
