@@ -9,21 +9,43 @@ use crate::capture::{Capture, Damage};
 use crate::files;
 use crate::text::strip_ending;
 
-/// Formats that may hold a capture and that vpxm does not unpack: a description, the endings of
-/// its names, and its magic. Zip's magic is left out, since office documents have it too.
-const ARCHIVES: [(&str, &[&str], Option<&[u8]>); 7] = [
-    ("a tar archive", &[".tar", ".tgz", ".txz", ".tbz2"], None),
-    ("a zip archive", &[".zip"], None),
-    ("a 7z archive", &[".7z"], Some(b"7z\xbc\xaf\x27\x1c")),
-    ("a RAR archive", &[".rar"], Some(b"Rar!\x1a\x07")),
-    ("compressed with xz", &[".xz", ".lzma"], Some(b"\xfd7zXZ\0")),
-    ("compressed with bzip2", &[".bz2"], Some(b"BZh91AY&SY")),
-    ("compressed with lz4", &[".lz4"], Some(b"\x04\x22\x4d\x18")),
+/// A format that may hold a capture, and that vpxm does not unpack.
+struct Archive {
+    description: &'static str,
+    endings: &'static [&'static str],
+    magic: Option<&'static [u8]>,
+}
+
+/// Zip's magic is left out, since office documents have it too.
+const ARCHIVES: [Archive; 7] = [
+    Archive {
+        description: "a tar archive",
+        endings: &[".tar", ".tgz", ".txz", ".tbz2"],
+        magic: None,
+    },
+    Archive { description: "a zip archive", endings: &[".zip"], magic: None },
+    Archive { description: "a 7z archive", endings: &[".7z"], magic: Some(b"7z\xbc\xaf\x27\x1c") },
+    Archive { description: "a RAR archive", endings: &[".rar"], magic: Some(b"Rar!\x1a\x07") },
+    Archive {
+        description: "compressed with xz",
+        endings: &[".xz", ".lzma"],
+        magic: Some(b"\xfd7zXZ\0"),
+    },
+    Archive {
+        description: "compressed with bzip2",
+        endings: &[".bz2"],
+        magic: Some(b"BZh91AY&SY"),
+    },
+    Archive {
+        description: "compressed with lz4",
+        endings: &[".lz4"],
+        magic: Some(b"\x04\x22\x4d\x18"),
+    },
 ];
 
 /// The name for a path within the captures folder. An archive has that of the capture in it.
 pub fn capture_name(path: &str) -> &str {
-    let endings = ARCHIVES.iter().rev().flat_map(|(_, endings, _)| *endings);
+    let endings = ARCHIVES.iter().rev().flat_map(|archive| archive.endings);
     without(endings.fold(uncompressed_name(path), |name, ending| without(name, ending)), ".raw.bin")
 }
 
@@ -49,10 +71,10 @@ pub fn fault(path: &Path) -> Option<String> {
 fn archive_kind(path: &Path) -> Option<&'static str> {
     let (name, start) = (path.file_name()?.to_string_lossy(), files::first_bytes(path, 16));
     let has_ending = |ending: &&str| strip_ending(uncompressed_name(&name), ending).is_some();
-    let archive = ARCHIVES.iter().find(|(_, endings, magic)| {
+    let archive = ARCHIVES.iter().find(|Archive { endings, magic, .. }| {
         endings.iter().any(has_ending) || magic.is_some_and(|magic| start.starts_with(magic))
     });
-    archive.filter(|_| !start.starts_with(b"VPXM")).map(|(kind, ..)| *kind)
+    archive.filter(|_| !start.starts_with(b"VPXM")).map(|archive| archive.description)
 }
 
 /// Whether the file can be read, and does not start with a record.
