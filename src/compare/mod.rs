@@ -7,6 +7,7 @@ mod folder;
 mod paint;
 mod picture;
 mod pixels;
+mod records;
 mod regions;
 mod runs;
 mod series;

@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::folder::{Listing, ensure_named_frames, frame_in_name};
+use super::records::RecordDiff;
 use super::series::{Comparison, Series, Source};
 use super::verdict::Verdict;
 use crate::capture::Capture;
 use crate::files::has_extension;
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, FrameSet, Player, Selection};
-use crate::scene::FrameNumber;
+use crate::scene::{Frame, FrameNumber};
 use crate::text::counted;
 
 pub struct Side {
@@ -99,8 +100,12 @@ pub fn compare_sides(
         Content::Capture(player) => player.take().map(|player| player.select(frames.clone())),
         _ => None,
     });
-    let series = series_of(sides, &mut selections, &frames)?;
+    let records = selections.iter().all(Option::is_some).then(RecordDiff::default);
+    let series = series_of(sides, &mut selections, records.as_ref(), &frames)?;
     let mut verdict = comparison.series(&name, series, &engine()?);
+    if let (Some(records), [_, Some(actual)]) = (&records, &selections) {
+        verdict.notes.extend(records.notes(actual.player().profile()));
+    }
     if lone.is_some() {
         for side in sides.iter() {
             if let Content::Folders(folders) = &side.content {
@@ -130,20 +135,22 @@ pub fn compare_sides(
 fn series_of<'a>(
     sides: &'a [Side; 2],
     selections: &'a mut [Option<Selection>; 2],
+    records: Option<&'a RecordDiff>,
     frames: &'a FrameSet,
 ) -> Result<[Series<'a>; 2]> {
+    let scene = |frame: Result<Frame>| frame.map(|it| (it.number.0, Source::Scene(Box::new(it))));
     let mut series = [None, None];
-    for ((side, selection), series) in sides.iter().zip(selections).zip(&mut series) {
-        *series =
-            match (&side.content, selection) {
-                (Content::Folders(folders), _) => {
-                    Some(files(&only_series(&side.path, folders)?.numbered, frames))
-                }
-                (_, Some(selection)) => Some(Box::new(selection.map(|frame| {
-                    frame.map(|frame| (frame.number.0, Source::Scene(Box::new(frame))))
-                })) as Series<'_>),
-                _ => None,
-            };
+    for (index, (side, selection)) in sides.iter().zip(selections).enumerate() {
+        series[index] = match (&side.content, selection, records) {
+            (Content::Folders(folders), ..) => {
+                Some(files(&only_series(&side.path, folders)?.numbered, frames))
+            }
+            (_, Some(selection), Some(records)) => {
+                Some(Box::new(records.watch(index, selection).map(scene)))
+            }
+            (_, Some(selection), None) => Some(Box::new(selection.map(scene))),
+            _ => None,
+        };
     }
     Ok(match series {
         [Some(a), Some(b)] => [a, b],

@@ -3,6 +3,8 @@
 use anyhow::{Result, bail};
 
 use super::{FrameSet, Player};
+use crate::capture::Record;
+use crate::protocol::Decoded;
 use crate::scene::{Frame, FrameNumber};
 use crate::text::counted;
 
@@ -32,9 +34,19 @@ impl Selection {
         self.player
     }
 
-    fn find(&mut self) -> Result<Option<Frame>> {
+    /// As `next`, showing `watch` each record that is read, whether or not its frame is chosen.
+    pub(crate) fn next_watching(
+        &mut self,
+        watch: impl FnMut(Record<'_>, &Decoded<'_>),
+    ) -> Option<Result<Frame>> {
+        let found = if self.is_finished { None } else { self.find(watch).transpose() };
+        self.is_finished = !matches!(found, Some(Ok(_)));
+        found
+    }
+
+    fn find(&mut self, mut watch: impl FnMut(Record<'_>, &Decoded<'_>)) -> Result<Option<Frame>> {
         while self.next_wanted.is_some() || self.frames.has_last() {
-            let Some(offset) = self.player.advance()? else { break };
+            let Some(offset) = self.player.advance_watching(&mut watch)? else { break };
             let count = self.player.frame_count();
             if self.next_wanted == Some(FrameNumber(count - 1)) {
                 (self.next_wanted, self.held) = (self.frames.next_from(FrameNumber(count)), None);
@@ -62,8 +74,6 @@ impl Iterator for Selection {
     type Item = Result<Frame>;
 
     fn next(&mut self) -> Option<Result<Frame>> {
-        let found = if self.is_finished { None } else { self.find().transpose() };
-        self.is_finished = !matches!(found, Some(Ok(_)));
-        found
+        self.next_watching(|_, _| {})
     }
 }

@@ -158,3 +158,43 @@ fn a_dash_is_stdin_even_beside_a_file_of_that_name() {
         .exits(0)
         .says("3 frames");
 }
+
+#[test]
+fn records_that_differ_are_named_even_where_the_pixels_agree() {
+    let project = Project::new();
+    let capture = |frames: [&[(u32, &[u32])]; 3]| {
+        let mut builder = moving(1);
+        for (frame, records) in frames.into_iter().enumerate() {
+            for &(action, words) in records {
+                builder.encoder.record(vpxm::capture::Action(action), words).unwrap();
+            }
+            if frame < 2 {
+                builder.commit();
+            }
+        }
+        builder.bytes().to_vec()
+    };
+    let a = capture([&[(77, &[5, 1, 0, 0]), (78, &[])], &[(80, &[]), (81, &[])], &[(79, &[0])]]);
+    let b = capture([&[(77, &[5, 2, 0, 9])], &[(81, &[]), (80, &[])], &[(79, &[0, 0])]]);
+    project.write("a.raw.bin", &a);
+    let diff = |other: &[u8], frames| {
+        let args = ["diff", "a.raw.bin", "-", "--frames", frames];
+        vpxm_with_stdin(project.path(""), &args, other).exits(0).stdout
+    };
+    let at = moving(1).bytes().len();
+    let expected = [
+        &format!(
+            "action 77 (unknown): 1 record changed in words 1,3 (first in frame 1, at bytes {at} and {at}, word 1: 1 -> 2)"
+        ),
+        "action 78 (unknown): the number of records differs (first in frame 1, 1 -> 0)",
+        "action 79 (unknown): 1 record changed (first after the last frame",
+        "the same records come in another order, first in frame 2",
+    ];
+    for (frames, named) in
+        [("all", [true; 4]), ("1", [true, true, false, false]), ("-1", [false, false, true, true])]
+    {
+        let said = diff(&b, frames);
+        assert_eq!(expected.map(|line| said.contains(line)), named, "{said}");
+    }
+    assert!(!diff(&a, "all").contains("note"));
+}
