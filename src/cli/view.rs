@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::options::{DecodeOptions, EngineOptions, PictureOptions};
 use super::{Outcome, terminal};
-use crate::protocol::Profile;
 use crate::view::{News, Options, Viewer};
 
 #[derive(clap::Subcommand)]
@@ -46,7 +45,7 @@ impl Command {
         let options = Options {
             capture: args.capture,
             follow: args.follow,
-            profile: args.decode.profile.map(Profile::load).transpose()?,
+            profile: args.decode.profile,
             keep_going: args.decode.keep_going,
             settings: args.picture.settings(),
         };

@@ -27,6 +27,9 @@ pub struct Status {
     pub is_indexed: bool,
     pub is_following: bool,
     pub profile: String,
+    pub is_watching_profile: bool,
+    /// Why the profile's file, as last saved, is not in force.
+    pub profile_error: Option<String>,
     pub samples: Supersampling,
     pub remark: Option<String>,
     pub problem: Option<String>,
@@ -71,6 +74,7 @@ impl Index {
         self.stride = FIRST_STRIDE;
         self.status.epoch += 1;
         self.status.frames = 0;
+        self.status.diagnostics.clear();
         self.status.profile = player.profile().name().into();
     }
 

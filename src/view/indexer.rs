@@ -1,14 +1,16 @@
 //! Plays the capture through once, and again from its last checkpoint whenever it has grown.
+//! A new profile starts it over.
 
 use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::News;
 use super::index::SharedIndex;
 use super::tape::{Extent, Tape};
+use super::{News, Tell};
 use crate::capture::Capture;
 use crate::infer::{Choice, choose_profile};
 use crate::protocol::{Oddity, Profile};
@@ -18,11 +20,13 @@ const POLL: Duration = Duration::from_millis(15);
 /// What a checkpoint copies for each node.
 const BYTES_PER_NODE: u64 = 64;
 
-pub struct Indexer<F> {
+pub struct Indexer {
     pub tape: Tape,
     pub index: SharedIndex,
     pub given_profile: Option<Profile>,
-    pub tell: F,
+    /// Each later version of the given profile.
+    pub edits: Option<Receiver<Profile>>,
+    pub tell: Tell,
 }
 
 /// How far the work has got.
@@ -33,27 +37,45 @@ struct Progress {
     profile: Option<Profile>,
     next_inference: Option<Instant>,
     told_remark: bool,
+    /// A profile that has arrived since, and makes the work useless.
+    edit: Option<Profile>,
 }
 
-impl<F: Fn(News<'_>)> Indexer<F> {
-    /// Returns once the capture is whole and indexed.
-    pub fn run(self) {
-        let mut progress = Progress::default();
+impl Indexer {
+    /// Returns once the capture is whole and indexed, and the profile cannot change.
+    pub fn run(mut self) {
         loop {
+            let edit = self.index_all().or_else(|| self.edits.as_ref()?.recv().ok());
+            let Some(profile) = edit else { return };
+            self.given_profile = Some(profile);
+        }
+    }
+
+    /// Stops early for an edited profile, and returns that.
+    fn index_all(&self) -> Option<Profile> {
+        let mut progress = Progress::default();
+        while !self.is_edited(&mut progress) {
             let started = Instant::now();
             match self.step(&mut progress) {
                 Ok(false) => thread::sleep(POLL.max(started.elapsed().min(POLL * 4))),
-                Ok(true) => return,
+                Ok(true) => break,
                 Err(error) => {
                     self.report(Some(format!("{error:#}")));
                     self.index.lock().status.is_indexed = true;
                     if !self.index.lock().status.is_following {
-                        return;
+                        break;
                     }
                     thread::sleep(POLL * 16);
                 }
             }
         }
+        progress.edit
+    }
+
+    fn is_edited(&self, progress: &mut Progress) -> bool {
+        let newest = self.edits.iter().flat_map(Receiver::try_iter).last();
+        progress.edit = newest.or(progress.edit.take());
+        progress.edit.is_some()
     }
 
     /// Returns whether nothing more can come.
@@ -71,7 +93,7 @@ impl<F: Fn(News<'_>)> Indexer<F> {
             progress.inferred = Some(extent.clone());
         }
         if progress.indexed.as_ref() != Some(&extent) {
-            self.read_on(capture, &extent)?;
+            self.read_on(capture, &extent, progress)?;
             progress.indexed = Some(extent.clone());
         }
         Ok(extent.is_whole)
@@ -101,7 +123,12 @@ impl<F: Fn(News<'_>)> Indexer<F> {
         Ok(())
     }
 
-    fn read_on(&self, capture: Arc<Capture>, extent: &Extent) -> Result<()> {
+    fn read_on(
+        &self,
+        capture: Arc<Capture>,
+        extent: &Extent,
+        progress: &mut Progress,
+    ) -> Result<()> {
         let start = {
             let mut index = self.index.lock();
             (index.capture, index.status.bytes) = (Some(capture), extent.bytes);
@@ -110,6 +137,9 @@ impl<F: Fn(News<'_>)> Indexer<F> {
         let mut player = start.player()?;
         let mut frame_start = player.reader().position().0;
         let damage = loop {
+            if self.is_edited(progress) {
+                return Ok(());
+            }
             let commit = match player.advance() {
                 Ok(Some(commit)) => commit,
                 ended => break ended.err(),

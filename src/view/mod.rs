@@ -8,24 +8,26 @@ mod api;
 mod cursor;
 mod index;
 mod indexer;
+mod profile_watch;
 mod records;
 mod server;
 mod tape;
 mod tree;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use server::Viewer;
 
-use crate::protocol::Profile;
 use crate::replay::Settings;
 
 pub struct Options {
     pub capture: PathBuf,
     /// Keep up with a file that is still being written.
     pub follow: bool,
-    /// Else the one that the capture names, or an inferred one.
-    pub profile: Option<Profile>,
+    /// A built-in profile's name, or a file, which is watched. Else the one that the capture names, or
+    /// an inferred one.
+    pub profile: Option<PathBuf>,
     pub keep_going: bool,
     pub settings: Settings,
 }
@@ -35,3 +37,5 @@ pub enum News<'a> {
     Remark(&'a str),
     Problem(&'a str),
 }
+
+type Tell = Arc<dyn Fn(News<'_>) + Send + Sync>;

@@ -5,6 +5,7 @@
 
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
@@ -14,7 +15,8 @@ use super::api::{Answer, Api};
 use super::index::SharedIndex;
 use super::indexer::Indexer;
 use super::tape::Tape;
-use super::{News, Options};
+use super::{News, Options, Tell, profile_watch};
+use crate::protocol::Profile;
 use crate::replay::{Engine, Worker};
 
 /// The page keeps up to three pictures under way, and asks other things meanwhile.
@@ -76,8 +78,11 @@ impl Viewer {
         options: Options,
         port: u16,
         engine: Engine,
-        tell: impl Fn(News<'_>) + Send + 'static,
+        tell: impl Fn(News<'_>) + Send + Sync + 'static,
     ) -> Result<Self> {
+        let given_profile = options.profile.as_ref().map(Profile::load).transpose()?;
+        // A pipe cannot be read twice.
+        let profile_file = options.profile.filter(|path| path.is_file());
         let tape = Tape::open(&options.capture, options.follow)?;
         let place = || format!("cannot listen on port {port}");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(place)?;
@@ -90,9 +95,14 @@ impl Viewer {
             index.keep_going = options.keep_going;
             index.status.name = tape.name().display().to_string();
             index.status.is_following = options.follow;
+            index.status.is_watching_profile = profile_file.is_some();
             index.status.samples = options.settings.samples;
         }
-        let indexer = Indexer { tape, index: index.clone(), given_profile: options.profile, tell };
+        let tell: Tell = Arc::new(tell);
+        let edits = profile_file
+            .zip(given_profile.clone())
+            .map(|(path, first)| profile_watch::watch(path, first, index.clone(), tell.clone()));
+        let indexer = Indexer { tape, index: index.clone(), given_profile, edits, tell };
         thread::spawn(|| indexer.run());
         let api = Api { index, cursor: Default::default(), settings: options.settings, engine };
         Ok(Self { server, port, api })

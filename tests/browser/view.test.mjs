@@ -1,7 +1,7 @@
 // Drives `vpxm view` as a person would.
 
 import assert from "node:assert/strict";
-import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
@@ -190,6 +190,34 @@ test("damage is shown beside the frames before it, and names stay text", () => {
     assert.equal(await page.textContent("#name"), file);
     await page.keyboard.press("End");
     await hasColour(page, CENTRE, [4, 255, 0]);
+  });
+});
+
+test("saving a profile redraws the frame, and an error in it shows on the page", () => {
+  const capture = save("unknown.raw.bin", opening(), record(77, 1), frames(0, 9));
+  const [own, base, draft] = ["own.toml", "base.toml", "draft"].map((name) => path.join(folder, name));
+  writeFileSync(own, "extends = 'base.toml'\n");
+  writeFileSync(base, "extends = 'rel410'\n");
+  return withViewer([capture, "--profile", own, ...PLAIN], async (page) => {
+    await says(page, "#progress", "9 frames");
+    await page.locator("#scrub").fill("7");
+    await hasColour(page, CENTRE, [7, 255, 0]);
+    await page.click("#diagnostics");
+    await says(page, "#capture", "action 77");
+
+    writeFileSync(own, "extends = 'base.toml'\n\n'<b>' = 1\n");
+    await says(page, "#problem", /own\.toml: line 3: .*<b>/);
+    await hasColour(page, CENTRE, [7, 255, 0]);
+    await screenshot(page, "view-profile-error");
+
+    writeFileSync(own, "extends = 'base.toml'\n[actions.77]\nop = 'ignore'\n");
+    await page.waitForSelector("#problem", { state: "hidden" });
+    await page.locator("#capture", { hasText: "action 77" }).waitFor({ state: "detached" });
+
+    // The file that it extends, saved by rename. The colour is now read a word early.
+    writeFileSync(draft, "extends = 'rel410'\n[types.11]\nwords.diffuse = 11\n");
+    renameSync(draft, base);
+    await hasColour(page, CENTRE, [0, 7, 255]);
   });
 });
 

@@ -216,3 +216,35 @@ fn what_cannot_be_viewed_is_refused_at_once() {
     let port = first.host.rsplit(':').next().unwrap();
     vpxm(&folder, &["view", "one", "--port", port]).exits(2).says("cannot listen on port");
 }
+
+#[test]
+fn a_profile_is_read_again_when_it_is_saved() {
+    let (folder, builder) = (tempdir().unwrap(), moving(3));
+    let [capture, profile] = ["a.raw.bin", "a.toml"].map(|name| folder.path().join(name));
+    builder.save(&capture);
+    fs::write(&profile, "extends = 'rel410'").unwrap();
+    let viewer = Viewer::start(&capture, &["--profile", profile.to_str().unwrap()]);
+    viewer.wait_for_frames(3);
+    let before = viewer.picture(2);
+
+    fs::remove_file(&profile).unwrap();
+    viewer.wait_for(|status| {
+        status["profile_error"].as_str().is_some_and(|it| it.contains("a.toml"))
+    });
+    assert_eq!(viewer.picture(2), before);
+
+    let edited = "extends = 'rel410'\nname = 'edited'\n[types.11]\nwords.diffuse = 11";
+    fs::write(&profile, crate::support::utf16(edited)).unwrap();
+    viewer.wait_for(|status| status["profile"] == "edited" && status["profile_error"].is_null());
+    viewer.wait_for_frames(3);
+    let options = "render a.raw.bin --profile a.toml --frame 2 --ss 1 --gamma linear -o a.png";
+    vpxm(folder.path(), &options.split(' ').collect::<Vec<_>>()).exits(0);
+    let pixels = |png: Vec<u8>| {
+        let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
+        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+        reader.next_frame(&mut pixels).unwrap();
+        pixels
+    };
+    let expected = pixels(fs::read(folder.path().join("a.png")).unwrap());
+    assert!(pixels(viewer.picture(2)) == expected && pixels(before) != expected);
+}

@@ -21,6 +21,8 @@ function showStatus() {
   document.title = `${status.name} · vpxm view`;
   byId("name").textContent = status.name;
   byId("progress").textContent = progress(status);
+  const count = status.diagnostics.length;
+  Object.assign(byId("diagnostics"), { hidden: !count, textContent: counted(count, "diagnostic") });
   const rows = { Capture: status.name, Size: counted(status.bytes, "byte"), Frames: status.frames, Profile: status.profile };
   fill(
     byId("capture"),
@@ -37,15 +39,19 @@ async function poll() {
   try {
     const status = await fetchStatus();
     const isEmpty = status.is_indexed && !status.is_following && !status.frames;
+    setProblem("profile", status.profile_error && `${status.profile_error}\nThe last profile that could be read is still in force.`);
     setProblem("capture", status.problem ?? (isEmpty ? "The capture has no frames." : null));
     // Byte offsets mean nothing in a file that has started over.
     update(status.epoch === state.status.epoch ? { status } : { status, offset: null });
     const isChanging = status.is_following || !status.is_indexed;
     if (isChanging) setTimeout(poll, isLive() ? 15 : 100);
+    else if (status.is_watching_profile) setTimeout(poll, 200);
   } catch (error) {
+    setProblem("profile", null);
     setProblem("capture", error.message);
   }
 }
 
+byId("diagnostics").onclick = () => update({ tab: "capture" });
 watch(() => state.status, showStatus);
 poll();

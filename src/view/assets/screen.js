@@ -9,7 +9,7 @@ export const hasRoom = () => underWay < (state.playing ? 3 : 2);
 
 const canvas = byId("picture");
 const context = canvas.getContext("bitmaprenderer");
-const problems = { picture: null, capture: null };
+const problems = { picture: null, capture: null, profile: null };
 let requested = null;
 let underWay = 0;
 let sent = 0;
@@ -20,7 +20,9 @@ export const currentPicture = () => shown;
 
 export function setProblem(source, text) {
   problems[source] = text;
-  const problem = problems.capture ?? problems.picture;
+  const problem = problems.profile ?? problems.capture ?? problems.picture ?? "";
+  // An alert is read out, and a selection in it lost, each time that its text is set.
+  if (problem === byId("problem").textContent) return;
   Object.assign(byId("problem"), { hidden: !problem, textContent: problem });
 }
 
