@@ -8,10 +8,12 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::protocol::{Diagnostics, Oddity};
+use crate::protocol::Diagnostics;
 use crate::replay::Selection;
 use crate::scene::Frame;
-use crate::text::{counted, printable};
+use crate::text::printable;
+
+const MAX_DOUBTS: usize = 8;
 
 pub fn error(message: impl Display) {
     say(AnsiColor::Red, "error", message);
@@ -56,27 +58,13 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// Warns of each diagnostic, with unknown actions together in one line.
+/// Warns of the worst of what casts doubt on a capture's pictures.
 pub fn diagnostics(capture: &Path, diagnostics: &Diagnostics) {
-    let mut unknown = Vec::new();
-    for diagnostic in diagnostics.list() {
-        match diagnostic.oddity {
-            Oddity::UnknownAction(action) => {
-                unknown.push(format!(
-                    "{action} ({}, first at byte {})",
-                    counted(diagnostic.count, "record"),
-                    diagnostic.first
-                ));
-            }
-            _ => warning(format_args!("{}: {diagnostic}", capture.display())),
-        }
-    }
-    if !unknown.is_empty() {
-        note(format_args!(
-            "{}: passed over unknown action {}",
-            capture.display(),
-            unknown.join(", ")
-        ));
+    let (doubts, path) = (diagnostics.doubts(), capture.display());
+    let (shown, rest) = doubts.split_at(doubts.len().min(MAX_DOUBTS));
+    shown.iter().for_each(|doubt| warning(format_args!("{path}: {doubt}")));
+    if !rest.is_empty() {
+        note(format_args!("{path}: `vpxm info` lists {} more", rest.len()));
     }
 }
 

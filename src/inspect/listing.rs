@@ -97,18 +97,20 @@ impl Listing {
                     continue;
                 }
             };
-            let command = self.decoder.decode(record, &mut self.diagnostics).command;
+            let decoded = self.decoder.decode(record, &mut self.diagnostics);
             let frame = FrameNumber(self.commits);
+            let mut own =
+                decoded.commands().filter(|command| !matches!(command, Command::Refresh(_)));
             let passes = self.next_frame == Some(frame)
-                && self.filter.passes(record, &command)
-                && self.filter.holds_offset(record, &command, &mut self.headers);
-            if command == Command::Commit {
+                && own.any(|command| self.filter.passes(record, command))
+                && self.filter.holds_offset(record, &decoded.command, &mut self.headers);
+            if decoded.command == Command::Commit {
                 self.commits += 1;
                 self.next_frame = self.filter.next_frame(self.commits);
             }
             if passes {
                 let profile = self.decoder.profile();
-                return Ok(Some(Description::new(profile, record, &command, frame, detail)));
+                return Ok(Some(Description::new(profile, record, &decoded, frame, detail)));
             }
         }
         Ok(None)

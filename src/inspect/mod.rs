@@ -20,7 +20,6 @@ mod shot;
 pub mod summary;
 mod trim;
 mod wireframe;
-mod word_map;
 
 pub use camera::FreeCamera;
 pub use datum::{Datum, NamedValues};

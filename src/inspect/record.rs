@@ -6,10 +6,12 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use smallvec::{SmallVec, smallvec};
 
-use super::word_map::WordMap;
 use super::{Datum, NamedValues};
 use crate::capture::{Action, ByteOffset, Record};
-use crate::protocol::{Command, Flush, NodeName, NodeType, Note, Operation, Profile, UploadShape};
+use crate::protocol::{
+    Command, Decoded, Field, Flush, NodeName, NodeType, Note, Operation, Profile, UploadShape,
+    WordMap,
+};
 use crate::scene::FrameNumber;
 use crate::text::printable;
 
@@ -35,6 +37,9 @@ pub struct Description {
     /// Of the payload.
     pub bytes: usize,
     pub fields: NamedValues,
+    /// What else the record holds: the entries of a `repeat` after the first, or the pose in a flush.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub entries: Vec<NamedValues>,
     /// The words that the profile gives no meaning.
     pub unknown: Vec<Word>,
     /// Unknown words beyond those listed.
@@ -54,10 +59,11 @@ impl Description {
     pub fn new(
         profile: &Profile,
         record: Record<'_>,
-        command: &Command<'_>,
+        decoded: &Decoded<'_>,
         frame: FrameNumber,
         detail: Detail,
     ) -> Self {
+        let command = &decoded.command;
         let (payload, map) = (record.payload, WordMap::of(profile, record, command));
         let name = match (command, profile.action(record.action)) {
             (_, Some(layout)) => &layout.name,
@@ -67,6 +73,7 @@ impl Description {
         let words = payload.words().enumerate().map(|(index, bits)| Word { index, bits });
         let mut words = words.filter(|word| map.meaning(word.index).is_none());
         let most = if detail == Detail::Full { usize::MAX } else { BRIEF_WORDS };
+        let entries = decoded.more.iter().filter(|more| !matches!(more, Command::Refresh(_)));
         let tail = payload.0.as_chunks::<4>().1;
         Self {
             offset: record.offset,
@@ -75,6 +82,7 @@ impl Description {
             name: name.into(),
             bytes: payload.0.len(),
             fields: fields(profile, record, command, &map, detail),
+            entries: entries.map(|entry| fields(profile, record, entry, &map, detail)).collect(),
             unknown: words.by_ref().take(most).collect(),
             more: words.count(),
             tail: map.meaning(payload.word_count()).map_or(tail.into(), |_| Vec::new()),
@@ -134,7 +142,7 @@ fn fields(
                 add("links", Datum::Integers(flush.links.iter().map(|name| name.0).collect()));
             }
             flush.clone().visit(|field, value| {
-                if map.has(field) {
+                if map.has(field) || field == Field::Matrix && !flush.keeps_pose {
                     values.add(field, value);
                 }
             });
@@ -212,6 +220,7 @@ impl fmt::Display for Description {
         if !self.fields.0.is_empty() {
             write!(out, "  {}", self.fields)?;
         }
+        self.entries.iter().try_for_each(|entry| write!(out, " | {entry}"))?;
         if !self.unknown.is_empty() || !self.tail.is_empty() {
             out.write_str("  ?")?;
         }

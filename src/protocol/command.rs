@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Field, Fields, IndexForm, Note, Value};
+use super::{Field, Fields, Note, UploadHeader, Value};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
 
@@ -166,56 +166,4 @@ impl Camera {
             eye: narrow(eye),
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UploadHeader {
-    pub node: NodeName,
-    pub shape: UploadShape,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UploadShape {
-    Vertices {
-        count: u32,
-        floats: u32,
-    },
-    Polygons {
-        count: u32,
-        length: u32,
-        form: IndexForm,
-    },
-    /// One word a texel: red, green, blue and alpha bytes, with row 0 at v = 0.
-    Texels {
-        width: u32,
-        height: u32,
-    },
-}
-
-impl UploadShape {
-    pub fn words_per_item(self) -> usize {
-        match self {
-            Self::Vertices { floats, .. } => floats as usize,
-            Self::Polygons { length, .. } => length as usize,
-            Self::Texels { .. } => 1,
-        }
-    }
-
-    pub fn total_words(self) -> u64 {
-        let (items, each) = match self {
-            Self::Vertices { count, floats } => (count, floats),
-            Self::Polygons { count, length, .. } => (count, length),
-            Self::Texels { width, height } => (width, height),
-        };
-        u64::from(items) * u64::from(each)
-    }
-}
-
-/// An upload that has arrived whole.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Upload {
-    pub header: UploadHeader,
-    /// Where its header record lies.
-    pub offset: ByteOffset,
-    pub words: Vec<u32>,
 }

@@ -1,125 +1,16 @@
 //! Things that replay passes over or puts right, each reported once with a count.
 
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{NodeName, NodeType};
-use crate::capture::{Action, ByteOffset};
+use super::{Oddity, Subject, WordBits};
+use crate::capture::ByteOffset;
+use crate::text::counted;
 
 /// Beyond this many kinds the rest are lumped together, so that noise cannot fill the heap.
-const MOST_KINDS: usize = 200;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Oddity {
-    #[error("the capture was cut short here; every whole frame before it counts")]
-    Cut,
-    #[error("unknown action {0} was passed over")]
-    UnknownAction(Action),
-    #[error("a record of action {0} is too short for its meaning, and was passed over")]
-    ShortRecord(Action),
-    #[error("a flush of node type {0} is too short for its struct, and was passed over")]
-    ShortFlush(NodeType),
-    #[error("a second init, which may be a reset, left the scene as it was")]
-    SecondInit,
-    #[error("words beyond an upload's total were dropped")]
-    SurplusWords,
-    #[error("an upload never finished, and had no effect")]
-    UnfinishedUpload,
-    #[error("a link that closes a cycle was skipped")]
-    Cycle,
-    #[error(
-        "a view with no size, an empty window or a value that is not finite gave way to the default"
-    )]
-    BadView,
-    #[error(
-        "dcs nodes begin here, beyond the part of a pipe that inference sees, so they place nothing; save the capture to a file, or give a --profile that places them"
-    )]
-    LateDcs,
-    #[error(
-        "a camera record names dcs {0}, so this action may pose other nodes than views; describe it as a pose in a profile"
-    )]
-    CameraNamesDcs(First<NodeName>),
-    #[error(
-        "a camera record names node {0}, which is not a view; check the record's layout with `vpxm dump --node {0}`"
-    )]
-    CameraNamesNoView(First<NodeName>),
-    #[error(
-        "a frame has cameras for several views; view {drawn} is drawn, unless `--view {other}` chooses another"
-    )]
-    SeveralViews { drawn: First<NodeName>, other: First<NodeName> },
-    #[error(
-        "a pose for node {0}, which is neither a view nor a dcs, had no effect; check the pose's layout and the node's role with `vpxm dump --node {0}`"
-    )]
-    StrayPose(First<NodeName>),
-    #[error(
-        "geometry {0} has vertices but no polygons, so it is not drawn; if they form strips or fans, say so in a profile"
-    )]
-    NoPolygons(First<NodeName>),
-    #[error(
-        "a second create erased node {0}; if some action deleted it first, name that action in a profile (see `vpxm dump --node {0}`)"
-    )]
-    CreatedAgain(First<NodeName>),
-    #[error(
-        "a flush of another type erased the fields of node {0}; if some action deleted it first, name that action in a profile (see `vpxm dump --node {0}`)"
-    )]
-    FlushedAsAnotherType(First<NodeName>),
-    #[error(
-        "light {0} has a colour but no direction; give its `direction` or `dcs` in a profile, or read the colour as `ambient`"
-    )]
-    LightWithoutDirection(First<NodeName>),
-    #[error(
-        "node {node} names {material} as its material, which is not one, so it is magenta; check the type of that node with `vpxm dump --node {material}`"
-    )]
-    NoMaterial { node: First<NodeName>, material: First<NodeName> },
-    #[error(
-        "material {material} names texture {texture}, which has no texels, so it is drawn untextured; check the profile's `texels` action and `bitmap` field"
-    )]
-    NoTexels { material: First<NodeName>, texture: First<NodeName> },
-    #[error(
-        "view {0} is off or leads to no geogroup, so nothing is drawn; add the links below it to the profile, or set `scene.draw = \"placed\"`"
-    )]
-    ViewLeadsNowhere(First<NodeName>),
-    #[error(
-        "there is no view to draw from, so nothing is drawn; give the view's fields in the profile, or set `scene.draw = \"placed\"`"
-    )]
-    NoView,
-    /// What `--keep-going` skipped.
-    #[error("{0}")]
-    Lost(String),
-    #[error("there are more kinds of diagnostic than can be listed")]
-    Others,
-}
-
-/// A detail of an oddity's first occurrence. All compare equal, so that later ones count as the same kind.
-#[derive(Clone, Copy, Debug)]
-pub struct First<T>(pub T);
-
-impl<T> PartialEq for First<T> {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl<T> Eq for First<T> {}
-
-impl<T> PartialOrd for First<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T> Ord for First<T> {
-    fn cmp(&self, _: &Self) -> Ordering {
-        Ordering::Equal
-    }
-}
-
-impl<T: fmt::Display> fmt::Display for First<T> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
+const MAX_KINDS: usize = 200;
+/// In one line of [`Diagnostics::doubts`].
+const MAX_LISTED: usize = 8;
 
 /// Something that replay passed over or put right. Its text gives the count and the first byte offset.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -147,21 +38,81 @@ impl fmt::Display for Diagnostic {
 
 /// The diagnostics of a replay, each kind once.
 #[derive(Clone, Debug, Default)]
-pub struct Diagnostics(BTreeMap<Oddity, (ByteOffset, u64)>);
+pub struct Diagnostics {
+    counts: BTreeMap<Oddity, (ByteOffset, u64)>,
+    unread: BTreeMap<Subject, UnreadBits>,
+}
+
+/// How bits that nothing reads were seen to vary.
+#[derive(Clone, Copy)]
+pub(super) enum Variation {
+    /// From one flush of a node to the next, or from one record of an action to another.
+    OverTime,
+    BetweenNodes,
+}
+
+/// Of one subject.
+#[derive(Clone, Debug, Default)]
+pub(super) struct UnreadBits {
+    title: String,
+    /// By [`Variation`], with where it was first seen.
+    varying: [(WordBits, Option<ByteOffset>); 2],
+    /// Those that turned out to be read, by a field of another record.
+    explained: WordBits,
+}
+
+impl UnreadBits {
+    pub fn add(
+        &mut self,
+        variation: Variation,
+        word: usize,
+        bits: u32,
+        offset: ByteOffset,
+        title: impl FnOnce() -> String,
+    ) {
+        if self.title.is_empty() {
+            self.title = title();
+        }
+        let (varying, first) = &mut self.varying[variation as usize];
+        varying.insert(word..word + 1, bits);
+        first.get_or_insert(offset);
+    }
+
+    pub fn explain(&mut self, word: usize, bits: u32) {
+        self.explained.insert(word..word + 1, bits);
+    }
+
+    /// As in "words 4-19 of type 5 (dcs)". What varies over time is not also given as varying between nodes.
+    fn describe(&self, variation: Variation) -> Option<(String, ByteOffset)> {
+        let (varying, first) = &self.varying[variation as usize];
+        let mut bits = varying.without(&self.explained);
+        if let Variation::BetweenNodes = variation {
+            bits = bits.without_words_of(&self.varying[Variation::OverTime as usize].0);
+        }
+        first.filter(|_| !bits.is_empty()).map(|first| (format!("{bits} of {}", self.title), first))
+    }
+}
 
 impl Diagnostics {
     #[doc(hidden)]
     pub fn add(&mut self, oddity: Oddity, offset: ByteOffset) {
-        let fits =
-            self.0.len() < MOST_KINDS || oddity == Oddity::Cut || self.0.contains_key(&oddity);
+        let is_numbered = matches!(
+            oddity,
+            Oddity::Lost(_) | Oddity::UnknownAction(_) | Oddity::UnlistedValue { .. }
+        );
+        let fits = !is_numbered || self.counts.len() < MAX_KINDS || self.contains(&oddity);
         let (first, count) =
-            self.0.entry(if fits { oddity } else { Oddity::Others }).or_insert((offset, 0));
+            self.counts.entry(if fits { oddity } else { Oddity::Others }).or_insert((offset, 0));
         (*first, *count) = (offset.min(*first), *count + 1);
     }
 
     #[doc(hidden)]
     pub fn contains(&self, oddity: &Oddity) -> bool {
-        self.0.contains_key(oddity)
+        self.counts.contains_key(oddity)
+    }
+
+    pub(super) fn unread(&mut self, subject: Subject) -> &mut UnreadBits {
+        self.unread.entry(subject).or_default()
     }
 
     /// In order of first appearance.
@@ -171,8 +122,64 @@ impl Diagnostics {
             first,
             count,
         };
-        let mut list: Vec<_> = self.0.iter().map(entry).collect();
+        let mut list: Vec<_> = self.counts.iter().map(entry).collect();
+        for (variation, oddity) in [
+            (Variation::OverTime, Oddity::ChangingWords as fn(_) -> _),
+            (Variation::BetweenNodes, Oddity::UnreadWords),
+        ] {
+            let described = self.unread.values().filter_map(|unread| unread.describe(variation));
+            let (places, offsets): (Vec<_>, Vec<_>) = described.unzip();
+            let diagnostic =
+                |first| Diagnostic { oddity: oddity(joined(&places)), first, count: 1 };
+            list.extend(offsets.into_iter().min().map(diagnostic));
+        }
         list.sort_by_key(|diagnostic| diagnostic.first);
         list
+    }
+
+    /// What casts doubt on the picture, as lines of text with the worst first. Each names the next step.
+    /// Unknown actions share one line.
+    pub fn doubts(&self) -> Vec<String> {
+        self.doubts_where(|_| true)
+    }
+
+    pub(crate) fn doubts_where(&self, is_wanted: impl Fn(&Oddity) -> bool) -> Vec<String> {
+        let mut list = self.list();
+        list.retain(|diagnostic| is_wanted(&diagnostic.oddity));
+        // Losses stay in the order in which they happened.
+        list.sort_by_cached_key(|it| {
+            Some(it.oddity.clone()).filter(|it| !matches!(it, Oddity::Lost(_)))
+        });
+        let is_unknown = |it: &Diagnostic| matches!(it.oddity, Oddity::UnknownAction(_));
+        let line = |run: &[Diagnostic]| {
+            let unknown =
+                run.iter().filter_map(|Diagnostic { oddity, first, count }| match oddity {
+                    Oddity::UnknownAction(action) => Some(format!(
+                        "{action} ({}, first at byte {first})",
+                        counted(count, "record")
+                    )),
+                    _ => None,
+                });
+            match &unknown.collect::<Vec<_>>()[..] {
+                [] => run[0].to_string(),
+                actions => format!(
+                    "passed over unknown action {}; see `vpxm dump --action unknown`, \
+                     then give each an `op` in a profile, if only `ignore`",
+                    joined(actions)
+                ),
+            }
+        };
+        list.chunk_by(|a, b| is_unknown(a) && is_unknown(b)).map(line).collect()
+    }
+}
+
+/// "a, b and 3 more".
+fn joined(items: &[String]) -> String {
+    let (listed, rest) = items.split_at(items.len().min(MAX_LISTED));
+    let more = (!rest.is_empty()).then(|| format!("{} more", rest.len()));
+    let items: Vec<_> = listed.iter().chain(&more).map(String::as_str).collect();
+    match &items[..] {
+        [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+        only => only.concat(),
     }
 }

@@ -1,10 +1,16 @@
 //! The one encoder: the decoder's inverse under the same profile.
+//!
+//! It writes fields that are words, bits or table entries of their own record, and no variant or repeat.
+//! That is all that the built-in profiles use.
 
 use std::io::{self, Write};
 
+use smallvec::{SmallVec, smallvec};
+
+use super::profile::Words;
 use super::{
-    ActionLayout, Back, Camera, Field, Fields, Flush, MatrixForm, NOTE_ACTION, NodeLayout,
-    NodeName, NodeType, Note, Operation, Profile, Role, UploadShape, Value,
+    ActionLayout, Back, Camera, Field, Fields, Flush, IndexForm, NOTE_ACTION, NodeName, NodeType,
+    Note, Operation, Profile, Role, UploadShape, Value,
 };
 use crate::capture::{Action, write_record};
 
@@ -93,6 +99,13 @@ impl<W: Write> Encoder<W> {
         self.operation(Operation::Camera, Vec::new(), &arguments)
     }
 
+    /// Moves a dcs, or aims a view.
+    pub fn pose(&mut self, node: NodeName, matrix: [[f32; 3]; 4]) -> io::Result<()> {
+        let arguments: [(_, &[u32]); 2] =
+            [(Field::Node, &[node.0]), (Field::Matrix, bytemuck::cast_slice(&matrix))];
+        self.operation(Operation::Pose, Vec::new(), &arguments)
+    }
+
     pub fn commit(&mut self) -> io::Result<()> {
         self.operation(Operation::Commit, vec![0], &[])
     }
@@ -121,13 +134,24 @@ impl<W: Write> Encoder<W> {
         let layout = layout
             .ok_or_else(|| self.lacks(format_args!("node type {} with these links", flush.kind)))?;
         words.resize(layout.bytes.div_ceil(4), 0);
-        encode_fields(layout, &mut flush, &mut words);
-        for (index, &word) in layout.links.iter().enumerate() {
-            words[word] = flush.links.get(index).map_or(0, |child| child.0);
+        let null = self.profile.rules().null;
+        if let Fields::Geogroup { material, back: back @ Back::AsFront } = &mut flush.fields {
+            *back = Back::Material(*material);
+        }
+        let mut is_written = true;
+        flush.visit(|field, value| {
+            is_written &= put(&layout.words, &mut words, field, &value_words(value, null));
+        });
+        for (index, link) in layout.links.iter().enumerate() {
+            is_written &= link.write(&mut words, &[flush.links.get(index).unwrap_or(&null).0]);
+        }
+        if !is_written {
+            return Err(self.lacks(format_args!("these fields of node type {}", flush.kind)));
         }
         if let Some(at) = layout.words.get(Field::Label) {
             let room = (words.len() - at) * 4 - 1;
-            put(&mut words, at, &text_words(&flush.label[..flush.label.len().min(room)]));
+            let text = text_words(&flush.label[..flush.label.len().min(room)]);
+            words[at..at + text.len()].copy_from_slice(&text);
         }
         self.operation(
             Operation::Flush,
@@ -184,19 +208,25 @@ impl<W: Write> Encoder<W> {
                 (Operation::Texels, Vec::new(), [(Field::Width, width), (Field::Height, height)])
             }
         };
-        let fits = |layout: &&ActionLayout| {
-            layout.operation == operation
-                && !matches!(shape, UploadShape::Polygons { form, .. } if form != layout.indices)
+        let form = match shape {
+            UploadShape::Polygons { form, .. } => Some(form),
+            _ => None,
         };
-        let layout = self
+        let [(first, a), (second, b)] = sizes;
+        let arguments: [(_, &[u32]); 3] = [(Field::Node, &[node.0]), (first, &[a]), (second, &[b])];
+        let header_for = |layout: &ActionLayout| {
+            let mut header = place(layout, base.clone(), &arguments)?;
+            let says_form = form.is_none_or(|form| match layout.words.has(Field::Indices) {
+                true => put(&layout.words, &mut header, Field::Indices, &[form as u32]),
+                false => form == IndexForm::default(),
+            });
+            (layout.operation == operation && says_form).then_some((layout.action, header))
+        };
+        let (action, header) = self
             .profile
             .actions()
-            .find(fits)
+            .find_map(header_for)
             .ok_or_else(|| self.lacks(format_args!("such {operation}")))?;
-        let [(first, a), (second, b)] = sizes;
-        let header =
-            place(layout, base, &[(Field::Node, &[node.0]), (first, &[a]), (second, &[b])]);
-        let action = layout.action;
         [&header[..]].into_iter().chain(packets).try_for_each(|record| self.record(action, record))
     }
 
@@ -207,7 +237,9 @@ impl<W: Write> Encoder<W> {
         arguments: &[(Field, &[u32])],
     ) -> io::Result<()> {
         let layout = self.layout(operation)?;
-        self.record(layout.action, &place(layout, base, arguments))
+        let words = place(layout, base, arguments);
+        let words = words.ok_or_else(|| self.lacks(format_args!("this {operation}")))?;
+        self.record(layout.action, &words)
     }
 
     fn layout(&self, operation: Operation) -> io::Result<&ActionLayout> {
@@ -220,46 +252,38 @@ impl<W: Write> Encoder<W> {
     }
 }
 
-fn place(layout: &ActionLayout, mut words: Vec<u32>, arguments: &[(Field, &[u32])]) -> Vec<u32> {
+fn place(
+    layout: &ActionLayout,
+    mut words: Vec<u32>,
+    arguments: &[(Field, &[u32])],
+) -> Option<Vec<u32>> {
     words.resize(words.len().max(layout.words.end()), 0);
-    for &(field, values) in arguments {
-        if let Some(at) = layout.words.get(field) {
-            put(&mut words, at, values);
-        }
-    }
-    words
+    let mut arguments = arguments.iter();
+    arguments.all(|&(field, value)| put(&layout.words, &mut words, field, value)).then_some(words)
 }
 
-fn put(words: &mut [u32], at: usize, values: &[u32]) {
-    words[at..at + values.len()].copy_from_slice(values);
+/// Returns false if the layout has the field and it cannot be written.
+fn put(layout: &Words, words: &mut [u32], field: Field, value: &[u32]) -> bool {
+    layout.reading(field).is_none_or(|reading| reading.write(words, value))
 }
 
-fn encode_fields(layout: &NodeLayout, flush: &mut Flush<'_>, words: &mut [u32]) {
-    flush.visit(|field, value| {
-        let Some(at) = layout.words.get(field) else { return };
-        match value {
-            Value::Floats(floats) => put(words, at, bytemuck::cast_slice(floats)),
-            Value::OptionalColour(colour) => {
-                put(words, at, &colour.unwrap_or([1.0; 3]).map(f32::to_bits))
-            }
-            Value::Matrix(rows) => {
-                for (index, row) in rows.iter().enumerate() {
-                    let at = at + index * layout.matrix_form.row_words();
-                    put(words, at, &row.map(f32::to_bits));
-                    if layout.matrix_form == MatrixForm::FourByFour {
-                        words[at + 3] = f32::from(index == 3).to_bits();
-                    }
-                }
-            }
-            Value::Name(name) => words[at] = name.0,
-            Value::OptionalName(name) => words[at] = name.unwrap_or_default().0,
-            Value::Flag(true) => words[at] |= layout.flag_mask,
-            Value::Flag(false) => words[at] &= !layout.flag_mask,
-            Value::Billboard(billboard) => words[at] = *billboard as u32,
-            Value::Back(Back::Material(name)) => words[at] = name.0,
-            Value::Back(_) => words[at] = 0,
-        }
-    });
+fn value_words(value: Value<'_>, null: NodeName) -> SmallVec<[u32; 12]> {
+    let bits = |floats: &[f32]| floats.iter().map(|float| float.to_bits()).collect();
+    smallvec![match value {
+        Value::Floats(floats) => return bits(floats),
+        Value::OptionalColour(colour) => return bits(&colour.unwrap_or([1.0; 3])),
+        Value::Matrix(rows) => return bits(rows.as_flattened()),
+        Value::Name(name) | Value::Back(Back::Material(name)) => name.0,
+        Value::OptionalName(name) => name.unwrap_or(null).0,
+        Value::Back(_) => null.0,
+        Value::Flag(flag) =>
+            if *flag {
+                u32::MAX
+            } else {
+                0
+            },
+        Value::Billboard(billboard) => *billboard as u32,
+    }]
 }
 
 /// Text with its closing NUL, padded to whole words.

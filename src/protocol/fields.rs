@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeName, Role};
+use super::{IndexForm, NodeName, Role};
 
 /// An argument of an action or a field of a node: a key of a `words` table in a profile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -56,23 +56,80 @@ pub enum Field {
     Dcs,
     FirstChild,
     NextSibling,
+    Position,
+    Scale,
+    Indices,
+    IndexBits,
+    Packet,
+    Format,
+    HighFirst,
+    TopDown,
+    PaddedRows,
+    Normal,
+    Uv,
     Label,
 }
 
 impl Field {
     pub(super) const COUNT: usize = Self::Label as usize + 1;
 
-    /// How many words it takes: a matrix at least, and a label, which runs to a NUL, at least.
+    pub(super) fn kind(self) -> Kind {
+        use Field::*;
+        match self {
+            Node | Type | Parent | Child | View | Material | Texture | Bitmap | Back | Dcs
+            | FirstChild | NextSibling | Count | Floats | Length | Width | Height | IndexBits
+            | Packet => Kind::Integer,
+            Distance | Near | Far | FogStart | FogEnd | Opacity => Kind::Floats(1),
+            Size | Uv => Kind::Floats(2),
+            Eye | Position | Scale | Direction | Normal => Kind::Floats(3),
+            Window | Scroll => Kind::Floats(4),
+            Background | FogColour | Diffuse | Colour | Ambient | Emissive => Kind::Colour,
+            Hidden | Cutout | Fog | EyeSpace | Unlit | FogImmune | PointSampled | ClampU
+            | ClampV | HighFirst | TopDown | PaddedRows => Kind::Flag,
+            Billboard => Kind::Choice(&["none", "y", "origin"]),
+            Indices => Kind::Choice(&IndexForm::NAMES),
+            Rotation => Kind::Rotation,
+            Matrix => Kind::Matrix,
+            Format => Kind::Channels,
+            Label => Kind::Text,
+        }
+    }
+}
+
+/// The type of a field's value, which decides how a profile may write the field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A name, a count or a type.
+    Integer,
+    Flag,
+    /// An index into these names.
+    Choice(&'static [&'static str]),
+    Floats(usize),
+    Colour,
+    /// Three rows of three.
+    Rotation,
+    /// Four rows of three.
+    Matrix,
+    /// The words of a `Channels`.
+    Channels,
+    Text,
+}
+
+impl Kind {
+    /// The words in a value.
     pub fn words(self) -> usize {
         match self {
-            Self::Size => 2,
-            Self::Eye | Self::Background | Self::FogColour | Self::Diffuse => 3,
-            Self::Colour | Self::Direction | Self::Ambient | Self::Emissive => 3,
-            Self::Window | Self::Scroll => 4,
+            Self::Integer | Self::Flag | Self::Choice(_) | Self::Text => 1,
+            Self::Floats(count) => count,
+            Self::Colour => 3,
+            Self::Channels => 5,
             Self::Rotation => 9,
             Self::Matrix => 12,
-            _ => 1,
         }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Floats(_) | Self::Colour | Self::Rotation | Self::Matrix)
     }
 }
 

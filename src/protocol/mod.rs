@@ -2,24 +2,35 @@
 //!
 //! Where things lie on the wire is data: a [`Profile`]. One [`Decoder`] and one [`Encoder`] read it.
 
+mod channels;
 mod command;
 mod decode;
 mod diagnostics;
 mod encode;
 mod fields;
 mod notes;
+mod oddity;
 mod profile;
+mod subject;
 mod upload;
+mod word_bits;
+mod word_map;
 
-pub use command::{Camera, Command, Flush, NodeName, NodeType, Upload, UploadHeader, UploadShape};
+pub use channels::Channels;
+pub use command::{Camera, Command, Flush, NodeName, NodeType};
 pub use decode::{Decoded, Decoder};
-pub use diagnostics::{Diagnostic, Diagnostics, First, Oddity};
+pub use diagnostics::{Diagnostic, Diagnostics};
 pub use encode::Encoder;
 pub use fields::{
     Back, Billboard, Field, Fields, LightFields, MaterialFields, TextureFields, Value, View,
 };
-pub use notes::{BAKED1_INIT, NOTE_ACTION, Note, profile_named_by};
+pub use notes::{BAKED1_INIT, BAKED2_INIT, NOTE_ACTION, Note, profile_named_by};
+pub use oddity::{First, Oddity};
 pub use profile::{
     ActionLayout, DrawRule, IndexForm, MatrixForm, NodeLayout, Operation, Profile, Role, Rules,
-    ScrollUnit, VertexLayout, Words,
+    ScrollUnit,
 };
+pub use subject::Subject;
+pub use upload::{Content, Indices, Upload, UploadHeader, UploadShape, VertexData, VertexWords};
+use word_bits::WordBits;
+pub use word_map::{Meaning, WordMap};

@@ -11,6 +11,9 @@ pub const NOTE_ACTION: Action = Action(u32::from_le_bytes(*b"vpxm"));
 /// The init argument by which a capture asks for the `baked1` profile.
 pub const BAKED1_INIT: &str = "/profile~baked1";
 
+/// The same for `baked2`.
+pub const BAKED2_INIT: &str = "/profile~baked2";
+
 /// A capture names its profile within this many records of its start.
 const OPENING_RECORDS: usize = 8;
 
@@ -64,12 +67,12 @@ pub fn profile_named_by(capture: &Capture) -> Result<Option<Profile>> {
                     .with_context(place)
                     .map(Some);
             }
-            Command::Init(text)
-                if text
-                    .split(u8::is_ascii_whitespace)
-                    .any(|word| word == BAKED1_INIT.as_bytes()) =>
-            {
-                named = Some(Profile::baked1());
+            Command::Init(text) => {
+                let asks_for = |init: &str| {
+                    text.split(u8::is_ascii_whitespace).any(|word| word == init.as_bytes())
+                };
+                let baked1 = || asks_for(BAKED1_INIT).then(Profile::baked1);
+                named = asks_for(BAKED2_INIT).then(Profile::baked2).or_else(baked1).or(named);
             }
             _ => {}
         }

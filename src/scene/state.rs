@@ -15,8 +15,8 @@ use super::{
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
 use crate::protocol::{
-    Command, Decoded, Diagnostics, DrawRule, Fields, First, Flush, IndexForm, NodeName, NodeType,
-    Note, Oddity, Profile, Role, Upload, UploadShape, View,
+    Command, Content, Decoded, Diagnostics, DrawRule, Fields, First, Flush, IndexForm, Indices,
+    NodeName, NodeType, Note, Oddity, Profile, Role, Upload, UploadShape, VertexData, View,
 };
 use crate::raster::{Mesh, Polygons, Texture, Topology, Vertices};
 
@@ -344,10 +344,8 @@ impl Scene {
     }
 
     /// Returns the geometry, unless it is texels that were sent.
-    fn upload(
-        &mut self,
-        Upload { header, offset, words }: Upload,
-    ) -> Result<Option<Slot>, PastLimit> {
+    fn upload(&mut self, upload: Upload) -> Result<Option<Slot>, PastLimit> {
+        let Upload { header, offset, .. } = upload;
         let slot = self.graph.slot(header.node)?;
         let nodes = &mut self.graph.nodes;
         let is_mesh = !matches!(header.shape, UploadShape::Texels { .. });
@@ -357,30 +355,23 @@ impl Scene {
             nodes.edit_values(slot)
         };
         let new = Arc::make_mut(node.uploads.get_or_insert_default());
-        match header.shape {
-            UploadShape::Vertices { floats, .. } => {
-                let layout = self.profile.vertex_layout(floats);
-                let (normal, uv, colour) = (layout.normal, layout.uv, layout.colour);
-                let vertices = Vertices {
-                    floats: bytemuck::cast_vec(words),
-                    stride: floats as usize,
-                    normal,
-                    uv,
-                    colour,
-                };
+        let written = |Indices { indices, length, form }| {
+            let topology = match form {
+                IndexForm::Loops | IndexForm::Polygons => Topology::Loop,
+                IndexForm::Strips => Topology::Strip,
+                IndexForm::Fans => Topology::Fan,
+            };
+            Written { data: Arc::new(Polygons { indices, length, topology }), offset }
+        };
+        match upload.into_content() {
+            Content::Vertices(VertexData { floats, stride, normal, uv, colour }, polygons) => {
+                let vertices = Vertices { floats, stride, normal, uv, colour };
                 new.vertices = Some(Written { data: Arc::new(vertices), offset });
+                new.polygons = polygons.map(written).or(new.polygons.take());
             }
-            UploadShape::Polygons { length, form, .. } => {
-                let topology = match form {
-                    IndexForm::Loops => Topology::Loop,
-                    IndexForm::Strips => Topology::Strip,
-                    IndexForm::Fans => Topology::Fan,
-                };
-                let polygons = Polygons { indices: words, length: length as usize, topology };
-                new.polygons = Some(Written { data: Arc::new(polygons), offset });
-            }
-            UploadShape::Texels { width, height } => {
-                new.texels = Texture::new(width, height, words)
+            Content::Polygons(polygons) => new.polygons = Some(written(polygons)),
+            Content::Texels { width, height, rgba } => {
+                new.texels = Texture::new(width, height, rgba)
                     .map(|texture| Written { data: Arc::new(texture), offset });
             }
         }

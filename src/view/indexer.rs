@@ -158,15 +158,12 @@ impl Indexer {
         let is_passing = |oddity: &Oddity| {
             !extent.is_whole && matches!(oddity, Oddity::Cut | Oddity::UnfinishedUpload)
         };
-        let diagnostics = player.diagnostics().list().into_iter();
+        let doubts = player.diagnostics().doubts_where(|oddity| !is_passing(oddity));
         let is_following = self.index.lock().status.is_following;
         let damage = damage.filter(|_| extent.is_whole || (is_following && extent.bytes >= 4));
         self.report(extent.failure.clone().or(damage.map(|error| format!("{error:#}"))));
         let status = &mut self.index.lock().status;
-        status.diagnostics = diagnostics
-            .filter(|line| !is_passing(&line.oddity))
-            .map(|line| line.to_string())
-            .collect();
+        status.diagnostics = doubts;
         status.is_indexed = extent.is_whole || is_following;
         Ok(())
     }

@@ -46,9 +46,10 @@ pub fn page(index: &SharedIndex, frame: u64, query: Query) -> Result<Page> {
     let (profile, mut records, mut total) = (player.profile().clone(), Vec::new(), 0);
     player.advance_watching(|record, decoded| {
         if total / PAGE_RECORDS == page {
-            let (command, frame) = (&decoded.command, FrameNumber(frame));
-            let description = Description::new(&profile, record, command, frame, Detail::Brief);
-            records.push(Line { description, nodes: nodes_named(command).to_vec() });
+            let frame = FrameNumber(frame);
+            let description = Description::new(&profile, record, decoded, frame, Detail::Brief);
+            let nodes = decoded.commands().flat_map(nodes_named).collect();
+            records.push(Line { description, nodes });
         }
         total += 1;
     })?;

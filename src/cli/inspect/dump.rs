@@ -12,7 +12,7 @@ use crate::cli::options::{DecodeOptions, FrameOptions};
 use crate::cli::terminal;
 use crate::infer;
 use crate::inspect::{Description, Detail, Follower, Listing, NodeRef, RecordFilter};
-use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Oddity, Profile};
+use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
 use crate::replay::FrameSet;
 use crate::text::{counted, no_frames};
 
@@ -76,12 +76,7 @@ pub fn run(args: Args) -> Result<()> {
     let listed = args.list(&mut listing, &mut out, |_| true);
     out.flush()?;
     if !listed.as_ref().is_err_and(terminal::is_closed_pipe) {
-        // Unknown actions are what the listing is for, and need no note.
-        let mut diagnostics = listing.diagnostics().list();
-        diagnostics.retain(|diagnostic| !matches!(diagnostic.oddity, Oddity::UnknownAction(_)));
-        for diagnostic in diagnostics {
-            terminal::warning(format_args!("{}: {diagnostic}", capture.path().display()));
-        }
+        terminal::diagnostics(capture.path(), listing.diagnostics());
     }
     listed
 }

@@ -159,7 +159,7 @@ fn write_coverage(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
 
 fn write_words(out: &mut impl Write, table: &WordTable) -> io::Result<()> {
     let subject = match table.subject {
-        Subject::Action(action) => format!("action {action}"),
+        Subject::Action(action) | Subject::Entry(action) => format!("action {action}"),
         Subject::Type(kind) => format!("type {kind}"),
         Subject::Vertex(floats) => format!("vertex of {floats} floats"),
     };

@@ -6,10 +6,9 @@ use std::ops::AddAssign;
 use serde::Serialize;
 
 use super::names::Names;
-use super::subjects::{BySubject, Subject};
+use super::subjects::BySubject;
 use crate::capture::{Action, ByteOffset, Record};
-use crate::inspect::word_map::WordMap;
-use crate::protocol::{Command, NodeType, Profile, UploadShape};
+use crate::protocol::{Command, NodeType, Profile, Subject, UploadHeader, UploadShape, WordMap};
 use crate::scene::Frame;
 
 /// What inference calls the profiles that it makes. They extend `rel410`.
@@ -134,9 +133,7 @@ impl Coverage {
             _ => *tally.latest.insert(measure()),
         });
         match command {
-            Command::UploadHeader(header) => {
-                tally.unexplained = unexplained(&self.profile, header.shape)
-            }
+            Command::UploadHeader(header) => tally.unexplained = unexplained(header),
             Command::Refused { .. } => tally.unexplained = (1, 1),
             _ => {}
         }
@@ -171,7 +168,7 @@ impl Coverage {
                 Subject::Type(kind) => {
                     edit_type(kind, &|row| (row.flushes, row.share) = (records, share))
                 }
-                Subject::Vertex(_) => {}
+                Subject::Entry(_) | Subject::Vertex(_) => {}
             }
         }
         names.kinds().for_each(|kind| edit_type(kind, &|row| row.nodes += 1));
@@ -200,22 +197,8 @@ fn measure(
     share
 }
 
-fn unexplained(profile: &Profile, shape: UploadShape) -> (u64, u64) {
-    let UploadShape::Vertices { floats, .. } = shape else { return (0, 1) };
-    let unknown = (3..floats).filter(|&float| vertex_meaning(profile, floats, float).is_none());
+fn unexplained(header: &UploadHeader) -> (u64, u64) {
+    let UploadShape::Vertices { floats, .. } = header.shape else { return (0, 1) };
+    let unknown = (0..floats as usize).filter(|&word| header.vertex.meaning(word).is_none());
     (unknown.count() as u64, floats.into())
-}
-
-pub(super) fn vertex_meaning(profile: &Profile, floats: u32, float: u32) -> Option<&'static str> {
-    let layout = profile.vertex_layout(floats);
-    let parts = [
-        ("position", Some(0), 3),
-        ("normal", layout.normal, 3),
-        ("uv", layout.uv, 2),
-        ("colour", layout.colour, 3),
-    ];
-    let holds = |&(_, start, count): &(_, Option<u8>, u32)| {
-        start.map(u32::from).is_some_and(|start| (start..start + count).contains(&float))
-    };
-    parts.into_iter().find(holds).map(|(name, ..)| name)
 }

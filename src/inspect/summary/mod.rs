@@ -5,11 +5,11 @@ mod names;
 mod subjects;
 mod words;
 
+pub use crate::protocol::Subject;
 use anyhow::{Result, bail};
 pub use coverage::{ActionRow, Share, TypeRow};
 pub use names::{MissingNode, MissingNodes};
 use serde::Serialize;
-pub use subjects::Subject;
 pub use words::{Likely, WordRow, WordTable};
 
 use self::coverage::Coverage;
@@ -81,7 +81,7 @@ impl Summary {
             let step = player.advance_watching(|record, decoded| {
                 summary.note(&decoded.command);
                 coverage.add(record, &decoded.command);
-                names.add(record.offset, &decoded.command);
+                decoded.commands().for_each(|command| names.add(record.offset, command));
                 words.iter_mut().for_each(|words| words.add(record, decoded));
             });
             let offset = match step {
@@ -95,13 +95,9 @@ impl Summary {
                 refusal = summary.look_at(&player.frame(offset)).err();
             }
         };
-        for diagnostic in player.diagnostics().list() {
-            match diagnostic.oddity {
-                Oddity::UnknownAction(_) => {}
-                Oddity::Lost(loss) => summary.errors.push(loss),
-                _ => summary.diagnostics.push(diagnostic.to_string()),
-            }
-        }
+        let is_loss = |oddity: &Oddity| matches!(oddity, Oddity::Lost(_));
+        summary.errors = player.diagnostics().doubts_where(is_loss);
+        summary.diagnostics = player.diagnostics().doubts_where(|oddity| !is_loss(oddity));
         if summary.records == 0 {
             failure.map_or(Ok(()), Err)?;
             let cause = summary.errors.iter().chain(&summary.diagnostics).next();

@@ -42,7 +42,7 @@ impl Names {
             Command::Refused { node, .. } => self.appear(*node, None),
             Command::Flush(flush) => {
                 self.appear(flush.node, Some(flush.kind));
-                self.refer(flush.fields.uses().iter().chain(&flush.links), offset);
+                self.refer(&nodes_named(command)[1..], offset);
             }
             _ => self.refer(&nodes_named(command), offset),
         }

@@ -1,37 +1,14 @@
-//! What the summary keeps a count for, and a table that costs an index a record.
+//! A table by subject that costs an index a record.
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use crate::capture::Action;
-use crate::protocol::{NOTE_ACTION, NodeType, Profile};
+use crate::protocol::{NodeType, Subject};
 
 /// Noise can hold millions of action numbers. Past this many subjects, a new one gets no entry.
 const MOST_SUBJECTS: usize = 512;
 /// The known actions and types are below this.
 const SMALL: u32 = 256;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Subject {
-    Action(Action),
-    /// The flushes of a node type.
-    Type(NodeType),
-    /// Vertices of this many floats.
-    Vertex(u32),
-}
-
-impl Subject {
-    pub(super) fn name(self, profile: &Profile) -> Option<String> {
-        match self {
-            Self::Action(NOTE_ACTION) => Some("note".into()),
-            Self::Action(action) => profile.action(action).map(|layout| layout.name.clone()),
-            Self::Type(kind) => profile.node_type(kind).map(|layout| layout.name.clone()),
-            Self::Vertex(_) => None,
-        }
-    }
-}
 
 pub(super) struct BySubject<T> {
     /// In order of first appearance.

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use super::coverage::vertex_meaning;
 use super::names::Names;
-use super::subjects::{BySubject, Subject};
+use super::subjects::BySubject;
 use crate::capture::Record;
-use crate::inspect::word_map::WordMap;
-use crate::protocol::{Command, Decoded, NodeName, NodeType, Profile, UploadShape};
+use crate::protocol::{
+    Command, Decoded, NodeName, NodeType, Profile, Subject, UploadShape, WordMap,
+};
 
 const MOST_WORDS: usize = 256;
 /// How many of a word's different values are kept, to be looked up as names.
@@ -101,7 +101,7 @@ impl WordSurvey {
             && let Some(tallies) =
                 Tallies::of(subjects, Subject::Vertex(floats), floats as usize * 4)
         {
-            let meaning = |word| vertex_meaning(profile, floats, word as u32).map(String::from);
+            let meaning = |word| upload.header.vertex.meaning(word).map(|field| field.to_string());
             for vertex in upload.words.chunks(floats as usize) {
                 tallies.add(vertex.iter().copied(), meaning);
             }

@@ -88,8 +88,7 @@ impl<'a> Sieve<'a> {
             Command::UploadData { header, .. } => return is_needed(header),
             // An empty upload leaves no texels behind to remember it by.
             Command::UploadHeader(header) => {
-                is_needed(record.offset)
-                    || (header.shape.total_words() == 0 && is_mentioned(header.node))
+                is_needed(record.offset) || (header.shape.is_empty() && is_mentioned(header.node))
             }
             Command::Refused { .. } => false,
             Command::Camera(_) => is_needed(record.offset),

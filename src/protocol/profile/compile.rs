@@ -1,196 +1,390 @@
 //! Checks a profile's meaning and turns it into tables.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::sync::Arc;
 
-use super::file::{self, ActionTable, ProfileFile, TypeTable};
-use super::layout::Numbered;
-use super::{
-    ActionLayout, Compiled, MatrixForm, NodeLayout, Operation, Role, Rules, VertexLayout, Words,
-};
+use toml::{Table, Value};
+
+use super::grammar::Defaults;
+use super::layout::{LinkEntry, Numbered, Repeat, Variants};
+use super::placing::{Claim, Placing};
+use super::syntax::{Item, Layers, Result, fault};
+use super::{ActionLayout, Compiled, NodeLayout, Operation, Reading, Role, Rules, Words};
 use crate::capture::Action;
-use crate::protocol::{Field, Fields, NodeType};
+use crate::protocol::{Field, Fields, LightFields, NodeName, NodeType};
 
-/// What is wrong, and the dotted path of the key at which it is.
-pub struct Fault {
-    pub key: String,
-    pub message: String,
-}
+const FILE_KEYS: [&str; 7] = ["format", "name", "extends", "scene", "actions", "types", "vertices"];
+const ACTION_KEYS: [&str; 8] =
+    ["name", "op", "words", "indices", "vertex", "repeat", "variant", "unused"];
+const ENTRY_KEYS: [&str; 7] = ["count", "first", "stride", "op", "words", "variant", "unused"];
+const TYPE_KEYS: [&str; 11] = [
+    "name",
+    "role",
+    "bytes",
+    "least_bytes",
+    "matrix_form",
+    "flag_mask",
+    "words",
+    "links",
+    "repeat",
+    "variant",
+    "unused",
+];
+const VERTEX_KEYS: [&str; 5] = ["position", "normal", "uv", "colour", "unused"];
+/// The fields that a node of any type may have.
+const ANY_NODE: [Field; 5] =
+    [Field::Label, Field::Hidden, Field::Parent, Field::FirstChild, Field::NextSibling];
+const POSE: [Field; 4] = [Field::Rotation, Field::Position, Field::Scale, Field::Matrix];
 
-/// A dotted key, and the words that it takes.
-type Span = (String, Range<usize>);
-
-fn fault<T>(key: impl Into<String>, message: impl Into<String>) -> Result<T, Fault> {
-    Err(Fault { key: key.into(), message: message.into() })
-}
-
-pub fn compile(file: ProfileFile) -> Result<Compiled, Fault> {
-    let actions = file.actions.iter().map(|(&number, table)| Ok((number, action(number, table)?)));
-    let actions = Numbered::new(actions.collect::<Result<_, _>>()?);
-    let flush = actions.values().find(|layout| layout.operation == Operation::Flush);
-    let header = flush.map(|flush| named_spans(&format!("actions.{}", flush.action), &flush.words));
-    let header = header.unwrap_or_default();
-    let types =
-        file.types.iter().map(|(&number, table)| Ok((number, node_type(number, table, &header)?)));
-    let types = Numbered::new(types.collect::<Result<_, _>>()?);
-    let mut vertices = [VertexLayout::default(); 17];
-    for (&floats, &layout) in &file.vertices {
-        check_vertex_layout(floats, layout)?;
-        vertices[floats as usize] = layout;
+pub fn compile(file: Table) -> Result<Compiled> {
+    let root = Value::Table(file.clone());
+    let root = Item { key: String::new(), value: &root }.table(&FILE_KEYS)?;
+    root.parse::<String>("name")?;
+    let mut compiler = Compiler::default();
+    let mut actions = Vec::new();
+    for (number, item) in numbered(&root, "actions")? {
+        let table = item.table(&ACTION_KEYS)?;
+        actions.push((number, compiler.action(Action(number), &table, &[], None)?));
     }
-    if !actions.values().any(|layout| layout.operation == Operation::Commit) {
-        return fault(
-            "actions",
-            "no action commits a frame; start the file with `extends = \"rel410\"`, or add one",
-        );
+    let mut types = Vec::new();
+    for (number, item) in numbered(&root, "types")? {
+        types.push((number, compiler.node_type(NodeType(number), &item.table(&TYPE_KEYS)?, &[])?));
     }
-    let rules = Rules {
-        draw: file.scene.draw.unwrap_or_default(),
-        mirror_x: file.scene.mirror_x.unwrap_or(true),
-        scroll_unit: Default::default(),
-    };
-    Ok(Compiled { file, rules, actions, types, vertices })
-}
-
-fn action(number: u32, table: &ActionTable) -> Result<ActionLayout, Fault> {
-    let key = format!("actions.{number}");
-    let Some(operation) = table.op else {
-        return fault(key, "an action needs an `op`, such as \"ignore\"");
-    };
-    let (needed, optional) = file::arguments(operation);
-    let words = words(&key, &table.words, &[needed, optional].concat(), MatrixForm::default())?;
-    if let Some(missing) = needed.iter().find(|&&field| words.get(field).is_none()) {
-        return fault(key + ".words", format!("{operation} needs the word of `{missing}`"));
-    }
-    if table.indices.is_some() && operation != Operation::Polygons {
-        return fault(key + ".indices", "only a polygons action has indices");
-    }
-    check_spans(&named_spans(&key, &words), usize::MAX)?;
-    let name = table.name.clone().unwrap_or_else(|| operation.to_string());
-    Ok(ActionLayout {
-        action: Action(number),
-        name,
-        operation,
-        words,
-        indices: table.indices.unwrap_or_default(),
-    })
-}
-
-/// `header` is the words in which a flush names its node and type.
-fn node_type(number: u32, table: &TypeTable, header: &[Span]) -> Result<NodeLayout, Fault> {
-    let key = format!("types.{number}");
-    if let (None, Some(name)) = (table.role, table.words.keys().find(|name| *name != "label")) {
-        return fault(format!("{key}.words.{name}"), "a type needs a `role` before it has fields");
-    }
-    let mut defaults = table.role.map(Fields::defaults).unwrap_or_default();
-    let mut choices = Vec::new();
-    defaults.visit(|field, _| choices.push(field));
-    let matrix_form = table.matrix_form.unwrap_or_default();
-    let words = words(
-        &key,
-        &table.words,
-        &[
-            &choices[..],
-            &[Field::Hidden, Field::Parent, Field::FirstChild, Field::NextSibling, Field::Label],
-        ]
-        .concat(),
-        matrix_form,
-    )?;
-    if !choices.iter().any(|&field| words.get(field).is_some()) {
-        defaults = Fields::None;
-    }
-    let links: Vec<usize> = table.links.iter().flatten().map(|&word| word.into()).collect();
-    let mut spans = named_spans(&key, &words);
-    spans.extend(links.iter().map(|&word| (format!("{key}.links"), word..word + 1)));
-    let used_bytes = spans.iter().map(|(_, span)| span.end * 4).max().unwrap_or(0);
-    let bytes = table.bytes.map_or(used_bytes, usize::from);
-    check_spans(&spans, bytes)?;
-    check_spans(&[header, &spans].concat(), usize::MAX)?;
-    let least_bytes = table.least_bytes.map_or(bytes, usize::from);
-    if table.bytes.is_some() && least_bytes > bytes {
-        return fault(
-            key + ".least_bytes",
-            format!("this is more than the struct's {bytes} bytes"),
-        );
-    }
-    let role_name = table.role.as_ref().map(Role::to_string);
-    Ok(NodeLayout {
-        kind: NodeType(number),
-        name: table.name.clone().or(role_name).unwrap_or_else(|| format!("type {number}")),
-        role: table.role,
-        bytes: bytes.max(least_bytes),
-        least_bytes,
-        words,
-        links,
-        matrix_form,
-        flag_mask: table.flag_mask.unwrap_or(u32::MAX),
-        defaults,
-    })
-}
-
-fn words(
-    key: &str,
-    table: &BTreeMap<String, u16>,
-    choices: &[Field],
-    form: MatrixForm,
-) -> Result<Words, Fault> {
-    let names: Vec<String> = choices.iter().map(Field::to_string).collect();
-    let placed =
-        table.iter().map(|(name, &word)| match names.iter().position(|choice| choice == name) {
-            Some(index) => Ok((choices[index], word)),
-            None if names.is_empty() => {
-                fault(format!("{key}.words.{name}"), "this operation takes no words")
-            }
-            None => fault(
-                format!("{key}.words.{name}"),
-                format!("unknown field `{name}`; the choices are {}", names.join(", ")),
-            ),
-        });
-    Ok(Words::new(placed.collect::<Result<Vec<_>, _>>()?, form))
-}
-
-fn named_spans(key: &str, words: &Words) -> Vec<Span> {
-    words
-        .spans()
-        .iter()
-        .map(|(field, span)| (format!("{key}.words.{field}"), span.clone()))
-        .collect()
-}
-
-/// Fields must lie within `bytes`, and apart.
-fn check_spans(spans: &[Span], bytes: usize) -> Result<(), Fault> {
-    let mut sorted: Vec<_> = spans.iter().collect();
-    sorted.sort_by_key(|(_, span)| span.start);
-    if let Some((key, span)) = sorted.iter().find(|(_, span)| span.end > bytes / 4) {
-        let (last, words) = (span.end - 1, bytes / 4);
-        return fault(
-            key,
-            format!(
-                "word {last} is past the end of the struct, which has {words} words ({bytes} bytes)"
-            ),
-        );
-    }
-    match sorted.array_windows().find(|[(_, first), (_, second)]| second.start < first.end) {
-        Some([(other, _), (key, span)]) => {
-            fault(key, format!("word {} also belongs to {other}", span.start))
+    let mut vertices = Vec::new();
+    for (floats, item) in numbered(&root, "vertices")? {
+        if !(3..=16).contains(&floats) {
+            return item.fault("a vertex has from 3 to 16 floats");
         }
-        None => Ok(()),
+        vertices.push((floats, compiler.vertex(&[item], Some(floats))?));
+    }
+    let bare_vertex = compiler.vertex(&[], None)?;
+    if !compiler.has_commit {
+        let advice = "start the file with `extends = \"rel410\"`, or add one";
+        return fault("actions", format!("no action commits a frame; {advice}"));
+    }
+    Ok(Compiled {
+        rules: rules(&root)?,
+        keeps_records: compiler.reads_other_records,
+        actions: Numbered::new(actions),
+        types: Numbered::new(types),
+        vertices: Numbered::new(vertices),
+        bare_vertex,
+        file,
+    })
+}
+
+fn rules(root: &Layers<'_>) -> Result<Rules> {
+    let empty = Value::Table(Table::new());
+    let scene = root.get("scene").unwrap_or(Item { key: String::new(), value: &empty });
+    let scene = scene.table(&["draw", "mirror_x", "scroll_unit", "null"])?;
+    Ok(Rules {
+        draw: scene.parse("draw")?.unwrap_or_default(),
+        mirror_x: scene.parse("mirror_x")?.unwrap_or(true),
+        scroll_unit: scene.parse("scroll_unit")?.unwrap_or_default(),
+        null: NodeName(scene.get("null").map_or(Ok(0), |null| null.bits())?),
+    })
+}
+
+/// A section's entries, in order. A key has one spelling, so that two cannot mean the same.
+fn numbered<'a>(root: &Layers<'a>, section: &str) -> Result<Vec<(u32, Item<'a>)>> {
+    let mut entries = Vec::new();
+    for (key, item) in root.merged(section)? {
+        match key.parse().ok().filter(|number: &u32| number.to_string() == key) {
+            Some(number) => entries.push((number, item)),
+            None => {
+                return item
+                    .fault(format!("expected a plain decimal number as the key, not `{key}`"));
+            }
+        }
+    }
+    entries.sort_by_key(|&(number, _)| number);
+    Ok(entries)
+}
+
+/// The arguments that an operation needs, and those that it may have.
+fn arguments(operation: Operation) -> (&'static [Field], &'static [Field]) {
+    use Field::*;
+    match operation {
+        Operation::Init | Operation::Commit | Operation::Ignore => (&[], &[]),
+        Operation::Create | Operation::Flush => (&[Node, Type], &[]),
+        Operation::Delete => (&[Node], &[]),
+        Operation::Attach | Operation::Detach => (&[Parent, Child], &[]),
+        Operation::Camera => (&[Rotation, Eye], &[View]),
+        Operation::Pose => (&[Node], &POSE),
+        Operation::Vertices => (&[Node], &[Count, Floats, Indices, Length, Packet]),
+        Operation::Polygons => (&[Node, Count, Length], &[Indices, IndexBits, Packet]),
+        Operation::Texels => {
+            (&[Node, Width, Height], &[Format, HighFirst, TopDown, PaddedRows, Packet])
+        }
     }
 }
 
-fn check_vertex_layout(floats: u32, layout: VertexLayout) -> Result<(), Fault> {
-    let key = format!("vertices.{floats}");
-    if !(3..=16).contains(&floats) {
-        return fault(key, "a vertex has from 3 to 16 floats");
+/// What a repeated entry takes from its record.
+#[derive(Clone, Copy)]
+struct Outer<'a> {
+    operation: Operation,
+    placing: &'a Placing,
+}
+
+#[derive(Default)]
+struct Compiler {
+    layouts: u32,
+    has_commit: bool,
+    reads_other_records: bool,
+    /// The words in which a flush names its node and type.
+    flush_header: Option<Vec<Claim>>,
+}
+
+impl Compiler {
+    /// `selectors` chose this variant. `outer` is there for an entry.
+    fn action<'a>(
+        &mut self,
+        action: Action,
+        table: &Layers<'a>,
+        selectors: &[Item<'a>],
+        outer: Option<Outer<'_>>,
+    ) -> Result<ActionLayout> {
+        let key = table.key();
+        let Some(operation) = table.parse("op")?.or(outer.map(|outer| outer.operation)) else {
+            return fault(key, "an action needs an `op`, such as \"ignore\"");
+        };
+        self.has_commit |= operation == Operation::Commit;
+        let is_one_a_record = operation.is_upload()
+            || matches!(operation, Operation::Init | Operation::Commit | Operation::Flush);
+        if is_one_a_record && (outer.is_some() || table.get("repeat").is_some()) {
+            return fault(key, format!("a record holds one {operation}, so it cannot repeat"));
+        }
+
+        let mut entries = table.merged("words")?;
+        if let Some(indices) = table.get("indices") {
+            if !matches!(operation, Operation::Polygons | Operation::Vertices) {
+                return indices.fault("only polygons and vertices have indices");
+            }
+            entries.entry("indices").or_insert(indices);
+        }
+        let ((needed, optional), mut placing) = (arguments(operation), Placing::default());
+        placing.fields(entries, &[needed, optional].concat(), Defaults::default())?;
+        placing.unused(table)?;
+        selectors.iter().try_for_each(|item| placing.selector(item).map(drop))?;
+        if matches!(operation, Operation::Init | Operation::Ignore) {
+            placing.explained.insert(0..usize::MAX, u32::MAX);
+        }
+        if operation == Operation::Flush {
+            self.flush_header.get_or_insert_with(|| placing.claims().to_vec());
+        }
+
+        let keys: &[_] = if outer.is_some() { &ENTRY_KEYS } else { &ACTION_KEYS };
+        let variants = variants(table, selectors, keys, "op", &mut placing, |case, selectors| {
+            self.action(action, case, selectors, outer)
+        })?;
+        let repeat = table.get("repeat").map(|item| {
+            let repeat = item.table(&ENTRY_KEYS)?;
+            let (count, first) = counted(&repeat, &mut placing)?;
+            let entry =
+                self.action(action, &repeat, &[], Some(Outer { operation, placing: &placing }))?;
+            Ok(Box::new(Repeat { count, first, entry }))
+        });
+        let repeat = repeat.transpose()?;
+        if variants.is_none() && repeat.is_none() {
+            let has = |field| placing.has(field) || outer.is_some_and(|it| it.placing.has(field));
+            if let Some(missing) = needed.iter().find(|&&field| !has(field)) {
+                return fault(
+                    format!("{key}.words"),
+                    format!("{operation} needs the word of `{missing}`"),
+                );
+            }
+            if operation == Operation::Pose && !POSE.into_iter().any(has) {
+                return fault(
+                    format!("{key}.words"),
+                    "pose needs a `matrix`, a `rotation` or a `position`",
+                );
+            }
+            check_pose(key, has)?;
+        }
+        let stride = if outer.is_some() { stride(table, &placing)? } else { 0 };
+        let vertex: Vec<_> = table.all("vertex").collect();
+        let vertex = match vertex.last() {
+            Some(item) if operation != Operation::Vertices => {
+                return item.fault("only a vertices action has a `vertex`");
+            }
+            Some(_) => Some(self.vertex(&vertex, None)?),
+            None => None,
+        };
+        let name = table.parse("name")?.unwrap_or_else(|| operation.to_string());
+        let words = self.finish(placing)?;
+        Ok(ActionLayout { action, name, operation, words, repeat, stride, vertex, variants })
     }
-    let attributes = [
-        ("position", Some(0), 3),
-        ("normal", layout.normal, 3),
-        ("uv", layout.uv, 2),
-        ("colour", layout.colour, 3),
-    ];
-    let span = |(name, start, count): (_, Option<u8>, usize)| {
-        start.map(usize::from).map(|start| (format!("{key}.{name}"), start..start + count))
+
+    fn node_type<'a>(
+        &mut self,
+        kind: NodeType,
+        table: &Layers<'a>,
+        selectors: &[Item<'a>],
+    ) -> Result<NodeLayout> {
+        let role: Option<Role> = table.parse("role")?;
+        let (mut defaults, mut own) = (role.map(Fields::defaults).unwrap_or_default(), Vec::new());
+        defaults.visit(|field, _| own.push(field));
+        if matches!(role, Some(Role::Dcs | Role::View)) {
+            own.retain(|&field| field != Field::Matrix);
+            own.extend(POSE);
+        }
+        let entries = table.merged("words")?;
+        let is_general = |name: &str| ANY_NODE.iter().any(|field| field.to_string() == name);
+        if let (None, Some((_, item))) = (role, entries.iter().find(|(name, _)| !is_general(name)))
+        {
+            return item.fault("a type needs a `role` before it has this field");
+        }
+        let grammar = Defaults {
+            matrix_form: table.parse("matrix_form")?.unwrap_or_default(),
+            flag_mask: table.parse("flag_mask")?.unwrap_or(u32::MAX),
+        };
+        let mut placing = Placing::default();
+        placing.fields(entries, &[&own[..], &ANY_NODE].concat(), grammar)?;
+        placing.unused(table)?;
+        selectors.iter().try_for_each(|item| placing.selector(item).map(drop))?;
+        check_pose(table.key(), |field| placing.has(field))?;
+        if !own.iter().any(|&field| placing.has(field)) {
+            defaults = Fields::None;
+        } else if let Fields::Light(LightFields { colour, .. }) = &mut defaults
+            && ![Field::Colour, Field::Direction, Field::Dcs].into_iter().any(|it| placing.has(it))
+        {
+            *colour = [0.0; 3];
+        }
+        let links = links(table, &mut placing)?;
+        let repeat =
+            table.get("repeat").map(|item| self.link_array(&item, &mut placing)).transpose()?;
+
+        let stated_bytes = table.parse::<u16>("bytes")?.map(usize::from);
+        let bytes = stated_bytes.unwrap_or(placing.end() * 4);
+        placing.check_size(bytes, "struct")?;
+        let least_bytes = table.parse::<u16>("least_bytes")?.map_or(bytes, usize::from);
+        if let Some(item) =
+            table.get("least_bytes").filter(|_| stated_bytes.is_some() && least_bytes > bytes)
+        {
+            return item.fault(format!("this is more than the struct's {bytes} bytes"));
+        }
+        placing.give_label_room(stated_bytes.map_or(usize::MAX, |bytes| bytes.div_ceil(4)));
+        placing.beside(self.flush_header.as_deref().unwrap_or_default());
+        let variants =
+            variants(table, selectors, &TYPE_KEYS, "role", &mut placing, |case, selectors| {
+                self.node_type(kind, case, selectors)
+            })?;
+        let name = table.parse("name")?.or(role.as_ref().map(Role::to_string));
+        Ok(NodeLayout {
+            kind,
+            name: name.unwrap_or_else(|| format!("type {kind}")),
+            role,
+            bytes: bytes.max(least_bytes),
+            least_bytes,
+            words: self.finish(placing)?,
+            links,
+            repeat,
+            defaults,
+            variants,
+        })
+    }
+
+    fn link_array(&mut self, item: &Item<'_>, outer: &mut Placing) -> Result<Repeat<LinkEntry>> {
+        let table = item.table(&["count", "first", "stride", "links"])?;
+        let ((count, first), mut placing) = (counted(&table, outer)?, Placing::default());
+        let mut links = links(&table, &mut placing)?;
+        if links.is_empty() {
+            links
+                .push(placing.integer(&Item { key: item.key.clone(), value: &Value::Integer(0) })?);
+        }
+        let stride = stride(&table, &placing)?;
+        self.finish(placing)?;
+        Ok(Repeat { count, first, entry: LinkEntry { stride, links } })
+    }
+
+    /// From a `vertex` table and those laid over it. `floats` is its size, if that is fixed.
+    fn vertex(&mut self, tables: &[Item<'_>], floats: Option<u32>) -> Result<Arc<Words>> {
+        let zero = Value::Integer(0);
+        let key = tables.last().map_or(String::new(), |table| format!("{}.position", table.key));
+        let mut entries =
+            std::collections::BTreeMap::from([("position", Item { key, value: &zero })]);
+        let mut placing = Placing::default();
+        for table in tables {
+            placing.unused(&table.table(&VERTEX_KEYS)?)?;
+            entries.extend(table.entries()?.into_iter().filter(|(name, _)| *name != "unused"));
+        }
+        let choices = [Field::Position, Field::Normal, Field::Uv, Field::Colour];
+        placing.fields(entries, &choices, Defaults::default())?;
+        if let Some(table) = tables.last().filter(|_| placing.reads_other_records) {
+            return table
+                .fault("a vertex's fields lie in the vertex; choose its layout with a `variant`");
+        }
+        floats.map_or(Ok(()), |floats| placing.check_size(floats as usize * 4, "vertex"))?;
+        self.finish(placing).map(Arc::new)
+    }
+
+    fn finish(&mut self, placing: Placing) -> Result<Words> {
+        self.reads_other_records |= placing.reads_other_records;
+        self.layouts += 1;
+        placing.finish(self.layouts)
+    }
+}
+
+/// Compiles each case of the top table's `variant`. One that changes `identity` starts afresh.
+fn variants<'a, T>(
+    table: &Layers<'a>,
+    selectors: &[Item<'a>],
+    keys: &[&str],
+    identity: &str,
+    placing: &mut Placing,
+    mut compile: impl FnMut(&Layers<'a>, &[Item<'a>]) -> Result<T>,
+) -> Result<Option<Box<Variants<T>>>> {
+    let Some(variant) = table.top().get("variant") else { return Ok(None) };
+    let Some((_, by)) = variant.entries()?.into_iter().find(|(name, _)| *name == "by") else {
+        return variant.fault("say `by` which field the variant is chosen");
     };
-    check_spans(&attributes.into_iter().filter_map(span).collect::<Vec<_>>(), floats as usize * 4)
+    let selectors = [selectors, std::slice::from_ref(&by)].concat();
+    let mut case = |item: &Item<'a>| {
+        let layers = table.under(item, keys)?;
+        let [old, new] = [table, &layers].map(|it| it.get(identity).map(|item| item.value));
+        compile(&if old.is_some() && old != new { layers.top() } else { layers }, &selectors)
+    };
+    let (cases, otherwise) = variant.cases("by")?;
+    Ok(Some(Box::new(Variants {
+        key: variant.key.as_str().into(),
+        cases: cases
+            .iter()
+            .map(|(value, item)| Ok((*value, case(item)?)))
+            .collect::<Result<_>>()?,
+        otherwise: otherwise.as_ref().map(case).transpose()?,
+        by: placing.selector(&by)?,
+    })))
+}
+
+/// The count and the first word of a `repeat`.
+fn counted(repeat: &Layers<'_>, outer: &mut Placing) -> Result<(Option<Reading>, usize)> {
+    let count = repeat.get("count").map(|count| outer.integer(&count)).transpose()?;
+    let Some(first) = repeat.get("first") else {
+        return fault(repeat.key(), "say at which word the `first` entry starts");
+    };
+    Ok((count, first.word()?.into()))
+}
+
+/// By default an entry ends with its last field.
+fn stride(entry: &Layers<'_>, placing: &Placing) -> Result<usize> {
+    let stride = entry.get("stride").map(|stride| stride.word()).transpose()?;
+    match stride.map_or(placing.end().max(1), usize::from) {
+        0 => fault(format!("{}.stride", entry.key()), "an entry has at least one word"),
+        stride => placing.check_size(stride * 4, "entry").map(|()| stride),
+    }
+}
+
+fn links(table: &Layers<'_>, placing: &mut Placing) -> Result<Vec<Reading>> {
+    let items = table.get("links").map_or_else(Vec::new, |links| links.items());
+    items.iter().map(|item| placing.integer(item)).collect()
+}
+
+fn check_pose(key: &str, has: impl Fn(Field) -> bool) -> Result<()> {
+    let key = format!("{key}.words");
+    if has(Field::Matrix) && (has(Field::Rotation) || has(Field::Position)) {
+        return fault(key, "give a `matrix`, or a `rotation` and a `position`, not both");
+    }
+    if has(Field::Scale) && !has(Field::Matrix) && !has(Field::Rotation) {
+        return fault(key, "a `scale` needs a `rotation` or a `matrix` to apply to");
+    }
+    Ok(())
 }

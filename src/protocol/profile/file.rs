@@ -1,135 +1,83 @@
-//! A profile as it is written. Everything is optional, as the profile that it extends may supply it.
+//! A profile as it is written: laying one file over the one that it extends, and printing the result.
 
-use std::collections::BTreeMap;
+use std::fmt::Write;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use toml::{Table, Value};
 
-use super::{DrawRule, IndexForm, MatrixForm, Operation, Role, VertexLayout};
-use crate::protocol::Field;
+/// Format 2 only adds to format 1, so both are read alike.
+pub const FORMAT: i64 = 2;
 
-pub const FORMAT: u32 = 1;
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct ProfileFile {
-    pub format: Option<u32>,
-    pub name: Option<String>,
-    pub extends: Option<String>,
-    pub scene: SceneTable,
-    #[serde(deserialize_with = "numbered")]
-    pub actions: BTreeMap<u32, ActionTable>,
-    #[serde(deserialize_with = "numbered")]
-    pub types: BTreeMap<u32, TypeTable>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "numbered")]
-    pub vertices: BTreeMap<u32, VertexLayout>,
+/// Lays a file over the one that it extends.
+pub fn over(mut file: Table, mut base: Table) -> Table {
+    let format = |file: &Table| file.get("format").and_then(Value::as_integer).unwrap_or(1);
+    let format = format(&file).max(format(&base));
+    file.remove("extends");
+    base.remove("name");
+    merge(&mut base, file, |section, old, new| match section {
+        "actions" => merge(old, new, |_, old, new| merge_entry(old, new, "op")),
+        "types" => merge(old, new, |_, old, new| merge_entry(old, new, "role")),
+        _ => old.extend(new),
+    });
+    base.retain(|_, section| section.as_table().is_none_or(|section| !section.is_empty()));
+    base.insert("format".into(), format.into());
+    base
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SceneTable {
-    pub draw: Option<DrawRule>,
-    pub mirror_x: Option<bool>,
-}
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ActionTable {
-    pub name: Option<String>,
-    pub op: Option<Operation>,
-    pub indices: Option<IndexForm>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub words: BTreeMap<String, u16>,
-}
-
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct TypeTable {
-    pub name: Option<String>,
-    pub role: Option<Role>,
-    pub bytes: Option<u16>,
-    pub least_bytes: Option<u16>,
-    pub matrix_form: Option<MatrixForm>,
-    pub flag_mask: Option<u32>,
-    pub links: Option<Vec<u16>>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub words: BTreeMap<String, u16>,
-}
-
-/// A key that is a number. It has one spelling, so that two keys cannot mean the same.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(try_from = "String")]
-struct Number(u32);
-
-impl TryFrom<String> for Number {
-    type Error = String;
-
-    fn try_from(key: String) -> Result<Self, String> {
-        let number = key.parse().ok().filter(|number: &u32| number.to_string() == key);
-        number.map(Self).ok_or(format!("expected a plain decimal number as the key, not `{key}`"))
+/// An entry with another `identity` starts afresh. A field, a `repeat` or a `variant` is replaced whole.
+fn merge_entry(old: &mut Table, new: Table, identity: &str) {
+    if old.get(identity).zip(new.get(identity)).is_some_and(|(old, new)| old != new) {
+        old.clear();
     }
+    merge(old, new, |key, old, new| match key {
+        "words" | "vertex" => old.extend(new),
+        _ => *old = new,
+    });
 }
 
-fn numbered<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    table: D,
-) -> Result<BTreeMap<u32, T>, D::Error> {
-    let entries = BTreeMap::<Number, T>::deserialize(table)?;
-    Ok(entries.into_iter().map(|(Number(number), entry)| (number, entry)).collect())
-}
-
-impl ProfileFile {
-    /// Lays this file over the one that it extends. An entry with another `op` or `role` starts afresh.
-    pub fn over(self, mut base: Self) -> Self {
-        for (number, ours) in self.actions {
-            let kept = base
-                .actions
-                .remove(&number)
-                .filter(|theirs| ours.op.is_none_or(|op| theirs.op == Some(op)));
-            let theirs = kept.unwrap_or_default();
-            let merged = ActionTable {
-                name: ours.name.or(theirs.name),
-                op: ours.op.or(theirs.op),
-                indices: ours.indices.or(theirs.indices),
-                words: theirs.words.into_iter().chain(ours.words).collect(),
-            };
-            base.actions.insert(number, merged);
+/// Where both have a table under one key, `both` merges the two.
+fn merge(old: &mut Table, new: Table, both: impl Fn(&str, &mut Table, Table)) {
+    for (key, value) in new {
+        match (old.get_mut(&key), value) {
+            (Some(Value::Table(old)), Value::Table(new)) => both(&key, old, new),
+            (_, value) => _ = old.insert(key, value),
         }
-        for (number, ours) in self.types {
-            let agrees = |theirs: &TypeTable| {
-                ours.role.zip(theirs.role).is_none_or(|(ours, theirs)| ours == theirs)
-            };
-            let theirs = base.types.remove(&number).filter(agrees).unwrap_or_default();
-            let merged = TypeTable {
-                name: ours.name.or(theirs.name),
-                role: ours.role.or(theirs.role),
-                bytes: ours.bytes.or(theirs.bytes),
-                least_bytes: ours.least_bytes.or(theirs.least_bytes),
-                matrix_form: ours.matrix_form.or(theirs.matrix_form),
-                flag_mask: ours.flag_mask.or(theirs.flag_mask),
-                links: ours.links.or(theirs.links),
-                words: theirs.words.into_iter().chain(ours.words).collect(),
-            };
-            base.types.insert(number, merged);
-        }
-        base.vertices.extend(self.vertices);
-        let scene = SceneTable {
-            draw: self.scene.draw.or(base.scene.draw),
-            mirror_x: self.scene.mirror_x.or(base.scene.mirror_x),
-        };
-        Self { format: Some(FORMAT), name: self.name, extends: None, scene, ..base }
     }
 }
 
-/// The arguments that an operation needs, and those that it may have.
-pub fn arguments(operation: Operation) -> (&'static [Field], &'static [Field]) {
-    use Field::*;
-    match operation {
-        Operation::Init | Operation::Commit | Operation::Ignore => (&[], &[]),
-        Operation::Create | Operation::Flush => (&[Node, Type], &[]),
-        Operation::Delete => (&[Node], &[]),
-        Operation::Attach | Operation::Detach => (&[Parent, Child], &[]),
-        Operation::Camera => (&[Rotation, Eye], &[View]),
-        Operation::Vertices => (&[Node], &[Count, Floats]),
-        Operation::Polygons => (&[Node, Count, Length], &[]),
-        Operation::Texels => (&[Node, Width, Height], &[]),
+/// A table for each action and type, in order, and a line for each field.
+pub fn print(file: &Table) -> String {
+    let mut text = String::new();
+    let values = file.iter().filter(|(_, value)| !value.is_table());
+    values.for_each(|(key, value)| _ = writeln!(text, "{key} = {value}"));
+    for name in ["scene", "actions", "types", "vertices"] {
+        let Some(section) = file.get(name).and_then(Value::as_table) else { continue };
+        if name == "actions" || name == "types" {
+            for (number, entry) in in_order(section) {
+                _ = writeln!(text, "\n[{name}.{number}]");
+                entry.as_table().into_iter().for_each(|entry| print_entry(&mut text, entry));
+            }
+        } else {
+            _ = writeln!(text, "\n[{name}]");
+            in_order(section).for_each(|(key, value)| _ = writeln!(text, "{key} = {value}"));
+        }
     }
+    text
+}
+
+fn print_entry(text: &mut String, entry: &Table) {
+    for (key, value) in entry {
+        match value.as_table().filter(|table| !table.is_empty()) {
+            Some(table) => {
+                in_order(table).for_each(|(name, it)| _ = writeln!(text, "{key}.{name} = {it}"))
+            }
+            None => _ = writeln!(text, "{key} = {value}"),
+        }
+    }
+}
+
+/// Names, then numbers by their value.
+fn in_order(table: &Table) -> impl Iterator<Item = (&String, &Value)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.parse::<u32>().ok());
+    entries.into_iter()
 }

@@ -1,11 +1,14 @@
 //! A profile in the form that the decoder indexes.
 
 use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Context, Reading};
 use crate::capture::{Action, Payload};
-use crate::protocol::{Field, Fields, NodeType};
+use crate::protocol::{Field, Fields, NodeName, NodeType, WordBits};
 
 /// What an action does to the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +21,8 @@ pub enum Operation {
     Attach,
     Detach,
     Camera,
+    /// Moves a dcs, or aims a view.
+    Pose,
     Commit,
     Vertices,
     Polygons,
@@ -60,41 +65,30 @@ impl fmt::Display for Role {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+/// How a run of indices, or of vertices, makes polygons.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum IndexForm {
     /// Closed loops, whose last index repeats the first.
     #[default]
     Loops,
+    /// Outlines that do not repeat their first corner.
+    Polygons,
     Strips,
     Fans,
 }
 
 impl IndexForm {
+    /// As a profile spells them. The last is for vertices whose polygons are sent apart.
+    pub const NAMES: [&str; 5] = ["loops", "polygons", "strips", "fans", "none"];
+
+    /// By its place in [`Self::NAMES`].
+    pub fn numbered(index: u32) -> Option<Self> {
+        [Self::Loops, Self::Polygons, Self::Strips, Self::Fans].get(index as usize).copied()
+    }
+
     /// The corners in an item of `length` indices.
     pub fn corners(self, length: u32) -> u32 {
         length.saturating_sub(u32::from(self == Self::Loops))
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum MatrixForm {
-    #[default]
-    #[serde(rename = "4x4")]
-    FourByFour,
-    #[serde(rename = "4x3")]
-    FourByThree,
-}
-
-impl MatrixForm {
-    pub fn row_words(self) -> usize {
-        if self == Self::FourByFour { 4 } else { 3 }
-    }
-}
-
-impl fmt::Display for MatrixForm {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
     }
 }
 
@@ -128,15 +122,8 @@ pub struct Rules {
     pub draw: DrawRule,
     pub mirror_x: bool,
     pub scroll_unit: ScrollUnit,
-}
-
-/// The float within a vertex at which each attribute starts. The position is always first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct VertexLayout {
-    pub normal: Option<u8>,
-    pub uv: Option<u8>,
-    pub colour: Option<u8>,
+    /// The name that stands for no node.
+    pub null: NodeName,
 }
 
 #[derive(Clone, Debug)]
@@ -145,7 +132,13 @@ pub struct ActionLayout {
     pub name: String,
     pub operation: Operation,
     pub words: Words,
-    pub indices: IndexForm,
+    /// Each entry is read as a record of its own, and takes from `words` the fields that it lacks.
+    pub repeat: Option<Box<Repeat<ActionLayout>>>,
+    /// For an entry, the words from its start to that of the next.
+    pub stride: usize,
+    /// Without one, the profile's `[vertices]` table applies.
+    pub vertex: Option<Arc<Words>>,
+    pub variants: Option<Box<Variants<ActionLayout>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -158,55 +151,176 @@ pub struct NodeLayout {
     /// A shorter flush is passed over. Between this and `bytes`, missing fields keep their defaults.
     pub least_bytes: usize,
     pub words: Words,
-    /// Words that hold the name of a child, or zero.
-    pub links: Vec<usize>,
-    pub matrix_form: MatrixForm,
-    /// The bits of the `hidden` or `cutout` word that count.
-    pub flag_mask: u32,
+    /// Each gives the name of a child, or none.
+    pub links: Vec<Reading>,
+    pub repeat: Option<Repeat<LinkEntry>>,
     /// [`Fields::None`] if the profile places none of the role's fields.
     pub defaults: Fields,
+    pub variants: Option<Box<Variants<NodeLayout>>>,
 }
 
-/// The word at which each field starts.
+/// One entry of a node's array of children.
+#[derive(Clone, Debug)]
+pub struct LinkEntry {
+    pub stride: usize,
+    pub links: Vec<Reading>,
+}
+
+/// Entries that follow one another in a record.
+#[derive(Clone, Debug)]
+pub struct Repeat<T> {
+    /// Without one, the entries run to the end of the record.
+    pub count: Option<Reading>,
+    /// The word at which the first entry starts.
+    pub first: usize,
+    pub entry: T,
+}
+
+impl<T> Repeat<T> {
+    /// How many entries a record says that it has, or as many as there can be. `None` if it ends too soon.
+    pub fn count(&self, payload: Payload<'_>, context: &mut Context<'_>) -> Option<usize> {
+        let Some(count) = &self.count else { return Some(usize::MAX) };
+        count.word(payload, context).map(|count| count as usize)
+    }
+}
+
+impl Repeat<LinkEntry> {
+    /// The word at which each entry starts.
+    pub fn starts(
+        &self,
+        payload: Payload<'_>,
+        context: &mut Context<'_>,
+    ) -> impl Iterator<Item = usize> + use<> {
+        let starts = (self.first..payload.word_count()).step_by(self.entry.stride);
+        starts.take(self.count(payload, context).unwrap_or(0))
+    }
+}
+
+/// The layouts that take another's place, by the value of a field.
+#[derive(Clone, Debug)]
+pub struct Variants<T> {
+    /// Where the profile defines them, for diagnostics.
+    pub key: Arc<str>,
+    pub by: Reading,
+    pub cases: Vec<(u32, T)>,
+    pub otherwise: Option<T>,
+}
+
+/// A layout that may have variants.
+pub trait Varied: Sized {
+    fn variants(&self) -> Option<&Variants<Self>>;
+
+    /// The variant that applies to a record. Where none does, it is the layout itself.
+    #[inline(always)]
+    fn select(&self, payload: Payload<'_>, context: &mut Context<'_>) -> &Self {
+        let mut layout = self;
+        while let Some(variants) = layout.variants() {
+            let Some(value) = variants.by.word(payload, context) else { break };
+            let case = variants.cases.iter().find(|(case, _)| *case == value);
+            match case.map(|(_, case)| case).or(variants.otherwise.as_ref()) {
+                Some(case) => layout = case,
+                None => {
+                    context.trace.unlisted.push((variants.key.clone(), value));
+                    break;
+                }
+            }
+        }
+        layout
+    }
+}
+
+impl Varied for ActionLayout {
+    #[inline(always)]
+    fn variants(&self) -> Option<&Variants<Self>> {
+        self.variants.as_deref()
+    }
+}
+
+impl Varied for NodeLayout {
+    #[inline(always)]
+    fn variants(&self) -> Option<&Variants<Self>> {
+        self.variants.as_deref()
+    }
+}
+
+/// The fields of a record, an entry or a vertex.
 #[derive(Clone, Debug)]
 pub struct Words {
-    starts: [Option<u16>; Field::COUNT],
-    spans: Vec<(Field, std::ops::Range<usize>)>,
+    /// By field, its place in `readings`.
+    places: [u8; Field::COUNT],
+    readings: Vec<(Field, Reading)>,
+    /// The bits that something reads, or that the profile marks as having no effect.
+    pub explained: WordBits,
+    /// Tells the layouts of one profile apart.
+    pub id: u32,
 }
 
 impl Words {
-    pub(super) fn new(
-        placed: impl IntoIterator<Item = (Field, u16)>,
-        matrix_form: MatrixForm,
-    ) -> Self {
-        let mut words = Self { starts: [None; Field::COUNT], spans: Vec::new() };
-        for (field, start) in placed {
-            let count =
-                if field == Field::Matrix { matrix_form.row_words() * 4 } else { field.words() };
-            words.starts[field as usize] = Some(start);
-            words.spans.push((field, usize::from(start)..usize::from(start) + count));
+    pub(super) fn new(readings: Vec<(Field, Reading)>, explained: WordBits, id: u32) -> Self {
+        let mut places = [u8::MAX; Field::COUNT];
+        for (place, (field, _)) in readings.iter().enumerate() {
+            places[*field as usize] = place as u8;
         }
-        words
+        Self { places, readings, explained, id }
     }
 
+    #[inline(always)]
+    pub fn reading(&self, field: Field) -> Option<&Reading> {
+        self.readings.get(usize::from(self.places[field as usize])).map(|(_, reading)| reading)
+    }
+
+    #[inline(always)]
+    pub fn has(&self, field: Field) -> bool {
+        self.places[field as usize] != u8::MAX
+    }
+
+    /// The word at which a field starts, if it lies in the record just as it is used.
     #[inline]
     pub fn get(&self, field: Field) -> Option<usize> {
-        self.starts[field as usize].map(usize::from)
+        self.reading(field)?.plain_start()
     }
 
+    /// The word that [`Self::get`] points to.
     #[inline]
     pub fn read(&self, field: Field, payload: Payload<'_>) -> Option<u32> {
         payload.word(self.get(field)?)
     }
 
-    /// Each placed field with the words that it takes.
-    pub fn spans(&self) -> &[(Field, std::ops::Range<usize>)] {
-        &self.spans
+    /// The value of a field that is one word.
+    #[inline(always)]
+    pub fn word(
+        &self,
+        field: Field,
+        payload: Payload<'_>,
+        context: &mut Context<'_>,
+    ) -> Option<u32> {
+        self.reading(field)?.word(payload, context)
+    }
+
+    #[inline(always)]
+    pub fn floats<const N: usize>(
+        &self,
+        field: Field,
+        payload: Payload<'_>,
+        context: &mut Context<'_>,
+    ) -> Option<[f32; N]> {
+        let mut floats = [0.0; N];
+        self.reading(field)?.floats(payload, context, &mut floats).then_some(floats)
+    }
+
+    pub fn readings(&self) -> &[(Field, Reading)] {
+        &self.readings
+    }
+
+    /// Each field with the words of the record that it takes.
+    pub fn spans(&self) -> impl Iterator<Item = (Field, Range<usize>)> {
+        let readings = self.readings.iter();
+        readings.flat_map(|(field, reading)| reading.spans().map(|span| (*field, span.words)))
     }
 
     /// The first word after every field.
     pub fn end(&self) -> usize {
-        self.spans.iter().map(|(_, span)| span.end).max().unwrap_or(0)
+        self.spans().map(|(_, span)| span.end).max().unwrap_or(0)
     }
 }
 

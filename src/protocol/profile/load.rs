@@ -7,9 +7,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use toml::de::{DeTable, DeValue};
 
-use super::Profile;
-use super::compile::{Fault, compile};
-use super::file::{FORMAT, ProfileFile};
+use super::compile::compile;
+use super::file::{self, FORMAT};
+use super::syntax::Fault;
+use super::{BUILT_IN, Profile};
 
 /// `chain` holds the files that are being read, each of which extends the next.
 pub fn named(name: &Path, folder: &Path, chain: &mut Vec<PathBuf>) -> Result<Profile> {
@@ -18,7 +19,10 @@ pub fn named(name: &Path, folder: &Path, chain: &mut Vec<PathBuf>) -> Result<Pro
     }
     let path = folder.join(name);
     let place = || {
-        format!("cannot read the profile {} (those built in are rel410 and baked1)", path.display())
+        format!(
+            "cannot read the profile {} (those built in are rel410, baked1 and baked2)",
+            path.display()
+        )
     };
     let source = crate::text::read(&path).with_context(place)?;
     let identity = fs::canonicalize(&path).with_context(place)?;
@@ -30,30 +34,35 @@ pub fn named(name: &Path, folder: &Path, chain: &mut Vec<PathBuf>) -> Result<Pro
 }
 
 fn built_in(name: &Path) -> Option<Profile> {
-    let is = |built_in| name.as_os_str().eq_ignore_ascii_case(built_in);
-    is("rel410").then(Profile::rel410).or_else(|| is("baked1").then(Profile::baked1))
+    let is_named = |(built_in, _): &(&str, _)| name.as_os_str().eq_ignore_ascii_case(built_in);
+    BUILT_IN.iter().position(is_named).map(Profile::built_in)
 }
 
 pub fn text(source: &str, path: Option<&Path>, chain: &mut Vec<PathBuf>) -> Result<Profile> {
-    let mut file: ProfileFile = toml::from_str(source).map_err(|error| {
+    let mut file: toml::Table = toml::from_str(source).map_err(|error| {
         let line = line_at(source, error.span().map_or(0, |span| span.start));
         anyhow!("line {line}: {}", error.message().trim_end())
     })?;
     let place = |key: &str| format!("line {}: {key}", line_of(source, key));
-    if let Some(format) = file.format.filter(|&format| format != FORMAT) {
-        bail!("{}: this vpxm reads profile format {FORMAT}, not {format}", place("format"));
+    let is_readable = |format: &&toml::Value| matches!(format.as_integer(), Some(1..=FORMAT));
+    if let Some(format) = file.get("format").filter(|format| !is_readable(format)) {
+        bail!("{}: this vpxm reads profile formats 1 to {FORMAT}, not {format}", place("format"));
     }
-    let base = file.extends.as_ref().map(|name| match path.and_then(Path::parent) {
-        Some(folder) => named(Path::new(name), folder, chain),
-        None => {
-            built_in(Path::new(name)).context("here a profile can extend only rel410 or baked1")
+    let extends = file
+        .get("extends")
+        .map(|name| name.as_str().context("expected a name or a path, in quotes"));
+    let base = extends.transpose().with_context(|| place("extends"))?.map(|name| {
+        match path.and_then(Path::parent) {
+            Some(folder) => named(Path::new(name), folder, chain),
+            None => built_in(Path::new(name))
+                .context("here a profile can extend only rel410, baked1 or baked2"),
         }
     });
     let base = base.transpose().with_context(|| place("extends"))?;
     if let Some(stem) = path.and_then(Path::file_stem) {
-        file.name.get_or_insert_with(|| stem.to_string_lossy().into_owned());
+        file.entry("name").or_insert(stem.to_string_lossy().into_owned().into());
     }
-    let merged = file.over(base.map(|base| base.0.file.clone()).unwrap_or_default());
+    let merged = file::over(file, base.map(|base| base.0.file.clone()).unwrap_or_default());
     let compiled =
         compile(merged).map_err(|Fault { key, message }| anyhow!("{}: {message}", place(&key)))?;
     Ok(Profile(Arc::new(compiled)))

@@ -2,26 +2,34 @@
 
 mod compile;
 mod file;
+mod grammar;
 mod layout;
 mod load;
+mod placing;
+mod reading;
+mod syntax;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-use file::ProfileFile;
+pub use grammar::MatrixForm;
 use layout::Numbered;
 pub use layout::{
-    ActionLayout, DrawRule, IndexForm, MatrixForm, NodeLayout, Operation, Role, Rules, ScrollUnit,
-    VertexLayout, Words,
+    ActionLayout, DrawRule, IndexForm, LinkEntry, NodeLayout, Operation, Repeat, Role, Rules,
+    ScrollUnit, Varied, Words,
 };
+pub use reading::{Context, Reading, Trace};
 
 use super::NodeType;
 use crate::capture::Action;
 
-const BUILT_IN: [(&str, &str); 2] =
-    [("rel410", include_str!("rel410.toml")), ("baked1", include_str!("baked1.toml"))];
+const BUILT_IN: [(&str, &str); 3] = [
+    ("rel410", include_str!("rel410.toml")),
+    ("baked1", include_str!("baked1.toml")),
+    ("baked2", include_str!("baked2.toml")),
+];
 
 /// Says which actions and node types a capture uses, and where their fields lie. Cheap to clone.
 #[derive(Clone)]
@@ -29,27 +37,38 @@ pub struct Profile(Arc<Compiled>);
 
 struct Compiled {
     /// With whatever it extends folded in.
-    file: ProfileFile,
+    file: toml::Table,
     rules: Rules,
     actions: Numbered<ActionLayout>,
     types: Numbered<NodeLayout>,
     /// By floats per vertex.
-    vertices: [VertexLayout; 17],
+    vertices: Numbered<Arc<Words>>,
+    /// A position alone.
+    bare_vertex: Arc<Words>,
+    /// Whether any field lies in another record than its own.
+    keeps_records: bool,
 }
 
 impl Profile {
     /// What is known of the Rel4.10 protocol, with nothing guessed.
     pub fn rel410() -> Self {
-        static PROFILE: LazyLock<Profile> =
-            LazyLock::new(|| Profile::parse(BUILT_IN[0].1).expect("rel410 is valid"));
-        PROFILE.clone()
+        Self::built_in(0)
     }
 
     /// `rel410` plus layouts of our own invention, which baked captures use.
     pub fn baked1() -> Self {
-        static PROFILE: LazyLock<Profile> =
-            LazyLock::new(|| Profile::parse(BUILT_IN[1].1).expect("baked1 is valid"));
-        PROFILE.clone()
+        Self::built_in(1)
+    }
+
+    /// `baked1` plus layouts of our own invention for poses, strips and the rest of the drawing rules.
+    pub fn baked2() -> Self {
+        Self::built_in(2)
+    }
+
+    fn built_in(index: usize) -> Self {
+        static PROFILES: [OnceLock<Profile>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
+        let parse = || Self::parse(BUILT_IN[index].1).expect("the built-in profiles are valid");
+        PROFILES[index].get_or_init(parse).clone()
     }
 
     /// A built-in profile by its name, or else a TOML file by its path.
@@ -64,20 +83,21 @@ impl Profile {
 
     /// The name that the profile gives itself.
     pub fn name(&self) -> &str {
-        self.0.file.name.as_deref().unwrap_or("unnamed")
+        self.0.file.get("name").and_then(toml::Value::as_str).unwrap_or("unnamed")
     }
 
     /// The whole profile as TOML that extends nothing, and that [`Self::parse`] reads back.
     pub fn to_toml(&self) -> String {
-        toml::to_string(&self.0.file).expect("a profile holds only what TOML can express")
+        file::print(&self.0.file)
     }
 }
 
 #[doc(hidden)]
 impl Profile {
     /// The built-in profiles' names and commented text.
-    pub const BUILT_IN: [(&str, &str); 2] = BUILT_IN;
+    pub const BUILT_IN: [(&str, &str); 3] = BUILT_IN;
 
+    #[inline]
     pub fn rules(&self) -> Rules {
         self.0.rules
     }
@@ -100,8 +120,13 @@ impl Profile {
         self.0.types.values()
     }
 
-    pub fn vertex_layout(&self, floats: u32) -> VertexLayout {
-        self.0.vertices.get(floats as usize).copied().unwrap_or_default()
+    pub(super) fn vertex_layout(&self, floats: u32) -> &Arc<Words> {
+        self.0.vertices.get(floats).unwrap_or(&self.0.bare_vertex)
+    }
+
+    #[inline]
+    pub(super) fn keeps_records(&self) -> bool {
+        self.0.keeps_records
     }
 }
 

@@ -1,0 +1,342 @@
+//! The one decoder, shared by replay and every inspection command.
+
+mod action;
+mod kept;
+mod node;
+mod watch;
+
+pub use kept::{KeptRecords, RecordKind};
+
+use self::watch::{Findings, Watch};
+use super::profile::{Context, Trace, Varied};
+use super::upload::{Assembly, Header};
+use super::{
+    ActionLayout, Command, Diagnostics, Field, Fields, Flush, NOTE_ACTION, NodeName, NodeType,
+    Note, Oddity, Operation, Profile, Subject, Upload, UploadHeader,
+};
+use crate::capture::{Action, ByteOffset, Damage, Payload, Reader, Record};
+
+/// A record's meaning, and the upload that it completes, if any.
+#[derive(Debug)]
+pub struct Decoded<'a> {
+    pub command: Command<'a>,
+    /// Further commands of the same record.
+    pub more: Vec<Command<'a>>,
+    pub upload: Option<Upload>,
+}
+
+impl<'a> Decoded<'a> {
+    /// All of the record's commands, in order.
+    #[inline]
+    pub fn commands(&self) -> impl Iterator<Item = &Command<'a>> {
+        std::iter::once(&self.command).chain(&self.more)
+    }
+}
+
+#[derive(Clone)]
+pub struct Decoder {
+    profile: Profile,
+    /// The latest upload of each upload action.
+    uploads: Vec<(Action, Assembly)>,
+    /// Empty unless the profile reads a field from another record than its own.
+    kept: KeptRecords,
+    watch: Watch,
+    trace: Trace,
+}
+
+/// What decoding one record works with.
+struct Pass<'p, 'a> {
+    record: Record<'a>,
+    context: Context<'p>,
+    watch: &'p mut Watch,
+    findings: Findings<'p>,
+}
+
+impl Decoder {
+    pub fn new(profile: Profile) -> Self {
+        let (kept, watch, trace) = Default::default();
+        Self { profile, uploads: Vec::new(), kept, watch, trace }
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// The uploads that have begun but are not whole, with the offsets of their headers.
+    pub fn unfinished_uploads(&self) -> impl Iterator<Item = (UploadHeader, ByteOffset)> {
+        let open = self.uploads.iter().filter(|(_, upload)| upload.is_under_way());
+        open.map(|(_, upload)| (upload.header.public, upload.offset))
+    }
+
+    /// Gives up on the uploads under way: at the end of the capture, or where records were lost.
+    pub fn abandon_uploads(&mut self, diagnostics: &mut Diagnostics) {
+        self.uploads.iter_mut().for_each(|(_, upload)| upload.abandon(diagnostics));
+    }
+
+    /// With `keep_going`, moves the reader past damage and notes the loss. Otherwise, or if nothing sound
+    /// can follow, gives the message for the user.
+    pub fn skip_damage(
+        &mut self,
+        reader: &mut Reader,
+        damage: &Damage,
+        keep_going: bool,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), String> {
+        let offset = damage.skippable_at().ok_or_else(|| damage.to_string())?;
+        if !keep_going {
+            return Err(format!("{damage}; --keep-going reads on past it"));
+        }
+        reader.resume();
+        self.abandon_uploads(diagnostics);
+        let lost = reader.position().0 - offset.0;
+        diagnostics.add(Oddity::Lost(format!("{damage}; {lost} bytes were skipped")), offset);
+        Ok(())
+    }
+
+    /// Inlined all the way down, as moving a command from call to call costs more than decoding it.
+    #[inline(always)]
+    pub fn decode<'a>(&mut self, record: Record<'a>, diagnostics: &mut Diagnostics) -> Decoded<'a> {
+        let Record { offset, action, payload } = record;
+        let mut decoded = Decoded { command: Command::TooShort, more: Vec::new(), upload: None };
+        let Self { profile, uploads, kept, watch, trace } = self;
+        let Some(layout) = profile.action(action) else {
+            let note = (action == NOTE_ACTION).then(|| Note::decode(payload)).flatten();
+            decoded.command = note.map_or(Command::Unknown, Command::Note);
+            if note.is_none() {
+                diagnostics.add(Oddity::UnknownAction(action), offset);
+            }
+            return decoded;
+        };
+        let context = Context { kept, node: None, null: profile.rules().null, trace };
+        let mut pass =
+            Pass { record, context, watch, findings: Findings { profile, offset, diagnostics } };
+        let may_be_upload = layout.operation.is_upload() || layout.variants.is_some();
+        let mut too_short = Oddity::ShortRecord(action);
+        if !(may_be_upload && pass.upload_data(layout, uploads, &mut decoded)) {
+            let layout = select(layout, payload, &mut pass.context);
+            match layout.operation {
+                Operation::Flush => {
+                    if let Err(Some(kind)) = pass.flush(layout, &mut decoded) {
+                        too_short = Oddity::ShortFlush(kind);
+                    }
+                }
+                operation if operation.is_upload() => {
+                    pass.upload_header(layout, uploads, &mut decoded)
+                }
+                _ => {
+                    let watching = (&mut *pass.watch, &mut pass.findings);
+                    action::decode_action(
+                        layout,
+                        payload,
+                        &mut pass.context,
+                        watching,
+                        &mut decoded,
+                    );
+                }
+            }
+        }
+        decoded.upload.iter().for_each(|upload| pass.findings.vertices(upload));
+        for command in decoded.commands() {
+            if let Command::Delete { node } = *command {
+                self.watch.forget(node);
+            }
+        }
+        if matches!(decoded.command, Command::TooShort) {
+            diagnostics.add(too_short, offset);
+        }
+        if self.profile.keeps_records() {
+            self.keep(record, &mut decoded);
+        }
+        if !self.trace.is_empty() {
+            self.report_trace(&decoded.command, offset, diagnostics);
+        }
+        decoded
+    }
+
+    /// Keeps the record, and decodes again each node whose fields it changes.
+    fn keep(&mut self, record: Record<'_>, decoded: &mut Decoded<'_>) {
+        let Self { profile, kept, trace, .. } = self;
+        let mut stale = Vec::new();
+        for command in decoded.commands() {
+            let (node, has_changed) = match *command {
+                Command::Flush(Flush { node, kind, .. }) => {
+                    let is_new =
+                        kept.keep(node, RecordKind::Flush, Subject::Type(kind), record.payload);
+                    kept.set_sources(node, &trace.sources);
+                    (node, is_new)
+                }
+                Command::UploadHeader(UploadHeader { node, shape, .. }) => (
+                    node,
+                    kept.keep(node, shape.into(), Subject::Action(record.action), record.payload),
+                ),
+                Command::Create { node, .. } => (node, kept.create(node)),
+                Command::Delete { node } => (node, kept.delete(node)),
+                _ => continue,
+            };
+            if has_changed {
+                stale.extend(kept.readers(node));
+            }
+        }
+        let missing = trace.missing;
+        for node in stale {
+            let Some((Subject::Type(kind), payload)) = kept.get(node, RecordKind::Flush) else {
+                continue;
+            };
+            let Some(layout) = profile.node_type(kind) else { continue };
+            let first_source = trace.sources.len();
+            let mut context = Context { kept, node: Some(node), null: profile.rules().null, trace };
+            let layout = layout.select(payload, &mut context);
+            let mut flush = Flush::new(node, kind, layout.defaults.clone());
+            let pose = node::decode_fields(layout, payload, &mut context, &mut flush);
+            decoded.more.extend([Command::Refresh(flush)].into_iter().chain(pose));
+            kept.set_sources(node, &trace.sources[first_source..]);
+        }
+        trace.missing = missing;
+    }
+
+    #[cold]
+    fn report_trace(
+        &mut self,
+        command: &Command<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let Trace { unlisted, sources, reads, missing } = &mut self.trace;
+        unlisted.dedup();
+        for (key, value) in unlisted.drain(..) {
+            diagnostics.add(Oddity::UnlistedValue { key, value }, offset);
+        }
+        for (subject, word, mask) in reads.drain(..) {
+            diagnostics.unread(subject).explain(word.into(), mask);
+        }
+        // A flush is decoded again when the record that it lacks arrives. Other records are not.
+        if missing.take().is_some() && !matches!(command, Command::Flush(_)) {
+            diagnostics.add(Oddity::MissingRecord, offset);
+        }
+        sources.clear();
+    }
+}
+
+/// The variant that applies. It may depend on the other records of the node that this one names.
+#[inline(always)]
+fn select<'l>(
+    layout: &'l ActionLayout,
+    payload: Payload<'_>,
+    context: &mut Context<'_>,
+) -> &'l ActionLayout {
+    if layout.variants.is_some() {
+        context.node = layout.words.word(Field::Node, payload, context).map(NodeName);
+    }
+    layout.select(payload, context)
+}
+
+impl<'a> Pass<'_, 'a> {
+    /// Fills in `decoded`, unless the payload is too short. The error has the type, if that much was there.
+    #[inline(always)]
+    fn flush(
+        &mut self,
+        action: &ActionLayout,
+        decoded: &mut Decoded<'a>,
+    ) -> Result<(), Option<NodeType>> {
+        let (payload, context) = (self.record.payload, &mut self.context);
+        let mut word = |field| action.words.word(field, payload, context).ok_or(None);
+        let (node, kind) = (NodeName(word(Field::Node)?), NodeType(word(Field::Type)?));
+        context.node = Some(node);
+        let layout = self.findings.profile.node_type(kind).map(|it| it.select(payload, context));
+        if layout.is_some_and(|layout| payload.0.len() < layout.least_bytes) {
+            return Err(Some(kind));
+        }
+        let fields = layout.map_or(Fields::None, |layout| layout.defaults.clone());
+        decoded.command = Command::Flush(Flush::new(node, kind, fields));
+        let Command::Flush(flush) = &mut decoded.command else { unreachable!() };
+        if let Some(layout) = layout {
+            if let Some(pose) = node::decode_fields(layout, payload, context, flush) {
+                decoded.more.push(pose);
+            }
+            flush.label = layout.words.get(Field::Label).map_or(&[], |word| payload.text(word));
+        }
+        let watched = layout.map_or((&action.words, None), |it| (&it.words, it.repeat.as_ref()));
+        node::watch_flush(self.watch, (flush, payload), watched, context, &mut self.findings);
+        Ok(())
+    }
+
+    /// Returns whether the record is data of its action's latest upload.
+    fn upload_data(
+        &mut self,
+        layout: &ActionLayout,
+        uploads: &mut [(Action, Assembly)],
+        decoded: &mut Decoded<'a>,
+    ) -> bool {
+        let Record { offset, action, payload } = self.record;
+        let Some((_, upload)) = uploads.iter_mut().find(|(it, _)| *it == action) else {
+            return false;
+        };
+        let as_header = || {
+            let mut context = Context { trace: &mut Trace::default(), ..self.context };
+            let layout = select(layout, payload, &mut context);
+            Header::decode(self.findings.profile, layout, payload, &mut context)
+        };
+        let is_data = upload.takes(payload, as_header);
+        if is_data {
+            decoded.upload = upload.push(payload, offset, self.findings.diagnostics);
+            let (node, header) = (upload.header.public.node, upload.offset);
+            decoded.command = Command::UploadData { node, header };
+        }
+        is_data
+    }
+
+    /// Leaves `decoded` alone if the record is too short.
+    fn upload_header(
+        &mut self,
+        layout: &ActionLayout,
+        uploads: &mut Vec<(Action, Assembly)>,
+        decoded: &mut Decoded<'a>,
+    ) {
+        let Record { offset, action, payload } = self.record;
+        let header = Header::decode(self.findings.profile, layout, payload, &mut self.context);
+        let Some(header) = header else { return };
+        self.watch_header(layout);
+        let diagnostics = &mut *self.findings.diagnostics;
+        if let Some(index) = uploads.iter().position(|(it, _)| *it == action) {
+            decoded.upload = uploads.swap_remove(index).1.close(diagnostics);
+        }
+        if let Some((_, floats)) =
+            header.vertex_layout().filter(|(it, floats)| it.end() > *floats as usize)
+        {
+            diagnostics.add(Oddity::ShortVertex(floats), offset);
+        }
+        let (public, limits) = (header.public, header.check_limits());
+        let mut upload = Assembly::new(header, offset);
+        decoded.command = match limits {
+            Ok(()) => {
+                decoded.upload = upload.finish_if_empty().or(decoded.upload.take());
+                Command::UploadHeader(public)
+            }
+            Err(why) => {
+                upload.refuse();
+                Command::Refused { node: public.node, why }
+            }
+        };
+        uploads.push((action, upload));
+    }
+
+    fn watch_header(&mut self, layout: &ActionLayout) {
+        let (payload, words) = (self.record.payload, &layout.words);
+        let count =
+            (layout.operation == Operation::Vertices).then(|| layout.vertex_header_words(payload));
+        // After a Rel4.10 header's count come the floats, the packets and, three words on, the count again.
+        let known: &[usize] = match (words.has(Field::Count), words.has(Field::Floats)) {
+            (false, _) => &[0, 1, 2, 5],
+            (true, false) => &[1],
+            (true, true) => &[],
+        };
+        let count = count.flatten();
+        let is_known =
+            |word| count.is_some_and(|count| known.iter().any(|after| count + after == word));
+        let unread = words.explained.outside(payload).enumerate();
+        let unread = unread.map(|(word, bits)| if is_known(word) { 0 } else { bits });
+        // The two forms of that header are two layouts.
+        let id = if count == Some(1) { !words.id } else { words.id };
+        self.watch.record((Subject::Action(layout.action), id), None, unread, &mut self.findings);
+    }
+}

@@ -1,0 +1,107 @@
+//! Decodes a flush: a node's fields and links.
+
+use super::action::Arguments;
+use super::watch::{Findings, Watch};
+use crate::capture::Payload;
+use crate::protocol::profile::{Context, LinkEntry, Reading, Repeat, Words};
+use crate::protocol::{
+    Back, Billboard, Command, Field, Fields, Flush, NodeLayout, NodeName, Subject, Value,
+};
+
+/// Fills in all but the label. Returns the pose that the flush gives, unless that is a dcs's whole matrix.
+#[inline(always)]
+pub fn decode_fields(
+    layout: &NodeLayout,
+    payload: Payload<'_>,
+    context: &mut Context<'_>,
+    flush: &mut Flush<'_>,
+) -> Option<Command<'static>> {
+    let (words, null) = (&layout.words, context.null);
+    flush.visit(
+        #[inline(always)]
+        |field, value| {
+            let Some(reading) = words.reading(field) else { return };
+            match value {
+                Value::Floats(floats) => _ = reading.floats(payload, context, floats),
+                Value::OptionalColour(colour) => *colour = words.floats(field, payload, context),
+                Value::Matrix(_) => {}
+                value => {
+                    let Some(word) = reading.word(payload, context) else { return };
+                    set_word(value, word, null);
+                }
+            }
+        },
+    );
+    add_links(&layout.links, payload, context, flush);
+    if let Some(repeat) = &layout.repeat {
+        for start in repeat.starts(payload, context) {
+            add_links(&repeat.entry.links, Payload(&payload.0[start * 4..]), context, flush);
+        }
+    }
+
+    flush.keeps_pose =
+        !(words.has(Field::Matrix) || words.has(Field::Rotation) && words.has(Field::Position));
+    let (rotation, position) = Arguments::of(words, payload).pose(context);
+    match (&mut flush.fields, rotation, position) {
+        (_, None, None) => None,
+        (Fields::Dcs { matrix, .. }, Some([x, y, z]), Some(position)) => {
+            *matrix = [x, y, z, position];
+            None
+        }
+        _ => Some(Command::Pose { node: flush.node, rotation, position }),
+    }
+}
+
+/// Shows the watch the bits of a flush that nothing reads. Without a layout, `words` are the action's.
+#[inline(always)]
+pub fn watch_flush(
+    watch: &mut Watch,
+    (flush, payload): (&Flush<'_>, Payload<'_>),
+    (words, repeat): (&Words, Option<&Repeat<LinkEntry>>),
+    context: &mut Context<'_>,
+    findings: &mut Findings<'_>,
+) {
+    if words.explained.covers(payload.word_count()) {
+        return;
+    }
+    let with_entries = repeat.map(|repeat| {
+        let mut explained = words.explained.clone();
+        for start in repeat.starts(payload, context) {
+            for span in repeat.entry.links.iter().flat_map(Reading::spans) {
+                explained.insert(start + span.words.start..start + span.words.end, span.mask);
+            }
+        }
+        explained
+    });
+    let unread = with_entries.as_ref().unwrap_or(&words.explained).outside(payload);
+    watch.record((Subject::Type(flush.kind), words.id), Some(flush.node), unread, findings);
+}
+
+#[inline(always)]
+fn set_word(value: Value<'_>, word: u32, null: NodeName) {
+    let named = Some(NodeName(word)).filter(|&name| name != null);
+    match value {
+        Value::Name(name) => *name = NodeName(word),
+        Value::OptionalName(name) => *name = named,
+        Value::Back(back) => *back = named.map_or(Back::Culled, Back::Material),
+        Value::Flag(flag) => *flag = word != 0,
+        Value::Billboard(billboard) => {
+            *billboard = [Billboard::None, Billboard::Y, Billboard::Origin][word as usize]
+        }
+        Value::Floats(_) | Value::OptionalColour(_) | Value::Matrix(_) => {}
+    }
+}
+
+#[inline(always)]
+fn add_links(
+    links: &[Reading],
+    payload: Payload<'_>,
+    context: &mut Context<'_>,
+    flush: &mut Flush<'_>,
+) {
+    for link in links {
+        flush
+            .links
+            .extend(link.word(payload, context).map(NodeName).filter(|&it| it != context.null));
+    }
+}

@@ -1,0 +1,103 @@
+//! Watches the words that a profile does not read, for signs that they mean something.
+
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
+
+use crate::capture::ByteOffset;
+use crate::protocol::diagnostics::Variation;
+use crate::protocol::word_bits::MAX_WATCHED_WORDS;
+use crate::protocol::{Diagnostics, NodeName, Profile, Subject, Upload};
+
+/// Noise can hold millions of type numbers. Past this many layouts, a new one is not watched.
+const MAX_LAYOUTS: usize = 512;
+
+/// A subject, and which of its variants.
+pub type LayoutKey = (Subject, u32);
+
+#[derive(Clone, Default)]
+pub struct Watch {
+    /// The unread bits of the first record of each layout.
+    first: HashMap<LayoutKey, Box<[u32]>>,
+    /// Those of each node's latest flush, where they are not the first record's.
+    nodes: HashMap<NodeName, (LayoutKey, Option<Box<[u32]>>)>,
+}
+
+/// Where what is seen is reported.
+pub struct Findings<'a> {
+    pub profile: &'a Profile,
+    pub offset: ByteOffset,
+    pub diagnostics: &'a mut Diagnostics,
+}
+
+impl Watch {
+    /// `unread` is a record's words with every explained bit cleared. A flush has a `node`.
+    pub fn record(
+        &mut self,
+        key: LayoutKey,
+        node: Option<NodeName>,
+        unread: impl Iterator<Item = u32> + Clone,
+        findings: &mut Findings<'_>,
+    ) {
+        let (unread, has_room) = (unread.take(MAX_WATCHED_WORDS), self.first.len() < MAX_LAYOUTS);
+        let first = match self.first.entry(key) {
+            Entry::Occupied(first) => first.into_mut(),
+            Entry::Vacant(first) if has_room => first.insert(unread.clone().collect()),
+            Entry::Vacant(_) => return,
+        };
+        let variation = if node.is_some() { Variation::BetweenNodes } else { Variation::OverTime };
+        let differs = findings.compare(key.0, variation, first, unread.clone());
+        let Some(node) = node else { return };
+        let old = self.nodes.insert(node, (key, differs.then(|| unread.clone().collect())));
+        if let Some((old_key, old)) = old
+            && old_key == key
+            && (differs || old.is_some())
+        {
+            findings.compare(key.0, Variation::OverTime, old.as_ref().unwrap_or(first), unread);
+        }
+    }
+
+    /// A name that is used again is another node.
+    #[inline]
+    pub fn forget(&mut self, node: NodeName) {
+        self.nodes.remove(&node);
+    }
+}
+
+impl Findings<'_> {
+    /// Reports the words of these vertices that hold something and that nothing reads.
+    pub fn vertices(&mut self, upload: &Upload) {
+        let Some(layout) = upload.vertex_layout() else { return };
+        let stride = upload.header.shape.words_per_item();
+        for word in (0..stride).filter(|&word| layout.explained.mask(word) != u32::MAX) {
+            let set = upload.words.iter().skip(word).step_by(stride).fold(0, |set, it| set | it);
+            let subject = Subject::Vertex(stride as u32);
+            self.add(subject, Variation::BetweenNodes, word, set & !layout.explained.mask(word));
+        }
+    }
+
+    /// Reports the bits that differ, and returns whether any does. A word that is not there is zero.
+    fn compare(
+        &mut self,
+        subject: Subject,
+        variation: Variation,
+        old: &[u32],
+        new: impl Iterator<Item = u32>,
+    ) -> bool {
+        let mut differs = false;
+        for (word, new) in new.enumerate() {
+            let bits = new ^ old.get(word).copied().unwrap_or(0);
+            self.add(subject, variation, word, bits);
+            differs |= bits != 0;
+        }
+        differs
+    }
+
+    #[inline]
+    fn add(&mut self, subject: Subject, variation: Variation, word: usize, bits: u32) {
+        if bits != 0 {
+            let unread = self.diagnostics.unread(subject);
+            unread.add(variation, word, bits, self.offset, || subject.title(self.profile));
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! A field, compiled: where each word of its value comes from, and what is done to it.
+
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use glam::DAffine3;
+use serde::Deserialize;
+
+use crate::capture::Payload;
+use crate::protocol::decode::{KeptRecords, RecordKind};
+use crate::protocol::{NodeName, Subject};
+
+/// The words in the largest value, a matrix.
+const MAX_WORDS: usize = 12;
+
+#[derive(Clone, Debug)]
+pub struct Reading {
+    /// Where the value starts, if it lies in the record just as it is used.
+    plain_start: Option<u16>,
+    parts: Vec<Part>,
+    /// The words that the field takes, where they are more than its parts read: all 16 of a 4x4.
+    block: Option<Range<usize>>,
+    /// Whether the parts give the inverse of the matrix that is meant.
+    is_inverse: bool,
+}
+
+/// Gives one word of a value.
+#[derive(Clone, Debug)]
+pub(super) struct Part {
+    pub origin: Origin,
+    pub word: u16,
+    pub mask: u32,
+    /// To the right, after masking.
+    pub shift: u32,
+    pub step: Step,
+}
+
+/// The record that a part reads. The default is the one being decoded.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Origin {
+    /// Start from this record of the same node.
+    pub from: Option<RecordKind>,
+    /// Then follow the name in each of these words to that node's flush.
+    pub via: Vec<u16>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    Keep,
+    /// Reads nothing.
+    Constant(u32),
+    /// Gives 1 or 0.
+    Is {
+        ranges: Vec<RangeInclusive<u32>>,
+        invert: bool,
+    },
+    Lookup {
+        key: Arc<str>,
+        rows: Vec<(u32, u32)>,
+        otherwise: Option<u32>,
+    },
+    Scale {
+        sent: Number,
+        scale: f64,
+        offset: f64,
+        gives_float: bool,
+    },
+}
+
+/// How a number is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Number {
+    Float,
+    Int,
+    Uint,
+}
+
+/// Bits of the record being decoded.
+pub struct Span {
+    pub words: Range<usize>,
+    pub mask: u32,
+}
+
+/// What a reading needs beside its record.
+pub struct Context<'a> {
+    pub kept: &'a KeptRecords,
+    /// The node that the record is about, once that is known.
+    pub node: Option<NodeName>,
+    pub null: NodeName,
+    pub trace: &'a mut Trace,
+}
+
+/// What readings came upon.
+#[derive(Clone, Default)]
+pub struct Trace {
+    /// The values that a table or a variant has no entry for, by its key in the profile.
+    pub unlisted: Vec<(Arc<str>, u32)>,
+    /// The nodes whose kept records were looked for.
+    pub sources: Vec<NodeName>,
+    /// The word and the mask that were read in each kept record.
+    pub reads: Vec<(Subject, u16, u32)>,
+    /// A record of the node itself that was needed and has not been sent.
+    pub missing: Option<RecordKind>,
+}
+
+impl Context<'_> {
+    /// Runs `read` with a context that has no other records.
+    pub fn alone<T>(read: impl FnOnce(&mut Context<'_>) -> T) -> T {
+        let (kept, trace) = (&KeptRecords::default(), &mut Trace::default());
+        read(&mut Context { kept, node: None, null: NodeName(0), trace })
+    }
+}
+
+impl Trace {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.unlisted.is_empty() && self.sources.is_empty()
+    }
+}
+
+impl Reading {
+    pub(super) fn new(parts: Vec<Part>, block: Option<Range<usize>>, is_inverse: bool) -> Self {
+        let first = parts[0].word;
+        let is_plain = parts.iter().enumerate().all(|(index, part)| {
+            part.origin == Origin::default()
+                && usize::from(part.word) == usize::from(first) + index
+                && part.mask == u32::MAX
+                && matches!(part.step, Step::Keep)
+        });
+        Self { plain_start: (is_plain && !is_inverse).then_some(first), parts, block, is_inverse }
+    }
+
+    pub(super) fn into_parts(self) -> Vec<Part> {
+        self.parts
+    }
+
+    #[inline(always)]
+    pub fn plain_start(&self) -> Option<usize> {
+        self.plain_start.map(usize::from)
+    }
+
+    pub(super) fn reads_other_records(&self) -> bool {
+        self.parts.iter().any(|part| part.origin != Origin::default())
+    }
+
+    /// What it reads in the record being decoded.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        let whole = self.plain_start().map(|start| start..start + self.parts.len());
+        let whole = self.block.clone().or(whole).map(|words| Span { words, mask: u32::MAX });
+        let parts = if whole.is_some() { &[] } else { &self.parts[..] };
+        whole.into_iter().chain(parts.iter().filter_map(Part::span))
+    }
+
+    /// The value of a field that is one word.
+    #[inline(always)]
+    pub fn word(&self, payload: Payload<'_>, context: &mut Context<'_>) -> Option<u32> {
+        match self.plain_start() {
+            Some(start) => payload.word(start),
+            None => self.parts[0].read(payload, context),
+        }
+    }
+
+    /// Fills `floats`. Changes nothing, and says so, if a word is not there.
+    #[inline(always)]
+    pub fn floats(
+        &self,
+        payload: Payload<'_>,
+        context: &mut Context<'_>,
+        floats: &mut [f32],
+    ) -> bool {
+        match self.plain_start() {
+            Some(start) => payload.read_floats(start, floats),
+            None => self.words(payload, context, bytemuck::cast_slice_mut(floats)),
+        }
+    }
+
+    /// As [`Self::floats`].
+    pub fn words(&self, payload: Payload<'_>, context: &mut Context<'_>, out: &mut [u32]) -> bool {
+        let mut words = [0; MAX_WORDS];
+        for (word, part) in words.iter_mut().zip(&self.parts) {
+            let Some(value) = part.read(payload, context) else { return false };
+            *word = value;
+        }
+        if self.is_inverse {
+            let sent = DAffine3::from_cols_array(&words.map(|word| f32::from_bits(word).into()));
+            words = sent.inverse().to_cols_array().map(|value| (value as f32).to_bits());
+        }
+        out.copy_from_slice(&words[..out.len()]);
+        true
+    }
+
+    /// Puts a value where this reads it. Returns false if that takes more than setting bits of the record.
+    pub fn write(&self, record: &mut [u32], value: &[u32]) -> bool {
+        if let Some(block) = self.block.as_ref().filter(|block| block.len() == 16) {
+            record[block.clone()].fill(0);
+            record[block.end - 1] = 1f32.to_bits();
+        }
+        !self.is_inverse && self.parts.iter().zip(value).all(|(part, &it)| part.write(record, it))
+    }
+}
+
+impl Part {
+    fn span(&self) -> Option<Span> {
+        let (word, mask) = match (&self.step, self.origin.from, self.origin.via.first()) {
+            (Step::Constant(_), ..) | (_, Some(_), _) => return None,
+            (_, None, Some(&name)) => (usize::from(name), u32::MAX),
+            (_, None, None) => (usize::from(self.word), self.mask),
+        };
+        Some(Span { words: word..word + 1, mask })
+    }
+
+    #[inline]
+    fn read(&self, payload: Payload<'_>, context: &mut Context<'_>) -> Option<u32> {
+        let word = match self.step {
+            Step::Constant(value) => return Some(value),
+            _ if self.origin == Origin::default() => payload.word(self.word.into())?,
+            _ => self.read_elsewhere(payload, context)?,
+        };
+        let value = (word & self.mask) >> self.shift;
+        match self.step {
+            Step::Keep | Step::Constant(_) => Some(value),
+            Step::Is { ref ranges, invert } => {
+                Some((ranges.iter().any(|range| range.contains(&value)) != invert).into())
+            }
+            Step::Lookup { ref key, ref rows, otherwise } => {
+                let found = rows.iter().find(|row| row.0 == value).map(|row| row.1).or(otherwise);
+                if found.is_none() {
+                    context.trace.unlisted.push((key.clone(), value));
+                }
+                found
+            }
+            Step::Scale { sent, scale, offset, gives_float } => {
+                let spare_bits = (self.mask >> self.shift).leading_zeros();
+                let number = match sent {
+                    Number::Float => f64::from(f32::from_bits(value)),
+                    Number::Int => f64::from(((value << spare_bits) as i32) >> spare_bits),
+                    Number::Uint => f64::from(value),
+                };
+                let scaled = number * scale + offset;
+                Some(if gives_float { (scaled as f32).to_bits() } else { scaled as u32 })
+            }
+        }
+    }
+
+    fn read_elsewhere(&self, payload: Payload<'_>, context: &mut Context<'_>) -> Option<u32> {
+        let Context { kept, node, null, ref mut trace } = *context;
+        let (mut subject, mut record) = (None, payload);
+        if let Some(kind) = self.origin.from {
+            trace.sources.push(node?);
+            let found = kept.get(node?, kind);
+            trace.missing = trace.missing.or(found.is_none().then_some(kind));
+            (subject, record) = found.map(|(subject, record)| (Some(subject), record))?;
+        }
+        for &word in &self.origin.via {
+            trace.reads.extend(subject.map(|subject| (subject, word, u32::MAX)));
+            let name = record.word(word.into()).map(NodeName).filter(|&name| name != null)?;
+            trace.sources.push(name);
+            let (holder, flush) = kept.get(name, RecordKind::Flush)?;
+            (subject, record) = (Some(holder), flush);
+        }
+        trace.reads.extend(subject.map(|subject| (subject, self.word, self.mask)));
+        record.word(self.word.into())
+    }
+
+    fn write(&self, record: &mut [u32], value: u32) -> bool {
+        let sent = match &self.step {
+            _ if self.origin != Origin::default() => None,
+            Step::Keep => Some(value),
+            &Step::Constant(constant) => return constant == value,
+            Step::Lookup { rows, .. } => rows.iter().find(|row| row.1 == value).map(|row| row.0),
+            Step::Is { .. } | Step::Scale { .. } => None,
+        };
+        let Some(sent) = sent else { return false };
+        let word = &mut record[usize::from(self.word)];
+        *word = *word & !self.mask | sent << self.shift & self.mask;
+        true
+    }
+}

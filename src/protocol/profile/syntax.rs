@@ -1,0 +1,178 @@
+//! A profile's TOML values, each with the key that an error about it must name.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+/// What is wrong, and the dotted path of the key at which it is.
+pub struct Fault {
+    pub key: String,
+    pub message: String,
+}
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+#[derive(Clone)]
+pub struct Item<'a> {
+    pub key: String,
+    pub value: &'a Value,
+}
+
+/// A table, and the variants that are laid over it in turn. A key is taken from the last that has it.
+#[derive(Clone)]
+pub struct Layers<'a>(Vec<(String, &'a Table)>);
+
+pub fn fault<T>(key: impl Into<String>, message: impl Into<String>) -> Result<T> {
+    Err(Fault { key: key.into(), message: message.into() })
+}
+
+impl<'a> Item<'a> {
+    pub fn fault<T>(&self, message: impl Into<String>) -> Result<T> {
+        fault(&self.key, message)
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        let parsed = self.value.clone().try_into();
+        parsed.or_else(|error: toml::de::Error| self.fault(error.message().trim_end()))
+    }
+
+    /// A table that has no keys but these.
+    pub fn table(&self, choices: &[&str]) -> Result<Layers<'a>> {
+        Layers(Vec::new()).under(self, choices)
+    }
+
+    /// A table's values, whatever their keys.
+    pub fn entries(&self) -> Result<Vec<(&'a str, Item<'a>)>> {
+        let entry = |(name, value): (&'a String, _)| (&**name, child(&self.key, name, value));
+        Ok(self.as_table()?.iter().map(entry).collect())
+    }
+
+    /// An array's values. A value alone counts as an array of one.
+    pub fn items(&self) -> Vec<Item<'a>> {
+        let values = self.value.as_array().map_or(std::slice::from_ref(self.value), |it| &it[..]);
+        values.iter().map(|value| Item { key: self.key.clone(), value }).collect()
+    }
+
+    /// The number of a word.
+    pub fn word(&self) -> Result<u16> {
+        let word = self.value.as_integer().and_then(|word| word.try_into().ok());
+        word.map_or_else(|| self.fault("expected the number of a word, from 0 to 65535"), Ok)
+    }
+
+    /// The 32 bits of an integer, which may be negative.
+    pub fn bits(&self) -> Result<u32> {
+        let bits = self.value.as_integer().and_then(to_bits);
+        bits.map_or_else(|| self.fault("expected an integer of 32 bits"), Ok)
+    }
+
+    pub fn number(&self) -> Result<f64> {
+        match *self.value {
+            Value::Integer(integer) => Ok(integer as f64),
+            Value::Float(float) if !float.is_nan() => Ok(float),
+            _ => self.fault("expected a number"),
+        }
+    }
+
+    /// `4`, `"4-7"`, or `"4-"` for all from 4 up to `highest`.
+    pub fn range(&self, highest: u32) -> Result<RangeInclusive<u32>> {
+        let ends = match self.value {
+            Value::String(text) => match text.split_once('-') {
+                Some((first, "")) => spelt_number(first).zip(Some(highest)),
+                Some((first, last)) => spelt_number(first).zip(spelt_number(last)),
+                None => spelt_number(text).map(|only| (only, only)),
+            },
+            _ => self.bits().ok().map(|only| (only, only)),
+        };
+        // Headers often give a range of bits from the top down.
+        match ends.map(|(a, b)| a.min(b)..=a.max(b)).filter(|range| *range.end() <= highest) {
+            Some(range) => Ok(range),
+            None => {
+                self.fault(format!("expected a number or a range like \"4-7\", up to {highest}"))
+            }
+        }
+    }
+
+    /// The entries of a lookup table or a variant by value, and the one called `else`.
+    pub fn cases(&self, other_key: &str) -> Result<(Vec<(u32, Item<'a>)>, Option<Item<'a>>)> {
+        let (mut cases, mut otherwise) = (BTreeMap::new(), None);
+        for (name, item) in self.entries()?.into_iter().filter(|(name, _)| *name != other_key) {
+            let is_bare = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+            match spelt_number(name).filter(|_| is_bare) {
+                _ if name == "else" => otherwise = Some(item),
+                None => return item.fault(format!("expected a number or `else`, not `{name}`")),
+                Some(value) if cases.contains_key(&value) => {
+                    return item.fault(format!("the value {value} is listed twice"));
+                }
+                Some(value) => _ = cases.insert(value, item),
+            }
+        }
+        Ok((cases.into_iter().collect(), otherwise))
+    }
+
+    fn as_table(&self) -> Result<&'a Table> {
+        let found = self.value.type_str();
+        self.value
+            .as_table()
+            .map_or_else(|| self.fault(format!("expected a table, not this {found}")), Ok)
+    }
+}
+
+impl<'a> Layers<'a> {
+    /// With another table on top, which has no keys but these.
+    pub fn under(&self, item: &Item<'a>, choices: &[&str]) -> Result<Self> {
+        if let Some((name, item)) = item.entries()?.iter().find(|(it, _)| !choices.contains(it)) {
+            let choices = choices.join(", ");
+            return item.fault(format!("unknown key `{name}`; the choices are {choices}"));
+        }
+        Ok(Self([&self.0[..], &[(item.key.clone(), item.as_table()?)]].concat()))
+    }
+
+    /// The top table alone.
+    pub fn top(&self) -> Self {
+        Self(self.0[self.0.len() - 1..].to_vec())
+    }
+
+    /// Of the top table.
+    pub fn key(&self) -> &str {
+        &self.0[self.0.len() - 1].0
+    }
+
+    /// The key's value in each table that has it, from the bottom up.
+    pub fn all(&self, name: &str) -> impl DoubleEndedIterator<Item = Item<'a>> {
+        self.0.iter().filter_map(move |(key, table)| Some(child(key, name, table.get(name)?)))
+    }
+
+    pub fn get(&self, name: &str) -> Option<Item<'a>> {
+        self.all(name).next_back()
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        self.get(name).map(|item| item.parse()).transpose()
+    }
+
+    /// The entries of the tables called `name`, merged key by key.
+    pub fn merged(&self, name: &str) -> Result<BTreeMap<&'a str, Item<'a>>> {
+        let tables = self.all(name).map(|table| table.entries());
+        Ok(tables.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+}
+
+fn child<'a>(key: &str, name: &str, value: &'a Value) -> Item<'a> {
+    Item { key: if key.is_empty() { name.into() } else { format!("{key}.{name}") }, value }
+}
+
+fn to_bits(integer: i64) -> Option<u32> {
+    u32::try_from(integer).ok().or(i32::try_from(integer).ok().map(i32::cast_unsigned))
+}
+
+/// Decimal, or hexadecimal after `0x`.
+fn spelt_number(text: &str) -> Option<u32> {
+    let text = text.trim();
+    let integer = match text.strip_prefix("0x") {
+        Some(digits) => i64::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    integer.ok().and_then(to_bits)
+}

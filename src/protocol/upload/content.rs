@@ -1,0 +1,196 @@
+//! From an upload's words as they were sent to the forms that a scene holds.
+
+use std::sync::Arc;
+
+use super::{UploadHeader, UploadShape};
+use crate::capture::{ByteOffset, Payload};
+use crate::protocol::profile::{Context, Words};
+use crate::protocol::{Channels, Field, IndexForm};
+
+/// An upload's data, joined.
+#[derive(Clone, Debug)]
+pub struct Upload {
+    pub header: UploadHeader,
+    /// Where its header record lies.
+    pub offset: ByteOffset,
+    /// As they were sent.
+    pub words: Vec<u32>,
+    pub(super) encoding: Encoding,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Encoding {
+    /// With `runs`, the vertices in order make polygons of this form and length.
+    Vertices {
+        layout: Arc<Words>,
+        runs: Option<(IndexForm, u32)>,
+    },
+    Polygons {
+        bits: u32,
+    },
+    Texels(TexelEncoding),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TexelEncoding {
+    pub channels: Channels,
+    /// Whether each word is filled from its top bit down.
+    pub high_first: bool,
+    /// Whether the first row is at v = 1.
+    pub top_down: bool,
+    /// Whether each row starts a new word.
+    pub padded_rows: bool,
+}
+
+pub enum Content {
+    /// With the polygons that they make, if none are sent apart.
+    Vertices(VertexData, Option<Indices>),
+    Polygons(Indices),
+    /// One word a texel: red, green, blue and alpha bytes, with row 0 at v = 0.
+    Texels {
+        width: u32,
+        height: u32,
+        rgba: Vec<u32>,
+    },
+}
+
+pub struct VertexData {
+    pub floats: Vec<f32>,
+    /// Floats per vertex, of which the first three are the position.
+    pub stride: usize,
+    /// The float within a vertex at which each attribute starts.
+    pub normal: Option<u8>,
+    pub uv: Option<u8>,
+    pub colour: Option<u8>,
+}
+
+pub struct Indices {
+    pub indices: Vec<u32>,
+    /// Indices per item.
+    pub length: usize,
+    /// Never [`IndexForm::Polygons`]: those are closed into loops.
+    pub form: IndexForm,
+}
+
+impl Upload {
+    /// The layout of its vertices.
+    pub(in crate::protocol) fn vertex_layout(&self) -> Option<&Words> {
+        match &self.encoding {
+            Encoding::Vertices { layout, .. } => Some(layout),
+            _ => None,
+        }
+    }
+
+    pub fn into_content(self) -> Content {
+        let Self { header, words, encoding, .. } = self;
+        match (header.shape, encoding) {
+            (UploadShape::Vertices { floats, .. }, Encoding::Vertices { layout, runs }) => {
+                let count = (words.len() / floats as usize) as u32;
+                let polygons = runs.map(|(form, length)| {
+                    Indices::new((0..count).collect(), length.min(count), form)
+                });
+                Content::Vertices(VertexData::new(words, floats as usize, &layout), polygons)
+            }
+            (UploadShape::Polygons { count, length, form }, Encoding::Polygons { bits }) => {
+                let indices = match bits {
+                    32 => words,
+                    _ => {
+                        let bytes: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+                        let indices = bytes.chunks_exact(bits as usize / 8).map(little_endian);
+                        indices.take(count as usize * length as usize).collect()
+                    }
+                };
+                Content::Polygons(Indices::new(indices, length, form))
+            }
+            (UploadShape::Texels { width, height }, Encoding::Texels(texels)) => {
+                Content::Texels { width, height, rgba: texels.unpack(words, width, height) }
+            }
+            _ => unreachable!("a header's shape and encoding are of one kind"),
+        }
+    }
+}
+
+impl VertexData {
+    /// Vertices that are floats, with the position first, are kept as they are.
+    fn new(words: Vec<u32>, sent_stride: usize, layout: &Words) -> Self {
+        let fits = |field| layout.spans().all(|(it, span)| it != field || span.end <= sent_stride);
+        let readings: Vec<_> = [Field::Position, Field::Normal, Field::Uv, Field::Colour]
+            .into_iter()
+            .filter_map(|field| Some((field, layout.reading(field).filter(|_| fits(field))?)))
+            .collect();
+        let with = |floats, stride, start: &dyn Fn(Field) -> Option<usize>| {
+            let [normal, uv, colour] = [Field::Normal, Field::Uv, Field::Colour]
+                .map(|field| start(field).filter(|_| fits(field)).map(|start| start as u8));
+            Self { floats, stride, normal, uv, colour }
+        };
+        if !fits(Field::Position) {
+            return with(Vec::new(), 3, &|_| None);
+        }
+        if layout.get(Field::Position) == Some(0)
+            && readings.iter().all(|(_, reading)| reading.plain_start().is_some())
+        {
+            return with(bytemuck::cast_vec(words), sent_stride, &|field| layout.get(field));
+        }
+        let sizes = || readings.iter().map(|(field, _)| field.kind().words());
+        let (stride, bytes) = (sizes().sum(), words.iter().flat_map(|word| word.to_le_bytes()));
+        let (bytes, mut floats) =
+            (Vec::from_iter(bytes), vec![0.0; words.len() / sent_stride * stride]);
+        Context::alone(|context| {
+            let vertices = bytes.chunks_exact(sent_stride * 4).map(Payload);
+            for (vertex, mut out) in vertices.zip(floats.chunks_exact_mut(stride)) {
+                for ((_, reading), size) in readings.iter().zip(sizes()) {
+                    reading.floats(vertex, context, &mut out[..size]);
+                    out = &mut out[size..];
+                }
+                context.trace.unlisted.clear();
+            }
+        });
+        let place = |field| readings.iter().position(|(it, _)| *it == field);
+        with(floats, stride, &|field| place(field).map(|place| sizes().take(place).sum()))
+    }
+}
+
+impl Indices {
+    fn new(mut indices: Vec<u32>, length: u32, form: IndexForm) -> Self {
+        let length = length as usize;
+        indices.truncate(indices.len().checked_div(length).unwrap_or(0) * length);
+        if form != IndexForm::Polygons {
+            return Self { indices, length, form };
+        }
+        let polygons = indices.chunks_exact(length.max(1));
+        let loops = polygons.flat_map(|polygon| polygon.iter().chain(&polygon[..1]));
+        Self { indices: loops.copied().collect(), length: length + 1, form: IndexForm::Loops }
+    }
+}
+
+impl TexelEncoding {
+    pub fn row_bytes(self, width: u32) -> u64 {
+        let bytes = u64::from(width) * u64::from(self.channels.bits / 8);
+        if self.padded_rows { bytes.next_multiple_of(4) } else { bytes }
+    }
+
+    fn unpack(self, words: Vec<u32>, width: u32, height: u32) -> Vec<u32> {
+        if words.is_empty() || self.channels == Channels::RGBA && !self.top_down {
+            return words;
+        }
+        let to_bytes = if self.high_first { u32::to_be_bytes } else { u32::to_le_bytes };
+        let bytes: Vec<_> = words.into_iter().flat_map(to_bytes).collect();
+        let rows = bytes.chunks_exact(self.row_bytes(width) as usize).take(height as usize);
+        let mut rows: Vec<_> = rows.collect();
+        if self.top_down {
+            rows.reverse();
+        }
+        let size = self.channels.bits as usize / 8;
+        let texels = rows.into_iter().flat_map(|row| row.chunks_exact(size).take(width as usize));
+        let packed = texels.map(|texel| match self.high_first {
+            true => little_endian(texel).swap_bytes() >> (32 - self.channels.bits),
+            false => little_endian(texel),
+        });
+        packed.map(|texel| self.channels.unpack(texel)).collect()
+    }
+}
+
+/// Of up to four bytes.
+pub(super) fn little_endian(bytes: &[u8]) -> u32 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u32::from(byte))
+}

@@ -1,0 +1,10 @@
+//! Uploads: a header record, then data records with the same action.
+
+mod assembly;
+mod content;
+mod header;
+
+pub(super) use assembly::Assembly;
+pub use content::{Content, Indices, Upload, VertexData};
+pub(super) use header::Header;
+pub use header::{UploadHeader, UploadShape, VertexWords};
