@@ -23,8 +23,8 @@ impl Subject {
 
     /// The options that choose the frames and their pixels, as the command line spells them.
     pub(super) fn options(&self) -> String {
-        let Settings { samples, gamma, far } = self.settings;
-        let far = far.map(|far| format!(" --far {far}")).unwrap_or_default();
-        format!("--frames {} --ss {samples} --gamma {gamma}{far}", self.frames)
+        let words = self.settings.words().into_iter();
+        let options: String = words.map(|(name, value)| format!(" --{name} {value}")).collect();
+        format!("--frames {}{options}", self.frames)
     }
 }

@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::terminal;
 use crate::capture::Capture;
 use crate::infer;
-use crate::protocol::Profile;
+use crate::inspect::NodeRef;
+use crate::protocol::{NodeName, Profile};
 use crate::raster::{Gamma, SimdLevel, Supersampling};
 use crate::replay::{Engine, FrameSet, Player, Settings};
 
@@ -56,6 +57,21 @@ pub struct PictureOptions {
     /// Override the view's far plane; `inf` for none
     #[arg(long, value_name = "D", value_parser = parse_far, help_heading = "Picture")]
     pub far: Option<f32>,
+    #[command(flatten)]
+    pub view: ViewOption,
+}
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct ViewOption {
+    /// Draw this view node (12, 0xc) [default: the largest that the frame's cameras name]
+    #[arg(long, value_name = "NAME", value_parser = parse_name, help_heading = "Picture")]
+    view: Option<NodeName>,
+}
+
+impl ViewOption {
+    pub fn over(self, base: Settings) -> Settings {
+        Settings { view: self.view.map(|name| name.0).or(base.view), ..base }
+    }
 }
 
 impl PictureOptions {
@@ -68,6 +84,7 @@ impl PictureOptions {
             samples: self.ss.unwrap_or(base.samples),
             gamma: self.gamma.unwrap_or(base.gamma),
             far: self.far.or(base.far),
+            ..self.view.over(base)
         }
     }
 }
@@ -122,6 +139,14 @@ pub fn parse_point(text: &str) -> Result<[f64; 3], &'static str> {
         .collect::<Option<Vec<f64>>>()
         .and_then(|numbers| numbers.try_into().ok())
         .ok_or("expected three numbers, as in 0,30,-250.5")
+}
+
+/// For an option that names a node.
+pub fn parse_name(text: &str) -> Result<NodeName, &'static str> {
+    match text.parse() {
+        Ok(NodeRef::Name(name)) => Ok(name),
+        _ => Err("expected a number such as 12 or 0xc"),
+    }
 }
 
 fn parse_far(text: &str) -> Result<f32, &'static str> {

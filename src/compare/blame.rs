@@ -14,8 +14,8 @@ const MAX_REGIONS: usize = 12;
 /// Beyond this a frame is blamed by its pixels' centres alone, to bound the memory.
 const MAX_SAMPLES: u64 = 1 << 24;
 
-/// A geometry and its geogroup, however many times they are placed. `None` is the background.
-type Surface = Option<(Slot, Slot)>;
+/// A geometry, its geogroup and its material, however many times they are placed. `None` is the background.
+type Surface = Option<(Slot, Slot, Option<Slot>)>;
 
 /// The surfaces and the materials under the changed pixels, largest first.
 pub fn blame(
@@ -27,13 +27,16 @@ pub fn blame(
 ) -> (Vec<Culprit>, Vec<MaterialShare>) {
     let mut surfaces = BTreeMap::<Surface, (u64, Regions)>::new();
     attribute(deltas, list, samples, renderer, |x, y, draw| {
-        let source = list.sources.get(draw).map(|source| (source.geometry, source.geogroup));
+        let source = list
+            .sources
+            .get(draw)
+            .map(|source| (source.geometry, source.geogroup, source.material));
         let (pixels, regions) = surfaces.entry(source).or_default();
         *pixels += 1;
         regions.add(Bounds::pixel(x, y));
     });
 
-    let material_of = |surface: Surface| frame.nodes[surface?.1].uses;
+    let material_of = |surface: Surface| surface?.2;
     let mut materials = BTreeMap::<Slot, u64>::new();
     for (&surface, (pixels, _)) in &surfaces {
         if let Some(material) = material_of(surface) {

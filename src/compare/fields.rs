@@ -58,6 +58,7 @@ impl Changes {
         let nodes = sides.map(|side| side.1);
         let title = &title(nodes[1]);
         self.add(title, "type", nodes.map(|node| node.kind.map(|kind| kind.to_string())));
+        self.add(title, "hidden", nodes.map(|node| spell(node.hidden)));
         if nodes[0].fields != nodes[1].fields {
             let fields = nodes.map(|node| BTreeMap::from_iter(node.fields.listed()));
             for field in fields.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {

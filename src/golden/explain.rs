@@ -93,7 +93,7 @@ impl Trial<'_> {
         let mut words: Vec<OsString> =
             vec![program.into(), "render".into(), self.capture.path().into()];
         words.extend([option.into(), frames.to_string().into()]);
-        for (name, value) in self.snapshot.options.picture_words() {
+        for (name, value) in self.snapshot.options.settings.words() {
             words.extend([format!("--{name}").into(), value.into()]);
         }
         words.extend(self.snapshot.options.keep_going.then(|| "--keep-going".into()));

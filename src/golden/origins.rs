@@ -39,9 +39,11 @@ impl Origins {
     ///
     /// An unchanged scene clears the capture even if its bytes have changed elsewhere.
     pub fn cause(&self, frame: u64, capture: u128, scene: Option<SceneHash>) -> Cause {
-        let comparable = self.scene_version == SceneHash::VERSION;
-        match (self.scenes.get(frame as usize).filter(|_| comparable), scene) {
-            (Some(&then), Some(now)) if then == now => Cause::Rasterization,
+        let stored = self.scenes.get(frame as usize);
+        let is_same =
+            stored.zip(scene).and_then(|(&then, now)| now.matches(then, self.scene_version));
+        match (is_same, scene) {
+            (Some(true), _) => Cause::Rasterization,
             _ if capture != self.capture => Cause::Capture,
             (None, Some(_)) => Cause::Unknown,
             _ => Cause::Decoding,

@@ -131,14 +131,6 @@ impl Options {
         ]
     }
 
-    /// The render settings, named as the command line names them.
-    pub(super) fn picture_words(&self) -> Vec<(&'static str, String)> {
-        let Settings { samples, gamma, far } = self.settings;
-        let mut words = vec![("ss", samples.to_string()), ("gamma", gamma.to_string())];
-        words.extend(far.map(|far| ("far", far.to_string())));
-        words
-    }
-
     /// Reads the settings alone, and forgivingly: `bless` mends a snapshot that a merge has spoiled.
     pub fn parse(text: &str) -> Result<Self> {
         let mut lines = (1..).zip(text.lines().map(str::trim));
@@ -162,6 +154,9 @@ impl Options {
             ("far", value) => {
                 let far = value.parse().ok().filter(|&far: &f32| far > 0.0);
                 self.settings.far = Some(far.ok_or("expected a distance above 0")?);
+            }
+            ("view", value) => {
+                self.settings.view = Some(value.parse().map_err(|_| "expected a node's name")?)
             }
             ("keys", value) => self.keys = value.parse()?,
             ("frames", _) => {}
@@ -235,7 +230,7 @@ impl Snapshot {
 impl fmt::Display for Snapshot {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "vpxm-goldens {FORMAT}")?;
-        for (name, value) in self.options.picture_words() {
+        for (name, value) in self.options.settings.words() {
             writeln!(out, "{name} {value}")?;
         }
         match &self.options.keys {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::protocol::{Back, Field, Fields, Value};
+use crate::protocol::{Back, Billboard, Field, Fields, Value};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -80,26 +80,32 @@ impl NamedValues {
         self
     }
 
-    /// A node's fields, less the fog and ambient light of a view that has none.
+    /// A node's fields, less those of drawing rules that it does not use.
     pub(super) fn in_effect(fields: &Fields) -> Self {
+        let has_fog =
+            matches!(fields, Fields::View(view) if view.fog && view.fog_end > view.fog_start);
         let mut values = Self::default();
-        values.add_fields(fields, |field| match (fields, field) {
-            (Fields::View(view), Field::FogStart | Field::FogEnd | Field::FogColour) => {
-                view.fog && view.fog_end > view.fog_start
+        fields.clone().visit(|field, value| {
+            let is_idle = match (field, &value) {
+                (Field::Fog, _) => true,
+                (Field::FogStart | Field::FogEnd | Field::FogColour, _) => !has_fog,
+                (Field::Texture | Field::Bitmap | Field::Cutout, _) => false,
+                (Field::Emissive, Value::Floats(colour)) => **colour == [0.0; 3],
+                (Field::Opacity, Value::Floats(opacity)) => **opacity == [1.0],
+                (_, value) => matches!(
+                    value,
+                    Value::Flag(false)
+                        | Value::OptionalColour(None)
+                        | Value::OptionalName(None)
+                        | Value::Billboard(Billboard::None)
+                        | Value::Back(Back::AsFront)
+                ),
+            };
+            if !is_idle {
+                values.add(field, value);
             }
-            (Fields::View(view), Field::Ambient) => view.ambient.is_some(),
-            (_, Field::Fog) => false,
-            _ => true,
         });
         values
-    }
-
-    pub(super) fn add_fields(&mut self, fields: &Fields, is_wanted: impl Fn(Field) -> bool) {
-        fields.clone().visit(|field, value| {
-            if is_wanted(field) {
-                self.add(field, value);
-            }
-        });
     }
 }
 

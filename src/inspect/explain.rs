@@ -55,6 +55,10 @@ pub enum Reason {
     NotFlushed { node: NodeTitle },
     #[error("not placed: no dcs leads to {node}, so it is a model in reserve")]
     NotPlaced { node: NodeTitle },
+    #[error("out of reach: the view does not lead to {node}")]
+    OutOfReach { node: NodeTitle },
+    #[error("detached: {node} lies only below a dcs that was detached, or whose parent is off")]
+    Detached { node: NodeTitle },
     #[error("switched off: {node} has its hidden flag set")]
     SwitchedOff { node: NodeTitle },
     #[error("another level of detail: {node} is not the one for this distance")]
@@ -94,7 +98,7 @@ impl Shot {
         node: &NodeRef,
         unfinished: &[(UploadHeader, ByteOffset)],
     ) -> Result<Explanation> {
-        let frame = &*self.aim(frame);
+        let frame = &*self.aim(frame, settings)?;
         let mut slots: Vec<_> = node.find(frame).collect();
         let list = self.draw_list(frame, settings)?;
         let involved = draws_involving(frame, &list.sources, &slots);

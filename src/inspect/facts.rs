@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::NamedValues;
+use super::{Datum, NamedValues};
 use crate::capture::ByteOffset;
-use crate::protocol::{NodeName, NodeType, Role};
+use crate::protocol::{Field, NodeName, NodeType, Role};
 use crate::raster::Mesh;
 use crate::scene::{Frame, Node, Slot};
 
@@ -52,6 +52,8 @@ pub struct NodeFacts {
     pub fields: NamedValues,
     pub created: Option<ByteOffset>,
     pub flushed: Option<ByteOffset>,
+    /// The latest pose that has moved a dcs since its flush.
+    pub posed: Option<ByteOffset>,
     /// The record that made it a child of the node that it was reached from.
     pub linked: Option<ByteOffset>,
     /// The headers of its uploads.
@@ -70,11 +72,15 @@ impl NodeFacts {
             fields: NamedValues::in_effect(&node.fields),
             created: node.created,
             flushed: node.flushed,
+            posed: node.posed.latest().filter(|_| node.role == Some(Role::Dcs)),
             linked: links.iter().find(|link| link.child == slot).map(|link| link.offset),
             vertices: None,
             polygons: None,
             texels: None,
         };
+        if node.hidden || node.role == Some(Role::Instance) {
+            facts.fields.add(Field::Hidden, Datum::Flag(node.hidden));
+        }
         let Some(uploads) = &node.uploads else { return facts };
         if let Some(vertices) = &uploads.vertices {
             facts.vertices = Some(vertices.offset);
@@ -96,6 +102,7 @@ impl NodeFacts {
         let records = [
             ("create", self.created),
             ("flush", self.flushed),
+            ("pose", self.posed),
             ("vertices", self.vertices),
             ("polygons", self.polygons),
             ("texels", self.texels),

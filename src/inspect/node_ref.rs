@@ -74,9 +74,9 @@ pub(super) fn children(frame: &Frame, slot: Slot) -> impl Iterator<Item = Slot> 
     frame.nodes[slot].children().iter().map(|link| link.child)
 }
 
-/// A geogroup's material, that material's texture, and the texture's bitmap.
-pub(super) fn paint_chain(frame: &Frame, geogroup: Slot) -> impl Iterator<Item = Slot> {
-    std::iter::successors(frame.nodes[geogroup].uses, |&slot| frame.nodes[slot].uses).take(3)
+/// A material, its texture, and the texture's bitmap.
+pub(super) fn paint_chain(frame: &Frame, material: Option<Slot>) -> impl Iterator<Item = Slot> {
+    std::iter::successors(material, |&slot| frame.nodes[slot].uses).take(3)
 }
 
 /// For each draw: whether one of `nodes` lies on its path, is its geometry, or paints it.
@@ -88,7 +88,7 @@ pub(super) fn draws_involving(frame: &Frame, sources: &[DrawSource], nodes: &[Sl
         // A geogroup that is drawn where it lies has no path, but it may still have ancestors.
         (source.stop.is_none() && below[source.geogroup.index()])
             || parts.any(|slot| named[slot.index()])
-            || paint_chain(frame, source.geogroup).any(|slot| named[slot.index()])
+            || paint_chain(frame, source.material).any(|slot| named[slot.index()])
     };
     sources.iter().zip(frame.paths(sources)).map(involves).collect()
 }

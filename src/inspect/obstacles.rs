@@ -27,13 +27,15 @@ pub fn find(
         children(frame, slot).for_each(|child| parents[child.index()].push(slot));
     }
     let named = reach(frame, slots.iter().copied(), |_| []);
-    let is_painted = |slot| paint_chain(frame, slot).any(|paint| named[paint.index()]);
+    let is_painted = |slot| {
+        let Node { uses, back, .. } = frame.nodes[slot];
+        paint_chain(frame, uses).chain(paint_chain(frame, back)).any(|paint| named[paint.index()])
+    };
     let all = || frame.nodes.iter().map(|(slot, _)| slot);
     let tops: Vec<_> = all().filter(|&slot| named[slot.index()] || is_painted(slot)).collect();
     let below = reach(frame, tops.iter().copied(), |slot| children(frame, slot));
     let above = reach(frame, tops.iter().copied(), |slot| parents[slot.index()].iter().copied());
-    let every_dcs = all().filter(|&slot| frame.nodes[slot].role == Some(Role::Dcs));
-    let placed = reach(frame, every_dcs, |slot| children(frame, slot));
+    let walked = reach(frame, frame.walk_roots().iter().copied(), |slot| children(frame, slot));
 
     let related =
         || frame.nodes.iter().filter(|(slot, _)| below[slot.index()] || above[slot.index()]);
@@ -54,11 +56,18 @@ pub fn find(
                 });
             }
         }
-        if is_geogroup(node) && frame.rules.draw == DrawRule::Placed && !placed[slot.index()] {
-            reasons.insert(Reason::NotPlaced { node: title() });
+        let rule = frame.rules.draw;
+        if is_geogroup(node) && !walked[slot.index()] {
+            reasons.extend(match (rule, node.placed_by) {
+                (DrawRule::Reached, _) => Some(Reason::OutOfReach { node: title() }),
+                (DrawRule::Placed, None) => Some(Reason::NotPlaced { node: title() }),
+                (DrawRule::Geogroups, _) | (_, None) => None,
+                (_, Some(_)) => Some(Reason::Detached { node: title() }),
+            });
         }
-        let is_walked = frame.rules.draw != DrawRule::Geogroups && placed[slot.index()];
-        if is_walked && node.hidden {
+        if node.hidden
+            && (rule != DrawRule::Geogroups || is_geogroup(node) || node.mesh().is_some())
+        {
             reasons.insert(Reason::SwitchedOff { node: title() });
         }
     }

@@ -48,7 +48,7 @@ pub struct Surface {
     pub geogroup: NodeFacts,
     /// The material, then its texture and that texture's bitmap, as far as they go.
     pub paint: Vec<NodeFacts>,
-    /// From the root dcs down to the geogroup's parent. Empty for a geogroup that is drawn where it lies.
+    /// From the root dcs, or the view, down to the geogroup's parent. Empty for a geogroup that is drawn where it lies.
     pub path: Vec<NodeFacts>,
 }
 
@@ -87,7 +87,7 @@ impl Shot {
         settings: &Settings,
         [x, y]: [u32; 2],
     ) -> Result<Pick> {
-        let frame = &*self.aim(frame);
+        let frame = &*self.aim(frame, settings)?;
         let list = self.draw_list(frame, settings)?;
         let (width, height) = (list.stage.lens.width, list.stage.lens.height);
         ensure!(
@@ -172,7 +172,7 @@ fn surface(frame: &Frame, list: &DrawList<'_>, layer: &Layer, path: &[Slot]) -> 
     let (source, mesh) = (list.sources[draw], list.stage.draws[draw].mesh);
     let corner = |vertex| Corner { vertex, position: mesh.vertices().position(vertex) };
     let step = |index: usize| NodeFacts::of(frame, path[index], path[..index].last().copied());
-    let paint = paint_chain(frame, source.geogroup).map(|slot| NodeFacts::of(frame, slot, None));
+    let paint = paint_chain(frame, source.material).map(|slot| NodeFacts::of(frame, slot, None));
     Surface {
         showing: layer.showing,
         samples: layer.samples,

@@ -53,7 +53,7 @@ impl Shot {
         frame: &Frame,
         settings: &Settings,
     ) -> Result<&'a Image> {
-        let frame = self.aim(frame);
+        let frame = self.aim(frame, settings)?;
         let list = self.draw_list(&frame, settings)?;
         let stage = &list.stage;
         let winners = |worker: &mut Worker| worker.renderer.visibility(stage, Supersampling::One);
@@ -76,13 +76,13 @@ impl Shot {
         Ok(&worker.image)
     }
 
-    /// The frame through this shot's camera.
-    pub fn aim<'a>(&self, frame: &'a Frame) -> Cow<'a, Frame> {
-        let mut frame = Cow::Borrowed(frame);
+    /// The frame through the view that the settings name, and this shot's camera.
+    pub fn aim<'a>(&self, frame: &'a Frame, settings: &Settings) -> Result<Cow<'a, Frame>> {
+        let mut frame = settings.aim(frame).with_context(|| format!("frame {}", frame.number))?;
         if let Some(camera) = &self.camera {
             camera.aim(frame.to_mut());
         }
-        frame
+        Ok(frame)
     }
 
     /// The draws that this shot leaves in. `aimed` comes from [`Self::aim`].

@@ -19,6 +19,11 @@ impl ScreenDoor {
         Self((0..16u8).filter(|&rank| opacity > (f32::from(rank) + 0.5) / 16.0).count() as u8)
     }
 
+    /// The share of samples that it keeps.
+    pub fn share(self) -> f32 {
+        f32::from(self.0) / 16.0
+    }
+
     /// Whether the sample at this column and row of the picture's samples is drawn.
     #[inline(always)]
     pub fn keeps(self, column: usize, row: usize) -> bool {

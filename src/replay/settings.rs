@@ -1,7 +1,12 @@
 //! The choices, beyond the capture and its profile, that decide a frame's pixels.
 
+use std::borrow::Cow;
+
+use anyhow::{Context, Result};
+
+use crate::protocol::NodeName;
 use crate::raster::{Gamma, Supersampling};
-use crate::scene::{DrawList, Frame, LimitError};
+use crate::scene::{DrawList, Frame};
 
 /// How to render. The default is 2 x 2 samples, the board's gamma, and each view's own far plane.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -12,13 +17,31 @@ pub struct Settings {
     pub gamma: Gamma,
     /// Overrides the view's far plane; infinity for none.
     pub far: Option<f32>,
+    /// The name of the view node to draw, in place of the one that each frame chooses.
+    /// A frame that has no such view is an error.
+    pub view: Option<u32>,
 }
 
 impl Settings {
+    /// The frame through the view that these settings name.
+    #[doc(hidden)]
+    pub fn aim<'a>(&self, frame: &'a Frame) -> Result<Cow<'a, Frame>> {
+        frame.through(self.view.map(NodeName)).context("--view")
+    }
+
+    /// The settings that are in force, named and spelt as on the command line.
+    pub(crate) fn words(&self) -> Vec<(&'static str, String)> {
+        let Self { samples, gamma, far, view } = *self;
+        let mut words = vec![("ss", samples.to_string()), ("gamma", gamma.to_string())];
+        words.extend(far.map(|far| ("far", far.to_string())));
+        words.extend(view.map(|view| ("view", view.to_string())));
+        words
+    }
+
     /// What the rasterizer is given for a frame under these settings.
     #[doc(hidden)]
-    pub fn draw_list<'a>(&self, frame: &'a Frame) -> Result<DrawList<'a>, LimitError> {
-        let mut list = frame.draw_list()?;
+    pub fn draw_list<'a>(&self, frame: &'a Frame) -> Result<DrawList<'a>> {
+        let mut list = frame.draw_list_as(&*self.aim(frame)?)?;
         list.stage.lens.far = self.far.unwrap_or(list.stage.lens.far);
         Ok(list)
     }

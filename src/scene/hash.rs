@@ -5,15 +5,28 @@ use std::fmt;
 use twox_hash::XxHash3_64;
 
 use super::Frame;
-use crate::raster::Stage;
+use crate::raster::{Paint, ScreenDoor, Sides, Stage};
+
+const HIGH_HALF: u64 = u64::MAX << 32;
 
 /// Covers values alone, in drawing order: not names, slots or offsets.
+///
+/// Its high half leaves out the projection, and so is the same as in version 1 for any scene that version could draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SceneHash(pub u64);
 
 impl SceneHash {
-    /// Hashes of different versions say nothing about each other. Raise it with any change below.
-    pub const VERSION: u32 = 1;
+    /// Raise it with any change below.
+    pub const VERSION: u32 = 2;
+
+    /// Whether this is the scene that had the hash `stored` in that version. `None` if they cannot be compared.
+    pub fn matches(self, stored: Self, version: u32) -> Option<bool> {
+        match version {
+            Self::VERSION => Some(self == stored),
+            1 => Some(self.0 & HIGH_HALF == stored.0 & HIGH_HALF),
+            _ => None,
+        }
+    }
 
     /// `stage` must come from `frame`.
     pub fn of(frame: &Frame, stage: &Stage<'_>) -> Self {
@@ -50,14 +63,33 @@ impl SceneHash {
             }
             placement = next;
             bytes.tag(b'd').hash(draw.mesh.content_hash()).floats(draw.paint.diffuse);
+            let Paint { emissive, unlit, fog_immune, opacity, .. } = draw.paint;
+            let switches =
+                [unlit, fog_immune, draw.sides == Sides::Front, draw.sides == Sides::Back];
+            if emissive != [0.0; 3] || opacity != ScreenDoor::OPAQUE || switches != [false; 4] {
+                bytes
+                    .tag(b'p')
+                    .flags(switches)
+                    .floats(emissive.into_iter().chain([opacity.share()]));
+            }
             if let Some(mapping) = draw.mapping() {
                 bytes
                     .tag(if mapping.cutout { b'c' } else { b't' })
                     .hash(mapping.texture.content_hash())
                     .floats(mapping.offset);
+                let switches = [mapping.point_sampled, mapping.clamp[0], mapping.clamp[1]];
+                if switches != [false; 3] {
+                    bytes.tag(b's').flags(switches);
+                }
             }
         }
-        Self(XxHash3_64::oneshot(&bytes.0))
+        let contents = XxHash3_64::oneshot(&bytes.0);
+        let lens = &stage.lens;
+        bytes.0.clear();
+        bytes.hash(contents.into()).floats([lens.width as f32, lens.height as f32]);
+        let projection = lens.projection.to_cols_array().into_iter().chain(lens.eye.to_array());
+        bytes.floats(projection.map(|value| value as f32).chain(stage.background));
+        Self(contents & HIGH_HALF | XxHash3_64::oneshot(&bytes.0) & !HIGH_HALF)
     }
 }
 
@@ -72,6 +104,11 @@ struct Canonical(Vec<u8>);
 impl Canonical {
     fn tag(&mut self, tag: u8) -> &mut Self {
         self.0.push(tag);
+        self
+    }
+
+    fn flags<const N: usize>(&mut self, flags: [bool; N]) -> &mut Self {
+        self.0.extend(flags.map(u8::from));
         self
     }
 

@@ -85,7 +85,7 @@ pub fn list(frame: &Frame, Query { branch, skip }: Query) -> Listing {
     let entry = |node: &&Node| Entry {
         title: NodeTitle::of(node),
         exists: node.exists(),
-        below: node.children().len() + usize::from(node.uses.is_some()),
+        below: node.children().len() + node.uses.iter().chain(&node.back).count(),
     };
     Listing {
         nodes: found.iter().skip(skip).take(PAGE_NODES).map(entry).collect(),
@@ -94,7 +94,7 @@ pub fn list(frame: &Frame, Query { branch, skip }: Query) -> Listing {
 }
 
 fn below(node: &Node) -> impl Iterator<Item = crate::scene::Slot> {
-    node.children().iter().map(|link| link.child).chain(node.uses)
+    node.children().iter().map(|link| link.child).chain(node.uses).chain(node.back)
 }
 
 /// Each node that exists, and whether it lacks a parent that does.

@@ -8,10 +8,10 @@ use anyhow::{Result, bail, ensure};
 
 use super::input::open_rereadable;
 use crate::capture::{Action, ByteOffset, Capture};
-use crate::cli::options::{DecodeOptions, FrameOptions};
+use crate::cli::options::{DecodeOptions, FrameOptions, parse_name};
 use crate::cli::terminal;
 use crate::infer;
-use crate::inspect::{Description, Detail, Follower, Listing, NodeRef, RecordFilter};
+use crate::inspect::{Description, Detail, Follower, Listing, RecordFilter};
 use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
 use crate::replay::FrameSet;
 use crate::text::{counted, no_frames};
@@ -225,11 +225,4 @@ fn numbers<'a>(
         }
     }
     Ok(numbers)
-}
-
-fn parse_name(text: &str) -> Result<NodeName, &'static str> {
-    match text.parse() {
-        Ok(NodeRef::Name(name)) => Ok(name),
-        _ => Err("expected a number such as 12 or 0xc"),
-    }
 }

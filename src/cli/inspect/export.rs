@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::ShotOptions;
 use super::input::Moment;
 use crate::cli::destination::{Format, Overwrite};
-use crate::cli::options::{DecodeOptions, parse_frame};
+use crate::cli::options::{DecodeOptions, ViewOption, parse_frame};
 use crate::cli::terminal;
 use crate::inspect::{Mode, to_glb};
 use crate::replay::{FrameSet, Settings};
@@ -29,6 +29,8 @@ pub struct Args {
     #[command(flatten)]
     shot: ShotOptions,
     #[command(flatten)]
+    view: ViewOption,
+    #[command(flatten)]
     decode: DecodeOptions,
 }
 
@@ -37,8 +39,9 @@ pub fn run(args: Args) -> Result<()> {
     let output = args.overwrite.destination(&args.output, Format::Glb, &inputs)?;
     let moment = Moment::find(&args.capture, &args.decode, args.frame, &args.shot)?;
     let shot = args.shot.shot(Mode::Shaded);
-    let frame = shot.aim(&moment.frame);
-    let list = shot.draw_list(&frame, &Settings::default())?;
+    let settings = args.view.over(Settings::default());
+    let frame = shot.aim(&moment.frame, &settings)?;
+    let list = shot.draw_list(&frame, &settings)?;
     if list.sources.is_empty() {
         terminal::warning(format_args!(
             "frame {} draws nothing; --frame -1 is the last",

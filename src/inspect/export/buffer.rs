@@ -1,15 +1,34 @@
 //! The file's one buffer, the meshes that fill it, and the container around both.
 
 use anyhow::{Context, Result};
-use glam::Vec3;
+use glam::{DAffine3, Vec3};
 use gltf_json::accessor::{ComponentType, GenericComponentType, Type};
 use gltf_json::buffer::{Target, View};
 use gltf_json::mesh::{Mode, Primitive, Semantic};
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{Accessor, Buffer, Index, Root};
 
+use super::tint::Recolouring;
 use super::unit_colour;
-use crate::raster::Mesh;
+use crate::raster::{Mesh, Sides};
+
+/// What turns the side that a draw shows into glTF's front.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Facing {
+    reverses_corners: bool,
+    reverses_normals: bool,
+}
+
+impl Facing {
+    /// A mirror swaps our front and back, which are defined in world space. It does not swap glTF's.
+    pub fn of(sides: Sides, placement: &DAffine3) -> Self {
+        let (is_back, is_mirrored) = (sides == Sides::Back, placement.matrix3.determinant() < 0.0);
+        Self {
+            reverses_corners: sides != Sides::Both && is_back != is_mirrored,
+            reverses_normals: is_back,
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Document {
@@ -35,9 +54,16 @@ impl Document {
     }
 
     /// The triangles that we draw, without a material. Values that glTF forbids are made harmless.
-    pub fn shape(&mut self, mesh: &Mesh) -> Option<Primitive> {
+    pub fn shape(
+        &mut self,
+        mesh: &Mesh,
+        facing: Facing,
+        recolouring: Option<Recolouring>,
+    ) -> Option<Primitive> {
+        let order =
+            |[a, b, c]: [u32; 3]| if facing.reverses_corners { [a, c, b] } else { [a, b, c] };
         let indices: Vec<u32> =
-            mesh.triangles().flat_map(|triangle| triangle.front_corners()).collect();
+            mesh.triangles().flat_map(|triangle| order(triangle.front_corners())).collect();
         let (vertices, bounds) = (mesh.vertices(), mesh.bounds().filter(|_| !indices.is_empty())?);
         let all = || 0..vertices.count() as u32;
         let triples = |start| all().map(move |index| vertices.attribute::<3>(index, start));
@@ -49,8 +75,13 @@ impl Document {
             (Some(bounds.low.to_vec().into()), Some(bounds.high.to_vec().into()));
         let mut attributes = vec![(Semantic::Positions, positions)];
         if let Some(start) = vertices.normal {
+            let sign = if facing.reverses_normals { -1.0 } else { 1.0 };
             let unit = |normal| {
-                Vec3::from(normal).as_dvec3().normalize_or(glam::DVec3::Y).as_vec3().to_array()
+                (Vec3::from(normal) * sign)
+                    .as_dvec3()
+                    .normalize_or(glam::DVec3::Y)
+                    .as_vec3()
+                    .to_array()
             };
             attributes.push((Semantic::Normals, self.floats(Type::Vec3, triples(start).map(unit))));
         }
@@ -60,10 +91,9 @@ impl Document {
             attributes.push((Semantic::TexCoords(0), self.floats(Type::Vec2, uvs)));
         }
         if let Some(start) = vertices.colour {
-            attributes.push((
-                Semantic::Colors(0),
-                self.floats(Type::Vec3, triples(start).map(unit_colour)),
-            ));
+            let colour = |rgb| unit_colour(recolouring.map_or(rgb, |change| change.apply(rgb)));
+            attributes
+                .push((Semantic::Colors(0), self.floats(Type::Vec3, triples(start).map(colour))));
         }
         Some(Primitive {
             attributes: attributes

@@ -1,80 +1,142 @@
 //! Materials and their textures.
 
 use foldhash::HashMap;
+use glam::Vec3;
 use gltf_json::extensions::material::Unlit;
 use gltf_json::extensions::texture::{TextureTransform, TextureTransformOffset};
 use gltf_json::image::MimeType;
-use gltf_json::material::{AlphaMode, PbrBaseColorFactor, StrengthFactor};
+use gltf_json::material::{AlphaMode, EmissiveFactor, PbrBaseColorFactor, StrengthFactor};
+use gltf_json::texture::{MagFilter, MinFilter, Sampler, WrappingMode};
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{self as gltf, Index, Material, extensions};
 
 use super::buffer::Document;
-use super::{name_of, unit_colour, uses_extension};
+use super::tint::{Rgb, Tint};
+use super::{name_of, uses_extension};
 use crate::image::encode_png;
-use crate::raster::{Draw, Mapping, Texture};
+use crate::raster::{Draw, Lighting, Mapping, Sides, Texture};
 use crate::scene::{Frame, Slot};
 
 pub struct Materials {
-    is_lit: bool,
-    /// By material node, and whether its texture shows: glTF forbids one on a mesh without coordinates.
-    materials: HashMap<(Option<Slot>, bool), Index<Material>>,
+    /// `None` in a scene without lights.
+    ambient: Option<Vec3>,
+    materials: HashMap<MaterialKey, Index<Material>>,
     /// By content.
-    textures: HashMap<u128, Index<gltf::Texture>>,
+    images: HashMap<(u128, Rgb, Alpha), Index<gltf::Image>>,
+    /// By image, point sampling and clamping.
+    textures: HashMap<(usize, bool, [bool; 2]), Index<gltf::Texture>>,
+}
+
+/// One material node may need several of glTF's.
+#[derive(PartialEq, Eq, Hash)]
+struct MaterialKey {
+    node: Option<Slot>,
+    /// glTF forbids a texture on a mesh without coordinates.
+    is_textured: bool,
+    is_double_sided: bool,
+    colours: [Rgb; 3],
+}
+
+/// What becomes of the texels' alpha.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Alpha {
+    Kept,
+    /// All or nothing, as a cut-out that is blended must be.
+    Rounded,
+    Opaque,
 }
 
 impl Materials {
-    pub fn new(is_lit: bool) -> Self {
-        Self { is_lit, materials: HashMap::default(), textures: HashMap::default() }
+    pub fn new(lighting: Option<&Lighting>) -> Self {
+        Self {
+            ambient: lighting.map(|lighting| lighting.ambient.as_vec3().saturate()),
+            materials: HashMap::default(),
+            images: HashMap::default(),
+            textures: HashMap::default(),
+        }
+    }
+
+    pub fn tint(&self, draw: &Draw<'_>) -> Tint {
+        Tint::of(draw, self.ambient)
     }
 
     pub fn of(
         &mut self,
         document: &mut Document,
         frame: &Frame,
-        geogroup: Slot,
+        node: Option<Slot>,
         draw: &Draw<'_>,
+        tint: Tint,
     ) -> Index<Material> {
-        let (node, mapping) = (frame.nodes[geogroup].uses, draw.mapping());
-        if let Some(&known) = self.materials.get(&(node, mapping.is_some())) {
+        let mapping = draw.mapping();
+        let key = MaterialKey {
+            node,
+            is_textured: mapping.is_some(),
+            is_double_sided: draw.sides == Sides::Both,
+            colours: [tint.base, tint.emissive, tint.gain],
+        };
+        if let Some(&known) = self.materials.get(&key) {
             return known;
         }
-        let cutout = mapping.is_some_and(|mapping| mapping.cutout);
+        let opacity = draw.paint.opacity.share();
+        let (alpha_mode, alpha) =
+            match (opacity < 1.0, mapping.is_some_and(|mapping| mapping.cutout)) {
+                (true, true) => (AlphaMode::Blend, Alpha::Rounded),
+                (true, false) => (AlphaMode::Blend, Alpha::Opaque),
+                (false, true) => (AlphaMode::Mask, Alpha::Kept),
+                (false, false) => (AlphaMode::Opaque, Alpha::Kept),
+            };
+        let texture = mapping.map(|mapping| self.texture(document, mapping, tint.gain, alpha));
         let mut material = Material {
             name: node.map(|slot| name_of(&frame.nodes[slot])),
-            double_sided: true,
-            alpha_mode: Valid(if cutout { AlphaMode::Mask } else { AlphaMode::Opaque }),
+            double_sided: key.is_double_sided,
+            alpha_mode: Valid(alpha_mode),
+            emissive_factor: EmissiveFactor(tint.emissive.get()),
+            emissive_texture: texture.clone().filter(|_| tint.emissive.get() != [0.0; 3]),
             ..Material::default()
         };
-        let ([red, green, blue], surface) =
-            (unit_colour(draw.paint.diffuse), &mut material.pbr_metallic_roughness);
-        surface.base_color_factor = PbrBaseColorFactor([red, green, blue, 1.0]);
-        surface.base_color_texture = mapping.map(|mapping| self.texture(document, mapping));
+        let ([red, green, blue], surface) = (tint.base.get(), &mut material.pbr_metallic_roughness);
+        surface.base_color_factor = PbrBaseColorFactor([red, green, blue, opacity]);
+        surface.base_color_texture = texture;
         surface.metallic_factor = StrengthFactor(0.0);
-        if !self.is_lit {
+        if !tint.is_lit {
             uses_extension(&mut document.root, "KHR_materials_unlit");
             material.extensions = Some(extensions::material::Material { unlit: Some(Unlit {}) });
         }
         let index = document.root.push(material);
-        self.materials.insert((node, mapping.is_some()), index);
+        self.materials.insert(key, index);
         index
     }
 
-    fn texture(&mut self, document: &mut Document, mapping: Mapping<'_>) -> gltf::texture::Info {
-        let index = *self.textures.entry(mapping.texture.content_hash()).or_insert_with(|| {
-            let buffer_view = Some(document.view(&to_png(mapping.texture), None));
-            let mime_type = Some(MimeType("image/png".into()));
-            let image = gltf::Image {
-                buffer_view,
-                mime_type,
-                uri: None,
-                name: None,
-                extensions: None,
-                extras: None,
-            };
-            let source = document.root.push(image);
+    fn texture(
+        &mut self,
+        document: &mut Document,
+        mapping: Mapping<'_>,
+        gain: Rgb,
+        alpha: Alpha,
+    ) -> gltf::texture::Info {
+        let source = *self
+            .images
+            .entry((mapping.texture.content_hash(), gain, alpha))
+            .or_insert_with(|| {
+                let buffer_view = Some(document.view(&to_png(mapping.texture, gain, alpha), None));
+                let mime_type = Some(MimeType("image/png".into()));
+                let image = gltf::Image {
+                    buffer_view,
+                    mime_type,
+                    uri: None,
+                    name: None,
+                    extensions: None,
+                    extras: None,
+                };
+                document.root.push(image)
+            });
+        let key = (source.value(), mapping.point_sampled, mapping.clamp);
+        let index = *self.textures.entry(key).or_insert_with(|| {
+            let sampler = sampler(mapping).map(|sampler| document.root.push(sampler));
             document.root.push(gltf::Texture {
                 source,
-                sampler: None,
+                sampler,
                 name: None,
                 extensions: None,
                 extras: None,
@@ -96,20 +158,41 @@ impl Materials {
     }
 }
 
+/// `None` where glTF's default will do.
+fn sampler(Mapping { point_sampled, clamp, .. }: Mapping<'_>) -> Option<Sampler> {
+    let [wrap_s, wrap_t] = clamp
+        .map(|clamp| Valid(if clamp { WrappingMode::ClampToEdge } else { WrappingMode::Repeat }));
+    (point_sampled || clamp != [false; 2]).then(|| Sampler {
+        mag_filter: point_sampled.then_some(Valid(MagFilter::Nearest)),
+        min_filter: point_sampled.then_some(Valid(MinFilter::Nearest)),
+        wrap_s,
+        wrap_t,
+        ..Sampler::default()
+    })
+}
+
 /// Our texels are linear, and glTF reads a base colour as sRGB.
-fn to_png(texture: &Texture) -> Vec<u8> {
-    let srgb: [u8; 256] = std::array::from_fn(|byte| {
-        let linear = byte as f64 / 255.0;
-        let encoded = if linear <= 0.0031308 {
-            12.92 * linear
-        } else {
-            1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055
-        };
-        (encoded * 255.0).round() as u8
+fn to_png(texture: &Texture, gain: Rgb, treatment: Alpha) -> Vec<u8> {
+    let srgb: [[u8; 256]; 3] = gain.get().map(|gain| {
+        std::array::from_fn(|byte| {
+            let linear = (byte as f64 / 255.0 * f64::from(gain)).min(1.0);
+            let encoded = if linear <= 0.0031308 {
+                12.92 * linear
+            } else {
+                1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055
+            };
+            (encoded * 255.0).round() as u8
+        })
     });
     let encode = |texel: &u32| {
-        let [red, green, blue, alpha] = texel.to_le_bytes();
-        let [red, green, blue] = [red, green, blue].map(|byte| srgb[usize::from(byte)]);
+        let bytes = texel.to_le_bytes();
+        let [red, green, blue] =
+            [0, 1, 2].map(|channel| srgb[channel][usize::from(bytes[channel])]);
+        let alpha = match treatment {
+            Alpha::Kept => bytes[3],
+            Alpha::Rounded if bytes[3] < 128 => 0,
+            Alpha::Rounded | Alpha::Opaque => 255,
+        };
         [red, green, blue, alpha]
     };
     let rgba: Vec<_> = texture.texels().iter().map(encode).collect();

@@ -6,6 +6,7 @@ mod buffer;
 mod camera;
 mod materials;
 mod pose;
+mod tint;
 
 use std::f32::consts::PI;
 
@@ -16,12 +17,13 @@ use gltf_json::extensions::scene::khr_lights_punctual as lights;
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{self as gltf, Index, extensions};
 
-use self::buffer::Document;
+use self::buffer::{Document, Facing};
 use self::materials::Materials;
+use self::tint::Recolouring;
 use super::NodeTitle;
 use crate::limits;
-use crate::protocol::Fields;
-use crate::raster::{Draw, Light};
+use crate::protocol::{Billboard, Fields};
+use crate::raster::{Draw, Light, Sides};
 use crate::scene::{DrawList, DrawSource, Frame, Node, Slot};
 
 type Branch = Index<gltf::Node>;
@@ -36,7 +38,7 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
     let mut tree = Tree {
         frame,
         document: Document::default(),
-        materials: Materials::new(list.stage.lighting.is_some()),
+        materials: Materials::new(list.stage.lighting.as_ref()),
         branches: HashMap::default(),
         shapes: HashMap::default(),
         meshes: HashMap::default(),
@@ -47,8 +49,9 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
         pose::add(&mut tree.document.root, "world".into(), &DAffine3::from_scale(flip));
     let draws = list.stage.draws.iter().zip(&list.sources);
     for ((draw, source), path) in draws.zip(frame.paths(&list.sources)) {
-        if list.stage.placements[draw.placement as usize].is_finite() {
-            tree.add_draw(world, draw, source, &path);
+        let placement = &list.stage.placements[draw.placement as usize];
+        if placement.is_finite() {
+            tree.add_draw(world, draw, source, &path, Facing::of(draw.sides, placement));
         }
         check_size(tree.document.root.nodes.len())?;
     }
@@ -65,62 +68,84 @@ struct Tree<'a> {
     frame: &'a Frame,
     document: Document,
     materials: Materials,
-    /// Where a node's children hang, by its parent's branch.
-    branches: HashMap<(usize, Slot), Branch>,
-    /// `None` for a geometry without a sound triangle.
-    shapes: HashMap<Slot, Option<gltf::mesh::Primitive>>,
+    /// Where a node's children hang, and its world matrix, by its parent's branch.
+    branches: HashMap<(usize, Slot), (Branch, DAffine3)>,
+    /// `None` for a geometry without a valid triangle.
+    shapes: HashMap<(Slot, Facing, Option<Recolouring>), Option<gltf::mesh::Primitive>>,
     /// By geometry and material.
-    meshes: HashMap<(Slot, usize), Index<gltf::Mesh>>,
+    meshes: HashMap<(Slot, Option<Slot>, Facing, bool), Option<Index<gltf::Mesh>>>,
 }
 
 impl Tree<'_> {
-    fn add_draw(&mut self, world: Branch, draw: &Draw<'_>, source: &DrawSource, path: &[Slot]) {
-        let Some(mesh) = self.mesh(draw, source) else { return };
-        let parent = path.iter().fold(world, |parent, &slot| self.branch(parent, slot));
+    fn add_draw(
+        &mut self,
+        world: Branch,
+        draw: &Draw<'_>,
+        source: &DrawSource,
+        path: &[Slot],
+        facing: Facing,
+    ) {
+        let key = (source.geometry, source.material, facing, draw.sides == Sides::Both);
+        let mesh =
+            self.meshes.get(&key).copied().unwrap_or_else(|| self.mesh(draw, source, facing));
+        self.meshes.insert(key, mesh);
+        if mesh.is_none() {
+            return;
+        }
+        let top = (world, DAffine3::IDENTITY);
+        let (parent, _) = path.iter().fold(top, |parent, &slot| self.branch(world, parent, slot));
         let name = Some(name_of(&self.frame.nodes[source.geometry]));
-        let leaf =
-            self.document.root.push(gltf::Node { name, mesh: Some(mesh), ..Default::default() });
+        let leaf = self.document.root.push(gltf::Node { name, mesh, ..Default::default() });
         self.adopt(parent, leaf);
     }
 
-    fn branch(&mut self, parent: Branch, slot: Slot) -> Branch {
-        if let Some(&branch) = self.branches.get(&(parent.value(), slot)) {
-            return branch;
+    /// glTF has no billboards and no eye space, so such a node hangs from `top` as it stands in this frame.
+    fn branch(
+        &mut self,
+        top: Branch,
+        (parent, above): (Branch, DAffine3),
+        slot: Slot,
+    ) -> (Branch, DAffine3) {
+        if let Some(&known) = self.branches.get(&(parent.value(), slot)) {
+            return known;
         }
         let node = &self.frame.nodes[slot];
-        let matrix = match node.fields {
-            Fields::Dcs { matrix, .. } => matrix,
-            _ => Fields::IDENTITY,
+        let world = self.frame.world_below(&above, slot).unwrap_or(above);
+        let (holder, matrix) = match node.fields {
+            Fields::Dcs { eye_space: true, .. }
+            | Fields::Instance { billboard: Billboard::Y | Billboard::Origin, .. } => (top, world),
+            _ => (parent, self.frame.world_below(&DAffine3::IDENTITY, slot).unwrap_or_default()),
         };
-        let matrix = DAffine3::from_cols_array_2d(&matrix.map(|row| row.map(f64::from)));
         let [outer, inner] = pose::add(&mut self.document.root, name_of(node), &matrix);
-        self.adopt(parent, outer);
-        self.branches.insert((parent.value(), slot), inner);
-        inner
+        self.adopt(holder, outer);
+        self.branches.insert((parent.value(), slot), (inner, world));
+        (inner, world)
     }
 
     fn adopt(&mut self, parent: Branch, child: Branch) {
         self.document.root.nodes[parent.value()].children.get_or_insert_default().push(child);
     }
 
-    fn mesh(&mut self, draw: &Draw<'_>, source: &DrawSource) -> Option<Index<gltf::Mesh>> {
-        let shape =
-            self.shapes.entry(source.geometry).or_insert_with(|| self.document.shape(draw.mesh));
-        let shape = shape.as_ref()?;
-        let material = self.materials.of(&mut self.document, self.frame, source.geogroup, draw);
-        let new = || {
-            self.document.root.push(gltf::Mesh {
-                name: Some(name_of(&self.frame.nodes[source.geometry])),
-                primitives: vec![gltf::mesh::Primitive {
-                    material: Some(material),
-                    ..shape.clone()
-                }],
-                weights: None,
-                extensions: None,
-                extras: None,
-            })
-        };
-        Some(*self.meshes.entry((source.geometry, material.value())).or_insert_with(new))
+    fn mesh(
+        &mut self,
+        draw: &Draw<'_>,
+        source: &DrawSource,
+        facing: Facing,
+    ) -> Option<Index<gltf::Mesh>> {
+        let tint = self.materials.tint(draw);
+        let shape = self.shapes.entry((source.geometry, facing, tint.recolouring));
+        let shape = shape
+            .or_insert_with(|| self.document.shape(draw.mesh, facing, tint.recolouring))
+            .clone()?;
+        let material =
+            Some(self.materials.of(&mut self.document, self.frame, source.material, draw, tint));
+        Some(self.document.root.push(gltf::Mesh {
+            name: Some(name_of(&self.frame.nodes[source.geometry])),
+            primitives: vec![gltf::mesh::Primitive { material, ..shape }],
+            weights: None,
+            extensions: None,
+            extras: None,
+        }))
     }
 }
 
@@ -144,10 +169,11 @@ fn unit_colour(colour: [f32; 3]) -> [f32; 3] {
 fn add_light(root: &mut gltf::Root, light: &Light, flip: DVec3) -> Branch {
     uses_extension(root, "KHR_lights_punctual");
     let all = root.extensions.get_or_insert_default().khr_lights_punctual.get_or_insert_default();
+    let brightest = light.colour.max_element().max(1.0);
     let added = lights::Light {
-        color: unit_colour(light.colour.as_vec3().into()),
+        color: unit_colour((light.colour / brightest).as_vec3().into()),
         // glTF divides diffuse light by pi, and we do not.
-        intensity: PI,
+        intensity: (PI * brightest as f32).min(f32::MAX),
         type_: Valid(lights::Type::Directional),
         name: None,
         range: None,

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use crate::capture::ByteOffset;
 use crate::inspect::footprint;
 use crate::inspect::node_ref::paint_chain;
-use crate::protocol::NodeName;
+use crate::protocol::{NodeName, Role};
 use crate::scene::{DrawList, Frame, FrameNumber, Node};
 
 #[derive(Default)]
@@ -41,13 +41,15 @@ impl FrameNeeds {
         let mut may_show = vec![None; frame.nodes.slot_count()];
         for (draw, source) in list.sources.iter().enumerate() {
             let shows = !in_view_only || footprint::outside(&list.stage, draw).is_none();
-            for slot in paint_chain(frame, source.geogroup).chain([source.geometry]) {
+            for slot in paint_chain(frame, source.material).chain([source.geometry]) {
                 *may_show[slot.index()].get_or_insert(false) |= shows;
             }
         }
-        let (mut records, mut uploads) = (Vec::from_iter(frame.camera_offset), Vec::new());
+        let (mut records, mut uploads) =
+            (Vec::from_iter(frame.camera_records.offsets()), Vec::new());
         for (slot, node) in frame.nodes.iter() {
             records.extend([node.created, node.first_flushed, node.flushed].into_iter().flatten());
+            records.extend(node.posed.offsets().filter(|_| node.role == Some(Role::Dcs)));
             records.extend(node.children().iter().map(|link| link.offset));
             let is_emptied = node.mesh().is_some_and(|mesh| mesh.most_triangles() == 0);
             let may_show = may_show[slot.index()].or(is_emptied.then_some(false));

@@ -4,7 +4,7 @@ import { button, figure, make } from "./dom.js";
 import { state, update } from "./state.js";
 import { toggleFilter } from "./toolbar.js";
 
-const RECORDS = { created: "create", flushed: "flush", vertices: "vertices", polygons: "polygons", texels: "texels", linked: "link" };
+const RECORDS = { created: "create", flushed: "flush", posed: "pose", vertices: "vertices", polygons: "polygons", texels: "texels", linked: "link" };
 
 export const kindName = ({ role, type }) => role ?? (type === null ? "node" : `type ${type} node`);
 

@@ -23,7 +23,7 @@ static ENGINES: LazyLock<Vec<Engine>> = LazyLock::new(|| {
 
 fn settings(rng: &mut Rng) -> Settings {
     let samples = [Supersampling::One, Supersampling::Two, Supersampling::Four][rng.usize(..3)];
-    Settings { samples, gamma: if rng.bool() { Gamma::Dac } else { Gamma::Linear }, far: None }
+    Settings { samples, gamma: if rng.bool() { Gamma::Dac } else { Gamma::Linear }, ..PLAIN }
 }
 
 /// Up to a few tiles, and seldom a whole number of blocks.

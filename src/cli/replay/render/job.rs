@@ -73,7 +73,7 @@ impl<'a> Job<'a> {
             self.write(Box::new([Ok(first.clone())].into_iter()))?;
             let mut worker = self.engine.worker();
             let mut shows = |frame: &Frame| {
-                let frame = self.shot.aim(frame);
+                let Ok(frame) = self.shot.aim(frame, &self.settings) else { return false };
                 let list = self.shot.draw_list(&frame, &self.settings);
                 list.is_ok_and(|list| {
                     self.engine.install(|| {

@@ -14,7 +14,7 @@ use crate::cli::inspect::ShotOptions;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
 use crate::inspect::Mode;
-use crate::replay::{FrameSet, Player};
+use crate::replay::{FrameSet, Player, Settings};
 use crate::scene::{Frame, FrameNumber};
 
 /// Render frames to PNG, animated PNG, Y4M or a contact sheet
@@ -78,7 +78,7 @@ fn write(job: &Job<'_>, args: &Args, capture: &Capture) -> Result<()> {
     let chosen = args.frames.chosen().or_else(|| args.sheet.map(|_| FrameSet::all()));
     let is_survey = args.shot.eye.is_some() && chosen.is_none();
     if args.state.map_or(is_survey, |state| state == State::Final) {
-        let (frames, player) = with_final_scene(player, chosen);
+        let (frames, player) = with_final_scene(player, chosen, args.picture.settings());
         terminal::diagnostics(capture.path(), player.diagnostics());
         return job.write(Box::new(frames?));
     }
@@ -96,15 +96,17 @@ fn write(job: &Job<'_>, args: &Args, capture: &Capture) -> Result<()> {
 fn with_final_scene(
     player: Player,
     chosen: Option<FrameSet>,
+    settings: Settings,
 ) -> (Result<impl Iterator<Item = Result<Frame>> + Send>, Player) {
     let mut frames = player.select(chosen.clone().unwrap_or_else(FrameSet::all));
     let shots = frames.by_ref().take(if chosen.is_some() { usize::MAX } else { 1 });
-    let shots: Result<Vec<_>> =
-        shots.map(|frame| frame.map(|frame| (frame.number, frame.camera))).collect();
+    let shots: Result<Vec<_>> = shots
+        .map(|frame| frame.and_then(|frame| Ok((frame.number, settings.aim(&frame)?.camera))))
+        .collect();
     let mut player = frames.into_player();
     let staged = shots.and_then(|mut shots| {
         while player.advance()?.is_some() {}
-        let last = player.frame(player.reader().position());
+        let last = settings.aim(&player.frame(player.reader().position()))?.into_owned();
         if shots.is_empty() {
             shots.push((last.number, last.camera));
         }
