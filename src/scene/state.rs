@@ -310,7 +310,10 @@ impl Scene {
                 || discriminant(&old.fields) == discriminant(&flush.fields));
         let animates = is_like && !old.is_animated && matches!(old.fields, Fields::Material(_));
         let is_switched = old.hidden != flush.hidden;
-        let changes_layout = !is_like || animates || (is_switched && old.mesh.is_some());
+        let is_regrouped =
+            matches!(old.fields, Fields::Geogroup { .. }) && old.fields != flush.fields;
+        let changes_layout =
+            !is_like || animates || is_regrouped || (is_switched && old.mesh.is_some());
         let node =
             if changes_layout { graph.nodes.edit(slot) } else { graph.nodes.edit_values(slot) };
         stamp(node);

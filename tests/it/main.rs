@@ -7,6 +7,7 @@ mod inspect;
 mod outputs;
 mod raster;
 mod review;
+mod scene;
 mod support;
 mod view;
 mod wire;

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3};
 use serde_json::{Value, json};
 use vpxm::inspect::to_glb;
-use vpxm::protocol::{Camera, Fields, Role, TextureFields};
+use vpxm::protocol::{Camera, Fields, LightFields, Role, TextureFields};
 
 use super::{Saved, commit};
 use crate::support::{Builder, RED, rect};
@@ -75,7 +75,7 @@ fn names_materials_and_textures_carry_over() {
         Fields::Texture(TextureFields { scroll, cutout: true, ..Default::default() }),
     );
     builder.encoder.texels(texture, 2, 1, &[[255, 55, 0, 255], [0, 0, 0, 9]]).unwrap();
-    let paint = Fields::material([0.5, 2.0, -1.0], Some(texture));
+    let paint = Fields::material([0.5, 1.0, -1.0], Some(texture));
     builder.encoder.flush(shape.material, Role::Material, paint, "rust").unwrap();
     let dcs = builder.place(shape.geogroup, [0.0; 3]);
     builder.commit();
@@ -113,4 +113,52 @@ fn names_materials_and_textures_carry_over() {
         .unwrap();
     assert_eq!(rgba, [255, 128, 0, 255, 0, 0, 0, 9], "a linear 55 is 128 in sRGB");
     saved.run("export -o c.bin").exits(2).says("it is the input");
+}
+
+/// The first material of a lit or unlit scene with one square of this material.
+fn exported(diffuse: [f32; 3], texel: Option<[u8; 4]>, ambient: Option<f32>) -> (Value, [u8; 4]) {
+    let mut builder = Builder::baked();
+    let vertices = rect(0.0, 0.0, 1.0, 1.0, -9.0).map(|[x, y, z]| [x, y, z, x, y]);
+    let shape = builder.mesh(RED, 5, vertices.as_flattened(), 4, &[0, 1, 2, 3]);
+    let texture = texel.map(|texel| {
+        let texture = builder.node(Role::Texture, Fields::defaults(Role::Texture));
+        builder.encoder.texels(texture, 1, 1, &[texel]).unwrap();
+        texture
+    });
+    builder.flush(shape.material, Role::Material, Fields::material(diffuse, texture));
+    if let Some(ambient) = ambient {
+        let light = LightFields { colour: [0.0; 3], ambient: [ambient; 3], ..Default::default() };
+        builder.node(Role::Light, Fields::Light(light));
+    }
+    builder.place(shape.geogroup, [0.0; 3]);
+    let frame = commit(&mut builder);
+    let glb = to_glb(&frame, &frame.draw_list().unwrap()).unwrap();
+    let (gltf, binary) = chunks(&glb);
+    let mut rgba = [255; 4];
+    if let Some(view) = gltf["images"][0]["bufferView"].as_u64() {
+        let start = gltf["bufferViews"][view as usize]["byteOffset"].as_u64().unwrap() as usize;
+        let decoder = png::Decoder::new(std::io::Cursor::new(&binary[start..]));
+        decoder.read_info().unwrap().next_frame(&mut rgba).unwrap();
+    }
+    (gltf["materials"][0].clone(), rgba)
+}
+
+#[test]
+fn a_diffuse_colour_above_1_keeps_its_brightness() {
+    // Under ambient light alone, glTF shows texel x (base x ambient + emissive), and we show texel x diffuse x ambient.
+    for (texel, ambient) in
+        [(Some(20), None), (Some(20), Some(0.2)), (Some(200), Some(0.2)), (None, Some(0.2))]
+    {
+        let (material, srgb) = exported([4.0, 1.0, 0.5], texel.map(|level| [level; 4]), ambient);
+        for (channel, diffuse) in [4.0, 1.0, 0.5].into_iter().enumerate() {
+            let base =
+                material["pbrMetallicRoughness"]["baseColorFactor"][channel].as_f64().unwrap();
+            let emissive = material["emissiveFactor"][channel].as_f64().unwrap();
+            let linear = libm::pow((f64::from(srgb[channel]) / 255.0 + 0.055) / 1.055, 2.4);
+            let light = f64::from(ambient.unwrap_or(1.0));
+            let ours = f64::from(texel.unwrap_or(255)) / 255.0 * diffuse * light;
+            let theirs = linear * (base * light + emissive);
+            assert!((ours - theirs).abs() < 0.005, "{texel:?}, {ambient:?}: {ours} and {theirs}");
+        }
+    }
 }

@@ -1,0 +1,172 @@
+//! Back materials, overrides, billboards, eye space, lights and reach.
+
+use glam::{DAffine3, DVec3};
+use vpxm::protocol::{
+    Back, Billboard, Camera, Command, Fields, LightFields, NodeName, Role, TextureFields,
+};
+use vpxm::scene::SceneHash;
+
+use super::{ABOUT_FACE, Host, NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, ahead, unturned};
+use crate::support::{BLUE, GREEN, RED, moved};
+
+fn instance(material: Option<NodeName>, billboard: Billboard) -> Fields {
+    Fields::Instance { material, billboard }
+}
+
+fn placement(host: &mut Host) -> DAffine3 {
+    let frame = host.commit();
+    let stage = frame.draw_list().unwrap().stage;
+    stage.placements[stage.draws[0].placement as usize]
+}
+
+#[test]
+fn each_side_has_its_material_and_an_override_replaces_those_that_show() {
+    let mut host = Host::new("placed");
+    let [green, blue] =
+        [GREEN, BLUE].map(|rgb| host.node(Role::Material, Fields::material(rgb, None)));
+    let (group, material) = (host.square.geogroup, host.square.material);
+    let inner = host.above(group, Role::Instance, instance(None, Billboard::None));
+    let outer = host.above(inner, Role::Instance, instance(None, Billboard::None));
+    let dcs = host.above(outer, Role::Dcs, Fields::None);
+    let cases = [
+        (Back::AsFront, [None, None], [SEEN_RED, SEEN_RED]),
+        (Back::Culled, [None, None], [SEEN_RED, NOTHING]),
+        (Back::Material(green), [None, None], [SEEN_RED, SEEN_GREEN]),
+        (Back::Material(green), [None, Some(blue)], [SEEN_BLUE, SEEN_BLUE]),
+        (Back::Culled, [None, Some(blue)], [SEEN_BLUE, NOTHING]),
+        (Back::AsFront, [Some(green), Some(blue)], [SEEN_GREEN, SEEN_GREEN]),
+    ];
+    for (back, overrides, expected) in cases {
+        host.flush(group, Role::Geogroup, Fields::Geogroup { material, back });
+        host.flush(inner, Role::Instance, instance(overrides[0], Billboard::None));
+        host.flush(outer, Role::Instance, instance(overrides[1], Billboard::None));
+        let seen = [unturned(), ABOUT_FACE].map(|turn| {
+            host.flush(dcs, Role::Dcs, ahead(turn));
+            host.middle()
+        });
+        assert_eq!(seen, expected, "{back:?}, {overrides:?}");
+    }
+}
+
+#[test]
+fn a_billboard_keeps_its_origin_and_lengths_and_faces_the_eye() {
+    let mut host = Host::new("placed");
+    let sent = [[0.0, 2.0, 0.0], [0.0, 0.0, 3.0], [5.0, 0.0, 0.0], [1.0, 1.0, 1.0]];
+    let board = host.above(host.square.geogroup, Role::Instance, Fields::None);
+    host.above(board, Role::Dcs, Fields::dcs(sent));
+    let as_sent = sent.map(|row| row.map(f64::from));
+    // From the origin, the eye lies 4 along x and 3 up.
+    let cases = [
+        (
+            Billboard::Y,
+            [5.0, 4.0, 1.0],
+            [[0.0, 0.0, -2.0], [0.0, 3.0, 0.0], [5.0, 0.0, 0.0], [1.0; 3]],
+        ),
+        (
+            Billboard::Origin,
+            [5.0, 4.0, 1.0],
+            [[0.0, 0.0, -2.0], [-1.8, 2.4, 0.0], [4.0, 3.0, 0.0], [1.0; 3]],
+        ),
+        (Billboard::Y, [1.0, 9.0, 1.0], as_sent),
+        (Billboard::Origin, [1.0, -9.0, 1.0], as_sent),
+        (Billboard::Origin, [1.0; 3], as_sent),
+    ];
+    for (billboard, eye, expected) in cases {
+        host.flush(board, Role::Instance, instance(None, billboard));
+        host.camera(host.view, eye);
+        let found = placement(&mut host);
+        assert!(
+            found.abs_diff_eq(DAffine3::from_cols_array_2d(&expected), 1e-12),
+            "{billboard}: {found}"
+        );
+    }
+}
+
+#[test]
+fn what_is_in_eye_space_moves_with_the_camera() {
+    let mut host = Host::new("placed");
+    let [x, y, z] = unturned();
+    let cockpit = Fields::Dcs { matrix: [x, y, z, [0.0, 0.0, -64.0]], eye_space: true };
+    let cockpit = host.above(host.square.geogroup, Role::Dcs, cockpit);
+    host.above(cockpit, Role::Dcs, moved([500.0; 3]));
+    host.send(Command::Camera(Camera::looking_at([10.0, 0.0, 0.0], [11.0, 0.0, 0.0])));
+    assert_eq!(placement(&mut host).translation, DVec3::new(74.0, 0.0, 0.0));
+    assert_eq!(host.middle(), SEEN_RED);
+}
+
+#[test]
+fn a_light_follows_a_dcs_that_is_off_and_out_of_reach() {
+    let mut host = Host::new("reached");
+    let sun = host.create(Role::Dcs);
+    // Its z is its parent's y, and its parent's y is the world's x.
+    let tilted = [[1.0, 0.0, 0.0], [0.0, 0.0, -1.0], [0.0, 2.0, 0.0], [7.0; 3]];
+    host.flush_with(sun, Role::Dcs, Fields::dcs(tilted), |flush| flush.hidden = true);
+    host.above(
+        sun,
+        Role::Dcs,
+        Fields::dcs([[0.0, -1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]]),
+    );
+    let fields =
+        Fields::Light(LightFields { colour: RED, dcs: Some(sun), ..LightFields::default() });
+    let light = host.node(Role::Light, fields.clone());
+    let towards = |host: &mut Host| {
+        let lighting = host.commit().draw_list().unwrap().stage.lighting?;
+        Some(Vec::from_iter(lighting.lights.iter().map(|light| light.towards)))
+    };
+    assert_eq!(towards(&mut host), None, "the view does not lead to it");
+    host.attach(host.view, light);
+    assert_eq!(towards(&mut host), Some(vec![DVec3::X]));
+    host.flush_with(light, Role::Light, fields, |flush| flush.hidden = true);
+    assert_eq!(towards(&mut host), None, "one that is off is absent");
+}
+
+#[test]
+fn the_view_reaches_through_nodes_of_no_type() {
+    let mut host = Host::new("reached");
+    let dcs = host.above(host.square.geogroup, Role::Dcs, ahead(unturned()));
+    assert_eq!(host.middle(), NOTHING);
+    assert!(host.doubts().concat().contains("view 1 is off or leads to no geogroup"));
+    host.attach(host.view, NodeName(5555));
+    host.attach(NodeName(5555), dcs);
+    assert_eq!((host.middle(), host.doubts()), (SEEN_RED, vec![]));
+}
+
+#[test]
+fn a_clamped_axis_scrolls_past_a_whole_turn() {
+    let mut host = Host::new("geogroups");
+    let fields =
+        TextureFields { scroll: [1.25, 1.25, 0.0, 0.0], clamp_u: true, ..Default::default() };
+    let texture = host.node(Role::Texture, Fields::Texture(fields));
+    host.play(|builder| builder.encoder.texels(texture, 1, 1, &[[9; 4]]).unwrap());
+    host.flush(host.square.material, Role::Material, Fields::material(RED, Some(texture)));
+    let frame = host.commit();
+    let offset = frame.draw_list().unwrap().stage.draws[0].paint.mapping.unwrap().offset;
+    assert_eq!(offset, [1.25, 0.25]);
+}
+
+#[test]
+fn the_scene_hash_covers_the_projection_and_each_rule() {
+    use vpxm::raster::{ScreenDoor, Sides, Stage};
+
+    let frame = Host::new("geogroups").commit();
+    let changes: [fn(&mut Stage<'_>); 8] = [
+        |_| {},
+        |stage| stage.lens.projection.translation.x += 0.01,
+        |stage| stage.draws[0].paint.emissive[1] = 0.5,
+        |stage| stage.draws[0].paint.unlit = true,
+        |stage| stage.draws[0].paint.fog_immune = true,
+        |stage| stage.draws[0].paint.opacity = ScreenDoor::new(0.5),
+        |stage| stage.draws[0].sides = Sides::Front,
+        |stage| stage.draws[0].sides = Sides::Back,
+    ];
+    let hashes = changes.map(|change| {
+        let mut stage = frame.draw_list().unwrap().stage;
+        change(&mut stage);
+        SceneHash::of(&frame, &stage)
+    });
+    assert_eq!(std::collections::HashSet::from(hashes).len(), hashes.len());
+    assert_eq!(hashes[1].matches(hashes[0], SceneHash::VERSION), Some(false));
+    // As version 1 hashed this scene.
+    let old = SceneHash(0);
+    assert_eq!([0, 2].map(|case| hashes[case].matches(old, 1)), [Some(true), Some(false)]);
+}
