@@ -9,9 +9,7 @@ use smallvec::SmallVec;
 use super::cameras::{Cameras, Pose};
 use super::doubts::Doubts;
 use super::graph::{Cycle, Graph, Relatives};
-use super::{
-    Frame, FrameNumber, LimitError, LinkKind, Node, NodeTable, Posed, Slot, Written, lens,
-};
+use super::{Frame, FrameNumber, LimitError, Node, NodeTable, Posed, Slot, Written, lens};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
 use crate::protocol::{
@@ -113,7 +111,6 @@ impl Scene {
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), PastLimit> {
-        let mut linked = Ok(());
         match *command {
             Command::Init(_) if std::mem::replace(&mut self.seen_init, true) => {
                 diagnostics.add(Oddity::SecondInit, offset)
@@ -122,14 +119,16 @@ impl Scene {
             Command::Delete { node } => {
                 self.graph.find(node).into_iter().for_each(|slot| self.graph.delete(slot))
             }
-            Command::Flush(ref flush) => linked = self.flush(flush, offset, diagnostics)?,
-            Command::Refresh(ref flush) => linked = self.refresh(flush, offset)?,
+            Command::Flush(ref flush) => self.flush(flush, offset, diagnostics)?,
+            Command::Refresh(ref flush) => self.refresh(flush, offset)?,
             Command::Pose { node, rotation, position } => {
                 self.pose(node, Pose { rotation, position, offset }, diagnostics)
             }
             Command::Attach { parent, child } => {
                 let (parent, child) = (self.graph.slot(parent)?, self.graph.slot(child)?);
-                linked = self.graph.attach(parent, child, offset);
+                if let Err(Cycle) = self.graph.attach(parent, child, offset) {
+                    diagnostics.add(Oddity::Cycle, offset);
+                }
             }
             Command::Detach { parent, child } => {
                 if let Some((parent, child)) = self.graph.find(parent).zip(self.graph.find(child)) {
@@ -143,9 +142,6 @@ impl Scene {
             }
             Command::Refused { why, .. } => return Err(why),
             _ => {}
-        }
-        if let Err(Cycle) = linked {
-            diagnostics.add(Oddity::Cycle, offset);
         }
         Ok(())
     }
@@ -244,7 +240,7 @@ impl Scene {
         flush: &Flush<'_>,
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
-    ) -> Result<Result<(), Cycle>, PastLimit> {
+    ) -> Result<(), PastLimit> {
         let slot = self.graph.slot(flush.node)?;
         let old = &self.graph.nodes[slot];
         if old.kind != Some(flush.kind) {
@@ -270,15 +266,11 @@ impl Scene {
     }
 
     /// Has no effect on a node that has been deleted or replaced since its flush.
-    fn refresh(
-        &mut self,
-        flush: &Flush<'_>,
-        offset: ByteOffset,
-    ) -> Result<Result<(), Cycle>, PastLimit> {
+    fn refresh(&mut self, flush: &Flush<'_>, offset: ByteOffset) -> Result<(), PastLimit> {
         let is_live = |node: &Node| node.flushed.is_some() && node.kind == Some(flush.kind);
         match self.graph.find(flush.node).filter(|&slot| is_live(&self.graph.nodes[slot])) {
             Some(slot) => self.set_fields(slot, flush, offset, |_| {}),
-            None => Ok(Ok(())),
+            None => Ok(()),
         }
     }
 
@@ -290,7 +282,7 @@ impl Scene {
         flush: &Flush<'_>,
         offset: ByteOffset,
         stamp: impl FnOnce(&mut Node),
-    ) -> Result<Result<(), Cycle>, PastLimit> {
+    ) -> Result<(), PastLimit> {
         let graph = &mut self.graph;
         let (uses, back) =
             (graph.slot_if_named(flush.fields.uses())?, graph.slot_if_named(flush.fields.back())?);
@@ -299,10 +291,6 @@ impl Scene {
             first_child: graph.slot_if_named(flush.first_child)?,
             next_sibling: graph.slot_if_named(flush.next_sibling)?,
         };
-        let mut children = SmallVec::<[Slot; 4]>::new();
-        for &name in &flush.links {
-            children.push(graph.slot(name)?);
-        }
 
         let old = &graph.nodes[slot];
         let is_like = old.flushed.is_some()
@@ -326,7 +314,6 @@ impl Scene {
             set_matrix(&mut node.fields, turned.then_some([x, y, z]), moved.then_some(position));
         }
 
-        let had_list = node.children().first().is_some_and(|link| link.kind == LinkKind::Listed);
         let uses_others = (node.uses, node.back) != (uses, back);
         if uses_others {
             graph.set_uses(slot, uses, back);
@@ -339,11 +326,7 @@ impl Scene {
             self.doubts.watch(&graph.nodes, slot, offset);
         }
         graph.set_relatives(slot, relatives);
-        Ok(if had_list || !children.is_empty() {
-            graph.set_listed(slot, &children, offset)
-        } else {
-            Ok(())
-        })
+        graph.set_listed(slot, &flush.links, offset)
     }
 
     /// Returns the geometry, unless it is texels that were sent.

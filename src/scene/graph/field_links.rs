@@ -1,7 +1,7 @@
 //! The links that fields make: lists of children, parent pointers, and chains of siblings.
 //!
-//! A host rewrites a chain one flush at a time, and the states in between mean nothing. So chains are
-//! followed only at a commit.
+//! A host rewrites its links one flush at a time, and the states in between mean nothing. So chains are
+//! followed only at a commit, and a link that would close a cycle gets another try then.
 
 use foldhash::HashSet;
 use smallvec::SmallVec;
@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::{Cycle, Graph};
 use crate::capture::ByteOffset;
 use crate::limits::{self, PastLimit};
+use crate::protocol::NodeName;
 use crate::scene::{Link, LinkKind, Slot};
 
 /// The nodes that a node's own fields name as its family.
@@ -26,21 +27,46 @@ impl Relatives {
 }
 
 impl Graph {
-    /// Replaces the children that a node's fields list. Fails if any was skipped.
+    /// Replaces the children that a node's fields list.
+    #[inline]
     pub fn set_listed(
         &mut self,
         parent: Slot,
-        children: &[Slot],
+        names: &[NodeName],
         offset: ByteOffset,
-    ) -> Result<(), Cycle> {
+    ) -> Result<(), PastLimit> {
+        if !self.refused_lists.is_empty() {
+            self.refused_lists.remove(&parent);
+        }
+        let first = self.nodes[parent].children().first();
+        if names.is_empty() && first.is_none_or(|link| link.kind != LinkKind::Listed) {
+            return Ok(());
+        }
+        self.change_listed(parent, names, offset)
+    }
+
+    fn change_listed(
+        &mut self,
+        parent: Slot,
+        names: &[NodeName],
+        offset: ByteOffset,
+    ) -> Result<(), PastLimit> {
+        let mut children = SmallVec::<[Slot; 4]>::new();
+        for &name in names {
+            children.push(self.slot(name)?);
+        }
         let revision = self.revision;
-        let verdict =
-            self.set_run(parent, LinkKind::Listed, children.iter().map(|&child| (child, offset)));
+        if self
+            .set_run(parent, LinkKind::Listed, children.iter().map(|&child| (child, offset)))
+            .is_err()
+        {
+            self.refused_lists.insert(parent, (offset, names.to_vec()));
+        }
         // A child that has left the list may still be in the chain.
         if self.revision != revision && self.ties[parent.index()].relatives.first_child.is_some() {
             self.stale_chains.push(parent);
         }
-        verdict
+        Ok(())
     }
 
     #[inline]
@@ -72,25 +98,36 @@ impl Graph {
         }
     }
 
-    /// Follows the chains that have changed. Returns the flushes whose links close a cycle.
+    /// Follows the chains that have changed, and tries again the links that would have closed a cycle.
+    /// Returns the flushes whose links still do.
     pub fn resolve_field_links(&mut self) -> Result<Vec<ByteOffset>, PastLimit> {
+        self.follow_stale_chains()?;
+        let mut lists = Vec::from_iter(std::mem::take(&mut self.refused_lists));
+        lists.sort_unstable_by_key(|&(parent, (offset, _))| (offset, self.nodes[parent].name));
+        for (parent, (offset, names)) in lists {
+            self.change_listed(parent, &names, offset)?;
+        }
+        self.follow_stale_chains()?;
+        let mut refused = std::mem::take(&mut self.stale_chains);
+        let claims = std::mem::take(&mut self.refused_claims);
+        refused.extend(claims.into_iter().filter(|&slot| self.claim(slot).is_err()));
+        refused.extend(std::mem::take(&mut self.refused_lists).into_keys());
+        Ok(refused.into_iter().map(|slot| self.flushed(slot)).collect())
+    }
+
+    /// Those that close a cycle stay stale.
+    fn follow_stale_chains(&mut self) -> Result<(), PastLimit> {
         let mut owners = std::mem::take(&mut self.stale_chains);
         owners.sort_unstable_by_key(|&slot| self.nodes[slot].seniority());
         owners.dedup();
-        // A link that is about to go may be what closes a cycle, so those that fail get a second try.
-        for _ in 0..2 {
-            for owner in std::mem::take(&mut owners) {
-                owners.extend(self.follow_chain(owner).is_err().then_some(owner));
-                limits::check(
-                    self.links.0.len() as u64,
-                    limits::CHAINED_LINKS,
-                    "or more links in a scene with chains",
-                )?;
+        for owner in owners {
+            if self.follow_chain(owner).is_err() {
+                self.stale_chains.push(owner);
             }
+            let links = self.links.0.len() as u64;
+            limits::check(links, limits::CHAINED_LINKS, "or more links in a scene with chains")?;
         }
-        let claims = std::mem::take(&mut self.refused_claims);
-        owners.extend(claims.into_iter().filter(|&slot| self.claim(slot).is_err()));
-        Ok(owners.into_iter().map(|slot| self.flushed(slot)).collect())
+        Ok(())
     }
 
     fn flushed(&self, slot: Slot) -> ByteOffset {
@@ -160,8 +197,10 @@ impl Graph {
         links.splice(head..head, added);
         self.nodes.edit(parent).children.edit().splice(run, links);
         for child in gone {
-            if self.ties[child.index()].relatives.parent == Some(parent) {
-                verdict = self.claim(child).and(verdict);
+            if self.ties[child.index()].relatives.parent == Some(parent)
+                && self.claim(child).is_err()
+            {
+                self.refused_claims.push(child);
             }
         }
         verdict

@@ -41,6 +41,8 @@ pub struct Graph {
     stale_chains: Vec<Slot>,
     /// Nodes whose link to the parent that they name would have closed a cycle.
     refused_claims: Vec<Slot>,
+    /// Likewise, the lists of children with such a link, by their parent.
+    refused_lists: HashMap<Slot, (ByteOffset, Vec<NodeName>)>,
 }
 
 /// The links that hold, by parent and child.
@@ -163,6 +165,7 @@ impl Graph {
     pub fn clear(&mut self, slot: Slot) {
         self.set_uses(slot, None, None);
         self.set_relatives(slot, Relatives::default());
+        self.refused_lists.remove(&slot);
         let blank = Node { name: self.nodes[slot].name, ..Node::default() };
         for link in std::mem::replace(self.nodes.edit(slot), blank).children() {
             self.unlink(slot, link.child);

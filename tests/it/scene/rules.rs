@@ -167,6 +167,6 @@ fn the_scene_hash_covers_the_projection_and_each_rule() {
     assert_eq!(std::collections::HashSet::from(hashes).len(), hashes.len());
     assert_eq!(hashes[1].matches(hashes[0], SceneHash::VERSION), Some(false));
     // As version 1 hashed this scene.
-    let old = SceneHash(0);
+    let old = SceneHash(0xd9f0_a590_987a_e3e4);
     assert_eq!([0, 2].map(|case| hashes[case].matches(old, 1)), [Some(true), Some(false)]);
 }

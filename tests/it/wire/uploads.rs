@@ -39,6 +39,7 @@ fn any_split_of_the_words_joins_up() {
         .flat_map(|floats| [1, 7, 9, 126, 999].map(|packet| (floats, packet)))
     {
         let (mut builder, words) = (Builder::flat(), Vec::from_iter(0..100 * floats));
+        builder.encoder.polygons(NodeName(NODE), 3, &[0, 1, 2]).unwrap();
         // Twice, so that the second header must be told from data.
         for _ in 0..2 {
             vertex_header(&mut builder, 100, floats);
@@ -58,6 +59,7 @@ fn padding_is_dropped_however_much_of_it_adds_up() {
     for count in [43, 100, 42 * 126 + 1, 42 * 127, 20_000] {
         let (mut builder, words) =
             (Builder::flat(), Vec::from_iter((0..count * 3).map(|word| (word as f32).to_bits())));
+        builder.encoder.polygons(NodeName(NODE), 3, &[0, 1, 2]).unwrap();
         vertex_header(&mut builder, count, 3);
         for packet in words.chunks(126) {
             builder.encoder.record(VERTS, &[packet, &[0]].concat()).unwrap();
