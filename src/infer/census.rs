@@ -1,70 +1,101 @@
-//! Counts what a chain leaves out, so that a missed link cannot pass in silence.
+//! Counts what the graph places and what it leaves out, so that a missed link cannot pass in silence.
 
-use super::evidence::{Evidence, Id};
-use super::links::Chain;
-use super::{DCS, GEOGROUP, LOD, OBJECT};
-use crate::protocol::NodeType;
+use std::collections::BTreeSet;
 
-#[derive(Clone, Default)]
+use super::graph::Graph;
+use super::sample::Id;
+use super::timeline::When;
+use crate::protocol::{NodeType, Role};
+use crate::text::counted;
+
 pub struct Census {
+    /// The value of `scene.draw` that hides only what the capture shows to be hidden.
+    pub draw: &'static str,
+    /// The unknown types that stand between a dcs and a model.
+    pub instances: BTreeSet<NodeType>,
+    pub geogroups: usize,
     pub placed_geogroups: usize,
-    pub unplaced_geogroups: usize,
-    /// Those that lead to no geogroup.
-    pub idle_dcs: usize,
-    /// Those that lack a dcs above or a geogroup below.
-    pub loose_instances: usize,
     pub has_several_lods: bool,
-    /// Words of a dcs that name another, where no list nests them: a child, a parent or a sibling.
-    pub nesting_words: Vec<usize>,
+    pub doubts: Vec<String>,
+    /// By node: whether it lies on a path that is drawn.
+    is_used: Vec<bool>,
 }
 
 impl Census {
-    pub fn take(evidence: &Evidence, chain: &Chain) -> Self {
-        let by_field = chain.fields().flat_map(|(_, slots)| &slots.edges);
-        let mut down: Vec<(Id, Id)> = evidence.listed.iter().chain(by_field).copied().collect();
-        down.sort_unstable();
-        down.dedup();
-        let mut up: Vec<_> = down.iter().map(|&(parent, child)| (child, parent)).collect();
-        up.sort_unstable();
+    pub fn take(graph: &Graph<'_>) -> Self {
+        let (timeline, sample) = (graph.timeline, graph.timeline.sample);
+        let reach =
+            |role| graph.edges.reach(sample.nodes.len(), timeline.lives(sample.of_role(role)));
+        let (placed, seen) = (reach(Role::Dcs), reach(Role::View));
+        let count = |role, holds: &dyn Fn(Id) -> bool| {
+            sample.of_role(role).iter().filter(|&&id| holds(id)).count()
+        };
+        let is_placed = |id: Id| placed[id as usize] != 0;
 
-        let is = |id: Id, kind: NodeType| evidence.kind(id) == Some(kind);
-        let all = |kind| (0..evidence.nodes.len() as Id).filter(move |&id| is(id, kind));
-        let is_placed = reached(&down, all(DCS).collect(), evidence.nodes.len());
-        let draws = reached(&up, all(GEOGROUP).collect(), evidence.nodes.len());
-        let placed_geogroups = all(GEOGROUP).filter(|&id| is_placed[id as usize]).count();
-        let instances = chain.instances.iter().flat_map(|&kind| all(kind));
-        let lods = |object| ends(&down, object).filter(|&child| is(child, LOD)).count();
+        // A menu may be drawn with no dcs at all, and a rule that hides what is not placed would hide it.
+        let geogroups = sample.of_role(Role::Geogroup);
+        let ever = |when: &dyn Fn(Id) -> When| geogroups.iter().fold(0, |all, &id| all | when(id));
+        let always_shows =
+            |reach: &[When]| ever(&|id| timeline.alive(id)) == ever(&|id| reach[id as usize]);
+        let placed_geogroups = count(Role::Geogroup, &is_placed);
+        let drawing = count(Role::Dcs, &|id| graph.draws(id));
+        let unseen = count(Role::Dcs, &|id| graph.draws(id) && seen[id as usize] == 0);
+        let is_blind = |id| graph.edges.from(id).all(|edge| !graph.draws(edge.child));
+        let is_reached =
+            unseen * 5 <= drawing && count(Role::View, &is_blind) == 0 && always_shows(&seen);
+        let waits = geogroups.iter().any(|&id| placed[id as usize] != timeline.alive(id));
+        let draw = match is_reached {
+            true => "reached",
+            false if waits && placed_geogroups == geogroups.len() && always_shows(&placed) => {
+                "placed"
+            }
+            false => "placed_and_unplaced",
+        };
+
+        let holds_dcs =
+            |id| graph.edges.from(id).any(|it| sample.node(it.child).role == Some(Role::Dcs));
+        let instances = &graph.unknown_kinds(|id| is_placed(id) && graph.draws(id))
+            - &graph.unknown_kinds(holds_dcs);
+        let is_seen_alive = |id: Id| timeline.alive(id) != 0;
+        let every_instance = instances.iter().flat_map(|&kind| sample.of_kind(kind));
+        let loose =
+            every_instance.filter(|&&id| is_seen_alive(id) && !(is_placed(id) && graph.draws(id)));
+        let doubts = [
+            (
+                count(Role::Dcs, &|id| is_seen_alive(id) && !graph.draws(id)),
+                "dcs node",
+                "with no geogroup below",
+            ),
+            (loose.count(), "instance", "with no dcs above or no geogroup below"),
+            (if is_reached { unseen } else { 0 }, "dcs node", "that no view leads to"),
+            (
+                count(Role::Geometry, &|id| is_seen_alive(id) && !graph.has_parent(id)),
+                "geometry node",
+                "in no geogroup",
+            ),
+        ];
+        let doubts = doubts.into_iter().filter(|it| it.0 > 0 && placed_geogroups > 0);
+        let lods = |id| {
+            graph.edges.from(id).filter(|it| sample.node(it.child).role == Some(Role::Lod)).count()
+        };
         Self {
+            draw,
+            instances,
+            geogroups: geogroups.len(),
             placed_geogroups,
-            unplaced_geogroups: all(GEOGROUP).count() - placed_geogroups,
-            idle_dcs: all(DCS).filter(|&id| !draws[id as usize]).count(),
-            loose_instances: instances
-                .filter(|&id| !is_placed[id as usize] || !draws[id as usize])
-                .count(),
-            has_several_lods: all(OBJECT).any(|object| lods(object) > 1),
-            nesting_words: nesting_words(evidence, chain),
+            has_several_lods: count(Role::Object, &|id| lods(id) > 1) > 0,
+            doubts: doubts
+                .map(|(count, noun, rest)| format!("{} {rest}", counted(count, noun)))
+                .collect(),
+            is_used: placed
+                .iter()
+                .zip(&seen)
+                .map(|(&placed, &seen)| placed != 0 || (is_reached && seen != 0))
+                .collect(),
         }
     }
-}
 
-/// The far ends of the edges from `id`, in a sorted list.
-fn ends(edges: &[(Id, Id)], id: Id) -> impl Iterator<Item = Id> {
-    let first = edges.partition_point(|edge| edge.0 < id);
-    edges[first..].iter().take_while(move |edge| edge.0 == id).map(|edge| edge.1)
-}
-
-fn reached(edges: &[(Id, Id)], mut stack: Vec<Id>, nodes: usize) -> Vec<bool> {
-    let mut seen = vec![false; nodes];
-    while let Some(id) = stack.pop() {
-        if !std::mem::replace(&mut seen[id as usize], true) {
-            stack.extend(ends(edges, id));
-        }
+    pub fn is_used(&self, id: Id) -> bool {
+        self.is_used[id as usize]
     }
-    seen
-}
-
-fn nesting_words(evidence: &Evidence, chain: &Chain) -> Vec<usize> {
-    let is_nested = chain.links.iter().any(|link| link.child == DCS);
-    let words = evidence.types.get(&DCS).filter(|_| !is_nested).map_or(&[][..], |dcs| &dcs.words);
-    (0..words.len()).filter(|&index| words[index].named_kind() == Some(DCS)).collect()
 }

@@ -1,159 +1,95 @@
-//! What the evidence proves, what it leaves open, and the line that says so.
+//! What a sample proves, what it leaves open, and the line that says so.
 
-use std::fmt::Display;
-use std::ops::Range;
 use std::path::Path;
 
-use super::census::Census;
-use super::evidence::Evidence;
-use super::links::{By, Chain};
-use super::{DCS, matrix};
-use crate::protocol::{NodeType, Profile};
+use super::draft::{Draft, Line};
+use super::sample::Sample;
+use super::writing::profile_text;
+use super::{hints, placement, topology, vertex};
+use crate::protocol::Profile;
 use crate::text::counted;
 
-#[derive(Clone)]
 pub struct Findings {
-    pub dcs_nodes: usize,
-    pub matrix: matrix::Verdict,
-    pub chain: Chain,
-    pub census: Census,
-    /// Whatever might put geometry in the wrong place.
-    pub unexplained: Vec<String>,
+    pub draft: Draft,
+    /// `rel410` if nothing was found.
+    pub profile: Profile,
+    /// Whether the scene can be drawn through its dcs nodes.
+    pub places_scene: bool,
+    /// What was applied and what was not. `None` for a capture without dcs nodes.
+    pub summary: Option<String>,
 }
 
 impl Findings {
-    pub fn from(evidence: &Evidence) -> Self {
-        let matrix = evidence.matrices.verdict();
-        let chain = Chain::find(evidence, matrix.found().map_or(0..0, |place| place.span()));
-        let mut findings = Self {
-            dcs_nodes: evidence.count(DCS),
-            matrix,
-            census: Census::take(evidence, &chain),
-            chain,
-            unexplained: Vec::new(),
+    pub fn new(sample: &Sample) -> Self {
+        Self::draw(sample, false)
+    }
+
+    /// Also offers guesses about the words that are left.
+    pub fn with_hints(sample: &Sample) -> Self {
+        Self::draw(sample, true)
+    }
+
+    fn draw(sample: &Sample, with_hints: bool) -> Self {
+        let placement = placement::find(sample);
+        let guesses: Vec<Line> =
+            if with_hints { hints::hints(sample, &placement) } else { Vec::new() };
+        let (positions, vertices) = vertex::find(sample);
+        // Replay does not look into a capture that has no dcs nodes, so nothing applies to one.
+        let (has_dcs, mut places_scene) = (sample.dcs_nodes > 0, placement.places_scene);
+        let mut draft = Draft::default();
+        draft.merge(placement.draft, places_scene);
+        draft.doubts.retain(|_| has_dcs);
+        draft.merge(topology::find(sample, &positions), has_dcs);
+        draft.merge(vertices, has_dcs);
+        draft.offered.extend(guesses);
+
+        let mut profile = Profile::rel410();
+        if !draft.applied.is_empty() {
+            match Profile::parse(&profile_text(&draft.applied, &[], &[])) {
+                Ok(parsed) => profile = parsed,
+                Err(error) => {
+                    draft
+                        .doubts
+                        .insert(0, format!("the findings contradict each other: {error:#}"));
+                    draft.offered.append(&mut draft.applied);
+                    draft.found.clear();
+                    places_scene = false;
+                }
+            }
+        }
+
+        let (dcs_nodes, census) = (counted(sample.dcs_nodes, "dcs node"), &placement.census);
+        let (found, open) = (draft.found.join("; "), draft.doubts.join("; "));
+        let mut line = match places_scene {
+            true => format!("placed the scene through {dcs_nodes}, inferring {found}"),
+            false => format!(
+                "{dcs_nodes} left unexplained ({open}), so every geogroup is drawn where it lies"
+            ),
         };
-        if findings.dcs_nodes > 0 {
-            findings.unexplained = [findings.open_matrix(), findings.open_links(evidence)].concat();
+        if places_scene {
+            if let count @ 1.. = census.geogroups - census.placed_geogroups {
+                let fate = if census.draw == "placed_and_unplaced" {
+                    "drawn in world space"
+                } else {
+                    "not drawn"
+                };
+                line += &format!("; {fate}: {} that nothing places", counted(count, "geogroup"));
+            }
+            line += if census.has_several_lods { "; each object shows its first lod" } else { "" };
+            line += &if open.is_empty() { open } else { format!("; left unexplained: {open}") };
+        } else if !found.is_empty() {
+            line += &format!("; inferred {found}");
         }
-        findings
-    }
-
-    /// Whether the scene can be drawn through its dcs nodes.
-    pub fn places_scene(&self) -> bool {
-        self.matrix.found().is_some() && self.census.placed_geogroups > 0
-    }
-
-    pub fn kind_name(&self, kind: NodeType) -> String {
-        match Profile::rel410().node_type(kind).and_then(|layout| layout.role) {
-            _ if self.chain.instances.contains(&kind) => format!("instance (type {kind})"),
-            Some(role) => role.to_string(),
-            None => format!("type {kind}"),
-        }
-    }
-
-    /// What was applied and what was not. `None` for a capture without dcs nodes.
-    pub fn summary(&self) -> Option<String> {
-        let dcs_nodes = counted(self.dcs_nodes, "dcs node");
-        let open = self.unexplained.join("; ");
-        let Some(place) = self.matrix.found().filter(|_| self.places_scene()) else {
-            return (self.dcs_nodes > 0).then(|| {
-                format!("{dcs_nodes} left unexplained ({open}), so every geogroup is drawn where it lies")
-            });
-        };
-        let is_listed = self.chain.links.iter().any(|link| matches!(link.by, By::List(_)));
-        let by_field = self.chain.fields().map(|(link, slots)| {
-            format!("{} of each {}", words(&slots.words), self.kind_name(link.parent))
-        });
-        let links = is_listed.then(|| "list_add".into()).into_iter().chain(by_field);
-        let mut line = format!(
-            "placed the scene through {dcs_nodes}, inferring a {} matrix at word {} and links by {}",
-            place.form,
-            place.word,
-            joined(links, ", ")
-        );
-        if let count @ 1.. = self.census.unplaced_geogroups {
-            line += &format!(
-                "; drawn in world space: {} that nothing places",
-                counted(count, "geogroup")
-            );
-        }
-        if self.census.has_several_lods {
-            line += "; each object shows its first lod";
-        }
-        if !open.is_empty() {
-            line += &format!("; left unexplained: {open}");
-        }
-        Some(line)
+        Self { draft, profile, places_scene, summary: has_dcs.then_some(line) }
     }
 
     /// The summary, with the command that shows the evidence.
     pub fn remark(&self, capture: &Path) -> Option<String> {
         let name = capture.to_string_lossy();
         let argument = if name == "stdin" { "-".into() } else { shell_words::quote(&name) };
-        Some(format!("{name}: {}. `vpxm infer {argument}` shows the candidates", self.summary()?))
+        Some(format!(
+            "{name}: {}. `vpxm infer {argument}` shows the candidates",
+            self.summary.as_ref()?
+        ))
     }
-
-    fn open_matrix(&self) -> Vec<String> {
-        let starts = joined(self.matrix.best.iter().map(|place| place.word), " and ");
-        match self.matrix.best.len() {
-            0 => vec!["no matrix was found".into()],
-            1 if self.matrix.lacks_position => {
-                vec!["the matrix's translation never varies, but other floats do".into()]
-            }
-            1 => Vec::new(),
-            _ => vec![format!("rival matrices lie at words {starts}")],
-        }
-    }
-
-    fn open_links(&self, evidence: &Evidence) -> Vec<String> {
-        let mut open = Vec::new();
-        for link in &self.chain.links {
-            if let By::Rivals(rivals) = &link.by {
-                let (parent, child) = (self.kind_name(link.parent), self.kind_name(link.child));
-                let rivals = joined(rivals.iter().map(|slots| words(&slots.words)), " or ");
-                open.push(format!("{parent} > {child} may be {rivals}"));
-            }
-        }
-        let census = &self.census;
-        if census.placed_geogroups == 0 {
-            open.push("no links lead from a dcs to a geogroup".into());
-        } else {
-            if census.idle_dcs > 0 {
-                open.push(format!(
-                    "{} with no geogroup below",
-                    counted(census.idle_dcs, "dcs node")
-                ));
-            }
-            if census.loose_instances > 0 {
-                let instances = counted(census.loose_instances, "instance");
-                open.push(format!("{instances} with no dcs above or no geogroup below"));
-            }
-        }
-        if !census.nesting_words.is_empty() {
-            let words = joined(&census.nesting_words, " or ");
-            open.push(format!("dcs word {words} may nest one dcs in another"));
-        }
-        let is_placing = |kind: &NodeType| *kind == DCS || self.chain.instances.contains(kind);
-        let actions = evidence.actions.iter().filter(|(_, shape)| {
-            let mut names = shape.words.iter().filter(|word| word.names.always());
-            names.any(|word| word.named_kinds.iter().all(is_placing))
-        });
-        let actions = joined(actions.map(|(action, _)| action).take(8), " or ");
-        if !actions.is_empty() {
-            open.push(format!("action {actions} may link or move nodes"));
-        }
-        open
-    }
-}
-
-/// "word 4", "words 4-6".
-pub fn words(span: &Range<usize>) -> String {
-    match span.len() {
-        1 => format!("word {}", span.start),
-        _ => format!("words {}-{}", span.start, span.end - 1),
-    }
-}
-
-pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }

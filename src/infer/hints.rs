@@ -1,159 +1,145 @@
-//! Weaker candidates, which only a person with the vendor's headers can judge.
+//! Guesses about the words that are left, which only a person with the vendor's headers can judge.
 
-use std::ops::Range;
+use std::collections::BTreeSet;
 
-use serde::Serialize;
-
-use super::DCS;
-use super::evidence::{Evidence, FIRST_FIELD, Shape, Word};
-use super::findings::{Findings, joined, words};
-use super::links::By;
-use super::writing::{matrix_evidence, matrix_lines};
+use super::draft::{Line, Table, joined};
+use super::placement::Placement;
+use super::sample::{Sample, as_float};
+use super::timeline::Column;
 use crate::protocol::{NodeType, Role};
-use crate::text::counted;
 
-const MOST_MATRICES: usize = 4;
+/// A word with more bits that switch is a count or an address.
+const MAX_FLAGS: u32 = 4;
 
-#[derive(Serialize)]
-pub struct Hint {
-    /// The profile's table that it belongs in, such as `types.5`.
-    pub table: String,
-    pub evidence: String,
-    /// The lines that would apply it, if it suggests any.
-    pub toml: Vec<String>,
+pub fn hints(sample: &Sample, placement: &Placement) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for &kind in sample.types.keys() {
+        let is_instance = placement.census.instances.contains(&kind);
+        let role = sample.role(kind).or(is_instance.then_some(Role::Instance));
+        let columns = placement.columns.iter().filter(|column| column.kind == kind);
+        let width = sample.flushes(kind).map(|row| row.words.len()).min().unwrap_or(0);
+        let is_free =
+            |word| !sample.is_known_word(kind, word) && !placement.taken.contains(&(kind, word));
+        let guesser = Guesser { sample, kind, role, free: (0..width).map(is_free).collect() };
+        lines.extend(columns.map(|column| guesser.name(column)));
+        lines.extend((0..width).filter_map(|word| guesser.flag(word)).flatten());
+        lines.extend((0..width).filter_map(|word| guesser.direction(word)));
+        lines.extend((0..width).filter_map(|word| guesser.range(word)));
+        lines.extend(guesser.colours());
+    }
+    lines
 }
 
-pub fn hints(evidence: &Evidence, findings: &Findings) -> Vec<Hint> {
-    let mut hints = Vec::new();
-    for (&kind, shape) in &evidence.types {
-        let table = format!("types.{kind}");
-        let found = node_hints(evidence, findings, kind, shape).into_iter();
-        hints.extend(found.map(|(evidence, toml)| Hint { table: table.clone(), evidence, toml }));
-    }
-    for (action, shape) in &evidence.actions {
-        let (evidence, toml) = action_hint(findings, shape);
-        hints.push(Hint { table: format!("actions.{action}"), evidence, toml });
-    }
-    hints
-}
-
-fn node_hints(
-    evidence: &Evidence,
-    findings: &Findings,
+struct Guesser<'a> {
+    sample: &'a Sample,
     kind: NodeType,
-    shape: &Shape,
-) -> Vec<(String, Vec<String>)> {
-    let layout = evidence.profile.node_type(kind);
-    let known = layout.into_iter().flat_map(|layout| layout.words.spans());
-    let mut taken: Vec<Range<usize>> = known.map(|(_, span)| span.clone()).collect();
-    let mut hints = Vec::new();
-    if kind == DCS {
-        let verdict = &findings.matrix;
-        taken.extend(verdict.best.iter().map(|place| place.span()));
-        let rivals = verdict.best.iter().filter(|_| verdict.found().is_none());
-        let rivals = rivals.map(|place| ("A rival matrix", place));
-        let weaker =
-            verdict.weaker.iter().take(MOST_MATRICES).map(|place| ("A weaker matrix", place));
-        hints.extend(rivals.chain(weaker).map(|(what, place)| {
-            (format!("{what}. {}", matrix_evidence(place)), matrix_lines(place))
-        }));
+    role: Option<Role>,
+    /// By word, as far as the shortest flush goes.
+    free: Vec<bool>,
+}
+
+impl Guesser<'_> {
+    fn line(&self, fields: impl IntoIterator<Item = String>, evidence: String) -> Line {
+        Line::new(
+            Table::Type(self.kind),
+            fields.into_iter().map(|it| format!("words.{it}")),
+            evidence,
+        )
     }
-    for link in findings.chain.links.iter().filter(|link| link.parent == kind) {
-        match &link.by {
-            By::List(_) => {}
-            By::Field(slots) => taken.push(slots.words.clone()),
-            By::Rivals(rivals) => {
-                for slots in rivals {
-                    taken.push(slots.words.clone());
-                    let what = counted(
-                        slots.children,
-                        &format!("{} node", findings.kind_name(link.child)),
-                    );
-                    let toml = format!("links = [{}]", joined(slots.words.clone(), ", "));
-                    hints.push((
-                        format!("A rival link: {what} named by {}.", words(&slots.words)),
-                        vec![toml],
-                    ));
-                }
+
+    /// These words of every flush, if they are free and always floats.
+    fn floats<const N: usize>(&self, first: usize) -> Option<Vec<[f32; N]>> {
+        self.free.get(first..first + N).filter(|free| !free.contains(&false))?;
+        let read = |words: &[u32]| {
+            words[first..first + N]
+                .iter()
+                .map(|&it| as_float(it))
+                .collect::<Option<Vec<_>>>()?
+                .try_into()
+                .ok()
+        };
+        self.sample.flushes(self.kind).map(|row| read(&row.words)).collect()
+    }
+
+    fn name(&self, column: &Column) -> Line {
+        let named =
+            BTreeSet::from_iter(column.named_kinds.iter().map(|&kind| self.sample.role(kind)));
+        let field = match (self.role, &Vec::from_iter(named)[..]) {
+            (Some(Role::Geogroup), [Some(Role::Material)]) => Some("back"),
+            (Some(Role::Instance), [Some(Role::Material)]) => Some("material"),
+            (Some(Role::Material), [None]) => Some("texture"),
+            (Some(Role::Light), [Some(Role::Dcs)]) => Some("dcs"),
+            _ => None,
+        };
+        let kinds =
+            joined(column.named_kinds.iter().map(|&kind| self.sample.kind_name(kind)), " or ");
+        let evidence = format!("Word {} is none, or the name of a {kinds} node.", column.word);
+        self.line(field.map(|field| format!("{field} = {}", column.word)), evidence)
+    }
+
+    /// A bit that switches during a node's life may hide it.
+    fn flag(&self, word: usize) -> Option<Vec<Line>> {
+        let (mut switched, mut set_at_first, mut nodes) = (0, [0; 32], 0);
+        for &id in self.sample.of_kind(self.kind).iter().filter(|_| self.free[word]) {
+            let mut values = self.sample.node(id).flushes.iter().map(|row| row.words[word]);
+            let Some(first) = values.next() else { continue };
+            switched |= values.fold(0, |bits, value| bits | (value ^ first));
+            (0..32).for_each(|bit| set_at_first[bit] += first >> bit & 1);
+            nodes += 1;
+        }
+        let line = |bit: usize| {
+            let invert = if set_at_first[bit] * 2 > nodes { ", invert = true" } else { "" };
+            let evidence = format!("On or off? Bit {bit} of word {word} switches.");
+            self.line([format!("hidden = {{ word = {word}, bits = {bit}{invert} }}")], evidence)
+        };
+        (switched.count_ones() <= MAX_FLAGS)
+            .then(|| (0..32).filter(|bit| switched >> bit & 1 == 1).map(line).collect())
+    }
+
+    fn direction(&self, word: usize) -> Option<Line> {
+        let vectors = self.floats::<3>(word)?;
+        // A lone 1.0 among zeros is a unit vector three times over.
+        let in_use = (0..3).filter(|&axis| vectors.iter().any(|it| it[axis] != 0.0)).count();
+        let is_light = self.role == Some(Role::Light);
+        let is_unit = vectors.iter().all(|&it| glam::Vec3::from(it).is_normalized());
+        let evidence =
+            format!("A direction? A unit vector always lies in words {word}-{}.", word + 2);
+        (is_unit && (in_use > 1 || is_light))
+            .then(|| self.line(is_light.then(|| format!("direction = {word}")), evidence))
+    }
+
+    fn range(&self, word: usize) -> Option<Line> {
+        let ends = self.floats::<2>(word).filter(|_| self.role == Some(Role::Lod))?;
+        let is_ordered =
+            |near: usize| ends.iter().all(|it| 0.0 <= it[near] && it[near] < it[1 - near]);
+        let near = (0..2).find(|&near| is_ordered(near) && ends.iter().any(|it| it[near] > 0.0))?;
+        let (near, far) = (word + near, word + 1 - near);
+        let evidence =
+            format!("A range? The float in word {near} is always below the one in word {far}.");
+        Some(self.line([format!("near = {near}"), format!("far = {far}")], evidence))
+    }
+
+    fn colours(&self) -> Vec<Line> {
+        let holds = |word, test: fn(f32) -> bool| {
+            self.floats::<1>(word).is_some_and(|all| all.iter().all(|it| test(it[0])))
+        };
+        let words = Vec::from_iter(0..self.free.len());
+        let mut lines = Vec::new();
+        for run in words.split(|&word| !holds(word, |value| (0.0..=1.0).contains(&value))) {
+            let mut in_use = run.iter().filter(|&&word| !holds(word, |value| value == 0.0));
+            if let (3.., Some(&first), Some(&last)) = (run.len(), in_use.next(), in_use.next_back())
+            {
+                let field = match self.role {
+                    Some(Role::Light) => Some("colour"),
+                    Some(Role::Material) => Some("emissive"),
+                    Some(Role::View) => Some("fog_colour"),
+                    _ => None,
+                };
+                let evidence =
+                    format!("A colour? Floats from 0 to 1 always fill words {first}-{last}.");
+                lines.push(self.line(field.map(|field| format!("{field} = {first}")), evidence));
             }
         }
-    }
-
-    let is_free =
-        |index: usize| index >= FIRST_FIELD && !taken.iter().any(|span| span.contains(&index));
-    for (index, word) in shape.words.iter().enumerate().filter(|&(index, _)| is_free(index)) {
-        if word.names.nearly_always() {
-            let could_link = evidence.may_be_parent(kind) && word.named_kind().is_some();
-            let toml = could_link.then(|| format!("links = [{index}]"));
-            hints.push((
-                format!("Word {index} {}.", naming(findings, word)),
-                toml.into_iter().collect(),
-            ));
-        }
-        let vector =
-            shape.words.get(index..index + 3).filter(|_| is_free(index + 1) && is_free(index + 2));
-        // A lone 1.0 among zeros is a unit vector three times over.
-        let in_use = |vector: &[Word]| vector.iter().filter(|word| !word.is_always_zero()).count();
-        if word.unit.always() && vector.is_some_and(|vector| in_use(vector) > 1) {
-            let is_light = layout.and_then(|layout| layout.role) == Some(Role::Light);
-            let toml = is_light.then(|| format!("words.direction = {index}"));
-            let evidence = format!(
-                "A direction? A unit vector always lies in {}.",
-                words(&(index..index + 3))
-            );
-            hints.push((evidence, toml.into_iter().collect()));
-        }
-    }
-    let indices: Vec<_> = (0..shape.words.len()).collect();
-    for run in indices.split(|&index| !is_free(index) || !shape.words[index].fraction.always()) {
-        let mut in_use = run.iter().filter(|&&index| !shape.words[index].is_always_zero());
-        if let (3.., Some(&first), Some(&last)) = (run.len(), in_use.next(), in_use.next_back()) {
-            let span = words(&(first..last + 1));
-            hints.push((format!("A colour? Floats from 0 to 1 always fill {span}."), Vec::new()));
-        }
-    }
-    hints
-}
-
-fn action_hint(findings: &Findings, shape: &Shape) -> (String, Vec<String>) {
-    let named = shape.words.iter().enumerate().filter(|(_, word)| word.names.nearly_always());
-    let named: Vec<_> = named.collect();
-    let mut evidence =
-        format!("Unknown: {} of {}.", counted(shape.records, "record"), sizes(shape));
-    for (index, word) in &named {
-        evidence += &format!("\nWord {index} {}.", naming(findings, word));
-    }
-    let toml = match named[..] {
-        [(parent, _), (child, _), ..] => {
-            evidence += "\nA link? It may as well be a detach, or have parent and child the other way round.";
-            vec![
-                "op = \"attach\"".into(),
-                format!("words = {{ parent = {parent}, child = {child} }}"),
-            ]
-        }
-        [(node, _)] if shape.words.len() <= 2 => {
-            evidence += "\nA delete?";
-            vec!["op = \"delete\"".into(), format!("words = {{ node = {node} }}")]
-        }
-        _ => vec!["op = \"ignore\"".into()],
-    };
-    (evidence, toml)
-}
-
-fn naming(findings: &Findings, word: &Word) -> String {
-    let kinds = joined(word.named_kinds.iter().map(|&kind| findings.kind_name(kind)), " or ");
-    let caveat = match word.named_kinds.len() {
-        _ if word.names_itself => "; sometimes its own",
-        3.. => "; so many kinds suggest a count or flags",
-        _ => "",
-    };
-    format!("is the name of a live {kinds} node in {} non-zero values{caveat}", word.names)
-}
-
-/// "96 bytes", "12 to 40 bytes".
-pub fn sizes(shape: &Shape) -> String {
-    match shape.bytes.unwrap_or_default() {
-        (shortest, longest) if shortest == longest => counted(longest, "byte"),
-        (shortest, longest) => format!("{shortest} to {longest} bytes"),
+        lines
     }
 }

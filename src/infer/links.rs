@@ -1,161 +1,313 @@
-//! Finds the chain dcs > instance > object > lod > geogroup.
-//!
-//! Flags and counts look like names, but reach few of the nodes of a kind. So a word is a link only if it
-//! accounts for that kind, points down the chain, and has no rival that tells another story.
-
-use std::collections::BTreeMap;
-use std::ops::Range;
+//! Proposes every way in which the language could link the nodes, with the links that each would make.
 
 use foldhash::HashSet;
 
-use super::evidence::{Edges, Evidence, Id, Word};
-use super::{DCS, GEOGROUP, LOD, OBJECT};
-use crate::protocol::NodeType;
+use super::draft::word_list;
+use super::entries::Repeat;
+use super::sample::{FIRST_FIELD, Sample};
+use super::timeline::{Column, Edge, Edges, Timeline, distinct};
+use crate::protocol::{NodeType, Role};
 
-/// So many different names of one kind are no accident, however many more of that kind lie in reserve.
-const CONVINCING_NAMES: usize = 16;
+/// Of an array of links, as one of lods may hold each one's range.
+const MAX_STRIDE: usize = 4;
+/// How far an array may lie from its count.
+const MAX_GAP: usize = 24;
+const MAX_CHAINS: usize = 256;
 
-#[derive(Clone)]
-pub struct Link {
-    pub parent: NodeType,
-    pub child: NodeType,
-    pub by: By,
+/// A word of a type's struct.
+pub type Slot = (NodeType, usize);
+
+/// In order of preference, where two make the same links.
+#[derive(Clone, PartialEq)]
+pub enum Way {
+    Action {
+        message: usize,
+        parent_first: bool,
+    },
+    Counted(NodeType, Repeat),
+    Down(NodeType, Vec<usize>),
+    /// The first child, and the next sibling in each type that a child may have.
+    Chain(Slot, Vec<Slot>),
+    Up(Slot),
 }
 
-#[derive(Clone)]
-pub enum By {
-    /// So many `list_add` pairs.
-    List(usize),
-    Field(Slots),
-    Rivals(Vec<Slots>),
-}
-
-/// One word, or an array of them that fills from its start.
-#[derive(Clone)]
-pub struct Slots {
-    pub words: Range<usize>,
-    /// How many different nodes they name.
-    pub children: usize,
+pub struct Candidate {
+    pub way: Way,
     pub edges: Edges,
 }
 
-#[derive(Clone, Default)]
-pub struct Chain {
-    pub instances: Vec<NodeType>,
-    /// From the top down.
-    pub links: Vec<Link>,
+impl Way {
+    pub fn preference(&self) -> u8 {
+        match self {
+            Self::Action { .. } => 4,
+            Self::Counted(..) => 3,
+            Self::Down(..) => 2,
+            Self::Chain(..) => 1,
+            Self::Up(_) => 0,
+        }
+    }
+
+    /// The words that it reads. Of a counted array, those are the count and the first two entries.
+    pub fn slots(&self) -> Vec<Slot> {
+        match self {
+            Self::Action { .. } => Vec::new(),
+            &Self::Counted(kind, Repeat { count, first, stride }) => {
+                count.into_iter().chain([first, first + stride]).map(|word| (kind, word)).collect()
+            }
+            Self::Down(kind, words) => words.iter().map(|&word| (*kind, word)).collect(),
+            Self::Chain(head, siblings) => [&[*head], &siblings[..]].concat(),
+            &Self::Up(slot) => vec![slot],
+        }
+    }
+
+    /// Whether one profile could not hold both.
+    pub fn excludes(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Action { message: a, .. }, Self::Action { message: b, .. }) => a == b,
+            (Self::Counted(a, _), Self::Counted(b, _)) | (Self::Up((a, _)), Self::Up((b, _)))
+                if a == b =>
+            {
+                true
+            }
+            // Two chains may share their words for the next sibling.
+            (Self::Chain(a, a_siblings), Self::Chain(b, b_siblings)) => {
+                let differs = |a: &Slot| b_siblings.iter().any(|b| a.0 == b.0 && a.1 != b.1);
+                a.0 == b.0
+                    || a_siblings.contains(b)
+                    || b_siblings.contains(a)
+                    || a_siblings.iter().any(differs)
+            }
+            _ => self.slots().iter().any(|slot| other.slots().contains(slot)),
+        }
+    }
+
+    /// The settings that say so, by type. An action's are not among them.
+    pub fn settings(&self) -> Vec<(NodeType, String)> {
+        match self {
+            Self::Action { .. } => Vec::new(),
+            Self::Counted(kind, repeat) => vec![(*kind, repeat.setting("links = [0]".into()))],
+            Self::Down(kind, words) => vec![(*kind, format!("links = {words:?}"))],
+            Self::Chain((kind, word), siblings) => {
+                let next =
+                    siblings.iter().map(|(kind, it)| (*kind, format!("words.next_sibling = {it}")));
+                [(*kind, format!("words.first_child = {word}"))].into_iter().chain(next).collect()
+            }
+            Self::Up((kind, word)) => vec![(*kind, format!("words.parent = {word}"))],
+        }
+    }
+
+    /// `name` says what a type is called, and `action` what a message is.
+    pub fn describe(
+        &self,
+        name: impl Fn(NodeType) -> String,
+        action: impl Fn(usize) -> String,
+    ) -> String {
+        match self {
+            &Self::Action { message, parent_first: true } => action(message),
+            &Self::Action { message, .. } => format!("{} (child first)", action(message)),
+            Self::Counted(kind, it) => {
+                format!("an array from word {} of each {}", it.first, name(*kind))
+            }
+            Self::Down(kind, words) => format!("{} of each {}", word_list(words), name(*kind)),
+            Self::Chain((kind, word), siblings) => {
+                format!(
+                    "a chain from word {word} of each {} through word {}",
+                    name(*kind),
+                    siblings[0].1
+                )
+            }
+            Self::Up((kind, word)) => format!("a parent in word {word} of each {}", name(*kind)),
+        }
+    }
 }
 
-impl Chain {
-    /// `matrix` is the words of a dcs that cannot be links.
-    pub fn find(evidence: &Evidence, matrix: Range<usize>) -> Self {
-        let mut lists = BTreeMap::new();
-        for &(parent, child) in &evidence.listed {
-            if let Some(kinds) = evidence.kind(parent).zip(evidence.kind(child)) {
-                *lists.entry(kinds).or_insert(0) += 1;
+/// How high a role stands in a path. An unknown type may stand on either side of a dcs.
+pub fn level(role: Option<Role>) -> Option<u8> {
+    match role {
+        Some(Role::Geometry) => Some(0),
+        Some(Role::Geogroup) => Some(1),
+        Some(Role::Lod) => Some(2),
+        Some(Role::Object) => Some(3),
+        None | Some(Role::Instance) => Some(4),
+        Some(Role::Dcs) => Some(5),
+        Some(Role::View) => Some(6),
+        Some(_) => None,
+    }
+}
+
+/// Whether every link points down a path.
+pub fn is_downward(sample: &Sample, edges: &Edges) -> bool {
+    edges.iter().all(|edge| match [edge.parent, edge.child].map(|id| sample.node(id).role) {
+        [Some(Role::Dcs) | None, Some(Role::Dcs | Role::Light) | None] => true,
+        [Some(Role::View), child] => matches!(child, None | Some(Role::Dcs | Role::Light)),
+        [parent, Some(Role::Geometry)] => parent == Some(Role::Geogroup),
+        [parent, child] => level(child).is_some() && level(parent) > level(child),
+    })
+}
+
+/// `free` says which words of a struct are not yet explained.
+pub fn by_field(
+    timeline: &Timeline<'_>,
+    columns: &[Column],
+    free: impl Fn(NodeType, usize) -> bool,
+) -> Vec<Candidate> {
+    let sample = timeline.sample;
+    let mut candidates = Vec::new();
+    for column in columns {
+        candidates.push(Candidate {
+            way: Way::Up((column.kind, column.word)),
+            edges: column.edges.reversed(),
+        });
+        candidates.extend(array(columns, column));
+    }
+    candidates.extend(chains(sample, columns));
+    for &kind in sample.types.keys().filter(|&&kind| level(sample.role(kind)) > Some(0)) {
+        candidates.extend(counted(timeline, kind, |word| free(kind, word)));
+    }
+    candidates.retain(|candidate| is_downward(sample, &candidate.edges));
+    candidates
+}
+
+/// The longest array from this word on: it fills from its start, and each word has children of its own.
+fn array(columns: &[Column], start: &Column) -> Option<Candidate> {
+    let with_stride = |stride: usize| {
+        let (mut words, mut edges, mut last) = (vec![start.word], start.edges.clone(), start);
+        let at = |word| columns.iter().find(|it| (it.kind, it.word) == (start.kind, word));
+        while let Some(next) = at(last.word + stride) {
+            let (parents, children) =
+                (next.edges.iter().map(|it| it.parent), next.edges.iter().map(|it| it.child));
+            let fills = parents.clone().all(|parent| last.edges.from(parent).next().is_some());
+            let so_far = edges.reversed();
+            let is_new = next
+                .edges
+                .iter()
+                .all(|it| so_far.from(it.child).all(|old| old.when & it.when == 0));
+            if !fills || !is_new || distinct(children) * 2 <= distinct(parents) {
+                break;
             }
+            words.push(next.word);
+            (edges, last) = (edges.with(&next.edges), next);
         }
-        let link = |parent, child| {
-            let by = lists.get(&(parent, child)).copied().map(By::List);
-            let taken = if parent == DCS { matrix.clone() } else { 0..0 };
-            Some(Link {
-                parent,
-                child,
-                by: by.or_else(|| by_field(evidence, parent, child, taken))?,
-            })
+        Candidate { way: Way::Down(start.kind, words), edges }
+    };
+    (1..=MAX_STRIDE).rev().map(with_stride).max_by_key(|candidate| candidate.edges.iter().len())
+}
+
+/// Arrays with a count, beyond which anything may lie; or that run to the end of flushes of several lengths.
+fn counted(
+    timeline: &Timeline<'_>,
+    kind: NodeType,
+    free: impl Fn(usize) -> bool,
+) -> Vec<Candidate> {
+    let states = timeline.states(kind);
+    let lengths: HashSet<_> = states.iter().map(|state| state.1.len()).collect();
+    let (shortest, longest) =
+        (lengths.iter().min().copied().unwrap_or(0), lengths.iter().max().copied().unwrap_or(0));
+    let is_count = |&word: &usize| {
+        let counts = states.iter().map(|state| state.1[word] as usize);
+        free(word) && counts.clone().all(|count| count < longest) && counts.max() > Some(1)
+    };
+    let counts = (FIRST_FIELD..shortest).filter(is_count).map(Some);
+    let mut candidates = Vec::new();
+    for count in counts.chain((shortest < longest).then_some(None)) {
+        let near = |first: &usize| {
+            count.map_or(*first <= shortest, |word| word.abs_diff(*first) <= MAX_GAP)
         };
-
-        let mut chain = Self::default();
-        chain.links.extend(lists.get(&(DCS, DCS)).and_then(|_| link(DCS, DCS)));
-        let model = [OBJECT, LOD, GEOGROUP];
-        let top_of_model = model.into_iter().find(|&kind| evidence.count(kind) > 0);
-        for &kind in evidence.types.keys() {
-            if kind != DCS && !model.contains(&kind) && evidence.may_be_parent(kind) {
-                let lists_model = model.iter().any(|&below| lists.contains_key(&(kind, below)));
-                if let Some(above) = link(DCS, kind)
-                    && (lists_model || top_of_model.and_then(|top| link(kind, top)).is_some())
+        for first in (FIRST_FIELD..longest).filter(near) {
+            for repeat in (1..=MAX_STRIDE).map(|stride| Repeat { count, first, stride }) {
+                let is_name = |(index, entry): (usize, &[u32])| {
+                    let word = first + index * repeat.stride;
+                    free(word)
+                        && Some(word) != count
+                        && !timeline.sample.bearers(entry[0]).is_empty()
+                };
+                let holds_names =
+                    |words| repeat.entries(words).is_some_and(|it| it.enumerate().all(is_name));
+                if !states.iter().all(|it| holds_names(it.1))
+                    || !repeat.fits(states.iter().map(|it| it.1))
                 {
-                    chain.instances.push(kind);
-                    chain.links.push(above);
+                    continue;
                 }
+                let names = states.iter().flat_map(|&(id, words, when)| {
+                    repeat
+                        .entries(words)
+                        .into_iter()
+                        .flatten()
+                        .map(move |entry| (id, entry[0], when))
+                });
+                let edges = timeline.edges(names);
+                candidates.extend(
+                    edges.map(|edges| Candidate { way: Way::Counted(kind, repeat), edges }),
+                );
             }
         }
-
-        // A list may skip levels. A field that does is a shortcut, unless those levels are not in use.
-        let mut levels = vec![vec![DCS], chain.instances.clone()];
-        levels.retain(|level| !level.is_empty());
-        for child in model.into_iter().filter(|&kind| evidence.count(kind) > 0) {
-            for (depth, level) in levels.iter().enumerate() {
-                let is_nearest = depth + 1 == levels.len();
-                let parents = level
-                    .iter()
-                    .filter(|&&parent| is_nearest || lists.contains_key(&(parent, child)));
-                chain.links.extend(parents.filter_map(|&parent| link(parent, child)));
-            }
-            levels.push(vec![child]);
-        }
-        chain
     }
-
-    pub fn fields(&self) -> impl Iterator<Item = (&Link, &Slots)> {
-        self.links.iter().filter_map(|link| match &link.by {
-            By::Field(slots) => Some((link, slots)),
-            _ => None,
-        })
-    }
+    candidates
 }
 
-fn by_field(
-    evidence: &Evidence,
-    parent: NodeType,
-    child: NodeType,
-    taken: Range<usize>,
-) -> Option<By> {
-    let words = &evidence.types.get(&parent)?.words;
-    // Instances exist to share a model. Every other child belongs to about one parent.
-    let is_shared = child == OBJECT || ![DCS, OBJECT, LOD].contains(&parent);
-    let mut candidates: Vec<_> =
-        (0..words.len()).filter_map(|start| slots_at(words, start, child, is_shared)).collect();
-    candidates.retain(|slots| !slots.words.clone().any(|word| taken.contains(&word)));
-    candidates.sort_by_key(|slots| std::cmp::Reverse(slots.children));
-    let best = candidates.first()?.clone();
-    if best.children * 2 <= evidence.count(child) && best.children < CONVINCING_NAMES {
+/// Each word that could be a first child, with each set of words that could lead on to its siblings.
+fn chains(sample: &Sample, columns: &[Column]) -> Vec<Candidate> {
+    let siblings: Vec<_> = columns.iter().filter(|it| !it.edges.share_children()).collect();
+    let mut candidates = Vec::new();
+    let mut tries = 0;
+    for head in columns.iter().filter(|head| is_downward(sample, &head.edges)) {
+        // Each type that the chain reaches gets one of its words in turn, or none.
+        let mut stack = vec![(Vec::<&Column>::new(), Vec::<NodeType>::new())];
+        while let Some((chosen, decided)) = stack.pop().filter(|_| tries < MAX_CHAINS * 8) {
+            let mut reached = chosen.iter().copied().chain([head]).flat_map(|it| &it.named_kinds);
+            let Some(&kind) = reached.find(|kind| !decided.contains(kind)) else {
+                tries += usize::from(!chosen.is_empty());
+                candidates.extend(chain(sample, head, &chosen));
+                continue;
+            };
+            // A sibling is of the same rank, and a node that is one is no first child.
+            let is_peer = |other: &NodeType| {
+                let [own, other] = [kind, *other].map(|kind| level(sample.role(kind)).unwrap_or(4));
+                own == other || (own.min(other) >= 3 && own.max(other) <= 5)
+            };
+            let firsts = head.edges.reversed();
+            let fits = |it: &&&Column| {
+                it.kind == kind
+                    && !std::ptr::eq(**it, head)
+                    && it.named_kinds.iter().all(is_peer)
+                    && it
+                        .edges
+                        .iter()
+                        .all(|next| firsts.from(next.child).all(|it| it.when & next.when == 0))
+            };
+            let decided = [&decided[..], &[kind]].concat();
+            let options = siblings.iter().filter(fits).map(|&it| [&chosen[..], &[it]].concat());
+            let options: Vec<_> = options.chain([chosen.clone()]).collect();
+            stack.extend(options.into_iter().rev().map(|chosen| (chosen, decided.clone())));
+        }
+    }
+    candidates.truncate(MAX_CHAINS);
+    candidates
+}
+
+fn chain(sample: &Sample, head: &Column, siblings: &[&Column]) -> Option<Candidate> {
+    let next: Edges = siblings.iter().flat_map(|column| column.edges.iter()).collect();
+    if next.is_empty() || next.share_children() {
         return None;
     }
-    // The first lod is the one that is drawn.
-    let reorders_lods = |other: &Slots| {
-        let first = |slots: &Slots| &words[slots.words.start].edges;
-        child == LOD && other.children == best.children && first(other) != first(&best)
-    };
-    let is_dwarfed = |other: &Slots| {
-        best.children >= other.children * 4
-            && (other.children == 1 || best.children >= CONVINCING_NAMES)
-    };
-    candidates.retain(|other| {
-        let repeats_best = other.edges.is_subset(&best.edges) && !reorders_lods(other);
-        other.words == best.words || !(repeats_best || is_dwarfed(other))
-    });
-    Some(if candidates.len() == 1 { By::Field(best) } else { By::Rivals(candidates) })
-}
-
-fn slots_at(words: &[Word], start: usize, child: NodeType, is_shared: bool) -> Option<Slots> {
-    let (mut edges, mut parents, mut children) =
-        (Edges::default(), HashSet::<Id>::default(), HashSet::<Id>::default());
-    let mut end = start;
-    for word in words[start..].iter().take_while(|word| word.named_kind() == Some(child)) {
-        let (from, to): (HashSet<Id>, HashSet<Id>) = word.edges.iter().copied().unzip();
-        let is_owned = to.len() * 2 > from.len();
-        let fits = if end == start {
-            is_owned || is_shared
-        } else {
-            is_owned && !is_shared && from.is_subset(&parents) && to.is_disjoint(&children)
-        };
-        if !fits {
-            break;
+    // No node is named twice, so the walk cannot loop. Shared first children could still make it long.
+    let (mut stack, mut edges) = (Vec::from_iter(head.edges.iter()), Vec::new());
+    let mut passed = HashSet::<NodeType>::default();
+    while let Some(edge) = stack.pop() {
+        edges.push(edge);
+        let onward = next.from(edge.child).map(|it| Edge {
+            child: it.child,
+            when: it.when & edge.when,
+            ..edge
+        });
+        let before = stack.len();
+        stack.extend(onward.filter(|edge| edge.when != 0));
+        passed.extend((stack.len() > before).then(|| sample.node(edge.child).kind));
+        if edges.len() > 16 * (sample.nodes.len() + 64) {
+            return None;
         }
-        edges.extend(&word.edges);
-        children.extend(to);
-        (parents, end) = (from, end + 1);
     }
-    (end > start).then_some(Slots { words: start..end, children: children.len(), edges })
+    let way =
+        Way::Chain((head.kind, head.word), siblings.iter().map(|it| (it.kind, it.word)).collect());
+    (passed.len() == siblings.len()).then(|| Candidate { way, edges: edges.into_iter().collect() })
 }

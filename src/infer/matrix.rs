@@ -1,177 +1,389 @@
-//! Finds the one place in the dcs struct that holds its matrix.
+//! Finds the matrix in a set of records: the flushes of a dcs, or the entries of a pose action.
+//!
+//! A 3x3 block whose axes are at right angles is hard to come by, so those are found first. The words around
+//! a block then give its form, and the place that explains most of what varies wins.
 
-use std::ops::Range;
+use glam::{Mat3, Vec3};
 
-use glam::{DMat3, DVec3, Vec3};
-use twox_hash::XxHash3_64;
+use super::sample::as_float;
 
-use super::evidence::FIRST_FIELD;
-use super::tally::Tally;
-use crate::protocol::MatrixForm;
-
-/// Every place that a matrix could lie, with how it has fared.
-#[derive(Clone, Default)]
-pub struct Places {
-    places: Vec<Place>,
-    flushes: u64,
-    words: Vec<Variation>,
+/// A matrix as read: the three axes, and the position.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Pose {
+    pub axes: Mat3,
+    pub position: Vec3,
 }
 
+/// One record or entry.
+pub struct Sighting<'a> {
+    pub words: &'a [u32],
+    /// The node's matrix just before, if that is known.
+    pub before: Option<Pose>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// Rows of four words: a 4x4, or without `has_last_row` a 3x4.
+    Wide { word: usize, by_columns: bool, has_last_row: bool },
+    /// Nine words and three. Either may be missing.
+    Narrow { rotation: Option<usize>, by_columns: bool, position: Option<usize> },
+}
+
+#[derive(Clone)]
+pub struct Reading {
+    pub place: Place,
+    pub evidence: String,
+    /// Nothing shows whether the rotation is by rows or by columns, so it is taken to be by rows.
+    pub assumes_rows: bool,
+    /// The first words of other floats that could be the position.
+    pub other_positions: Vec<usize>,
+}
+
+/// What one word holds, over all sightings.
 #[derive(Clone, Copy)]
-struct Variation {
-    first: u32,
-    varies: bool,
+struct Column {
     is_float: bool,
+    low: f32,
+    high: f32,
 }
 
-#[derive(Clone, Copy)]
-pub struct Place {
-    pub word: usize,
-    pub form: MatrixForm,
-    /// Whether a flush holds a non-singular affine matrix here.
-    pub affine: Tally,
-    /// In how many of those its axes are at right angles.
-    pub square: u64,
-    /// A bit for each word of the struct that lies in it and differs between flushes.
-    pub varying: u128,
-    /// Equal for two places that always hold the same matrix.
-    fingerprint: u64,
-}
+impl Column {
+    fn varies(self) -> bool {
+        self.is_float && self.high - self.low > 1e-6
+    }
 
-#[derive(Clone, Default)]
-pub struct Verdict {
-    /// One is a finding; more are rivals.
-    pub best: Vec<Place>,
-    pub weaker: Vec<Place>,
-    /// The finding moves nothing, while floats outside it vary: the position may lie there.
-    pub lacks_position: bool,
-}
-
-impl Verdict {
-    pub fn found(&self) -> Option<Place> {
-        self.best.first().copied().filter(|_| self.best.len() == 1)
+    fn is(self, value: f32) -> bool {
+        self.is_float && (self.low - value).abs() < 1e-5 && (self.high - value).abs() < 1e-5
     }
 }
 
 impl Place {
-    pub fn span(&self) -> Range<usize> {
-        self.word..self.word + self.form.row_words() * 4
-    }
-
-    fn last_row(&self) -> Range<usize> {
-        self.span().end - self.form.row_words()..self.span().end
-    }
-
-    fn is_square(&self) -> bool {
-        self.square * 2 > self.affine.held
-    }
-
-    /// Any twelve floats are likely to be a non-singular 4x3, so that alone proves nothing.
-    fn is_sound(&self) -> bool {
-        self.affine.always() && (self.is_square() || self.form == MatrixForm::FourByFour)
-    }
-
-    /// Whether `other` is a poorer reading of some of the same words.
-    fn explains_away(&self, other: &Self) -> bool {
-        let extent = |place: &Self| (place.form.row_words(), place.varying.count_ones());
-        let covers_more = other.varying & !self.varying == 0 && extent(self) > extent(other);
-        let overlaps = self.word < other.span().end && other.word < self.span().end;
-        overlaps && (self.square, covers_more) > (other.square, false)
-    }
-
-    fn read(&self, words: &[u32]) -> Option<[[f32; 3]; 4]> {
-        let (words, pitch) = (words.get(self.span())?, self.form.row_words());
-        let float = |row: usize, column: usize| f32::from_bits(words[row * pitch + column]);
-        let ends_well =
-            pitch == 3 || (0..4).all(|row| (float(row, 3) - f32::from(row == 3)).abs() < 1e-5);
-        (ends_well && words.iter().all(|&word| is_float(word)))
-            .then(|| [0, 1, 2, 3].map(|row| [0, 1, 2].map(|column| float(row, column))))
-    }
-}
-
-impl Places {
-    pub fn examine(&mut self, words: &[u32]) {
-        for (word, &first) in words.iter().enumerate().skip(self.words.len()) {
-            self.words.push(Variation { first, varies: false, is_float: true });
-            let forms = [MatrixForm::FourByFour, MatrixForm::FourByThree];
-            self.places.extend(forms.into_iter().filter(|_| word >= FIRST_FIELD).map(|form| {
-                let affine = Tally { held: 0, failed: self.flushes };
-                Place { word, form, affine, square: 0, varying: 0, fingerprint: 0 }
-            }));
+    pub fn words(self) -> Vec<usize> {
+        match self {
+            Self::Wide { word, has_last_row, .. } => {
+                (word..word + if has_last_row { 16 } else { 12 }).collect()
+            }
+            Self::Narrow { .. } => self.axis_words().chain(self.position_words()).collect(),
         }
-        for (variation, &value) in self.words.iter_mut().zip(words) {
-            variation.varies |= f32::from_bits(value) != f32::from_bits(variation.first);
-            variation.is_float &= is_float(value);
+    }
+
+    /// Each axis in turn.
+    fn axis_words(self) -> impl Iterator<Item = usize> + Clone {
+        let (start, pitch, by_columns) = match self {
+            Self::Wide { word, by_columns, .. } => (Some(word), 4, by_columns),
+            Self::Narrow { rotation, by_columns, .. } => (rotation, 3, by_columns),
+        };
+        let (between, within) = if by_columns { (1, pitch) } else { (pitch, 1) };
+        let nine = move |start| (0..9).map(move |at| start + at / 3 * between + at % 3 * within);
+        start.into_iter().flat_map(nine)
+    }
+
+    fn position_words(self) -> impl Iterator<Item = usize> + Clone {
+        let (start, step) = match self {
+            Self::Wide { word, by_columns: true, .. } => (Some(word + 3), 4),
+            Self::Wide { word, .. } => (Some(word + 12), 1),
+            Self::Narrow { position, .. } => (position, 1),
+        };
+        start.into_iter().flat_map(move |start| [start, start + step, start + 2 * step])
+    }
+
+    /// `words` must be one of the sightings in which it was found.
+    pub fn read(self, words: &[u32]) -> Pose {
+        let (mut axes, mut position) = (Mat3::IDENTITY.to_cols_array(), [0.0; 3]);
+        let slots = axes.iter_mut().zip(self.axis_words());
+        for (slot, word) in slots.chain(position.iter_mut().zip(self.position_words())) {
+            *slot = f32::from_bits(words[word]);
         }
-        self.flushes += 1;
-        for place in self.places.iter_mut().filter(|place| !place.affine.is_hopeless()) {
-            let rows = place.read(words).filter(|rows| !is_singular(axes(rows)));
-            place.affine.add(rows.is_some());
-            if let Some(rows) = rows {
-                let axes = axes(&rows);
-                place.square += u64::from(is_square(axes) || is_square(axes.transpose()));
-                place.fingerprint =
-                    XxHash3_64::oneshot_with_seed(place.fingerprint, bytemuck::bytes_of(&rows));
+        Pose { axes: Mat3::from_cols_array(&axes), position: position.into() }
+    }
+
+    fn is_whole(self) -> bool {
+        match self {
+            Self::Wide { .. } => true,
+            Self::Narrow { rotation, position, .. } => {
+                rotation.is_some_and(|rotation| position == Some(rotation + 9))
             }
         }
     }
 
-    pub fn verdict(&self) -> Verdict {
-        let varying = |span: Range<usize>| {
-            let words = span.filter(|&word| self.words[word].varies && self.words[word].is_float);
-            words.fold(0, |bits: u128, word| bits | 1 << word)
-        };
-        let shown = self.places.iter().filter(|place| place.affine.nearly_always());
-        let shown: Vec<_> =
-            shown.map(|place| Place { varying: varying(place.span()), ..*place }).collect();
-        let all_varying = varying(FIRST_FIELD..self.words.len());
-        // One that moves things beats those that do not, and a constant one needs all else constant.
-        let moves = |place: &Place| varying(place.last_row()) > 0;
-        let any_moves = shown.iter().any(|place| place.is_sound() && moves(place));
-        let contends = |place: &&Place| {
-            place.is_sound() && moves(place) == any_moves && (place.varying > 0 || all_varying == 0)
-        };
-        let mut verdict = Verdict::default();
-        for place in &shown {
-            let is_best = contends(&place)
-                && !shown.iter().filter(contends).any(|other| other.explains_away(place))
-                && !verdict.best.iter().any(|twin| twin.fingerprint == place.fingerprint);
-            if is_best { &mut verdict.best } else { &mut verdict.weaker }.push(*place);
+    fn transposed(mut self) -> Self {
+        let (Self::Wide { by_columns, .. } | Self::Narrow { by_columns, .. }) = &mut self;
+        *by_columns ^= true;
+        self
+    }
+
+    /// The fields that say so in a profile.
+    pub fn fields(self) -> Vec<String> {
+        match self {
+            Self::Wide { word, has_last_row: false, .. } => {
+                vec![format!("matrix = {{ word = {word}, form = \"3x4\" }}")]
+            }
+            Self::Wide { word, by_columns: true, .. } => {
+                vec![format!("matrix = {{ word = {word}, by = \"columns\" }}")]
+            }
+            Self::Wide { word, .. } => vec![format!("matrix = {word}")],
+            Self::Narrow { rotation: Some(word), by_columns: false, .. } if self.is_whole() => {
+                vec![format!("matrix = {{ word = {word}, form = \"4x3\" }}")]
+            }
+            Self::Narrow { rotation, by_columns, position } => {
+                let rotation = rotation.map(|word| match by_columns {
+                    true => format!("rotation = {{ word = {word}, by = \"columns\" }}"),
+                    false => format!("rotation = {word}"),
+                });
+                rotation.into_iter().chain(position.map(|it| format!("position = {it}"))).collect()
+            }
         }
-        let is_echo = |place: &Place| {
-            !place.is_square() && verdict.best.iter().any(|best| best.explains_away(place))
-        };
-        verdict.weaker.retain(|place| !is_echo(place));
-        verdict
-            .weaker
-            .sort_by_key(|place| std::cmp::Reverse((place.square, place.varying.count_ones())));
-        verdict.lacks_position =
-            verdict.found().is_some_and(|place| !moves(&place) && all_varying != place.varying);
-        verdict
+    }
+
+    pub fn describe(self) -> String {
+        let order = |by_columns| if by_columns { " by columns" } else { "" };
+        match self {
+            Self::Wide { word, has_last_row: false, .. } => format!("a 3x4 matrix at word {word}"),
+            Self::Wide { word, by_columns, .. } => {
+                format!("a 4x4 matrix{} at word {word}", order(by_columns))
+            }
+            Self::Narrow { rotation: Some(word), by_columns: false, .. } if self.is_whole() => {
+                format!("a 4x3 matrix at word {word}")
+            }
+            Self::Narrow { rotation, by_columns, position } => {
+                let rotation =
+                    rotation.map(|it| format!("a rotation{} at word {it}", order(by_columns)));
+                let position = position.map(|it| format!("a position at word {it}"));
+                Vec::from_iter(rotation.into_iter().chain(position)).join(" with ")
+            }
+        }
     }
 }
 
-/// Integers and pointers read as floats that are far smaller or larger than any in a scene.
-pub fn is_float(word: u32) -> bool {
-    let size = f32::from_bits(word).abs();
-    size == 0.0 || (1e-35..1e12).contains(&size)
+/// The best readings: one is a finding, and more are rivals. Only words that are `free` count.
+pub fn find(sightings: &[Sighting<'_>], free: impl Fn(usize) -> bool) -> Vec<Reading> {
+    let search = Search::new(sightings, free);
+    let blocks = (0..search.columns.len()).flat_map(|word| search.blocks_at(word));
+    let mut readings: Vec<_> = blocks.filter_map(|block| search.judge(block)).flatten().collect();
+    if readings.is_empty() {
+        return search.lone_position().into_iter().collect();
+    }
+
+    // A reading loses to one that explains every varying word that it does, and more.
+    let varying = |place: Place| -> Vec<usize> {
+        place.words().into_iter().filter(|&word| search.columns[word].varies()).collect()
+    };
+    let all: Vec<_> = readings.iter().map(|reading| varying(reading.place)).collect();
+    readings.retain(|reading| {
+        let own = varying(reading.place);
+        !all.iter().any(|it| it.len() > own.len() && own.iter().all(|word| it.contains(word)))
+    });
+    // A constant 3x3 beside any three floats proves little, so it also loses to a matrix in one piece.
+    let rank = |place: Place| {
+        let turns = place.axis_words().any(|word| search.columns[word].varies());
+        let moves = place.position_words().any(|word| search.columns[word].varies());
+        (turns, moves, turns || matches!(place, Place::Wide { .. }), turns || place.is_whole())
+    };
+    readings.sort_by_key(|it| std::cmp::Reverse((rank(it.place), it.place.words().len())));
+    let top = rank(readings[0].place);
+    let mut best: Vec<Reading> = Vec::new();
+    for reading in readings.into_iter().filter(|reading| rank(reading.place) == top) {
+        let agrees = |other: &Reading| {
+            sightings.iter().all(|it| reading.place.read(it.words) == other.place.read(it.words))
+        };
+        if !best.iter().any(agrees) {
+            best.push(reading);
+        }
+    }
+    best
 }
 
-fn axes(rows: &[[f32; 3]; 4]) -> DMat3 {
-    let [x, y, z, _] = rows.map(|row| Vec3::from(row).as_dvec3());
-    DMat3::from_cols(x, y, z)
+struct Search<'a> {
+    sightings: &'a [Sighting<'a>],
+    columns: Vec<Column>,
+}
+
+impl<'a> Search<'a> {
+    fn new(sightings: &'a [Sighting<'a>], free: impl Fn(usize) -> bool) -> Self {
+        let width = sightings.iter().map(|it| it.words.len()).min().unwrap_or(0).min(128);
+        let blank = |word| Column { is_float: free(word), low: f32::MAX, high: f32::MIN };
+        let mut columns: Vec<_> = (0..width).map(blank).collect();
+        for sighting in sightings {
+            for (column, &word) in columns.iter_mut().zip(sighting.words) {
+                match as_float(word) {
+                    Some(value) => {
+                        (column.low, column.high) = (column.low.min(value), column.high.max(value))
+                    }
+                    None => column.is_float = false,
+                }
+            }
+        }
+        Self { sightings, columns }
+    }
+
+    fn holds_floats(&self, place: Place) -> bool {
+        place.words().iter().all(|&word| self.columns.get(word).is_some_and(|it| it.is_float))
+    }
+
+    fn blocks_at(&self, word: usize) -> Vec<Place> {
+        let wide = |by_columns, has_last_row| Place::Wide { word, by_columns, has_last_row };
+        let ends_well = |zeros: [usize; 3]| {
+            self.holds_floats(wide(false, true))
+                && zeros.iter().all(|at| self.columns[word + at].is(0.0))
+                && self.columns[word + 15].is(1.0)
+        };
+        let wide = match (ends_well([3, 7, 11]), ends_well([12, 13, 14])) {
+            (true, _) => wide(false, true),
+            (false, has_last_row) => wide(true, has_last_row),
+        };
+        let narrow = Place::Narrow { rotation: Some(word), by_columns: false, position: None };
+        [wide, narrow].into_iter().filter(|&place| self.holds_floats(place)).collect()
+    }
+
+    /// The readings of a block, if it is a matrix: one for each position that it could have.
+    fn judge(&self, block: Place) -> Option<Vec<Reading>> {
+        let count = self.sightings.len();
+        let is_4x4 = matches!(block, Place::Wide { has_last_row: true, .. });
+        let (mut singular, mut sheared, mut only_rows, mut only_columns) = (0, 0, 0, 0);
+        let mut is_symmetric = true;
+        for sighting in self.sightings {
+            let axes = block.read(sighting.words).axes;
+            match (is_singular(axes), is_square(axes), is_square(axes.transpose())) {
+                (true, ..) => singular += 1,
+                (_, false, false) => sheared += 1,
+                (_, true, false) => only_rows += 1,
+                (_, false, true) => only_columns += 1,
+                _ => {}
+            }
+            is_symmetric &= axes.abs_diff_eq(axes.transpose(), 1e-6);
+            // A 4x4 has its last column to vouch for it, so it may be sheared.
+            if singular * 4 > count || (!is_4x4 && (singular + sheared) * 2 >= count) {
+                return None;
+            }
+        }
+        let mut evidence = format!(
+            "Not singular in {} of {count} records, with right angles in {}.",
+            count - singular,
+            count - singular - sheared
+        );
+
+        // Where the position lies says how a wide matrix is ordered. Otherwise a node turns only a little from
+        // one record to the next, and a model is stretched along its own axes, which keeps them at right angles.
+        let is_still = block.position_words().all(|word| self.columns[word].is(0.0));
+        let mut place = block;
+        let mut assumes_rows = false;
+        if is_still && (is_4x4 || !block.is_whole()) && !is_symmetric {
+            let turn =
+                |a: Pose, b: Pose| (a.axes - b.axes).to_cols_array().map(f32::abs).iter().sum();
+            if let Some(nearest) = self.nearest(&[block, block.transposed()], turn) {
+                place = nearest;
+                evidence += " Only in this order does it follow on from the node's flush.";
+            } else if (only_rows == 0) != (only_columns == 0) {
+                place = if only_rows > 0 { block } else { block.transposed() };
+                evidence += " Only in this order do stretched axes stay at right angles.";
+            } else {
+                assumes_rows = true;
+            }
+        }
+
+        let taken = block.words();
+        let mut movers = self.moving_triples(&taken);
+        let reading = |place, other_positions| Reading {
+            place,
+            evidence: evidence.clone(),
+            assumes_rows,
+            other_positions,
+        };
+        let Place::Narrow { rotation: Some(rotation), by_columns, .. } = place else {
+            let moves = place.position_words().any(|word| self.columns[word].varies());
+            movers.retain(|_| !moves);
+            return Some(vec![reading(place, movers)]);
+        };
+        let at = |position| Place::Narrow { rotation: Some(rotation), by_columns, position };
+        let places: Vec<_> = movers.iter().map(|&word| at(Some(word))).collect();
+        let next = at(Some(rotation + 9));
+        Some(match places[..] {
+            [] => vec![reading(if self.holds_floats(next) { next } else { at(None) }, movers)],
+            [only] => vec![reading(only, Vec::new())],
+            _ => match self.nearest(&places, |a, b| a.position.distance(b.position)) {
+                Some(nearest) => vec![reading(nearest, Vec::new())],
+                None if places.contains(&next) => {
+                    movers.retain(|&word| word != rotation + 9);
+                    vec![reading(next, movers)]
+                }
+                None => places.into_iter().map(|place| reading(place, Vec::new())).collect(),
+            },
+        })
+    }
+
+    /// The first words of the runs of three floats that vary, and that could be a position.
+    fn moving_triples(&self, taken: &[usize]) -> Vec<usize> {
+        let is_free = |word: usize| self.columns[word].is_float && !taken.contains(&word);
+        let starts =
+            (0..self.columns.len().saturating_sub(2)).filter(|&at| (at..at + 3).all(is_free));
+        let varying =
+            |at: usize| Vec::from_iter((at..at + 3).filter(|&it| self.columns[it].varies()));
+        let mut starts: Vec<_> = starts.filter(|&at| !varying(at).is_empty()).collect();
+        let all: Vec<_> = starts.iter().map(|&at| varying(at)).collect();
+        starts.retain(|&at| {
+            let own = varying(at);
+            !all.iter().any(|it| it.len() > own.len() && own.iter().all(|word| it.contains(word)))
+        });
+        // Colours and directions stay within 1, and a lone float is a radius or a time.
+        let is_large =
+            |at: usize| self.columns[at..at + 3].iter().any(|it| it.high.max(-it.low) > 1.001);
+        let rank = |at: usize| (varying(at).len() > 1, is_large(at));
+        let follows_rotation = |at: usize| at > 0 && taken.contains(&(at - 1));
+        let top = starts.iter().map(|&at| rank(at)).max();
+        starts.retain(|&at| Some(rank(at)) == top || (follows_rotation(at) && is_large(at)));
+        starts
+    }
+
+    /// Three floats with no rotation are a position only if they start from where the node was.
+    fn lone_position(&self) -> Option<Reading> {
+        let at = |word| Place::Narrow { rotation: None, by_columns: false, position: Some(word) };
+        let follows_on = |place: &Place| {
+            let steps = self.sightings.iter().filter_map(|it| {
+                let (from, to) = (it.before?.position, place.read(it.words).position);
+                (from != Vec3::ZERO).then(|| from.distance(to) < 0.3 * from.length())
+            });
+            let (near, all) = steps.fold((0, 0), |(near, all), it| (near + u32::from(it), all + 1));
+            all > 0 && near * 5 >= all * 4
+        };
+        let places: Vec<_> =
+            self.moving_triples(&[]).into_iter().map(at).filter(follows_on).collect();
+        let evidence = "It follows on from the position in the node's flush.".into();
+        let &[place] = &places[..] else { return None };
+        Some(Reading { place, evidence, assumes_rows: false, other_positions: Vec::new() })
+    }
+
+    /// The one place whose readings are far nearer than any other's to what the nodes had before.
+    fn nearest(&self, places: &[Place], distance: impl Fn(Pose, Pose) -> f32) -> Option<Place> {
+        let steps = self.sightings.iter().filter_map(|it| Some((it.before?, it.words)));
+        let total = |place: Place| -> f32 {
+            steps.clone().map(|(before, words)| distance(before, place.read(words))).sum()
+        };
+        let mut totals: Vec<_> = places.iter().map(|&place| (total(place), place)).collect();
+        totals.sort_by(|a, b| a.0.total_cmp(&b.0));
+        (totals[0].0 * 3.0 + 1e-3 < totals.get(1)?.0).then_some(totals[0].1)
+    }
 }
 
 /// Rounding leaves 1e-8 where a zero was meant, so an axis far shorter than another counts as none.
-fn is_singular(axes: DMat3) -> bool {
-    let lengths = DVec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
+fn is_singular(axes: Mat3) -> bool {
+    let axes = axes.as_dmat3();
+    let lengths = glam::dvec3(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
     axes.determinant().abs() <= 1e-6 * lengths.element_product()
         || lengths.min_element() < 1e-5 * lengths.max_element()
 }
 
-fn is_square(DMat3 { x_axis, y_axis, z_axis }: DMat3) -> bool {
-    let at_right_angles = |a: DVec3, b: DVec3| a.dot(b).abs() < 0.01 * a.length() * b.length();
-    at_right_angles(x_axis, y_axis)
-        && at_right_angles(y_axis, z_axis)
-        && at_right_angles(z_axis, x_axis)
+fn is_square(axes: Mat3) -> bool {
+    let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::normalize_or_zero);
+    [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() < 0.005)
+}
+
+impl Reading {
+    /// What it leaves open. `what` names the records.
+    pub fn doubts(&self, what: &str) -> Vec<String> {
+        let order = self.assumes_rows.then(|| format!("the rotation in {what} may be by columns"));
+        let position = self.other_positions.first();
+        let position =
+            position.map(|word| format!("the position in {what} may lie at word {word}"));
+        order.into_iter().chain(position).collect()
+    }
 }

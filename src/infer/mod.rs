@@ -1,40 +1,42 @@
 //! Choosing the profile that a capture is read with.
 //!
-//! Inference is a pass of its own. It gathers [`evidence`] under `rel410`, draws [`findings`] about the dcs
-//! [`matrix`] and the [`links`] from it, and writes them as TOML, so that what replay uses by default and
-//! what `vpxm infer` prints cannot differ.
+//! Inference is a pass of its own. It keeps a [`sample`] of the records, proposes candidates from the profile
+//! language's constructs, and judges each by how much of the sample it explains. The [`findings`] are written
+//! as TOML, so that what replay uses by default and what `vpxm infer` prints cannot differ.
+//!
+//! | Question | Proposed and judged in |
+//! |---|---|
+//! | Where is the matrix? | [`matrix`] |
+//! | What does an action do? | [`actions`], [`pairs`] |
+//! | What hangs from what? | [`links`], [`graph`], over a [`timeline`] |
+//! | How do vertices make triangles? | [`vertex`], [`topology`] |
 
+mod actions;
 mod census;
-mod evidence;
+mod draft;
+mod entries;
 mod findings;
+mod graph;
 mod hints;
 mod links;
 mod matrix;
+mod pairs;
+mod placement;
+mod sample;
 mod study;
-mod tally;
+mod timeline;
+mod topology;
+mod vertex;
 mod writing;
 
 use anyhow::Result;
-pub use study::{Conclusion, Report, Study};
+pub use study::{Candidate, Choice, Report, Study};
 
-use crate::capture::{Capture, Reader, Record};
-use crate::protocol::{Field, NodeType, Operation, Profile, profile_named_by};
+use crate::capture::{Action, Capture, Reader, Record};
+use crate::protocol::{Field, NodeType, Operation, Profile, Role, profile_named_by};
 
 /// How much of a pipe inference sees, as all of that must be kept for replay.
 pub const PIPE_BYTES: u64 = 16 << 20;
-
-// The Rel4.10 type numbers that inference builds on.
-const DCS: NodeType = NodeType(5);
-const OBJECT: NodeType = NodeType(7);
-const LOD: NodeType = NodeType(8);
-const GEOGROUP: NodeType = NodeType(9);
-
-/// A profile, and what the user should be told about how it was found.
-pub struct Choice {
-    pub profile: Profile,
-    /// One line.
-    pub remark: Option<String>,
-}
 
 /// The profile that the capture names, or else `rel410` with whatever the capture's structure proves.
 pub fn choose_profile(capture: &Capture) -> Result<Choice> {
@@ -51,7 +53,7 @@ pub fn choose_profile(capture: &Capture) -> Result<Choice> {
     }
     let is_cut_off =
         capture.is_pipe() && !study.is_settled() && reader.total_bytes() == Some(PIPE_BYTES);
-    let mut choice = study.finish().choice(capture.path());
+    let mut choice = study.choice(capture.path());
     if let (true, Some(remark)) = (is_cut_off, &mut choice.remark) {
         *remark += &format!(" (inference saw only the pipe's first {} MiB)", PIPE_BYTES >> 20);
     }
@@ -60,35 +62,58 @@ pub fn choose_profile(capture: &Capture) -> Result<Choice> {
 
 /// Touches only the framing and a word of each create and flush: all that a flat capture pays.
 fn has_dcs(mut reader: Reader) -> bool {
-    let profile = Profile::rel410();
+    let sign = DcsSign::new();
     while let Ok(Some(record)) = reader.next_record() {
-        if is_dcs(&profile, record) {
+        if sign.is_in(record) {
             return true;
         }
     }
     false
 }
 
-#[inline]
-fn is_dcs(profile: &Profile, record: Record<'_>) -> bool {
-    profile.action(record.action).is_some_and(|layout| {
-        matches!(layout.operation, Operation::Create | Operation::Flush)
-            && layout.words.read(Field::Type, record.payload) == Some(DCS.0)
-    })
+/// What marks a record as being about a dcs, under `rel410`.
+struct DcsSign {
+    kind: NodeType,
+    /// The create and the flush, each with the word that holds its type.
+    actions: [(Action, usize); 2],
+}
+
+impl DcsSign {
+    fn new() -> Self {
+        let profile = Profile::rel410();
+        let dcs = profile.node_types().find(|layout| layout.role == Some(Role::Dcs));
+        let action = |operation| {
+            let layout = profile.actions().find(|layout| layout.operation == operation)?;
+            Some((layout.action, layout.words.get(Field::Type)?))
+        };
+        Self {
+            kind: dcs.expect("rel410 has a dcs").kind,
+            actions: [Operation::Create, Operation::Flush]
+                .map(|it| action(it).expect("rel410 has it")),
+        }
+    }
+
+    #[inline]
+    fn is_in(&self, record: Record<'_>) -> bool {
+        let holds = |&(action, word): &(Action, usize)| {
+            action == record.action && record.payload.word(word) == Some(self.kind.0)
+        };
+        self.actions.iter().any(holds)
+    }
 }
 
 /// Watches a replay for dcs nodes that begin beyond what inference sees of a pipe.
-pub struct LateDcs(Option<Profile>);
+pub struct LateDcs(Option<DcsSign>);
 
 impl LateDcs {
     pub fn new(capture: &Capture, profile: &Profile) -> Self {
-        Self((capture.is_pipe() && *profile == Profile::rel410()).then(Profile::rel410))
+        Self((capture.is_pipe() && *profile == Profile::rel410()).then(DcsSign::new))
     }
 
     /// True at most once: for the first dcs record, if it came too late.
     #[inline]
     pub fn begin_at(&mut self, record: Record<'_>) -> bool {
-        self.0.take_if(|profile| is_dcs(profile, record)).is_some()
+        self.0.take_if(|sign| sign.is_in(record)).is_some()
             && record.offset.0 + record.payload.0.len() as u64 + 12 > PIPE_BYTES
     }
 }

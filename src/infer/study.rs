@@ -4,11 +4,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::evidence::Evidence;
+use super::draft::Line;
 use super::findings::Findings;
-use super::hints::{Hint, hints};
-use super::writing::profile_text;
-use super::{Choice, DCS};
+use super::sample::Sample;
+use super::writing::{make_valid, profile_text};
 use crate::capture::Record;
 use crate::protocol::Profile;
 
@@ -16,23 +15,25 @@ use crate::protocol::Profile;
 const CONVINCING_DCS: usize = 32;
 /// Frames between the first two looks at the findings. The gap then doubles, which keeps the pass linear.
 const FIRST_GAP: u64 = 30;
+/// Each candidate is checked by compiling a profile with it.
+const MAX_CANDIDATES: usize = 500;
 
-/// Inference under way. Give it a capture's records in order.
-#[derive(Clone, Default)]
-pub struct Study {
-    evidence: Evidence,
-    next_look: u64,
-    gap: u64,
-    /// What the latest look found.
-    latest: Option<Profile>,
-    settled: Option<Conclusion>,
+/// A profile, and what the user should be told about how it was found.
+pub struct Choice {
+    pub profile: Profile,
+    /// One line.
+    pub remark: Option<String>,
 }
 
-/// Findings, and the evidence as it stood when they were drawn.
-#[derive(Clone)]
-pub struct Conclusion {
-    evidence: Evidence,
-    findings: Findings,
+/// Inference under way. Give it a capture's records in order.
+#[derive(Default)]
+pub struct Study {
+    sample: Sample,
+    next_look: u64,
+    gap: u64,
+    /// What the latest look found, and how many actions and types it had seen.
+    latest: Option<(Profile, usize)>,
+    settled: Option<Findings>,
 }
 
 /// What `vpxm infer` prints.
@@ -42,9 +43,18 @@ pub struct Report {
     pub placed: bool,
     pub summary: Option<String>,
     pub unexplained: Vec<String>,
-    pub candidates: Vec<Hint>,
+    pub candidates: Vec<Candidate>,
     /// TOML, with the evidence and the candidates as comments.
     pub profile: String,
+}
+
+#[derive(Serialize)]
+pub struct Candidate {
+    /// The profile's table that it belongs in, such as `types.5`.
+    pub table: String,
+    pub evidence: String,
+    /// The lines of that table that would apply it, if it suggests any.
+    pub toml: Vec<String>,
 }
 
 impl Study {
@@ -54,73 +64,73 @@ impl Study {
     }
 
     pub fn observe(&mut self, record: Record<'_>) {
-        if self.evidence.is_full() {
+        let sample = &mut self.sample;
+        if sample.is_full() {
             return;
         }
-        let commits = self.evidence.commits;
-        self.evidence.observe(record);
-        if self.is_settled() {
+        let commits = sample.commits;
+        sample.observe(record);
+        if self.settled.is_some() {
             return;
         }
-        let is_due = self.evidence.commits > commits
+        if sample.is_full() {
+            sample.close();
+            self.settled = Some(Findings::new(sample));
+        } else if sample.commits > commits
             && commits >= self.next_look
-            && self.evidence.count(DCS) >= CONVINCING_DCS;
-        if is_due || self.evidence.is_full() {
+            && sample.dcs_nodes >= CONVINCING_DCS
+        {
             self.gap = (self.gap * 2).max(FIRST_GAP);
             self.next_look = commits + self.gap;
-            let findings = Findings::from(&self.evidence);
-            let profile = profile(&self.evidence, &findings);
-            let holds = findings.places_scene() && self.latest.as_ref() == Some(&profile);
-            self.latest = Some(profile);
-            if holds || self.evidence.is_full() {
-                self.settled = Some(Conclusion::from(self.evidence.clone()));
-            }
+            let findings = Findings::new(sample);
+            // An action that has only just appeared may not have shown its meaning yet.
+            let look = Some((findings.profile.clone(), sample.actions.len() + sample.types.len()));
+            let holds = findings.places_scene && self.latest == look;
+            (self.latest, self.settled) = (look, holds.then_some(findings));
         }
     }
 
-    pub fn finish(self) -> Conclusion {
-        self.settled.unwrap_or_else(|| Conclusion::from(self.evidence))
+    /// `capture` is what the remark calls it.
+    pub fn choice(mut self, capture: &Path) -> Choice {
+        self.sample.close();
+        let findings = self.settled.unwrap_or_else(|| Findings::new(&self.sample));
+        Choice { remark: findings.remark(capture), profile: findings.profile }
     }
 
     /// The profile is the one that replay would choose. The candidates also draw on records after it settled.
     pub fn report(mut self) -> Report {
-        self.evidence.close();
-        let whole = self.evidence.clone();
-        let Conclusion { mut evidence, findings } = self.finish();
-        let candidates = hints(&whole, &findings);
-        evidence.actions = whole.actions;
-        for (kind, shape) in whole.types {
-            evidence.types.entry(kind).or_insert(shape);
+        self.sample.close();
+        let mut whole = Findings::with_hints(&self.sample);
+        let mut offered = std::mem::take(&mut whole.draft.offered);
+        if let Some(settled) = &self.settled {
+            let is_new = |line: &&Line| {
+                !settled
+                    .draft
+                    .applied
+                    .iter()
+                    .any(|it| it.table == line.table && it.settings == line.settings)
+            };
+            let late = whole.draft.applied.iter().filter(is_new);
+            let lead = "Records beyond those that replay infers from show this.";
+            offered.splice(
+                ..0,
+                late.map(|it| Line { evidence: format!("{lead} {}", it.evidence), ..it.clone() }),
+            );
         }
+        let Findings { draft, places_scene, summary, .. } = self.settled.unwrap_or(whole);
+        offered.truncate(MAX_CANDIDATES);
+        offered.iter_mut().for_each(|line| make_valid(&draft.applied, line));
+        let candidate = |line: &Line| Candidate {
+            table: line.table.to_string(),
+            evidence: line.evidence.clone(),
+            toml: line.settings.clone(),
+        };
         Report {
-            placed: findings.places_scene(),
-            summary: findings.summary(),
-            profile: profile_text(&evidence, &findings, &candidates),
-            unexplained: findings.unexplained,
-            candidates,
+            placed: places_scene,
+            summary,
+            candidates: offered.iter().map(candidate).collect(),
+            profile: profile_text(&draft.applied, &offered, &draft.doubts),
+            unexplained: draft.doubts,
         }
     }
-}
-
-impl Conclusion {
-    fn from(mut evidence: Evidence) -> Self {
-        evidence.close();
-        Self { findings: Findings::from(&evidence), evidence }
-    }
-
-    /// `capture` is what the remark calls it.
-    pub fn choice(&self, capture: &Path) -> Choice {
-        Choice {
-            profile: profile(&self.evidence, &self.findings),
-            remark: self.findings.remark(capture),
-        }
-    }
-}
-
-fn profile(evidence: &Evidence, findings: &Findings) -> Profile {
-    if !findings.places_scene() {
-        return Profile::rel410();
-    }
-    Profile::parse(&profile_text(evidence, findings, &[]))
-        .expect("findings lie apart and within their structs")
 }

@@ -1,120 +1,76 @@
-//! Writes findings as a profile, with the evidence above each line and hints as comments.
+//! Writes findings as a profile, with the evidence above each line and candidates as comments.
+//!
+//! No table's header is ever a comment, and an action is one line, so any one candidate can be uncommented.
 
-use super::DCS;
-use super::evidence::{Evidence, Shape};
-use super::findings::{Findings, joined, words};
-use super::hints::{Hint, sizes};
-use super::links::By;
-use super::matrix::Place;
-use crate::protocol::NodeType;
-use crate::text::counted;
+use std::collections::BTreeSet;
+
+use super::draft::{Line, Table, inline};
+use crate::protocol::Profile;
 
 const HEADING: &str = "\
-# Worked out by `vpxm infer` from the structure of one capture. Lines that are commented out are
-# candidates and no more: check them against the vendor's headers.
-format = 1
-name = \"inferred\"
-extends = \"rel410\"
+# Worked out by `vpxm infer` from the structure of one capture. Settings that are commented out are
+# candidates and no more: check one against the vendor's headers, then remove its `#`.
 ";
 
-pub fn profile_text(evidence: &Evidence, findings: &Findings, hints: &[Hint]) -> String {
-    let mut text = format!("{HEADING}\n[scene]\n");
-    let census = &findings.census;
-    let total = counted(census.placed_geogroups + census.unplaced_geogroups, "geogroup");
-    text += &comment(&format!("Links lead from a dcs to {} of {total}.", census.placed_geogroups));
-    for open in &findings.unexplained {
-        text += &comment(&format!("Unexplained: {open}."));
-    }
-    text += if findings.places_scene() { "" } else { "# " };
-    text += "draw = \"placed_and_unplaced\"\n";
-
-    for (&kind, shape) in &evidence.types {
-        let (name, nodes) = (findings.kind_name(kind), counted(shape.nodes, "node"));
-        let about = match shape.bytes {
-            Some(_) => format!("{name}: {nodes}, with flushes of {}.", sizes(shape)),
-            None => format!("{name}: {nodes}, never flushed."),
+pub fn profile_text(applied: &[Line], offered: &[Line], doubts: &[String]) -> String {
+    let mut text = HEADING.to_owned();
+    text.extend(doubts.iter().map(|doubt| comment(&format!("Unexplained: {doubt}."))));
+    text += "format = 2\nname = \"inferred\"\nextends = \"rel410\"\n";
+    // A type with no findings has no table of its own, as even an empty one would make it a known type.
+    let section = |table: Table| match table {
+        Table::Action(_) => (1, None, "actions".into()),
+        Table::Type(kind) if applied.iter().any(|line| line.table == table) => {
+            (4, Some(kind), table.to_string())
+        }
+        Table::Type(_) => (3, None, "types".into()),
+        Table::Scene => (0, None, table.to_string()),
+        Table::Vertices => (2, None, table.to_string()),
+    };
+    let tables = BTreeSet::from_iter(
+        applied.iter().chain(offered).map(|line| (section(line.table), line.table)),
+    );
+    let mut current = None;
+    for ((_, own_kind, header), table) in tables {
+        if current.replace(header.clone()).as_ref() != Some(&header) {
+            text += &format!("\n[{header}]\n");
+        } else if offered.iter().any(|line| line.table == table) {
+            text += "\n";
+        }
+        let settings = |line: &Line| -> String {
+            match table {
+                _ if line.settings.is_empty() => String::new(),
+                Table::Action(action) => format!("{action} = {}\n", inline(&line.settings)),
+                Table::Type(kind) if own_kind.is_none() => {
+                    line.settings.iter().map(|it| format!("{kind}.{it}\n")).collect()
+                }
+                _ => line.settings.iter().map(|it| format!("{it}\n")).collect(),
+            }
         };
-        let body = type_lines(evidence, findings, kind, shape);
-        text += &table(&format!("types.{kind}"), &comment(&about), &body, hints);
-    }
-    for action in evidence.actions.keys() {
-        text += &table(&format!("actions.{action}"), "", "", hints);
+        for line in applied.iter().filter(|line| line.table == table) {
+            text += &(comment(&line.evidence) + &settings(line));
+        }
+        let mut candidates = offered.iter().filter(|line| line.table == table).peekable();
+        if let (Table::Type(kind), None, Some(_)) = (table, own_kind, candidates.peek()) {
+            text += &comment(&format!("Type {kind}:"));
+        }
+        candidates.for_each(|line| text += &(comment(&line.evidence) + &comment(&settings(line))));
     }
     text
 }
 
-/// A table with nothing but comments has its header commented out too, so that it changes nothing.
-fn table(name: &str, about: &str, body: &str, hints: &[Hint]) -> String {
-    let is_live = body.lines().any(|line| !line.starts_with('#'));
-    let mut body = body.to_owned();
-    for hint in hints.iter().filter(|hint| hint.table == name) {
-        body += &comment(&hint.evidence);
-        body.extend(hint.toml.iter().map(|line| comment(line)));
-    }
-    match (is_live, body.is_empty()) {
-        (_, true) => String::new(),
-        (true, _) => format!("\n[{name}]\n{about}{body}"),
-        (false, _) => format!("\n# [{name}]\n{about}{body}"),
-    }
-}
-
-fn type_lines(evidence: &Evidence, findings: &Findings, kind: NodeType, shape: &Shape) -> String {
-    let (mut text, mut link_words) = (String::new(), Vec::new());
-    if findings.chain.instances.contains(&kind) {
-        text += "# It stands between a dcs and a model.\nrole = \"instance\"\n";
-    }
-    let matrix = findings.matrix.found().filter(|_| kind == DCS);
-    if let Some(place) = &matrix {
-        text +=
-            &format!("{}{}\n", comment(&matrix_evidence(place)), matrix_lines(place).join("\n"));
-    }
-    for link in findings.chain.links.iter().filter(|link| link.parent == kind) {
-        let child = findings.kind_name(link.child);
-        match &link.by {
-            By::List(pairs) => {
-                let pairs = counted(pairs, "time");
-                text += &comment(&format!(
-                    "list_add gives it {child} children, {pairs}; that needs no line."
-                ));
-            }
-            By::Field(slots) => {
-                text += &comment(&format!(
-                    "Every non-zero value of {} names a live {child} node, and they reach {} of {}.",
-                    words(&slots.words),
-                    slots.children,
-                    evidence.count(link.child)
-                ));
-                link_words.extend(slots.words.clone());
-            }
-            By::Rivals(_) => {}
-        }
-    }
-    if !link_words.is_empty() {
-        text += &format!("links = [{}]\n", joined(&link_words, ", "));
-    }
-    if let Some((shortest, longest)) =
-        shape.bytes.filter(|_| matrix.is_some() || !link_words.is_empty())
+/// Keeps only those settings of a candidate that a profile with the `applied` lines would take.
+pub fn make_valid(applied: &[Line], candidate: &mut Line) {
+    let is_valid = |settings: &[String]| {
+        let line = Line::new(candidate.table, settings.iter().cloned(), "");
+        Profile::parse(&profile_text(&[applied, &[line]].concat(), &[], &[])).is_ok()
+    };
+    let stands_alone = |setting: &String| is_valid(std::slice::from_ref(setting));
+    let is_one_line = matches!(candidate.table, Table::Action(_));
+    if !is_valid(&candidate.settings)
+        || !(is_one_line || candidate.settings.iter().all(stands_alone))
     {
-        let clamp = |bytes: usize| bytes.min(u16::MAX.into());
-        text += &format!("bytes = {}\n", clamp(longest));
-        if shortest < longest {
-            text += &format!("least_bytes = {}\n", clamp(shortest));
-        }
+        candidate.settings.clear();
     }
-    text
-}
-
-pub fn matrix_evidence(place: &Place) -> String {
-    format!(
-        "Affine and not singular in {} flushes, with right angles in {}; {} of its words vary.",
-        place.affine,
-        place.square,
-        place.varying.count_ones()
-    )
-}
-
-pub fn matrix_lines(place: &Place) -> Vec<String> {
-    vec![format!("matrix_form = \"{}\"", place.form), format!("words.matrix = {}", place.word)]
 }
 
 fn comment(text: &str) -> String {

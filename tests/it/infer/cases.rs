@@ -93,7 +93,7 @@ fn unexplained_dcs_nodes_leave_rel410_and_name_the_command() {
 }
 
 #[test]
-fn a_matrix_by_columns_is_not_taken_for_one_by_rows() {
+fn a_matrix_by_columns_is_found() {
     let mut builder = Builder::flat();
     let shape = builder.shape(RED, &rect(0.0, 0.0, 10.0, 10.0, -64.0));
     for step in 1..20 {
@@ -107,7 +107,7 @@ fn a_matrix_by_columns_is_not_taken_for_one_by_rows() {
         builder.attach(dcs, shape.geogroup);
     }
     builder.commit();
-    assert!(remark(&builder).unwrap().contains("no matrix was found"));
+    assert!(remark(&builder).unwrap().contains("a 4x4 matrix by columns at word 2"));
 }
 
 #[test]
@@ -128,7 +128,21 @@ fn an_arena_that_loads_after_long_menus_is_found_and_reading_then_stops() {
     }
     let beyond = reader.position().0 as usize - loaded;
     assert!(beyond < (builder.bytes().len() - loaded) / 20, "{beyond}");
-    assert_eq!(study.finish().choice(capture.path()).profile.name(), "inferred");
+    assert_eq!(study.choice(capture.path()).profile.name(), "inferred");
+}
+
+#[test]
+fn an_action_that_first_appears_some_frames_in_is_still_found() {
+    let mut builder = pod();
+    let every_dcs = load_arena(&mut builder, 40);
+    (0..25).for_each(|_| builder.commit());
+    for frame in 0..500 {
+        let place = [-60.0, 10.0 + frame as f32 / 10.0, -64.0].map(f32::to_bits);
+        builder.encoder.record(Action(33), &[&[every_dcs[0].0], &place[..]].concat()).unwrap();
+        builder.commit();
+    }
+    let profile = choose_profile(&Capture::from_bytes(builder.bytes())).unwrap().profile;
+    assert!(profile.to_toml().contains("position = 1"), "{}", profile.to_toml());
 }
 
 #[test]
@@ -166,11 +180,11 @@ fn infer_writes_the_profile_that_replay_chooses_with_candidates_as_comments() {
 
     let text = vpxm(&folder, &["infer", "pod.bin"])
         .exits(0)
-        .says("action 7 may link or move nodes")
-        .says("in 5 of 5 flushes")
-        .says("# op = \"attach\"\n# words = { parent = 0, child = 1 }")
+        .says("rival links: action 7 or action 7 (child first)")
+        .says("in 5 of 5 records")
+        .says("# 7 = { op = \"attach\", words = { parent = 0, child = 1 } }")
         .says("Floats from 0 to 1 always fill words 2-4")
-        .says("# words.direction = 6")
+        .says("# 4.words.direction = 6")
         .stdout;
     let chosen = choose_profile(&Capture::from_bytes(builder.bytes())).unwrap().profile;
     assert_eq!(Profile::parse(&text).unwrap(), chosen);

@@ -1,277 +1,354 @@
-//! Random struct layouts, and a writer that fills their spare words with what real structs hold.
+//! Random protocols, made of the profile language's constructs and of what real structs hold besides.
 
-use std::fmt::Write;
+use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use glam::Affine3A;
-use vpxm::Profile;
-use vpxm::protocol::{BAKED1_INIT, Camera, Encoder, Fields, Flush, NodeName, Role};
 
-use super::scene::{FRAMES, Scene};
-use crate::support::square_view;
+use super::scene::{Kind, Shape};
 
 /// Layouts whose structure does not prove how they place the scene.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trap {
-    NestingByField,
-    NestingByUnknownAction,
     InverseBesideMatrix,
     SecondObject,
+    /// An action names only the child that it unlinks.
+    UnlinkOfOne,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Filler {
+pub enum Form {
+    Rows4x4,
+    Columns4x4,
+    Rows4x3,
+    Columns3x4,
+    /// A rotation with its position elsewhere.
+    Apart {
+        by_columns: bool,
+    },
+}
+
+/// What one word of a struct or of a pose holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Word {
     Constant(u32),
-    Flags,
-    ChildCount,
-    Count,
+    /// A row and a column of the 4x4 by rows.
+    Matrix(usize, usize),
+    Inverse(usize, usize),
+    OwnName,
     Parent,
+    /// The nth child of a kind, or else 0; or else, if it is counted, any name.
+    Child {
+        kind: Kind,
+        index: usize,
+        is_counted: bool,
+    },
+    LastChild(Kind),
+    ChildCount(Kind),
     NextSibling,
     NextOfKind,
-    LastChild,
-    OwnName,
+    /// Brought up to date only when the node is flushed for another reason.
+    StaleParent,
+    FrameCounter,
+    Flags,
+    HostPointer,
     Float,
     Fraction,
-    Noise,
-    /// A word of the inverse of the node's matrix, as 4x4.
-    Inverse(usize),
     OtherObject,
 }
 
-struct Struct {
-    role: Role,
-    words: Vec<Filler>,
-    /// The children that its fields name.
-    by_field: Vec<Role>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Way {
+    List,
+    Action {
+        number: u32,
+        child_first: bool,
+    },
+    /// One action links and unlinks, by its first word.
+    Variant {
+        number: u32,
+    },
+    Down,
+    Counted,
+    Chain,
+    Up,
 }
 
-pub struct Layout {
-    pub toml: String,
-    structs: Vec<Struct>,
-    trap: Option<Trap>,
-    is_baked: bool,
+#[derive(Clone, Debug)]
+pub enum Poses {
+    InFlush,
+    Single {
+        action: u32,
+        words: Vec<Word>,
+    },
+    /// If the action is the camera's, the view's pose is the first.
+    Counted {
+        action: u32,
+        words: Vec<Word>,
+        has_count: bool,
+    },
 }
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Runs {
+    /// All is cut into closed triangles.
+    Loops,
+    /// A word of the polygon header says what the indices make.
+    Indexed,
+    /// The geometry's flush does.
+    IndexedByFlush,
+    /// Strips and fans have no indices, and the vertex header says which they are and how long.
+    Unindexed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Names {
+    Addresses,
+    /// The lowest that is free.
+    Dense,
+    /// So that flags and counts name dcs nodes.
+    DenseWithDcsFirst,
+}
+
+#[derive(Debug)]
+pub struct Layout {
+    pub top: Option<Kind>,
+    pub ways: BTreeMap<(Kind, Kind), Way>,
+    pub structs: BTreeMap<Kind, Vec<Word>>,
+    pub poses: Poses,
+    pub names: Names,
+    pub runs: Runs,
+    /// The floats of a vertex before its position, and after it.
+    pub vertex: (usize, usize),
+    pub instance_type: u32,
+    pub delete: u32,
+    pub trap: Option<Trap>,
+}
+
+pub const CAMERA: u32 = 31;
+/// An unlink's number is its link's plus this.
+pub const UNLINK: u32 = 40;
+
+/// The profile of [`Layout::plain`].
+pub const PLAIN_PROFILE: &str = "
+extends = 'rel410'
+scene.draw = 'placed'
+actions.2 = { op = 'delete', words.node = 0 }
+actions.51 = { op = 'detach', words = { parent = 0, child = 1 } }
+types.5.words.matrix = 2
+";
 
 impl Layout {
-    pub fn baked() -> Self {
-        Self { toml: "extends = 'baked1'".into(), structs: Vec::new(), trap: None, is_baked: true }
+    pub fn plain() -> Self {
+        Self {
+            top: None,
+            ways: BTreeMap::new(),
+            structs: [(Kind::Dcs, Form::Rows4x4.parts().concat())].into(),
+            poses: Poses::InFlush,
+            names: Names::Addresses,
+            runs: Runs::Loops,
+            vertex: (0, 0),
+            instance_type: 12,
+            delete: 2,
+            trap: None,
+        }
     }
 
     pub fn random(rng: &mut Rng, trap: Option<Trap>) -> Self {
-        let mut toml = String::from("extends = 'rel410'\nscene.draw = 'placed'\n");
-        if trap == Some(Trap::NestingByUnknownAction) {
-            toml += "actions.7 = { op = 'attach', words = { parent = 0, child = 1 } }\n";
-        }
-        let instance = [2, 4, 6, rng.u32(12..40), rng.u32(12..40), rng.u32(40..)][rng.usize(..6)];
-        let chain = [
-            (Role::Dcs, 5, Role::Instance, 2),
-            (Role::Instance, instance, Role::Object, 1),
-            (Role::Object, 7, Role::Lod, 2),
-            (Role::Lod, 8, Role::Geogroup, 3),
+        use Kind::*;
+        let mut numbers = vec![2, 4, 5, 6, 7, 8, 10, 12, 13, 14, 15, 16, 17, 18, 19, 20];
+        rng.shuffle(&mut numbers);
+        let top = pick(rng, &[None, Some(View), Some(Zone)]);
+        let mut ways = BTreeMap::new();
+        let mut fields = BTreeMap::<Kind, Vec<Vec<Word>>>::new();
+        let relations = [
+            (View, top.unwrap_or(Zone), &[Way::Down][..]),
+            (Zone, Dcs, &[Way::Down]),
+            (Dcs, Dcs, &[Way::Counted, Way::Chain, Way::Up]),
+            (Dcs, Instance, &[Way::Down, Way::Up]),
+            (Instance, Object, &[Way::Down, Way::Down, Way::Down]),
+            (Object, Lod, &[Way::Down, Way::Counted, Way::Chain]),
+            (Lod, Geogroup, &[Way::Down, Way::Counted, Way::Chain, Way::Up]),
         ];
-        let structs = chain.map(|(role, number, child, slots)| {
-            let mut by_field = Vec::from_iter(rng.bool().then_some(child));
-            let mut slots = (slots + rng.usize(..2) * usize::from(slots > 1)) * by_field.len();
-            if role == Role::Dcs && trap == Some(Trap::NestingByField) {
-                by_field.push(Role::Dcs);
-                slots += 5;
-            }
-            let (form, size) = [("4x4", 16), ("4x3", 12)][rng.usize(..2)];
-            let mut fields = match role {
-                Role::Dcs => vec![("matrix", size)],
-                Role::Instance => vec![("hidden", 1)],
-                Role::Lod => vec![("near", 1), ("far", 1)],
-                _ => Vec::new(),
+        for (parent, kind, by_field) in relations {
+            let number = numbers.pop().unwrap();
+            let by_action = pick(
+                rng,
+                &[
+                    Way::Action { number, child_first: false },
+                    Way::Action { number, child_first: true },
+                    Way::Variant { number },
+                ],
+            );
+            let way = match (trap, parent, kind) {
+                (Some(Trap::SecondObject), Instance, _) => Way::Down,
+                (Some(Trap::UnlinkOfOne), Dcs, Dcs) => Way::List,
+                _ => pick(rng, &[by_field, &[Way::List, by_action]].concat()),
             };
-            fields.push(("links", slots));
-            rng.shuffle(&mut fields);
-            writeln!(toml, "[types.{number}]\nrole = '{role}'\nmatrix_form = '{form}'").unwrap();
-            let mut words = vec![Filler::Constant(0); 2];
-            for (field, size) in fields {
-                fill(rng, role, &mut words);
-                let span = words.len()..words.len() + size;
-                match field {
-                    "links" => writeln!(toml, "links = {:?}", Vec::from_iter(span.clone())),
-                    _ => writeln!(toml, "words.{field} = {}", span.start),
+            ways.insert((parent, kind), way);
+            let child = |index| Word::Child { kind, index, is_counted: way == Way::Counted };
+            let slots = match (parent, kind) {
+                (Dcs, Dcs) => 32,
+                (Object | Lod, _) => rng.usize(3..5),
+                _ => 1,
+            };
+            let mut add = |kind, words| fields.entry(kind).or_default().push(words);
+            match way {
+                Way::Down => add(parent, (0..slots).map(child).collect()),
+                Way::Counted => add(
+                    parent,
+                    [Word::ChildCount(kind)].into_iter().chain((0..slots).map(child)).collect(),
+                ),
+                Way::Chain => {
+                    add(parent, vec![child(0)]);
+                    add(kind, vec![Word::NextSibling]);
                 }
-                .unwrap();
-                words.resize(span.end, Filler::Constant(0));
-            }
-            fill(rng, role, &mut words);
-            match (role, trap) {
-                (Role::Dcs, Some(Trap::InverseBesideMatrix)) => {
-                    words.extend((0..16).map(Filler::Inverse))
-                }
-                (Role::Instance, Some(Trap::SecondObject)) => words.push(Filler::OtherObject),
+                Way::Up => add(kind, vec![Word::Parent]),
                 _ => {}
             }
-            writeln!(toml, "bytes = {}", words.len() * 4).unwrap();
-            Struct { role, words, by_field }
-        });
-        Self { toml, structs: structs.into(), trap, is_baked: false }
-    }
-
-    pub fn profile(&self) -> Profile {
-        Profile::parse(&self.toml).unwrap()
-    }
-
-    /// `names` holds one for each node, and last the view's.
-    pub fn write(&self, scene: &Scene, names: &[NodeName], rng: &mut Rng) -> Vec<u8> {
-        let mut out = Encoder::new(self.profile(), Vec::new());
-        out.init(if self.is_baked { BAKED1_INIT } else { "/device~vpx" }).unwrap();
-        let view = names[scene.nodes.len()];
-        out.create(view, Role::View).unwrap();
-        out.flush(view, Role::View, Fields::View(square_view().into()), "").unwrap();
-        for (node, &name) in scene.nodes.iter().zip(names) {
-            out.create(name, node.role).unwrap();
         }
-        for frame in 0..FRAMES {
-            for index in 0..scene.nodes.len() {
-                self.write_node(&mut out, scene, names, index, frame, rng);
-            }
-            let eye = [0.0, 0.0, 20.0 * frame as f32];
-            out.camera(&Camera { view: Some(view), eye, ..Camera::default() }).unwrap();
-            out.commit().unwrap();
-        }
-        out.into_inner()
-    }
-
-    fn write_node(
-        &self,
-        out: &mut Encoder<Vec<u8>>,
-        scene: &Scene,
-        names: &[NodeName],
-        index: usize,
-        frame: usize,
-        rng: &mut Rng,
-    ) {
-        let (node, name) = (&scene.nodes[index], names[index]);
-        let Some(mut fields) = node.fields.get(frame).cloned() else { return };
-        match node.role {
-            Role::Geogroup => fields = Fields::geogroup(names[index - 2]),
-            Role::Geometry => {
-                let mut shape = Rng::with_seed(index as u64);
-                let points: Vec<_> = (0..12).map(|_| shape.f32() * 30.0 - 15.0).collect();
-                out.vertices(name, 3, &points).unwrap();
-                return out.polygons(name, 3, &[0, 1, 2, 1, 2, 3]).unwrap();
+        let forms = [
+            Form::Rows4x4,
+            Form::Columns4x4,
+            Form::Rows4x3,
+            Form::Columns3x4,
+            Form::Apart { by_columns: false },
+            Form::Apart { by_columns: true },
+        ];
+        let form = if trap.is_some() { Form::Rows4x4 } else { pick(rng, &forms) };
+        fields.entry(Dcs).or_default().extend(form.parts());
+        match trap {
+            Some(Trap::InverseBesideMatrix) => fields
+                .entry(Dcs)
+                .or_default()
+                .push((0..16).map(|at| Word::Inverse(at / 4, at % 4)).collect()),
+            Some(Trap::SecondObject) => {
+                fields.entry(Instance).or_default().push(vec![Word::OtherObject])
             }
             _ => {}
         }
-        let layout = self.structs.iter().find(|layout| layout.role == node.role);
-        let role = |child: usize| scene.nodes[child].role;
-        let (by_field, listed): (Vec<usize>, Vec<usize>) =
-            node.children.iter().partition(|&&child| {
-                layout.is_some_and(|layout| layout.by_field.contains(&role(child)))
-            });
-        let fillers = layout.into_iter().flat_map(|layout| &layout.words);
-        let words = fillers.map(|filler| filler.value(scene, names, index, &fields, rng)).collect();
-        let (kind, links) =
-            (out.type_of(node.role).unwrap(), by_field.iter().map(|&child| names[child]));
-        out.flush_over(
-            words,
-            Flush { links: links.collect(), hidden: node.hidden, ..Flush::new(name, kind, fields) },
-        )
-        .unwrap();
-        for child in listed.into_iter().filter(|_| frame == 0) {
-            let is_unknown =
-                self.trap == Some(Trap::NestingByUnknownAction) && role(child) == Role::Dcs;
-            let action = vpxm::capture::Action(if is_unknown { 7 } else { 11 });
-            out.record(action, &[name.0, names[child].0]).unwrap();
+
+        let mut structs = BTreeMap::new();
+        for kind in [View, Zone, Dcs, Instance, Object, Lod, Geogroup] {
+            let mut parts = fields.remove(&kind).unwrap_or_default();
+            parts.extend((0..rng.usize(..6)).map(|_| filler(rng, kind)).collect::<Vec<_>>());
+            rng.shuffle(&mut parts);
+            structs.insert(kind, parts.concat());
+        }
+        let mut entry = pick(rng, &forms).parts();
+        entry.push(vec![Word::OwnName]);
+        entry.extend(rng.bool().then(|| vec![Word::Flags]));
+        rng.shuffle(&mut entry);
+        let (action, words, has_count) = (numbers.pop().unwrap(), entry.concat(), rng.bool());
+        let like_camera = [vec![Word::OwnName], Form::Rows4x3.parts().concat()].concat();
+        let poses = match rng.u8(..5) {
+            0 => Poses::Single { action, words },
+            1 => Poses::Counted { action, words, has_count },
+            2 => Poses::Counted { action: CAMERA, words: like_camera, has_count: true },
+            _ => Poses::InFlush,
+        };
+        Self {
+            top,
+            ways,
+            structs,
+            poses,
+            names: pick(rng, &[Names::Addresses, Names::Dense, Names::DenseWithDcsFirst]),
+            runs: pick(rng, &[Runs::Loops, Runs::Indexed, Runs::IndexedByFlush, Runs::Unindexed]),
+            vertex: pick(rng, &[(0, 0), (0, 0), (0, 3), (0, 5), (3, 0), (2, 3), (5, 0)]),
+            instance_type: pick(rng, &[2, 6, 12, 13, 16, 900]),
+            delete: numbers.pop().unwrap(),
+            trap,
+        }
+    }
+
+    pub fn way(&self, parent: Kind, child: Kind) -> Way {
+        self.ways.get(&(parent, child)).copied().unwrap_or(Way::List)
+    }
+
+    pub fn type_number(&self, kind: Kind) -> u32 {
+        match kind {
+            Kind::Zone => 1,
+            Kind::View => 3,
+            Kind::Dcs => 5,
+            Kind::Instance => self.instance_type,
+            Kind::Object => 7,
+            Kind::Lod => 8,
+            Kind::Geogroup => 9,
+            Kind::Geometry => 10,
+            Kind::Material => 11,
         }
     }
 }
 
-fn fill(rng: &mut Rng, role: Role, words: &mut Vec<Filler>) {
-    use Filler::*;
-    const ONE: Filler = Constant(1f32.to_bits());
-    const ZERO: Filler = Constant(0);
-    for _ in 0..rng.usize(..7) {
-        match rng.u8(..20) {
-            0 | 1 => words.extend(vec![ZERO; rng.usize(1..6)]),
-            2 => words.push(Constant(rng.u32(1..12))),
-            3 => words.push(Constant(1 << rng.u32(..32))),
-            4 => words.push(ONE),
-            5 => words.extend([Float; 3]),
-            6 => words.extend([Fraction; 3]),
-            7 if role == Role::Dcs && words.len() < 40 => {
-                let pitch = rng.usize(3..=4);
-                words.extend(
-                    (0..pitch * 4).map(|at| if at / pitch == at % pitch { ONE } else { ZERO }),
-                );
-            }
-            _ => {
-                let single = [
-                    Flags,
-                    ChildCount,
-                    Count,
-                    Parent,
-                    NextSibling,
-                    NextOfKind,
-                    LastChild,
-                    OwnName,
-                    Float,
-                    Noise,
-                ];
-                words.push(single[rng.usize(..single.len())]);
-            }
+impl Shape {
+    /// What a selector word holds for it.
+    pub fn code(self) -> u32 {
+        match self {
+            Self::Quads => 5,
+            Self::Strips => 2,
+            Self::Fans => 1,
         }
     }
 }
 
-impl Filler {
-    fn value(
-        self,
-        scene: &Scene,
-        names: &[NodeName],
-        index: usize,
-        fields: &Fields,
-        rng: &mut Rng,
-    ) -> u32 {
-        let name = |node: Option<usize>| node.map_or(0, |node| names[node].0);
-        let node = &scene.nodes[index];
-        let next_of_kind = |from: usize| {
-            (from + 1..scene.nodes.len())
-                .find(|&next| scene.nodes[next].role == scene.nodes[from].role)
+impl Form {
+    /// The runs of words that must stay together.
+    fn parts(self) -> Vec<Vec<Word>> {
+        let block = |rows: usize, columns: usize, by_columns: bool| {
+            let word = move |at| match by_columns {
+                true => Word::Matrix(at % rows, at / rows),
+                false => Word::Matrix(at / columns, at % columns),
+            };
+            (0..rows * columns).map(word).collect()
         };
         match self {
-            Self::Constant(value) => value,
-            Self::Flags => rng.u32(..4) << rng.u32(..2),
-            Self::ChildCount => node.children.len() as u32,
-            Self::Count => rng.u32(1..9),
-            Self::Parent => name(scene.parent(index)),
-            Self::NextSibling => name(scene.parent(index).and_then(|parent| {
-                scene.nodes[parent].children.iter().copied().find(|&next| next > index)
-            })),
-            Self::NextOfKind => name(next_of_kind(index)),
-            Self::LastChild => name(node.children.last().copied()),
-            Self::OwnName => names[index].0,
-            Self::Float => (rng.f32() * 2000.0 - 1000.0).to_bits(),
-            Self::Fraction => rng.f32().to_bits(),
-            Self::Noise => rng.u32(..),
-            Self::Inverse(word) => {
-                let Fields::Dcs { matrix, .. } = fields else { unreachable!() };
-                let inverse = glam::Mat4::from(Affine3A::from_cols_array_2d(matrix).inverse());
-                inverse.to_cols_array()[word].to_bits()
+            Self::Rows4x4 => vec![block(4, 4, false)],
+            Self::Columns4x4 => vec![block(4, 4, true)],
+            Self::Rows4x3 => vec![block(4, 3, false)],
+            Self::Columns3x4 => vec![block(4, 3, true)],
+            Self::Apart { by_columns } => {
+                vec![block(3, 3, by_columns), (0..3).map(|axis| Word::Matrix(3, axis)).collect()]
             }
-            Self::OtherObject => name(next_of_kind(node.children[0])),
         }
     }
 }
 
-/// Small numbers in order, in blocks by kind or shuffled, where they look most like flags; or addresses.
-pub fn random_names(scene: &Scene, rng: &mut Rng) -> Vec<NodeName> {
-    let mut order: Vec<_> = (0..=scene.nodes.len()).collect();
-    let (style, salt) = (rng.u8(..4), rng.u64(..));
-    match style {
-        0 => order.sort_by_key(|&index| {
-            scene.nodes.get(index).map_or(0, |node| Rng::with_seed(salt + node.role as u64).u32(..))
-        }),
-        1 => rng.shuffle(&mut order),
-        _ => {}
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+fn filler(rng: &mut Rng, kind: Kind) -> Vec<Word> {
+    use Word::*;
+    const ONE: Word = Constant(1f32.to_bits());
+    let below = match kind {
+        Kind::Object => Kind::Lod,
+        Kind::Lod => Kind::Geogroup,
+        _ => Kind::Dcs,
+    };
+    match rng.u8(..24) {
+        0 | 1 => vec![Constant(0); rng.usize(1..6)],
+        2 => vec![Constant(rng.u32(1..12))],
+        3 => vec![Constant(1 << rng.u32(..32))],
+        4 => vec![ONE],
+        5 => vec![Float; 3],
+        6 => vec![Fraction; 3],
+        7 if kind == Kind::Dcs => {
+            (0..16).map(|at| if at % 5 == 0 { ONE } else { Constant(0) }).collect()
+        }
+        _ => vec![pick(
+            rng,
+            &[
+                Flags,
+                ChildCount(below),
+                LastChild(below),
+                Parent,
+                StaleParent,
+                NextSibling,
+                NextOfKind,
+                OwnName,
+                FrameCounter,
+                HostPointer,
+                Float,
+            ],
+        )],
     }
-    let mut names = vec![NodeName(0); order.len()];
-    for (number, index) in (1..).zip(order) {
-        names[index] = NodeName(if style == 2 { 0x0802_0000 + number * 96 } else { number });
-    }
-    names
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod errors;
+mod host;
 mod layout;
 mod property;
 mod scene;

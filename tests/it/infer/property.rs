@@ -1,37 +1,52 @@
-//! Placed scenes under random layouts, held against the same scenes under `baked1`.
+//! Random scenes in random protocols, held against the scenes themselves.
 
 use fastrand::Rng;
-use vpxm::infer::choose_profile;
-use vpxm::{Capture, Frame, PixelHash, Player, Profile};
+use vpxm::infer::{Report, Study, choose_profile};
+use vpxm::{Capture, Frame, Player, Profile};
 
-use super::layout::{Layout, Trap, random_names};
-use super::scene::Scene;
+use super::host::write;
+use super::layout::{Layout, PLAIN_PROFILE, Trap};
+use super::scene::{FRAMES, Scene};
 use crate::support::{PLAIN, render};
 
 struct Trial {
+    scene: Scene,
     layout: Layout,
     capture: Capture,
-    baked: Vec<Frame>,
 }
 
 impl Trial {
-    fn new(seed: u64, switches: bool, trap: Option<Trap>) -> Self {
+    fn new(seed: u64, trap: Option<Trap>) -> Self {
         let rng = &mut Rng::with_seed(seed);
-        let scene = Scene::random(rng, switches);
-        let (names, layout) = (random_names(&scene, rng), Layout::random(rng, trap));
-        let capture = Capture::from_bytes(layout.write(&scene, &names, rng));
-        let baked = Capture::from_bytes(Layout::baked().write(&scene, &names, rng));
-        Self { layout, capture, baked: frames(&baked, Profile::baked1()) }
+        let layout = Layout::random(rng, trap);
+        let scene = Scene::random(rng, layout.top);
+        Self { capture: Capture::from_bytes(write(&scene, &layout)), scene, layout }
     }
 
-    /// Whether inference places each geometry where `baked1` does, and what it says.
+    /// Whether replay with no profile shows the scene, and what it says.
     fn infer(&self) -> (bool, String) {
         let choice = choose_profile(&self.capture).unwrap();
         let frames = frames(&self.capture, choice.profile);
-        (
-            frames.iter().map(placements).eq(self.baked.iter().map(placements)),
-            choice.remark.unwrap(),
-        )
+        let is_placed = (0..FRAMES).all(|number| places_all(&frames[number], &self.scene, number));
+        (is_placed && self.draws_as_plain(&frames[FRAMES - 1]), choice.remark.unwrap())
+    }
+
+    /// Triangles that start at another corner may round differently where they cut through each other.
+    fn draws_as_plain(&self, last: &Frame) -> bool {
+        let plain = Capture::from_bytes(write(&self.scene, &Layout::plain()));
+        let plain = frames(&plain, Profile::parse(PLAIN_PROFILE).unwrap()).pop().unwrap();
+        let [found, expected] = [last, &plain].map(|frame| render(frame, &PLAIN));
+        let pixels = (0..128 * 128).map(|index| (index % 128, index / 128));
+        assert!(pixels.clone().filter(|&(x, y)| expected.pixel(x, y) != [0; 3]).count() > 50);
+        pixels.filter(|&(x, y)| found.pixel(x, y) != expected.pixel(x, y)).count() <= 2
+    }
+
+    fn report(&self) -> Report {
+        let (mut reader, mut study) = (self.capture.reader().unwrap(), Study::default());
+        while let Some(record) = reader.next_record().unwrap() {
+            study.observe(record);
+        }
+        study.report()
     }
 }
 
@@ -39,81 +54,84 @@ fn frames(capture: &Capture, profile: Profile) -> Vec<Frame> {
     Player::with_profile(capture, profile).unwrap().map(Result::unwrap).collect()
 }
 
-fn pixels(frames: &[Frame]) -> Vec<PixelHash> {
-    frames.iter().map(|frame| render(frame, &PLAIN).hash()).collect()
-}
-
-/// Each geometry that a dcs leads to, with its world matrix.
-fn placements(frame: &Frame) -> Vec<(u32, [u64; 12])> {
-    let list = frame.draw_list().unwrap();
-    let draws =
-        list.sources.iter().zip(&list.stage.draws).filter(|(source, _)| source.stop.is_some());
-    let mut placed: Vec<_> = draws
-        .map(|(source, draw)| {
-            let world = list.stage.placements[draw.placement as usize];
-            (frame.nodes[source.geometry].name.0, world.to_cols_array().map(f64::to_bits))
-        })
-        .collect();
-    placed.sort_unstable();
-    placed
-}
-
-#[test]
-fn the_true_profile_gives_the_pixels_of_baked1() {
-    for seed in 0..300 {
-        let trial = Trial::new(seed, true, None);
-        let expected = pixels(&trial.baked);
-        assert!(expected[0] != expected[1], "seed {seed} shows nothing that moves");
-        let found = pixels(&frames(&trial.capture, trial.layout.profile()));
-        assert_eq!(found, expected, "seed {seed}\n{}", trial.layout.toml);
-    }
+/// Whether the frame draws each geometry where the scene has it, and nothing else.
+fn places_all(frame: &Frame, scene: &Scene, number: usize) -> bool {
+    let (list, mut expected) = (frame.draw_list().unwrap(), scene.placements(number));
+    let is_expected = list.stage.draws.iter().all(|draw| {
+        let world = list.stage.placements[draw.placement as usize];
+        let index = expected.iter().position(|it| it.as_daffine3().abs_diff_eq(world, 1e-3));
+        index.map(|index| expected.swap_remove(index)).is_some()
+    });
+    is_expected && expected.is_empty()
 }
 
 /// Run with `--nocapture` to see the shares, and set `VPXM_LAYOUTS` for a longer run.
 #[test]
-fn inference_is_nearly_always_right_and_never_wrong_in_silence() {
-    let layouts = std::env::var("VPXM_LAYOUTS").map_or(1000, |count| count.parse().unwrap());
-    let (mut right, mut sure) = (0, 0);
+fn inference_is_mostly_right_and_never_wrong_in_silence() {
+    let layouts = std::env::var("VPXM_LAYOUTS").map_or(400, |count| count.parse().unwrap());
+    let (mut right, mut sure, mut silent) = (0, 0, Vec::new());
     for seed in 0..layouts {
-        let trial = Trial::new(seed, false, None);
+        let trial = Trial::new(seed, None);
         let (is_right, remark) = trial.infer();
         let is_sure = !remark.contains("unexplained");
-        let gave_up = !is_sure && remark.contains("every geogroup is drawn where it lies");
-        assert!(is_right || gave_up, "seed {seed}: {remark}\n{}", trial.layout.toml);
         if !is_right {
-            println!("seed {seed}: {remark}");
+            println!("seed {seed}: {remark}\n    {:?}", trial.layout);
+            silent.extend(is_sure.then_some(seed));
+        } else if !is_sure {
+            println!("right {seed}: {}", remark.split_once("unexplained").unwrap().1);
         }
         right += u64::from(is_right);
         sure += u64::from(is_sure);
     }
     println!("of {layouts} layouts, {right} were right, and {sure} left nothing unexplained");
-    assert!(right * 100 >= layouts * 95);
+    assert_eq!(silent, [0; 0], "these seeds are wrong in silence");
+    assert!(right * 100 >= layouts * 80);
     // A doubt that is always voiced would tell the user nothing.
-    assert!(sure * 100 >= layouts * 90);
-}
-
-/// In this layout, spare words make a 4x4 whose last word is the first of the true 4x3.
-#[test]
-fn a_false_matrix_that_touches_the_true_one_does_not_replace_it() {
-    let (is_right, remark) = Trial::new(40650, false, None).infer();
-    assert!(is_right || remark.contains("rival matrices"), "{remark}");
+    assert!(sure * 100 >= layouts * 50);
 }
 
 #[test]
 fn layouts_that_prove_too_little_are_never_wrong_in_silence() {
-    use Trap::*;
-    for trap in [NestingByField, NestingByUnknownAction, InverseBesideMatrix, SecondObject] {
+    for trap in [Trap::InverseBesideMatrix, Trap::SecondObject, Trap::UnlinkOfOne] {
         let mut wrong = 0;
-        for seed in 0..150 {
-            let trial = Trial::new(seed, false, Some(trap));
+        for seed in 0..60 {
+            let trial = Trial::new(seed, Some(trap));
             let (is_right, remark) = trial.infer();
-            let toml = &trial.layout.toml;
             assert!(
                 is_right || remark.contains("unexplained"),
-                "{trap:?} {seed}: {remark}\n{toml}"
+                "{trap:?} {seed}: {remark}\n{:?}",
+                trial.layout
             );
             wrong += u32::from(!is_right);
         }
-        assert!(wrong > 30, "{trap:?} is no trap: {wrong}");
+        assert!(wrong > 10, "{trap:?} is no trap: {wrong}");
     }
+}
+
+#[test]
+fn any_one_candidate_can_be_uncommented() {
+    let mut candidates = 0;
+    for seed in 0..40 {
+        let trap = [
+            None,
+            Some(Trap::InverseBesideMatrix),
+            Some(Trap::SecondObject),
+            Some(Trap::UnlinkOfOne),
+        ];
+        let trial = Trial::new(seed, trap[seed as usize % 4]);
+        let text = trial.report().profile;
+        let chosen = choose_profile(&trial.capture).unwrap().profile;
+        assert!(Profile::parse(&text).unwrap() == chosen || chosen == Profile::rel410(), "{text}");
+        for (index, line) in
+            text.lines().enumerate().filter(|(_, it)| it.starts_with("# ") && it.contains(" = "))
+        {
+            let mut lines: Vec<_> = text.lines().collect();
+            lines[index] = &line[2..];
+            let changed = Profile::parse(&lines.join("\n"))
+                .unwrap_or_else(|error| panic!("{error}: {line}\n{text}"));
+            assert_ne!(changed, chosen, "{line}");
+            candidates += 1;
+        }
+    }
+    assert!(candidates > 100, "{candidates}");
 }

@@ -1,91 +1,180 @@
-//! A placed scene as a plain graph, before any layout is chosen for it.
+//! A moving scene as a plain graph, before any protocol is chosen for it.
+
+use std::ops::Range;
 
 use fastrand::Rng;
-use glam::{Affine3A, EulerRot, Quat, Vec3};
-use vpxm::protocol::{Fields, Role};
+use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
 
-pub const FRAMES: usize = 3;
+pub const FRAMES: usize = 10;
+const ALWAYS: Range<usize> = 0..FRAMES;
 
-pub struct Node {
-    pub role: Role,
-    /// For each frame. A geogroup's material is filled in when names are given out.
-    pub fields: Vec<Fields>,
-    pub hidden: bool,
-    pub children: Vec<usize>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    View,
+    Zone,
+    Dcs,
+    Instance,
+    Object,
+    Lod,
+    Geogroup,
+    Geometry,
+    Material,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Quads,
+    Strips,
+    Fans,
+}
+
+pub struct Node {
+    pub kind: Kind,
+    pub life: Range<usize>,
+    /// Of a dcs or the view, for each frame.
+    pub poses: Vec<Affine3A>,
+    /// Of a geometry: runs of equal length.
+    pub mesh: Option<(Shape, Vec<Vec<Vec3>>)>,
+}
+
+pub struct Link {
+    pub parent: usize,
+    pub child: usize,
+    pub frames: Range<usize>,
+}
+
+/// Node 0 is the view. A geogroup's material is the node before it.
 #[derive(Default)]
 pub struct Scene {
     pub nodes: Vec<Node>,
+    pub links: Vec<Link>,
 }
 
 impl Scene {
-    /// Props on root dcs nodes, jointed figures, shared models and one model in reserve.
-    /// `switches` adds what no structure shows: a hidden instance, and lods that change with distance.
-    pub fn random(rng: &mut Rng, switches: bool) -> Self {
+    /// Props, jointed figures, and shots that are unlinked a frame before they are deleted.
+    /// `top` is the node that the one root hangs from; without it there are many roots.
+    pub fn random(rng: &mut Rng, top: Option<Kind>) -> Self {
         let mut scene = Self::default();
-        let objects: Vec<_> = (0..rng.usize(3..8)).map(|_| scene.model(rng, switches)).collect();
-        let (turns, scales) = (rng.u8(..4), rng.u8(..3));
-        let mut placed = 0;
-        let mut dcs = |scene: &mut Self, rng: &mut Rng, depth: f32, is_pivot: bool| {
-            let moves = rng.bool();
-            let mut poses: Vec<_> = (0..FRAMES).map(|_| pose(rng, turns, scales, depth)).collect();
-            poses.truncate(if moves { FRAMES } else { 1 });
-            let dcs = scene.add(Role::Dcs, poses, Vec::new());
-            for _ in 0..if is_pivot { 0 } else { 1 + usize::from(rng.u8(..6) == 0) } {
-                let object = objects[placed % (objects.len() - 1)];
-                let instance =
-                    scene.add(Role::Instance, vec![Fields::defaults(Role::Instance)], vec![object]);
-                scene.nodes[instance].hidden = switches && placed == 2;
-                scene.nodes[dcs].children.push(instance);
-                placed += 1;
-            }
+        let view = scene.add(Kind::View, None, ALWAYS);
+        let eye = |frame| Affine3A::from_translation(Vec3::Z * frame as f32);
+        scene.nodes[view].poses =
+            ALWAYS.map(|it| eye(it) * Affine3A::from_rotation_y(0.02 * it as f32)).collect();
+        let objects: Vec<_> = (0..rng.usize(3..8)).map(|_| scene.model(rng)).collect();
+        let (turns, scales, mut placed) = (rng.u8(..4), rng.u8(..3), 0);
+        let mut dcs = |scene: &mut Self, rng: &mut Rng, parent, life: Range<usize>, depth| {
+            let dcs = scene.add(Kind::Dcs, parent, life.clone());
+            scene.nodes[dcs].poses = poses(rng, turns, scales, depth);
+            let instance = scene.add(Kind::Instance, Some(dcs), life.clone());
+            scene.links.push(Link {
+                parent: instance,
+                child: objects[placed % objects.len()],
+                frames: life,
+            });
+            placed += 1;
             dcs
         };
-        for _ in 0..rng.usize(6..30) {
-            dcs(&mut scene, rng, -120.0, false);
+        let root = top.map(|top| {
+            let above = if top == Kind::Zone { scene.add(top, Some(view), ALWAYS) } else { view };
+            let root = scene.add(Kind::Dcs, Some(above), ALWAYS);
+            scene.nodes[root].poses = vec![Affine3A::IDENTITY; FRAMES];
+            root
+        });
+        for _ in 0..rng.usize(8..24) {
+            dcs(&mut scene, rng, root, ALWAYS, -120.0);
         }
-        for _ in 0..rng.usize(1..4) {
-            let mut joints = vec![dcs(&mut scene, rng, -120.0, true)];
-            for _ in 0..rng.usize(2..6) {
-                let (parent, limb) =
-                    (joints[rng.usize(..joints.len())], dcs(&mut scene, rng, 0.0, false));
-                scene.nodes[parent].children.push(limb);
-                joints.push(limb);
+        let mut joints = Vec::new();
+        for _ in 0..rng.usize(2..4) {
+            joints = vec![dcs(&mut scene, rng, root, ALWAYS, -120.0)];
+            for _ in 0..rng.usize(3..6) {
+                let parent = joints[rng.usize(..joints.len())];
+                joints.push(dcs(&mut scene, rng, Some(parent), ALWAYS, 0.0));
             }
+        }
+        for start in (0..FRAMES - 1).step_by(2).filter(|_| top.is_some()) {
+            let link = scene.links.len();
+            dcs(&mut scene, rng, Some(joints[0]), start..start + 3, 0.0);
+            scene.links[link].frames.end -= 1;
         }
         scene
     }
 
-    pub fn parent(&self, child: usize) -> Option<usize> {
-        self.nodes.iter().position(|node| node.children.contains(&child))
+    /// The children of this kind at that frame.
+    pub fn children(&self, parent: usize, kind: Kind, frame: usize) -> Vec<usize> {
+        let links =
+            self.links.iter().filter(|it| it.parent == parent && it.frames.contains(&frame));
+        links.map(|link| link.child).filter(|&child| self.nodes[child].kind == kind).collect()
     }
 
-    fn add(&mut self, role: Role, fields: Vec<Fields>, children: Vec<usize>) -> usize {
-        self.nodes.push(Node { role, fields, children, hidden: false });
-        self.nodes.len() - 1
+    pub fn parent(&self, child: usize, frame: usize) -> Option<usize> {
+        let link = self.links.iter().find(|it| it.child == child && it.frames.contains(&frame));
+        link.map(|link| link.parent)
     }
 
-    fn model(&mut self, rng: &mut Rng, switches: bool) -> usize {
-        let change = if switches { 130.0 } else { 1e6 };
-        let ranges = if rng.bool() { vec![(0.0, change), (change, 1e7)] } else { vec![(0.0, 1e7)] };
-        let lods = ranges.iter().map(|&(near, far)| {
-            let groups = (0..rng.usize(1..=3)).map(|_| {
-                let diffuse = [rng.f32(), rng.f32(), 0.2 + rng.f32() * 0.8];
-                self.add(Role::Material, vec![Fields::material(diffuse, None)], Vec::new());
-                let geometry = self.add(Role::Geometry, vec![Fields::None], Vec::new());
-                self.add(Role::Geogroup, vec![Fields::None], vec![geometry])
-            });
-            let groups = groups.collect();
-            self.add(Role::Lod, vec![Fields::Lod { near, far }], groups)
-        });
-        let lods = lods.collect();
-        self.add(Role::Object, vec![Fields::None], lods)
+    /// The world matrix of each geometry that shows.
+    pub fn placements(&self, frame: usize) -> Vec<Affine3A> {
+        let is_root = |&node: &usize| {
+            matches!(self.nodes[node].kind, Kind::View | Kind::Dcs)
+                && self.links.iter().all(|it| it.child != node)
+        };
+        let mut stack: Vec<_> =
+            (0..self.nodes.len()).filter(is_root).map(|it| (it, Affine3A::IDENTITY)).collect();
+        let mut placements = Vec::new();
+        while let Some((node, mut world)) = stack.pop() {
+            match self.nodes[node].kind {
+                Kind::Dcs => world *= self.nodes[node].poses[frame],
+                Kind::Geometry => placements.push(world),
+                _ => {}
+            }
+            let links =
+                self.links.iter().filter(|it| it.parent == node && it.frames.contains(&frame));
+            let most = if self.nodes[node].kind == Kind::Object { 1 } else { usize::MAX };
+            stack.extend(links.take(most).map(|link| (link.child, world)));
+        }
+        placements
+    }
+
+    fn add(&mut self, kind: Kind, parent: Option<usize>, life: Range<usize>) -> usize {
+        let child = self.nodes.len();
+        self.links.extend(parent.map(|parent| Link { parent, child, frames: life.clone() }));
+        self.nodes.push(Node { kind, life, poses: Vec::new(), mesh: None });
+        child
+    }
+
+    fn model(&mut self, rng: &mut Rng) -> usize {
+        let object = self.add(Kind::Object, None, ALWAYS);
+        for _ in 0..rng.usize(1..=2) {
+            let lod = self.add(Kind::Lod, Some(object), ALWAYS);
+            for _ in 0..rng.usize(1..=3) {
+                self.add(Kind::Material, None, ALWAYS);
+                let group = self.add(Kind::Geogroup, Some(lod), ALWAYS);
+                let geometry = self.add(Kind::Geometry, Some(group), ALWAYS);
+                self.nodes[geometry].mesh = Some(mesh(rng));
+            }
+        }
+        object
     }
 }
 
+fn mesh(rng: &mut Rng) -> (Shape, Vec<Vec<Vec3>>) {
+    let shape = [Shape::Quads, Shape::Quads, Shape::Strips, Shape::Fans][rng.usize(..4)];
+    let length = if shape == Shape::Quads { 4 } else { rng.usize(3..6) * 2 };
+    let run = |_| {
+        let centre = vec3(rng.f32(), rng.f32(), rng.f32()) * 16.0 - 8.0;
+        let turn =
+            Quat::from_euler(EulerRot::YXZ, rng.f32() - 0.5, rng.f32() - 0.5, rng.f32() * 6.0);
+        let point = |at: usize| match shape {
+            Shape::Quads => Quat::from_rotation_z(at as f32 * 1.5) * Vec3::X * 5.0,
+            Shape::Strips => vec3((at / 2) as f32 * 3.0, (at % 2) as f32 * 4.0, rng.f32()),
+            Shape::Fans if at == 0 => Vec3::Z * 3.0,
+            Shape::Fans => Quat::from_rotation_z(at as f32 * 0.6) * Vec3::X * 5.0,
+        };
+        (0..length).map(point).map(|point| centre + turn * point).collect()
+    };
+    (shape, (0..2).map(run).collect())
+}
+
 /// Scenes that never turn, or turn by quarters, are full of the zeros that make false matrices.
-fn pose(rng: &mut Rng, turns: u8, scales: u8, depth: f32) -> Fields {
+fn poses(rng: &mut Rng, turns: u8, scales: u8, depth: f32) -> Vec<Affine3A> {
     let mut angle = || rng.f32() * 6.0;
     let rotation = match turns {
         0 => Quat::IDENTITY,
@@ -97,10 +186,15 @@ fn pose(rng: &mut Rng, turns: u8, scales: u8, depth: f32) -> Fields {
     let scale = match scales {
         0 => Vec3::ONE,
         1 => Vec3::splat(size()),
-        _ => Vec3::new(size(), size(), size()),
+        _ => vec3(size(), size(), size()),
     };
     let reach = if depth < 0.0 { 160.0 } else { 30.0 };
-    let offset = Vec3::new((rng.f32() - 0.5) * reach, (rng.f32() - 0.5) * reach, depth);
-    let pose = Affine3A::from_scale_rotation_translation(scale, rotation, offset);
-    Fields::dcs(pose.to_cols_array_2d())
+    let offset = vec3((rng.f32() - 0.5) * reach, (rng.f32() - 0.5) * reach, depth);
+    let speed = if rng.bool() { 0.0 } else { 0.2 + rng.f32() };
+    let pose = |frame| {
+        let step = frame as f32 * speed;
+        let spin = Quat::from_rotation_y(if turns > 1 { step * 0.05 } else { 0.0 });
+        Affine3A::from_scale_rotation_translation(scale, spin * rotation, offset + step)
+    };
+    ALWAYS.map(pose).collect()
 }

@@ -1,0 +1,83 @@
+//! What each step of inference hands in: lines to apply, lines to offer, and doubts.
+
+use std::fmt::{self, Display};
+
+use crate::capture::Action;
+use crate::protocol::NodeType;
+
+/// Where a line belongs in a profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Table {
+    Scene,
+    Action(Action),
+    Vertices,
+    Type(NodeType),
+}
+
+impl Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Scene => write!(out, "scene"),
+            Self::Action(action) => write!(out, "actions.{action}"),
+            Self::Vertices => write!(out, "vertices"),
+            Self::Type(kind) => write!(out, "types.{kind}"),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Line {
+    pub table: Table,
+    /// `key = value` settings of that table. There are none if the evidence suggests none.
+    pub settings: Vec<String>,
+    pub evidence: String,
+}
+
+impl Line {
+    pub fn new(
+        table: Table,
+        settings: impl IntoIterator<Item = String>,
+        evidence: impl Into<String>,
+    ) -> Self {
+        Self { table, settings: settings.into_iter().collect(), evidence: evidence.into() }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Draft {
+    pub applied: Vec<Line>,
+    /// For a person to confirm.
+    pub offered: Vec<Line>,
+    /// Phrases for the summary.
+    pub found: Vec<String>,
+    /// Whatever might make the picture wrong.
+    pub doubts: Vec<String>,
+}
+
+impl Draft {
+    /// Takes in another draft, whose lines are only offered unless it `applies`.
+    pub fn merge(&mut self, other: Self, applies: bool) {
+        if applies {
+            self.applied.extend(other.applied);
+            self.found.extend(other.found);
+        } else {
+            self.offered.extend(other.applied);
+        }
+        self.offered.extend(other.offered);
+        self.doubts.extend(other.doubts);
+    }
+}
+
+pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// A TOML inline table of `key = value` settings.
+pub fn inline(settings: impl IntoIterator<Item = impl Display>) -> String {
+    format!("{{ {} }}", joined(settings, ", "))
+}
+
+/// "word 4", "words 4, 5".
+pub fn word_list(words: &[usize]) -> String {
+    format!("word{} {}", if words.len() == 1 { "" } else { "s" }, joined(words, ", "))
+}

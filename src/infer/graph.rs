@@ -1,0 +1,353 @@
+//! Builds the scene graph from the geometry up, out of the candidates that explain most of it.
+//!
+//! The measure is how many nodes a candidate gives a parent that had none. Flags and counts can look like
+//! names, but adopt few nodes. Back-pointers and stale notes adopt none once the true link is in.
+
+use std::collections::BTreeSet;
+
+use super::links::{Candidate, Way, level};
+use super::sample::{Id, Sample, is_small};
+use super::timeline::{Edge, Edges, Timeline, When, distinct};
+use crate::protocol::{NodeType, Role};
+
+/// So many different names of one type are no accident, however many more nodes of it lie in reserve.
+const CONVINCING_NAMES: usize = 16;
+
+pub struct Graph<'a> {
+    pub timeline: &'a Timeline<'a>,
+    pub candidates: &'a [Candidate],
+    /// Indices into `candidates`, as are all below.
+    pub accepted: Vec<usize>,
+    /// Sets of candidates that tell different stories, of which none was accepted.
+    pub rivals: Vec<Vec<usize>>,
+    /// An accepted candidate, and one that might be right instead.
+    pub contested: Vec<(usize, usize)>,
+    /// They would nest dcs nodes or add to a model, but prove too little.
+    pub unproved: Vec<usize>,
+    /// Those of `list_add` and of the accepted candidates.
+    pub edges: Edges,
+    is_out: Vec<bool>,
+    /// By node.
+    has_parent: Vec<bool>,
+    draws: Vec<bool>,
+}
+
+/// The links that one step of the building looks for.
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    /// To nodes of this type.
+    Into(NodeType),
+    /// From one dcs to another.
+    Nesting,
+    /// To a root dcs.
+    Roots,
+}
+
+/// What a candidate would add in one step.
+struct Gain {
+    index: usize,
+    edges: Edges,
+    adopted: usize,
+    parents: usize,
+    /// How many different names its words hold.
+    names: usize,
+    parent_kind: NodeType,
+}
+
+impl<'a> Graph<'a> {
+    pub fn build(timeline: &'a Timeline<'a>, listed: Edges, candidates: &'a [Candidate]) -> Self {
+        let sample = timeline.sample;
+        let mut graph = Self {
+            timeline,
+            candidates,
+            accepted: Vec::new(),
+            rivals: Vec::new(),
+            contested: Vec::new(),
+            unproved: Vec::new(),
+            edges: Edges::default(),
+            is_out: vec![false; candidates.len()],
+            has_parent: Vec::new(),
+            draws: Vec::new(),
+        };
+        graph.add(&listed);
+        graph.drop_swapped_chains();
+        for role in [Role::Geometry, Role::Geogroup, Role::Lod, Role::Object] {
+            sample.kind_of(role).into_iter().for_each(|kind| graph.take(Step::Into(kind)));
+        }
+        let mut unknown: Vec<_> =
+            sample.types.keys().filter(|&&it| sample.role(it).is_none()).collect();
+        for step in [Some(Step::Nesting), Some(Step::Roots), None] {
+            let draws = |graph: &Self, kind| {
+                sample.of_kind(kind).iter().any(|&id| graph.draws[id as usize])
+            };
+            while let Some(at) = unknown.iter().position(|&&kind| draws(&graph, kind)) {
+                graph.take(Step::Into(*unknown.remove(at)));
+            }
+            step.into_iter().for_each(|step| graph.take(step));
+        }
+        graph.contested.retain(|(winner, _)| graph.accepted.contains(winner));
+        graph
+    }
+
+    fn sample(&self) -> &'a Sample {
+        self.timeline.sample
+    }
+
+    fn role(&self, id: Id) -> Option<Role> {
+        self.sample().node(id).role
+    }
+
+    fn add(&mut self, edges: &Edges) {
+        let (sample, count) = (self.sample(), self.sample().nodes.len());
+        self.edges = self.edges.with(edges);
+        self.has_parent = vec![false; count];
+        self.edges.iter().for_each(|edge| self.has_parent[edge.child as usize] = true);
+        let ends =
+            [Role::Geogroup, Role::Geometry].into_iter().flat_map(|role| sample.of_role(role));
+        let draws = self.edges.reversed().reach(count, ends.map(|&id| (id, When::MAX)));
+        self.draws = draws.into_iter().map(|when| when != 0).collect();
+    }
+
+    /// A first child and a next sibling also make a tree the other way round, but a far deeper one.
+    fn drop_swapped_chains(&mut self) {
+        let (all, count) = (self.candidates, self.sample().nodes.len());
+        let depth = |index: usize| {
+            all[index].edges.cycles_and_depth(count).1 as f64 / all[index].edges.iter().len() as f64
+        };
+        for (index, other) in (0..all.len()).flat_map(|a| (0..all.len()).map(move |b| (a, b))) {
+            if let (Way::Chain(head, siblings), Way::Chain(other_head, other_siblings)) =
+                (&all[index].way, &all[other].way)
+                && siblings.contains(other_head)
+                && other_siblings.contains(head)
+                && depth(index) * 1.5 < depth(other)
+            {
+                self.is_out[other] = true;
+                if all[other].edges.iter().len() > all[index].edges.iter().len() {
+                    self.contested.push((index, other));
+                }
+            }
+        }
+    }
+
+    fn take(&mut self, step: Step) {
+        loop {
+            let faults = self.faults(&self.edges);
+            let open = (0..self.candidates.len()).filter(|&index| !self.is_out[index]);
+            let mut gains: Vec<_> = open.filter_map(|index| self.gain(step, index)).collect();
+            gains.retain(|gain| {
+                let with = self.faults(&self.edges.with(&self.candidates[gain.index].edges));
+                with.0 <= faults.0 && with.1 <= faults.1
+            });
+            let (proved, unproved): (Vec<_>, Vec<_>) =
+                gains.iter().partition(|it| self.is_proved(step, it, &gains));
+            let most = proved.iter().map(|gain| gain.adopted).max().unwrap_or(0);
+            let Some(&best) = proved.iter().rev().max_by_key(|gain| self.merit(step, gain, most))
+            else {
+                let matters = |gain: &&&Gain| gain.adopted > 0 && self.matters(step, gain);
+                let unproved: Vec<_> = unproved.iter().filter(matters).map(|it| it.index).collect();
+                return self.unproved.extend(unproved);
+            };
+            let rivals: Vec<_> = proved
+                .iter()
+                .filter(|it| self.is_rival(step, best, it))
+                .map(|it| it.index)
+                .collect();
+            if !rivals.is_empty() {
+                // No weaker candidate may slip in behind them.
+                let set = [&[best.index], &rivals[..]].concat();
+                return self.rivals.extend((step != Step::Roots).then_some(set));
+            }
+            let winner = &self.candidates[best.index];
+            for other in proved
+                .iter()
+                .filter(|it| self.lags(best, it))
+                .map(|it| it.index)
+                .collect::<Vec<_>>()
+            {
+                self.contested.push((best.index, other));
+            }
+            for (is_out, other) in self.is_out.iter_mut().zip(self.candidates) {
+                *is_out |= winner.way.excludes(&other.way);
+            }
+            self.is_out[best.index] = true;
+            self.accepted.push(best.index);
+            self.add(&winner.edges);
+        }
+    }
+
+    /// The nodes on a cycle, and the dcs nodes that hang from another dcs and from something else at once.
+    fn faults(&self, edges: &Edges) -> (usize, usize) {
+        let count = self.sample().nodes.len();
+        let (mut any, mut nested, mut twice) = (vec![0; count], vec![0; count], 0);
+        for edge in edges.iter().filter(|edge| self.role(edge.child) == Some(Role::Dcs)) {
+            let (child, is_nested) =
+                (edge.child as usize, self.role(edge.parent) == Some(Role::Dcs));
+            twice +=
+                usize::from(if is_nested { any[child] } else { nested[child] } & edge.when != 0);
+            any[child] |= edge.when;
+            nested[child] |= if is_nested { edge.when } else { 0 };
+        }
+        (edges.cycles_and_depth(count).0, twice)
+    }
+
+    fn gain(&self, step: Step, index: usize) -> Option<Gain> {
+        let (sample, candidate) = (self.sample(), &self.candidates[index]);
+        let is_dcs = |id| self.role(id) == Some(Role::Dcs);
+        let is_wanted = |edge: &Edge| match step {
+            Step::Into(kind) => {
+                sample.node(edge.child).kind == kind && self.draws[edge.child as usize]
+            }
+            Step::Nesting => is_dcs(edge.child) && is_dcs(edge.parent),
+            Step::Roots => is_dcs(edge.child) && !is_dcs(edge.parent),
+        };
+        let edges: Edges = candidate.edges.iter().filter(is_wanted).collect();
+        let (parents, children) =
+            (edges.iter().map(|it| it.parent), edges.iter().map(|it| it.child));
+        let parent_kind = sample.node(parents.clone().next()?).kind;
+        let adopted = distinct(children.clone().filter(|&id| !self.has_parent[id as usize]));
+        let fed = distinct(parents.clone().filter(|&id| !self.draws[id as usize]));
+        let (parents, children) = (distinct(parents), distinct(children));
+        let names = if matches!(candidate.way, Way::Up(_)) { parents } else { children };
+        (adopted + fed > 0).then_some(Gain { index, edges, adopted, parents, names, parent_kind })
+    }
+
+    fn way(&self, gain: &Gain) -> &'a Way {
+        &self.candidates[gain.index].way
+    }
+
+    /// Whether chance, or a list that the host keeps for itself, could not have made this.
+    fn is_proved(&self, step: Step, gain: &Gain, all: &[Gain]) -> bool {
+        let (sample, way) = (self.sample(), self.way(gain));
+        let parent_role = sample.role(gain.parent_kind);
+        let is_new_type = parent_role.is_none()
+            && sample.of_kind(gain.parent_kind).iter().all(|&id| !self.draws[id as usize]);
+        let children = distinct(gain.edges.iter().map(|edge| edge.child));
+        match (step, way) {
+            (_, Way::Action { .. }) => gain.adopted > 0 || is_new_type,
+            (Step::Roots, _) => gain.adopted > 0,
+            (Step::Nesting, _) => {
+                let is_tree = match way {
+                    Way::Down(_, words) => words.len() > 1,
+                    Way::Up(_) => gain.parents < children,
+                    _ => true,
+                };
+                let lasts = gain.edges.iter().len() <= 2 * children;
+                let is_confirmed =
+                    all.iter().any(|it| !way.excludes(self.way(it)) && it.edges == gain.edges);
+                let could_be_flags = gain.names < 3 && self.names_are_small(gain) && !is_confirmed;
+                is_tree && lasts && !could_be_flags && gain.adopted > 0 && !self.is_nested()
+            }
+            (Step::Into(kind), _) => {
+                let drawing = sample.of_kind(kind).iter().filter(|&&id| self.draws[id as usize]);
+                let (total, linked) = (
+                    drawing.clone().count(),
+                    drawing.filter(|&&id| self.has_parent[id as usize]).count(),
+                );
+                let named = if matches!(way, Way::Up(_)) {
+                    sample.of_kind(gain.parent_kind).len()
+                } else {
+                    total
+                };
+                let is_constant = gain.names < named.min(2) && self.names_are_small(gain);
+                let covers = |count: usize| count * 2 > total || count >= CONVINCING_NAMES;
+                // Several types of instance may share the objects.
+                let is_second_instance = is_new_type
+                    && sample.role(kind) == Some(Role::Object)
+                    && (covers(children) || !self.names_are_small(gain));
+                !is_constant
+                    && ((covers(gain.adopted) && gain.adopted > linked) || is_second_instance)
+            }
+        }
+    }
+
+    /// Whether the picture could be wrong for want of an unproved candidate.
+    fn matters(&self, step: Step, gain: &Gain) -> bool {
+        match step {
+            Step::Nesting => !self.is_nested(),
+            Step::Into(_) => !self.names_are_small(gain),
+            Step::Roots => false,
+        }
+    }
+
+    fn is_nested(&self) -> bool {
+        self.edges
+            .iter()
+            .any(|it| [it.parent, it.child].map(|id| self.role(id)) == [Some(Role::Dcs); 2])
+    }
+
+    fn names_are_small(&self, gain: &Gain) -> bool {
+        let named = |edge: Edge| {
+            if matches!(self.way(gain), Way::Up(_)) { edge.parent } else { edge.child }
+        };
+        gain.edges.iter().all(|edge| is_small(self.sample().node(named(edge)).name))
+    }
+
+    /// Of those that adopt about the most, the nearest level wins, as a link that skips one is a shortcut.
+    /// An action comes next, as a struct may only note what it did. A stale note lags behind the true link.
+    fn merit(&self, step: Step, gain: &Gain, most: usize) -> impl Ord + use<> {
+        let way = self.way(gain);
+        let role = self.sample().role(gain.parent_kind);
+        let hangs = gain.edges.iter().any(|edge| self.has_parent[edge.parent as usize]);
+        let nearness = match step {
+            Step::Roots => u8::from(role == Some(Role::View) || hangs),
+            _ => u8::MAX - level(role).unwrap_or(u8::MAX),
+        };
+        let lateness: u64 =
+            gain.edges.iter().map(|it| u64::from(it.when.trailing_zeros() + it.when.ilog2())).sum();
+        (
+            (
+                step == Step::Roots || gain.adopted * 10 >= most * 9,
+                nearness,
+                matches!(way, Way::Action { .. }),
+            ),
+            (gain.adopted, gain.parents, gain.edges.iter().len()),
+            (std::cmp::Reverse(lateness), way.preference()),
+        )
+    }
+
+    fn is_rival(&self, step: Step, best: &Gain, other: &Gain) -> bool {
+        let (way, other_way) = (self.way(best), self.way(other));
+        if matches!(way, Way::Action { .. }) || matches!(other_way, Way::Action { .. }) {
+            return best.index != other.index && way.excludes(other_way);
+        }
+        let is_dwarfed = other.adopted * 2 <= best.adopted
+            || (other.names * 4 <= best.names && way.preference() == other_way.preference())
+            || other.parents * 4 <= best.parents
+            || (way.excludes(other_way) && other.adopted < best.adopted);
+        // A word that names the root, or any other ancestor, agrees with the true link.
+        let up = best.edges.reversed();
+        let is_implied = |edge: Edge| {
+            let parent = |&id: &Id| up.from(id).next().map(|it| it.child);
+            let mut ancestors = std::iter::successors(parent(&edge.child), parent).take(256);
+            best.edges.when(edge.parent, edge.child) != 0
+                || (step == Step::Nesting && ancestors.any(|id| id == edge.parent))
+        };
+        other.parent_kind == best.parent_kind && !is_dwarfed && !other.edges.iter().all(is_implied)
+    }
+
+    /// Whether another field makes the same links, but holds some of them sooner.
+    fn lags(&self, best: &Gain, other: &Gain) -> bool {
+        let is_sooner = |edge: Edge| {
+            let own = best.edges.when(edge.parent, edge.child);
+            own != 0 && edge.when.trailing_zeros() < own.trailing_zeros()
+        };
+        !matches!(self.way(best), Way::Action { .. })
+            && other.adopted == best.adopted
+            && other.edges.iter().any(is_sooner)
+    }
+
+    /// The types, other than the known ones, of the nodes for which `holds`.
+    pub fn unknown_kinds(&self, holds: impl Fn(Id) -> bool) -> BTreeSet<NodeType> {
+        let types =
+            self.sample().types.iter().filter(|(kind, _)| self.sample().role(**kind).is_none());
+        types.filter(|(_, ids)| ids.iter().any(|&id| holds(id))).map(|(&kind, _)| kind).collect()
+    }
+
+    pub fn draws(&self, id: Id) -> bool {
+        self.draws[id as usize]
+    }
+
+    pub fn has_parent(&self, id: Id) -> bool {
+        self.has_parent[id as usize]
+    }
+}

@@ -1,0 +1,312 @@
+//! Tells strips, fans and polygons apart, with indices or without, and finds the word that selects them.
+//!
+//! Read in the right way, triangles meet edge to edge and make a surface. Read in a wrong way, they fold back
+//! over each other. A reading's score is its smooth joints less a multiple of its folds.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use glam::Vec3;
+
+use super::draft::{Draft, Line, Table, inline};
+use super::sample::{FIRST_FIELD, Part, Sample};
+use super::vertex::Positions;
+use crate::capture::Action;
+use crate::text::counted;
+
+const FOLD_COST: i64 = 4;
+/// For an upload that cannot be read in some way at all.
+const IMPOSSIBLE: i64 = -1 << 24;
+const MAX_CASES: usize = 8;
+/// Name, count and length.
+const POLYGON_HEADER_WORDS: usize = 3;
+
+/// In order of preference, where two score alike.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// As `rel410` has it: vertices wait for polygons, and those are closed loops.
+    Usual,
+    Polygons,
+    Fans,
+    Strips,
+}
+
+/// Of each run of vertices that have no indices.
+#[derive(Clone, Copy, PartialEq)]
+enum Length {
+    All,
+    Word(usize),
+    Fixed(usize),
+}
+
+type Reading = (Form, Length);
+
+#[derive(Clone, Copy, Default)]
+struct Score {
+    joints: i64,
+    folds: i64,
+    value: i64,
+    /// Equal for two readings that give the same triangles.
+    fingerprint: u64,
+}
+
+const NO_SCORE: Score = Score { joints: 0, folds: 0, value: IMPOSSIBLE, fingerprint: 0 };
+
+/// One upload, with a score for each reading.
+struct Case<'a> {
+    /// The words that could select a reading: where each lies, as a profile says it, and its value.
+    selectors: Vec<(&'static str, &'a [u32], Vec<usize>)>,
+    scores: Vec<Score>,
+}
+
+pub fn find(sample: &Sample, positions: &Positions) -> Draft {
+    let mut draft = Draft::default();
+    let meshes =
+        sample.meshes.iter().filter_map(|it| Some((it.vertices.as_ref()?, it.polygons.as_ref())));
+    let meshes: Vec<_> = meshes.filter(|(vertices, _)| vertices.items >= 3).collect();
+    let forms = [Form::Polygons, Form::Fans, Form::Strips];
+    let usual = (Form::Usual, Length::All);
+    let flush = |part| ("flush", &*<&Part>::from(part).flush, (FIRST_FIELD..32).collect());
+
+    if let Some((bare, _)) = meshes.iter().find(|(_, polygons)| polygons.is_none()) {
+        let words = open_words(bare);
+        let lengths = [Length::All].into_iter().chain(words.iter().map(|&word| Length::Word(word)));
+        let lengths = lengths.chain([3, 4].map(Length::Fixed));
+        let readings = lengths.flat_map(|length| forms.map(|form| (form, length)));
+        let readings: Vec<_> = [usual].into_iter().chain(readings).collect();
+        let cases = meshes.iter().map(|&(vertices, polygons)| {
+            let points = if polygons.is_none() { positions.of(vertices) } else { Vec::new() };
+            let score = |&(form, length): &Reading| match (form, polygons) {
+                (Form::Usual, Some(_)) => Score::default(),
+                (Form::Usual, None) | (_, Some(_)) => NO_SCORE,
+                _ => score_runs(vertices, &points, form, length),
+            };
+            let selectors = vec![("", &*vertices.header.words, words.clone()), flush(vertices)];
+            Case { selectors, scores: readings.iter().map(score).collect() }
+        });
+        choose(
+            bare.action,
+            "vertices that have no indices",
+            &readings,
+            &cases.collect::<Vec<_>>(),
+            &mut draft,
+        );
+    }
+
+    let indexed = meshes.iter().filter_map(|&(vertices, polygons)| Some((vertices, polygons?)));
+    let is_closed = |polygons: &Part| {
+        polygons.data.chunks(polygons.item_words).all(|it| it.first() == it.last())
+    };
+    if let Some((_, open)) = indexed.clone().find(|(_, polygons)| !is_closed(polygons)) {
+        let readings: Vec<_> =
+            [usual].into_iter().chain(forms.map(|form| (form, Length::All))).collect();
+        let cases = indexed.map(|(vertices, polygons)| {
+            let points = if is_closed(polygons) { Vec::new() } else { positions.of(vertices) };
+            let runs = polygons.data.chunks(polygons.item_words);
+            let is_ended = is_closed(polygons)
+                || runs.clone().all(|it| it[it.len() - 1] as usize >= vertices.items);
+            let score = |&(form, _): &Reading| match (form, is_ended) {
+                (Form::Usual, true) => Score::default(),
+                (_, true) => NO_SCORE,
+                (Form::Usual, _) if polygons.item_words < 4 => NO_SCORE,
+                (Form::Usual, _) => {
+                    score(&points, runs.clone().map(|it| &it[..it.len() - 1]), Form::Polygons)
+                }
+                _ => score(&points, runs.clone(), form),
+            };
+            let selectors = vec![
+                ("", &*polygons.header.words, (POLYGON_HEADER_WORDS..8).collect()),
+                ("vertices", &*vertices.header.words, open_words(vertices)),
+                flush(polygons),
+            ];
+            Case { selectors, scores: readings.iter().map(score).collect() }
+        });
+        choose(
+            open.action,
+            "indices that are not closed loops",
+            &readings,
+            &cases.collect::<Vec<_>>(),
+            &mut draft,
+        );
+    }
+    draft
+}
+
+/// The words of a vertex header other than the name, the count, and the floats and packets that follow it.
+fn open_words(vertices: &Part) -> Vec<usize> {
+    let words = &vertices.header.words;
+    let known = [vertices.items as u32, vertices.item_words as u32];
+    let count =
+        (1..words.len().saturating_sub(1)).find(|&at| words[at..at + 2] == known).unwrap_or(2);
+    (1..words.len().min(12)).filter(|word| !(count..count + 3).contains(word)).collect()
+}
+
+fn score_runs(vertices: &Part, points: &[Vec3], form: Form, length: Length) -> Score {
+    let length = match length {
+        Length::All => vertices.items,
+        Length::Word(word) => vertices.header.words.get(word).map_or(0, |&length| length as usize),
+        Length::Fixed(length) => length,
+    };
+    if length < 3 || !vertices.items.is_multiple_of(length) {
+        return NO_SCORE;
+    }
+    score(points, Vec::from_iter(0..points.len() as u32).chunks(length), form)
+}
+
+fn score<'a>(points: &[Vec3], runs: impl Iterator<Item = &'a [u32]>, form: Form) -> Score {
+    let (mut score, mut normals) = (Score::default(), HashMap::<_, Vec3>::default());
+    for run in runs {
+        let mut first_normal = None;
+        let mut is_flat = run.get(1) != run.last();
+        for step in 0..run.len().saturating_sub(2) {
+            let corners = match form {
+                Form::Strips => [step + step % 2, step + 1 - step % 2, step + 2],
+                _ => [0, step + 1, step + 2],
+            };
+            let [Some(&a), Some(&b), Some(&c)] = corners.map(|at| points.get(run[at] as usize))
+            else {
+                continue;
+            };
+            let Some(normal) = (b - a).cross(c - a).try_normalize() else { continue };
+            is_flat &= first_normal.get_or_insert(normal).dot(normal).abs() > 0.9;
+            let keys = [a, b, c].map(|point| (point + Vec3::ZERO).to_array().map(f32::to_bits));
+            let identity =
+                corners.iter().fold(1u64, |all, &at| all.wrapping_mul(u64::from(run[at]) * 2 + 3));
+            score.fingerprint = score.fingerprint.wrapping_add(identity);
+            for (from, to) in [(0, 1), (1, 2), (2, 0)].map(|(from, to)| (keys[from], keys[to])) {
+                match (normals.insert((from, to), normal), normals.get(&(to, from))) {
+                    (None, None) => {}
+                    (None, Some(other)) if other.dot(normal) > -0.7 => score.joints += 1,
+                    _ => score.folds += 1,
+                }
+            }
+        }
+        // A polygon is flat, and does not come back to its second corner.
+        score.value -= i64::from(form == Form::Polygons && !is_flat);
+    }
+    Score { value: score.value + score.joints - FOLD_COST * score.folds, ..score }
+}
+
+/// A way to sort the uploads into classes, with the best reading of each.
+struct Plan {
+    /// The field's keys, or nothing if all uploads are one class.
+    selector: Option<String>,
+    /// By the selector's value: the total of each reading.
+    classes: BTreeMap<u32, Vec<Score>>,
+    merit: i64,
+}
+
+impl Plan {
+    fn new(
+        cases: &[Case<'_>],
+        selector: Option<String>,
+        value: impl Fn(&Case<'_>) -> Option<u32>,
+    ) -> Option<Self> {
+        let mut classes = BTreeMap::<u32, Vec<Score>>::new();
+        for case in cases {
+            let totals = classes
+                .entry(value(case)?)
+                .or_insert_with(|| vec![Score::default(); case.scores.len()]);
+            for (total, score) in totals.iter_mut().zip(&case.scores) {
+                total.joints += score.joints;
+                total.folds += score.folds;
+                total.value += score.value;
+                total.fingerprint = total.fingerprint.wrapping_add(score.fingerprint);
+            }
+            if classes.len() > MAX_CASES {
+                return None;
+            }
+        }
+        // Each class has a price, or any word that varies would fit the noise.
+        let merit = classes.values().map(|totals| totals[best(totals)].value - 2).sum();
+        Some(Self { selector, classes, merit })
+    }
+}
+
+fn best(totals: &[Score]) -> usize {
+    (0..totals.len()).rev().max_by_key(|&index| totals[index].value).unwrap_or(0)
+}
+
+fn choose(action: Action, what: &str, readings: &[Reading], cases: &[Case<'_>], draft: &mut Draft) {
+    let plans = |bit: Option<u32>| {
+        let mut plans = Vec::new();
+        for (source, (from, _, words)) in cases[0].selectors.iter().enumerate() {
+            for &word in words {
+                let mut keys = vec![format!("word = {word}")];
+                keys.extend(bit.map(|bit| format!("bits = {bit}")));
+                keys.extend((!from.is_empty()).then(|| format!("from = \"{from}\"")));
+                let value = |case: &Case<'_>| {
+                    let &value = case.selectors[source].1.get(word)?;
+                    bit.map_or(Some(value).filter(|&it| it < 1 << 16), |bit| Some(value >> bit & 1))
+                };
+                plans.extend(Plan::new(cases, Some(inline(keys)), value));
+            }
+        }
+        plans
+    };
+    let top = |plans: Vec<Plan>| plans.into_iter().rev().max_by_key(|plan| plan.merit);
+    let mut all = Vec::from_iter(Plan::new(cases, None, |_| Some(0)));
+    all.extend(plans(None));
+    // One bit of an address could sort the uploads by chance, so bits are the last resort.
+    let by_bit = top((0..u32::BITS).flat_map(|bit| plans(Some(bit))).collect());
+    all.extend(by_bit.map(|plan| Plan { merit: plan.merit - 2 * MAX_CASES as i64, ..plan }));
+    let Some(plan) = top(all).filter(|plan| plan.merit > IMPOSSIBLE / 2) else {
+        return draft.doubts.push(format!("no word of action {action} tells apart the {what}"));
+    };
+
+    let chosen = plan
+        .classes
+        .iter()
+        .map(|(value, totals)| (value, readings[best(totals)], totals[best(totals)]));
+    let setting = |(form, length): Reading| {
+        let name = match form {
+            Form::Usual => return None,
+            Form::Polygons => "polygons",
+            Form::Fans => "fans",
+            Form::Strips => "strips",
+        };
+        let length = match length {
+            Length::All => None,
+            Length::Word(word) => Some(format!("length = {word}")),
+            Length::Fixed(length) => Some(format!("length = {{ value = {length} }}")),
+        };
+        Some((
+            name,
+            format!(
+                "words = {}",
+                inline([format!("indices = \"{name}\"")].into_iter().chain(length))
+            ),
+        ))
+    };
+    let Some((name, only)) = chosen.clone().find_map(|it| setting(it.1)) else { return };
+    let case =
+        |(value, reading, _)| format!("{value} = {}", inline(setting(reading).map(|it| it.1)));
+    let setting = plan.selector.as_ref().map_or(only, |selector| {
+        format!(
+            "variant = {}",
+            inline([format!("by = {selector}")].into_iter().chain(chosen.clone().map(case)))
+        )
+    });
+    let (joints, folds) = chosen.fold((0, 0), |sum, it| (sum.0 + it.2.joints, sum.1 + it.2.folds));
+    let evidence = format!(
+        "Read like this, the {what} make {} and {}.",
+        counted(joints, "smooth joint"),
+        counted(folds, "fold")
+    );
+    let has_rival = |totals: &Vec<Score>| {
+        let best = totals[best(totals)];
+        totals
+            .iter()
+            .any(|other| other.value == best.value && other.fingerprint != best.fingerprint)
+    };
+    let is_sure = !plan.classes.values().any(has_rival);
+    if !is_sure || folds * 10 > joints {
+        draft.doubts.push(format!("the {what} may not be {name}"));
+    }
+    draft.found.extend(is_sure.then(|| format!("{name} in action {action}")));
+    if is_sure { &mut draft.applied } else { &mut draft.offered }.push(Line::new(
+        Table::Action(action),
+        [setting],
+        evidence,
+    ));
+}
