@@ -34,4 +34,4 @@ pub use pick::{Corner, Pick, Showing, Surface};
 pub use record::{Description, Detail, Word, nodes_named};
 pub use sheet::{Thumbnail, contact_sheet, spread_evenly};
 pub use shot::{Mode, Shot};
-pub use trim::{Trim, Trimmed};
+pub use trim::{History, Scope, Trim, Trimmed};

@@ -202,6 +202,7 @@ fn fields(
             add("profile_bytes", Datum::Integer(text.len() as u64))
         }
         Command::Note(Note::SourceFrame(number)) => add("source_frame", (*number).into()),
+        Command::Note(Note::SkipOversized) => add("skip", Datum::text(b"oversized uploads")),
         Command::Note(Note::Remark(text)) => add("remark", Datum::text(text)),
         Command::TooShort => add("too_short", Datum::Flag(true)),
         Command::Commit | Command::Ignored | Command::Unknown => {}

@@ -25,6 +25,8 @@ pub enum Note<'a> {
     SourceFrame(u32),
     /// Text for people.
     Remark(&'a [u8]),
+    /// From here on, what is past a limit is skipped, as `--keep-going` did when this was trimmed.
+    SkipOversized,
 }
 
 impl<'a> Note<'a> {
@@ -33,6 +35,7 @@ impl<'a> Note<'a> {
             1 => Some(Self::Profile(payload.text(1))),
             2 => payload.word(1).map(Self::SourceFrame),
             3 => Some(Self::Remark(payload.text(1))),
+            4 => Some(Self::SkipOversized),
             _ => None,
         }
     }
@@ -43,6 +46,7 @@ impl<'a> Note<'a> {
             Self::Profile(text) => (1, text),
             Self::SourceFrame(number) => (2, &number.to_le_bytes()),
             Self::Remark(text) => (3, text),
+            Self::SkipOversized => (4, &[]),
         };
         let mut payload = [&kind.to_le_bytes(), body].concat();
         payload.resize(payload.len().next_multiple_of(4), 0);

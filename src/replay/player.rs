@@ -8,7 +8,7 @@ use super::head_start::HeadStart;
 use super::{FrameSet, Selection};
 use crate::capture::{ByteOffset, Capture, Reader, Record};
 use crate::infer;
-use crate::protocol::{Command, Decoded, Decoder, Diagnostics, Oddity, Operation, Profile};
+use crate::protocol::{Command, Decoded, Decoder, Diagnostics, Note, Oddity, Operation, Profile};
 use crate::scene::{Frame, Scene};
 
 const LARGE_SCENE_NODES: usize = 2048;
@@ -23,6 +23,7 @@ pub struct Player {
     late_dcs: infer::LateDcs,
     head_start: HeadStart,
     keep_going: bool,
+    skipped_damage: Vec<ByteOffset>,
     is_finished: bool,
 }
 
@@ -33,6 +34,8 @@ pub struct Checkpoint {
     decoder: Decoder,
     scene: Scene,
     diagnostics: Diagnostics,
+    /// Set by [`Note::SkipOversized`].
+    skips_oversized: bool,
 }
 
 impl Checkpoint {
@@ -58,6 +61,7 @@ impl Player {
                 decoder,
                 scene,
                 diagnostics: Diagnostics::default(),
+                skips_oversized: false,
             },
         )
     }
@@ -97,6 +101,7 @@ impl Player {
             state,
             head_start: HeadStart::default(),
             keep_going: false,
+            skipped_damage: Vec::new(),
             is_finished: false,
         })
     }
@@ -116,6 +121,11 @@ impl Player {
 
     pub fn reader(&self) -> &Reader {
         &self.reader
+    }
+
+    /// Where each stretch of damage that this player has met begins.
+    pub fn skipped_damage(&self) -> &[ByteOffset] {
+        &self.skipped_damage
     }
 
     /// The commits so far.
@@ -155,7 +165,7 @@ impl Player {
         &mut self,
         mut watch: impl FnMut(Record<'_>, &Decoded<'_>),
     ) -> Result<Option<ByteOffset>> {
-        let Checkpoint { decoder, scene, diagnostics, .. } = &mut self.state;
+        let Checkpoint { decoder, scene, diagnostics, skips_oversized, .. } = &mut self.state;
         while !self.is_finished {
             let failure = match self.reader.next_record() {
                 Ok(Some(record)) => {
@@ -164,6 +174,8 @@ impl Player {
                     if self.late_dcs.begin_at(record) {
                         diagnostics.add(Oddity::LateDcs, record.offset);
                     }
+                    *skips_oversized |=
+                        matches!(decoded.command, Command::Note(Note::SkipOversized));
                     let is_commit = matches!(decoded.command, Command::Commit);
                     match scene.apply(&mut decoded, record.offset, diagnostics) {
                         Ok(_) if is_commit => return Ok(Some(record.offset)),
@@ -171,7 +183,7 @@ impl Player {
                             new_mesh.inspect(|mesh| self.head_start.add(mesh));
                             None
                         }
-                        Err(error) if self.keep_going => {
+                        Err(error) if self.keep_going || *skips_oversized => {
                             diagnostics.add(
                                 Oddity::Lost(format!("{error}; it was skipped")),
                                 error.offset,
@@ -189,9 +201,12 @@ impl Player {
                     }
                     None
                 }
-                Err(damage) => decoder
-                    .skip_damage(&mut self.reader, &damage, self.keep_going, diagnostics)
-                    .err(),
+                Err(damage) => {
+                    self.skipped_damage.extend(damage.skippable_at());
+                    decoder
+                        .skip_damage(&mut self.reader, &damage, self.keep_going, diagnostics)
+                        .err()
+                }
             };
             if let Some(failure) = failure {
                 self.is_finished = true;

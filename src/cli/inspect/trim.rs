@@ -9,7 +9,7 @@ use super::input::open_rereadable;
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
-use crate::inspect::Trim;
+use crate::inspect::{History, Scope, Trim};
 use crate::text::{counted, printable};
 
 /// Write a small capture with the same pictures as the chosen frames, and verify them
@@ -31,7 +31,10 @@ pub struct Args {
     /// Leave out the records of actions that the profile does not list
     #[arg(long)]
     drop_unknown: bool,
-    /// Also leave out geometry that is outside the view in every chosen frame
+    /// Keep only what the chosen frames draw with under this profile: smaller, but poor evidence
+    #[arg(long)]
+    drawn_only: bool,
+    /// As --drawn-only, and also leave out geometry that is outside the view in every chosen frame
     #[arg(long)]
     in_view: bool,
     /// Print JSON
@@ -61,16 +64,30 @@ pub fn run(args: Args) -> Result<()> {
         frames: args.frames.chosen().context("name some frames")?,
         settings: args.picture.settings(),
         keep_unknown: !args.drop_unknown,
-        in_view_only: args.in_view,
+        scope: match (args.in_view, args.drawn_only) {
+            (true, _) => Scope::InView,
+            (false, true) => Scope::Drawn,
+            (false, false) => Scope::Evidence,
+        },
     };
     let bar = terminal::progress(None).with_message("rendering and verifying");
     let mut trimmed = trim.run(&args.engine.engine()?, || bar.inc(1))?;
     drop(bar);
     terminal::diagnostics(capture.path(), &trimmed.diagnostics);
-    if trimmed.kept_history {
-        terminal::note(
-            "these frames depend on overwritten records, so every change to the graph was kept",
-        );
+    let kept = match trimmed.history {
+        History::None => None,
+        History::Graph => Some("every change to the graph"),
+        History::All => Some("every change to the graph and every upload"),
+    };
+    if let Some(kept) = kept {
+        terminal::note(format_args!(
+            "these frames depend on overwritten records, so {kept} was kept"
+        ));
+    }
+    if let Some(error) = &trimmed.undrawable {
+        terminal::warning(format_args!(
+            "{error:#}; the trimmed capture cannot be drawn there either"
+        ));
     }
     let bytes = output.write_capture(|out| Ok(io::copy(&mut trimmed.file, out)?))?;
     if output.is_stdout() {

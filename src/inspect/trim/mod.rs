@@ -1,22 +1,25 @@
-//! A small capture with the same pictures.
+//! A small capture with the same pictures, and the evidence that a better profile would need.
 //!
-//! Records are chosen, never rewritten, so every word that we do not understand survives. Each node
-//! remembers which records last wrote it: `needs` gathers those over the chosen frames, and `sieve` copies
-//! them, with whatever later undid them. The result is then rendered, and compared with the source.
+//! Records are chosen, never rewritten, so every word that we do not understand survives. One pass renders
+//! the chosen frames, `needs` finds the records that they rest on, and `sieve` copies those, with whatever
+//! later undid them. The result is then rendered, and compared with the source.
 
+mod drawn;
 mod needs;
 mod sieve;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use self::needs::{FrameNeeds, Needs};
+use self::drawn::{DrawnUploads, Use};
+use self::needs::Needs;
 use self::sieve::Sieve;
-use crate::capture::Capture;
-use crate::image::PixelHash;
-use crate::protocol::{Diagnostics, Encoder, Note, Profile};
+use crate::capture::{ByteOffset, Capture};
+use crate::image::{Image, PixelHash};
+use crate::protocol::{Command, Diagnostics, Encoder, Note, Profile};
 use crate::replay::{Engine, FrameSet, Player, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
 use crate::text::no_frames;
@@ -32,8 +35,48 @@ pub struct Trim<'a> {
     /// The pixels are compared under these.
     pub settings: Settings,
     pub keep_unknown: bool,
-    /// Also leaves out geometry that lies outside the view in every chosen frame.
-    pub in_view_only: bool,
+    pub scope: Scope,
+}
+
+/// How much is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Every record of the chosen frames, and every live upload.
+    Evidence,
+    /// Only the records that hold at a chosen commit, and the uploads that it draws with.
+    Drawn,
+    /// The same, less geometry that lies outside the view in every chosen frame.
+    InView,
+}
+
+/// How many overwritten records are kept. A frame may rest on one, such as a link that made another
+/// close a cycle, so each of these is tried in turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum History {
+    None,
+    /// All but uploads, poses and cameras.
+    Graph,
+    /// Uploads too.
+    All,
+}
+
+/// The chosen frames, by the offsets of their commits: where each begins, and its number before any trimming.
+#[derive(Default)]
+struct Chosen(BTreeMap<ByteOffset, (ByteOffset, FrameNumber)>);
+
+impl Chosen {
+    /// Whether a record is part of a chosen frame.
+    fn holds(&self, record: ByteOffset) -> bool {
+        self.0.range(record..).next().is_some_and(|(_, &(start, _))| start <= record)
+    }
+
+    fn source_number(&self, commit: ByteOffset) -> Option<FrameNumber> {
+        self.0.get(&commit).map(|&(_, number)| number)
+    }
+
+    fn ends_at(&self, commit: ByteOffset) -> bool {
+        self.0.keys().next_back() == Some(&commit)
+    }
 }
 
 pub struct Trimmed {
@@ -43,8 +86,9 @@ pub struct Trimmed {
     pub frames: Vec<FrameNumber>,
     /// How many records of unknown actions it keeps.
     pub unknown_records: u64,
-    /// Whether the frames turned out to depend on overwritten records, so that all of those were kept.
-    pub kept_history: bool,
+    pub history: History,
+    /// Why the first frame that cannot be drawn cannot. The output has the same fault.
+    pub undrawable: Option<anyhow::Error>,
     /// From reading the source.
     pub diagnostics: Diagnostics,
 }
@@ -52,42 +96,73 @@ pub struct Trimmed {
 impl Trim<'_> {
     /// Fails rather than give a capture whose pictures differ. `tick` hears of each frame rendered.
     pub fn run(&self, engine: &Engine, tick: impl Fn() + Sync) -> Result<Trimmed> {
-        let (mut needs, mut hashes, mut frames) = (Needs::default(), Vec::new(), Vec::new());
         let mut selection = self.player()?.select(self.frames.clone());
+        // Where the frame of the latest commit began, and where the next one does.
+        let mut starts = [ByteOffset(0); 2];
+        let (mut chosen, mut cameras) = (Chosen::default(), Vec::new());
+        let selected = std::iter::from_fn(|| {
+            let frame = selection.next_watching(|record, decoded| {
+                if matches!(decoded.command, Command::Commit) {
+                    starts = [starts[1], ByteOffset(record.offset.0 + 1)];
+                }
+            })?;
+            Some(frame.inspect(|frame| {
+                chosen.0.insert(frame.offset, (starts[0], frame.source_number));
+                cameras.extend(frame.camera_records.offsets());
+            }))
+        });
         let survey = |worker: &mut Worker, frame: Frame| {
-            let list = self
-                .settings
-                .draw_list(&frame)
-                .with_context(|| format!("frame {}", frame.number))?;
-            let hash = worker.render_stage(&list.stage, &self.settings).hash();
-            Ok((frame.number, hash, FrameNeeds::of(&frame, &list, self.in_view_only)))
+            let list = self.settings.draw_list(&frame);
+            let drawn = list.with_context(|| format!("frame {}", frame.number)).map(|list| {
+                let hash = worker.render_stage(&list.stage, &self.settings).hash();
+                (hash, Use::all_in(&frame, &list, self.scope))
+            });
+            Ok((frame.number, drawn))
         };
-        engine.map_in_order(&mut selection, survey, |(number, hash, frame_needs)| {
+        let (mut frames, mut hashes) = (Vec::new(), Vec::new());
+        let (mut uploads, mut undrawable) = (DrawnUploads::default(), None);
+        engine.map_in_order(selected, survey, |(number, drawn)| {
             tick();
             frames.push(number);
-            hashes.push(hash);
-            needs.add(frame_needs);
+            hashes.push(drawn.as_ref().ok().map(|&(hash, _)| hash));
+            match drawn {
+                Ok((_, uses)) => uploads.add(uses),
+                // Such a frame is just what a bug report should hold.
+                Err(error) if self.scope == Scope::Evidence => _ = undrawable.get_or_insert(error),
+                Err(error) => return Err(error),
+            }
             Ok(())
         })?;
         ensure!(!frames.is_empty(), no_frames(self.capture.path()));
+        let mut needs = Needs::gather(self.player()?, &chosen, self.scope)?;
+        needs.uploads.extend(uploads.headers);
+        needs.records.extend(cameras);
 
         let remark = format!("trimmed from {}, frames {}", self.source_name, self.range(&frames));
-        for kept_history in [false, true] {
+        for history in [History::None, History::None, History::Graph, History::All] {
             let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
             let mut out = BufWriter::with_capacity(1 << 18, &file);
             let mut encoder = Encoder::new(self.profile.clone(), &mut out);
             encoder.note(Note::Profile(self.profile.to_toml().as_bytes()))?;
             encoder.note(Note::Remark(remark.as_bytes()))?;
-            let sieve = Sieve::new(&needs, self.keep_unknown, kept_history);
-            let unknown_records = sieve.copy(self.player()?, &mut out)?;
+            let unknown_records = Sieve::new(self, &chosen, &needs, history).copy(&mut out)?;
             out.flush().context("cannot write a temporary file")?;
             drop(out);
             file.rewind()?;
             if self.hashes(engine, file.try_clone()?, &tick).is_ok_and(|found| found == hashes) {
                 file.rewind()?;
                 let diagnostics = selection.player().diagnostics().clone();
-                return Ok(Trimmed { file, frames, unknown_records, kept_history, diagnostics });
+                return Ok(Trimmed {
+                    file,
+                    frames,
+                    unknown_records,
+                    history,
+                    undrawable,
+                    diagnostics,
+                });
             }
+            // With the commits between them gone, the camera of an earlier frame may win over the right one.
+            needs.cameras.clear();
         }
         bail!(
             "{}: the trimmed capture would not draw the same pictures",
@@ -112,13 +187,12 @@ impl Trim<'_> {
         engine: &Engine,
         file: File,
         tick: &(impl Fn() + Sync),
-    ) -> Result<Vec<PixelHash>> {
+    ) -> Result<Vec<Option<PixelHash>>> {
         let mut hashes = Vec::new();
         let player = Player::new(&Capture::from_reader("the trimmed capture", file)?)?;
-        engine.replay(
+        engine.map_in_order(
             player,
-            &self.settings,
-            |_, image| image.hash(),
+            |worker, frame| Ok(worker.render(&frame, &self.settings).ok().map(Image::hash)),
             |hash| {
                 tick();
                 hashes.push(hash);

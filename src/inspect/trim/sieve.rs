@@ -1,110 +1,140 @@
 //! Copies the records that are needed, and those that undo any of them.
 
 use std::io::Write;
+use std::mem::replace;
 
 use anyhow::{Context, Result};
 use foldhash::HashSet;
 
 use super::needs::Needs;
-use crate::capture::{Record, write_record};
+use super::{Chosen, History, Scope, Trim};
+use crate::capture::{ByteOffset, Record, write_record};
 use crate::inspect::nodes_named;
-use crate::protocol::{Command, NOTE_ACTION, NodeName, Note, Profile};
-use crate::replay::Player;
+use crate::protocol::{Command, Decoded, NOTE_ACTION, NodeName, Note};
 
 pub struct Sieve<'a> {
+    trim: &'a Trim<'a>,
+    chosen: &'a Chosen,
     needs: &'a Needs,
-    keep_unknown: bool,
-    /// Keeps every change to the graph, for the rare frame that depends on one which has left no trace:
-    /// a link that made another close a cycle, or a view that was flushed last and then deleted.
-    keep_history: bool,
+    history: History,
     /// The nodes that the output has spoken of since it last deleted them.
     mentioned: HashSet<NodeName>,
     seen_init: bool,
     /// Whether the last commit was a chosen one.
     follows_chosen: bool,
+    has_oversized: bool,
     unknown_records: u64,
 }
 
 impl<'a> Sieve<'a> {
-    pub fn new(needs: &'a Needs, keep_unknown: bool, keep_history: bool) -> Self {
+    pub fn new(trim: &'a Trim<'a>, chosen: &'a Chosen, needs: &'a Needs, history: History) -> Self {
         Self {
+            trim,
+            chosen,
             needs,
-            keep_unknown,
-            keep_history,
+            history,
             mentioned: HashSet::default(),
             seen_init: false,
             follows_chosen: false,
+            has_oversized: false,
             unknown_records: 0,
         }
     }
 
     /// Stops after the last chosen commit. Returns how many records of unknown actions it kept.
-    pub fn copy(mut self, mut player: Player, out: &mut impl Write) -> Result<u64> {
-        let (profile, last) =
-            (player.profile().clone(), self.needs.commits.keys().next_back().copied());
+    pub fn copy(mut self, out: &mut impl Write) -> Result<u64> {
+        let mut player = self.trim.player()?;
         loop {
             let mut written = Ok(());
             let commit = player.advance_watching(|record, decoded| {
-                if written.is_ok() && self.keeps(&profile, record, &decoded.command) {
-                    written = self.write(record, out);
+                if written.is_ok() && self.keeps(record, decoded) {
+                    written = self.write(record, &decoded.command, out);
                 }
             })?;
             written.context("cannot write a temporary file")?;
-            if commit.is_none() || commit == last {
+            if commit.is_none_or(|commit| self.chosen.ends_at(commit)) {
                 return Ok(self.unknown_records);
             }
         }
     }
 
-    fn write(&self, record: Record<'_>, out: &mut impl Write) -> Result<()> {
-        if let Some(number) = self.needs.commits.get(&record.offset) {
-            write_record(out, NOTE_ACTION, &Note::SourceFrame(number.0.try_into()?).encode())?;
+    fn write(
+        &mut self,
+        record: Record<'_>,
+        command: &Command<'_>,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        let note = match (command, self.chosen.source_number(record.offset)) {
+            (_, Some(number)) => Some(Note::SourceFrame(number.0.try_into()?)),
+            (Command::Refused { .. }, _) if !replace(&mut self.has_oversized, true) => {
+                Some(Note::SkipOversized)
+            }
+            _ => None,
+        };
+        if let Some(note) = note {
+            write_record(out, NOTE_ACTION, &note.encode())?;
         }
+        self.unknown_records += u64::from(*command == Command::Unknown);
         Ok(write_record(out, record.action, record.payload.0)?)
     }
 
-    fn keeps(&mut self, profile: &Profile, record: Record<'_>, command: &Command<'_>) -> bool {
-        let is_needed = |offset| self.needs.records.contains(&offset);
-        let is_mentioned = |node| self.mentioned.contains(&node);
-        let keeps = match *command {
-            Command::Commit => {
-                self.follows_chosen = self.needs.commits.contains_key(&record.offset);
-                self.follows_chosen
+    fn keeps(&mut self, record: Record<'_>, decoded: &Decoded<'_>) -> bool {
+        let keeps = match decoded.command {
+            // An upload is kept whole or not at all, whatever else its header changes.
+            Command::UploadHeader(_) | Command::Refused { .. } => {
+                self.wants(record, &decoded.command)
             }
-            Command::Init(_) => !std::mem::replace(&mut self.seen_init, true),
-            Command::Note(note) => matches!(note, Note::Remark(_)),
-            Command::Ignored => self.follows_chosen,
-            Command::Unknown => {
-                self.unknown_records += u64::from(self.keep_unknown);
-                self.keep_unknown
-            }
-            // Among other uploads it could be taken for data.
-            Command::TooShort => {
-                self.keep_unknown
-                    && profile
-                        .action(record.action)
-                        .is_some_and(|layout| !layout.operation.is_upload())
-            }
-            Command::UploadData { header, .. } => return is_needed(header),
-            // An empty upload leaves no texels behind to remember it by.
-            Command::UploadHeader(header) => {
-                is_needed(record.offset) || (header.shape.is_empty() && is_mentioned(header.node))
-            }
-            Command::Refused { .. } => false,
-            Command::Camera(_) => is_needed(record.offset),
-            _ if self.keep_history || is_needed(record.offset) => true,
-            Command::Create { node, .. } | Command::Delete { node } => is_mentioned(node),
-            Command::Detach { parent, child } => is_mentioned(parent) && is_mentioned(child),
-            Command::Flush(_)
-            | Command::Refresh(_)
-            | Command::Pose { .. }
-            | Command::Attach { .. } => false,
+            _ => decoded.commands().any(|command| self.wants(record, command)),
         };
-        match *command {
-            Command::Delete { node } => _ = self.mentioned.remove(&node),
-            _ if keeps => self.mentioned.extend(nodes_named(command)),
-            _ => {}
+        for command in decoded.commands() {
+            match *command {
+                Command::Commit => self.follows_chosen = keeps,
+                Command::Init(_) => self.seen_init = true,
+                Command::Delete { node } => _ = self.mentioned.remove(&node),
+                Command::UploadData { .. } => {}
+                _ if keeps => self.mentioned.extend(nodes_named(command)),
+                _ => {}
+            }
         }
         keeps
+    }
+
+    fn wants(&self, record: Record<'_>, command: &Command<'_>) -> bool {
+        let Trim { scope, keep_unknown, ref profile, .. } = *self.trim;
+        let (offset, is_evidence) = (record.offset, scope == Scope::Evidence);
+        let is_mentioned = |node| self.mentioned.contains(&node);
+        match *command {
+            Command::Commit => self.chosen.holds(offset),
+            Command::Note(note) => matches!(note, Note::Remark(_)),
+            Command::Unknown => keep_unknown,
+            // Without the uploads around it, it could be taken for data.
+            Command::TooShort => {
+                let is_upload =
+                    profile.action(record.action).is_some_and(|it| it.operation.is_upload());
+                keep_unknown && (is_evidence || !is_upload)
+            }
+            Command::UploadData { header, .. } => self.wants_upload(header, offset),
+            Command::Refused { .. } => self.wants_upload(offset, offset),
+            // An empty upload leaves no texels behind to remember it by.
+            Command::UploadHeader(header) => {
+                self.wants_upload(offset, offset)
+                    || (header.shape.is_empty() && is_mentioned(header.node))
+            }
+            _ if is_evidence && self.chosen.holds(offset) => true,
+            _ if self.needs.records.contains(&offset) => true,
+            Command::Camera(_) | Command::Pose { .. } => self.needs.cameras.contains(&offset),
+            _ if self.history == History::All => true,
+            Command::Init(_) => !self.seen_init,
+            Command::Ignored => self.follows_chosen,
+            _ if self.history == History::Graph => true,
+            Command::Create { node, .. } | Command::Delete { node } => is_mentioned(node),
+            Command::Detach { parent, child } => is_mentioned(parent) && is_mentioned(child),
+            _ => false,
+        }
+    }
+
+    fn wants_upload(&self, header: ByteOffset, record: ByteOffset) -> bool {
+        (self.history == History::All || self.needs.uploads.contains(&header))
+            && !self.needs.is_lost(header, record)
     }
 }

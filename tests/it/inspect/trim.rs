@@ -2,7 +2,7 @@ use std::io::Read;
 
 use fastrand::Rng;
 use vpxm::capture::Action;
-use vpxm::inspect::Trim;
+use vpxm::inspect::{History, Scope, Trim};
 use vpxm::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields, View};
 use vpxm::{Capture, Engine, FrameNumber, Player, Profile};
 
@@ -138,6 +138,16 @@ impl Churn {
     }
 }
 
+/// Each frame's actions and payloads, less our own notes.
+fn records_by_frame(capture: &[u8]) -> Vec<Vec<(Action, Vec<u8>)>> {
+    let (mut reader, mut records) = (Capture::from_bytes(capture).reader().unwrap(), Vec::new());
+    while let Some(record) = reader.next_record().unwrap() {
+        records.push((record.action, record.payload.0.to_vec()));
+    }
+    records.retain(|(action, _)| *action != vpxm::protocol::NOTE_ACTION);
+    records.split_inclusive(|(action, _)| *action == Action(9)).map(Vec::from).collect()
+}
+
 #[test]
 fn random_ranges_of_random_captures_keep_their_hashes() {
     const CASES: u64 = 240;
@@ -164,12 +174,19 @@ fn random_ranges_of_random_captures_keep_their_hashes() {
             frames: chosen.iter().copied().map(FrameNumber).collect(),
             settings: PLAIN,
             keep_unknown: churn.random.bool(),
-            in_view_only: churn.random.bool(),
+            scope: churn.random.choice([Scope::Evidence, Scope::Drawn, Scope::InView]).unwrap(),
         };
         let mut trimmed =
             trim.run(&engine, || {}).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         let mut bytes = Vec::new();
         trimmed.file.read_to_end(&mut bytes).unwrap();
+        if trim.scope == Scope::Evidence && trim.keep_unknown {
+            let (source, kept) =
+                (records_by_frame(churn.builder.bytes()), records_by_frame(&bytes));
+            for (&frame, kept) in chosen.iter().zip(kept) {
+                assert!(kept.ends_with(&source[frame as usize]), "seed {seed}, frame {frame}");
+            }
+        }
         sizes = [sizes[0] + bytes.len(), sizes[1] + churn.builder.bytes().len()];
 
         let source: Vec<_> =
@@ -182,7 +199,7 @@ fn random_ranges_of_random_captures_keep_their_hashes() {
         assert_eq!(found.collect::<Vec<_>>(), expected, "seed {seed}");
         with_content +=
             u64::from(expected.iter().any(|image| image.rgb().iter().any(|&byte| byte > 52)));
-        with_history += u64::from(trimmed.kept_history);
+        with_history += u64::from(trimmed.history != History::None);
     }
     assert!(with_content > CASES * 2 / 3, "only {with_content} cases drew anything");
     assert!(with_history < CASES / 10, "{with_history} cases fell back on keeping all history");
@@ -224,7 +241,7 @@ fn three_late_frames_of_a_long_capture_are_a_small_part_of_it() {
 }
 
 #[test]
-fn unknown_records_stay_unless_dropped_and_unused_uploads_go() {
+fn unknown_records_and_unused_uploads_stay_unless_an_option_drops_them() {
     let mut builder = Builder::baked();
     let [shown, aside, _reserve] =
         [0.0, 500.0, 0.0].map(|x| builder.shape(GREEN, &rect(x, 0.0, x + 9.0, 9.0, -64.0)));
@@ -235,9 +252,12 @@ fn unknown_records_stay_unless_dropped_and_unused_uploads_go() {
         builder.commit();
     }
     let saved = Saved::new(builder.bytes());
-    for (option, expected) in
-        [("--ss=1", [2, 4]), ("--drop-unknown", [0, 4]), ("--in-view", [2, 2])]
-    {
+    for (option, expected) in [
+        ("--ss=1", [2, 6]),
+        ("--drop-unknown", [0, 6]),
+        ("--drawn-only", [2, 4]),
+        ("--in-view", [2, 2]),
+    ] {
         saved.run(&format!("trim --frame 1 -o t.bin {option}")).exits(0);
         let trimmed = Saved::new(&saved.read("t.bin"));
         assert_eq!(
@@ -252,8 +272,82 @@ fn a_frame_that_rests_on_a_deleted_view_is_caught_by_the_check() {
     let mut builder = Builder::baked();
     let last = builder.node(Role::View, Fields::View(square_view().into()));
     builder.encoder.delete(last).unwrap();
-    builder.commit();
+    (0..2).for_each(|_| builder.commit());
     let saved = Saved::new(builder.bytes());
-    saved.run("trim --frame 0 -o t.bin").exits(0).says("every change to the graph was kept");
-    assert_eq!(vpxm(&saved.0, &["hash", "t.bin"]).exits(0).stdout, saved.run("hash").stdout);
+    saved.run("trim --frame 1 -o t.bin").exits(0).says("every change to the graph was kept");
+    assert_eq!(
+        vpxm(&saved.0, &["hash", "t.bin"]).exits(0).stdout,
+        saved.run("hash --frame 0").stdout
+    );
+}
+
+#[test]
+fn what_a_wrong_profile_takes_for_overwritten_cameras_is_kept() {
+    let mut builder = moving(0);
+    let pose = |nodes: [u32; 2], x: f32| {
+        let entry = |node| [node].into_iter().chain([x; 12].map(f32::to_bits));
+        [2].into_iter().chain(nodes.into_iter().flat_map(entry)).collect::<Vec<u32>>()
+    };
+    let poses = [pose([7, 8], 0.5), pose([7, 9], 0.25), pose([7, 8], 0.75), pose([7, 6], 1.0)];
+    for pose in &poses {
+        builder.encoder.record(Action(31), pose).unwrap();
+        builder.commit();
+    }
+    let saved = Saved::new(builder.bytes());
+    saved.run("trim --frame -1 --profile rel410 -o t.bin").exits(0);
+    let kept = records_by_frame(&saved.read("t.bin")).concat();
+    let is_kept =
+        |pose: Vec<u32>| kept.contains(&(Action(31), bytemuck::cast_slice(&pose).to_vec()));
+    assert_eq!(poses.map(is_kept), [false, true, true, true]);
+}
+
+#[test]
+fn keep_going_gives_a_capture_that_needs_no_option_wherever_the_damage_lies() {
+    let mut builder = moving(1);
+    let shape = builder.shape(RED, &rect(0.0, 0.0, 9.0, 9.0, -60.0));
+    let start = builder.bytes().len();
+    let oversized = [shape.geometry.0, 0, u32::MAX, 3, 1, 1, 5, u32::MAX, 1_f32.to_bits()];
+    for frame in 1..4 {
+        let points = rect(0.0, 0.0, 9.0 * frame as f32, 20.0, -60.0).repeat(25);
+        builder.encoder.vertices(shape.geometry, 3, points.as_flattened()).unwrap();
+        if frame == 2 {
+            builder.encoder.record(Action(23), &oversized).unwrap();
+        }
+        builder.commit();
+    }
+    let end = builder.bytes().len();
+    (0..2).for_each(|_| builder.commit());
+    let engine = Engine::with(1.try_into().ok(), Default::default()).unwrap();
+    let pictures =
+        |player: Player| player.map(|it| render(&it.unwrap(), &PLAIN)).collect::<Vec<_>>();
+    for at in memchr::memmem::find_iter(&builder.bytes()[start..end], b"VPXM") {
+        let (before, after) = builder.bytes().split_at(start + at);
+        for bytes in [[before, b"JUNK", after].concat(), [before, b"JUNK", &after[4..]].concat()] {
+            let capture = Capture::from_bytes(bytes);
+            let source = pictures(Player::new(&capture).unwrap().keep_going(true));
+            for first in [0, 2, 4] {
+                let trim = Trim {
+                    capture: &capture,
+                    source_name: "damaged",
+                    profile: Profile::rel410(),
+                    keep_going: true,
+                    frames: format!("{first}-").parse().unwrap(),
+                    settings: PLAIN,
+                    keep_unknown: true,
+                    scope: Scope::Evidence,
+                };
+                let trimmed = trim.run(&engine, || {}).unwrap_or_else(|it| panic!("{at}: {it}"));
+                let trimmed = Capture::from_reader("trimmed", trimmed.file).unwrap();
+                assert!(pictures(Player::new(&trimmed).unwrap()) == source[first..], "{at}");
+            }
+        }
+    }
+
+    let saved = Saved::new(builder.bytes());
+    saved.run("trim --frame 2 --keep-going -o t.bin").exits(0);
+    let oversized = (Action(23), bytemuck::cast_slice(&oversized).to_vec());
+    assert!(records_by_frame(&saved.read("t.bin"))[0].contains(&oversized));
+    for command in ["hash", "dump"] {
+        vpxm(&saved.0, &[command, "t.bin"]).exits(0);
+    }
 }

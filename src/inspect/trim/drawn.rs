@@ -1,0 +1,67 @@
+//! The uploads that the chosen frames draw with, for the smaller scopes.
+
+use foldhash::HashSet;
+
+use super::Scope;
+use crate::capture::ByteOffset;
+use crate::inspect::footprint;
+use crate::inspect::node_ref::paint_chain;
+use crate::protocol::NodeName;
+use crate::scene::{DrawList, Frame, Node};
+
+#[derive(Default)]
+pub struct DrawnUploads {
+    pub headers: HashSet<ByteOffset>,
+    nodes: HashSet<NodeName>,
+}
+
+/// One node's uploads in one frame.
+pub struct Use {
+    node: NodeName,
+    headers: [Option<ByteOffset>; 3],
+    /// Otherwise it is needed only to replace an older upload in the output, which might show.
+    may_show: bool,
+}
+
+impl Use {
+    /// One frame's share, which can be worked out on any thread.
+    pub fn all_in(frame: &Frame, list: &DrawList<'_>, scope: Scope) -> Vec<Self> {
+        if scope == Scope::Evidence {
+            return Vec::new();
+        }
+        let mut may_show = vec![None; frame.nodes.slot_count()];
+        for (draw, source) in list.sources.iter().enumerate() {
+            let shows = scope != Scope::InView || footprint::outside(&list.stage, draw).is_none();
+            for slot in paint_chain(frame, source.material).chain([source.geometry]) {
+                *may_show[slot.index()].get_or_insert(false) |= shows;
+            }
+        }
+        let uses = frame.nodes.iter().filter_map(|(slot, node)| {
+            let is_emptied = node.mesh().is_some_and(|mesh| mesh.most_triangles() == 0);
+            Self::of(node, may_show[slot.index()].or(is_emptied.then_some(false))?)
+        });
+        uses.collect()
+    }
+
+    fn of(node: &Node, may_show: bool) -> Option<Self> {
+        let uploads = node.uploads.as_ref()?;
+        let headers = [
+            uploads.vertices.as_ref().map(|written| written.offset),
+            uploads.polygons.as_ref().map(|written| written.offset),
+            uploads.texels.as_ref().map(|written| written.offset),
+        ];
+        Some(Self { node: node.name, headers, may_show })
+    }
+}
+
+impl DrawnUploads {
+    /// Frames must come in order.
+    pub fn add(&mut self, frame: Vec<Use>) {
+        for Use { node, headers, may_show } in frame {
+            if may_show || self.nodes.contains(&node) {
+                self.nodes.insert(node);
+                self.headers.extend(headers.into_iter().flatten());
+            }
+        }
+    }
+}
