@@ -1,11 +1,12 @@
 //! What a capture is to show: the one type that every reader fills and the writer consumes.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3, Vec2, Vec3};
 
-use super::Mesh;
+use super::{MaterialOptions, Mesh, PlacementOptions};
 
 /// A right-handed world with y up. Colours are RGB from 0 to 1, in linear light.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +19,9 @@ pub struct Description {
     pub lights: Vec<Light>,
     /// Every parent comes before its children.
     placements: Vec<Placement>,
+    /// Only those that are not the default. The key is the address of the material, which the entry keeps alive.
+    material_options: BTreeMap<usize, (Arc<Material>, MaterialOptions)>,
+    placement_options: BTreeMap<usize, PlacementOptions>,
 }
 
 impl Description {
@@ -36,6 +40,48 @@ impl Description {
     /// The placements, in the order in which they were added.
     pub fn placements(&self) -> &[Placement] {
         &self.placements
+    }
+
+    /// Sets the options of every use of this `Arc`.
+    ///
+    /// ```
+    /// use vpxm::bake::glam::Vec3;
+    /// use vpxm::bake::{Back, Description, Material, MaterialOptions};
+    ///
+    /// let (mut scene, smoke) = (Description::default(), Material::plain("smoke", Vec3::splat(0.5)));
+    /// let options = MaterialOptions { opacity: 0.5, back: Back::Culled, ..MaterialOptions::default() };
+    /// scene.set_material_options(&smoke, options);
+    /// ```
+    pub fn set_material_options(&mut self, material: &Arc<Material>, options: MaterialOptions) {
+        let key = Arc::as_ptr(material).addr();
+        if options.is_default() {
+            self.material_options.remove(&key);
+        } else {
+            self.material_options.insert(key, (material.clone(), options));
+        }
+    }
+
+    /// Makes a placement a billboard, fixes it to the eye, repaints its model, or gives it a light.
+    pub fn set_placement_options(&mut self, placement: PlacementId, options: PlacementOptions) {
+        if options.is_default() {
+            self.placement_options.remove(&placement.0);
+        } else {
+            self.placement_options.insert(placement.0, options);
+        }
+    }
+
+    pub(super) fn options_of(&self, material: &Arc<Material>) -> MaterialOptions {
+        let entry = self.material_options.get(&Arc::as_ptr(material).addr());
+        entry.map(|(_, options)| options.clone()).unwrap_or_default()
+    }
+
+    /// By the placement's index, for those that have any.
+    pub(super) fn placement_options(&self) -> &BTreeMap<usize, PlacementOptions> {
+        &self.placement_options
+    }
+
+    pub(super) fn has_options(&self) -> bool {
+        !self.material_options.is_empty() || !self.placement_options.is_empty()
     }
 }
 

@@ -27,6 +27,7 @@
 mod camera;
 mod description;
 mod mesh;
+mod options;
 mod source;
 mod staging;
 mod write;
@@ -38,6 +39,7 @@ pub use description::{
 };
 pub use glam;
 pub use mesh::Mesh;
+pub use options::{Back, Billboard, MaterialOptions, PlacementOptions};
 #[doc(hidden)]
 pub use source::division::{parse_model, parse_scn};
 #[doc(hidden)]

@@ -192,6 +192,14 @@ pub fn render(frame: &Frame, settings: &Settings) -> Image {
     image
 }
 
+/// A glTF file's JSON chunk and the binary one.
+pub fn glb_chunks(glb: &[u8]) -> (serde_json::Value, &[u8]) {
+    let word = |at: usize| u32::from_le_bytes(glb[at..at + 4].try_into().unwrap()) as usize;
+    assert_eq!((&glb[..4], word(8)), (&b"glTF"[..], glb.len()));
+    let end = 20 + word(12);
+    (serde_json::from_slice(&glb[20..end]).unwrap(), glb.get(end + 8..).unwrap_or_default())
+}
+
 /// What a run of the binary gave.
 #[derive(Debug)]
 pub struct Run {

@@ -2,15 +2,27 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::bake::{Description, Mesh, Model};
+use super::Form;
+use crate::bake::{Back, Description, Material, Mesh, Model};
 use crate::limits::{self, check};
 
 /// Placements within placements. Below them come an instance, object, lod, geogroup and geometry.
 pub const MAX_NESTING: u32 = limits::GRAPH_DEPTH - 5;
 
-pub fn description(description: &Description) -> Result<()> {
+pub fn description(description: &Description, form: Form) -> Result<()> {
+    ensure!(
+        form == Form::Placed || !description.has_options(),
+        "the flat form cannot hold the options of materials and placements"
+    );
+    let options = || description.placement_options().values();
+    options()
+        .flat_map(|options| &options.material)
+        .try_for_each(|it| material(it))
+        .context("an override")?;
     size(description.view.size, limits::VIEWPORT_SIDE).context("the picture")?;
-    let lights = description.lights.len() + usize::from(description.ambient.is_some());
+    let lights = description.lights.len()
+        + usize::from(description.ambient.is_some())
+        + options().filter(|options| options.light.is_some()).count();
     check(lights as u64, limits::LIGHTS as u64, "lights")?;
     let mut loads = foldhash::HashMap::default();
     let (mut depths, mut total) = (Vec::<u32>::new(), Load::default());
@@ -24,7 +36,8 @@ pub fn description(description: &Description) -> Result<()> {
             placement.name
         );
         let Some(model) = placement.model.as_deref() else { continue };
-        let load = loads.get(&&raw const *model).copied().map_or_else(|| Load::of(model), Ok);
+        let load =
+            loads.get(&&raw const *model).copied().map_or_else(|| Load::of(model, description), Ok);
         let load = load.with_context(|| format!("the model `{}`", model.name))?;
         loads.insert(&raw const *model, load);
         total.triangles += load.triangles;
@@ -48,23 +61,31 @@ struct Load {
 }
 
 impl Load {
-    fn of(model: &Model) -> Result<Self> {
+    fn of(model: &Model, description: &Description) -> Result<Self> {
         let mut load = Self::default();
         for level in &model.levels {
             let mut triangles = 0;
             for part in &level.parts {
-                if let Some(texture) = &part.material.texture {
-                    size(texture.bitmap.size, limits::TEXTURE_SIDE).context("a texture")?;
-                }
+                material(&part.material)?;
+                // A back of its own is drawn as a second copy.
+                let copies = match description.options_of(&part.material).back {
+                    Back::Material(back) => material(&back).map(|()| 2)?,
+                    Back::AsFront | Back::Culled => 1,
+                };
                 mesh(&part.mesh)?;
-                triangles +=
-                    part.mesh.polygons().map(|polygon| polygon.len() as u64 - 2).sum::<u64>();
+                triangles += copies
+                    * part.mesh.polygons().map(|polygon| polygon.len() as u64 - 2).sum::<u64>();
                 load.geometries += part.mesh.loops.len() as u64;
             }
             load.triangles = triangles.max(load.triangles);
         }
         Ok(load)
     }
+}
+
+fn material(material: &Material) -> Result<()> {
+    let Some(texture) = &material.texture else { return Ok(()) };
+    size(texture.bitmap.size, limits::TEXTURE_SIDE).context("a texture")
 }
 
 fn mesh(mesh: &Mesh) -> Result<()> {

@@ -19,11 +19,12 @@ use crate::protocol::{self, NodeName};
 /// Which records a capture is made of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {
-    /// Everything in the description, in the layouts of the `baked1` profile.
+    /// Everything in the description, in the layouts of the `baked1` profile, or of `baked2` if any
+    /// material or placement has options.
     #[default]
     Placed,
     /// Plain Rel4.10, which any reader of the protocol can draw: a copy in world space of each
-    /// model's finest level, with one colour a part, and no light or fog.
+    /// model's finest level, with one colour a part, and no light or fog. It cannot hold options.
     Flat,
 }
 
@@ -53,12 +54,13 @@ impl<W: Write> Writer<W> {
     ///
     /// # Errors
     ///
-    /// Those of `out`; and [`io::ErrorKind::InvalidInput`] if a mesh is malformed
-    /// or the scene is past a limit of replay.
+    /// Those of `out`; and [`io::ErrorKind::InvalidInput`] if a mesh is malformed,
+    /// the scene is past a limit of replay, or the form cannot hold its options.
     pub fn new(out: W, description: &Description, form: Form) -> io::Result<Self> {
-        check::description(description)
+        check::description(description, form)
             .map_err(|fault| io::Error::new(io::ErrorKind::InvalidInput, format!("{fault:#}")))?;
-        let mut nodes = Nodes::new(BufWriter::with_capacity(1 << 16, out), form)?;
+        let mut nodes =
+            Nodes::new(BufWriter::with_capacity(1 << 16, out), form, description.has_options())?;
         let view = nodes.view(&description.view)?;
         let placements = description.placements().to_vec();
         let written = match form {

@@ -7,7 +7,7 @@ use glam::Vec2;
 use super::Form;
 use crate::bake::{Fog, View};
 use crate::limits;
-use crate::protocol::{self, BAKED1_INIT, Encoder, Fields, NodeName, Profile, Role};
+use crate::protocol::{self, BAKED1_INIT, BAKED2_INIT, Encoder, Fields, NodeName, Profile, Role};
 
 /// Tells anyone who looks at the bytes that no board sent them.
 pub const GENERATED_INIT: &str = "/generator~vpxm";
@@ -18,8 +18,11 @@ pub struct Nodes<W> {
 }
 
 impl<W: Write> Nodes<W> {
-    pub fn new(out: W, form: Form) -> io::Result<Self> {
+    pub fn new(out: W, form: Form, has_options: bool) -> io::Result<Self> {
         let (profile, init) = match form {
+            Form::Placed if has_options => {
+                (Profile::baked2(), format!("{GENERATED_INIT} {BAKED2_INIT}"))
+            }
             Form::Placed => (Profile::baked1(), format!("{GENERATED_INIT} {BAKED1_INIT}")),
             Form::Flat => (Profile::rel410(), GENERATED_INIT.to_owned()),
         };

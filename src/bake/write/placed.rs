@@ -3,15 +3,26 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Change;
 use super::nodes::Nodes;
-use crate::bake::{Bitmap, Description, Material, Mesh, Model, Placement, Texture};
-use crate::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields};
+use crate::bake::{
+    Back, Bitmap, Description, Material, MaterialOptions, Mesh, Model, Placement, Texture,
+};
+use crate::protocol::{
+    self, Fields, Flush, LightFields, MaterialFields, NodeName, Role, TextureFields,
+};
 
-/// Each placement's dcs, and its instance if it has a model.
-pub struct PlacedNodes(Vec<(NodeName, Option<NodeName>)>);
+/// One entry a placement.
+pub struct PlacedNodes(Vec<Placed>);
+
+struct Placed {
+    dcs: NodeName,
+    eye_space: bool,
+    /// Present if it has a model.
+    instance: Option<(NodeName, Fields)>,
+}
 
 impl PlacedNodes {
     pub fn write<W: Write>(nodes: &mut Nodes<W>, description: &Description) -> io::Result<Self> {
@@ -33,23 +44,35 @@ impl PlacedNodes {
                 "",
             )?;
         }
-        let mut shared = Shared::default();
-        let mut names: Vec<(NodeName, _)> = Vec::new();
-        for placement in description.placements() {
-            let dcs = nodes.add(Role::Dcs, dcs_fields(placement), &placement.name)?;
+        let mut shared = Shared::new(description);
+        let mut written: Vec<Placed> = Vec::new();
+        for (index, placement) in description.placements().iter().enumerate() {
+            let options = description.placement_options().get(&index).cloned().unwrap_or_default();
+            let dcs = nodes.create(Role::Dcs)?;
+            let mut placed = Placed { dcs, eye_space: options.eye_space, instance: None };
+            placed.flush_dcs(nodes, placement)?;
             if let Some(parent) = placement.parent {
-                nodes.encoder.attach(names[parent.0].0, dcs)?;
+                nodes.encoder.attach(written[parent.0].dcs, dcs)?;
             }
-            let instance = placement.model.as_ref().map(|model| {
+            if let Some(model) = &placement.model {
                 let object = shared.object(nodes, model)?;
+                let material =
+                    options.material.map(|it| shared.material(nodes, &it)).transpose()?;
                 let instance = nodes.create(Role::Instance)?;
-                flush_instance(nodes, instance, placement)?;
+                placed.instance =
+                    Some((instance, Fields::Instance { material, billboard: options.billboard }));
+                placed.flush_instance(nodes, placement)?;
                 nodes.encoder.attach(dcs, instance)?;
-                nodes.encoder.attach(instance, object).map(|()| instance)
-            });
-            names.push((dcs, instance.transpose()?));
+                nodes.encoder.attach(instance, object)?;
+            }
+            if let Some(colour) = options.light {
+                let fields =
+                    LightFields { colour: colour.into(), dcs: Some(dcs), ..Default::default() };
+                nodes.add(Role::Light, Fields::Light(fields), &placement.name)?;
+            }
+            written.push(placed);
         }
-        Ok(Self(names))
+        Ok(Self(written))
     }
 
     pub fn update<W: Write>(
@@ -58,47 +81,62 @@ impl PlacedNodes {
         placements: &[Placement],
         changed: &[(usize, Change)],
     ) -> io::Result<()> {
-        for &(index, change) in changed {
-            let placement = &placements[index];
-            match (change, self.0[index]) {
-                (Change::Transform, (dcs, _)) => {
-                    nodes.encoder.flush(dcs, Role::Dcs, dcs_fields(placement), &placement.name)?
-                }
-                (Change::Visibility, (_, Some(instance))) => {
-                    flush_instance(nodes, instance, placement)?
-                }
-                (Change::Visibility, (_, None)) => {}
-            }
-        }
-        Ok(())
+        changed.iter().try_for_each(|&(index, change)| match change {
+            Change::Transform => self.0[index].flush_dcs(nodes, &placements[index]),
+            Change::Visibility => self.0[index].flush_instance(nodes, &placements[index]),
+        })
     }
 }
 
-fn flush_instance<W: Write>(
-    nodes: &mut Nodes<W>,
-    node: NodeName,
-    placement: &Placement,
-) -> io::Result<()> {
-    let flush =
-        Flush::new(node, nodes.encoder.type_of(Role::Instance)?, Fields::defaults(Role::Instance));
-    let (hidden, label) = (placement.hidden, placement.name.as_bytes());
-    nodes.encoder.flush_over(Vec::new(), Flush { hidden, label, ..flush })
-}
+impl Placed {
+    fn flush_dcs<W: Write>(&self, nodes: &mut Nodes<W>, placement: &Placement) -> io::Result<()> {
+        // The columns of a matrix for column vectors are the rows of one for row vectors.
+        let mut matrix = placement.transform.to_cols_array_2d();
+        if self.eye_space {
+            // The camera is sent with its x negated, to undo the board's mirror.
+            matrix.iter_mut().for_each(|[x, ..]| *x = -*x);
+        }
+        let fields = Fields::Dcs { matrix, eye_space: self.eye_space };
+        nodes.encoder.flush(self.dcs, Role::Dcs, fields, &placement.name)
+    }
 
-fn dcs_fields(placement: &Placement) -> Fields {
-    // The columns of a matrix for column vectors are the rows of one for row vectors.
-    Fields::dcs(placement.transform.to_cols_array_2d())
+    fn flush_instance<W: Write>(
+        &self,
+        nodes: &mut Nodes<W>,
+        placement: &Placement,
+    ) -> io::Result<()> {
+        let Some((node, fields)) = self.instance.clone() else { return Ok(()) };
+        let flush = Flush::new(node, nodes.encoder.type_of(Role::Instance)?, fields);
+        let (hidden, label) = (placement.hidden, placement.name.as_bytes());
+        nodes.encoder.flush_over(Vec::new(), Flush { hidden, label, ..flush })
+    }
 }
 
 /// What has been written already, by the address of its `Arc`.
-#[derive(Default)]
-struct Shared {
+struct Shared<'a> {
+    description: &'a Description,
+    /// The models that some placement repaints with a texture.
+    retextured: HashSet<*const Model>,
     objects: HashMap<*const Model, NodeName>,
     materials: HashMap<*const Material, NodeName>,
     bitmaps: HashMap<*const Bitmap, (NodeName, bool)>,
 }
 
-impl Shared {
+impl<'a> Shared<'a> {
+    fn new(description: &'a Description) -> Self {
+        let retextured = description.placement_options().iter().filter_map(|(&index, options)| {
+            options.material.as_ref()?.texture.as_ref()?;
+            description.placements()[index].model.as_ref().map(Arc::as_ptr)
+        });
+        Self {
+            description,
+            retextured: retextured.collect(),
+            objects: HashMap::default(),
+            materials: HashMap::default(),
+            bitmaps: HashMap::default(),
+        }
+    }
+
     fn object<W: Write>(
         &mut self,
         nodes: &mut Nodes<W>,
@@ -112,10 +150,24 @@ impl Shared {
             let range = Fields::Lod { near: level.range.start, far: level.range.end };
             let lod = nodes.add_child(object, Role::Lod, range, "")?;
             for part in level.parts.iter().filter(|part| !part.mesh.loops.is_empty()) {
-                let fields = Fields::geogroup(self.material(nodes, &part.material)?);
+                let material = self.material(nodes, &part.material)?;
+                let mut needs_uvs = part.material.texture.is_some()
+                    || self.retextured.contains(&Arc::as_ptr(model));
+                let back = match self.description.options_of(&part.material).back {
+                    Back::AsFront if self.description.has_options() => {
+                        protocol::Back::Material(material)
+                    }
+                    Back::AsFront => protocol::Back::AsFront,
+                    Back::Culled => protocol::Back::Culled,
+                    Back::Material(back) => {
+                        needs_uvs |= back.texture.is_some();
+                        protocol::Back::Material(self.material(nodes, &back)?)
+                    }
+                };
+                let fields = Fields::Geogroup { material, back };
                 let group = nodes.add_child(lod, Role::Geogroup, fields, &model.name)?;
                 for (corners, mut mesh) in part.mesh.by_loop_length() {
-                    if part.material.texture.is_none() {
+                    if !needs_uvs {
                         mesh.uvs.clear();
                     }
                     let geometry =
@@ -139,10 +191,15 @@ impl Shared {
             return Ok(node);
         }
         let Material { name, diffuse, texture } = &**material;
-        let texture =
-            texture.as_ref().map(|texture| self.texture(nodes, texture, name)).transpose()?;
-        let node =
-            nodes.add(Role::Material, Fields::material(diffuse.to_array(), texture), name)?;
+        let options = self.description.options_of(material);
+        let texture = texture
+            .as_ref()
+            .map(|texture| self.texture(nodes, texture, &options, name))
+            .transpose()?;
+        let MaterialOptions { emissive, opacity, unlit, fog_immune, .. } = options;
+        let (diffuse, emissive) = (diffuse.to_array(), emissive.to_array());
+        let fields = MaterialFields { diffuse, texture, emissive, opacity, unlit, fog_immune };
+        let node = nodes.add(Role::Material, Fields::Material(fields), name)?;
         self.materials.insert(Arc::as_ptr(material), node);
         Ok(node)
     }
@@ -152,6 +209,7 @@ impl Shared {
         &mut self,
         nodes: &mut Nodes<W>,
         texture: &Texture,
+        options: &MaterialOptions,
         label: &str,
     ) -> io::Result<NodeName> {
         let Texture { bitmap, scroll } = texture;
@@ -162,7 +220,9 @@ impl Shared {
             bitmap: holder.map(|(node, _)| node),
             scroll,
             cutout,
-            ..Default::default()
+            point_sampled: options.point_sampled,
+            clamp_u: options.clamp[0],
+            clamp_v: options.clamp[1],
         });
         let node = nodes.add(Role::Texture, fields, label)?;
         if holder.is_none() {

@@ -4,6 +4,7 @@ mod command;
 mod division;
 mod obj;
 mod ogre;
+mod options;
 mod scn;
 mod writer;
 

@@ -6,15 +6,7 @@ use vpxm::inspect::to_glb;
 use vpxm::protocol::{Camera, Fields, LightFields, Role, TextureFields};
 
 use super::{Saved, commit};
-use crate::support::{Builder, RED, rect};
-
-/// The JSON chunk and the binary one.
-fn chunks(glb: &[u8]) -> (Value, &[u8]) {
-    let word = |at: usize| u32::from_le_bytes(glb[at..at + 4].try_into().unwrap()) as usize;
-    assert_eq!((&glb[..4], word(8)), (&b"glTF"[..], glb.len()));
-    let end = 20 + word(12);
-    (serde_json::from_slice(&glb[20..end]).unwrap(), glb.get(end + 8..).unwrap_or_default())
-}
+use crate::support::{Builder, RED, glb_chunks, rect};
 
 /// Each mesh node's world matrix, with the names along its path.
 fn leaves(gltf: &Value, node: &Value, above: DAffine3, path: &str) -> Vec<(String, DAffine3)> {
@@ -55,7 +47,7 @@ fn any_matrix_survives_as_scales_turns_and_moves() {
     }
     builder.camera(Camera::looking_at([0.0; 3], [0.0, 0.0, -1.0]));
     let frame = commit(&mut builder);
-    let (gltf, _) = chunks(&to_glb(&frame, &frame.draw_list().unwrap()).unwrap());
+    let (gltf, _) = glb_chunks(&to_glb(&frame, &frame.draw_list().unwrap()).unwrap());
     let leaves = leaves(&gltf, &gltf["scenes"][0]["nodes"][0], DAffine3::IDENTITY, "");
     assert_eq!((leaves.len(), gltf["meshes"].as_array().unwrap().len()), (matrices.len(), 1));
     for ((_, found), matrix) in leaves.iter().zip(matrices) {
@@ -82,7 +74,7 @@ fn names_materials_and_textures_carry_over() {
     let saved = Saved::new(builder.bytes());
     saved.run("export -o out.glb").exits(0);
     let glb = saved.read("out.glb");
-    let (gltf, binary) = chunks(&glb);
+    let (gltf, binary) = glb_chunks(&glb);
 
     let [(path, world)] =
         &leaves(&gltf, &gltf["scenes"][0]["nodes"][0], DAffine3::IDENTITY, "")[..]
@@ -133,7 +125,7 @@ fn exported(diffuse: [f32; 3], texel: Option<[u8; 4]>, ambient: Option<f32>) -> 
     builder.place(shape.geogroup, [0.0; 3]);
     let frame = commit(&mut builder);
     let glb = to_glb(&frame, &frame.draw_list().unwrap()).unwrap();
-    let (gltf, binary) = chunks(&glb);
+    let (gltf, binary) = glb_chunks(&glb);
     let mut rgba = [255; 4];
     if let Some(view) = gltf["images"][0]["bufferView"].as_u64() {
         let start = gltf["bufferViews"][view as usize]["byteOffset"].as_u64().unwrap() as usize;
