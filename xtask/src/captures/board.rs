@@ -61,7 +61,11 @@ impl Board {
     pub fn bare(profile: Profile, arguments: &str) -> Result<Self> {
         let mut encoder = Encoder::new(profile, Vec::new());
         encoder.init(format!("{GENERATED_INIT} {arguments}").trim_end())?;
-        Ok(Self { encoder, view: None, last_name: 0 })
+        Ok(Self::new(encoder))
+    }
+
+    pub fn new(encoder: Encoder<Vec<u8>>) -> Self {
+        Self { encoder, view: None, last_name: 0 }
     }
 
     /// With a camera at the origin that looks down -z and shows +x on the right.

@@ -3,6 +3,8 @@
 mod arena;
 mod board;
 mod drawing;
+mod nodes;
+mod options;
 mod patterns;
 mod placed;
 mod uploads;
@@ -85,6 +87,8 @@ fn catalogue() -> Vec<(String, Generator)> {
         ("rule-", drawing::ALL),
         ("rule-", uploads::ALL),
         ("baked-", placed::ALL),
+        ("baked-", options::ALL),
+        ("baked-", nodes::ALL),
     ];
     let small = groups.into_iter().flat_map(|(prefix, group)| {
         group.iter().map(move |&(name, generator)| (format!("generated/{prefix}{name}"), generator))

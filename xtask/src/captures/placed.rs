@@ -24,10 +24,10 @@ pub const ALL: &[(&str, Generator)] = &[
 ];
 
 /// At the origin, looking down -z.
-const CAMERA: Camera = Camera { eye: Vec3::ZERO, target: Vec3::NEG_Z, up: Vec3::Y };
+pub const CAMERA: Camera = Camera { eye: Vec3::ZERO, target: Vec3::NEG_Z, up: Vec3::Y };
 
 /// A scene of parts that stay where they are.
-fn scene_of(parts: Vec<Part>) -> Description {
+pub fn scene_of(parts: Vec<Part>) -> Description {
     let mut scene = Description::default();
     scene.view = View { size: SMALL, background: BACKGROUND.into(), ..View::default() };
     if !parts.is_empty() {
@@ -36,13 +36,13 @@ fn scene_of(parts: Vec<Part>) -> Description {
     scene
 }
 
-fn still(scene: &Description, frames: u32) -> Result<Vec<u8>> {
+pub fn still(scene: &Description, frames: u32) -> Result<Vec<u8>> {
     let mut writer = Writer::new(Vec::new(), scene, Form::Placed)?;
     (0..frames).try_for_each(|_| writer.frame(&CAMERA))?;
     Ok(writer.finish()?)
 }
 
-fn plain(colour: Colour, corners: &[[f32; 3]]) -> Part {
+pub fn plain(colour: Colour, corners: &[[f32; 3]]) -> Part {
     Part {
         material: Material::plain("plain", colour.into()),
         mesh: Mesh::polygon(corners.iter().copied()),
@@ -50,7 +50,7 @@ fn plain(colour: Colour, corners: &[[f32; 3]]) -> Part {
 }
 
 /// A quad over which the texture repeats `across` by `along` times.
-fn mapped(material: Arc<Material>, corners: [[f32; 3]; 4], [across, along]: [f32; 2]) -> Part {
+pub fn mapped(material: Arc<Material>, corners: [[f32; 3]; 4], [across, along]: [f32; 2]) -> Part {
     let mut mesh = Mesh::polygon(corners);
     mesh.uvs = [[0.0, 0.0], [across, 0.0], [across, along], [0.0, along]].map(Vec2::from).into();
     Part { material, mesh }
@@ -60,7 +60,7 @@ fn floor(half_width: f32, far: f32) -> [[f32; 3]; 4] {
     rectangle([-half_width, -3.0], [half_width, -far], 0.0).map(|[x, z, _]| [x, -2.0, z])
 }
 
-fn chequer() -> Arc<Bitmap> {
+pub fn chequer() -> Arc<Bitmap> {
     Bitmap::from_fn(32, 32, |x, y| if (x < 16) == (y < 16) { [255; 4] } else { [20, 20, 20, 255] })
 }
 
