@@ -142,7 +142,8 @@ impl Player {
     pub(super) fn sees_next_commit(&mut self) -> bool {
         let profile = self.state.decoder.profile();
         self.reader.comes_within(LOOK_AHEAD_BYTES, |record| {
-            profile.action(record.action).is_some_and(|it| it.operation == Operation::Commit)
+            let layout = profile.action(record.action).filter(|it| it.variants.is_none());
+            layout.is_some_and(|it| it.operation == Operation::Commit)
         })
     }
 
