@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-use super::{Node, NodeTable, Slot};
+use super::{Link, Node, NodeTable, Slot};
 use crate::limits::{self, PastLimit};
 use crate::protocol::{Back, DrawRule, Fields, MaterialFields};
 use crate::raster::Mesh;
@@ -56,7 +56,7 @@ impl Layout {
         for &slot in nodes.roots() {
             match nodes[slot].fields {
                 // A frame walks from just one view.
-                Fields::View(_) if rule == DrawRule::Reached => _ = survey.measure(slot, 1)?,
+                Fields::View(_) if rule == DrawRule::Reached => _ = survey.measure_one(slot, 1)?,
                 Fields::View(_) => {}
                 Fields::Geogroup { .. } => loose.push(slot),
                 Fields::Light(_) => layout.loose_lights.push(slot),
@@ -64,7 +64,7 @@ impl Layout {
             }
         }
         layout.roots.sort_by_cached_key(|&dcs| nodes[dcs].seniority());
-        sum_extents(layout.roots.iter().map(|&dcs| survey.measure(dcs, 1)))?;
+        survey.measure(layout.roots.iter().copied(), 1)?;
 
         let entry = |is_loose| move |slot: Slot| (nodes[slot].seniority(), slot, is_loose);
         let mut groups: Vec<_> = loose.into_iter().map(entry(true)).collect();
@@ -113,11 +113,12 @@ impl Layout {
 /// Finds the geogroups below some nodes, and refuses a graph that would take too long to walk.
 struct Survey<'a> {
     nodes: &'a NodeTable,
+    /// Only of the nodes that may be met again.
     extents: HashMap<Slot, Extent>,
     groups: Vec<Slot>,
 }
 
-/// Of the graph from one node down.
+/// Of the graph from one node down, or from several side by side.
 #[derive(Clone, Copy, Default)]
 struct Extent {
     depth: u32,
@@ -126,46 +127,58 @@ struct Extent {
 }
 
 impl Survey<'_> {
-    fn measure(&mut self, slot: Slot, level: u32) -> Result<Extent, PastLimit> {
+    /// Measures the graph below nodes that lie side by side at one level.
+    fn measure(
+        &mut self,
+        slots: impl Iterator<Item = Slot>,
+        level: u32,
+    ) -> Result<Extent, PastLimit> {
+        let mut sum = Extent::default();
+        for slot in slots {
+            let Extent { depth, paths, steps } = self.measure_one(slot, level)?;
+            sum = Extent {
+                depth: sum.depth.max(depth),
+                paths: sum.paths + paths,
+                steps: sum.steps + steps,
+            };
+            limits::check(sum.paths, limits::GRAPH_PATHS, "or more paths through the scene graph")?;
+            limits::check(
+                sum.steps,
+                limits::GRAPH_STEPS,
+                "or more nodes along the scene graph's paths",
+            )?;
+        }
+        Ok(sum)
+    }
+
+    #[inline(always)]
+    fn measure_one(&mut self, slot: Slot, level: u32) -> Result<Extent, PastLimit> {
         let check_depth =
             |depth: u32| limits::check(depth, limits::GRAPH_DEPTH, "levels in the scene graph");
         check_depth(level)?;
         let node = &self.nodes[slot];
-        let is_group = matches!(node.fields, Fields::Geogroup { .. });
-        if !is_group && node.children().is_empty() {
-            return Ok(Extent { depth: 1, paths: 1, steps: 1 });
-        }
-        if let Some(&extent) = self.extents.get(&slot) {
+        // A view is a root even if it has a parent.
+        let may_recur = node.is_shared || matches!(node.fields, Fields::View(_));
+        if may_recur && let Some(&extent) = self.extents.get(&slot) {
             return Ok(extent);
         }
-        self.groups.extend(is_group.then_some(slot));
-        let below =
-            sum_extents(node.children().iter().map(|link| self.measure(link.child, level + 1)))?;
+        if matches!(node.fields, Fields::Geogroup { .. }) {
+            self.groups.push(slot);
+        }
+        let below = match node.children() {
+            [] => Extent::default(),
+            links => self.measure_links(links, level + 1)?,
+        };
         check_depth(below.depth + 1)?;
         let extent =
             Extent { depth: below.depth + 1, paths: below.paths.max(1), steps: below.steps + 1 };
-        self.extents.insert(slot, extent);
+        if may_recur {
+            self.extents.insert(slot, extent);
+        }
         Ok(extent)
     }
-}
 
-fn sum_extents(
-    extents: impl Iterator<Item = Result<Extent, PastLimit>>,
-) -> Result<Extent, PastLimit> {
-    let mut sum = Extent::default();
-    for extent in extents {
-        let Extent { depth, paths, steps } = extent?;
-        sum = Extent {
-            depth: sum.depth.max(depth),
-            paths: sum.paths + paths,
-            steps: sum.steps + steps,
-        };
-        limits::check(sum.paths, limits::GRAPH_PATHS, "or more paths through the scene graph")?;
-        limits::check(
-            sum.steps,
-            limits::GRAPH_STEPS,
-            "or more nodes along the scene graph's paths",
-        )?;
+    fn measure_links(&mut self, links: &[Link], level: u32) -> Result<Extent, PastLimit> {
+        self.measure(links.iter().map(|link| link.child), level)
     }
-    Ok(sum)
 }

@@ -35,6 +35,8 @@ pub struct Node {
     pub(super) is_animated: bool,
     /// Whether its mesh has replaced another.
     pub(super) is_resent: bool,
+    /// Whether it has several parents.
+    pub(super) is_shared: bool,
     /// Hides it and all below it.
     pub hidden: bool,
     /// The node that [`Fields::uses`] names.

@@ -32,7 +32,7 @@ impl<'a> Placer<'a> {
     pub fn walk(self, roots: &[Slot], visit: impl FnMut(Stop<'_>)) {
         let mut walk = Walk { placer: self, path: Vec::new(), visit };
         for &root in roots {
-            walk.enter(root, &DAffine3::IDENTITY, None);
+            walk.enter(root, &self.nodes[root], &DAffine3::IDENTITY, None);
         }
     }
 
@@ -87,37 +87,52 @@ struct Walk<'a, F> {
     visit: F,
 }
 
-impl<F: FnMut(Stop<'_>)> Walk<'_, F> {
-    fn enter(&mut self, slot: Slot, parent: &DAffine3, mut material: Option<Slot>) {
-        let (nodes, node) = (self.placer.nodes, &self.placer.nodes[slot]);
-        if node.hidden {
-            return;
-        }
-        let own = self.placer.step(node, parent);
-        let world = own.as_ref().unwrap_or(parent);
-        self.path.push(slot);
-        match node.fields {
-            Fields::Instance { .. } => material = node.uses.or(material),
-            Fields::Geogroup { .. } | Fields::Light(_) => {
-                (self.visit)(Stop { world, material, path: &self.path })
+impl<'a, F: FnMut(Stop<'_>)> Walk<'a, F> {
+    /// Most nodes have one child, which is followed without recursion.
+    fn enter(
+        &mut self,
+        mut slot: Slot,
+        mut node: &'a Node,
+        parent: &DAffine3,
+        mut material: Option<Slot>,
+    ) {
+        let (depth, mut world) = (self.path.len(), *parent);
+        while !node.hidden {
+            self.path.push(slot);
+            match node.fields {
+                Fields::Geogroup { .. } | Fields::Light(_) => {
+                    (self.visit)(Stop { world: &world, material, path: &self.path })
+                }
+                Fields::Instance { .. } => material = node.uses.or(material),
+                _ => {}
             }
-            _ => {}
-        }
-        let mut has_lod = false;
-        for link in node.children() {
-            let child = &nodes[link.child];
-            if child.role == Some(Role::Lod) {
-                let distance = world.translation.distance(self.placer.camera.translation);
-                let is_out_of_range = matches!(child.fields, Fields::Lod { near, far } if !(near.into()..far.into()).contains(&distance));
-                if is_out_of_range || std::mem::replace(&mut has_lod, true) {
-                    continue;
+            if let Some(own) = self.placer.step(node, &world) {
+                world = own;
+            }
+            let Some((last, others)) = node.children().split_last() else { break };
+            let mut has_lod = false;
+            for link in others {
+                if let Some(child) = self.shown(link.child, &world, &mut has_lod) {
+                    self.enter(link.child, child, &world, material);
                 }
             }
-            // Most nodes are geometries, which lead nowhere.
-            if !matches!(child.fields, Fields::None) || !child.children().is_empty() {
-                self.enter(link.child, world, material);
+            let Some(child) = self.shown(last.child, &world, &mut has_lod) else { break };
+            (slot, node) = (last.child, child);
+        }
+        self.path.truncate(depth);
+    }
+
+    /// The child, unless it leads nowhere or is not its parent's first lod that is in range.
+    #[inline(always)]
+    fn shown(&self, slot: Slot, world: &DAffine3, has_lod: &mut bool) -> Option<&'a Node> {
+        let child = &self.placer.nodes[slot];
+        if child.role == Some(Role::Lod) {
+            let distance = world.translation.distance(self.placer.camera.translation);
+            let is_out_of_range = matches!(child.fields, Fields::Lod { near, far } if !(near.into()..far.into()).contains(&distance));
+            if is_out_of_range || std::mem::replace(has_lod, true) {
+                return None;
             }
         }
-        self.path.pop();
+        (!matches!(child.fields, Fields::None) || !child.children().is_empty()).then_some(child)
     }
 }

@@ -152,37 +152,56 @@ impl Frame {
         for Placed { rank, placement, material: replacement, stop } in placed {
             let Group { slot: geogroup, front, fixed_colour, back, ref members } =
                 layout.groups[rank as usize];
-            let (mut material, back) =
-                (replacement.or(front), back.map(|back| replacement.unwrap_or(back)));
-            let mut sides = if back == material { Sides::Both } else { Sides::Front };
-            let mut paint = match (fixed_colour, replacement) {
-                (Some(diffuse), None) => Paint::plain(diffuse),
-                _ => self.paint(material),
-            };
-            // Twice where the back has a material of its own.
-            loop {
-                for index in members.start as usize..members.end as usize {
-                    let geometry = layout.members[index];
-                    let found = if let Some(Some((mesh, triangles))) = fixed_meshes.get(index) {
-                        (Some(&**mesh), *triangles)
-                    } else {
-                        if let Some(&later) = layout.members.get(index + FETCH_AHEAD) {
-                            prefetch(&self.nodes[later], 1);
-                        }
-                        (self.nodes[geometry].mesh(), self.nodes[geometry].shown_triangles())
-                    };
-                    let (Some(mesh), triangles @ 1..) = found else { continue };
-                    total += u64::from(triangles);
-                    limits::check(total, limits::FRAME_TRIANGLES, "or more triangles in a frame")?;
-                    list.stage.draws.push(Draw { mesh, placement, paint, sides });
-                    list.sources.push(DrawSource { geometry, geogroup, material, stop });
+            let mut add = inlined(
+                #[inline(always)]
+                |material, paint, sides| {
+                    for index in members.start as usize..members.end as usize {
+                        let geometry = layout.members[index];
+                        let found = if let Some(Some((mesh, triangles))) = fixed_meshes.get(index) {
+                            (Some(&**mesh), *triangles)
+                        } else {
+                            if let Some(&later) = layout.members.get(index + FETCH_AHEAD) {
+                                prefetch(&self.nodes[later], 1);
+                            }
+                            let node = &self.nodes[geometry];
+                            (node.mesh(), node.shown_triangles())
+                        };
+                        let (Some(mesh), triangles @ 1..) = found else { continue };
+                        total += u64::from(triangles);
+                        limits::check(
+                            total,
+                            limits::FRAME_TRIANGLES,
+                            "or more triangles in a frame",
+                        )?;
+                        list.stage.draws.push(Draw { mesh, placement, paint, sides });
+                        list.sources.push(DrawSource { geometry, geogroup, material, stop });
+                    }
+                    Ok(())
+                },
+            );
+            match (fixed_colour, replacement) {
+                (Some(diffuse), None) if back == front => {
+                    add(front, Paint::plain(diffuse), Sides::Both)?
                 }
-                if sides != Sides::Front || back.is_none() {
-                    break;
+                _ => {
+                    let (front, back) =
+                        (replacement.or(front), back.map(|back| replacement.unwrap_or(back)));
+                    add(
+                        front,
+                        self.paint(front),
+                        if back == front { Sides::Both } else { Sides::Front },
+                    )?;
+                    if back.is_some() && back != front {
+                        add(back, self.paint(back), Sides::Back)?;
+                    }
                 }
-                (material, sides, paint) = (back, Sides::Back, self.paint(back));
             }
         }
         Ok(())
     }
+}
+
+/// A closure takes an attribute only as an argument.
+fn inlined<F>(closure: F) -> F {
+    closure
 }

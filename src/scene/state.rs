@@ -198,18 +198,25 @@ impl Scene {
             self.graph.clear(slot);
         }
         if self.graph.nodes[slot].flushed.is_none() {
-            self.set_type(slot, kind, diagnostics);
+            self.set_type(slot, kind, Some(offset), diagnostics);
+        } else {
+            self.graph.nodes.edit_values(slot).created = Some(offset);
         }
-        self.graph.nodes.edit_values(slot).created = Some(offset);
         Ok(())
     }
 
-    fn set_type(&mut self, slot: Slot, kind: NodeType, diagnostics: &mut Diagnostics) {
+    fn set_type(
+        &mut self,
+        slot: Slot,
+        kind: NodeType,
+        created: Option<ByteOffset>,
+        diagnostics: &mut Diagnostics,
+    ) {
         let (role, node) = (self.role(kind), self.graph.nodes.edit(slot));
         if node.role != role {
             (node.fields, node.posed, node.camera) = (Fields::None, Posed::default(), None);
         }
-        (node.kind, node.role) = (Some(kind), role);
+        (node.kind, node.role, node.created) = (Some(kind), role, created);
         let name = node.name;
         self.graph.rerank(slot);
         if !self.early_poses.is_empty() {
@@ -247,7 +254,7 @@ impl Scene {
             if old.flushed.is_some() {
                 diagnostics.add(Oddity::FlushedAsAnotherType(First(flush.node)), offset);
             }
-            self.set_type(slot, flush.kind, diagnostics);
+            self.set_type(slot, flush.kind, old.created, diagnostics);
         }
         if matches!(flush.fields, Fields::View(_)) {
             self.cameras.last_view = Some(flush.node);

@@ -54,8 +54,10 @@ impl Graph {
             self.set_root(slot, is_root);
             let is_placed = |parent: &Slot| self.ties[parent.index()].standing == Standing::Placed;
             let placed_by = if placed { self.parents(slot).find(is_placed) } else { None };
-            if self.nodes[slot].placed_by != placed_by {
-                self.nodes.edit_values(slot).placed_by = placed_by;
+            let is_shared = self.ties[slot.index()].parent_count() > 1;
+            if (self.nodes[slot].placed_by, self.nodes[slot].is_shared) != (placed_by, is_shared) {
+                let node = self.nodes.edit_values(slot);
+                (node.placed_by, node.is_shared) = (placed_by, is_shared);
             }
         }
     }
