@@ -12,6 +12,7 @@ mod hash;
 mod layout;
 mod lens;
 mod node;
+mod node_edits;
 mod placement;
 mod shading;
 mod staging;

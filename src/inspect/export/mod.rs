@@ -72,9 +72,11 @@ struct Tree<'a> {
     branches: HashMap<(usize, Slot), (Branch, DAffine3)>,
     /// `None` for a geometry without a valid triangle.
     shapes: HashMap<(Slot, Facing, Option<Recolouring>), Option<gltf::mesh::Primitive>>,
-    /// By geometry and material.
-    meshes: HashMap<(Slot, Option<Slot>, Facing, bool), Option<Index<gltf::Mesh>>>,
+    meshes: HashMap<MeshKey, Option<Index<gltf::Mesh>>>,
 }
+
+/// A geometry, its material, its facing, and whether it is double-sided.
+type MeshKey = (Slot, Option<Slot>, Facing, bool);
 
 impl Tree<'_> {
     fn add_draw(
