@@ -82,14 +82,14 @@ impl UnreadBits {
         self.explained.insert(word..word + 1, bits);
     }
 
-    /// As in "words 4-19 of type 5 (dcs)". What varies over time is not also given as varying between nodes.
+    /// As in "type 5 (dcs) words 4-19". What varies over time is not also given as varying between nodes.
     fn describe(&self, variation: Variation) -> Option<(String, ByteOffset)> {
         let (varying, first) = &self.varying[variation as usize];
         let mut bits = varying.without(&self.explained);
         if let Variation::BetweenNodes = variation {
             bits = bits.without_words_of(&self.varying[Variation::OverTime as usize].0);
         }
-        first.filter(|_| !bits.is_empty()).map(|first| (format!("{bits} of {}", self.title), first))
+        first.filter(|_| !bits.is_empty()).map(|first| (format!("{} {bits}", self.title), first))
     }
 }
 
@@ -163,7 +163,7 @@ impl Diagnostics {
             match &unknown.collect::<Vec<_>>()[..] {
                 [] => run[0].to_string(),
                 actions => format!(
-                    "passed over unknown action {}; see `vpxm dump --action unknown`, \
+                    "passed over unknown action {}. See `vpxm dump --action unknown`, \
                      then give each an `op` in a profile, if only `ignore`",
                     joined(actions)
                 ),
@@ -173,13 +173,9 @@ impl Diagnostics {
     }
 }
 
-/// "a, b and 3 more".
+/// "a; b; 3 more".
 fn joined(items: &[String]) -> String {
     let (listed, rest) = items.split_at(items.len().min(MAX_LISTED));
-    let more = (!rest.is_empty()).then(|| format!("{} more", rest.len()));
-    let items: Vec<_> = listed.iter().chain(&more).map(String::as_str).collect();
-    match &items[..] {
-        [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
-        only => only.concat(),
-    }
+    let more = (!rest.is_empty()).then(|| format!("; {} more", rest.len()));
+    listed.join("; ") + &more.unwrap_or_default()
 }

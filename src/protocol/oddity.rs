@@ -78,7 +78,7 @@ pub enum Oddity {
     )]
     UnknownAction(Action),
     #[error(
-        "nothing reads {0}, where values change during the capture; see `vpxm info --words`, then give each a field in a profile, or list it as `unused`"
+        "words that nothing reads change during the capture: {0}. See `vpxm info --words`, then give each a field in a profile, or list it as `unused`"
     )]
     ChangingWords(String),
     #[error(
@@ -120,11 +120,11 @@ pub enum Oddity {
     )]
     SecondInit,
     #[error(
-        "a frame has cameras for several views; view {drawn} is drawn, unless `--view {other}` chooses another"
+        "a frame has cameras for several views; view {drawn} is drawn, unless `--view {other}` chooses another; `scene.view = \"largest\"` in a profile confirms it"
     )]
     SeveralViews { drawn: First<NodeName>, other: First<NodeName> },
     #[error(
-        "nothing reads {0}, where nodes differ; see `vpxm info --words`, then give each a field in a profile, or list it as `unused`"
+        "words that nothing reads differ between nodes: {0}. See `vpxm info --words`, then give each a field in a profile, or list it as `unused`"
     )]
     UnreadWords(String),
     #[error("there are more kinds of diagnostic than can be listed")]

@@ -72,14 +72,22 @@ pub fn compile(file: Table) -> Result<Compiled> {
     })
 }
 
+/// Which of several views is drawn.
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum ViewRule {
+    Largest,
+}
+
 fn rules(root: &Layers<'_>) -> Result<Rules> {
     let empty = Value::Table(Table::new());
     let scene = root.get("scene").unwrap_or(Item { key: String::new(), value: &empty });
-    let scene = scene.table(&["draw", "mirror_x", "scroll_unit", "null"])?;
+    let scene = scene.table(&["draw", "mirror_x", "scroll_unit", "view", "null"])?;
     Ok(Rules {
         draw: scene.parse("draw")?.unwrap_or_default(),
         mirror_x: scene.parse("mirror_x")?.unwrap_or(true),
         scroll_unit: scene.parse("scroll_unit")?.unwrap_or_default(),
+        confirms_view: scene.parse::<ViewRule>("view")?.is_some(),
         null: NodeName(scene.get("null").map_or(Ok(0), |null| null.bits())?),
     })
 }

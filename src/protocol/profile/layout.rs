@@ -122,6 +122,8 @@ pub struct Rules {
     pub draw: DrawRule,
     pub mirror_x: bool,
     pub scroll_unit: ScrollUnit,
+    /// Whether the profile confirms that the largest of several views is the one to draw.
+    pub confirms_view: bool,
     /// The name that stands for no node.
     pub null: NodeName,
 }
