@@ -27,8 +27,7 @@ pub use fields::{
 pub use notes::{BAKED1_INIT, BAKED2_INIT, NOTE_ACTION, Note, profile_named_by};
 pub use oddity::{First, Oddity};
 pub use profile::{
-    ActionLayout, DrawRule, IndexForm, MatrixForm, NodeLayout, Operation, Profile, Role, Rules,
-    ScrollUnit,
+    ActionLayout, DrawRule, IndexForm, NodeLayout, Operation, Profile, Role, Rules, ScrollUnit,
 };
 pub use subject::Subject;
 pub use upload::{Content, Indices, Upload, UploadHeader, UploadShape, VertexData, VertexWords};

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use super::graph::Graph;
 use super::{Frame, Node, Posed, Slot, lens};
 use crate::capture::ByteOffset;
-use crate::protocol::{Camera, Diagnostics, Fields, First, NodeName, Oddity, Role, View};
+use crate::protocol::{Camera, Diagnostics, Fields, First, NodeName, Oddity, Role, Rules, View};
 
 const MAX_LISTED_VIEWS: usize = 12;
 
@@ -28,9 +28,15 @@ pub(super) struct Cameras {
     pub last_view: Option<NodeName>,
     /// The records since the last commit, in order.
     pending: Vec<Aim>,
+    /// Whether the profile says that the largest view is the one to draw.
+    is_choice_confirmed: bool,
 }
 
 impl Cameras {
+    pub fn new(rules: Rules) -> Self {
+        Self { is_choice_confirmed: rules.confirms_view, ..Self::default() }
+    }
+
     pub fn add(&mut self, camera: Camera, offset: ByteOffset) {
         self.pending.push(Aim { camera, records: Posed::default().with([true; 2], offset) });
     }
@@ -69,7 +75,7 @@ impl Cameras {
         let winner = winner.copied().unwrap_or(self.chosen);
 
         let is_other = |aim: &&Aim| aim.camera.view != winner.camera.view;
-        if let Some(other) = views().find(is_other) {
+        if let Some(other) = views().find(is_other).filter(|_| !self.is_choice_confirmed) {
             let [drawn, other_name] =
                 [&winner, other].map(|aim| aim.camera.view.unwrap_or_default());
             diagnostics.add(

@@ -35,8 +35,8 @@ impl Scene {
     pub fn new(profile: Profile) -> Self {
         Self {
             graph: Graph::new(profile.rules().draw),
+            cameras: Cameras::new(profile.rules()),
             profile,
-            cameras: Cameras::default(),
             early_poses: HashMap::default(),
             doubts: Doubts::default(),
             seen_init: false,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Value;
 
 use super::reading::{Number, Origin, Part, Reading, Step};
@@ -15,7 +15,7 @@ const PLACE: [&str; 4] = ["word", "from", "via", "value"];
 const BITS: [&str; 2] = ["bits", "mask"];
 const SCALING: [&str; 3] = ["as", "scale", "offset"];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum MatrixForm {
     #[default]
     #[serde(rename = "4x4")]
@@ -24,18 +24,6 @@ pub enum MatrixForm {
     FourByThree,
     #[serde(rename = "3x4")]
     ThreeByFour,
-}
-
-impl MatrixForm {
-    pub fn row_words(self) -> usize {
-        if self == Self::FourByThree { 3 } else { 4 }
-    }
-}
-
-impl std::fmt::Display for MatrixForm {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(out)
-    }
 }
 
 /// The order in which a matrix is sent, given that points are rows.

@@ -14,7 +14,6 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
-pub use grammar::MatrixForm;
 use layout::Numbered;
 pub use layout::{
     ActionLayout, DrawRule, IndexForm, LinkEntry, NodeLayout, Operation, Repeat, Role, Rules,

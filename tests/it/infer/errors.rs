@@ -79,5 +79,77 @@ fn the_profile_command_prints_what_reads_back_the_same() {
         let whole = vpxm(&folder, &["profile", "own.toml"]).exits(0).stdout;
         assert_eq!(Profile::parse(&whole).unwrap(), profile);
     }
-    vpxm(&folder, &["profile", "rel411"]).exits(2).says("rel410 and baked1");
+    vpxm(&folder, &["profile", "rel411"]).exits(2).says("rel410, baked1 and baked2");
+}
+
+#[test]
+fn a_mistake_in_a_field_a_repeat_or_a_variant_names_its_line_and_its_cause() {
+    for (line, cause) in [
+        (
+            "types.5.words.hidden = { word = 3, bit = 2 }",
+            "words.hidden.bit: unknown key `bit`; the choices are word",
+        ),
+        (
+            "types.5.words.hidden = { word = 3, bits = 32 }",
+            "hidden.bits: expected a number or a range",
+        ),
+        ("types.5.words.hidden = { bits = 3 }", "needs a `word`"),
+        (
+            "types.5.words.matrix = { word = 3, form = '3x3' }",
+            "expected one of `4x4`, `4x3`, `3x4`",
+        ),
+        ("types.5.words = { matrix = 2, position = 20 }", "not both"),
+        ("types.8.words.near = 1.5", "{ value = 1.0 }"),
+        ("types.8.words.near = { word = 2, invert = true }", "`near` has no opposite"),
+        (
+            "types.8.words.near = { word = 2, bits = '0-7', as = 'float' }",
+            "a float takes a whole word",
+        ),
+        ("types.11.words.emissive = [3, 4]", "has 3 numbers"),
+        ("types.11.words.emissive = { word = 3, channels = 'r5g6b6' }", "8, 16, 24 or 32 bits"),
+        ("types.11.words = { unlit = 3, fog_immune = 3 }", "write { word = 3 }"),
+        ("types.13 = { role = 'instance', words.billboard = 3 }", "say what each value"),
+        (
+            "types.13 = { role = 'instance', words.billboard = { word = 3, table = { 1 = 'z' } } }",
+            "table.1: expected one of",
+        ),
+        ("types.4.variant = { 1 = {} }", "say `by` which field"),
+        ("types.4.variant = { by = 2, 16 = {}, 0x10 = {} }", "the value 16 is listed twice"),
+        (
+            "types.4.variant = { by = 2, 1 = { words.color = 3 } }",
+            "variant.1.words.color: unknown field",
+        ),
+        ("types.4.unused = ['x']", "expected a number or a range"),
+        ("actions.40 = { op = 'pose', words.node = 0 }", "pose needs a `matrix`"),
+        ("actions.40 = { op = 'delete', repeat = { words.node = 0 } }", "`first` entry"),
+        (
+            "actions.40 = { op = 'delete', repeat = { first = 0, stride = 2, words.node = 2 } }",
+            "past the end of the entry",
+        ),
+        (
+            "actions.40 = { op = 'attach', repeat = { first = 1, words.child = 0 } }",
+            "needs the word of `parent`",
+        ),
+        ("actions.3.repeat = { first = 2 }", "cannot repeat"),
+        ("actions.23.vertex.uv = { via = 0, word = 3 }", "lie in the vertex"),
+        ("actions.25.words.count = { from = 'header', word = 1 }", "expected one of `flush`"),
+        ("format = 3", "formats 1 to 2, not 3"),
+    ] {
+        let error = Profile::parse(&format!("extends = 'rel410'\n\n{line}")).unwrap_err();
+        let message = format!("{error:#}");
+        assert!(message.starts_with("line 3: ") && message.contains(cause), "{line}: {message}");
+    }
+}
+
+#[test]
+fn the_example_profiles_print_as_text_that_means_the_same() {
+    for name in ["profiles/alpha", "profiles/beta", "turret/turret"] {
+        let profile = Profile::load(format!("docs/examples/{name}.toml")).unwrap();
+        assert_eq!(Profile::parse(&profile.to_toml()).unwrap(), profile);
+    }
+}
+
+#[test]
+fn baked1_as_the_first_release_stored_it_is_still_baked1() {
+    assert_eq!(Profile::load("golden/arena/profile.toml").unwrap(), Profile::baked1());
 }

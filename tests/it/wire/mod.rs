@@ -2,6 +2,8 @@
 
 mod cli;
 mod damage;
+mod doubts;
+mod grammar;
 mod placed;
 mod replay;
 mod rules;
