@@ -36,7 +36,7 @@ impl Subject {
             Self::Action(action) => format!("action {action}"),
             Self::Entry(action) => format!("each entry of action {action}"),
             Self::Type(kind) => format!("type {kind}"),
-            Self::Vertex(floats) => format!("vertices of {floats} words"),
+            Self::Vertex(floats) => format!("{floats}-word vertex"),
         };
         match self.name(profile) {
             Some(name) if name != number => format!("{number} ({name})"),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::capture::Payload;
 
 /// Words beyond this many are not watched.
-pub const MAX_WATCHED_WORDS: usize = 1024;
+const MAX_WATCHED_WORDS: usize = 1024;
 
 /// A mask for each word.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

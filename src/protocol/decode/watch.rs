@@ -6,7 +6,6 @@ use foldhash::HashMap;
 
 use crate::capture::ByteOffset;
 use crate::protocol::diagnostics::Variation;
-use crate::protocol::word_bits::MAX_WATCHED_WORDS;
 use crate::protocol::{Diagnostics, NodeName, Profile, Subject, Upload};
 
 /// Noise can hold millions of type numbers. Past this many layouts, a new one is not watched.
@@ -15,12 +14,15 @@ const MAX_LAYOUTS: usize = 512;
 /// A subject, and which of its variants.
 pub type LayoutKey = (Subject, u32);
 
+/// A record's words, with every explained bit cleared.
+type Unread = Box<[u32]>;
+
 #[derive(Clone, Default)]
 pub struct Watch {
-    /// The unread bits of the first record of each layout.
-    first: HashMap<LayoutKey, Box<[u32]>>,
-    /// Those of each node's latest flush, where they are not the first record's.
-    nodes: HashMap<NodeName, (LayoutKey, Option<Box<[u32]>>)>,
+    /// Of the first record of each layout.
+    first: HashMap<LayoutKey, Unread>,
+    /// Of each node's latest flush, where they are not the first record's.
+    nodes: HashMap<NodeName, (LayoutKey, Option<Unread>)>,
 }
 
 /// Where what is seen is reported.
@@ -31,7 +33,7 @@ pub struct Findings<'a> {
 }
 
 impl Watch {
-    /// `unread` is a record's words with every explained bit cleared. A flush has a `node`.
+    /// `unread` gives an [`Unread`]. A flush has a `node`.
     pub fn record(
         &mut self,
         key: LayoutKey,
@@ -39,7 +41,7 @@ impl Watch {
         unread: impl Iterator<Item = u32> + Clone,
         findings: &mut Findings<'_>,
     ) {
-        let (unread, has_room) = (unread.take(MAX_WATCHED_WORDS), self.first.len() < MAX_LAYOUTS);
+        let has_room = self.first.len() < MAX_LAYOUTS;
         let first = match self.first.entry(key) {
             Entry::Occupied(first) => first.into_mut(),
             Entry::Vacant(first) if has_room => first.insert(unread.clone().collect()),

@@ -24,6 +24,9 @@ pub struct Item<'a> {
 #[derive(Clone)]
 pub struct Layers<'a>(Vec<(String, &'a Table)>);
 
+/// Entries by value, and the one called `else`.
+pub type Cases<'a> = (Vec<(u32, Item<'a>)>, Option<Item<'a>>);
+
 pub fn fault<T>(key: impl Into<String>, message: impl Into<String>) -> Result<T> {
     Err(Fault { key: key.into(), message: message.into() })
 }
@@ -94,8 +97,8 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// The entries of a lookup table or a variant by value, and the one called `else`.
-    pub fn cases(&self, other_key: &str) -> Result<(Vec<(u32, Item<'a>)>, Option<Item<'a>>)> {
+    /// Those of a lookup table or a variant, which may also have `other_key`.
+    pub fn cases(&self, other_key: &str) -> Result<Cases<'a>> {
         let (mut cases, mut otherwise) = (BTreeMap::new(), None);
         for (name, item) in self.entries()?.into_iter().filter(|(name, _)| *name != other_key) {
             let is_bare = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');

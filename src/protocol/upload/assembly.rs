@@ -209,11 +209,13 @@ impl Assembly {
                 UploadShape::Vertices { .. } => {
                     !completes || next.last_word == self.header.last_word
                 }
-                UploadShape::Polygons { .. } if self.has_loops() => {
-                    let open =
-                        &self.words[self.words.len() - self.words.len() % self.item_words()..];
-                    let [joined, alone] = [open, &[]].map(|open| self.closes_loops(open, payload));
-                    alone != Some(true) && joined.map_or(is_out_of_step, |closes| !closes)
+                UploadShape::Polygons { form, .. } if self.has_loops() => {
+                    let whole = self.words.len() / self.item_words() * self.item_words();
+                    let [joined, alone] =
+                        [&self.words[whole..], &[]].map(|open| self.closes_loops(open, payload));
+                    (form != IndexForm::Loops || next.last_word == self.header.last_word)
+                        && alone != Some(true)
+                        && (is_out_of_step || joined == Some(false))
                 }
                 UploadShape::Polygons { .. } => {
                     is_out_of_step && !payload.word_count().is_multiple_of(self.item_words())

@@ -30,7 +30,7 @@ fn a_mistyped_key_names_its_line_and_the_choices() {
     refused("[action.7]\nop = 'attach'").says("line 3").says("actions");
     refused("[actions.7]\nop = 'attach'\nwords.parent = 0").says("line 5").says("`child`");
     refused("[types.dcs]\nbytes = 8").says("line 3").says("`dcs`");
-    refused("[types.12]\nwords.hidden = 2").says("line 4").says("role");
+    refused("[types.12]\nwords.near = 2").says("line 4").says("role");
 }
 
 #[test]

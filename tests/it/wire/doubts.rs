@@ -61,10 +61,7 @@ fn the_words_of_actions_entries_headers_and_vertices_are_watched_too() {
         doubts("", &[&header(1, 5), vertex, &header(1, 2)]),
         &["action 23 (set_geom_verts) word 6. "],
     );
-    assert_doubts(
-        doubts("", &[&header(1, 5), &[23, 0, 0, 0, 3]]),
-        &["vertices of 4 words word 3. "],
-    );
+    assert_doubts(doubts("", &[&header(1, 5), &[23, 0, 0, 0, 3]]), &["4-word vertex word 3. "]);
 }
 
 #[test]
