@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use vpxm::protocol::{BAKED1_INIT, Camera, Encoder, Fields, Flush, NodeName, Role, View};
+use vpxm::protocol::{
+    BAKED1_INIT, BAKED2_INIT, Camera, Encoder, Fields, Flush, NodeName, Role, View,
+};
 use vpxm::raster::Renderer;
 use vpxm::{Capture, Frame, Gamma, Image, Player, Profile, Settings, Supersampling};
 
@@ -47,6 +49,11 @@ impl Builder {
     /// A `baked1` capture with the [`square_view`].
     pub fn baked() -> Self {
         Self::new(Profile::baked1(), BAKED1_INIT)
+    }
+
+    /// A `baked2` capture with the [`square_view`].
+    pub fn baked2() -> Self {
+        Self::new(Profile::baked2(), BAKED2_INIT)
     }
 
     pub fn new(profile: Profile, init: &str) -> Self {

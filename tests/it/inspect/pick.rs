@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use vpxm::capture::Action;
-use vpxm::protocol::{Fields, NodeName, Role, TextureFields};
+use vpxm::protocol::{Back, Fields, MaterialFields, NodeName, Role, TextureFields};
 
 use super::Saved;
 use crate::support::{BLUE, Builder, GREEN, RED, moved, rect};
@@ -106,6 +106,33 @@ fn a_hole_in_a_texture_is_told_from_what_shows_through_it() {
         [&surfaces[1]["showing"], &surfaces[1]["paint"][1]["name"]],
         [&json!("cut_out"), &json!(texture)]
     );
+}
+
+#[test]
+fn a_screen_door_is_listed_where_it_is_open_and_a_culled_face_is_not() {
+    let mut builder = Builder::baked2();
+    let mut turned_away = square(-50.0);
+    turned_away.reverse();
+    let [wall, glass, culled] = [square(-80.0), square(-64.0), turned_away].map(|points| {
+        let shape = builder.shape(RED, &points);
+        let one_sided = Fields::Geogroup { material: shape.material, back: Back::Culled };
+        builder.flush(shape.geogroup, Role::Geogroup, one_sided);
+        builder.place(shape.geogroup, [0.0; 3]);
+        shape
+    });
+    let half = MaterialFields { opacity: 0.5, ..Default::default() };
+    builder.flush(glass.material, Role::Material, Fields::Material(half));
+    builder.commit();
+    let saved = Saved::new(builder.bytes());
+    let listed = |pixel: &str| {
+        let pick = saved.json(&format!("pick {pixel} --ss 1"));
+        let surfaces = pick["surfaces"].as_array().unwrap().iter();
+        Value::from_iter(surfaces.map(|it| json!([it["geometry"]["name"], it["showing"]])))
+    };
+    let [wall, glass, culled] = [wall, glass, culled].map(|shape| shape.geometry.0);
+    assert_eq!(listed("60,62"), json!([[glass, "visible"], [wall, "hidden"]]), "not {culled}");
+    assert_eq!(listed("61,62"), json!([[wall, "visible"], [glass, "screen_door"]]));
+    saved.run("pick 61,62 --ss 1").exits(0).says("screen door");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use vpxm::inspect::{FreeCamera, Mode, NodeRef, Shot, spread_evenly};
-use vpxm::protocol::{Camera, Fields, NodeName, Role};
+use vpxm::protocol::{Back, Camera, Fields, IndexForm, NodeName, Role, UploadShape};
 use vpxm::{Engine, Frame, Image};
 
 use super::{Saved, commit};
@@ -75,6 +75,25 @@ fn a_wireframe_has_outlines_but_no_diagonals_or_hidden_lines() {
     let is_line = |[x, y]: [u32; 2]| image.pixel(x, y)[1] > 128;
     assert_eq!([[43, 50], [84, 50], [60, 43], [60, 84], [30, 58]].map(is_line), [true; 5]);
     assert_eq!([[54, 54], [74, 54], [52, 58], [63, 63]].map(is_line), [false; 4]);
+}
+
+#[test]
+fn the_culled_part_of_a_strip_is_in_no_wireframe_or_overdraw() {
+    // It runs to the left of the picture, then folds back and shows its other side.
+    let points = [0.5, 30.5, -29.5].map(|x| [[x, 20.5, -64.0], [x, 0.5, -64.0]]).concat();
+    for back in [Back::Culled, Back::AsFront] {
+        let mut builder = Builder::baked2();
+        let Shape { material, geogroup, geometry } = builder.shape([0.0; 3], &points);
+        let strip = UploadShape::Polygons { count: 1, length: 6, form: IndexForm::Strips };
+        builder.encoder.upload(geometry, strip, &[0, 1, 2, 3, 4, 5]).unwrap();
+        builder.flush(geogroup, Role::Geogroup, Fields::Geogroup { material, back });
+        builder.place(geogroup, [0.0; 3]);
+        let (frame, shows_back) = (commit(&mut builder), back != Back::Culled);
+        let lines = in_mode(Mode::Wireframe, &frame);
+        assert_eq!([33, 63, 93].map(|x| lines.pixel(x, 54)[1] > 128), [true, true, shows_back]);
+        let layers = in_mode(Mode::Overdraw, &frame);
+        assert_eq!([50, 80].map(|x| layers.pixel(x, 54) != BLACK), [true, shows_back]);
+    }
 }
 
 #[test]
