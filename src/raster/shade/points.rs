@@ -172,8 +172,8 @@ fn find_taps<S: Simd, const PLAIN: bool>(simd: S, points: &mut Points, surfaces:
     for (at, surface) in points.vectors() {
         let (weights, sampling) = (points.weights(simd, at), sampling::<PLAIN>(surfaces, surface));
         let changes = two!(coordinate => change::<S>(&weights, &table.uv[coordinate], surface));
-        for coordinate in 0..2 {
-            let value = changes[coordinate] + table.uv[coordinate][0][surface];
+        for (coordinate, change) in changes.into_iter().enumerate() {
+            let value = change + table.uv[coordinate][0][surface];
             let value =
                 if sampling.clamp[coordinate] { within(value, 1.0) } else { value - value.floor() };
             store(value.bitcast::<i32x16<S>>(), &mut points.taps[1 + coordinate], at);
