@@ -15,7 +15,7 @@ use crate::raster::Visibility;
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame, FrameNumber};
 
-const MOST_REASONS: usize = 12;
+const MAX_REASONS: usize = 12;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
@@ -123,7 +123,7 @@ impl Shot {
         } else {
             reasons.extend(obstacles::find(frame, node, &slots, unfinished));
         }
-        reasons.truncate(MOST_REASONS);
+        reasons.truncate(MAX_REASONS);
         slots.sort_by_key(|&slot| frame.nodes[slot].name);
         Ok(Explanation {
             frame: frame.number,

@@ -13,7 +13,7 @@ use crate::raster::{Hit, ScreenDoor, Stage, Visibility};
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame, FrameNumber, Slot};
 
-const MOST_HIDDEN: usize = 64;
+const MAX_HIDDEN: usize = 64;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Pick {
@@ -161,7 +161,7 @@ fn other_layers(stage: &Stage<'_>, visible: &[Layer], centre: [f64; 2]) -> (Vec<
             // Of equal depths the later polygon is in front.
             let place = layers.partition_point(|layer| layer.hit.depth < depth);
             layers.insert(place, Layer { hit, showing, samples: 0, point });
-            more += layers.drain(layers.len().min(MOST_HIDDEN)..).count();
+            more += layers.drain(layers.len().min(MAX_HIDDEN)..).count();
         });
     }
     (layers, more)

@@ -13,7 +13,7 @@ use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame};
 
 /// The most samples whose winners are kept at once, at 8 bytes each.
-const MOST_SAMPLES: u64 = 1 << 26;
+const MAX_SAMPLES: u64 = 1 << 26;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -113,7 +113,7 @@ pub(super) fn sample_winners(
     asked: Supersampling,
 ) -> (Visibility, u32) {
     let pixels = u64::from(stage.lens.width) * u64::from(stage.lens.height);
-    let fits = pixels * (asked as u64).pow(2) <= MOST_SAMPLES;
+    let fits = pixels * (asked as u64).pow(2) <= MAX_SAMPLES;
     let samples = if fits { asked } else { Supersampling::One };
     (renderer.visibility(stage, samples), samples as u32)
 }

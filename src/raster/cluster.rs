@@ -9,13 +9,13 @@ use fearless_simd::prelude::*;
 use smallvec::SmallVec;
 
 use super::grouping::{Grouping, Size};
-use super::lanes::{Floats, Ints, MOST_LANES, lanes, three};
+use super::lanes::{Floats, Ints, MAX_LANES, lanes, three};
 use super::triangulate::Triangulation;
 use super::{Bounds, Mesh};
 use crate::prefetch::prefetch;
 
 /// A mesh that has moved keeps its grouping until the clusters are this much looser.
-const MOST_LOOSENING: f32 = 1.5;
+const MAX_LOOSENING: f32 = 1.5;
 /// Set in the words that follow the positions. Spare lanes read them as floats, and denormals are slow.
 const NORMAL: u32 = 1 << 30;
 
@@ -80,7 +80,7 @@ impl Clusters {
         {
             let clusters = Self::fill(mesh, &original.grouping);
             if !original.grouping.is_sorted
-                || clusters.looseness() <= original.looseness * MOST_LOOSENING
+                || clusters.looseness() <= original.looseness * MAX_LOOSENING
             {
                 return clusters;
             }
@@ -96,7 +96,7 @@ impl Clusters {
 
     fn fill(mesh: &Mesh, grouping: &Grouping) -> Self {
         let mut words =
-            Vec::with_capacity(3 * grouping.sources.len() + 2 * grouping.orders.len() + MOST_LANES);
+            Vec::with_capacity(3 * grouping.sources.len() + 2 * grouping.orders.len() + MAX_LANES);
         let (mut parts, vertices) =
             (SmallVec::with_capacity(grouping.sizes.len()), mesh.vertices());
         for (size, [sources, triangles, orders]) in grouping.clusters() {
@@ -114,7 +114,7 @@ impl Clusters {
             words.extend(triangles.iter().map(|word| word | NORMAL));
             words.extend(orders.iter().map(|word| word | NORMAL));
         }
-        words.extend([0; MOST_LANES]);
+        words.extend([0; MAX_LANES]);
         Self { words: words.into(), parts }
     }
 
@@ -168,7 +168,7 @@ impl Cluster<'_> {
     /// Fetches its positions and its triangles into the cache.
     #[inline(always)]
     pub fn prefetch(&self) {
-        let words = 3 * self.vertex_count() + self.triangle_count() + MOST_LANES;
+        let words = 3 * self.vertex_count() + self.triangle_count() + MAX_LANES;
         prefetch(self.words.as_ptr(), words.div_ceil(16));
     }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::bin::Bins;
 use super::footprint::{Transforms, footprints};
 use super::ids::{Finish, Ids, Purpose};
-use super::lanes::{Floats, MOST_LANES, Transform, four, lanes, set_bits, three};
+use super::lanes::{Floats, MAX_LANES, Transform, four, lanes, set_bits, three};
 use super::screen::Screen;
 use super::target::Opacity;
 use super::{Bounds, Mesh, Sides, Stage};
@@ -51,14 +51,14 @@ pub fn plan<'a, S: Simd>(
     };
     let mut waiting = Vec::new();
     for (chunk, draws) in stage.draws.chunks(lanes::<S>()).enumerate() {
-        let later = stage.draws.iter().skip(chunk * lanes::<S>() + MOST_LANES);
+        let later = stage.draws.iter().skip(chunk * lanes::<S>() + MAX_LANES);
         later.take(lanes::<S>()).for_each(|draw| prefetch(draw.mesh, 3));
-        let (mut boxes, mut has_bounds) = ([&NO_BOUNDS; MOST_LANES], 0);
-        let mut matrices = [&plan.transforms[draws[0].placement as usize]; MOST_LANES];
+        let (mut boxes, mut has_bounds) = ([&NO_BOUNDS; MAX_LANES], 0);
+        let mut matrices = [&plan.transforms[draws[0].placement as usize]; MAX_LANES];
         for (lane, draw) in draws.iter().enumerate() {
             let bounds = draw.mesh.bounds();
-            boxes[lane % MOST_LANES] = bounds.unwrap_or(&NO_BOUNDS);
-            matrices[lane % MOST_LANES] = &plan.transforms[draw.placement as usize];
+            boxes[lane % MAX_LANES] = bounds.unwrap_or(&NO_BOUNDS);
+            matrices[lane % MAX_LANES] = &plan.transforms[draw.placement as usize];
             has_bounds |= u64::from(bounds.is_some()) << lane;
         }
         let matrix = if draws.iter().all(|draw| draw.placement == draws[0].placement) {
@@ -98,7 +98,7 @@ pub fn plan<'a, S: Simd>(
         draw.words = &clusters.words;
         let matrix = splat(simd, &plan.transforms[draw.placement as usize]);
         for parts in clusters.parts.chunks(lanes::<S>()) {
-            prefetch(parts.as_ptr().wrapping_add(2 * MOST_LANES), lanes::<S>() / 2);
+            prefetch(parts.as_ptr().wrapping_add(2 * MAX_LANES), lanes::<S>() / 2);
             let boxes = std::array::from_fn(|lane| &parts[lane.min(parts.len() - 1)].bounds);
             let footprints = footprints(simd, screen, &matrix, &boxes);
             for lane in set_bits(footprints.in_view & ((1 << parts.len()) - 1)) {

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::Bounds;
-use super::lanes::{Floats, Ints, MOST_LANES, Mask, each, four, three, two};
+use super::lanes::{Floats, Ints, MAX_LANES, Mask, each, four, three, two};
 use super::screen::{GUARD_BAND, SAFE_BAND, Screen};
 
 /// A transformed value is off by at most 4 roundings, relative to the sum of its terms' sizes.
@@ -57,7 +57,7 @@ pub fn footprints<S: Simd>(
     simd: S,
     screen: &Screen,
     matrix: &Transforms<S>,
-    boxes: &[&Bounds; MOST_LANES],
+    boxes: &[&Bounds; MAX_LANES],
 ) -> Footprints<S> {
     let low = three!(axis => Floats::<S>::from_fn(simd, |lane| boxes[lane].low[axis]));
     let high = three!(axis => Floats::<S>::from_fn(simd, |lane| boxes[lane].high[axis]));

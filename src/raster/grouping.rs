@@ -3,12 +3,12 @@
 use super::Mesh;
 use super::lanes::three;
 
-pub const MOST_PER_CLUSTER: usize = 64;
+pub const MAX_PER_CLUSTER: usize = 64;
 /// Up to here, a mesh is cut up in the order in which it was sent.
-const MOST_UNSORTED: u32 = 2 * MOST_PER_CLUSTER as u32;
+const MAX_UNSORTED: u32 = 2 * MAX_PER_CLUSTER as u32;
 /// Up to this many quads, the first 16 bits of their codes sort them well enough.
-const MOST_COARSE: usize = 1 << 13;
-const LEAST_PER_CLUSTER: usize = 24;
+const MAX_COARSE: usize = 1 << 13;
+const MIN_PER_CLUSTER: usize = 24;
 /// Set in the word of a triangle that winds against its polygon.
 pub const REVERSED: u32 = 1 << 31;
 
@@ -32,7 +32,7 @@ pub struct Grouping {
 
 impl Grouping {
     pub fn new(mesh: &Mesh) -> Self {
-        let is_sorted = mesh.most_triangles() > MOST_UNSORTED;
+        let is_sorted = mesh.most_triangles() > MAX_UNSORTED;
         let as_sent =
             || mesh.corners().drawn(mesh.most_triangles()).map(|(order, _)| (0, order)).collect();
         let keys = if is_sorted { along_z_curve(mesh) } else { as_sent() };
@@ -90,11 +90,11 @@ impl Grouping {
 
 /// Ends a cluster where the curve makes its longest jump.
 fn cluster_size(keys: &[(u32, u32)]) -> usize {
-    if keys.len() <= MOST_PER_CLUSTER {
+    if keys.len() <= MAX_PER_CLUSTER {
         return keys.len();
     }
     let jump = |&size: &usize| (keys[size - 1].0 ^ keys[size].0 | 1).ilog2();
-    (LEAST_PER_CLUSTER..=MOST_PER_CLUSTER).max_by_key(jump).unwrap_or(MOST_PER_CLUSTER)
+    (MIN_PER_CLUSTER..=MAX_PER_CLUSTER).max_by_key(jump).unwrap_or(MAX_PER_CLUSTER)
 }
 
 /// Each triangle's order, after the Morton code of its centre and sorted by it. Neighbours in the list
@@ -132,7 +132,7 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
             order << 1 | u32::from(triangles.next_if(follows).is_some()),
         ));
     }
-    if units.len() <= MOST_COARSE {
+    if units.len() <= MAX_COARSE {
         radsort::sort_by_key(&mut units, |&(code, _)| (code >> 8) as u16);
     } else {
         radsort::sort_by_key(&mut units, |&(code, _)| code);

@@ -7,7 +7,7 @@ pub type Floats<S> = <S as Simd>::f32s;
 pub type Ints<S> = <S as Simd>::i32s;
 pub type Mask<S> = <S as Simd>::mask32s;
 
-pub const MOST_LANES: usize = 16;
+pub const MAX_LANES: usize = 16;
 
 #[inline(always)]
 pub const fn lanes<S: Simd>() -> usize {

@@ -8,7 +8,7 @@ use super::lanes::{bit_range, four, set_bits, two};
 use super::tile::{BLOCK, BLOCKS_PER_STRIP, Coordinates, STRIPS, TILE_SIZE, Tile};
 
 /// A rectangle up to this high, in two strips, is cheaper to test by its samples than by its blocks.
-const MOST_SMALL_ROWS: usize = 16;
+const MAX_SMALL_ROWS: usize = 16;
 
 /// Whether every sample that the cluster may touch is already nearer than it.
 #[inline(always)]
@@ -17,7 +17,7 @@ pub fn hides<S: Simd>(simd: S, tile: &mut Tile, entry: &Entry) -> bool {
     let test = Test { simd, columns: [left, right], rows: [top, bottom], depth: entry.nearest };
     let (strips, blocks) = ([left / BLOCK, right / BLOCK], bit_range(top / BLOCK, bottom / BLOCK));
     let expanded = u64::from(tile.expanded[strips[0]] & tile.expanded[strips[1]]);
-    if (strips[1] - strips[0] < 2) & (bottom - top < MOST_SMALL_ROWS) & (blocks & !expanded == 0) {
+    if (strips[1] - strips[0] < 2) & (bottom - top < MAX_SMALL_ROWS) & (blocks & !expanded == 0) {
         return test.by_samples(tile, strips);
     }
     if tile.bounds_hide(strips[0]..strips[1] + 1, blocks, f32x16::splat(simd, entry.nearest)) {

@@ -5,15 +5,15 @@ use fearless_simd_macros::simd;
 use smallvec::SmallVec;
 
 use super::cluster::Cluster;
-use super::grouping::{MOST_PER_CLUSTER, REVERSED};
+use super::grouping::{MAX_PER_CLUSTER, REVERSED};
 use super::ids::Finish;
 use super::lanes::{
-    Floats, Ints, MOST_LANES, Mask, Transform, first_lanes, lane_numbers, lanes, set_bits, store,
+    Floats, Ints, MAX_LANES, Mask, Transform, first_lanes, lane_numbers, lanes, set_bits, store,
     three, two, vector_starts,
 };
 use super::screen::{SAFE_BAND, UNITS_PER_PIXEL};
 use super::setup::Grid;
-use super::snapped::{self, MOST_UNSORTED, Snapped, Unsorted};
+use super::snapped::{self, MAX_UNSORTED, Snapped, Unsorted};
 use super::target::{Opacity, Queues, Target};
 use super::{Sides, clip, facing, sort};
 
@@ -189,8 +189,8 @@ fn snap_all<S: Simd>(
 fn make_room<S: Simd>(simd: S, target: &mut Target<'_>, vertices: usize, opacity: Opacity) {
     if !target.queues.snapped.has_room(vertices) {
         sort::flush_all(simd, target);
-    } else if target.queues.unsorted[opacity as usize].len + MOST_PER_CLUSTER + MOST_LANES
-        > MOST_UNSORTED
+    } else if target.queues.unsorted[opacity as usize].len + MAX_PER_CLUSTER + MAX_LANES
+        > MAX_UNSORTED
     {
         sort::by_size(simd, target, opacity);
     }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Ints, MOST_LANES, Mask, load, store};
+use super::lanes::{Ints, MAX_LANES, Mask, load, store};
 
 /// Up to `SIZE` items of `FIELDS` words each, as a structure of arrays.
 #[repr(C, align(64))]
@@ -21,7 +21,7 @@ impl<const FIELDS: usize, const SIZE: usize> Queue<FIELDS, SIZE> {
     /// Whether another vector might not fit.
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.len > SIZE - MOST_LANES
+        self.len > SIZE - MAX_LANES
     }
 
     /// The queue must not be full.

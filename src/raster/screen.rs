@@ -18,7 +18,7 @@ pub const GUARD_BAND: f32 = 5120.0 * UNITS_PER_PIXEL;
 pub const SAFE_BAND: f32 = GUARD_BAND - 4.0 * UNITS_PER_PIXEL;
 pub const EDGE_LIMIT: f64 = (1 << 30) as f64;
 /// Keeps the reciprocal of a depth, and its gradients, finite.
-const LEAST_NEAR: f32 = 1e-6;
+const MIN_NEAR: f32 = 1e-6;
 
 /// How many samples a pixel has along each side.
 #[derive(
@@ -97,7 +97,7 @@ impl Screen {
         let pixels = [lens.width as i32, lens.height as i32];
         let pitch_bits = SUBPIXEL_BITS - (samples as u32).ilog2();
         let units = f64::from(UNITS_PER_PIXEL);
-        let near = lens.near.max(LEAST_NEAR);
+        let near = lens.near.max(MIN_NEAR);
         Self {
             samples,
             size: pixels.map(|side| side * samples as i32),

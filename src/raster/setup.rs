@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::lanes::{
-    Floats, Ints, MOST_LANES, Mask, first_lanes, four, load, three, to_float, two, widen,
+    Floats, Ints, MAX_LANES, Mask, first_lanes, four, load, three, to_float, two, widen,
 };
 use super::screen::{EDGE_LIMIT, Rect, Screen};
 use super::snapped::{Snapped, Waiting};
@@ -34,10 +34,10 @@ const SHIFTER: f32 = (3 << 22) as f32;
 #[repr(C, align(64))]
 pub struct Grid {
     /// The viewport's centre, in units from the tile's first sample, less the bits of [`SHIFTER`].
-    centre: [[i32; MOST_LANES]; 2],
+    centre: [[i32; MAX_LANES]; 2],
     /// The tile's last sample, counted from its first.
-    last: [[i32; MOST_LANES]; 2],
-    almost_a_sample: [i32; MOST_LANES],
+    last: [[i32; MAX_LANES]; 2],
+    almost_a_sample: [i32; MAX_LANES],
     /// Samples are `1 << pitch_bits` units apart.
     pitch_bits: u32,
 }

@@ -2,20 +2,20 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Ints, MOST_LANES, four, from_fours, lanes, three, transpose};
+use super::lanes::{Ints, MAX_LANES, four, from_fours, lanes, three, transpose};
 use super::queue::Queue;
 
 /// Few enough to stay in the cache.
-const MOST_VERTICES: usize = 1024;
+const MAX_VERTICES: usize = 1024;
 const VERTEX_BYTES: usize = 16;
 /// How many triangles wait to be dealt with together.
-pub const MOST_WAITING: usize = 128;
-pub const MOST_UNSORTED: usize = 208;
+pub const MAX_WAITING: usize = 128;
+pub const MAX_UNSORTED: usize = 208;
 
 /// Triangles: the offsets of their first two vertices, as the halves of a word; that of the third; the id.
-pub type Waiting = Queue<3, MOST_WAITING>;
+pub type Waiting = Queue<3, MAX_WAITING>;
 /// The same, with room for whole clusters.
-pub type Unsorted = Queue<3, MOST_UNSORTED>;
+pub type Unsorted = Queue<3, MAX_UNSORTED>;
 
 /// For each vertex: x and y, in units from the tile's first sample; the bits of 1 / w; and a spare word.
 #[derive(bytemuck::Zeroable)]
@@ -29,7 +29,7 @@ pub struct Snapped {
 impl Snapped {
     #[inline(always)]
     pub fn has_room(&self, vertices: usize) -> bool {
-        self.len + vertices <= MOST_VERTICES
+        self.len + vertices <= MAX_VERTICES
     }
 
     /// Returns the index of the first of `count` new vertices.
@@ -43,8 +43,8 @@ impl Snapped {
     #[inline(always)]
     pub fn put<S: Simd>(&mut self, simd: S, index: usize, [x, y, depth]: [Ints<S>; 3]) {
         let (vertices, start) =
-            (transpose(simd, [x, y, depth, depth]), index % (2 * MOST_VERTICES) * VERTEX_BYTES);
-        let out = self.bytes[start..][..MOST_LANES * VERTEX_BYTES].as_chunks_mut().0;
+            (transpose(simd, [x, y, depth, depth]), index % (2 * MAX_VERTICES) * VERTEX_BYTES);
+        let out = self.bytes[start..][..MAX_LANES * VERTEX_BYTES].as_chunks_mut().0;
         for (lane, out) in out.iter_mut().enumerate().take(lanes::<S>()) {
             let vertex: [i32; 4] = four!(field => vertices[lane % 4][lane / 4 * 4 + field]);
             *out = bytemuck::cast::<_, [u8; VERTEX_BYTES]>(vertex);

@@ -5,7 +5,7 @@ use fearless_simd_macros::simd;
 
 use super::fill::{self, TINY_SIDE};
 use super::lanes::{Ints, Mask, first_lanes, load, store, three, to_float, two, vector_starts};
-use super::snapped::MOST_UNSORTED;
+use super::snapped::MAX_UNSORTED;
 use super::target::{Opacity, Target};
 
 /// Empties a queue of unsorted triangles.
@@ -14,7 +14,7 @@ use super::target::{Opacity, Target};
 pub fn by_size<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
     let unsorted = &mut target.queues.unsorted[opacity as usize];
     // Negative where the box is empty.
-    let (count, mut extents) = (std::mem::take(&mut unsorted.len), [0; MOST_UNSORTED]);
+    let (count, mut extents) = (std::mem::take(&mut unsorted.len), [0; MAX_UNSORTED]);
     let mut widest = Ints::<S>::splat(simd, -1);
     for at in vector_starts::<S>(count) {
         let corners = target.queues.snapped.corners(simd, unsorted, at);

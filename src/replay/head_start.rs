@@ -7,7 +7,7 @@ use crate::raster::Mesh;
 /// Enough work to be worth waking a thread for.
 const BATCH_TRIANGLES: u32 = 2048;
 /// For a whole capture. A mesh may never be drawn, and this bounds the memory that is spent on the chance.
-const MOST_TRIANGLES: u32 = 1 << 21;
+const MAX_TRIANGLES: u32 = 1 << 21;
 
 #[derive(Default)]
 pub struct HeadStart {
@@ -24,7 +24,7 @@ impl HeadStart {
     /// Does nothing unless this thread is one of several in a pool.
     pub fn add(&mut self, mesh: &Arc<Mesh>) {
         let triangles = mesh.most_triangles();
-        if !(1..=MOST_TRIANGLES - self.all_triangles).contains(&triangles)
+        if !(1..=MAX_TRIANGLES - self.all_triangles).contains(&triangles)
             || rayon::current_thread_index().is_none()
             || rayon::current_num_threads() == 1
         {
@@ -116,6 +116,6 @@ mod tests {
 
     #[test]
     fn what_is_past_the_bound_waits_to_be_drawn() {
-        assert_eq!(prepared(2, [1, MOST_TRIANGLES, BATCH_TRIANGLES], |_| {}), [true, false, true]);
+        assert_eq!(prepared(2, [1, MAX_TRIANGLES, BATCH_TRIANGLES], |_| {}), [true, false, true]);
     }
 }

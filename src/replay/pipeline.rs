@@ -15,7 +15,7 @@ use crate::scene::Frame;
 
 /// Counted as raw pictures, the most that a result is likely to hold. One frame is always let through.
 const WINDOW_BYTES: u64 = 128 << 20;
-const LEAST_FRAME_BYTES: u64 = 512 << 10;
+const MIN_FRAME_BYTES: u64 = 512 << 10;
 
 struct Window<T> {
     /// The bytes and the result of each frame from number `delivered` on.
@@ -73,7 +73,7 @@ fn take<T>(
     }
     let frame = frames.next()?;
     let size = frame.as_ref().ok().and_then(|frame| frame.size().ok()).unwrap_or_default();
-    let bytes = (u64::from(size[0]) * u64::from(size[1]) * 3).max(LEAST_FRAME_BYTES);
+    let bytes = (u64::from(size[0]) * u64::from(size[1]) * 3).max(MIN_FRAME_BYTES);
     loop {
         let mut window = lock(window);
         if window.failure.is_some() {

@@ -12,7 +12,7 @@ use crate::replay::{Checkpoint, Player};
 /// A seek decodes about this much at most, which takes a few milliseconds.
 const FIRST_STRIDE: u64 = 1 << 20;
 /// Past this many, every other one goes and the stride doubles.
-const MOST_CHECKPOINTS: usize = 512;
+const MAX_CHECKPOINTS: usize = 512;
 
 /// What the page is told.
 #[derive(Clone, Default, Serialize)]
@@ -85,7 +85,7 @@ impl Index {
         if position.0 < last + self.stride.max(weight * 8) {
             return;
         }
-        if self.marks.len() == MOST_CHECKPOINTS {
+        if self.marks.len() == MAX_CHECKPOINTS {
             self.marks = self.marks.drain(..).step_by(2).collect();
             self.stride *= 2;
         }

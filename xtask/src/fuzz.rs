@@ -12,7 +12,7 @@ use vpxm::{PixelHash, Profile, Settings};
 use crate::project_root;
 
 /// Longer inputs slow every run, and reach no more code.
-const MOST_INPUT_BYTES: usize = 16 << 10;
+const MAX_INPUT_BYTES: usize = 16 << 10;
 
 /// Fuzz the parsers and the rasterizer; needs `cargo install --locked cargo-fuzz`
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let name = target.to_possible_value().expect("none is skipped").get_name().to_owned();
         let corpus = project_root().join("xtask/fuzz/corpus").join(&name);
         for (index, seed) in target.seeds()?.iter().enumerate() {
-            let seed = &seed[..seed.len().min(MOST_INPUT_BYTES)];
+            let seed = &seed[..seed.len().min(MAX_INPUT_BYTES)];
             vpxm::files::write(&corpus.join(format!("seed-{index}")), seed)?;
         }
         if !args.seeds_only && !survives(&args, &name)? {
@@ -77,7 +77,7 @@ fn survives(args: &Args, target: &str) -> Result<bool> {
     ensure!(built.success(), "cannot build {target}; is cargo-fuzz installed?");
     let mut run = cargo_fuzz("run");
     run.args(["--", "-timeout=10", "-rss_limit_mb=2048", "-print_final_stats=1"]);
-    run.args([format!("-max_total_time={}", args.seconds), format!("-max_len={MOST_INPUT_BYTES}")]);
+    run.args([format!("-max_total_time={}", args.seconds), format!("-max_len={MAX_INPUT_BYTES}")]);
     Ok(run.status()?.success())
 }
 

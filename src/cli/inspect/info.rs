@@ -13,9 +13,9 @@ use crate::inspect::summary::{Likely, SceneFacts, Share, Subject, Summary, WordR
 use crate::text::{self, counted};
 
 /// The text is meant to be pasted into a bug report, so its lists stop here. JSON has the rest.
-const MOST_ROWS: usize = 32;
-const MOST_NOTES: usize = 8;
-const MOST_CHARACTERS: usize = 200;
+const MAX_ROWS: usize = 32;
+const MAX_NOTES: usize = 8;
+const MAX_CHARACTERS: usize = 200;
 
 /// Summarise a capture, and show how much of it is understood
 #[derive(clap::Args)]
@@ -84,7 +84,7 @@ fn overview(capture: &Capture, summary: &Summary) -> Vec<Vec<String>> {
         format!("{decoded} decoded, {inferred} inferred, {unknown} unknown")
     ]);
     if summary.missing.count > 0 {
-        let first = summary.missing.first.iter().take(MOST_NOTES);
+        let first = summary.missing.first.iter().take(MAX_NOTES);
         let first: Vec<_> =
             first.map(|node| format!("{} (byte {})", node.name, node.offset)).collect();
         let (nodes, more) =
@@ -93,13 +93,13 @@ fn overview(capture: &Capture, summary: &Summary) -> Vec<Vec<String>> {
         rows.push(row!["missing", format!("{nodes} referred to but never sent: {list}")]);
     }
     for (heading, notes) in [("warning", &summary.diagnostics), ("error", &summary.errors)] {
-        rows.extend(capped(notes.iter().map(|note| row![heading, note]), MOST_NOTES));
+        rows.extend(capped(notes.iter().map(|note| row![heading, note]), MAX_NOTES));
     }
     rows
 }
 
 fn shortened(text: &str) -> String {
-    text::shortened(text, MOST_CHARACTERS)
+    text::shortened(text, MAX_CHARACTERS)
 }
 
 fn triangles(scene: &SceneFacts, when: &str) -> String {
@@ -139,7 +139,7 @@ fn write_coverage(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     });
     let mut rows =
         vec![row!["action", "", "records", "first at", "bytes", "decoded", "inferred", "unknown"]];
-    rows.extend(capped(actions, MOST_ROWS));
+    rows.extend(capped(actions, MAX_ROWS));
     writeln!(out)?;
     table::write(out, "><>>>>>>", &rows)?;
 
@@ -152,7 +152,7 @@ fn write_coverage(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     let mut rows = vec![row![
         "type", "", "nodes", "at end", "flushes", "bytes", "decoded", "inferred", "unknown"
     ]];
-    rows.extend(capped(types, MOST_ROWS));
+    rows.extend(capped(types, MAX_ROWS));
     writeln!(out)?;
     table::write(out, "><>>>>>>>", &rows)
 }

@@ -13,8 +13,8 @@ use crate::inspect::{Explanation, Mode, NodeFacts, NodeRef, Pick, Showing, Surfa
 use crate::replay::FrameSet;
 use crate::text::{counted, printable};
 
-const MOST_CORNERS: usize = 8;
-const MOST_NODES: usize = 8;
+const MAX_CORNERS: usize = 8;
+const MAX_NODES: usize = 8;
 
 /// Name the nodes and records behind a pixel, or say why a node is not visible
 #[derive(clap::Args)]
@@ -92,10 +92,10 @@ fn write_pick(out: &mut impl Write, pick: &Pick) -> io::Result<()> {
         )?;
         let nodes = [&surface.geometry, &surface.geogroup].into_iter().chain(&surface.paint);
         write_nodes(out, nodes.chain(surface.path.iter().rev()))?;
-        let corners = surface.corners.iter().take(MOST_CORNERS);
+        let corners = surface.corners.iter().take(MAX_CORNERS);
         let corners: Vec<_> =
             corners.map(|corner| format!("{}={:?}", corner.vertex, corner.position)).collect();
-        let more = if surface.corners.len() > MOST_CORNERS { " ..." } else { "" };
+        let more = if surface.corners.len() > MAX_CORNERS { " ..." } else { "" };
         writeln!(out, "  vertices {}{more}", corners.join(" "))?;
         if !surface.path.is_empty() {
             let path =
@@ -169,10 +169,10 @@ fn write_explanation(out: &mut impl Write, node: &NodeRef, found: &Explanation) 
     }
     if !found.nodes.is_empty() {
         writeln!(out)?;
-        write_nodes(out, found.nodes.iter().take(MOST_NODES))?;
+        write_nodes(out, found.nodes.iter().take(MAX_NODES))?;
     }
-    if found.nodes.len() > MOST_NODES {
-        writeln!(out, "  and {} more", found.nodes.len() - MOST_NODES)?;
+    if found.nodes.len() > MAX_NODES {
+        writeln!(out, "  and {} more", found.nodes.len() - MAX_NODES)?;
     }
     Ok(())
 }

@@ -24,7 +24,7 @@ use crate::scene::{Frame, FrameNumber};
 /// Counting a frame's triangles costs far more than decoding it, so only some frames are looked at:
 /// those whose count is a power of two, and one in every so many bytes.
 const SAMPLE_BYTES: u64 = 8 << 20;
-const MOST_REMARKS: usize = 8;
+const MAX_REMARKS: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
@@ -131,7 +131,7 @@ impl Summary {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         match *command {
             Command::Init(arguments) if self.init.is_none() => self.init = Some(text(arguments)),
-            Command::Note(Note::Remark(remark)) if self.remarks.len() < MOST_REMARKS => {
+            Command::Note(Note::Remark(remark)) if self.remarks.len() < MAX_REMARKS => {
                 self.remarks.push(text(remark))
             }
             _ => {}

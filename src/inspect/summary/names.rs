@@ -7,7 +7,7 @@ use crate::capture::ByteOffset;
 use crate::inspect::nodes_named;
 use crate::protocol::{Command, NodeName, NodeType};
 
-const MOST_LISTED: usize = 100;
+const MAX_LISTED: usize = 100;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct MissingNodes {
@@ -82,7 +82,7 @@ impl Names {
         let mut first: Vec<_> = missing.collect();
         first.sort_by_key(|node| (node.offset, node.name));
         let count = first.len();
-        first.truncate(MOST_LISTED);
+        first.truncate(MAX_LISTED);
         MissingNodes { count, first }
     }
 }

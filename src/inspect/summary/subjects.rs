@@ -6,7 +6,7 @@ use crate::capture::Action;
 use crate::protocol::{NodeType, Subject};
 
 /// Noise can hold millions of action numbers. Past this many subjects, a new one gets no entry.
-const MOST_SUBJECTS: usize = 512;
+const MAX_SUBJECTS: usize = 512;
 /// The known actions and types are below this.
 const SMALL: u32 = 256;
 
@@ -33,7 +33,7 @@ impl<T> BySubject<T> {
         let known = shortcut.and_then(|shortcut| self.shortcuts[shortcut]).map(usize::from);
         let place =
             known.or_else(|| self.places.get(&subject).copied()).unwrap_or(self.entries.len());
-        if place == self.entries.len() && place < MOST_SUBJECTS {
+        if place == self.entries.len() && place < MAX_SUBJECTS {
             self.entries.push((subject, new()));
             self.places.insert(subject, place);
             shortcut.into_iter().for_each(|shortcut| self.shortcuts[shortcut] = Some(place as u16));

@@ -9,9 +9,9 @@ use crate::protocol::{
     Command, Decoded, NodeName, NodeType, Profile, Subject, UploadShape, WordMap,
 };
 
-const MOST_WORDS: usize = 256;
+const MAX_WORDS: usize = 256;
 /// How many of a word's different values are kept, to be looked up as names.
-const MOST_VALUES: usize = 16;
+const MAX_VALUES: usize = 16;
 /// A flag or a count this small is some node's name in most captures.
 const SMALL: u32 = 256;
 /// Read as floats, most integers, addresses and text fall outside this.
@@ -146,7 +146,7 @@ impl Tallies {
     }
 
     fn add(&mut self, words: impl Iterator<Item = u32>, meaning: impl Fn(usize) -> Option<String>) {
-        for (index, word) in words.take(MOST_WORDS).enumerate() {
+        for (index, word) in words.take(MAX_WORDS).enumerate() {
             if index == self.words.len() {
                 self.words.push(Tally::new(meaning(index)));
             }
@@ -181,7 +181,7 @@ impl Tally {
             u64::from(float != 0.0 && !float.is_infinite() && !USUAL_FLOATS.contains(&float.abs()));
         self.floats = [self.floats[0].min(float), self.floats[1].max(float)];
         self.all_text = self.all_text && is_text(word);
-        if word != 0 && self.values.len() < MOST_VALUES && !self.values.contains(&word) {
+        if word != 0 && self.values.len() < MAX_VALUES && !self.values.contains(&word) {
             self.values.push(word);
         }
     }

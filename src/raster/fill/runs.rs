@@ -9,19 +9,19 @@ use super::table::Table;
 use crate::raster::lanes::{Ints, Mask, first_lanes, four, load, store, three, two, vector_starts};
 use crate::raster::queue::Queue;
 use crate::raster::shade::Scenery;
-use crate::raster::snapped::MOST_WAITING;
+use crate::raster::snapped::MAX_WAITING;
 use crate::raster::target::{Opacity, Target};
 use crate::raster::tile::{BLOCK_BITS, Blocks, Coordinates, Plane, Row, STRIPS, TILE_SIZE, Tile};
 
-const MOST_RUNS: usize = 512;
+const MAX_RUNS: usize = 512;
 
 #[repr(C, align(64))]
 pub struct Runs {
-    pub queue: Queue<1, MOST_RUNS>,
+    pub queue: Queue<1, MAX_RUNS>,
     /// For each run, a bit for each of its blocks, over its strip.
-    blocks: [i32; MOST_RUNS],
+    blocks: [i32; MAX_RUNS],
     /// For each run, the blocks of its strip in which it may show: the upper ones in byte 0, the lower in byte 2.
-    open: [[u8; 4]; MOST_RUNS],
+    open: [[u8; 4]; MAX_RUNS],
 }
 
 impl Default for Runs {
@@ -51,7 +51,7 @@ impl Run {
         let bytes: &[u8; 4] = bytemuck::cast_ref(word);
         let [triangle, strip, top, bottom] = four!(field => usize::from(bytes[field]));
         let (top, bottom) = (top % TILE_SIZE[1], bottom % TILE_SIZE[1]);
-        Self { triangle: triangle % MOST_WAITING, strip: strip % STRIPS, top, bottom }
+        Self { triangle: triangle % MAX_WAITING, strip: strip % STRIPS, top, bottom }
     }
 }
 
@@ -92,7 +92,7 @@ fn prepare_blocks<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &mut R
         }
     }
     let (one, mut kept) = (Ints::<S>::splat(simd, 1), 0);
-    let open: &[i32; MOST_RUNS] = bytemuck::cast_ref(open);
+    let open: &[i32; MAX_RUNS] = bytemuck::cast_ref(open);
     for at in vector_starts::<S>(count) {
         let run: Ints<S> = load(simd, words, at);
         let [top, bottom] = two!(end => run >> (16 + 8 * end + BLOCK_BITS) & 15);

@@ -4,14 +4,14 @@ use fearless_simd::prelude::*;
 
 use super::rows::Crossings;
 use super::runs;
-use crate::raster::lanes::{Ints, MOST_LANES, Mask, lane_numbers, load, store, three, two};
+use crate::raster::lanes::{Ints, MAX_LANES, Mask, lane_numbers, load, store, three, two};
 use crate::raster::setup::Triangles;
 use crate::raster::target::Target;
 use crate::raster::tile::{BLOCK, BLOCK_BITS, STRIPS};
 
 #[derive(Default)]
 #[repr(align(64))]
-pub struct Scratch([[i32; MOST_LANES]; STRIPS]);
+pub struct Scratch([[i32; MAX_LANES]; STRIPS]);
 
 /// The sizes are where the two routes were measured to cost the same.
 #[inline(always)]

@@ -4,11 +4,11 @@ use fearless_simd::prelude::*;
 
 use crate::raster::lanes::{store, three};
 use crate::raster::setup::Triangles;
-use crate::raster::snapped::MOST_WAITING;
+use crate::raster::snapped::MAX_WAITING;
 use crate::raster::target::Opacity;
 use crate::raster::tile::{Plane, map_plane};
 
-pub type Column<T> = [T; MOST_WAITING];
+pub type Column<T> = [T; MAX_WAITING];
 
 #[repr(C, align(64))]
 pub struct Table {
@@ -84,19 +84,19 @@ impl Table {
 
     #[inline(always)]
     pub fn plane(&self, index: usize) -> Plane<f32> {
-        map_plane!(self.planes, column => column[index % MOST_WAITING])
+        map_plane!(self.planes, column => column[index % MAX_WAITING])
     }
 
     /// Its steps in x and y, and its value at the tile's first sample.
     #[inline(always)]
     pub fn edge(&self, index: usize, edge: usize) -> [i32; 3] {
-        [&self.step_x, &self.step_y, &self.at_corner].map(|term| term[edge][index % MOST_WAITING])
+        [&self.step_x, &self.step_y, &self.at_corner].map(|term| term[edge][index % MAX_WAITING])
     }
 
     /// If this triangle and the next have one id, an edge of each such that every sample is inside just one.
     #[inline(always)]
     pub fn seam_with_next(&self, index: usize) -> Option<[u8; 2]> {
-        if self.ids[index % MOST_WAITING] != self.ids[(index + 1) % MOST_WAITING] {
+        if self.ids[index % MAX_WAITING] != self.ids[(index + 1) % MAX_WAITING] {
             return None;
         }
         let mut matches = 0u32;
@@ -111,7 +111,7 @@ impl Table {
 
     #[inline(always)]
     pub fn edges<S: Simd, V: SimdBase<S, Element = i32>>(&self, simd: S, index: usize) -> Edges<V> {
-        let index = index % MOST_WAITING;
+        let index = index % MAX_WAITING;
         Edges {
             step_x: three!(edge => V::splat(simd, self.step_x[edge][index])),
             step_y: three!(edge => V::splat(simd, self.step_y[edge][index])),

@@ -10,7 +10,7 @@ use crate::raster::lanes::{
 };
 use crate::raster::setup::{self, Triangles};
 use crate::raster::shade::place;
-use crate::raster::snapped::MOST_WAITING;
+use crate::raster::snapped::MAX_WAITING;
 use crate::raster::target::Target;
 use crate::raster::tile::map_plane;
 
@@ -36,7 +36,7 @@ pub fn tiny<S: Simd>(simd: S, target: &mut Target<'_>) {
     let (queue, grid) = (&mut target.queues.tiny, &target.grid);
     let super::Scratch { table, tiny: scratch, fragments, .. } = &mut target.queues.fill;
     // The vectors that still have hits go round a ring, so that no branch waits on how many there are.
-    let (mut ring, mut head, mut tail) = ([0; MOST_WAITING], 0, 0);
+    let (mut ring, mut head, mut tail) = ([0; MAX_WAITING], 0, 0);
     for at in vector_starts::<S>(queue.len) {
         let triangles = &setup::triangles(simd, grid, (queue, &target.queues.snapped), at);
         let Triangles { first, last, live, .. } = *triangles;
@@ -52,17 +52,17 @@ pub fn tiny<S: Simd>(simd: S, target: &mut Target<'_>) {
         store(hits & (columns * 0x1111) & rows & live.to_vector(), &mut scratch.hits, at);
         two!(axis => store(first[axis], &mut scratch.first[axis], at));
         table.set_planes(triangles, at);
-        ring[tail % MOST_WAITING] = at as u8;
+        ring[tail % MAX_WAITING] = at as u8;
         tail += 1;
     }
     target.counters.tiny_triangles += std::mem::take(&mut queue.len) as u64;
 
     while head != tail {
-        let at = usize::from(ring[head % MOST_WAITING]);
+        let at = usize::from(ring[head % MAX_WAITING]);
         let hits: Ints<S> = load(simd, &scratch.hits, at);
         let (lowest, rest) = (hits & -hits, hits & (hits - 1));
         store(rest, &mut scratch.hits, at);
-        ring[tail % MOST_WAITING] = at as u8;
+        ring[tail % MAX_WAITING] = at as u8;
         (head, tail) = (head + 1, tail + usize::from(rest.simd_gt(0).any_true()));
 
         let index = highest_bit::<S>(lowest);

@@ -9,7 +9,7 @@ use super::pieces::{self, Piece, Pieces};
 use super::{Palette, chains, dac, mean, rgb_bytes};
 use crate::raster::Gamma;
 use crate::raster::lanes::{four, two};
-use crate::raster::shade::{self, Cells, MOST_SURFACES, Points, SPARE_PLACE, Surfaces, place};
+use crate::raster::shade::{self, Cells, MAX_SURFACES, Points, SPARE_PLACE, Surfaces, place};
 use crate::raster::tile::{BLOCK, COLUMNS, TILE_SIZE, Tile};
 
 /// With supersampling, a row has room for a second word for each pixel.
@@ -47,8 +47,8 @@ pub fn tile<S: Simd, const SIDE: usize>(
     }
     for pieces in shaded {
         chains::link(pieces, firsts);
-        for firsts in firsts.chunks(MOST_SURFACES) {
-            let mut ids = [0; MOST_SURFACES];
+        for firsts in firsts.chunks(MAX_SURFACES) {
+            let mut ids = [0; MAX_SURFACES];
             ids.iter_mut().zip(firsts).for_each(|(id, &first)| *id = pieces[usize::from(first)].id);
             let surfaces = Surfaces::new(simd, scenery, &ids[..firsts.len()], surfaces);
             paint_shaded::<S, SIDE>(simd, (pieces, firsts), (&surfaces, cells), points, sums);

@@ -2,7 +2,7 @@
 
 use super::Scenery;
 use super::sampler::Sampling;
-use super::surface::{Column, MOST_SURFACES};
+use super::surface::{Column, MAX_SURFACES};
 use crate::prefetch::prefetch;
 use crate::raster::lanes::two;
 use crate::raster::texture::Pyramid;
@@ -42,10 +42,10 @@ impl Corners {
         &mut self,
         Scenery { stage, plan, .. }: &Scenery<'a>,
         ids: &[i32],
-    ) -> [Option<&'a Pyramid>; MOST_SURFACES] {
-        let (mut textures, mut triangles) = ([None; _], [None; MOST_SURFACES]);
+    ) -> [Option<&'a Pyramid>; MAX_SURFACES] {
+        let (mut textures, mut triangles) = ([None; _], [None; MAX_SURFACES]);
         // Each loop asks the cache for what the next one reads.
-        for (index, &id) in ids.iter().enumerate().take(MOST_SURFACES) {
+        for (index, &id) in ids.iter().enumerate().take(MAX_SURFACES) {
             let span = plan.ids.span(id);
             let draw = &stage.draws[span.draw as usize];
             let corners = draw.mesh.corners().of((id - span.first_id) as u32);

@@ -13,7 +13,7 @@ mod triple;
 
 pub use points::{Cells, Points, SPARE_PLACE, place};
 pub use sampler::LANES;
-pub use surface::{MOST_SURFACES, Surfaces};
+pub use surface::{MAX_SURFACES, Surfaces};
 
 use super::cull::Plan;
 use super::screen::Screen;

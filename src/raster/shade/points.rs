@@ -9,21 +9,21 @@ use fearless_simd::{f32x16, i32x16};
 use fearless_simd_macros::simd;
 
 use super::sampler::{self, LANES, Sampling, Taps, to_float};
-use super::surface::{MOST_SURFACES, Ramp, Surfaces};
+use super::surface::{MAX_SURFACES, Ramp, Surfaces};
 use crate::raster::lanes::{Floats, lanes, load, store, three, two, vector_starts};
 use crate::raster::screen::{Rect, Screen, UNITS_PER_PIXEL};
 use crate::raster::tile::{BLOCK, TILE_SIZE};
 
-const MOST_POINTS: usize = 528;
+const MAX_POINTS: usize = 528;
 /// What may be added between two looks at [`Points::is_full`]: a block, padding and a store's overhang.
-const MOST_ADDED: usize = BLOCK * BLOCK + 2 * LANES;
-const MOST_VECTORS: usize = MOST_POINTS / LANES;
+const MAX_ADDED: usize = BLOCK * BLOCK + 2 * LANES;
+const MAX_VECTORS: usize = MAX_POINTS / LANES;
 
 /// The place of a point that only fills up a vector. It lies outside the tile.
 pub const SPARE_PLACE: i32 = place(0, TILE_SIZE[1] as i32);
 
 /// A value for each point.
-type Column<T> = [T; MOST_POINTS];
+type Column<T> = [T; MAX_POINTS];
 
 /// A cell of a tile, in 16 bits. The shader ignores the bits above.
 #[inline(always)]
@@ -61,7 +61,7 @@ pub struct Points {
     /// In turn: the bits of the squared step, u and v; the fields of [`Taps`]; red and blue, and green and alpha.
     taps: [Column<i32>; 3],
     /// The surface of each vector.
-    surfaces: [u8; MOST_VECTORS + 8],
+    surfaces: [u8; MAX_VECTORS + 8],
     pub len: usize,
 }
 
@@ -74,7 +74,7 @@ impl Default for Points {
 impl Points {
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.len > MOST_POINTS - MOST_ADDED
+        self.len > MAX_POINTS - MAX_ADDED
     }
 
     /// Makes the next points, up to a block of them, those of `surface`. Returns where they go.
@@ -82,7 +82,7 @@ impl Points {
     pub fn begin<S: Simd>(&mut self, simd: S, surface: usize, is_new: bool) -> usize {
         let padded = self.pad(simd);
         let start = std::hint::select_unpredictable(is_new, padded, self.len);
-        self.surfaces[(start / LANES).min(MOST_VECTORS)..][..8].fill(surface as u8);
+        self.surfaces[(start / LANES).min(MAX_VECTORS)..][..8].fill(surface as u8);
         start
     }
 
@@ -96,8 +96,8 @@ impl Points {
     /// Where each vector starts, and its surface.
     #[inline(always)]
     pub fn vectors(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let (count, surfaces) = (self.len.min(MOST_POINTS).div_ceil(LANES), self.surfaces);
-        (0..count).map(move |index| (index * LANES, usize::from(surfaces[index]) % MOST_SURFACES))
+        let (count, surfaces) = (self.len.min(MAX_POINTS).div_ceil(LANES), self.surfaces);
+        (0..count).map(move |index| (index * LANES, usize::from(surfaces[index]) % MAX_SURFACES))
     }
 
     /// Fills in the colours. All of the surfaces must have a texture, or none.
@@ -157,7 +157,7 @@ fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: 
         });
         three!(column => store([second, third, first + second + third][column], &mut points.weights[column], at));
     }
-    for at in vector_starts::<S>(points.len.min(MOST_POINTS)) {
+    for at in vector_starts::<S>(points.len.min(MAX_POINTS)) {
         let [second, third, sum]: [Floats<S>; 3] =
             three!(column => load(simd, &points.weights[column], at));
         let scale = sum.max(1e-30).recip();

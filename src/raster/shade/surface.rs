@@ -13,18 +13,18 @@ use super::sampler::Sampling;
 use super::triple::{Doubles, Triple};
 use super::{Scenery, light};
 use crate::raster::lanes::{
-    Floats, Ints, MOST_LANES, each, four, load, store, three, two, vector_starts,
+    Floats, Ints, MAX_LANES, each, four, load, store, three, two, vector_starts,
 };
 use crate::raster::screen::UNITS_PER_PIXEL;
-use crate::raster::snapped::MOST_WAITING;
+use crate::raster::snapped::MAX_WAITING;
 use crate::raster::texture::Pyramid;
 
-pub const MOST_SURFACES: usize = MOST_WAITING;
+pub const MAX_SURFACES: usize = MAX_WAITING;
 /// Attributes are clamped to this, so that no later step can meet an infinity.
 const LARGEST: f64 = 1e9;
 
 /// A value for each surface. The padding keeps the columns out of each other's cache sets.
-pub type Column<T> = [T; MOST_SURFACES + MOST_LANES];
+pub type Column<T> = [T; MAX_SURFACES + MAX_LANES];
 /// A value at corner 0, and how it differs at corners 1 and 2.
 pub type Ramp = [Column<f32>; 3];
 
@@ -60,7 +60,7 @@ impl Default for Scratch {
 
 pub struct Surfaces<'a> {
     pub(super) table: &'a Table,
-    pub(super) textures: [Option<&'a Pyramid>; MOST_SURFACES],
+    pub(super) textures: [Option<&'a Pyramid>; MAX_SURFACES],
     /// `None` if all of them are filtered and wrapped.
     pub(super) sampling: Option<&'a Column<Sampling>>,
     /// From 0 to 255.
@@ -68,7 +68,7 @@ pub struct Surfaces<'a> {
 }
 
 impl<'a> Surfaces<'a> {
-    /// `ids` are those of at most [`MOST_SURFACES`] triangles.
+    /// `ids` are those of at most [`MAX_SURFACES`] triangles.
     #[inline(always)]
     pub fn new<S: Simd>(
         simd: S,
@@ -90,7 +90,7 @@ impl<'a> Surfaces<'a> {
 fn fill_table<S: Simd>(
     simd: S,
     scenery: &Scenery<'_>,
-    (corners, textures): (&Corners, &[Option<&Pyramid>; MOST_SURFACES]),
+    (corners, textures): (&Corners, &[Option<&Pyramid>; MAX_SURFACES]),
     count: usize,
     table: &mut Table,
 ) {
@@ -154,10 +154,10 @@ impl<S: Simd> Lanes<S> {
 
     /// Each lane's item of a list that goes by placement.
     #[inline(always)]
-    fn placed<'a, T>(&self, corners: &Corners, list: &'a [T]) -> [&'a T; MOST_LANES / 2] {
+    fn placed<'a, T>(&self, corners: &Corners, list: &'a [T]) -> [&'a T; MAX_LANES / 2] {
         each!(lane in 0 1 2 3 4 5 6 7 => {
             let surface = (self.at + lane % Doubles::<S>::LEN).min(self.count - 1);
-            &list[corners.placements[surface % MOST_SURFACES] as usize]
+            &list[corners.placements[surface % MAX_SURFACES] as usize]
         })
     }
 
@@ -177,7 +177,7 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     fn store(&self, values: Doubles<S>, column: &mut Column<f32>) {
         let narrowed = values.narrow(values);
-        column[self.at % MOST_SURFACES..][..Doubles::<S>::LEN]
+        column[self.at % MAX_SURFACES..][..Doubles::<S>::LEN]
             .copy_from_slice(&narrowed.as_slice()[..Doubles::<S>::LEN]);
     }
 
@@ -259,11 +259,11 @@ fn summarise<S: Simd>(
     simd: S,
     table: &mut Table,
     at: usize,
-    (textures, has_fog): (&[Option<&Pyramid>; MOST_SURFACES], bool),
+    (textures, has_fog): (&[Option<&Pyramid>; MAX_SURFACES], bool),
 ) {
     for coordinate in 0..2 {
         let size = Floats::<S>::from_fn(simd, |lane| {
-            textures[(at + lane) % MOST_SURFACES]
+            textures[(at + lane) % MAX_SURFACES]
                 .map_or(0.0, |texture| texture.size[coordinate] as f32)
         });
         let uv = load_ramp(simd, &table.uv[coordinate], at);

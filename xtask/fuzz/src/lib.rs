@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use vpxm::{Engine, Player, Settings, SimdLevel, Supersampling};
 
 // A valid capture may ask for far more work than a fuzzer can wait for.
-const MOST_FRAMES: usize = 6;
-const MOST_TRIANGLES: u64 = 20_000;
+const MAX_FRAMES: usize = 6;
+const MAX_TRIANGLES: u64 = 20_000;
 /// At `--ss 4`, this is more than one tile each way.
 const LONGEST_SIDE: f32 = 72.0;
 
@@ -22,9 +22,9 @@ static ENGINES: LazyLock<[Engine; 2]> = LazyLock::new(|| {
 pub fn replay(player: Player) {
     let samples = [Supersampling::Two, Supersampling::One, Supersampling::Four].into_iter().cycle();
     let mut frames = player.keep_going(true).map_while(Result::ok);
-    for (mut frame, samples) in frames.by_ref().take(MOST_FRAMES).zip(samples) {
+    for (mut frame, samples) in frames.by_ref().take(MAX_FRAMES).zip(samples) {
         frame.view.size = frame.view.size.map(|side| side.min(LONGEST_SIDE));
-        if frame.draw_list().is_ok_and(|list| list.stage.triangle_count() <= MOST_TRIANGLES) {
+        if frame.draw_list().is_ok_and(|list| list.stage.triangle_count() <= MAX_TRIANGLES) {
             let settings = Settings { samples, ..Settings::default() };
             let [slow, fast] = ENGINES.each_ref().map(|it| it.render(&frame, &settings).unwrap());
             assert_eq!(slow, fast, "the SIMD levels disagree on {frame:?}");

@@ -14,7 +14,7 @@ use vpxm::scene::Slot;
 use super::vertices::{self, Format};
 
 /// Keeps byte offsets within an i32, with room for a buffer to double.
-const MOST_WORDS: usize = (1 << 28) - 1;
+const MAX_WORDS: usize = (1 << 28) - 1;
 
 #[derive(Clone, Copy)]
 pub enum Store {
@@ -207,7 +207,7 @@ impl Piece {
             let mut take = |store: Store, words: usize| {
                 let used = &mut used_words[store as usize];
                 *used += words;
-                ensure!(*used <= MOST_WORDS, "the scene needs an OpenGL buffer of over 1 GiB");
+                ensure!(*used <= MAX_WORDS, "the scene needs an OpenGL buffer of over 1 GiB");
                 Ok(*used - words)
             };
             (self.room_for_words, self.room_for_indices) = (baked.words.len(), baked.indices.len());

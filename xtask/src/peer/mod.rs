@@ -24,7 +24,7 @@ use vpxm::Supersampling;
 use vpxm::text::printable;
 
 /// More than this share of a frame's pixels, times `--ss`, and the two did not draw the same picture.
-const MOST_DISAGREEMENT: f64 = 0.01;
+const MAX_DISAGREEMENT: f64 = 0.01;
 
 /// Race vpxm against OpenGL on the same frames
 #[derive(clap::Args)]
@@ -128,7 +128,7 @@ fn race_all(args: &Args) -> Result<bool> {
         println!("geometric mean {mean:.1}x, lowest {lowest:.1}x");
     }
 
-    let allowed = MOST_DISAGREEMENT * f64::from(u32::from(args.ss));
+    let allowed = MAX_DISAGREEMENT * f64::from(u32::from(args.ss));
     let failures = [
         (lowest < args.each, format!("the lowest ratio is under {}", args.each)),
         (mean < args.mean, format!("the mean is under {}", args.mean)),

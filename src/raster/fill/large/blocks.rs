@@ -8,19 +8,19 @@ use crate::raster::fill::runs;
 use crate::raster::fill::table::Table;
 use crate::raster::lanes::{Ints, first_lanes, highest_bit, two, vector_starts};
 use crate::raster::queue::Queue;
-use crate::raster::snapped::MOST_WAITING;
+use crate::raster::snapped::MAX_WAITING;
 use crate::raster::target::Target;
 use crate::raster::tile::{BLOCK, BLOCK_BITS, Owner, Plane, SPAN, STRIPS, Tile};
 
-const MOST_PARTS: usize = 256;
+const MAX_PARTS: usize = 256;
 
 /// A run, and a bit for each of its blocks that needs its rows tested.
-pub type Parts = Queue<2, MOST_PARTS>;
+pub type Parts = Queue<2, MAX_PARTS>;
 
 /// For another shape.
 #[inline(always)]
 pub fn has_room(parts: &Parts) -> bool {
-    parts.len + 2 * STRIPS < MOST_PARTS
+    parts.len + 2 * STRIPS < MAX_PARTS
 }
 
 /// A plane at one corner of each block of a strip.
@@ -59,7 +59,7 @@ pub fn take<S: Simd, const COUNT: usize>(
     (shape, strips): (&Shape, &Strips),
     parts: &mut Parts,
 ) {
-    let first = shape.first % MOST_WAITING;
+    let first = shape.first % MAX_WAITING;
     let planes = two!(member => table.plane(first + member % COUNT));
     let near = two!(member => AtCorner::new(simd, &planes[member], true));
     let far = two!(member => AtCorner::new(simd, &planes[member], false));
@@ -94,8 +94,7 @@ pub fn take<S: Simd, const COUNT: usize>(
         }
         for member in 0..COUNT {
             let ([runs, blocks], open) = (&mut parts.fields, open & strips.touched[member][at]);
-            (runs[count % MOST_PARTS], blocks[count % MOST_PARTS]) =
-                (strips.runs[member][at], open);
+            (runs[count % MAX_PARTS], blocks[count % MAX_PARTS]) = (strips.runs[member][at], open);
             count += usize::from(open != 0);
         }
     }

@@ -13,15 +13,15 @@ use fearless_simd_macros::simd;
 use self::blocks::Parts;
 use self::strips::{Shape, Strips};
 use super::table::{Column, Table};
-use crate::raster::lanes::{Ints, MOST_LANES, Mask, lane_numbers, store};
+use crate::raster::lanes::{Ints, MAX_LANES, Mask, lane_numbers, store};
 use crate::raster::queue::Queue;
 use crate::raster::setup::Triangles;
-use crate::raster::snapped::MOST_WAITING;
+use crate::raster::snapped::MAX_WAITING;
 use crate::raster::target::{Opacity, Target};
 
 pub struct Scratch {
     /// Each triangle's index in the table, under the bits of its depth.
-    keys: Queue<1, { MOST_WAITING + MOST_LANES }>,
+    keys: Queue<1, { MAX_WAITING + MAX_LANES }>,
     /// By index, as bytes: the first column and the last, the first row and the last.
     boxes: Column<i32>,
     /// By index: which of its edges it shares with which of the next triangle's.
@@ -43,7 +43,7 @@ impl Scratch {
     pub fn add<S: Simd>(&mut self, simd: S, triangles: &Triangles<S>, at: usize, chosen: Mask<S>) {
         let Triangles { first, last, plane, .. } = *triangles;
         store(first[0] | last[0] << 8 | first[1] << 16 | last[1] << 24, &mut self.boxes, at);
-        let depths = (plane.least + plane.most).bitcast::<Ints<S>>() & -(MOST_WAITING as i32);
+        let depths = (plane.least + plane.most).bitcast::<Ints<S>>() & -(MAX_WAITING as i32);
         self.keys.push::<S>(&[depths | (lane_numbers(simd) + at as i32)], chosen);
     }
 
@@ -66,7 +66,7 @@ impl Scratch {
 
 #[inline(always)]
 fn index_of(key: i32) -> usize {
-    key as usize % MOST_WAITING
+    key as usize % MAX_WAITING
 }
 
 #[simd]

@@ -10,7 +10,7 @@ use crate::raster::fill::runs;
 use crate::raster::fill::table::{Column, Table};
 use crate::raster::lanes::{Ints, bit_range, lane_numbers, load, store, three, two, vector_starts};
 use crate::raster::screen::EDGE_LIMIT;
-use crate::raster::snapped::MOST_WAITING;
+use crate::raster::snapped::MAX_WAITING;
 use crate::raster::target::Opacity;
 use crate::raster::tile::{BLOCK, BLOCK_BITS, BLOCKS_PER_STRIP, SPAN, STRIPS, Tile};
 
@@ -31,7 +31,7 @@ impl Shape {
     #[inline(always)]
     pub fn new(first: usize, seam: Option<[u8; 2]>, boxes: &Column<i32>) -> Self {
         let [a, b] = [first, first + usize::from(seam.is_some())]
-            .map(|index| boxes[index % MOST_WAITING].to_le_bytes());
+            .map(|index| boxes[index % MAX_WAITING].to_le_bytes());
         let strips = usize::from(a[0].min(b[0])) / BLOCK..usize::from(a[1].max(b[1])) / BLOCK + 1;
         Self { first, seam, boxes: [a, b], strips, rows: [a[2].min(b[2]), a[3].max(b[3])] }
     }
