@@ -18,7 +18,7 @@ use super::stored_profile;
 use crate::capture::Capture;
 use crate::compare::{Cause, Evidence, Exhibit, Runs, Shortlist, Tolerance, Verdict, frame_file};
 use crate::image::PixelHash;
-use crate::protocol::{Diagnostics, Oddity, Profile};
+use crate::protocol::{DiagnosticKind, Diagnostics, Profile};
 use crate::replay::{Player, Worker};
 use crate::scene::{Frame, SceneHash};
 
@@ -117,7 +117,7 @@ impl<'a> Trial<'a> {
                 verdict.causes.entry(self.cause(first, None)).or_default().add_all(&runs);
             }
         }
-        let cut = player.diagnostics().list().into_iter().find(|it| it.oddity == Oddity::Cut);
+        let cut = player.diagnostics().list().into_iter().find(|it| it.kind == DiagnosticKind::Cut);
         verdict.notes.extend(cut.map(|it| it.to_string()));
         Ok(Snapshot { hashes, ..self.snapshot })
     }

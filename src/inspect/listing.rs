@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use super::{Description, Detail, nodes_named};
 use crate::capture::{Action, ByteOffset, Capture, Reader, Record};
 use crate::protocol::{
-    Command, Decoder, Diagnostics, NodeName, NodeType, Oddity, Operation, Profile,
+    Command, Decoder, DiagnosticKind, Diagnostics, NodeName, NodeType, Operation, Profile,
 };
 use crate::replay::FrameSet;
 use crate::scene::FrameNumber;
@@ -123,7 +123,7 @@ impl Listing {
 
     fn finish(&mut self) -> Result<()> {
         match self.reader.cut() {
-            Some(offset) => self.diagnostics.add(Oddity::Cut, offset),
+            Some(offset) => self.diagnostics.add(DiagnosticKind::Cut, offset),
             None => self.decoder.abandon_uploads(&mut self.diagnostics),
         }
         let (path, end) = (self.path.display(), self.reader.position());

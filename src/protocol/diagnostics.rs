@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Oddity, Subject, WordBits};
+use super::{DiagnosticKind, Subject, WordBits};
 use crate::capture::ByteOffset;
 use crate::text::counted;
 
@@ -16,7 +16,7 @@ const MAX_LISTED: usize = 8;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     #[doc(hidden)]
-    pub oddity: Oddity,
+    pub kind: DiagnosticKind,
     #[doc(hidden)]
     pub first: ByteOffset,
     /// How often it happened.
@@ -25,12 +25,12 @@ pub struct Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.oddity, self.count) {
+        match (&self.kind, self.count) {
             // A loss names its own place.
-            (Oddity::Lost(loss), _) => out.write_str(loss),
-            (oddity, 1) => write!(out, "byte {}: {oddity}", self.first),
-            (oddity, count) => {
-                write!(out, "{oddity} ({count} times, first at byte {})", self.first)
+            (DiagnosticKind::Lost(loss), _) => out.write_str(loss),
+            (kind, 1) => write!(out, "byte {}: {kind}", self.first),
+            (kind, count) => {
+                write!(out, "{kind} ({count} times, first at byte {})", self.first)
             }
         }
     }
@@ -39,7 +39,7 @@ impl fmt::Display for Diagnostic {
 /// The diagnostics of a replay, each kind once.
 #[derive(Clone, Debug, Default)]
 pub struct Diagnostics {
-    counts: BTreeMap<Oddity, (ByteOffset, u64)>,
+    counts: BTreeMap<DiagnosticKind, (ByteOffset, u64)>,
     unread: BTreeMap<Subject, UnreadBits>,
 }
 
@@ -95,20 +95,24 @@ impl UnreadBits {
 
 impl Diagnostics {
     #[doc(hidden)]
-    pub fn add(&mut self, oddity: Oddity, offset: ByteOffset) {
+    pub fn add(&mut self, kind: DiagnosticKind, offset: ByteOffset) {
         let is_numbered = matches!(
-            oddity,
-            Oddity::Lost(_) | Oddity::UnknownAction(_) | Oddity::UnlistedValue { .. }
+            kind,
+            DiagnosticKind::Lost(_)
+                | DiagnosticKind::UnknownAction(_)
+                | DiagnosticKind::UnlistedValue { .. }
         );
-        let fits = !is_numbered || self.counts.len() < MAX_KINDS || self.contains(&oddity);
-        let (first, count) =
-            self.counts.entry(if fits { oddity } else { Oddity::Others }).or_insert((offset, 0));
+        let fits = !is_numbered || self.counts.len() < MAX_KINDS || self.contains(&kind);
+        let (first, count) = self
+            .counts
+            .entry(if fits { kind } else { DiagnosticKind::Others })
+            .or_insert((offset, 0));
         (*first, *count) = (offset.min(*first), *count + 1);
     }
 
     #[doc(hidden)]
-    pub fn contains(&self, oddity: &Oddity) -> bool {
-        self.counts.contains_key(oddity)
+    pub fn contains(&self, kind: &DiagnosticKind) -> bool {
+        self.counts.contains_key(kind)
     }
 
     pub(super) fn unread(&mut self, subject: Subject) -> &mut UnreadBits {
@@ -117,20 +121,19 @@ impl Diagnostics {
 
     /// In order of first appearance.
     pub fn list(&self) -> Vec<Diagnostic> {
-        let entry = |(oddity, &(first, count)): (&Oddity, _)| Diagnostic {
-            oddity: oddity.clone(),
+        let entry = |(kind, &(first, count)): (&DiagnosticKind, _)| Diagnostic {
+            kind: kind.clone(),
             first,
             count,
         };
         let mut list: Vec<_> = self.counts.iter().map(entry).collect();
-        for (variation, oddity) in [
-            (Variation::OverTime, Oddity::ChangingWords as fn(_) -> _),
-            (Variation::BetweenNodes, Oddity::UnreadWords),
+        for (variation, kind) in [
+            (Variation::OverTime, DiagnosticKind::ChangingWords as fn(_) -> _),
+            (Variation::BetweenNodes, DiagnosticKind::UnreadWords),
         ] {
             let described = self.unread.values().filter_map(|unread| unread.describe(variation));
             let (places, offsets): (Vec<_>, Vec<_>) = described.unzip();
-            let diagnostic =
-                |first| Diagnostic { oddity: oddity(joined(&places)), first, count: 1 };
+            let diagnostic = |first| Diagnostic { kind: kind(joined(&places)), first, count: 1 };
             list.extend(offsets.into_iter().min().map(diagnostic));
         }
         list.sort_by_key(|diagnostic| diagnostic.first);
@@ -143,23 +146,21 @@ impl Diagnostics {
         self.doubts_where(|_| true)
     }
 
-    pub(crate) fn doubts_where(&self, is_wanted: impl Fn(&Oddity) -> bool) -> Vec<String> {
+    pub(crate) fn doubts_where(&self, is_wanted: impl Fn(&DiagnosticKind) -> bool) -> Vec<String> {
         let mut list = self.list();
-        list.retain(|diagnostic| is_wanted(&diagnostic.oddity));
+        list.retain(|diagnostic| is_wanted(&diagnostic.kind));
         // Losses stay in the order in which they happened.
         list.sort_by_cached_key(|it| {
-            Some(it.oddity.clone()).filter(|it| !matches!(it, Oddity::Lost(_)))
+            Some(it.kind.clone()).filter(|it| !matches!(it, DiagnosticKind::Lost(_)))
         });
-        let is_unknown = |it: &Diagnostic| matches!(it.oddity, Oddity::UnknownAction(_));
+        let is_unknown = |it: &Diagnostic| matches!(it.kind, DiagnosticKind::UnknownAction(_));
         let line = |run: &[Diagnostic]| {
-            let unknown =
-                run.iter().filter_map(|Diagnostic { oddity, first, count }| match oddity {
-                    Oddity::UnknownAction(action) => Some(format!(
-                        "{action} ({}, first at byte {first})",
-                        counted(count, "record")
-                    )),
-                    _ => None,
-                });
+            let unknown = run.iter().filter_map(|Diagnostic { kind, first, count }| match kind {
+                DiagnosticKind::UnknownAction(action) => {
+                    Some(format!("{action} ({}, first at byte {first})", counted(count, "record")))
+                }
+                _ => None,
+            });
             match &unknown.collect::<Vec<_>>()[..] {
                 [] => run[0].to_string(),
                 actions => format!(

@@ -5,11 +5,11 @@
 mod channels;
 mod command;
 mod decode;
+mod diagnostic_kind;
 mod diagnostics;
 mod encode;
 mod fields;
 mod notes;
-mod oddity;
 mod profile;
 mod subject;
 mod upload;
@@ -19,13 +19,13 @@ mod word_map;
 pub use channels::Channels;
 pub use command::{Camera, Command, Flush, NodeName, NodeType};
 pub use decode::{Decoded, Decoder};
+pub use diagnostic_kind::{DiagnosticKind, First};
 pub use diagnostics::{Diagnostic, Diagnostics};
 pub use encode::Encoder;
 pub use fields::{
     Back, Billboard, Field, Fields, LightFields, MaterialFields, TextureFields, Value, View,
 };
 pub use notes::{BAKED1_INIT, BAKED2_INIT, NOTE_ACTION, Note, profile_named_by};
-pub use oddity::{First, Oddity};
 pub use profile::{
     ActionLayout, DrawRule, IndexForm, NodeLayout, Operation, Profile, Role, Rules, ScrollUnit,
 };

@@ -8,7 +8,9 @@ use super::head_start::HeadStart;
 use super::{FrameSet, Selection};
 use crate::capture::{ByteOffset, Capture, Reader, Record};
 use crate::infer;
-use crate::protocol::{Command, Decoded, Decoder, Diagnostics, Note, Oddity, Operation, Profile};
+use crate::protocol::{
+    Command, Decoded, Decoder, DiagnosticKind, Diagnostics, Note, Operation, Profile,
+};
 use crate::scene::{Frame, Scene};
 
 const LARGE_SCENE_NODES: usize = 2048;
@@ -173,7 +175,7 @@ impl Player {
                     let mut decoded = decoder.decode(record, diagnostics);
                     watch(record, &decoded);
                     if self.late_dcs.begin_at(record) {
-                        diagnostics.add(Oddity::LateDcs, record.offset);
+                        diagnostics.add(DiagnosticKind::LateDcs, record.offset);
                     }
                     *skips_oversized |=
                         matches!(decoded.command, Command::Note(Note::SkipOversized));
@@ -186,7 +188,7 @@ impl Player {
                         }
                         Err(error) if self.keep_going || *skips_oversized => {
                             diagnostics.add(
-                                Oddity::Lost(format!("{error}; it was skipped")),
+                                DiagnosticKind::Lost(format!("{error}; it was skipped")),
                                 error.offset,
                             );
                             None
@@ -197,7 +199,7 @@ impl Player {
                 Ok(None) => {
                     self.is_finished = true;
                     match self.reader.cut() {
-                        Some(offset) => diagnostics.add(Oddity::Cut, offset),
+                        Some(offset) => diagnostics.add(DiagnosticKind::Cut, offset),
                         None => decoder.abandon_uploads(diagnostics),
                     }
                     None

@@ -10,7 +10,9 @@ use anyhow::{Result, bail};
 use super::graph::Graph;
 use super::{Frame, Node, Posed, Slot, lens};
 use crate::capture::ByteOffset;
-use crate::protocol::{Camera, Diagnostics, Fields, First, NodeName, Oddity, Role, Rules, View};
+use crate::protocol::{
+    Camera, DiagnosticKind, Diagnostics, Fields, First, NodeName, Role, Rules, View,
+};
 
 const MAX_LISTED_VIEWS: usize = 12;
 
@@ -79,7 +81,7 @@ impl Cameras {
             let [drawn, other_name] =
                 [&winner, other].map(|aim| aim.camera.view.unwrap_or_default());
             diagnostics.add(
-                Oddity::SeveralViews { drawn: First(drawn), other: First(other_name) },
+                DiagnosticKind::SeveralViews { drawn: First(drawn), other: First(other_name) },
                 other.offset(),
             );
         }
@@ -88,10 +90,10 @@ impl Cameras {
             match named(aim) {
                 Some(node) if is_view(node) => {}
                 Some(node) if node.role == Some(Role::Dcs) => {
-                    diagnostics.add(Oddity::CameraNamesDcs(name), aim.offset())
+                    diagnostics.add(DiagnosticKind::CameraNamesDcs(name), aim.offset())
                 }
                 None if name.0.0 == 0 || self.last_view.is_none() => {}
-                _ => diagnostics.add(Oddity::CameraNamesNoView(name), aim.offset()),
+                _ => diagnostics.add(DiagnosticKind::CameraNamesNoView(name), aim.offset()),
             }
         }
         for aim in [&self.chosen].into_iter().chain(&self.pending).filter(is_other) {

@@ -3,7 +3,7 @@
 use super::graph::Graph;
 use super::{Node, NodeTable, Slot, shading};
 use crate::capture::ByteOffset;
-use crate::protocol::{Diagnostics, Fields, First, Oddity, Role};
+use crate::protocol::{DiagnosticKind, Diagnostics, Fields, First, Role};
 
 #[derive(Clone, Default)]
 pub(super) struct Doubts {
@@ -25,29 +25,27 @@ impl Doubts {
     pub fn commit(&mut self, nodes: &NodeTable, diagnostics: &mut Diagnostics) {
         self.suspects.dedup_by_key(|(slot, _)| *slot);
         for (slot, offset) in self.suspects.drain(..) {
-            lack(nodes, &nodes[slot])
-                .into_iter()
-                .for_each(|oddity| diagnostics.add(oddity, offset));
+            lack(nodes, &nodes[slot]).into_iter().for_each(|kind| diagnostics.add(kind, offset));
         }
     }
 
     /// For a profile that draws only what the view leads to.
-    pub fn check_reach(&mut self, graph: &Graph, view: Option<Slot>) -> Option<Oddity> {
+    pub fn check_reach(&mut self, graph: &Graph, view: Option<Slot>) -> Option<DiagnosticKind> {
         let key = (view, graph.revision);
         if self.reach.is_none_or(|(searched, _)| searched != key) {
             let is_group = |slot| matches!(graph.nodes[slot].fields, Fields::Geogroup { .. });
             self.reach = Some((key, view.is_some_and(|view| graph.below(view).any(is_group))));
         }
-        let oddity = match view.map(|view| &graph.nodes[view]) {
+        let kind = match view.map(|view| &graph.nodes[view]) {
             Some(view) if !view.hidden && self.reach == Some((key, true)) => return None,
-            Some(view) => Oddity::ViewLeadsNowhere(First(view.name)),
-            None => Oddity::NoView,
+            Some(view) => DiagnosticKind::ViewLeadsNowhere(First(view.name)),
+            None => DiagnosticKind::NoView,
         };
-        self.has_geogroups.then_some(oddity)
+        self.has_geogroups.then_some(kind)
     }
 }
 
-fn lack(nodes: &NodeTable, node: &Node) -> Option<Oddity> {
+fn lack(nodes: &NodeTable, node: &Node) -> Option<DiagnosticKind> {
     let (name, used) = (First(node.name), node.uses.map(|slot| &nodes[slot]));
     match node.fields {
         Fields::Geogroup { .. } | Fields::Instance { .. } => {
@@ -55,23 +53,29 @@ fn lack(nodes: &NodeTable, node: &Node) -> Option<Oddity> {
             // A geogroup with none at all may be meant for overrides.
             let missing =
                 named.find(|it| it.name.0 != 0 && !matches!(it.fields, Fields::Material(_)));
-            missing.map(|missing| Oddity::NoMaterial { node: name, material: First(missing.name) })
+            missing.map(|missing| DiagnosticKind::NoMaterial {
+                node: name,
+                material: First(missing.name),
+            })
         }
-        Fields::Material(_) => used
-            .filter(|texture| shading::texels(nodes, texture).is_none())
-            .map(|texture| Oddity::NoTexels { material: name, texture: First(texture.name) }),
+        Fields::Material(_) => {
+            used.filter(|texture| shading::texels(nodes, texture).is_none()).map(|texture| {
+                DiagnosticKind::NoTexels { material: name, texture: First(texture.name) }
+            })
+        }
         Fields::Light(_) if node.hidden => None,
         Fields::Light(light) => {
             let is_aimed = match used {
                 Some(dcs) => dcs.role == Some(Role::Dcs) || dcs.placed_by.is_some(),
                 None => light.direction != [0.0; 3] || light.ambient != [0.0; 3],
             };
-            (light.colour != [0.0; 3] && !is_aimed).then_some(Oddity::LightWithoutDirection(name))
+            (light.colour != [0.0; 3] && !is_aimed)
+                .then_some(DiagnosticKind::LightWithoutDirection(name))
         }
         _ => {
             let uploads = node.uploads.as_ref()?;
             let has_vertices = uploads.vertices.as_ref().is_some_and(|it| it.data.count() > 0);
-            (has_vertices && uploads.polygons.is_none()).then_some(Oddity::NoPolygons(name))
+            (has_vertices && uploads.polygons.is_none()).then_some(DiagnosticKind::NoPolygons(name))
         }
     }
 }

@@ -7,7 +7,9 @@ use super::graph::Relatives;
 use super::{Node, Posed, Scene, Slot};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
-use crate::protocol::{Diagnostics, Fields, First, Flush, NodeName, NodeType, Oddity, Role};
+use crate::protocol::{
+    DiagnosticKind, Diagnostics, Fields, First, Flush, NodeName, NodeType, Role,
+};
 
 impl Scene {
     fn role(&self, kind: NodeType) -> Option<Role> {
@@ -25,7 +27,7 @@ impl Scene {
         let old = &self.graph.nodes[slot];
         if old.created.is_some() {
             if old.flushed.is_some() || old.uploads.is_some() || !old.children().is_empty() {
-                diagnostics.add(Oddity::CreatedAgain(First(name)), offset);
+                diagnostics.add(DiagnosticKind::CreatedAgain(First(name)), offset);
             }
             self.graph.clear(slot);
         }
@@ -70,7 +72,7 @@ impl Scene {
                 set_matrix(&mut node.fields, pose.rotation, pose.position);
                 node.posed = node.posed.with(pose.parts(), pose.offset);
             }
-            _ => diagnostics.add(Oddity::StrayPose(First(name)), pose.offset),
+            _ => diagnostics.add(DiagnosticKind::StrayPose(First(name)), pose.offset),
         }
     }
 
@@ -84,7 +86,7 @@ impl Scene {
         let old = &self.graph.nodes[slot];
         if old.kind != Some(flush.kind) {
             if old.flushed.is_some() {
-                diagnostics.add(Oddity::FlushedAsAnotherType(First(flush.node)), offset);
+                diagnostics.add(DiagnosticKind::FlushedAsAnotherType(First(flush.node)), offset);
             }
             self.set_type(slot, flush.kind, old.created, diagnostics);
         }

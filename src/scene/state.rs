@@ -12,8 +12,8 @@ use super::{Frame, FrameNumber, LimitError, NodeTable, Slot, Written, lens};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
 use crate::protocol::{
-    Command, Content, Decoded, Diagnostics, DrawRule, First, IndexForm, Indices, NodeName, Note,
-    Oddity, Profile, Upload, UploadShape, VertexData, View,
+    Command, Content, Decoded, DiagnosticKind, Diagnostics, DrawRule, First, IndexForm, Indices,
+    NodeName, Note, Profile, Upload, UploadShape, VertexData, View,
 };
 use crate::raster::{Mesh, Polygons, Texture, Topology, Vertices};
 
@@ -112,7 +112,7 @@ impl Scene {
     ) -> Result<(), PastLimit> {
         match *command {
             Command::Init(_) if std::mem::replace(&mut self.seen_init, true) => {
-                diagnostics.add(Oddity::SecondInit, offset)
+                diagnostics.add(DiagnosticKind::SecondInit, offset)
             }
             Command::Create { node, kind } => self.create(node, kind, offset, diagnostics)?,
             Command::Delete { node } => {
@@ -126,7 +126,7 @@ impl Scene {
             Command::Attach { parent, child } => {
                 let (parent, child) = (self.graph.slot(parent)?, self.graph.slot(child)?);
                 if let Err(Cycle) = self.graph.attach(parent, child, offset) {
-                    diagnostics.add(Oddity::Cycle, offset);
+                    diagnostics.add(DiagnosticKind::Cycle, offset);
                 }
             }
             Command::Detach { parent, child } => {
@@ -152,7 +152,7 @@ impl Scene {
     ) -> Result<(), PastLimit> {
         let cycles = self.graph.resolve_field_links();
         self.graph.tidy();
-        cycles?.into_iter().for_each(|flush| diagnostics.add(Oddity::Cycle, flush));
+        cycles?.into_iter().for_each(|flush| diagnostics.add(DiagnosticKind::Cycle, flush));
         self.commits += 1;
         if !self.early_poses.is_empty() {
             let poses = std::mem::take(&mut self.early_poses).into_iter();
@@ -160,17 +160,16 @@ impl Scene {
             strays.sort_unstable();
             strays
                 .into_iter()
-                .for_each(|(at, name)| diagnostics.add(Oddity::StrayPose(First(name)), at));
+                .for_each(|(at, name)| diagnostics.add(DiagnosticKind::StrayPose(First(name)), at));
         }
         self.cameras.commit(&mut self.graph, diagnostics);
         self.doubts.commit(&self.graph.nodes, diagnostics);
         match self.cameras.view(&self.graph) {
-            Some((slot, view)) if !lens::is_usable(view) => {
-                diagnostics.add(Oddity::BadView, self.graph.nodes[slot].flushed.unwrap_or(offset))
-            }
+            Some((slot, view)) if !lens::is_usable(view) => diagnostics
+                .add(DiagnosticKind::BadView, self.graph.nodes[slot].flushed.unwrap_or(offset)),
             view if self.profile.rules().draw == DrawRule::Reached => {
-                let oddity = self.doubts.check_reach(&self.graph, view.map(|(slot, _)| slot));
-                oddity.into_iter().for_each(|oddity| diagnostics.add(oddity, offset));
+                let kind = self.doubts.check_reach(&self.graph, view.map(|(slot, _)| slot));
+                kind.into_iter().for_each(|kind| diagnostics.add(kind, offset));
             }
             _ => {}
         }

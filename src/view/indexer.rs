@@ -13,7 +13,7 @@ use super::tape::{Extent, Tape};
 use super::{News, Tell};
 use crate::capture::Capture;
 use crate::infer::{Choice, choose_profile};
-use crate::protocol::{Oddity, Profile};
+use crate::protocol::{DiagnosticKind, Profile};
 use crate::replay::Player;
 
 const POLL: Duration = Duration::from_millis(15);
@@ -155,10 +155,11 @@ impl Indexer {
         };
 
         // The end of a file that is still being written is not damage.
-        let is_passing = |oddity: &Oddity| {
-            !extent.is_whole && matches!(oddity, Oddity::Cut | Oddity::UnfinishedUpload)
+        let is_passing = |kind: &DiagnosticKind| {
+            !extent.is_whole
+                && matches!(kind, DiagnosticKind::Cut | DiagnosticKind::UnfinishedUpload)
         };
-        let doubts = player.diagnostics().doubts_where(|oddity| !is_passing(oddity));
+        let doubts = player.diagnostics().doubts_where(|kind| !is_passing(kind));
         let is_following = self.index.lock().status.is_following;
         let damage = damage.filter(|_| extent.is_whole || (is_following && extent.bytes >= 4));
         self.report(extent.failure.clone().or(damage.map(|error| format!("{error:#}"))));

@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use crate::cli::{Outcome, terminal};
 use crate::compare::{Status, Verdict};
 use crate::golden::Entry;
-use crate::protocol::{Diagnostics, Oddity};
+use crate::protocol::{DiagnosticKind, Diagnostics};
 use crate::report::{Report, ReportFolder};
 use crate::text::{counted, printable, shortened};
 
@@ -67,7 +67,7 @@ impl Reporter {
 #[derive(Default)]
 pub struct DiagnosticLog {
     shown: usize,
-    kinds: HashSet<Discriminant<Oddity>>,
+    kinds: HashSet<Discriminant<DiagnosticKind>>,
     held_back: Vec<String>,
 }
 
@@ -76,7 +76,7 @@ impl DiagnosticLog {
         const ALWAYS_SHOWN: usize = 3;
         let (list, known) = (diagnostics.list(), self.kinds.len());
         let Some(path) = entry.capture.as_ref().filter(|_| !list.is_empty()) else { return };
-        self.kinds.extend(list.iter().map(|diagnostic| mem::discriminant(&diagnostic.oddity)));
+        self.kinds.extend(list.iter().map(|diagnostic| mem::discriminant(&diagnostic.kind)));
         if self.shown < ALWAYS_SHOWN || self.kinds.len() > known {
             self.shown += 1;
             terminal::diagnostics(path, diagnostics);

@@ -17,7 +17,7 @@ use self::names::Names;
 use self::words::WordSurvey;
 use super::{NamedValues, NodeTitle};
 use crate::capture::{ByteOffset, Capture};
-use crate::protocol::{Command, Fields, Note, Oddity, Profile};
+use crate::protocol::{Command, DiagnosticKind, Fields, Note, Profile};
 use crate::replay::Player;
 use crate::scene::{Frame, FrameNumber};
 
@@ -95,9 +95,9 @@ impl Summary {
                 refusal = summary.look_at(&player.frame(offset)).err();
             }
         };
-        let is_loss = |oddity: &Oddity| matches!(oddity, Oddity::Lost(_));
+        let is_loss = |kind: &DiagnosticKind| matches!(kind, DiagnosticKind::Lost(_));
         summary.errors = player.diagnostics().doubts_where(is_loss);
-        summary.diagnostics = player.diagnostics().doubts_where(|oddity| !is_loss(oddity));
+        summary.diagnostics = player.diagnostics().doubts_where(|kind| !is_loss(kind));
         if summary.records == 0 {
             failure.map_or(Ok(()), Err)?;
             let cause = summary.errors.iter().chain(&summary.diagnostics).next();

@@ -5,7 +5,7 @@ use super::watch::{Findings, Watch};
 use crate::capture::Payload;
 use crate::protocol::profile::{Context, Repeat, Varied, Words};
 use crate::protocol::{
-    ActionLayout, Camera, Command, Field, NodeName, NodeType, Oddity, Operation, Subject,
+    ActionLayout, Camera, Command, DiagnosticKind, Field, NodeName, NodeType, Operation, Subject,
 };
 
 type Rotation = [[f32; 3]; 3];
@@ -113,7 +113,7 @@ pub fn decode_action<'a>(
             && !words.explained.covers(watched)
             && watched > words.explained.end()
         {
-            findings.diagnostics.add(Oddity::LongRecord(layout.action), findings.offset);
+            findings.diagnostics.add(DiagnosticKind::LongRecord(layout.action), findings.offset);
             watched = words.explained.end();
         }
     }
@@ -148,9 +148,9 @@ fn decode_entries<'a>(
         start += entry.stride;
     }
     if repeat.count.is_some() && commands.len() < count {
-        findings.diagnostics.add(Oddity::MissingEntries(layout.action), findings.offset);
+        findings.diagnostics.add(DiagnosticKind::MissingEntries(layout.action), findings.offset);
     } else if layout.words.explained.outside(payload).skip(start).any(|word| word != 0) {
-        findings.diagnostics.add(Oddity::LongRecord(layout.action), findings.offset);
+        findings.diagnostics.add(DiagnosticKind::LongRecord(layout.action), findings.offset);
     }
     decoded.command = if commands.is_empty() { Command::Ignored } else { commands.remove(0) };
     decoded.more = commands;

@@ -11,8 +11,8 @@ use self::watch::{Findings, Watch};
 use super::profile::{Context, Trace, Varied};
 use super::upload::{Assembly, Header};
 use super::{
-    ActionLayout, Command, Diagnostics, Field, Fields, Flush, NOTE_ACTION, NodeName, NodeType,
-    Note, Oddity, Operation, Profile, Subject, Upload, UploadHeader,
+    ActionLayout, Command, DiagnosticKind, Diagnostics, Field, Fields, Flush, NOTE_ACTION,
+    NodeName, NodeType, Note, Operation, Profile, Subject, Upload, UploadHeader,
 };
 use crate::capture::{Action, ByteOffset, Damage, Payload, Reader, Record};
 
@@ -89,7 +89,8 @@ impl Decoder {
         reader.resume();
         self.abandon_uploads(diagnostics);
         let lost = reader.position().0 - offset.0;
-        diagnostics.add(Oddity::Lost(format!("{damage}; {lost} bytes were skipped")), offset);
+        diagnostics
+            .add(DiagnosticKind::Lost(format!("{damage}; {lost} bytes were skipped")), offset);
         Ok(())
     }
 
@@ -103,7 +104,7 @@ impl Decoder {
             let note = (action == NOTE_ACTION).then(|| Note::decode(payload)).flatten();
             decoded.command = note.map_or(Command::Unknown, Command::Note);
             if note.is_none() {
-                diagnostics.add(Oddity::UnknownAction(action), offset);
+                diagnostics.add(DiagnosticKind::UnknownAction(action), offset);
             }
             return decoded;
         };
@@ -111,13 +112,13 @@ impl Decoder {
         let mut pass =
             Pass { record, context, watch, findings: Findings { profile, offset, diagnostics } };
         let may_be_upload = layout.operation.is_upload() || layout.variants.is_some();
-        let mut too_short = Oddity::ShortRecord(action);
+        let mut too_short = DiagnosticKind::ShortRecord(action);
         if !(may_be_upload && pass.upload_data(layout, uploads, &mut decoded)) {
             let layout = select(layout, payload, &mut pass.context);
             match layout.operation {
                 Operation::Flush => {
                     if let Err(Some(kind)) = pass.flush(layout, &mut decoded) {
-                        too_short = Oddity::ShortFlush(kind);
+                        too_short = DiagnosticKind::ShortFlush(kind);
                     }
                 }
                 operation if operation.is_upload() => {
@@ -204,14 +205,14 @@ impl Decoder {
         let Trace { unlisted, sources, reads, missing } = &mut self.trace;
         unlisted.dedup();
         for (key, value) in unlisted.drain(..) {
-            diagnostics.add(Oddity::UnlistedValue { key, value }, offset);
+            diagnostics.add(DiagnosticKind::UnlistedValue { key, value }, offset);
         }
         for (subject, word, mask) in reads.drain(..) {
             diagnostics.unread(subject).explain(word.into(), mask);
         }
         // A flush is decoded again when the record that it lacks arrives. Other records are not.
         if missing.take().is_some() && !matches!(command, Command::Flush(_)) {
-            diagnostics.add(Oddity::MissingRecord, offset);
+            diagnostics.add(DiagnosticKind::MissingRecord, offset);
         }
         sources.clear();
     }
@@ -303,7 +304,7 @@ impl<'a> Pass<'_, 'a> {
         if let Some((_, floats)) =
             header.vertex_layout().filter(|(it, floats)| it.end() > *floats as usize)
         {
-            diagnostics.add(Oddity::ShortVertex(floats), offset);
+            diagnostics.add(DiagnosticKind::ShortVertex(floats), offset);
         }
         let (public, limits) = (header.public, header.check_limits());
         let mut upload = Assembly::new(header, offset);

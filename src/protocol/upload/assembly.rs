@@ -8,7 +8,7 @@ use super::content::little_endian;
 use super::header::ONE;
 use super::{Header, Upload, UploadShape};
 use crate::capture::{ByteOffset, Payload};
-use crate::protocol::{Diagnostics, IndexForm, Oddity};
+use crate::protocol::{DiagnosticKind, Diagnostics, IndexForm};
 
 /// A header is trusted this far. Beyond it, memory grows only with the data that arrives.
 const MAX_RESERVED_WORDS: usize = 1 << 18;
@@ -113,7 +113,7 @@ impl Assembly {
             _ => self.push_words(data, offset),
         };
         if has_surplus {
-            diagnostics.add(Oddity::SurplusWords, offset);
+            diagnostics.add(DiagnosticKind::SurplusWords, offset);
         }
         upload
     }
@@ -121,9 +121,9 @@ impl Assembly {
     /// Reports what was left open when the capture ended or records were lost.
     pub fn abandon(&mut self, diagnostics: &mut Diagnostics) {
         match self.state {
-            State::Joining => diagnostics.add(Oddity::UnfinishedUpload, self.offset),
+            State::Joining => diagnostics.add(DiagnosticKind::UnfinishedUpload, self.offset),
             State::Delivered { surplus: Some(offset) } => {
-                diagnostics.add(Oddity::SurplusWords, offset)
+                diagnostics.add(DiagnosticKind::SurplusWords, offset)
             }
             _ => {}
         }
@@ -135,7 +135,7 @@ impl Assembly {
         let is_texels = matches!(self.header.public.shape, UploadShape::Texels { .. });
         match self.state {
             State::Joining if !is_texels && self.words.len() >= self.item_words() => {
-                diagnostics.add(Oddity::ShortUpload, self.offset);
+                diagnostics.add(DiagnosticKind::ShortUpload, self.offset);
                 let mut words = self.take_words(self.are_leftovers_zero());
                 words.truncate(words.len() / self.item_words() * self.item_words());
                 Some(self.finish(words))

@@ -137,7 +137,7 @@ impl Host {
     /// The diagnostics since the last call.
     fn doubts(&mut self) -> Vec<String> {
         let list = std::mem::take(&mut self.diagnostics).list();
-        list.iter().map(|diagnostic| diagnostic.oddity.to_string()).collect()
+        list.iter().map(|diagnostic| diagnostic.kind.to_string()).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 
 use fastrand::Rng;
 use vpxm::capture::{Action, ByteOffset};
-use vpxm::protocol::Oddity;
+use vpxm::protocol::DiagnosticKind;
 use vpxm::{Capture, Player, Profile};
 
 use crate::support::{PLAIN, moving, render, vpxm};
@@ -14,8 +14,11 @@ fn play(capture: &Capture, keep_going: bool) -> (usize, Option<String>, Option<B
     let mut player =
         Player::with_profile(capture, Profile::rel410()).unwrap().keep_going(keep_going);
     let results: Vec<_> = player.by_ref().collect();
-    let cut =
-        player.diagnostics().list().into_iter().find(|diagnostic| diagnostic.oddity == Oddity::Cut);
+    let cut = player
+        .diagnostics()
+        .list()
+        .into_iter()
+        .find(|diagnostic| diagnostic.kind == DiagnosticKind::Cut);
     let error =
         results.iter().find_map(|result| result.as_ref().err()).map(|error| error.to_string());
     (results.iter().flatten().count(), error, cut.map(|cut| cut.first))

@@ -10,7 +10,7 @@ mod rules;
 mod uploads;
 
 use vpxm::Image;
-use vpxm::protocol::Oddity;
+use vpxm::protocol::DiagnosticKind;
 
 use crate::support::Builder;
 
@@ -23,14 +23,14 @@ fn middles(builder: &Builder) -> Vec<[u8; 3]> {
         .collect()
 }
 
-fn oddities(builder: &Builder) -> Vec<(Oddity, u64)> {
+fn diagnostic_kinds(builder: &Builder) -> Vec<(DiagnosticKind, u64)> {
     let mut player = builder.player();
     player.by_ref().for_each(|frame| _ = frame.unwrap());
     player
         .diagnostics()
         .list()
         .into_iter()
-        .map(|diagnostic| (diagnostic.oddity, diagnostic.count))
+        .map(|diagnostic| (diagnostic.kind, diagnostic.count))
         .collect()
 }
 

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use glam::{Affine3, EulerRot, Quat, Vec3};
-use vpxm::protocol::{Fields, NodeName, Oddity, Role};
+use vpxm::protocol::{DiagnosticKind, Fields, NodeName, Role};
 
-use super::{NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, SQUARE, middles, oddities};
+use super::{NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, SQUARE, diagnostic_kinds, middles};
 use crate::support::{BLUE, Builder, GREEN, RED, moved};
 
 fn limit_error(builder: &mut Builder) -> String {
@@ -139,7 +139,10 @@ fn the_link_that_closes_a_cycle_is_skipped() {
     builder.attach(inner, outer);
     builder.attach(outer, outer);
     builder.commit();
-    assert_eq!((middles(&builder), oddities(&builder)), (vec![SEEN_RED], vec![(Oddity::Cycle, 2)]));
+    assert_eq!(
+        (middles(&builder), diagnostic_kinds(&builder)),
+        (vec![SEEN_RED], vec![(DiagnosticKind::Cycle, 2)])
+    );
 }
 
 /// Each level doubles the paths to `bottom`.

@@ -1,9 +1,9 @@
 //! What each Rel4.10 record does to the scene.
 
 use vpxm::capture::Action;
-use vpxm::protocol::{Fields, NodeName, NodeType, Oddity, Role, View};
+use vpxm::protocol::{DiagnosticKind, Fields, NodeName, NodeType, Role, View};
 
-use super::{NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, SQUARE, middles, oddities};
+use super::{NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, SQUARE, diagnostic_kinds, middles};
 use crate::support::{BLUE, Builder, GREEN, RED, square_view};
 
 /// Written word by word, so that a mistake shared by the encoder and the decoder shows.
@@ -99,7 +99,10 @@ fn the_camera_picks_the_view_and_a_bad_one_gives_way() {
     builder.node(Role::View, Fields::View(View { background: RED, ..square_view() }.into()));
     builder.eye([0.0; 3]);
     builder.commit();
-    assert_eq!((middles(&builder), oddities(&builder)), (vec![SEEN_GREEN, SEEN_BLUE], vec![]));
+    assert_eq!(
+        (middles(&builder), diagnostic_kinds(&builder)),
+        (vec![SEEN_GREEN, SEEN_BLUE], vec![])
+    );
     for bad in
         [View { distance: f32::NAN, ..square_view() }, View { window: [1.0; 4], ..square_view() }]
     {
@@ -107,7 +110,7 @@ fn the_camera_picks_the_view_and_a_bad_one_gives_way() {
         builder.commit();
         assert_eq!(builder.pictures().pop().unwrap().width(), 832);
     }
-    assert_eq!(oddities(&builder), [(Oddity::BadView, 2)]);
+    assert_eq!(diagnostic_kinds(&builder), [(DiagnosticKind::BadView, 2)]);
 }
 
 #[test]
@@ -125,13 +128,13 @@ fn what_cannot_be_used_is_counted_and_passed_over() {
     assert_eq!(builder.player().next().unwrap().unwrap().draw_list().unwrap().sources.len(), 1);
     assert_eq!(middles(&builder), [SEEN_RED]);
     let expected = [
-        (Oddity::SecondInit, 1),
-        (Oddity::UnknownAction(Action(7)), 2),
-        (Oddity::ShortRecord(Action(11)), 1),
-        (Oddity::ShortFlush(NodeType(11)), 1),
-        (Oddity::Cycle, 1),
+        (DiagnosticKind::SecondInit, 1),
+        (DiagnosticKind::UnknownAction(Action(7)), 2),
+        (DiagnosticKind::ShortRecord(Action(11)), 1),
+        (DiagnosticKind::ShortFlush(NodeType(11)), 1),
+        (DiagnosticKind::Cycle, 1),
     ];
-    assert_eq!(oddities(&builder), expected);
+    assert_eq!(diagnostic_kinds(&builder), expected);
 }
 
 #[test]

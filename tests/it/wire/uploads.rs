@@ -1,9 +1,9 @@
 //! Joining an upload's records.
 
 use vpxm::capture::Action;
-use vpxm::protocol::{NodeName, Oddity};
+use vpxm::protocol::{DiagnosticKind, NodeName};
 
-use super::oddities;
+use super::diagnostic_kinds;
 use crate::support::Builder;
 
 const VERTS: Action = Action(23);
@@ -50,7 +50,7 @@ fn any_split_of_the_words_joins_up() {
             words.chunks(packet).for_each(|packet| builder.encoder.record(VERTS, packet).unwrap());
         }
         assert_eq!(
-            (stored(&mut builder).0, upload_oddities(&builder)),
+            (stored(&mut builder).0, upload_diagnostics(&builder)),
             (words, vec![]),
             "{floats} floats in packets of {packet}"
         );
@@ -68,7 +68,7 @@ fn padding_is_dropped_however_much_of_it_adds_up() {
             builder.encoder.record(VERTS, &[packet, &[0]].concat()).unwrap();
         }
         assert_eq!(
-            (stored(&mut builder).0 == words, upload_oddities(&builder)),
+            (stored(&mut builder).0 == words, upload_diagnostics(&builder)),
             (true, vec![]),
             "{count} vertices"
         );
@@ -83,7 +83,7 @@ fn padded_polygon_packets_are_read_too() {
     loops
         .chunks(124)
         .for_each(|packet| builder.encoder.record(CONNS, &[packet, &[9, 9]].concat()).unwrap());
-    assert_eq!((stored(&mut builder).1, oddities(&builder)), (loops, vec![]));
+    assert_eq!((stored(&mut builder).1, diagnostic_kinds(&builder)), (loops, vec![]));
 }
 
 #[test]
@@ -94,10 +94,10 @@ fn an_upload_counts_once_it_is_whole_and_two_may_overlap() {
     builder.encoder.record(VERTS, &[1, 2, 3, 4]).unwrap();
     builder.encoder.record(CONNS, &[0, 1, 2, 0]).unwrap();
     assert_eq!(stored(&mut builder), (vec![], vec![0, 1, 2, 0]));
-    assert_eq!(oddities(&builder), [(Oddity::UnfinishedUpload, 1)]);
+    assert_eq!(diagnostic_kinds(&builder), [(DiagnosticKind::UnfinishedUpload, 1)]);
     builder.encoder.record(VERTS, &[5, 6, 7, 8, 9, 10, 11, 12]).unwrap();
     assert_eq!(stored(&mut builder).0, [1, 2, 3, 4, 5, 6]);
-    assert_eq!(oddities(&builder), [(Oddity::SurplusWords, 1)]);
+    assert_eq!(diagnostic_kinds(&builder), [(DiagnosticKind::SurplusWords, 1)]);
 }
 
 /// Quads on successive vertices, each closed.
@@ -130,7 +130,7 @@ fn every_packet_may_be_padded_to_one_length() {
         }
         let case = format!("{quads} quads, {floats} floats, packets of {padded}");
         assert!(stored(&mut builder) == (vertices, loops), "{case}");
-        assert_eq!(upload_oddities(&builder), [], "{case}");
+        assert_eq!(upload_diagnostics(&builder), [], "{case}");
     }
 }
 
@@ -142,7 +142,10 @@ fn the_last_loop_can_do_without_its_closing_index() {
     assert_eq!(stored(&mut builder).1[..14], loops[..14]);
     builder.encoder.record(CONNS, &[NODE, 2, 5, 0]).unwrap();
     builder.encoder.record(CONNS, &loops[..10]).unwrap();
-    assert_eq!((stored(&mut builder).1, oddities(&builder)), (loops[..10].to_vec(), vec![]));
+    assert_eq!(
+        (stored(&mut builder).1, diagnostic_kinds(&builder)),
+        (loops[..10].to_vec(), vec![])
+    );
 }
 
 #[test]
@@ -168,7 +171,7 @@ fn an_upload_that_is_short_or_long_by_any_amount_spoils_no_other() {
         builder.encoder.record(CONNS, &[NODE, 50, 5, 0]).unwrap();
         send(&mut builder, CONNS, &loops, 5, 0);
         assert!(stored(&mut builder) == (vertices.clone(), loops.clone()), "case {case}");
-        assert!(!upload_oddities(&builder).is_empty(), "case {case} passed in silence");
+        assert!(!upload_diagnostics(&builder).is_empty(), "case {case} passed in silence");
         let frame = builder.player().last().unwrap().unwrap();
         let uploads = frame.node_named(NodeName(OTHER)).and_then(|(_, node)| node.uploads.clone());
         let polygons = uploads.and_then(|it| it.polygons.clone()).map_or(0, |it| it.data.count());
@@ -186,9 +189,9 @@ fn the_eight_word_header_may_end_in_any_number() {
     }
 }
 
-fn upload_oddities(builder: &Builder) -> Vec<Oddity> {
-    use Oddity::{ShortRecord, ShortUpload, SurplusWords, UnfinishedUpload};
-    let all = oddities(builder).into_iter().map(|(oddity, _)| oddity);
+fn upload_diagnostics(builder: &Builder) -> Vec<DiagnosticKind> {
+    use DiagnosticKind::{ShortRecord, ShortUpload, SurplusWords, UnfinishedUpload};
+    let all = diagnostic_kinds(builder).into_iter().map(|(kind, _)| kind);
     all.filter(|it| matches!(it, ShortRecord(_) | ShortUpload | SurplusWords | UnfinishedUpload))
         .collect()
 }

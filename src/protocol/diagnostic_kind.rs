@@ -9,7 +9,7 @@ use crate::capture::Action;
 
 /// In order of how wrong the picture may be, worst first. Each text names the next step.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Oddity {
+pub enum DiagnosticKind {
     /// What `--keep-going` skipped.
     #[error("{0}")]
     Lost(String),
@@ -131,7 +131,7 @@ pub enum Oddity {
     Others,
 }
 
-/// A detail of an oddity's first occurrence. All compare equal, so that later ones count as the same kind.
+/// A detail of a kind's first occurrence. All compare equal, so that later ones count as the same kind.
 #[derive(Clone, Copy, Debug)]
 pub struct First<T>(pub T);
 
