@@ -2,10 +2,12 @@
 
 use glam::{DAffine3, DVec3};
 use vpxm::protocol::{BAKED1_INIT, Encoder, Fields, NodeName, Role};
-use vpxm::raster::{Draw, Lens, Mesh, Paint, Polygons, Sides, Stage, Texture, Topology, Vertices};
+use vpxm::raster::{
+    Draw, Mesh, Paint, Polygons, Projection, RenderScene, Sides, Texture, Topology, Vertices,
+};
 use vpxm::{Capture, Profile};
 
-/// Of a [`stage`]'s square viewport.
+/// Of a [`scene`]'s square viewport.
 pub const SIDE: u32 = 512;
 pub const PIXELS: u64 = (SIDE * SIDE) as u64;
 
@@ -49,7 +51,7 @@ pub fn one_dcs_moving(instances: u32, frames: u32) -> Vec<u8> {
     encoder.into_inner()
 }
 
-/// `cells * cells` squares, each `size` pixels wide on a [`stage`], with texture coordinates.
+/// `cells * cells` squares, each `size` pixels wide on a [`scene`], with texture coordinates.
 pub fn grid(cells: u32, size: f32) -> Mesh {
     let square = |side: u32| (0..side * side).map(move |index| [index % side, index / side]);
     let vertex = |place: [u32; 2]| {
@@ -67,17 +69,17 @@ pub fn grid(cells: u32, size: f32) -> Mesh {
 }
 
 /// One copy of the mesh is in the centre. Of many, about half are out of view.
-pub fn stage(mesh: &Mesh, copies: u32) -> Stage<'_> {
+pub fn scene(mesh: &Mesh, copies: u32) -> RenderScene<'_> {
     let across = copies.isqrt();
     let along = |step: u32| (f64::from(step) - f64::from(across / 2)) * 7.0;
     let place =
         |copy| DAffine3::from_translation([along(copy % across), along(copy / across), 0.0].into());
     let paint = Paint::plain([0.8, 0.6, 0.4]);
-    Stage {
-        lens: Lens {
+    RenderScene {
+        projection: Projection {
             width: SIDE,
             height: SIDE,
-            projection: DAffine3::IDENTITY,
+            matrix: DAffine3::IDENTITY,
             eye: DVec3::ZERO,
             near: 0.5,
             far: 10.0,

@@ -7,11 +7,11 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use criterion::{Bencher, Criterion, Throughput, criterion_group, criterion_main};
-use inputs::{PIXELS, grid, stage};
+use inputs::{PIXELS, grid, scene};
 use vpxm::capture::ByteOffset;
 use vpxm::compare::{Deltas, Picture, Tolerance};
 use vpxm::protocol::{Decoder, Diagnostics};
-use vpxm::raster::{Counters, Fog, Light, Lighting, Mapping, Mesh, ScreenDoor, Sides, Stage};
+use vpxm::raster::{Counters, Fog, Light, Lighting, Mapping, Mesh, RenderScene, ScreenDoor, Sides};
 use vpxm::{Capture, Engine, Frame, Image, Player, PngEffort, Profile, Settings, Supersampling};
 
 fn reader(criterion: &mut Criterion) {
@@ -77,7 +77,7 @@ fn set_up(criterion: &mut Criterion) {
             let mut worker = engine.worker();
             let once = |_| {
                 let fresh = Mesh::new(mesh.vertices().clone(), mesh.polygons().clone());
-                worker.render_stage(&stage(&fresh, 1), &settings);
+                worker.render_scene(&scene(&fresh, 1), &settings);
                 worker.counters.setup_time
             };
             engine.install(|| (0..count).map(once).sum())
@@ -85,11 +85,11 @@ fn set_up(criterion: &mut Criterion) {
     });
     let specks = grid(256, 0.25);
     group.bench_function("between_samples", |bencher| {
-        time_stage(bencher, &stage(&specks, 1), Supersampling::One, |cost| cost.tile_time);
+        time_stage(bencher, &scene(&specks, 1), Supersampling::One, |cost| cost.tile_time);
     });
 
     let quad = grid(1, 4.0);
-    let many = stage(&quad, 10_000);
+    let many = scene(&quad, 10_000);
     group.throughput(Throughput::Elements(many.draws.len() as u64));
     group.bench_function("cull", |bencher| {
         time_stage(bencher, &many, Supersampling::One, |cost| cost.setup_time);
@@ -103,7 +103,7 @@ fn triangles(criterion: &mut Criterion) {
         let mesh = grid(inputs::SIDE / side, side as f32);
         group.throughput(Throughput::Elements(mesh.most_triangles().into()));
         group.bench_function(format!("{name}/{side}"), |bencher| {
-            time_stage(bencher, &stage(&mesh, 1), Supersampling::One, |cost| cost.tile_time);
+            time_stage(bencher, &scene(&mesh, 1), Supersampling::One, |cost| cost.tile_time);
         });
     }
     let mesh = grid(inputs::SIDE / 8, 8.0);
@@ -114,10 +114,10 @@ fn triangles(criterion: &mut Criterion) {
         ("culled", Sides::Front, 1.0),
         ("screen-door", Sides::Both, 0.5),
     ] {
-        let mut stage = stage(&mesh, 1);
-        (stage.draws[0].sides, stage.draws[0].paint.opacity) = (sides, ScreenDoor::new(opacity));
+        let mut scene = scene(&mesh, 1);
+        (scene.draws[0].sides, scene.draws[0].paint.opacity) = (sides, ScreenDoor::new(opacity));
         group.bench_function(format!("{name}/8"), |bencher| {
-            time_stage(bencher, &stage, Supersampling::One, |cost| cost.tile_time);
+            time_stage(bencher, &scene, Supersampling::One, |cost| cost.tile_time);
         });
     }
 }
@@ -127,23 +127,23 @@ fn shading(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("shading");
     group.throughput(Throughput::Elements(PIXELS));
     let (mesh, texture) = (grid(inputs::SIDE / 32, 32.0), inputs::texture());
-    let mut stage = stage(&mesh, 1);
-    let mut time = |name, stage: &Stage<'_>| {
+    let mut scene = scene(&mesh, 1);
+    let mut time = |name, scene: &RenderScene<'_>| {
         group.bench_function(name, |bencher| {
-            time_stage(bencher, stage, Supersampling::Two, |cost| cost.shading_time);
+            time_stage(bencher, scene, Supersampling::Two, |cost| cost.shading_time);
         });
     };
-    time("flat", &stage);
+    time("flat", &scene);
     let lights = vec![Light { colour: [0.7; 3].into(), towards: [0.6, 0.0, -0.8].into() }];
-    stage.lighting = Some(Lighting { ambient: [0.2; 3].into(), lights });
-    time("lit", &stage);
-    stage.fog = Some(Fog { start: 0.0, end: 4.0, colour: [0.5; 3] });
-    time("fogged", &stage);
-    stage.draws[0].paint.mapping = Some(Mapping::plain(&texture));
-    time("textured", &stage);
-    stage.draws[0].paint.mapping =
+    scene.lighting = Some(Lighting { ambient: [0.2; 3].into(), lights });
+    time("lit", &scene);
+    scene.fog = Some(Fog { start: 0.0, end: 4.0, colour: [0.5; 3] });
+    time("fogged", &scene);
+    scene.draws[0].paint.mapping = Some(Mapping::plain(&texture));
+    time("textured", &scene);
+    scene.draws[0].paint.mapping =
         Some(Mapping { point_sampled: true, ..Mapping::plain(&texture) });
-    time("point-sampled", &stage);
+    time("point-sampled", &scene);
 }
 
 /// An element is a pixel.
@@ -201,7 +201,7 @@ fn frames(criterion: &mut Criterion) {
 /// Renders whole frames, and counts only the time that the renderer gives to one `part`.
 fn time_stage(
     bencher: &mut Bencher<'_>,
-    stage: &Stage<'_>,
+    scene: &RenderScene<'_>,
     samples: Supersampling,
     part: fn(Counters) -> Duration,
 ) {
@@ -209,7 +209,7 @@ fn time_stage(
     let mut worker = engine.worker();
     bencher.iter_custom(|count| {
         let once = |_| {
-            worker.render_stage(stage, &settings);
+            worker.render_scene(scene, &settings);
             part(worker.counters)
         };
         engine.install(|| (0..count).map(once).sum())

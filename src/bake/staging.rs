@@ -40,7 +40,7 @@ pub struct Staged {
 
 #[doc(hidden)]
 impl Staging {
-    pub fn stage(self, mut source: Source) -> Result<Staged> {
+    pub fn scene(self, mut source: Source) -> Result<Staged> {
         let Some(bounds) = Bounds::of_source(&source) else { bail!("it has no polygons to draw") };
         ensure!(bounds.reach_from(Vec3::ZERO).is_finite(), "it is too large for 32-bit numbers");
 

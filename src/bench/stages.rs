@@ -62,15 +62,15 @@ fn draw_each(subject: &Subject, worker: &mut Worker) -> Result<Census> {
     while let Some(frame) = timed(&mut serial, || frames.next()).transpose()? {
         let list = timed(&mut listing, || subject.settings.draw_list(&frame))
             .with_context(|| format!("{path}: frame {}", frame.number))?;
-        let image = timed(&mut drawing, || worker.render_stage(&list.stage, &subject.settings));
+        let image = timed(&mut drawing, || worker.render_scene(&list.scene, &subject.settings));
         timed(&mut hashing, || image.hash());
         if census.frames.is_multiple_of(PNG_EVERY) {
             timed(&mut encoding, || image.to_png(PngEffort::Fast));
         }
         let side = subject.settings.samples as u64;
         census.samples += u64::from(image.width()) * u64::from(image.height()) * side * side;
-        census.triangles += list.stage.triangle_count();
-        census.draws += list.stage.draws.len() as u64;
+        census.triangles += list.scene.triangle_count();
+        census.draws += list.scene.draws.len() as u64;
         census.counters += worker.counters;
         census.frames += 1;
     }

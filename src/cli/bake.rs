@@ -80,7 +80,7 @@ impl Bake {
         let form = if self.flat { Form::Flat } else { Form::Placed };
         let failure = || format!("cannot bake {}", self.source.display());
         let staged = Staging { eye, target, frames, orbit, size, form }
-            .stage(source)
+            .scene(source)
             .with_context(failure)?;
 
         let inputs: Vec<_> = staged.source.inputs.iter().map(PathBuf::as_path).collect();

@@ -67,10 +67,10 @@ fn attribute(
     renderer: &mut Renderer,
     mut visit: impl FnMut(usize, usize, usize),
 ) {
-    let pixels = u64::from(list.stage.lens.width) * u64::from(list.stage.lens.height);
+    let pixels = u64::from(list.scene.projection.width) * u64::from(list.scene.projection.height);
     let fits = pixels * u64::from(u32::from(samples)).pow(2) <= MAX_SAMPLES;
     let samples = if fits { samples } else { Supersampling::One };
-    let (winners, side) = (renderer.visibility(&list.stage, samples), u32::from(samples));
+    let (winners, side) = (renderer.visibility(&list.scene, samples), u32::from(samples));
     let background = list.sources.len();
     let draw_at = |x, y| winners.at(x, y).map_or(background, |hit| hit.draw);
     let draws_in = |x: usize, y: usize| {

@@ -79,15 +79,16 @@ impl<'a> Evidence<'a> {
     pub fn add_blame(
         &self,
         finding: &mut Finding,
-        scene: &Frame,
+        source: &Frame,
         settings: &Settings,
         worker: &mut Worker,
     ) -> Result<()> {
-        let list = settings.draw_list(scene)?;
-        let fits = [list.stage.lens.width, list.stage.lens.height] == finding.actual_size;
+        let list = settings.draw_list(source)?;
+        let fits =
+            [list.scene.projection.width, list.scene.projection.height] == finding.actual_size;
         if let Some(deltas) = self.deltas.as_ref().filter(|_| fits) {
             (finding.blame, finding.materials) =
-                blame(deltas, scene, &list, settings.samples, &mut worker.renderer);
+                blame(deltas, source, &list, settings.samples, &mut worker.renderer);
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::external::{Drawn, OwnRenderer};
 use crate::compare::{Picture, Runs};
 use crate::image::Image;
-use crate::raster::Stage;
+use crate::raster::RenderScene;
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame};
 
@@ -27,7 +27,7 @@ impl Painter {
         let number = frame.number;
         let list = self.settings.draw_list(frame).with_context(|| format!("frame {number}"))?;
         match self.own.as_ref().map(|drawn| drawn.files.get(&number.0)) {
-            None => drop(worker.render_stage(&list.stage, &self.settings)),
+            None => drop(worker.render_scene(&list.scene, &self.settings)),
             Some(None) => return Ok(None),
             Some(Some(path)) => match Picture::read(path)? {
                 Picture::Plain(image) => worker.image = image,
@@ -49,7 +49,7 @@ impl Painter {
         }
         // One polygon may fill the view, and counts unless it has the background's colour.
         let (empty, mut background) =
-            (Stage { draws: Vec::new(), ..list.stage.clone() }, Image::default());
+            (RenderScene { draws: Vec::new(), ..list.scene.clone() }, Image::default());
         worker.renderer.render(&empty, self.settings.samples, self.settings.gamma, &mut background);
         background != worker.image
     }

@@ -102,7 +102,7 @@ impl StoredReplay<'_> {
             if differing.is_none() && samples.contains(&number) {
                 let frame = player.frame(offset);
                 let list = self.options.settings.draw_list(&frame)?;
-                if SceneHash::of(&frame, &list.stage) != self.scenes[number as usize] {
+                if SceneHash::of(&frame, &list.scene) != self.scenes[number as usize] {
                     differing = Some(number);
                 }
             }

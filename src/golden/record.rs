@@ -172,7 +172,7 @@ impl Bless<'_> {
                 if !shows_anything.load(Relaxed) && take.painter.shows_anything(worker, &list) {
                     shows_anything.store(true, Relaxed);
                 }
-                (worker.image.hash(), SceneHash::of(&frame, &list.stage))
+                (worker.image.hash(), SceneHash::of(&frame, &list.scene))
             });
             Ok((frame.number.0, drawn))
         };

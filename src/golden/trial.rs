@@ -143,7 +143,7 @@ impl<'a> Trial<'a> {
         let (number, hash) = (frame.number.0, worker.image.hash());
         let mut judged = Judged { hash: Some(hash), ..Judged::default() };
         let Some(&blessed) = self.snapshot.hashes.get(number as usize) else { return Ok(judged) };
-        judged.scene = (hash != blessed).then(|| SceneHash::of(frame, &list.stage));
+        judged.scene = (hash != blessed).then(|| SceneHash::of(frame, &list.scene));
         match self.stored_picture(number) {
             None => {}
             Some(Err(error)) => judged.spoiled = Some(format!("{error:#}")),

@@ -107,12 +107,12 @@ impl Shot {
         let (mut visible, mut reasons) = (None, Vec::new());
         if !own.sources.is_empty() {
             let (winners, side) =
-                sample_winners(&mut worker.renderer, &list.stage, settings.samples);
-            let (alone, _) = sample_winners(&mut worker.renderer, &own.stage, settings.samples);
+                sample_winners(&mut worker.renderer, &list.scene, settings.samples);
+            let (alone, _) = sample_winners(&mut worker.renderer, &own.scene, settings.samples);
             visible = cover(&winners, side, &involved);
             reasons = occluders(frame, &list, &involved, &winners, &alone);
             if visible.is_none() && reasons.is_empty() {
-                let miss = |draw| match footprint::outside(&own.stage, draw) {
+                let miss = |draw| match footprint::outside(&own.scene, draw) {
                     Some(side) => Reason::OutsideView { side },
                     None => Reason::CoversNoSample,
                 };

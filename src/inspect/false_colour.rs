@@ -5,7 +5,7 @@ use twox_hash::XxHash3_64;
 
 use super::footprint;
 use crate::image::Image;
-use crate::raster::{Hit, Stage, Visibility};
+use crate::raster::{Hit, RenderScene, Visibility};
 
 /// By the number of surfaces. The last stands for that many or more.
 const HEAT: [(i32, [u8; 3]); 8] = [
@@ -54,15 +54,15 @@ fn paint(winners: &Visibility, image: &mut Image, colour: impl Fn(Hit) -> [u8; 3
 }
 
 /// Counts what the scene puts over each pixel, not what our rasterizer is left with after culling.
-pub fn overdraw(stage: &Stage<'_>, image: &mut Image) {
-    let (width, height) = (stage.lens.width, stage.lens.height);
+pub fn overdraw(scene: &RenderScene<'_>, image: &mut Image) {
+    let (width, height) = (scene.projection.width, scene.projection.height);
     // A span adds one where it starts and takes one away where it ends, so it costs the same at any length.
     let pitch = width as usize + 1;
     let shares = rayon::current_num_threads().min(4);
     let count_share = |share| {
         let mut steps = vec![0i32; pitch * height as usize];
-        for draw in (share..stage.draws.len()).step_by(shares) {
-            footprint::outlines(stage, draw, |_, outline| {
+        for draw in (share..scene.draws.len()).step_by(shares) {
+            footprint::outlines(scene, draw, |_, outline| {
                 for row in outline.rows(height) {
                     let columns = outline.columns(row, width);
                     steps[row * pitch + columns.start] += 1;

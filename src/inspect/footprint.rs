@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use crate::raster::{Lens, Stage};
+use crate::raster::{Projection, RenderScene};
 
 /// A face of the view's frustum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -25,34 +25,39 @@ impl Side {
         [Self::Near, Self::Far, Self::Left, Self::Right, Self::Top, Self::Bottom];
 
     /// Negative outside. `point` is (x * w, y * w, w), and `margin` widens the viewport, in pixels.
-    pub(super) fn clearance(self, lens: &Lens, point: DVec3, margin: f64) -> f64 {
+    pub(super) fn clearance(self, projection: &Projection, point: DVec3, margin: f64) -> f64 {
         let reach = |side: u32| (f64::from(side) / 2.0 + margin) * point.z;
         match self {
-            Self::Near => point.z - f64::from(lens.near),
-            Self::Far => f64::from(lens.far) - point.z,
-            Self::Left => reach(lens.width) + point.x,
-            Self::Right => reach(lens.width) - point.x,
-            Self::Top => reach(lens.height) + point.y,
-            Self::Bottom => reach(lens.height) - point.y,
+            Self::Near => point.z - f64::from(projection.near),
+            Self::Far => f64::from(projection.far) - point.z,
+            Self::Left => reach(projection.width) + point.x,
+            Self::Right => reach(projection.width) - point.x,
+            Self::Top => reach(projection.height) + point.y,
+            Self::Bottom => reach(projection.height) - point.y,
         }
     }
 }
 
 /// From a draw's vertices to (x * w, y * w, w).
-pub(super) fn projection(stage: &Stage<'_>, draw: usize) -> DAffine3 {
-    stage.lens.projection * stage.placements[stage.draws[draw].placement as usize]
+pub(super) fn to_screen(scene: &RenderScene<'_>, draw: usize) -> DAffine3 {
+    scene.projection.matrix * scene.placements[scene.draws[draw].placement as usize]
 }
 
 /// The side of the view beyond which all of a draw's bounding box lies, if there is one.
-pub(super) fn outside(stage: &Stage<'_>, draw: usize) -> Option<Side> {
-    let (bounds, projection) = (stage.draws[draw].mesh.bounds()?, projection(stage, draw));
+pub(super) fn outside(scene: &RenderScene<'_>, draw: usize) -> Option<Side> {
+    let (bounds, to_screen) = (scene.draws[draw].mesh.bounds()?, to_screen(scene, draw));
     let corners: [DVec3; 8] = std::array::from_fn(|corner| {
         let value = |axis: usize| [bounds.low, bounds.high][corner >> axis & 1][axis];
-        projection.transform_point3(Vec3::from([0, 1, 2].map(value)).into())
+        to_screen.transform_point3(Vec3::from([0, 1, 2].map(value)).into())
     });
     // The rasterizer works in f32, so a box that only just misses counts as inside.
-    let lens = Lens { near: stage.lens.near * 0.999, far: stage.lens.far * 1.001, ..stage.lens };
-    let excludes = |side: &Side| corners.iter().all(|&at| side.clearance(&lens, at, 1.0) < 0.0);
+    let projection = Projection {
+        near: scene.projection.near * 0.999,
+        far: scene.projection.far * 1.001,
+        ..scene.projection
+    };
+    let excludes =
+        |side: &Side| corners.iter().all(|&at| side.clearance(&projection, at, 1.0) < 0.0);
     Side::ALL.into_iter().find(excludes)
 }
 
@@ -60,12 +65,12 @@ pub(super) fn outside(stage: &Stage<'_>, draw: usize) -> Option<Side> {
 pub(super) struct Outline(SmallVec<[DVec3; 10]>);
 
 /// Visits the outline of each of a draw's triangles, with its polygon's number.
-pub(super) fn outlines(stage: &Stage<'_>, draw: usize, mut visit: impl FnMut(u32, &Outline)) {
-    if outside(stage, draw).is_some() {
+pub(super) fn outlines(scene: &RenderScene<'_>, draw: usize, mut visit: impl FnMut(u32, &Outline)) {
+    if outside(scene, draw).is_some() {
         return;
     }
-    let (least, mut outline) = (1.0 / f64::from(stage.lens.far), Outline(SmallVec::new()));
-    stage.project_triangles(draw, |polygon, points| {
+    let (least, mut outline) = (1.0 / f64::from(scene.projection.far), Outline(SmallVec::new()));
+    scene.project_triangles(draw, |polygon, points| {
         let corner = |&[x, y, w]: &[f32; 3]| DVec3::new(x.into(), y.into(), 1.0 / f64::from(w));
         outline.0.clear();
         let mut previous = corner(&points[points.len() - 1]);

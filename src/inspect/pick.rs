@@ -9,7 +9,7 @@ use super::node_ref::paint_chain;
 use super::shot::sample_winners;
 use super::{NodeFacts, Shot, facts, footprint};
 use crate::capture::ByteOffset;
-use crate::raster::{Hit, ScreenDoor, Stage, Visibility};
+use crate::raster::{Hit, RenderScene, ScreenDoor, Visibility};
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame, FrameNumber, Slot};
 
@@ -89,16 +89,16 @@ impl Shot {
     ) -> Result<Pick> {
         let frame = &*self.aim(frame, settings)?;
         let list = self.draw_list(frame, settings)?;
-        let (width, height) = (list.stage.lens.width, list.stage.lens.height);
+        let (width, height) = (list.scene.projection.width, list.scene.projection.height);
         ensure!(
             x < width && y < height,
             "{x},{y} is outside the picture, which is {width}x{height}"
         );
-        let colour = worker.render_stage(&list.stage, settings).pixel(x, y);
-        let (winners, side) = sample_winners(&mut worker.renderer, &list.stage, settings.samples);
+        let colour = worker.render_scene(&list.scene, settings).pixel(x, y);
+        let (winners, side) = sample_winners(&mut worker.renderer, &list.scene, settings.samples);
         let mut layers = visible_layers(&winners, side, [x, y]);
         let centre = [x, y].map(|value| f64::from(value) + 0.5);
-        let (others, more) = other_layers(&list.stage, &layers, centre);
+        let (others, more) = other_layers(&list.scene, &layers, centre);
         layers.extend(others);
         let sources: Vec<_> = layers.iter().map(|layer| list.sources[layer.hit.draw]).collect();
         let surfaces = layers.iter().zip(frame.paths(&sources));
@@ -139,18 +139,22 @@ fn visible_layers(winners: &Visibility, side: u32, [x, y]: [u32; 2]) -> Vec<Laye
 
 /// What else lies along the line of sight through a sample of the pixel's main surface:
 /// the nearest, and the number of the rest.
-fn other_layers(stage: &Stage<'_>, visible: &[Layer], centre: [f64; 2]) -> (Vec<Layer>, usize) {
+fn other_layers(
+    scene: &RenderScene<'_>,
+    visible: &[Layer],
+    centre: [f64; 2],
+) -> (Vec<Layer>, usize) {
     let (point, front) =
         visible.first().map_or((centre, f32::INFINITY), |main| (main.point, main.hit.depth));
     let (mut layers, mut more, mut previous): (Vec<Layer>, _, _) = (Vec::new(), 0, None);
-    for draw in 0..stage.draws.len() {
-        footprint::outlines(stage, draw, |polygon, outline| {
+    for draw in 0..scene.draws.len() {
+        footprint::outlines(scene, draw, |polygon, outline| {
             let Some(depth) = outline.depth_at(point) else { return };
             let hit = Hit { draw, polygon, depth };
-            let showing = match stage.draws[draw].mapping() {
+            let showing = match scene.draws[draw].mapping() {
                 _ if depth >= front * 0.999 => Showing::Hidden,
                 Some(mapping) if mapping.cutout => Showing::CutOut,
-                _ if stage.draws[draw].paint.opacity != ScreenDoor::OPAQUE => Showing::ScreenDoor,
+                _ if scene.draws[draw].paint.opacity != ScreenDoor::OPAQUE => Showing::ScreenDoor,
                 // Its edge passes within rounding of the sample, and the rasterizer has the last word.
                 _ => return,
             };
@@ -169,7 +173,7 @@ fn other_layers(stage: &Stage<'_>, visible: &[Layer], centre: [f64; 2]) -> (Vec<
 
 fn surface(frame: &Frame, list: &DrawList<'_>, layer: &Layer, path: &[Slot]) -> Surface {
     let Hit { draw, polygon, depth } = layer.hit;
-    let (source, mesh) = (list.sources[draw], list.stage.draws[draw].mesh);
+    let (source, mesh) = (list.sources[draw], list.scene.draws[draw].mesh);
     let corner = |vertex| Corner { vertex, position: mesh.vertices().position(vertex) };
     let step = |index: usize| NodeFacts::of(frame, path[index], path[..index].last().copied());
     let paint = paint_chain(frame, source.material).map(|slot| NodeFacts::of(frame, slot, None));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::node_ref::draws_involving;
 use super::{FreeCamera, NodeRef, false_colour, wireframe};
 use crate::image::Image;
-use crate::raster::{Renderer, Stage, Supersampling, Visibility};
+use crate::raster::{RenderScene, Renderer, Supersampling, Visibility};
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame};
 
@@ -55,11 +55,11 @@ impl Shot {
     ) -> Result<&'a Image> {
         let frame = self.aim(frame, settings)?;
         let list = self.draw_list(&frame, settings)?;
-        let stage = &list.stage;
-        let winners = |worker: &mut Worker| worker.renderer.visibility(stage, Supersampling::One);
+        let scene = &list.scene;
+        let winners = |worker: &mut Worker| worker.renderer.visibility(scene, Supersampling::One);
         let geometry = |draw: usize| frame.nodes[list.sources[draw].geometry].name;
         match self.mode {
-            Mode::Shaded => _ = worker.render_stage(stage, settings),
+            Mode::Shaded => _ = worker.render_scene(scene, settings),
             Mode::Depth => false_colour::depth(&winners(worker), &mut worker.image),
             Mode::Node => false_colour::ids(&winners(worker), &mut worker.image, |hit| {
                 [geometry(hit.draw).0, 0]
@@ -67,10 +67,10 @@ impl Shot {
             Mode::Polygon => false_colour::ids(&winners(worker), &mut worker.image, |hit| {
                 [geometry(hit.draw).0, hit.polygon]
             }),
-            Mode::Overdraw => false_colour::overdraw(stage, &mut worker.image),
+            Mode::Overdraw => false_colour::overdraw(scene, &mut worker.image),
             Mode::Wireframe => {
-                worker.render_stage(stage, settings);
-                wireframe::draw_over(stage, &winners(worker), &mut worker.image);
+                worker.render_scene(scene, settings);
+                wireframe::draw_over(scene, &winners(worker), &mut worker.image);
             }
         }
         Ok(&worker.image)
@@ -101,19 +101,19 @@ impl Shot {
 }
 
 pub(super) fn retain_draws(list: &mut DrawList<'_>, keep: impl Fn(usize) -> bool) {
-    let draws = list.stage.draws.iter().copied().zip(list.sources.iter().copied());
+    let draws = list.scene.draws.iter().copied().zip(list.sources.iter().copied());
     let kept = draws.enumerate().filter(|&(index, _)| keep(index)).map(|(_, draw)| draw);
-    (list.stage.draws, list.sources) = kept.unzip();
+    (list.scene.draws, list.sources) = kept.unzip();
 }
 
 /// The winner of each sample, and the samples along a pixel's side: fewer than asked in a huge viewport.
 pub(super) fn sample_winners(
     renderer: &mut Renderer,
-    stage: &Stage<'_>,
+    scene: &RenderScene<'_>,
     asked: Supersampling,
 ) -> (Visibility, u32) {
-    let pixels = u64::from(stage.lens.width) * u64::from(stage.lens.height);
+    let pixels = u64::from(scene.projection.width) * u64::from(scene.projection.height);
     let fits = pixels * (asked as u64).pow(2) <= MAX_SAMPLES;
     let samples = if fits { asked } else { Supersampling::One };
-    (renderer.visibility(stage, samples), samples as u32)
+    (renderer.visibility(scene, samples), samples as u32)
 }

@@ -4,28 +4,28 @@ use glam::{DVec3, Vec3};
 use tiny_skia::{Paint, PathBuilder, Pixmap, Stroke, Transform};
 
 use super::facts::corners;
-use super::footprint::{Side, projection};
+use super::footprint::{Side, to_screen};
 use crate::image::Image;
-use crate::raster::{Draw, Hit, Lens, Stage, Topology, Triangle, Visibility};
+use crate::raster::{Draw, Hit, Projection, RenderScene, Topology, Triangle, Visibility};
 
 const INK: [u8; 3] = [170, 255, 200];
 /// An edge shows unless the surfaces all around it are nearer than this share of its depth.
 const DEPTH_SLACK: f64 = 0.999;
 
 /// `winners` has one sample a pixel, and `image` holds the shaded picture.
-pub fn draw_over(stage: &Stage<'_>, winners: &Visibility, image: &mut Image) {
+pub fn draw_over(scene: &RenderScene<'_>, winners: &Visibility, image: &mut Image) {
     let mut lines = PathBuilder::new();
     for (draw, polygon) in polygons_shown(winners) {
-        let (mesh, projection) = (stage.draws[draw].mesh, projection(stage, draw));
+        let (mesh, to_screen) = (scene.draws[draw].mesh, to_screen(scene, draw));
         let project = |index| Vec3::from(mesh.vertices().position(index)).as_dvec3();
         let indices: Vec<_> = corners(mesh, polygon).collect();
         let points: Vec<_> =
-            indices.iter().map(|&index| projection.transform_point3(project(index))).collect();
+            indices.iter().map(|&index| to_screen.transform_point3(project(index))).collect();
         for edge in edges(mesh.polygons().topology, points.len()) {
-            if is_culled(stage, &stage.draws[draw], &indices, edge) {
+            if is_culled(scene, &scene.draws[draw], &indices, edge) {
                 continue;
             }
-            if let Some(ends) = on_screen(&stage.lens, edge.map(|corner| points[corner])) {
+            if let Some(ends) = on_screen(&scene.projection, edge.map(|corner| points[corner])) {
                 let is_own = |hit: Hit| (hit.draw, hit.polygon) == (draw, polygon);
                 trace(&mut lines, ends, winners, is_own);
             }
@@ -70,22 +70,28 @@ fn edges(topology: Topology, corners: usize) -> impl Iterator<Item = [usize; 2]>
 }
 
 /// Whether the triangles beside an edge are culled, though others of its strip or fan show.
-fn is_culled(stage: &Stage<'_>, draw: &Draw<'_>, indices: &[u32], [from, to]: [usize; 2]) -> bool {
+fn is_culled(
+    scene: &RenderScene<'_>,
+    draw: &Draw<'_>,
+    indices: &[u32],
+    [from, to]: [usize; 2],
+) -> bool {
     let topology = draw.mesh.polygons().topology;
     let shows = |last: usize| {
         let first = if topology == Topology::Strip { last - 2 } else { 0 };
         let places = [first, last - 1, last];
         let (corners, is_reversed) = (places.map(|place| indices[place]), first % 2 == 1);
         places.contains(&from)
-            && stage.shows_side(draw, Triangle { order: 0, corners, is_reversed })
+            && scene.shows_side(draw, Triangle { order: 0, corners, is_reversed })
     };
     topology != Topology::Loop && !(to.max(2)..indices.len().min(to + 2)).any(shows)
 }
 
 /// The part of an edge within the view, as (x, y, 1 / depth) in pixels.
-fn on_screen(lens: &Lens, [mut from, mut to]: [DVec3; 2]) -> Option<[DVec3; 2]> {
+fn on_screen(projection: &Projection, [mut from, mut to]: [DVec3; 2]) -> Option<[DVec3; 2]> {
     for side in Side::ALL {
-        let (before, after) = (side.clearance(lens, from, 0.0), side.clearance(lens, to, 0.0));
+        let (before, after) =
+            (side.clearance(projection, from, 0.0), side.clearance(projection, to, 0.0));
         match (before >= 0.0, after >= 0.0) {
             (true, true) => {}
             (true, false) => to = from.lerp(to, before / (before - after)),
@@ -93,7 +99,7 @@ fn on_screen(lens: &Lens, [mut from, mut to]: [DVec3; 2]) -> Option<[DVec3; 2]> 
             (false, false) => return None,
         }
     }
-    let size = DVec3::new(lens.width.into(), lens.height.into(), 0.0);
+    let size = DVec3::new(projection.width.into(), projection.height.into(), 0.0);
     let ends = [from, to].map(|point| point.with_z(1.0) / point.z + size / 2.0);
     // Rounding can throw the ends of an enormous edge far outside.
     let is_sound = |end: &DVec3| end.is_finite() && end.x.abs() + end.y.abs() < 65536.0;

@@ -10,7 +10,7 @@ use super::ids::{Finish, Ids, Purpose};
 use super::lanes::{Floats, MAX_LANES, Transform, four, lanes, set_bits, three};
 use super::screen::Screen;
 use super::target::Opacity;
-use super::{Bounds, Mesh, Sides, Stage};
+use super::{Bounds, Mesh, RenderScene, Sides};
 use crate::prefetch::prefetch;
 
 #[derive(Clone, Copy)]
@@ -37,21 +37,21 @@ pub struct Plan<'a> {
 #[simd]
 pub fn plan<'a, S: Simd>(
     simd: S,
-    stage: &Stage<'a>,
+    scene: &RenderScene<'a>,
     screen: &Screen,
     purpose: Purpose,
     bins: &mut Bins,
 ) -> Plan<'a> {
     bins.clear(screen);
     let mut plan = Plan {
-        ids: Ids::new(stage, purpose),
-        draws: Vec::with_capacity(stage.draws.len()),
-        transforms: stage.placements.iter().map(|placement| screen.transform(placement)).collect(),
+        ids: Ids::new(scene, purpose),
+        draws: Vec::with_capacity(scene.draws.len()),
+        transforms: scene.placements.iter().map(|placement| screen.transform(placement)).collect(),
         is_plain: true,
     };
     let mut waiting = Vec::new();
-    for (chunk, draws) in stage.draws.chunks(lanes::<S>()).enumerate() {
-        let later = stage.draws.iter().skip(chunk * lanes::<S>() + MAX_LANES);
+    for (chunk, draws) in scene.draws.chunks(lanes::<S>()).enumerate() {
+        let later = scene.draws.iter().skip(chunk * lanes::<S>() + MAX_LANES);
         later.take(lanes::<S>()).for_each(|draw| prefetch(draw.mesh, 3));
         let (mut boxes, mut has_bounds) = ([&NO_BOUNDS; MAX_LANES], 0);
         let mut matrices = [&plan.transforms[draws[0].placement as usize]; MAX_LANES];
@@ -69,7 +69,7 @@ pub fn plan<'a, S: Simd>(
         let footprints = footprints(simd, screen, &matrix, &boxes);
         for lane in set_bits(footprints.in_view & has_bounds) {
             let (draw, (first_id, finish)) =
-                (&draws[lane], plan.ids.add(stage, chunk * lanes::<S>() + lane));
+                (&draws[lane], plan.ids.add(scene, chunk * lanes::<S>() + lane));
             plan.is_plain &= finish == Finish::Flat || draw.paint.shades_plainly();
             let (index, mut words) = (plan.draws.len() as u32, &[][..]);
             match draw.mesh.ready_clusters() {
@@ -90,7 +90,7 @@ pub fn plan<'a, S: Simd>(
         }
     }
 
-    plan.ids.paint(stage);
+    plan.ids.paint(scene);
 
     prepare_meshes(waiting.iter().map(|&(_, mesh)| mesh));
     for (index, mesh) in waiting {

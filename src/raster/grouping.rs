@@ -82,8 +82,11 @@ impl Grouping {
     pub fn clusters(&self) -> impl Iterator<Item = (Size, [&[u32]; 3])> {
         let mut rest = [&self.sources[..], &self.triangles, &self.orders];
         self.sizes.iter().map(move |&size| {
-            let lens = [size.vertices, size.triangles, size.triangles];
-            (size, three!(list => rest[list].split_off(..lens[list].into()).unwrap_or_default()))
+            let projection = [size.vertices, size.triangles, size.triangles];
+            (
+                size,
+                three!(list => rest[list].split_off(..projection[list].into()).unwrap_or_default()),
+            )
         })
     }
 }

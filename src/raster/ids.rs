@@ -2,7 +2,7 @@
 
 use super::colour::{pack, to_bytes};
 use super::lanes::three;
-use super::{Gamma, Stage};
+use super::{Gamma, RenderScene};
 
 /// Each draw's ids start at a multiple of `1 << GROUP_BITS`, so a small table leads back to the draw.
 const GROUP_BITS: u32 = 4;
@@ -59,8 +59,8 @@ impl Colours<'_> {
 }
 
 impl Ids {
-    pub fn new(stage: &Stage<'_>, purpose: Purpose) -> Self {
-        let groups = stage.draws.len() + 1;
+    pub fn new(scene: &RenderScene<'_>, purpose: Purpose) -> Self {
+        let groups = scene.draws.len() + 1;
         let (mut spans, mut finishes) = (Vec::with_capacity(groups), Vec::with_capacity(groups));
         spans.push(Span { first_id: 0, draw: u32::MAX });
         finishes.push(Finish::Flat);
@@ -69,11 +69,11 @@ impl Ids {
 
     /// Returns the draw's first id and its finish.
     #[inline(always)]
-    pub fn add(&mut self, stage: &Stage<'_>, index: usize) -> (i32, Finish) {
-        let (draw, first_id) = (&stage.draws[index], (self.spans.len() << GROUP_BITS) as i32);
+    pub fn add(&mut self, scene: &RenderScene<'_>, index: usize) -> (i32, Finish) {
+        let (draw, first_id) = (&scene.draws[index], (self.spans.len() << GROUP_BITS) as i32);
         let finish = match draw.mapping() {
             Some(_) => Finish::Textured,
-            None if stage.is_flat(draw) && self.purpose != Purpose::Winners => Finish::Flat,
+            None if scene.is_flat(draw) && self.purpose != Purpose::Winners => Finish::Flat,
             None => Finish::Smooth,
         };
         let span = Span { first_id, draw: index as u32 };
@@ -89,17 +89,17 @@ impl Ids {
 
     /// Works out the colours, once all draws are added.
     #[inline(always)]
-    pub fn paint(&mut self, stage: &Stage<'_>) {
+    pub fn paint(&mut self, scene: &RenderScene<'_>) {
         let flat_groups = self
             .finishes
             .iter()
             .rposition(|&finish| finish == Finish::Flat)
             .map_or(0, |last| last + 1);
         let colour = |span: &Span| {
-            stage
+            scene
                 .draws
                 .get(span.draw as usize)
-                .map_or(stage.background, |draw| draw.paint.flat_colour())
+                .map_or(scene.background, |draw| draw.paint.flat_colour())
         };
         self.linear = self.spans[..flat_groups]
             .iter()

@@ -1,4 +1,4 @@
-//! From a [`Stage`] of meshes to pixels. Knows nothing of the wire.
+//! From a [`RenderScene`] of meshes to pixels. Knows nothing of the wire.
 //!
 //! A frame is known in full before it is drawn, so the work is ordered to avoid most of it:
 //!
@@ -32,6 +32,7 @@ mod project;
 mod queue;
 mod renderer;
 mod resolve;
+mod scene;
 mod screen;
 mod screen_door;
 mod setup;
@@ -39,7 +40,6 @@ mod shade;
 mod simd_level;
 mod snapped;
 mod sort;
-mod stage;
 mod target;
 mod texture;
 mod tile;
@@ -51,9 +51,9 @@ pub use colour::{Gamma, to_bytes};
 pub use counters::Counters;
 pub use mesh::{Mesh, Polygons, Topology, Triangle, Vertices};
 pub use renderer::Renderer;
+pub use scene::{Draw, Fog, Light, Lighting, Mapping, Paint, Projection, RenderScene, Sides};
 pub use screen::Supersampling;
 pub use screen_door::ScreenDoor;
 pub use simd_level::SimdLevel;
-pub use stage::{Draw, Fog, Lens, Light, Lighting, Mapping, Paint, Sides, Stage};
 pub use texture::Texture;
 pub use visibility::{Hit, Visibility};

@@ -80,7 +80,7 @@ fn with_culling<S: Simd>(
     view: &ClusterInView<'_>,
     matrix: &Transform,
 ) {
-    let (cluster, sign) = (&view.cluster, target.scenery.stage.lens.shown_sign(view.sides));
+    let (cluster, sign) = (&view.cluster, target.scenery.scene.projection.shown_sign(view.sides));
     let first = snap_all(simd, (cluster, matrix), &target.grid, &mut target.queues.snapped);
     for at in vector_starts::<S>(cluster.triangle_count()) {
         let triangles = (first, cluster.corners(simd, at), ids(simd, view, at));
@@ -100,7 +100,7 @@ fn with_clipping<S: Simd>(
 ) {
     let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
     let (first, opacity) = (target.queues.snapped.add(cluster.vertex_count()), view.opacity);
-    let sign = target.scenery.stage.lens.shown_sign(view.sides);
+    let sign = target.scenery.scene.projection.shown_sign(view.sides);
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);
         target.queues.snapped.put(simd, first + at, snap(simd, &target.grid, points));

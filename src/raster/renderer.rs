@@ -18,7 +18,7 @@ use super::shade::{self, Scenery};
 use super::target::{Queues, Target};
 use super::tile::{TILE_SIZE, Tile};
 use super::visibility::{self, Sample};
-use super::{Counters, Gamma, SimdLevel, Stage, Supersampling, Visibility};
+use super::{Counters, Gamma, RenderScene, SimdLevel, Supersampling, Visibility};
 use crate::image::Image;
 
 thread_local! {
@@ -48,15 +48,16 @@ impl Renderer {
 
     pub fn render(
         &mut self,
-        stage: &Stage<'_>,
+        scene: &RenderScene<'_>,
         samples: Supersampling,
         gamma: Gamma,
         image: &mut Image,
     ) -> Counters {
-        let (level, screen) = (self.simd.level, Screen::new(&stage.lens, samples));
-        let pixels = image.reshape(stage.lens.width, stage.lens.height).as_chunks_mut::<3>().0;
+        let (level, screen) = (self.simd.level, Screen::new(&scene.projection, samples));
+        let pixels =
+            image.reshape(scene.projection.width, scene.projection.height).as_chunks_mut::<3>().0;
         let (_, counters) = self.each_tile(
-            stage,
+            scene,
             &screen,
             Purpose::Picture(gamma),
             pixels,
@@ -69,22 +70,22 @@ impl Renderer {
     }
 
     /// Which polygon wins each sample, and at what depth. It takes 8 bytes a sample.
-    pub fn visibility(&mut self, stage: &Stage<'_>, samples: Supersampling) -> Visibility {
-        let screen = Screen::new(&stage.lens, samples);
+    pub fn visibility(&mut self, scene: &RenderScene<'_>, samples: Supersampling) -> Visibility {
+        let screen = Screen::new(&scene.projection, samples);
         let mut winners =
             vec![Sample::default(); screen.size[0] as usize * screen.size[1] as usize];
         let (plan, _) =
-            self.each_tile(stage, &screen, Purpose::Winners, &mut winners, 1, |tile, _, rows| {
+            self.each_tile(scene, &screen, Purpose::Winners, &mut winners, 1, |tile, _, rows| {
                 visibility::read_tile(tile, rows)
             });
-        Visibility::new(stage, &screen, plan.ids, winners)
+        Visibility::new(scene, &screen, plan.ids, winners)
     }
 
     /// Whether any sample shows more than the background.
-    pub fn draws_anything(&mut self, stage: &Stage<'_>, samples: Supersampling) -> bool {
-        let (screen, found) = (Screen::new(&stage.lens, samples), AtomicBool::new(false));
+    pub fn draws_anything(&mut self, scene: &RenderScene<'_>, samples: Supersampling) -> bool {
+        let (screen, found) = (Screen::new(&scene.projection, samples), AtomicBool::new(false));
         let mut nothing = vec![(); screen.size[0] as usize * screen.size[1] as usize];
-        self.each_tile(stage, &screen, Purpose::Winners, &mut nothing, 1, |tile, _, _| {
+        self.each_tile(scene, &screen, Purpose::Winners, &mut nothing, 1, |tile, _, _| {
             found.fetch_or(tile.shows_anything(), Ordering::Relaxed);
         });
         found.into_inner()
@@ -93,7 +94,7 @@ impl Renderer {
     /// Draws each tile, then lets `finish` write its rows of `out`, which has a value for each `side` samples squared.
     fn each_tile<'a, T: Send>(
         &mut self,
-        stage: &Stage<'a>,
+        scene: &RenderScene<'a>,
         screen: &Screen,
         purpose: Purpose,
         out: &mut [T],
@@ -102,7 +103,7 @@ impl Renderer {
     ) -> (Plan<'a>, Counters) {
         let (level, start, bins) = (self.simd.level, Instant::now(), &mut self.bins);
         let finished_plan =
-            dispatch!(level, simd => cull::plan(simd, stage, screen, purpose, bins));
+            dispatch!(level, simd => cull::plan(simd, scene, screen, purpose, bins));
         let (plan, across) = (&finished_plan, bins.across);
         let mut rows =
             rows_by_tile(out, screen.size[0] as usize / side, TILE_SIZE.map(|size| size / side));
@@ -113,7 +114,7 @@ impl Renderer {
             ..Counters::default()
         };
 
-        let scenery = Scenery { stage, screen, plan };
+        let scenery = Scenery { scene, screen, plan };
         let draw = |(index, (bin, rows)): (usize, (&mut Bin, &mut Vec<&mut [T]>))| {
             let place = [index % across, index / across];
             let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);

@@ -7,7 +7,7 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::Lens;
+use super::Projection;
 use super::lanes::Transform;
 
 pub const SUBPIXEL_BITS: u32 = 8;
@@ -93,11 +93,11 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn new(lens: &Lens, samples: Supersampling) -> Self {
-        let pixels = [lens.width as i32, lens.height as i32];
+    pub fn new(projection: &Projection, samples: Supersampling) -> Self {
+        let pixels = [projection.width as i32, projection.height as i32];
         let pitch_bits = SUBPIXEL_BITS - (samples as u32).ilog2();
         let units = f64::from(UNITS_PER_PIXEL);
-        let near = lens.near.max(MIN_NEAR);
+        let near = projection.near.max(MIN_NEAR);
         Self {
             samples,
             size: pixels.map(|side| side * samples as i32),
@@ -105,8 +105,8 @@ impl Screen {
             pitch_bits,
             centre: pixels.map(|side| ((side << SUBPIXEL_BITS) - (1 << pitch_bits)) / 2),
             near,
-            least_depth: 1.0 / lens.far.max(near),
-            projection: DAffine3::from_scale(DVec3::new(units, units, 1.0)) * lens.projection,
+            least_depth: 1.0 / projection.far.max(near),
+            projection: DAffine3::from_scale(DVec3::new(units, units, 1.0)) * projection.matrix,
         }
     }
 

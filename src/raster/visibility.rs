@@ -6,12 +6,12 @@ use glam::Vec3;
 use super::ids::Ids;
 use super::screen::{Screen, UNITS_PER_PIXEL};
 use super::tile::{BLOCK, Tile};
-use super::{Draw, Stage, Supersampling, Triangle, clip};
+use super::{Draw, RenderScene, Supersampling, Triangle, clip};
 
 /// The surface that won a sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
-    /// An index into [`Stage::draws`].
+    /// An index into [`RenderScene::draws`].
     pub draw: usize,
     /// Counted from 0, as sent.
     pub polygon: u32,
@@ -37,8 +37,13 @@ pub struct Visibility {
 }
 
 impl Visibility {
-    pub(super) fn new(stage: &Stage<'_>, screen: &Screen, ids: Ids, samples: Vec<Sample>) -> Self {
-        let each = stage.draws.iter().map(|draw| draw.mesh.polygons().most_triangles_each() as u32);
+    pub(super) fn new(
+        scene: &RenderScene<'_>,
+        screen: &Screen,
+        ids: Ids,
+        samples: Vec<Sample>,
+    ) -> Self {
+        let each = scene.draws.iter().map(|draw| draw.mesh.polygons().most_triangles_each() as u32);
         let [width, height] = screen.size.map(|side| side as u32);
         Self { width, height, samples, ids, triangles_per_polygon: each.collect() }
     }
@@ -69,15 +74,15 @@ pub(super) fn read_tile(tile: &mut Tile, rows: &mut [&mut [Sample]]) {
     }
 }
 
-impl Stage<'_> {
+impl RenderScene<'_> {
     /// Whether the eye is on a side of the triangle that its draw shows. The rasterizer may differ on a
     /// triangle that is edge-on to within 1/256 of a pixel.
     pub fn shows_side(&self, draw: &Draw<'_>, triangle: Triangle) -> bool {
-        self.lens.shown_sign(draw.sides).is_none_or(|sign| {
+        self.projection.shown_sign(draw.sides).is_none_or(|sign| {
             let placement = &self.placements[draw.placement as usize];
             let [a, b, c] = triangle.front_corners().map(|corner| {
                 let point = Vec3::from(draw.mesh.vertices().position(corner)).as_dvec3();
-                self.lens.projection.transform_point3(placement.transform_point3(point))
+                self.projection.matrix.transform_point3(placement.transform_point3(point))
             });
             (b - a).cross(c - a).dot(a) * f64::from(sign) > 0.0
         })
@@ -87,7 +92,7 @@ impl Stage<'_> {
     /// the viewport. Each comes with its polygon's number,
     /// as a convex outline of (x, y, depth) with x and y in pixels.
     pub fn project_triangles(&self, draw: usize, mut visit: impl FnMut(u32, &[[f32; 3]])) {
-        let (screen, draw) = (Screen::new(&self.lens, Supersampling::One), &self.draws[draw]);
+        let (screen, draw) = (Screen::new(&self.projection, Supersampling::One), &self.draws[draw]);
         let matrix = screen.transform(&self.placements[draw.placement as usize]);
         for triangle in draw.mesh.triangles().filter(|&triangle| self.shows_side(draw, triangle)) {
             let points = triangle.corners.map(|corner| draw.mesh.vertices().position(corner));

@@ -8,7 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Settings, pipeline};
 use crate::image::Image;
-use crate::raster::{Counters, Renderer, SimdLevel, Stage};
+use crate::raster::{Counters, RenderScene, Renderer, SimdLevel};
 use crate::scene::Frame;
 
 /// A pool of rendering threads. Neither its size nor its SIMD level ever changes a pixel.
@@ -118,12 +118,12 @@ pub struct Worker {
 impl Worker {
     pub fn render(&mut self, frame: &Frame, settings: &Settings) -> Result<&Image> {
         let list = settings.draw_list(frame).with_context(|| format!("frame {}", frame.number))?;
-        Ok(self.render_stage(&list.stage, settings))
+        Ok(self.render_scene(&list.scene, settings))
     }
 
-    pub fn render_stage(&mut self, stage: &Stage<'_>, settings: &Settings) -> &Image {
+    pub fn render_scene(&mut self, scene: &RenderScene<'_>, settings: &Settings) -> &Image {
         self.counters =
-            self.renderer.render(stage, settings.samples, settings.gamma, &mut self.image);
+            self.renderer.render(scene, settings.samples, settings.gamma, &mut self.image);
         &self.image
     }
 }

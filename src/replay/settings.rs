@@ -42,7 +42,7 @@ impl Settings {
     #[doc(hidden)]
     pub fn draw_list<'a>(&self, frame: &'a Frame) -> Result<DrawList<'a>> {
         let mut list = frame.draw_list_as(&*self.aim(frame)?)?;
-        list.stage.lens.far = self.far.unwrap_or(list.stage.lens.far);
+        list.scene.projection.far = self.far.unwrap_or(list.scene.projection.far);
         Ok(list)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::graph::Graph;
-use super::{Frame, Node, Posed, Slot, lens};
+use super::{Frame, Node, Posed, Slot, projection};
 use crate::capture::ByteOffset;
 use crate::protocol::{
     Camera, DiagnosticKind, Diagnostics, Fields, First, NodeName, Role, Rules, View,
@@ -147,7 +147,7 @@ fn stored_aim(view: &Node) -> Option<Aim> {
 
 /// None for a view that cannot be used.
 fn pixels(node: &Node) -> u64 {
-    let view = view_of(node).filter(|view| lens::is_usable(view));
+    let view = view_of(node).filter(|view| projection::is_usable(view));
     view.map_or(0, |view| view.size.map(|side| u64::from(side as u32)).iter().product())
 }
 
@@ -177,7 +177,7 @@ impl Frame {
             }
             bail!("{name} is not a view; this frame's views are {}", listed.join(", "));
         };
-        if !lens::is_usable(view) {
+        if !projection::is_usable(view) {
             bail!("view {name} has no size, an empty window or a value that is not finite");
         }
         let mut frame = Self { view: *view, view_node: Some(slot), ..self.clone() };

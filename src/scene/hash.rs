@@ -5,7 +5,7 @@ use std::fmt;
 use twox_hash::XxHash3_64;
 
 use super::Frame;
-use crate::raster::{Paint, ScreenDoor, Sides, Stage};
+use crate::raster::{Paint, RenderScene, ScreenDoor, Sides};
 
 const HIGH_HALF: u64 = u64::MAX << 32;
 
@@ -28,24 +28,24 @@ impl SceneHash {
         }
     }
 
-    /// `stage` must come from `frame`.
-    pub fn of(frame: &Frame, stage: &Stage<'_>) -> Self {
+    /// `scene` must come from `frame`.
+    pub fn of(frame: &Frame, scene: &RenderScene<'_>) -> Self {
         let mut bytes = Canonical(Vec::with_capacity(
-            256 + 24 * stage.draws.len() + 48 * stage.placements.len(),
+            256 + 24 * scene.draws.len() + 48 * scene.placements.len(),
         ));
         let (view, camera) = (&frame.view, &frame.camera);
         bytes.floats(view.window.into_iter().chain(view.size).chain(view.background));
         bytes.floats([
             view.distance,
-            stage.lens.near,
-            stage.lens.far,
+            scene.projection.near,
+            scene.projection.far,
             f32::from(frame.rules.mirror_x),
         ]);
         bytes.floats(camera.rotation.into_iter().flatten().chain(camera.eye));
-        if let Some(fog) = stage.fog {
+        if let Some(fog) = scene.fog {
             bytes.tag(b'f').floats([fog.start, fog.end].into_iter().chain(fog.colour));
         }
-        if let Some(lighting) = &stage.lighting {
+        if let Some(lighting) = &scene.lighting {
             bytes.tag(b'a').floats(lighting.ambient.as_vec3().to_array());
             for light in &lighting.lights {
                 bytes.tag(b'l').floats(
@@ -56,8 +56,8 @@ impl SceneHash {
             }
         }
         let mut placement = &glam::DAffine3::IDENTITY;
-        for draw in &stage.draws {
-            let next = &stage.placements[draw.placement as usize];
+        for draw in &scene.draws {
+            let next = &scene.placements[draw.placement as usize];
             if !std::ptr::eq(placement, next) && placement != next {
                 bytes.tag(b'm').floats(next.to_cols_array().map(|value| value as f32));
             }
@@ -84,11 +84,11 @@ impl SceneHash {
             }
         }
         let contents = XxHash3_64::oneshot(&bytes.0);
-        let lens = &stage.lens;
+        let projection = &scene.projection;
         bytes.0.clear();
-        bytes.hash(contents.into()).floats([lens.width as f32, lens.height as f32]);
-        let projection = lens.projection.to_cols_array().into_iter().chain(lens.eye.to_array());
-        bytes.floats(projection.map(|value| value as f32).chain(stage.background));
+        bytes.hash(contents.into()).floats([projection.width as f32, projection.height as f32]);
+        let camera = projection.matrix.to_cols_array().into_iter().chain(projection.eye.to_array());
+        bytes.floats(camera.map(|value| value as f32).chain(scene.background));
         Self(contents & HIGH_HALF | XxHash3_64::oneshot(&bytes.0) & !HIGH_HALF)
     }
 }

@@ -6,23 +6,23 @@
 
 mod cameras;
 mod doubts;
+mod draw_list;
 mod frame;
 mod graph;
 mod hash;
 mod layout;
-mod lens;
 mod node;
 mod node_edits;
 mod placement;
+mod projection;
 mod shading;
-mod staging;
 mod state;
 mod table;
 
+pub use draw_list::{DrawList, DrawSource};
 pub use frame::{Frame, FrameNumber};
 pub use hash::SceneHash;
 pub use node::{Link, LinkKind, Node, Posed, Slot, Uploads, Written};
-pub use staging::{DrawList, DrawSource};
 pub use state::Scene;
 pub use table::NodeTable;
 

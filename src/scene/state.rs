@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::cameras::{Cameras, Pose};
 use super::doubts::Doubts;
 use super::graph::{Cycle, Graph};
-use super::{Frame, FrameNumber, LimitError, NodeTable, Slot, Written, lens};
+use super::{Frame, FrameNumber, LimitError, NodeTable, Slot, Written, projection};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
 use crate::protocol::{
@@ -165,7 +165,7 @@ impl Scene {
         self.cameras.commit(&mut self.graph, diagnostics);
         self.doubts.commit(&self.graph.nodes, diagnostics);
         match self.cameras.view(&self.graph) {
-            Some((slot, view)) if !lens::is_usable(view) => diagnostics
+            Some((slot, view)) if !projection::is_usable(view) => diagnostics
                 .add(DiagnosticKind::BadView, self.graph.nodes[slot].flushed.unwrap_or(offset)),
             view if self.profile.rules().draw == DrawRule::Reached => {
                 let kind = self.doubts.check_reach(&self.graph, view.map(|(slot, _)| slot));
@@ -218,6 +218,6 @@ impl Scene {
     }
 
     fn usable_view(&self) -> Option<(Slot, &View)> {
-        self.cameras.view(&self.graph).filter(|(_, view)| lens::is_usable(view))
+        self.cameras.view(&self.graph).filter(|(_, view)| projection::is_usable(view))
     }
 }

@@ -83,8 +83,8 @@ fn the_table_names_every_stage_and_the_plot_has_a_panel_for_each_capture() {
     for words in ["6 frames of 4 triangles", "1 frame of", "output hash", "p99", "is serial"] {
         run = run.says(words);
     }
-    for stage in ["decode", "scene", "set-up", "tiles", "shading", "hash", "PNG"] {
-        run = run.says(&format!("\n    {stage} "));
+    for scene in ["decode", "scene", "set-up", "tiles", "shading", "hash", "PNG"] {
+        run = run.says(&format!("\n    {scene} "));
     }
     let plot = Picture::read(&folder.path().join("plot.png")).unwrap();
     assert_eq!(plot.size(), [1200, 800]);

@@ -191,7 +191,7 @@ pub fn utf16(text: &str) -> Vec<u8> {
 pub fn render(frame: &Frame, settings: &Settings) -> Image {
     let mut image = Image::default();
     Renderer::default().render(
-        &settings.draw_list(frame).unwrap().stage,
+        &settings.draw_list(frame).unwrap().scene,
         settings.samples,
         settings.gamma,
         &mut image,

@@ -6,7 +6,7 @@ use gltf_json::validation::Checked::Valid;
 use gltf_json::{Index, Node, Root};
 
 use super::pose;
-use crate::raster::Lens;
+use crate::raster::Projection;
 use crate::scene::Frame;
 
 /// The directions in the world of the picture's right, its top, and the way back to the viewer.
@@ -23,15 +23,15 @@ pub fn is_mirrored(frame: &Frame) -> bool {
     right.cross(up).dot(back) < 0.0
 }
 
-pub fn add(root: &mut Root, frame: &Frame, lens: &Lens, flip: DVec3) -> Index<Node> {
+pub fn add(root: &mut Root, frame: &Frame, projection: &Projection, flip: DVec3) -> Index<Node> {
     let [left, bottom, right, top] = frame.view.window.map(f64::from);
     let (width, height) = ((right - left).abs(), (top - bottom).abs());
     let yfov = 2.0 * libm::atan2(height / 2.0, frame.view.distance.abs().into());
     let perspective = Perspective {
         aspect_ratio: Some((width / height) as f32).filter(|ratio| ratio.is_normal()),
         yfov: yfov.clamp(1e-6, 3.0) as f32,
-        znear: lens.near,
-        zfar: Some(lens.far).filter(|&far| far.is_finite() && far > lens.near),
+        znear: projection.near,
+        zfar: Some(projection.far).filter(|&far| far.is_finite() && far > projection.near),
         extensions: None,
         extras: None,
     };
@@ -46,7 +46,7 @@ pub fn add(root: &mut Root, frame: &Frame, lens: &Lens, flip: DVec3) -> Index<No
     let [_, up, back] = axes(frame).map(|axis| axis * flip);
     let back = back.normalize_or(DVec3::Z);
     let right = up.cross(back).normalize_or(back.any_orthonormal_vector());
-    let translation = Some(lens.eye * flip).filter(|eye| eye.is_finite()).unwrap_or_default();
+    let translation = Some(projection.eye * flip).filter(|eye| eye.is_finite()).unwrap_or_default();
     let place = DAffine3 { matrix3: DMat3::from_cols(right, back.cross(right), back), translation };
     let [node, _] = pose::add(root, "camera".into(), &place);
     root.nodes[node.value()].camera = Some(camera);

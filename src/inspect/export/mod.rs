@@ -38,7 +38,7 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
     let mut tree = Tree {
         frame,
         document: Document::default(),
-        materials: Materials::new(list.stage.lighting.as_ref()),
+        materials: Materials::new(list.scene.lighting.as_ref()),
         branches: HashMap::default(),
         shapes: HashMap::default(),
         meshes: HashMap::default(),
@@ -47,17 +47,17 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
     let flip = if camera::is_mirrored(frame) { DVec3::new(-1.0, 1.0, 1.0) } else { DVec3::ONE };
     let [world, _] =
         pose::add(&mut tree.document.root, "world".into(), &DAffine3::from_scale(flip));
-    let draws = list.stage.draws.iter().zip(&list.sources);
+    let draws = list.scene.draws.iter().zip(&list.sources);
     for ((draw, source), path) in draws.zip(frame.paths(&list.sources)) {
-        let placement = &list.stage.placements[draw.placement as usize];
+        let placement = &list.scene.placements[draw.placement as usize];
         if placement.is_finite() {
             tree.add_draw(world, draw, source, &path, Facing::of(draw.sides, placement));
         }
         check_size(tree.document.root.nodes.len())?;
     }
     let root = &mut tree.document.root;
-    let mut nodes = vec![world, camera::add(root, frame, &list.stage.lens, flip)];
-    let lights = list.stage.lighting.iter().flat_map(|lighting| &lighting.lights);
+    let mut nodes = vec![world, camera::add(root, frame, &list.scene.projection, flip)];
+    let lights = list.scene.lighting.iter().flat_map(|lighting| &lighting.lights);
     nodes.extend(lights.map(|light| add_light(root, light, flip)));
     let name = Some(format!("frame {}", frame.number));
     root.scene = Some(root.push(gltf::Scene { name, nodes, extensions: None, extras: None }));

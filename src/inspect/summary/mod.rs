@@ -152,7 +152,7 @@ impl SceneFacts {
         let list = frame.draw_list()?;
         Ok(Self {
             frame: frame.number,
-            triangles: list.stage.triangle_count(),
+            triangles: list.scene.triangle_count(),
             draws: list.sources.len(),
             unplaced: frame.unplaced().count(),
             view_node: frame.view_node.map(|slot| NodeTitle::of(&frame.nodes[slot])),

@@ -31,7 +31,7 @@ impl Use {
         }
         let mut may_show = vec![None; frame.nodes.slot_count()];
         for (draw, source) in list.sources.iter().enumerate() {
-            let shows = scope != Scope::InView || footprint::outside(&list.stage, draw).is_none();
+            let shows = scope != Scope::InView || footprint::outside(&list.scene, draw).is_none();
             for slot in paint_chain(frame, source.material).chain([source.geometry]) {
                 *may_show[slot.index()].get_or_insert(false) |= shows;
             }

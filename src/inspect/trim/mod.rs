@@ -114,7 +114,7 @@ impl Trim<'_> {
         let survey = |worker: &mut Worker, frame: Frame| {
             let list = self.settings.draw_list(&frame);
             let drawn = list.with_context(|| format!("frame {}", frame.number)).map(|list| {
-                let hash = worker.render_stage(&list.stage, &self.settings).hash();
+                let hash = worker.render_scene(&list.scene, &self.settings).hash();
                 (hash, Use::all_in(&frame, &list, self.scope))
             });
             Ok((frame.number, drawn))

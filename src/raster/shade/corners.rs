@@ -40,14 +40,14 @@ impl Corners {
     /// Returns each triangle's texture.
     pub fn fetch<'a>(
         &mut self,
-        Scenery { stage, plan, .. }: &Scenery<'a>,
+        Scenery { scene, plan, .. }: &Scenery<'a>,
         ids: &[i32],
     ) -> [Option<&'a Pyramid>; MAX_SURFACES] {
         let (mut textures, mut triangles) = ([None; _], [None; MAX_SURFACES]);
         // Each loop asks the cache for what the next one reads.
         for (index, &id) in ids.iter().enumerate().take(MAX_SURFACES) {
             let span = plan.ids.span(id);
-            let draw = &stage.draws[span.draw as usize];
+            let draw = &scene.draws[span.draw as usize];
             let corners = draw.mesh.corners().of((id - span.first_id) as u32);
             prefetch(corners, 1);
             triangles[index] = Some((draw.mesh.vertices(), corners));
@@ -60,7 +60,7 @@ impl Corners {
         }
         self.is_plain = plan.is_plain;
         if !self.is_plain {
-            let draws = ids.iter().map(|&id| &stage.draws[plan.ids.span(id).draw as usize]);
+            let draws = ids.iter().map(|&id| &scene.draws[plan.ids.span(id).draw as usize]);
             draws.enumerate().for_each(|(index, draw)| self.put_options(index, &draw.paint));
         }
         let triangles = triangles.iter().map_while(|&triangle| triangle);

@@ -17,12 +17,12 @@ pub use surface::{MAX_SURFACES, Surfaces};
 
 use super::cull::Plan;
 use super::screen::Screen;
-use super::{ScreenDoor, Stage};
+use super::{RenderScene, ScreenDoor};
 
 /// What shading needs to know of a frame.
 #[derive(Clone, Copy)]
 pub struct Scenery<'a> {
-    pub stage: &'a Stage<'a>,
+    pub scene: &'a RenderScene<'a>,
     pub screen: &'a Screen,
     pub plan: &'a Plan<'a>,
 }
@@ -31,7 +31,7 @@ impl Scenery<'_> {
     /// That of the triangle with this id.
     #[inline(always)]
     pub fn screen_door(&self, id: i32) -> ScreenDoor {
-        self.stage.draws[self.plan.ids.span(id).draw as usize].paint.opacity
+        self.scene.draws[self.plan.ids.span(id).draw as usize].paint.opacity
     }
 }
 

@@ -78,7 +78,7 @@ impl<'a> Surfaces<'a> {
     ) -> Self {
         let textures = scratch.corners.fetch(scenery, ids);
         fill_table(simd, scenery, (&scratch.corners, &textures), ids.len(), &mut scratch.table);
-        let fog = scenery.stage.fog.map_or([0.0; 3], |fog| fog.colour);
+        let fog = scenery.scene.fog.map_or([0.0; 3], |fog| fog.colour);
         let level = |channel: f32| (f64::from(channel.max(0.0)) * 255.0).min(255.0) as f32;
         let sampling = (!scratch.corners.is_plain).then_some(&scratch.corners.sampling);
         Self { table: &scratch.table, textures, sampling, fog_colour: fog.map(level) }
@@ -106,7 +106,7 @@ fn fill_table<S: Simd>(
             tints = three!(corner => lanes.triple(&corners.emissive) + tints[corner]);
         }
         three!(channel => lanes.ramp(three!(corner => tints[corner].0[channel]), &mut table.tint[channel]));
-        if let Some(fog) = scenery.stage.fog {
+        if let Some(fog) = scenery.scene.fog {
             let (start, end) = (f64::from(fog.start), f64::from(fog.end));
             let mut shares =
                 three!(corner => (projected[corner].0[2] - start) * (1.0 / (end - start)));
@@ -130,7 +130,7 @@ fn fill_table<S: Simd>(
         }
     }
     for at in vector_starts::<S>(count) {
-        summarise(simd, table, at, (textures, scenery.stage.fog.is_some()));
+        summarise(simd, table, at, (textures, scenery.scene.fog.is_some()));
     }
 }
 
@@ -223,7 +223,7 @@ fn weights<S: Simd>(simd: S, [a, b, c]: [Triple<S>; 3]) -> [Triple<S>; 3] {
 #[inline(always)]
 fn reflected<S: Simd>(
     lanes: &Lanes<S>,
-    Scenery { stage, .. }: &Scenery<'_>,
+    Scenery { scene, .. }: &Scenery<'_>,
     corners: &Corners,
     points: &[Triple<S>; 3],
 ) -> [Triple<S>; 3] {
@@ -232,8 +232,8 @@ fn reflected<S: Simd>(
     if has_colours.any_true() {
         tints = three!(corner => diffuse.replaced_where(has_colours, diffuse * lanes.triple(&corners.colours[corner])));
     }
-    let Some(lighting) = &stage.lighting else { return tints };
-    let placements = lanes.placed(corners, &stage.placements);
+    let Some(lighting) = &scene.lighting else { return tints };
+    let placements = lanes.placed(corners, &scene.placements);
     let model = four!(column => Triple(three!(row => Doubles::<S>::from_fn(simd, |lane| {
         let DAffine3 { matrix3, translation } = placements[lane];
         [&matrix3.x_axis, &matrix3.y_axis, &matrix3.z_axis, translation][column][row]
@@ -241,7 +241,7 @@ fn reflected<S: Simd>(
     let normals = three!(corner => lanes.triple(&corners.normals[corner]));
     let light = light::at_corners(
         simd,
-        (lighting, Triple::splat(simd, stage.lens.eye)),
+        (lighting, Triple::splat(simd, scene.projection.eye)),
         &model,
         points,
         (&normals, lanes.flagged(&corners.has_normals)),

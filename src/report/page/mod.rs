@@ -64,11 +64,11 @@ pub fn render(report: &Report) -> String {
     let json = serde_json::to_string(&Page { title: report.title(), subjects });
     // With no `<` in it, nothing in the data can end its element.
     let data = json.expect("a page is plain data").replace('<', "\\u003c");
-    let (style, stage, list) =
+    let (style, scene, list) =
         (include_str!("page.css"), include_str!("stage.js"), include_str!("page.js"));
     format!(
         "{}<style>\n{style}</style>\n{}<script id=\"data\" type=\"application/json\">{data}</script>\n\
-         <script>\n{stage}\n{list}</script>\n",
+         <script>\n{scene}\n{list}</script>\n",
         include_str!("head.html"),
         include_str!("body.html"),
     )

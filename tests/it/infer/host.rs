@@ -132,8 +132,8 @@ impl Host<'_> {
         };
         match (kind, mesh) {
             (Kind::View, _) => {
-                let lens = [-1.0, -1.0, 1.0, 1.0, 1.0, 128.0, 128.0, 1.0, 1000.0];
-                known(6, &lens.map(f32::to_bits), 26)
+                let projection = [-1.0, -1.0, 1.0, 1.0, 1.0, 128.0, 128.0, 1.0, 1000.0];
+                known(6, &projection.map(f32::to_bits), 26)
             }
             (Kind::Geogroup, _) => known(16, &[self.names[node - 1]], 20),
             (Kind::Material, _) => {

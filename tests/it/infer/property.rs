@@ -57,8 +57,8 @@ fn frames(capture: &Capture, profile: Profile) -> Vec<Frame> {
 /// Whether the frame draws each geometry where the scene has it, and nothing else.
 fn places_all(frame: &Frame, scene: &Scene, number: usize) -> bool {
     let (list, mut expected) = (frame.draw_list().unwrap(), scene.placements(number));
-    let is_expected = list.stage.draws.iter().all(|draw| {
-        let world = list.stage.placements[draw.placement as usize];
+    let is_expected = list.scene.draws.iter().all(|draw| {
+        let world = list.scene.placements[draw.placement as usize];
         let index = expected.iter().position(|it| it.as_daffine3().abs_diff_eq(world, 1e-3));
         index.map(|index| expected.swap_remove(index)).is_some()
     });

@@ -18,12 +18,12 @@ fn covered(image: &Image) -> impl Iterator<Item = bool> {
 /// How many of a capture's draws cover each sample, with each drawn alone.
 fn hits(builder: &Builder) -> Vec<u32> {
     let frame = builder.player().next().unwrap().unwrap();
-    let mut stage = frame.draw_list().unwrap().stage;
+    let mut scene = frame.draw_list().unwrap().scene;
     let (mut hits, mut renderer, mut image) =
         (vec![0; 128 * 128], Renderer::default(), Image::default());
-    for draw in stage.draws.clone() {
-        stage.draws = vec![draw];
-        renderer.render(&stage, PLAIN.samples, PLAIN.gamma, &mut image);
+    for draw in scene.draws.clone() {
+        scene.draws = vec![draw];
+        renderer.render(&scene, PLAIN.samples, PLAIN.gamma, &mut image);
         hits.iter_mut()
             .zip(covered(&image))
             .for_each(|(hits, is_covered)| *hits += u32::from(is_covered));

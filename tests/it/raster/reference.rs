@@ -3,7 +3,7 @@
 //! Colours come from `reference_shader`.
 
 use glam::{DAffine3, DVec3, Vec3};
-use vpxm::raster::{Hit, Sides, Stage};
+use vpxm::raster::{Hit, RenderScene, Sides};
 use vpxm::{Gamma, Image};
 
 use super::reference_shader::{Surface, flat_bytes, mipmaps};
@@ -19,18 +19,18 @@ pub struct Drawn {
     colours: Vec<[u8; 3]>,
 }
 
-pub fn draw(stage: &Stage<'_>, side: usize) -> Drawn {
-    let lens = &stage.lens;
-    let (width, height) = (lens.width as usize * side, lens.height as usize * side);
+pub fn draw(scene: &RenderScene<'_>, side: usize) -> Drawn {
+    let projection = &scene.projection;
+    let (width, height) = (projection.width as usize * side, projection.height as usize * side);
     let mut drawn = Drawn {
         side,
         width,
-        samples: vec![(1.0 / lens.far, None); width * height],
-        colours: vec![flat_bytes(stage.background); width * height],
+        samples: vec![(1.0 / projection.far, None); width * height],
+        colours: vec![flat_bytes(scene.background); width * height],
     };
-    let to_units = DAffine3::from_scale(DVec3::new(256.0, 256.0, 1.0)) * lens.projection;
-    for (index, draw) in stage.draws.iter().enumerate() {
-        let [x, y, z, offset] = (to_units * stage.placements[draw.placement as usize])
+    let to_units = DAffine3::from_scale(DVec3::new(256.0, 256.0, 1.0)) * projection.matrix;
+    for (index, draw) in scene.draws.iter().enumerate() {
+        let [x, y, z, offset] = (to_units * scene.placements[draw.placement as usize])
             .to_cols_array_2d()
             .map(|column| DVec3::from(column).as_vec3());
         let levels = draw.paint.mapping.map_or(Vec::new(), |mapping| mipmaps(mapping.texture));
@@ -38,13 +38,13 @@ pub fn draw(stage: &Stage<'_>, side: usize) -> Drawn {
             let points = triangle.corners.map(|corner| draw.mesh.vertices().position(corner));
             let outline = clip(
                 points.map(|point| x * point[0] + y * point[1] + z * point[2] + offset),
-                lens.near,
+                projection.near,
             );
             let hit =
                 Hit { draw: index, polygon: draw.mesh.polygon_of(triangle.order), depth: 0.0 };
-            let surface = Surface::new(stage, (draw, &levels), triangle.corners, [x, y, z, offset]);
+            let surface = Surface::new(scene, (draw, &levels), triangle.corners, [x, y, z, offset]);
             // Unless the projection or the triangle turns it over, a front has a negative area.
-            let is_turned = (lens.projection.matrix3.determinant() < 0.0) != triangle.is_reversed;
+            let is_turned = (projection.matrix.matrix3.determinant() < 0.0) != triangle.is_reversed;
             let is_shown = |area: i64| match draw.sides {
                 Sides::Both => true,
                 Sides::Front => (area < 0) != is_turned,
@@ -162,7 +162,7 @@ impl Drawn {
         })
     }
 
-    pub fn image(&self, stage: &Stage<'_>, gamma: Gamma) -> Image {
+    pub fn image(&self, scene: &RenderScene<'_>, gamma: Gamma) -> Image {
         let (side, mut rgb) = (self.side, Vec::new());
         for rows in self.colours.chunks(self.width * side) {
             for left in (0..self.width).step_by(side) {
@@ -177,6 +177,6 @@ impl Drawn {
                 }
             }
         }
-        Image::from_rgb(stage.lens.width, stage.lens.height, rgb).unwrap()
+        Image::from_rgb(scene.projection.width, scene.projection.height, rgb).unwrap()
     }
 }

@@ -2,7 +2,7 @@
 //! rounding is part of the definition. A triangle is set up in f64, and a point is shaded in f32.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use vpxm::raster::{Draw, Lighting, Mapping, ScreenDoor, Stage, Texture};
+use vpxm::raster::{Draw, Lighting, Mapping, RenderScene, ScreenDoor, Texture};
 
 /// A texture's mipmap level.
 pub struct Level {
@@ -79,7 +79,7 @@ pub struct Surface<'a> {
 impl<'a> Surface<'a> {
     /// `to_units` has the columns of the matrix from the mesh to (x * w, y * w, w), in 1/256 of a pixel.
     pub fn new(
-        stage: &Stage<'a>,
+        scene: &RenderScene<'a>,
         (draw, levels): (&Draw<'a>, &'a [Level]),
         corners: [u32; 3],
         to_units: [Vec3; 4],
@@ -90,10 +90,10 @@ impl<'a> Surface<'a> {
         let [x, y, z, offset] = to_units.map(|column| column.as_dvec3());
         let projected = vectors(0).map(|point| x * point.x + y * point.y + z * point.z + offset);
 
-        let lighting = stage.lighting.as_ref().filter(|_| !paint.unlit);
+        let lighting = scene.lighting.as_ref().filter(|_| !paint.unlit);
         let light = lighting.map_or([DVec3::ONE; 3], |lighting| {
-            let placement = &stage.placements[draw.placement as usize];
-            normals(placement, stage.lens.eye, vectors(0), vertices.normal.map(vectors))
+            let placement = &scene.placements[draw.placement as usize];
+            normals(placement, scene.projection.eye, vectors(0), vertices.normal.map(vectors))
                 .map(|normal| light(lighting, normal))
         });
         let colours = vertices.colour.map_or([DVec3::ONE; 3], vectors);
@@ -102,7 +102,7 @@ impl<'a> Surface<'a> {
             emissive.as_dvec3() + diffuse.as_dvec3() * colours[corner] * light[corner]
         });
 
-        let fog = stage.fog.filter(|_| !paint.fog_immune).map(|fog| {
+        let fog = scene.fog.filter(|_| !paint.fog_immune).map(|fog| {
             let (start, end) = (f64::from(fog.start), f64::from(fog.end));
             let shares = projected.map(|corner| (corner.z - start) * (1.0 / (end - start)));
             let level = |channel| limit(f64::from(channel) * 255.0, 0.0, 255.0) as f32;

@@ -2,8 +2,8 @@
 
 use glam::{DAffine3, DVec3};
 use vpxm::raster::{
-    Draw, Fog, Lens, Lighting, Mapping, Mesh, Paint, Polygons, Renderer, ScreenDoor, Sides, Stage,
-    Texture, Topology, Vertices,
+    Draw, Fog, Lighting, Mapping, Mesh, Paint, Polygons, Projection, RenderScene, Renderer,
+    ScreenDoor, Sides, Texture, Topology, Vertices,
 };
 use vpxm::{Gamma, Image, Supersampling};
 
@@ -11,11 +11,18 @@ const SIDE: u32 = 320;
 const WHITE: Paint<'_> = Paint::plain([1.0; 3]);
 
 /// The eye is at the origin and looks along -z. At z = -1, a unit is a pixel and y is up.
-fn stage<'a>(draws: &[(&'a Mesh, Paint<'a>, Sides)]) -> Stage<'a> {
+fn scene<'a>(draws: &[(&'a Mesh, Paint<'a>, Sides)]) -> RenderScene<'a> {
     let draw = |&(mesh, paint, sides)| Draw { mesh, placement: 0, paint, sides };
-    let projection = DAffine3::from_scale(DVec3::new(1.0, -1.0, -1.0));
-    Stage {
-        lens: Lens { width: SIDE, height: SIDE, projection, eye: DVec3::ZERO, near: 0.5, far: 9.0 },
+    let matrix = DAffine3::from_scale(DVec3::new(1.0, -1.0, -1.0));
+    RenderScene {
+        projection: Projection {
+            width: SIDE,
+            height: SIDE,
+            matrix,
+            eye: DVec3::ZERO,
+            near: 0.5,
+            far: 9.0,
+        },
         background: [0.0; 3],
         draws: draws.iter().map(draw).collect(),
         placements: vec![DAffine3::IDENTITY],
@@ -24,14 +31,14 @@ fn stage<'a>(draws: &[(&'a Mesh, Paint<'a>, Sides)]) -> Stage<'a> {
     }
 }
 
-fn render(stage: &Stage<'_>) -> Image {
+fn render(scene: &RenderScene<'_>) -> Image {
     let mut image = Image::default();
-    Renderer::default().render(stage, Supersampling::One, Gamma::Linear, &mut image);
+    Renderer::default().render(scene, Supersampling::One, Gamma::Linear, &mut image);
     image
 }
 
-fn covered(stage: &Stage<'_>) -> usize {
-    render(stage).rgb().chunks(3).filter(|pixel| pixel != &[0; 3]).count()
+fn covered(scene: &RenderScene<'_>) -> usize {
+    render(scene).rgb().chunks(3).filter(|pixel| pixel != &[0; 3]).count()
 }
 
 fn polygon(vertices: Vertices, topology: Topology) -> Mesh {
@@ -61,10 +68,10 @@ fn emission_adds_to_reflected_light_and_a_paint_can_escape_light_and_fog() {
             mapping,
             ..Paint::plain([0.4, 0.8, 0.8])
         };
-        let mut stage = stage(&[(&mesh, paint, Sides::Both)]);
-        stage.lighting = Some(Lighting { ambient: DVec3::splat(0.5), lights: Vec::new() });
-        stage.fog = Some(Fog { start: 0.0, end: 10.0, colour: [0.0; 3] });
-        render(&stage).pixel(99, 99)
+        let mut scene = scene(&[(&mesh, paint, Sides::Both)]);
+        scene.lighting = Some(Lighting { ambient: DVec3::splat(0.5), lights: Vec::new() });
+        scene.fog = Some(Fog { start: 0.0, end: 10.0, colour: [0.0; 3] });
+        render(&scene).pixel(99, 99)
     };
     assert_eq!(colour(false, true, None), [102, 255, 255]);
     assert_eq!(colour(true, true, None), [153, 255, 255]);
@@ -80,9 +87,9 @@ fn a_screen_door_keeps_its_pattern_of_samples_and_the_rest_hide_nothing() {
     let (near, far) = (wall(1.0), wall(2.0));
     for opacity in [f32::NAN, -1.0, 0.0, 0.5 / 16.0, 0.04, 0.3, 0.5, 15.5 / 16.0, 0.97, 7.0] {
         let door = Paint { opacity: ScreenDoor::new(opacity), ..WHITE };
-        let stage = stage(&[(&near, door, Sides::Both), (&far, WHITE, Sides::Both)]);
+        let scene = scene(&[(&near, door, Sides::Both), (&far, WHITE, Sides::Both)]);
         for samples in [Supersampling::One, Supersampling::Two] {
-            let winners = Renderer::default().visibility(&stage, samples);
+            let winners = Renderer::default().visibility(&scene, samples);
             for (x, y) in (0..winners.width).flat_map(|x| (0..winners.height).map(move |y| (x, y)))
             {
                 let is_kept = opacity > (order[y as usize % 4][x as usize % 4] as f32 + 0.5) / 16.0;
@@ -114,12 +121,12 @@ fn the_front_is_where_the_normal_points_in_world_space() {
             let points: Vec<_> = corners.iter().map(point).collect();
             let mesh = polygon(Vertices::plain(&points), topology);
             let [both, front, back] = [Sides::Both, Sides::Front, Sides::Back].map(|sides| {
-                let mut stage = stage(&[(&mesh, WHITE, sides)]);
-                stage.placements[0] = scale(in_placement, in_depth);
-                stage.lens.projection = scale(in_lens, 1.0) * stage.lens.projection;
+                let mut scene = scene(&[(&mesh, WHITE, sides)]);
+                scene.placements[0] = scale(in_placement, in_depth);
+                scene.projection.matrix = scale(in_lens, 1.0) * scene.projection.matrix;
                 let mut listed = 0;
-                stage.project_triangles(0, |_, _| listed += 1);
-                (covered(&stage), listed)
+                scene.project_triangles(0, |_, _| listed += 1);
+                (covered(&scene), listed)
             });
             assert!(both.0.abs_diff(area) <= 20 && both.1 == corners.len() - 2, "{corners:?}");
             let expected = if in_mesh == in_placement { [both, (0, 0)] } else { [(0, 0), both] };
@@ -131,8 +138,8 @@ fn the_front_is_where_the_normal_points_in_world_space() {
 #[test]
 fn a_culled_face_hides_nothing() {
     let (near, far) = (wall(1.0), wall(2.0));
-    let stage = stage(&[(&near, Paint::plain([0.0; 3]), Sides::Back), (&far, WHITE, Sides::Front)]);
-    assert_eq!(covered(&stage), (SIDE * SIDE) as usize);
+    let scene = scene(&[(&near, Paint::plain([0.0; 3]), Sides::Back), (&far, WHITE, Sides::Front)]);
+    assert_eq!(covered(&scene), (SIDE * SIDE) as usize);
 }
 
 #[test]
@@ -140,7 +147,7 @@ fn one_strip_of_a_million_vertices_has_one_front() {
     let point = |index: u32| [(index / 2) as f32 / 4096.0, (1 - index % 2) as f32 * 10.0, -1.0];
     let points: Vec<_> = (0..(1 << 20) + 2).map(point).collect();
     let mesh = polygon(Vertices::plain(&points), Topology::Strip);
-    let covered = |sides| covered(&stage(&[(&mesh, WHITE, sides)]));
+    let covered = |sides| covered(&scene(&[(&mesh, WHITE, sides)]));
     assert_eq!([Sides::Both, Sides::Front, Sides::Back].map(covered), [1280, 1280, 0]);
 }
 
@@ -153,7 +160,7 @@ fn each_axis_wraps_or_clamps_with_or_without_filtering() {
         let (clamp, offset) = ([u, v], [0.25, -1.25]);
         let mapping = Mapping { point_sampled, clamp, offset, ..Mapping::plain(&texture) };
         let image =
-            render(&stage(&[(&mesh, Paint { mapping: Some(mapping), ..WHITE }, Sides::Both)]));
+            render(&scene(&[(&mesh, Paint { mapping: Some(mapping), ..WHITE }, Sides::Both)]));
         for (pixel, axis) in (0..SIDE).flat_map(|pixel| [(pixel, 0), (pixel, 1)]) {
             let at = ((pixel as f32 + 0.5) / SIDE as f32 * 4.0 - 1.0 + offset[axis]) * 4.0;
             let value = |whole: f32| {
@@ -177,7 +184,7 @@ fn point_sampling_ignores_mipmaps_and_a_clamp_stops_at_the_edge_of_any_level() {
     let reds = |point_sampled, columns: std::ops::Range<u32>| {
         let mapping = Mapping { point_sampled, clamp: [true; 2], ..Mapping::plain(&texture) };
         let image =
-            render(&stage(&[(&mesh, Paint { mapping: Some(mapping), ..WHITE }, Sides::Both)]));
+            render(&scene(&[(&mesh, Paint { mapping: Some(mapping), ..WHITE }, Sides::Both)]));
         let reds: std::collections::BTreeSet<_> = columns.map(|x| image.pixel(x, 9)[0]).collect();
         Vec::from_iter(reds)
     };

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use fastrand::Rng;
 use proptest::prelude::*;
 use vpxm::protocol::Role;
-use vpxm::raster::{Counters, Renderer, Stage};
+use vpxm::raster::{Counters, RenderScene, Renderer};
 use vpxm::{Engine, Frame, Gamma, Image, Player, Settings, SimdLevel, Supersampling};
 
 use super::{reference, scenes, seeded};
@@ -59,20 +59,20 @@ fn assert_every_engine_draws(frame: &Frame, settings: &Settings, expected: &Imag
 }
 
 fn assert_equals_reference(frame: &Frame, settings: &Settings) {
-    let stage = frame.draw_list().unwrap().stage;
-    let drawn = reference::draw(&stage, settings.samples as usize);
-    assert_every_engine_draws(frame, settings, &drawn.image(&stage, settings.gamma));
-    assert_same_winners(&stage, settings, &drawn);
+    let scene = frame.draw_list().unwrap().scene;
+    let drawn = reference::draw(&scene, settings.samples as usize);
+    assert_every_engine_draws(frame, settings, &drawn.image(&scene, settings.gamma));
+    assert_same_winners(&scene, settings, &drawn);
 }
 
-fn assert_same_winners(stage: &Stage<'_>, settings: &Settings, drawn: &reference::Drawn) {
-    let visibility = Renderer::default().visibility(stage, settings.samples);
+fn assert_same_winners(scene: &RenderScene<'_>, settings: &Settings, drawn: &reference::Drawn) {
+    let visibility = Renderer::default().visibility(scene, settings.samples);
     for (index, (_, hit)) in drawn.samples.iter().enumerate() {
         let (x, y) = ((index % drawn.width) as u32, (index / drawn.width) as u32);
         assert_eq!(visibility.at(x, y), *hit, "sample ({x}, {y})");
     }
     let shows = drawn.samples.iter().any(|(_, hit)| hit.is_some());
-    assert_eq!(Renderer::default().draws_anything(stage, settings.samples), shows);
+    assert_eq!(Renderer::default().draws_anything(scene, settings.samples), shows);
 }
 
 proptest! {
@@ -100,19 +100,19 @@ proptest! {
         let (rng, (settings, frames)) = (&mut Rng::with_seed(!seed), random_case(seed, scene));
         for frame in frames {
             let frame = frame.unwrap();
-            let mut stage = frame.draw_list().unwrap().stage;
-            let meshes: Vec<_> = stage.draws.iter().map(|draw| scenes::regrouped(rng, draw.mesh)).collect();
-            for (draw, mesh) in stage.draws.iter_mut().zip(&meshes) {
+            let mut scene = frame.draw_list().unwrap().scene;
+            let meshes: Vec<_> = scene.draws.iter().map(|draw| scenes::regrouped(rng, draw.mesh)).collect();
+            for (draw, mesh) in scene.draws.iter_mut().zip(&meshes) {
                 draw.mesh = if rng.u32(..3) == 0 { mesh } else { draw.mesh };
             }
-            scenes::add_rules(rng, &mut stage);
-            let drawn = reference::draw(&stage, settings.samples as usize);
-            let (expected, mut actual) = (drawn.image(&stage, settings.gamma), Image::default());
+            scenes::add_rules(rng, &mut scene);
+            let drawn = reference::draw(&scene, settings.samples as usize);
+            let (expected, mut actual) = (drawn.image(&scene, settings.gamma), Image::default());
             for level in SimdLevel::available() {
-                Renderer::new(level).render(&stage, settings.samples, settings.gamma, &mut actual);
+                Renderer::new(level).render(&scene, settings.samples, settings.gamma, &mut actual);
                 prop_assert_eq!(first_difference(&actual, &expected), None, "{}", level);
             }
-            assert_same_winners(&stage, &settings, &drawn);
+            assert_same_winners(&scene, &settings, &drawn);
         }
     }
 }
@@ -139,8 +139,8 @@ proptest! {
             // A layout keeps more once it has been used often.
             (0..seed % 20).for_each(|_| drop(frame.draw_list()));
             let alone = builder.player().nth(frame.number().0 as usize).unwrap().unwrap();
-            let stage = alone.draw_list().unwrap().stage;
-            let expected = reference::draw(&stage, 1).image(&stage, PLAIN.gamma);
+            let scene = alone.draw_list().unwrap().scene;
+            let expected = reference::draw(&scene, 1).image(&scene, PLAIN.gamma);
             prop_assert!(render(&frame, &PLAIN) == expected, "frame {}", frame.number());
         }
     }
@@ -191,9 +191,9 @@ fn a_large_scene_replays_as_the_reference_draws_it() {
     }
     builder.commit();
     let outliving = builder.player().next().unwrap().unwrap();
-    let stage = outliving.draw_list().unwrap().stage;
-    assert_eq!(stage.draws.len(), 3000 - 429);
-    let expected = reference::draw(&stage, 1).image(&stage, PLAIN.gamma).hash();
+    let scene = outliving.draw_list().unwrap().scene;
+    assert_eq!(scene.draws.len(), 3000 - 429);
+    let expected = reference::draw(&scene, 1).image(&scene, PLAIN.gamma).hash();
     for engine in ENGINES.iter() {
         let mut hashes = Vec::new();
         let keep = |hash| {
@@ -225,7 +225,7 @@ fn the_random_scenes_reach_every_route() {
     {
         let frame = frame.unwrap();
         total += Renderer::default().render(
-            &frame.draw_list().unwrap().stage,
+            &frame.draw_list().unwrap().scene,
             Supersampling::One,
             Gamma::Dac,
             &mut Image::default(),
@@ -247,8 +247,8 @@ fn a_quad_covers_the_blocks_along_its_diagonal() {
     builder.shape(RED, &rect(-120.0, -110.0, 115.0, 130.0, -100.0));
     builder.commit();
     let frame = builder.player().next().unwrap().unwrap();
-    let stage = frame.draw_list().unwrap().stage;
+    let scene = frame.draw_list().unwrap().scene;
     let counters =
-        Renderer::default().render(&stage, Supersampling::One, Gamma::Dac, &mut Image::default());
+        Renderer::default().render(&scene, Supersampling::One, Gamma::Dac, &mut Image::default());
     assert_eq!((counters.large_triangles, counters.mixed_blocks), (2, 0));
 }

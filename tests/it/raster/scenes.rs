@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use glam::{DAffine3, DMat3, Vec3};
 use vpxm::protocol::{Camera, Fields, LightFields, NodeName, Role, TextureFields, View};
-use vpxm::raster::{Mesh, Polygons, ScreenDoor, Sides, Stage, Topology};
+use vpxm::raster::{Mesh, Polygons, RenderScene, ScreenDoor, Sides, Topology};
 
 use crate::support::{Builder, Shape, moved, rect};
 
@@ -275,8 +275,8 @@ pub fn regrouped(rng: &mut Rng, mesh: &Mesh) -> Mesh {
 }
 
 /// Has each draw use some of the optional drawing rules, and shears or mirrors some placements and lenses.
-pub fn add_rules(rng: &mut Rng, stage: &mut Stage<'_>) {
-    for draw in &mut stage.draws {
+pub fn add_rules(rng: &mut Rng, scene: &mut RenderScene<'_>) {
+    for draw in &mut scene.draws {
         draw.sides = [Sides::Both, Sides::Front, Sides::Back][rng.usize(..3)];
         let paint = &mut draw.paint;
         paint.emissive = if rng.bool() { [0.0; 3] } else { point(rng, [0.2; 3], 0.4) };
@@ -288,12 +288,12 @@ pub fn add_rules(rng: &mut Rng, stage: &mut Stage<'_>) {
         }
     }
     let mirror = DAffine3::from_scale([-1.0, 1.0, 1.0].into());
-    for placement in &mut stage.placements {
+    for placement in &mut scene.placements {
         let columns = Vec3::AXES.map(|axis| point(rng, axis.into(), 0.2).map(f64::from));
         let shear = DAffine3::from_mat3(DMat3::from_cols_array_2d(&columns));
         *placement *= [DAffine3::IDENTITY, shear, shear * mirror][rng.usize(..3)];
     }
     if rng.bool() {
-        stage.lens.projection = mirror * stage.lens.projection;
+        scene.projection.matrix = mirror * scene.projection.matrix;
     }
 }

@@ -118,10 +118,10 @@ fn a_changing_tree_is_drawn_alike_however_its_links_are_stated() {
         for number in 0..30 {
             send(&mut host, style, &before, &tree, rng);
             let frame = host.commit();
-            let stage = frame.draw_list().unwrap().stage;
-            let place = |draw: &vpxm::raster::Draw<'_>| stage.placements[draw.placement as usize];
+            let scene = frame.draw_list().unwrap().scene;
+            let place = |draw: &vpxm::raster::Draw<'_>| scene.placements[draw.placement as usize];
             let mut drawn: Vec<_> =
-                stage.draws.iter().map(|it| place(it).translation.x as u32).collect();
+                scene.draws.iter().map(|it| place(it).translation.x as u32).collect();
             let paths = tree.keys().map(|&name| lineage(&tree, name));
             let shown = paths.filter(|path| {
                 path.clone().last() == Some(ROOT) && path.clone().all(|name| !tree[&name].hidden)

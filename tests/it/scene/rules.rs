@@ -15,8 +15,8 @@ fn instance(material: Option<NodeName>, billboard: Billboard) -> Fields {
 
 fn placement(host: &mut Host) -> DAffine3 {
     let frame = host.commit();
-    let stage = frame.draw_list().unwrap().stage;
-    stage.placements[stage.draws[0].placement as usize]
+    let scene = frame.draw_list().unwrap().scene;
+    scene.placements[scene.draws[0].placement as usize]
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn a_light_follows_a_dcs_that_is_off_and_out_of_reach() {
         Fields::Light(LightFields { colour: RED, dcs: Some(sun), ..LightFields::default() });
     let light = host.node(Role::Light, fields.clone());
     let towards = |host: &mut Host| {
-        let lighting = host.commit().draw_list().unwrap().stage.lighting?;
+        let lighting = host.commit().draw_list().unwrap().scene.lighting?;
         Some(Vec::from_iter(lighting.lights.iter().map(|light| light.towards)))
     };
     assert_eq!(towards(&mut host), None, "the view does not lead to it");
@@ -140,29 +140,29 @@ fn a_clamped_axis_scrolls_past_a_whole_turn() {
     host.play(|builder| builder.encoder.texels(texture, 1, 1, &[[9; 4]]).unwrap());
     host.flush(host.square.material, Role::Material, Fields::material(RED, Some(texture)));
     let frame = host.commit();
-    let offset = frame.draw_list().unwrap().stage.draws[0].paint.mapping.unwrap().offset;
+    let offset = frame.draw_list().unwrap().scene.draws[0].paint.mapping.unwrap().offset;
     assert_eq!(offset, [1.25, 0.25]);
 }
 
 #[test]
 fn the_scene_hash_covers_the_projection_and_each_rule() {
-    use vpxm::raster::{ScreenDoor, Sides, Stage};
+    use vpxm::raster::{RenderScene, ScreenDoor, Sides};
 
     let frame = Host::new("geogroups").commit();
-    let changes: [fn(&mut Stage<'_>); 8] = [
+    let changes: [fn(&mut RenderScene<'_>); 8] = [
         |_| {},
-        |stage| stage.lens.projection.translation.x += 0.01,
-        |stage| stage.draws[0].paint.emissive[1] = 0.5,
-        |stage| stage.draws[0].paint.unlit = true,
-        |stage| stage.draws[0].paint.fog_immune = true,
-        |stage| stage.draws[0].paint.opacity = ScreenDoor::new(0.5),
-        |stage| stage.draws[0].sides = Sides::Front,
-        |stage| stage.draws[0].sides = Sides::Back,
+        |scene| scene.projection.matrix.translation.x += 0.01,
+        |scene| scene.draws[0].paint.emissive[1] = 0.5,
+        |scene| scene.draws[0].paint.unlit = true,
+        |scene| scene.draws[0].paint.fog_immune = true,
+        |scene| scene.draws[0].paint.opacity = ScreenDoor::new(0.5),
+        |scene| scene.draws[0].sides = Sides::Front,
+        |scene| scene.draws[0].sides = Sides::Back,
     ];
     let hashes = changes.map(|change| {
-        let mut stage = frame.draw_list().unwrap().stage;
-        change(&mut stage);
-        SceneHash::of(&frame, &stage)
+        let mut scene = frame.draw_list().unwrap().scene;
+        change(&mut scene);
+        SceneHash::of(&frame, &scene)
     });
     assert_eq!(std::collections::HashSet::from(hashes).len(), hashes.len());
     assert_eq!(hashes[1].matches(hashes[0], SceneHash::VERSION), Some(false));

@@ -13,8 +13,8 @@ fn sized(width: f32) -> Fields {
 /// Commits, and gives the picture's width and the eye's x.
 fn shown(host: &mut Host, view: Option<NodeName>) -> (u32, f64) {
     let (frame, settings) = (host.commit(), Settings { view: view.map(|name| name.0), ..PLAIN });
-    let lens = settings.draw_list(&frame).unwrap().stage.lens;
-    (lens.width, lens.eye.x)
+    let projection = settings.draw_list(&frame).unwrap().scene.projection;
+    (projection.width, projection.eye.x)
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn instances_share_their_geometry_and_know_their_paths() {
     builder.commit();
     let frame = builder.player().next().unwrap().unwrap();
     let list = frame.draw_list().unwrap();
-    assert!(std::ptr::eq(list.stage.draws[0].mesh, list.stage.draws[1].mesh));
+    assert!(std::ptr::eq(list.scene.draws[0].mesh, list.scene.draws[1].mesh));
     let names =
         |path: Vec<_>| path.into_iter().map(|slot| frame.nodes[slot].name).collect::<Vec<_>>();
     assert_eq!(

@@ -24,7 +24,7 @@ pub fn replay(player: Player) {
     let mut frames = player.keep_going(true).map_while(Result::ok);
     for (mut frame, samples) in frames.by_ref().take(MAX_FRAMES).zip(samples) {
         frame.view.size = frame.view.size.map(|side| side.min(LONGEST_SIDE));
-        if frame.draw_list().is_ok_and(|list| list.stage.triangle_count() <= MAX_TRIANGLES) {
+        if frame.draw_list().is_ok_and(|list| list.scene.triangle_count() <= MAX_TRIANGLES) {
             let settings = Settings { samples, ..Settings::default() };
             let [slow, fast] = ENGINES.each_ref().map(|it| it.render(&frame, &settings).unwrap());
             assert_eq!(slow, fast, "the SIMD levels disagree on {frame:?}");

@@ -109,7 +109,7 @@ fn canal() -> Result<Vec<u8>> {
     let source = Source::read(&crate::project_root().join("docs/examples/canal/canal.scn"), &[])?;
     let (eye, target) = (Some(Vec3::new(0.0, 16.0, 95.0)), Some(Vec3::new(0.0, 6.0, 0.0)));
     let mut capture = Vec::new();
-    Staging { eye, target, ..Staging::default() }.stage(source)?.write(&mut capture, || ())?;
+    Staging { eye, target, ..Staging::default() }.scene(source)?.write(&mut capture, || ())?;
     Ok(capture)
 }
 

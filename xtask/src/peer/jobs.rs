@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use glam::{DAffine3, Vec3};
 use vpxm::Frame;
-use vpxm::raster::{Draw, Fog, Lens, Lighting, Mapping, ScreenDoor, Sides, Stage};
+use vpxm::raster::{Draw, Fog, Lighting, Mapping, Projection, RenderScene, ScreenDoor, Sides};
 use vpxm::scene::Slot;
 
 use super::vertices::{self, Format};
@@ -75,7 +75,7 @@ pub struct Run {
 }
 
 pub struct Job {
-    pub lens: Lens,
+    pub projection: Projection,
     pub background: [f32; 3],
     pub lighting: Option<Lighting>,
     pub fog: Option<Fog>,
@@ -122,12 +122,12 @@ pub struct Planner {
 impl Planner {
     pub fn plan(&mut self, frame: &Frame) -> Result<Job> {
         let list = frame.draw_list()?;
-        let stage = &list.stage;
+        let scene = &list.scene;
         let mut job = Job {
-            lens: stage.lens,
-            background: stage.background,
-            lighting: stage.lighting.clone(),
-            fog: stage.fog,
+            projection: scene.projection,
+            background: scene.background,
+            lighting: scene.lighting.clone(),
+            fog: scene.fog,
             calls: Vec::new(),
             new_textures: Vec::new(),
             first_uploads: Vec::new(),
@@ -135,14 +135,14 @@ impl Planner {
         };
         let mut calls = HashMap::new();
         let sources = list.sources.iter().zip(frame.paths(&list.sources));
-        for (draw, (source, path)) in stage.draws.iter().zip(sources) {
-            let state = self.state(stage, draw, &mut job);
+        for (draw, (source, path)) in scene.draws.iter().zip(sources) {
+            let state = self.state(scene, draw, &mut job);
             let format = match state.style.is_flat {
                 true => Format::Flat,
                 false => Format::Shaded { has_normals: state.style.lights.is_some() },
             };
             let piece = self.pieces.entry((path, source.geometry, draw.sides, format)).or_default();
-            let placement = &stage.placements[draw.placement as usize];
+            let placement = &scene.placements[draw.placement as usize];
             piece.refresh(draw, placement, format, &mut self.used_words, &mut job)?;
             if piece.run.index_count > 0 {
                 let call = *calls.entry(state).or_insert_with(|| {
@@ -155,7 +155,7 @@ impl Planner {
         Ok(job)
     }
 
-    fn state(&mut self, stage: &Stage<'_>, draw: &Draw<'_>, job: &mut Job) -> State {
+    fn state(&mut self, scene: &RenderScene<'_>, draw: &Draw<'_>, job: &mut Job) -> State {
         let mapping = draw.mapping();
         let texture = mapping.map(|mapping| {
             let Mapping { texture, point_sampled, clamp, .. } = mapping;
@@ -169,12 +169,12 @@ impl Planner {
                 },
             )
         });
-        let (paint, is_flat) = (draw.paint, stage.is_flat(draw));
+        let (paint, is_flat) = (draw.paint, scene.is_flat(draw));
         let emissive = if is_flat { [0.0; 3] } else { paint.emissive };
         let style = Style {
             is_flat,
-            lights: stage.lighting.as_ref().filter(|_| !paint.unlit).map(|it| it.lights.len()),
-            has_fog: stage.fog.is_some() && !paint.fog_immune,
+            lights: scene.lighting.as_ref().filter(|_| !paint.unlit).map(|it| it.lights.len()),
+            has_fog: scene.fog.is_some() && !paint.fog_immune,
             has_texture: mapping.is_some(),
             is_cutout: mapping.is_some_and(|mapping| mapping.cutout),
             has_emission: emissive != [0.0; 3],

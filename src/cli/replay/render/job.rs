@@ -77,7 +77,7 @@ impl<'a> Job<'a> {
                 let list = self.shot.draw_list(&frame, &self.settings);
                 list.is_ok_and(|list| {
                     self.engine.install(|| {
-                        worker.renderer.draws_anything(&list.stage, self.settings.samples)
+                        worker.renderer.draws_anything(&list.scene, self.settings.samples)
                     })
                 })
             };

@@ -61,14 +61,14 @@ impl<'a> Painter<'a> {
             }
         }
         if !cold.is_empty() {
-            self.submit(job, &View::new(&job.lens), &cold);
+            self.submit(job, &View::new(&job.projection), &cold);
         }
         Ok(())
     }
 
     pub fn draw(&self, job: &Job) {
         job.updates.iter().for_each(|upload| self.buffers.write(upload));
-        let (view, mut calls) = (View::new(&job.lens), Vec::new());
+        let (view, mut calls) = (View::new(&job.projection), Vec::new());
         for (state, runs) in &job.calls {
             let mut seen: Vec<_> = runs.iter().filter(|run| view.may_see(run.bounds)).collect();
             // Near things first spare the shader what lies behind. Flat paint gains more from long runs.
@@ -140,5 +140,5 @@ impl<'a> Painter<'a> {
 }
 
 fn size(job: &Job) -> [u32; 2] {
-    [job.lens.width, job.lens.height]
+    [job.projection.width, job.projection.height]
 }

@@ -45,8 +45,8 @@ impl<'a> Program<'a> {
         // SAFETY: the context is current.
         unsafe {
             let name = gl.create_program().map_err(Error::msg)?;
-            for (stage, source) in stages {
-                let shader = gl.create_shader(stage).map_err(Error::msg)?;
+            for (scene, source) in stages {
+                let shader = gl.create_shader(scene).map_err(Error::msg)?;
                 gl.shader_source(shader, &format!("#version 450\n{defines}{source}"));
                 gl.compile_shader(shader);
                 ensure!(gl.get_shader_compile_status(shader), gl.get_shader_info_log(shader));

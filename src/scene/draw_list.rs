@@ -8,16 +8,16 @@ use super::{Frame, LimitError, Slot};
 use crate::limits::{self, PastLimit};
 use crate::prefetch::prefetch;
 use crate::protocol::{DrawRule, Fields};
-use crate::raster::{Draw, Paint, Sides, Stage};
+use crate::raster::{Draw, Paint, RenderScene, Sides};
 
 /// Few nodes of a large scene are in the cache.
 const FETCH_AHEAD: usize = 24;
 
-/// A stage, and the nodes behind each of its draws.
+/// A render scene, and the nodes behind each of its draws.
 #[derive(Clone)]
 pub struct DrawList<'a> {
-    pub stage: Stage<'a>,
-    /// One for each of `stage.draws`.
+    pub scene: RenderScene<'a>,
+    /// One for each of `scene.draws`.
     pub sources: Vec<DrawSource>,
 }
 
@@ -48,17 +48,17 @@ impl Frame {
 
     /// The draws as `aimed` sees them, which is this frame with another view or camera.
     pub fn draw_list_as(&self, aimed: &Self) -> Result<DrawList<'_>, LimitError> {
-        let stage = Stage {
-            lens: aimed.lens()?,
+        let scene = RenderScene {
+            projection: aimed.projection()?,
             background: aimed.view.background,
             draws: Vec::new(),
             placements: vec![DAffine3::IDENTITY],
             lighting: None,
             fog: aimed.fog(),
         };
-        let mut list = DrawList { stage, sources: Vec::new() };
+        let mut list = DrawList { scene, sources: Vec::new() };
         let filled = self.nodes.layout(self.rules.draw).and_then(|layout| {
-            let placed = aimed.place(layout, &mut list.stage)?;
+            let placed = aimed.place(layout, &mut list.scene)?;
             self.add_draws(layout, placed, &mut list)
         });
         filled.map_err(|why| LimitError { offset: self.offset, why })?;
@@ -111,12 +111,16 @@ impl Frame {
     }
 
     /// Fills in the placements and the lighting, and returns the geogroups in drawing order.
-    fn place(&self, layout: &Layout, stage: &mut Stage<'_>) -> Result<Vec<Placed>, PastLimit> {
+    fn place(
+        &self,
+        layout: &Layout,
+        scene: &mut RenderScene<'_>,
+    ) -> Result<Vec<Placed>, PastLimit> {
         let loose = |&rank| Placed { rank, placement: 0, material: None, stop: None };
         let mut placed: Vec<_> = layout.loose_groups.iter().map(loose).collect();
         let mut lights: Vec<_> =
             layout.loose_lights.iter().map(|&slot| (slot, DAffine3::IDENTITY)).collect();
-        let (placements, mut number) = (&mut stage.placements, 0);
+        let (placements, mut number) = (&mut scene.placements, 0);
         self.placer().walk(self.roots(layout), |stop| {
             let slot = stop.path[stop.path.len() - 1];
             if let Some(&rank) = layout.ranks.get(&slot) {
@@ -135,7 +139,7 @@ impl Frame {
             }
             number += 1;
         });
-        stage.lighting = self.lighting(lights)?;
+        scene.lighting = self.lighting(lights)?;
         placed.sort_by_key(|group| group.rank);
         Ok(placed)
     }
@@ -146,7 +150,7 @@ impl Frame {
         placed: Vec<Placed>,
         list: &mut DrawList<'a>,
     ) -> Result<(), PastLimit> {
-        list.stage.draws.reserve(placed.len());
+        list.scene.draws.reserve(placed.len());
         list.sources.reserve(placed.len());
         let (fixed_meshes, mut total) = (layout.fixed_meshes(&self.nodes), 0);
         for Placed { rank, placement, material: replacement, stop } in placed {
@@ -173,7 +177,7 @@ impl Frame {
                             limits::FRAME_TRIANGLES,
                             "or more triangles in a frame",
                         )?;
-                        list.stage.draws.push(Draw { mesh, placement, paint, sides });
+                        list.scene.draws.push(Draw { mesh, placement, paint, sides });
                         list.sources.push(DrawSource { geometry, geogroup, material, stop });
                     }
                     Ok(())

@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use super::{Frame, LimitError};
 use crate::limits;
 use crate::protocol::View;
-use crate::raster::Lens;
+use crate::raster::Projection;
 
 /// Stands in for a near plane at or behind the eye.
 const SMALL_NEAR: f32 = 0.01;
@@ -37,7 +37,7 @@ impl Frame {
     }
 
     #[doc(hidden)]
-    pub fn lens(&self) -> Result<Lens, LimitError> {
+    pub fn projection(&self) -> Result<Projection, LimitError> {
         let [width, height] = self.size()?;
         let [left, bottom, right, top] = self.view.window.map(f64::from);
         let distance = f64::from(self.view.distance);
@@ -55,10 +55,10 @@ impl Frame {
         );
         let near = if self.view.near > 0.0 { self.view.near } else { SMALL_NEAR };
         let far = if self.view.far > near { self.view.far } else { f32::INFINITY };
-        Ok(Lens {
+        Ok(Projection {
             width,
             height,
-            projection: DAffine3 { matrix3, translation: -(matrix3 * eye) },
+            matrix: DAffine3 { matrix3, translation: -(matrix3 * eye) },
             eye,
             near,
             far,

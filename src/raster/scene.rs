@@ -5,8 +5,8 @@ use glam::{DAffine3, DVec3};
 use super::{Mesh, ScreenDoor, Texture};
 
 #[derive(Clone)]
-pub struct Stage<'a> {
-    pub lens: Lens,
+pub struct RenderScene<'a> {
+    pub projection: Projection,
     pub background: [f32; 3],
     /// At equal depth, the later draw wins.
     pub draws: Vec<Draw<'a>>,
@@ -19,13 +19,13 @@ pub struct Stage<'a> {
 
 /// The camera and its viewport.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Lens {
+pub struct Projection {
     /// From 1 to 8192.
     pub width: u32,
     pub height: u32,
     /// Takes a world point to (x * w, y * w, w): x and y in pixels right of and below the viewport's
     /// centre, and w the depth along the line of sight.
-    pub projection: DAffine3,
+    pub matrix: DAffine3,
     pub eye: DVec3,
     pub near: f32,
     /// May be infinite.
@@ -35,7 +35,7 @@ pub struct Lens {
 #[derive(Clone, Copy)]
 pub struct Draw<'a> {
     pub mesh: &'a Mesh,
-    /// An index into [`Stage::placements`].
+    /// An index into [`RenderScene::placements`].
     pub placement: u32,
     pub paint: Paint<'a>,
     pub sides: Sides,
@@ -59,7 +59,7 @@ pub enum Sides {
 pub struct Paint<'a> {
     pub diffuse: [f32; 3],
     pub emissive: [f32; 3],
-    /// Whether the lighting is 1, whatever lights the stage has.
+    /// Whether the lighting is 1, whatever lights the render scene has.
     pub unlit: bool,
     pub fog_immune: bool,
     pub opacity: ScreenDoor,
@@ -103,12 +103,12 @@ pub struct Fog {
     pub colour: [f32; 3],
 }
 
-impl Lens {
+impl Projection {
     /// The sign of the area on the screen of the triangles that show these sides, or `None` for either.
     /// With x right and y down, a clockwise triangle's area is positive.
     pub fn shown_sign(&self, sides: Sides) -> Option<f32> {
         // Three points' area has the sign of their determinant from the eye, which is negative for a front.
-        let back = || self.projection.matrix3.determinant().signum() as f32;
+        let back = || self.matrix.matrix3.determinant().signum() as f32;
         match sides {
             Sides::Both => None,
             Sides::Front => Some(-back()),
@@ -163,7 +163,7 @@ impl<'a> Draw<'a> {
     }
 }
 
-impl Stage<'_> {
+impl RenderScene<'_> {
     /// Whether a draw has its paint's [`flat_colour`](Paint::flat_colour) all over.
     #[inline(always)]
     pub fn is_flat(&self, draw: &Draw<'_>) -> bool {
