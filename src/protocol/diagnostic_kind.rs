@@ -62,6 +62,10 @@ pub enum DiagnosticKind {
     )]
     ShortFlush(NodeType),
     #[error(
+        "geometry {0} has loops that do not end in their first index; if they are strips, fans or open polygons, give its action's `indices` in a profile"
+    )]
+    OpenLoops(First<NodeName>),
+    #[error(
         "geometry {0} has vertices but no polygons, so it is not drawn; if they form strips or fans, say so in a profile"
     )]
     NoPolygons(First<NodeName>),

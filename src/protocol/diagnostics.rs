@@ -164,7 +164,7 @@ impl Diagnostics {
             match &unknown.collect::<Vec<_>>()[..] {
                 [] => run[0].to_string(),
                 actions => format!(
-                    "passed over unknown action {}. See `vpxm dump --action unknown`, \
+                    "passed over unknown action {}. See `vpxm infer` and `vpxm dump --action unknown`, \
                      then give each an `op` in a profile, if only `ignore`",
                     joined(actions)
                 ),

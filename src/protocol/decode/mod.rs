@@ -136,7 +136,7 @@ impl Decoder {
                 }
             }
         }
-        decoded.upload.iter().for_each(|upload| pass.findings.vertices(upload));
+        decoded.upload.iter().for_each(|upload| pass.findings.upload(upload));
         for command in decoded.commands() {
             if let Command::Delete { node } = *command {
                 self.watch.forget(node);
@@ -325,13 +325,14 @@ impl<'a> Pass<'_, 'a> {
         let (payload, words) = (self.record.payload, &layout.words);
         let count =
             (layout.operation == Operation::Vertices).then(|| layout.vertex_header_words(payload));
-        // After a Rel4.10 header's count come the floats, the packets and, three words on, the count again.
-        let known: &[usize] = match (words.has(Field::Count), words.has(Field::Floats)) {
-            (false, _) => &[0, 1, 2, 5],
-            (true, false) => &[1],
-            (true, true) => &[],
-        };
         let count = count.flatten();
+        // After a Rel4.10 header's count come the floats, the packets and, three words on, the count again.
+        let known: &[usize] =
+            match count.map(|count| payload.word(count) == payload.word(count + 5)) {
+                Some(true) => &[0, 1, 2, 5],
+                _ if words.has(Field::Floats) => &[0],
+                _ => &[0, 1],
+            };
         let is_known =
             |word| count.is_some_and(|count| known.iter().any(|after| count + after == word));
         let unread = words.explained.outside(payload).enumerate();

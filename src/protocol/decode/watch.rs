@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::capture::ByteOffset;
 use crate::protocol::diagnostics::Variation;
-use crate::protocol::{Diagnostics, NodeName, Profile, Subject, Upload};
+use crate::protocol::{DiagnosticKind, Diagnostics, First, NodeName, Profile, Subject, Upload};
 
 /// Noise can hold millions of type numbers. Past this many layouts, a new one is not watched.
 const MAX_LAYOUTS: usize = 512;
@@ -67,8 +67,12 @@ impl Watch {
 }
 
 impl Findings<'_> {
-    /// Reports the words of these vertices that hold something and that nothing reads.
-    pub fn vertices(&mut self, upload: &Upload) {
+    /// Reports loops that are not closed, and the words of vertices that hold something and that nothing reads.
+    pub fn upload(&mut self, upload: &Upload) {
+        if upload.has_open_loops() {
+            let kind = DiagnosticKind::OpenLoops(First(upload.header.node));
+            self.diagnostics.add(kind, upload.offset);
+        }
         let Some(layout) = upload.vertex_layout() else { return };
         let stride = upload.header.shape.words_per_item();
         for word in (0..stride).filter(|&word| layout.explained.mask(word) != u32::MAX) {

@@ -27,6 +27,9 @@ pub fn over(mut file: Table, mut base: Table) -> Table {
 fn merge_entry(old: &mut Table, new: Table, identity: &str) {
     if old.get(identity).zip(new.get(identity)).is_some_and(|(old, new)| old != new) {
         old.clear();
+    } else if new.contains_key(identity) && !old.contains_key(identity) {
+        // The old name was for a thing of no known role.
+        old.remove("name");
     }
     merge(old, new, |key, old, new| match key {
         "words" | "vertex" => old.extend(new),

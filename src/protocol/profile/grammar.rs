@@ -1,11 +1,9 @@
 //! The one grammar in which every field is written.
 
-use std::ops::Range;
-
 use serde::Deserialize;
 use toml::Value;
 
-use super::reading::{Number, Origin, Part, Reading, Step};
+use super::reading::{Number, Origin, Part, Reading, Span, Step};
 use super::syntax::{Item, Layers, Result, fault};
 use crate::protocol::fields::Kind;
 use crate::protocol::{Channels, Field};
@@ -194,7 +192,7 @@ impl Grammar {
             Part { word: word as u16, ..first.clone() }
         };
         let is_block = size > 4 && first.origin == Origin::default();
-        let block: Option<Range<usize>> = is_block.then_some(start..start + size);
+        let block = is_block.then(|| Span::whole(start..start + size));
         Ok(Reading::new((0..self.kind.words()).map(part).collect(), block, is_inverse))
     }
 
@@ -307,5 +305,5 @@ fn packed_colour(item: &Item<'_>, first: &Part) -> Result<Reading> {
         let step = Step::Scale { sent: Number::Uint, scale, offset: 0.0, gives_float: true };
         Part { mask: mask << low, shift: shift + low, step, ..first.clone() }
     };
-    Ok(Reading::new(channels.masks[..3].iter().map(part).collect(), None, false))
+    Ok(Reading::new(channels.masks[..3].iter().map(part).collect(), first.span(), false))
 }

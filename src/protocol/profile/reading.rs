@@ -18,8 +18,9 @@ pub struct Reading {
     /// Where the value starts, if it lies in the record just as it is used.
     plain_start: Option<u16>,
     parts: Vec<Part>,
-    /// The words that the field takes, where they are more than its parts read: all 16 of a 4x4.
-    block: Option<Range<usize>>,
+    /// The bits that the field takes, where they are more than its parts read: all 16 words of a 4x4,
+    /// or the alpha of a packed colour.
+    block: Option<Span>,
     /// Whether the parts give the inverse of the matrix that is meant.
     is_inverse: bool,
 }
@@ -77,6 +78,7 @@ pub(super) enum Number {
 }
 
 /// Bits of the record being decoded.
+#[derive(Clone, Debug)]
 pub struct Span {
     pub words: Range<usize>,
     pub mask: u32,
@@ -104,6 +106,12 @@ pub struct Trace {
     pub missing: Option<RecordKind>,
 }
 
+impl Span {
+    pub(super) fn whole(words: Range<usize>) -> Self {
+        Self { words, mask: u32::MAX }
+    }
+}
+
 impl Context<'_> {
     /// Runs `read` with a context that has no other records.
     pub fn alone<T>(read: impl FnOnce(&mut Context<'_>) -> T) -> T {
@@ -120,7 +128,7 @@ impl Trace {
 }
 
 impl Reading {
-    pub(super) fn new(parts: Vec<Part>, block: Option<Range<usize>>, is_inverse: bool) -> Self {
+    pub(super) fn new(parts: Vec<Part>, block: Option<Span>, is_inverse: bool) -> Self {
         let first = parts[0].word;
         let is_plain = parts.iter().enumerate().all(|(index, part)| {
             part.origin == Origin::default()
@@ -147,7 +155,7 @@ impl Reading {
     /// What it reads in the record being decoded.
     pub fn spans(&self) -> impl Iterator<Item = Span> {
         let whole = self.plain_start().map(|start| start..start + self.parts.len());
-        let whole = self.block.clone().or(whole).map(|words| Span { words, mask: u32::MAX });
+        let whole = self.block.clone().or(whole.map(Span::whole));
         let parts = if whole.is_some() { &[] } else { &self.parts[..] };
         whole.into_iter().chain(parts.iter().filter_map(Part::span))
     }
@@ -192,7 +200,7 @@ impl Reading {
 
     /// Puts a value where this reads it. Returns false if that takes more than setting bits of the record.
     pub fn write(&self, record: &mut [u32], value: &[u32]) -> bool {
-        if let Some(block) = self.block.as_ref().filter(|block| block.len() == 16) {
+        if let Some(block) = self.block.as_ref().map(|it| &it.words).filter(|it| it.len() == 16) {
             record[block.clone()].fill(0);
             record[block.end - 1] = 1f32.to_bits();
         }
@@ -201,7 +209,7 @@ impl Reading {
 }
 
 impl Part {
-    fn span(&self) -> Option<Span> {
+    pub fn span(&self) -> Option<Span> {
         let (word, mask) = match (&self.step, self.origin.from, self.origin.via.first()) {
             (Step::Constant(_), ..) | (_, Some(_), _) => return None,
             (_, None, Some(&name)) => (usize::from(name), u32::MAX),

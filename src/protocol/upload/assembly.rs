@@ -191,7 +191,7 @@ impl Assembly {
         }
         let mut words = self.words.clone();
         let surplus = drop_surplus(&mut words, total).then_some(offset);
-        words.resize(total, 0);
+        words.resize(total, words[total - self.item_words()]);
         self.state = State::Delivered { surplus };
         (Some(self.upload(words)), false)
     }

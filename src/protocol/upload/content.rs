@@ -81,6 +81,21 @@ impl Upload {
         }
     }
 
+    /// Whether it holds loops of which one of the first does not end as it begins.
+    pub(in crate::protocol) fn has_open_loops(&self) -> bool {
+        const CHECKED_LOOPS: usize = 256;
+        match (self.header.shape, &self.encoding) {
+            (
+                UploadShape::Polygons { length: length @ 1.., form: IndexForm::Loops, .. },
+                Encoding::Polygons { bits: 32 },
+            ) => {
+                let mut loops = self.words.chunks_exact(length as usize).take(CHECKED_LOOPS);
+                loops.any(|indices| indices.first() != indices.last())
+            }
+            _ => false,
+        }
+    }
+
     pub fn into_content(self) -> Content {
         let Self { header, words, encoding, .. } = self;
         match (header.shape, encoding) {

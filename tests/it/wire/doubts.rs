@@ -71,3 +71,22 @@ fn a_long_camera_record_comes_before_an_unknown_action_until_it_is_explained() {
     assert_doubts(doubts("", records), &["action 31 is longer than its layout", unknown]);
     assert_doubts(doubts("actions.31.unused = '14-'", records), &[unknown]);
 }
+
+#[test]
+fn strips_that_are_read_as_loops_are_reported() {
+    let records: &[&[u32]] = &[&[25, 7, 1, 5, 0], &[25, 0, 1, 2, 3, 4]];
+    assert_doubts(
+        doubts("", records),
+        &["geometry 7 has loops that do not end in their first index"],
+    );
+    assert_doubts(doubts("actions.25.indices = 'strips'", records), &[]);
+}
+
+#[test]
+fn a_packed_colour_explains_its_alpha_and_a_named_count_the_rest_of_a_known_header() {
+    let profile =
+        "actions.23 = { words.count = 2, vertex.colour = { word = 3, channels = 'bgra' } }";
+    let (header, vertex): (_, &[u32]) =
+        (|count| [23, 1, 0, count, 4, count, 1, 5, count, 0], &[23, 0, 0, 0, !0]);
+    assert_doubts(doubts(profile, &[&header(1), vertex, &header(2), vertex, vertex]), &[]);
+}

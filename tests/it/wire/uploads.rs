@@ -139,7 +139,7 @@ fn the_last_loop_can_do_without_its_closing_index() {
     let (mut builder, loops) = (Builder::flat(), quad_loops(3));
     builder.encoder.record(CONNS, &[NODE, 3, 5, 0]).unwrap();
     builder.encoder.record(CONNS, &loops[..14]).unwrap();
-    assert_eq!(stored(&mut builder).1[..14], loops[..14]);
+    assert_eq!(stored(&mut builder).1, loops);
     builder.encoder.record(CONNS, &[NODE, 2, 5, 0]).unwrap();
     builder.encoder.record(CONNS, &loops[..10]).unwrap();
     assert_eq!(
