@@ -2,7 +2,7 @@
 
 mod engine;
 mod frame_set;
-mod head_start;
+mod mesh_prebuilder;
 mod pipeline;
 mod player;
 mod selection;

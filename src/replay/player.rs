@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::head_start::HeadStart;
+use super::mesh_prebuilder::MeshPrebuilder;
 use super::{FrameSet, Selection};
 use crate::capture::{ByteOffset, Capture, Reader, Record};
 use crate::infer;
@@ -23,7 +23,7 @@ pub struct Player {
     reader: Reader,
     state: Checkpoint,
     late_dcs: infer::LateDcs,
-    head_start: HeadStart,
+    prebuilder: MeshPrebuilder,
     keep_going: bool,
     skipped_damage: Vec<ByteOffset>,
     is_finished: bool,
@@ -101,7 +101,7 @@ impl Player {
             reader,
             late_dcs: infer::LateDcs::new(capture, state.decoder.profile()),
             state,
-            head_start: HeadStart::default(),
+            prebuilder: MeshPrebuilder::default(),
             keep_going: false,
             skipped_damage: Vec::new(),
             is_finished: false,
@@ -160,7 +160,7 @@ impl Player {
         watch: impl FnMut(Record<'_>, &Decoded<'_>),
     ) -> Result<Option<ByteOffset>> {
         let commit = self.read_to_commit(watch);
-        self.head_start.end_frame();
+        self.prebuilder.end_frame();
         commit
     }
 
@@ -183,7 +183,7 @@ impl Player {
                     match scene.apply(&mut decoded, record.offset, diagnostics) {
                         Ok(_) if is_commit => return Ok(Some(record.offset)),
                         Ok(new_mesh) => {
-                            new_mesh.inspect(|mesh| self.head_start.add(mesh));
+                            new_mesh.inspect(|mesh| self.prebuilder.add(mesh));
                             None
                         }
                         Err(error) if self.keep_going || *skips_oversized => {

@@ -6,21 +6,21 @@ use crate::raster::Mesh;
 
 /// Enough work to be worth waking a thread for.
 const BATCH_TRIANGLES: u32 = 2048;
-/// For a whole capture. A mesh may never be drawn, and this bounds the memory that is spent on the chance.
+/// For a whole capture. It bounds the memory spent on meshes that are never drawn.
 const MAX_TRIANGLES: u32 = 1 << 21;
 
 #[derive(Default)]
-pub struct HeadStart {
+pub struct MeshPrebuilder {
     waiting: Vec<Weak<Mesh>>,
     waiting_triangles: u32,
     all_triangles: u32,
-    /// Alive until a thread has taken the latest batch. So long, none is idle.
-    offer: Weak<()>,
-    /// Batches go on while this lives.
+    /// Has a strong count while the latest batch waits for a thread. No other is queued until then.
+    queued: Weak<()>,
+    /// Dropped at the end of the frame, which cancels its batches.
     frame: Option<Arc<()>>,
 }
 
-impl HeadStart {
+impl MeshPrebuilder {
     /// Does nothing unless this thread is one of several in a pool.
     pub fn add(&mut self, mesh: &Arc<Mesh>) {
         let triangles = mesh.most_triangles();
@@ -33,19 +33,19 @@ impl HeadStart {
         self.waiting.push(Arc::downgrade(mesh));
         self.waiting_triangles += triangles;
         self.all_triangles += triangles;
-        if self.waiting_triangles >= BATCH_TRIANGLES && self.offer.strong_count() == 0 {
-            let (batch, offer) = (self.take(), Arc::new(()));
-            self.offer = Arc::downgrade(&offer);
+        if self.waiting_triangles >= BATCH_TRIANGLES && self.queued.strong_count() == 0 {
+            let (batch, queued) = (self.take(), Arc::new(()));
+            self.queued = Arc::downgrade(&queued);
             let frame = Arc::downgrade(self.frame.get_or_insert_default());
             rayon::spawn(move || {
-                drop(offer);
+                drop(queued);
                 let wanted = batch.iter().take_while(|_| frame.strong_count() > 0);
                 wanted.filter_map(Weak::upgrade).for_each(|mesh| mesh.help_prepare());
             });
         }
     }
 
-    /// What is left is for the threads that draw the frame, which know what is in view.
+    /// Cancels the rest. The threads that draw the frame prepare only the meshes that are in view.
     pub fn end_frame(&mut self) {
         self.take();
         self.frame = None;
@@ -71,7 +71,7 @@ mod tests {
     fn prepared<const N: usize>(
         threads: usize,
         triangles: [u32; N],
-        then: fn(&mut HeadStart),
+        then: fn(&mut MeshPrebuilder),
     ) -> [bool; N] {
         let meshes = triangles.map(|count| {
             let indices = [0, 1, 2].repeat(count as usize);
@@ -80,16 +80,16 @@ mod tests {
         });
         let barrier = Barrier::new(threads);
         let work = |thread: rayon::BroadcastContext<'_>| {
-            let mut head_start = HeadStart::default();
+            let mut prebuilder = MeshPrebuilder::default();
             barrier.wait();
             if thread.index() == 0 {
-                meshes.iter().for_each(|mesh| head_start.add(mesh));
-                then(&mut head_start);
+                meshes.iter().for_each(|mesh| prebuilder.add(mesh));
+                then(&mut prebuilder);
             }
             let was_prepared_here = meshes.iter().any(|mesh| mesh.is_prepared());
             barrier.wait();
             assert!(!was_prepared_here);
-            head_start
+            prebuilder
         };
         let pool = ThreadPoolBuilder::new().num_threads(threads);
         let _alive = pool.build_scoped(ThreadBuilder::run, |pool| pool.broadcast(work)).unwrap();
@@ -97,7 +97,7 @@ mod tests {
     }
 
     #[test]
-    fn one_batch_at_a_time_is_offered() {
+    fn one_batch_at_a_time_is_queued() {
         assert_eq!(
             prepared(2, [BATCH_TRIANGLES - 1, 1, BATCH_TRIANGLES], |_| {}),
             [true, true, false]
@@ -106,7 +106,7 @@ mod tests {
 
     #[test]
     fn a_batch_ends_with_its_frame() {
-        assert_eq!(prepared(2, [BATCH_TRIANGLES], HeadStart::end_frame), [false]);
+        assert_eq!(prepared(2, [BATCH_TRIANGLES], MeshPrebuilder::end_frame), [false]);
     }
 
     #[test]
