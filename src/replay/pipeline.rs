@@ -64,7 +64,7 @@ fn take<T>(
     let mut frames = loop {
         match frames.try_lock() {
             Ok(frames) => break frames,
-            Err(TryLockError::WouldBlock) => help_or_rest(&mut waits),
+            Err(TryLockError::WouldBlock) => help_or_sleep(&mut waits),
             Err(TryLockError::Poisoned(_)) => return None,
         }
     };
@@ -85,12 +85,12 @@ fn take<T>(
             return Some((window.delivered + window.slots.len() - 1, frame));
         }
         drop(window);
-        help_or_rest(&mut waits);
+        help_or_sleep(&mut waits);
     }
 }
 
-/// Blocking outright would keep this thread from other frames' tiles.
-fn help_or_rest(waits: &mut u32) {
+/// Runs other frames' tiles while it waits, which blocking on the lock would not.
+fn help_or_sleep(waits: &mut u32) {
     *waits = if rayon::yield_now() == Some(Yield::Executed) { 0 } else { waits.saturating_add(1) };
     match *waits {
         0..200 => std::thread::yield_now(),

@@ -13,7 +13,6 @@ use crate::protocol::{
 };
 use crate::scene::{Frame, Scene};
 
-const LARGE_SCENE_NODES: usize = 2048;
 /// How far to look for the next commit. A stream buffers this much at most.
 const LOOK_AHEAD_BYTES: usize = 16 << 20;
 
@@ -219,17 +218,6 @@ impl Player {
         }
         scene.finish();
         Ok(None)
-    }
-}
-
-impl Drop for Player {
-    /// Freeing a large scene takes milliseconds, which nobody need wait for.
-    fn drop(&mut self) {
-        let nodes = self.state.scene.take_nodes();
-        if nodes.slot_count() >= LARGE_SCENE_NODES {
-            // If no thread can be had, they are freed here.
-            _ = std::thread::Builder::new().spawn(move || drop(nodes));
-        }
     }
 }
 

@@ -62,5 +62,6 @@ pub fn run(args: Args) -> Result<()> {
     terminal::diagnostics(capture.path(), frames.player().diagnostics());
     replayed?;
     ensure!(frames.player().frame_count() > 0, no_frames(capture.path()));
+    super::leave_to_exit(frames);
     Ok(())
 }

@@ -23,3 +23,8 @@ impl Command {
         .map(|()| Outcome::Done)
     }
 }
+
+/// Freeing a large scene takes milliseconds, and the process is about to exit.
+fn leave_to_exit(frames: crate::replay::Selection) {
+    std::mem::forget(frames);
+}

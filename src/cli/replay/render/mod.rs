@@ -88,6 +88,7 @@ fn write(job: &Job<'_>, args: &Args, capture: &Capture) -> Result<()> {
         None => return job.write_first(capture, frames),
     };
     terminal::diagnostics(capture.path(), frames.player().diagnostics());
+    super::leave_to_exit(frames);
     written
 }
 
