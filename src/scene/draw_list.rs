@@ -10,7 +10,7 @@ use crate::prefetch::prefetch;
 use crate::protocol::{DrawRule, Fields};
 use crate::raster::{Draw, Paint, RenderScene, Sides};
 
-/// Few nodes of a large scene are in the cache.
+/// How many members ahead to prefetch, as few nodes of a large scene are in the cache.
 const FETCH_AHEAD: usize = 24;
 
 /// A render scene, and the nodes behind each of its draws.

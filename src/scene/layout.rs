@@ -14,7 +14,7 @@ use crate::limits::{self, PastLimit};
 use crate::protocol::{Back, DrawRule, Fields, MaterialFields};
 use crate::raster::Mesh;
 
-/// Counting references to every mesh, on every thread, is too dear for a layout that is soon replaced.
+/// Caching the meshes costs a reference count each, so a layout does it only after this many frames.
 const USES_BEFORE_FIXING: u32 = 8;
 
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl Layout {
         let (node, first) = (&nodes[slot], self.members.len() as u32);
         self.members.extend(node.children().iter().map(|link| link.child));
         let fixed_colour = match node.uses.map(|material| &nodes[material]) {
-            Some(&Node { fields: Fields::Material(material), is_animated: false, .. }) => {
+            Some(&Node { fields: Fields::Material(material), is_dynamic: false, .. }) => {
                 let diffuse = material.diffuse;
                 (material == MaterialFields { diffuse, ..Default::default() }).then_some(diffuse)
             }
@@ -99,7 +99,7 @@ impl Layout {
         self.groups.push(Group { slot, front: node.uses, fixed_colour, back, members });
     }
 
-    /// By member, to spare a look at each node. Empty until the layout has proved to last.
+    /// By member, which saves reading each node. Empty for the layout's first few frames.
     pub fn fixed_meshes(&self, nodes: &NodeTable) -> &[Option<FixedMesh>] {
         if self.uses.fetch_add(1, Ordering::Relaxed) < USES_BEFORE_FIXING {
             return &[];

@@ -29,12 +29,10 @@ impl Slot {
 pub struct Node {
     /// Present once both vertices and polygons are.
     pub(super) mesh: Option<Arc<Mesh>>,
-    /// The mesh's [`Mesh::most_triangles`], to spare a look at it.
+    /// A copy of the mesh's [`Mesh::most_triangles`], which saves a cache miss.
     pub(super) triangles: u32,
-    /// Whether it is a material that has been flushed more than once.
-    pub(super) is_animated: bool,
-    /// Whether its mesh has replaced another.
-    pub(super) is_resent: bool,
+    /// Whether its mesh or its material has changed since it was first sent. Layouts do not cache those.
+    pub(super) is_dynamic: bool,
     /// Whether it has several parents.
     pub(super) is_shared: bool,
     /// Hides it and all below it.
@@ -120,10 +118,10 @@ impl Node {
         (self.first_flushed.or(self.created), self.name)
     }
 
-    /// Its mesh, unless that has replaced another.
+    /// Its mesh, unless the node is dynamic.
     #[inline]
     pub(super) fn fixed_mesh(&self) -> Option<&Arc<Mesh>> {
-        self.mesh.as_ref().filter(|_| !self.is_resent)
+        self.mesh.as_ref().filter(|_| !self.is_dynamic)
     }
 
     /// False for a name that other nodes only refer to, and for a deleted node.

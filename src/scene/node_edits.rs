@@ -141,16 +141,18 @@ impl Scene {
         let is_like = old.flushed.is_some()
             && (old.role == Some(Role::Dcs)
                 || discriminant(&old.fields) == discriminant(&flush.fields));
-        let animates = is_like && !old.is_animated && matches!(old.fields, Fields::Material(_));
+        let replaces_material = is_like && matches!(old.fields, Fields::Material(_));
         let is_switched = old.hidden != flush.hidden;
         let is_regrouped =
             matches!(old.fields, Fields::Geogroup { .. }) && old.fields != flush.fields;
-        let changes_layout =
-            !is_like || animates || is_regrouped || (is_switched && old.mesh.is_some());
+        let changes_layout = !is_like || is_regrouped || (is_switched && old.mesh.is_some());
+        if replaces_material {
+            graph.nodes.edit_content(slot, true);
+        }
         let node =
             if changes_layout { graph.nodes.edit(slot) } else { graph.nodes.edit_values(slot) };
         stamp(node);
-        (node.is_animated, node.hidden) = (node.is_animated || animates, flush.hidden);
+        node.hidden = flush.hidden;
         let old_fields = std::mem::replace(&mut node.fields, flush.fields.clone());
         if let Fields::Dcs { matrix: [x, y, z, position], .. } = old_fields
             && let [turned, moved] = node.posed.parts()

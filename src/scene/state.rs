@@ -74,15 +74,10 @@ impl Scene {
 
     /// Call this when the records end, so that a frame shows all that has changed since the last commit.
     pub fn finish(&mut self) {
-        // No frame has been committed in this state, so nothing is wrong with it yet.
+        // No frame has been committed in this state, so its diagnostics are dropped.
         _ = self.graph.resolve_field_links();
         self.graph.tidy();
         self.cameras.choose(&mut self.graph, &mut Diagnostics::default());
-    }
-
-    /// All that is costly to free. The scene is of no further use.
-    pub(crate) fn take_nodes(&mut self) -> NodeTable {
-        std::mem::take(&mut self.graph.nodes)
     }
 
     /// The scene as it stands, numbered as the latest commit. `offset` is where reading has got to.
@@ -182,10 +177,9 @@ impl Scene {
         let slot = self.graph.slot(header.node)?;
         let nodes = &mut self.graph.nodes;
         let is_mesh = !matches!(header.shape, UploadShape::Texels { .. });
-        let node = if is_mesh && !nodes[slot].is_resent {
-            nodes.edit(slot)
-        } else {
-            nodes.edit_values(slot)
+        let node = match is_mesh {
+            true => nodes.edit_content(slot, nodes[slot].mesh.is_some()),
+            false => nodes.edit_values(slot),
         };
         let new = Arc::make_mut(node.uploads.get_or_insert_default());
         let written = |Indices { indices, length, form }| {
@@ -209,7 +203,6 @@ impl Scene {
             }
         }
         if let (true, Some(vertices), Some(polygons)) = (is_mesh, &new.vertices, &new.polygons) {
-            node.is_resent |= node.mesh.is_some();
             let mesh = Mesh::new(vertices.data.clone(), polygons.data.clone());
             node.triangles = mesh.most_triangles();
             node.mesh = Some(Arc::new(mesh.replacing(node.mesh.as_deref())));

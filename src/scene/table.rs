@@ -75,9 +75,15 @@ impl NodeTable {
         self.edit_values(slot)
     }
 
-    /// For a change that no [`Layout`] can tell: not to a node's links, its role, the kind of its fields,
-    /// when it was made and first flushed, a material that is not animated, a mesh that has not been
-    /// resent, or whether a geometry is hidden.
+    /// For a change to a node's mesh or material. The first that `replaces` one makes the node dynamic.
+    pub(super) fn edit_content(&mut self, slot: Slot, replaces: bool) -> &mut Node {
+        let node = if self[slot].is_dynamic { self.edit_values(slot) } else { self.edit(slot) };
+        node.is_dynamic |= replaces;
+        node
+    }
+
+    /// For a change that leaves the [`Layout`] valid. It must not change a node's links, its role, the kind
+    /// of its fields, its drawing order, its mesh or material, or whether a geometry is hidden.
     pub(super) fn edit_values(&mut self, slot: Slot) -> &mut Node {
         let [trunk, branch, chunk, node] = path_to(slot);
         let trunk = Arc::make_mut(&mut self.trunks[trunk]);

@@ -73,7 +73,7 @@ impl Decoder {
         self.uploads.iter_mut().for_each(|(_, upload)| upload.abandon(diagnostics));
     }
 
-    /// With `keep_going`, moves the reader past damage and notes the loss. Otherwise, or if nothing sound
+    /// With `keep_going`, moves the reader past damage and notes the loss. Otherwise, or if no valid record
     /// can follow, gives the message for the user.
     pub fn skip_damage(
         &mut self,

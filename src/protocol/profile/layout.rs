@@ -99,7 +99,7 @@ pub enum DrawRule {
     /// Each one once, in world space, whatever links to it.
     #[default]
     Geogroups,
-    /// Once for each path from a root dcs. The rest are models in reserve.
+    /// Once for each path from a root dcs. The rest are unplaced, and not drawn.
     Placed,
     /// As `Placed`, and the rest where they lie.
     PlacedAndUnplaced,

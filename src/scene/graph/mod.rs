@@ -72,7 +72,7 @@ struct Ties {
     relatives: Relatives,
     /// Its place in [`NodeTable::roots`].
     root_index: Option<u32>,
-    /// As its children have counted it.
+    /// The standing under which its children have counted it.
     standing: Standing,
     is_unranked: bool,
     has_had_parent: bool,
