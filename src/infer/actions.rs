@@ -181,7 +181,30 @@ impl<'a> Message<'a> {
         cases.into_iter().filter(|_| is_split).map(case).collect()
     }
 
-    /// "action 7", "action 7 with 2 in word 0".
+    /// The camera's own layout is known: a rotation by rows and the eye follow the view's name.
+    pub fn camera_place(&self, sample: &Sample) -> Option<Place> {
+        let Meaning::Pose { nodes, .. } = &self.meaning else { return None };
+        let node = nodes.word - nodes.repeat.map_or(0, |repeat| repeat.first);
+        let place = Place::Narrow {
+            rotation: Some(node + 1),
+            by_columns: false,
+            position: Some(node + 10),
+        };
+        (sample.actions[&self.action].is_camera && nodes.names_any(sample, Role::View))
+            .then_some(place)
+    }
+
+    /// Whether poses whose own order is sure follow on from the flushes as those are read.
+    pub fn agrees_with_flush(&self, sample: &Sample) -> Option<bool> {
+        let Meaning::Pose { readings, .. } = &self.meaning else { return None };
+        let [reading] = &readings[..] else { return None };
+        match self.camera_place(sample) {
+            Some(known) => reading.follows_flush.map(|follows| follows == (reading.place == known)),
+            None => reading.follows_flush.filter(|_| reading.shows_order),
+        }
+    }
+
+    /// "action 7",  "action 7 with 2 in word 0".
     pub fn name(&self) -> String {
         let case = self.case.map(|(word, value)| format!(" with {value} in word {word}"));
         format!("action {}{}", self.action, case.unwrap_or_default())

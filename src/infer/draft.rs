@@ -74,7 +74,10 @@ pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) ->
 
 /// A TOML inline table of `key = value` settings.
 pub fn inline(settings: impl IntoIterator<Item = impl Display>) -> String {
-    format!("{{ {} }}", joined(settings, ", "))
+    match joined(settings, ", ") {
+        settings if settings.is_empty() => "{}".into(),
+        settings => format!("{{ {settings} }}"),
+    }
 }
 
 /// "word 4", "words 4, 5".

@@ -27,6 +27,8 @@ pub struct Graph<'a> {
     /// Those of `list_add` and of the accepted candidates.
     pub edges: Edges,
     is_out: Vec<bool>,
+    /// The types that have a node directly under a dcs.
+    below_dcs: BTreeSet<NodeType>,
     /// By node.
     has_parent: Vec<bool>,
     draws: Vec<bool>,
@@ -66,6 +68,7 @@ impl<'a> Graph<'a> {
             unproved: Vec::new(),
             edges: Edges::default(),
             is_out: vec![false; candidates.len()],
+            below_dcs: BTreeSet::new(),
             has_parent: Vec::new(),
             draws: Vec::new(),
         };
@@ -100,6 +103,8 @@ impl<'a> Graph<'a> {
     fn add(&mut self, edges: &Edges) {
         let (sample, count) = (self.sample(), self.sample().nodes.len());
         self.edges = self.edges.with(edges);
+        let held = self.edges.iter().filter(|edge| self.role(edge.parent) == Some(Role::Dcs));
+        self.below_dcs = held.map(|edge| sample.node(edge.child).kind).collect();
         self.has_parent = vec![false; count];
         self.edges.iter().for_each(|edge| self.has_parent[edge.child as usize] = true);
         let ends =
@@ -122,7 +127,8 @@ impl<'a> Graph<'a> {
                 && depth(index) * 1.5 < depth(other)
             {
                 self.is_out[other] = true;
-                if all[other].edges.iter().len() > all[index].edges.iter().len() {
+                let children = |index: usize| distinct(all[index].edges.iter().map(|it| it.child));
+                if children(other) > children(index) {
                     self.contested.push((index, other));
                 }
             }
@@ -160,7 +166,7 @@ impl<'a> Graph<'a> {
             let winner = &self.candidates[best.index];
             for other in proved
                 .iter()
-                .filter(|it| self.lags(best, it))
+                .filter(|it| self.lags(best, it) || self.reorders_lods(step, best, it))
                 .map(|it| it.index)
                 .collect::<Vec<_>>()
             {
@@ -175,17 +181,16 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// The nodes on a cycle, and the dcs nodes that hang from another dcs and from something else at once.
+    /// The nodes on a cycle, and the dcs nodes that have two parents at once, unless both are views.
     fn faults(&self, edges: &Edges) -> (usize, usize) {
         let count = self.sample().nodes.len();
-        let (mut any, mut nested, mut twice) = (vec![0; count], vec![0; count], 0);
+        let (mut any, mut owned, mut twice) = (vec![0; count], vec![0; count], 0);
         for edge in edges.iter().filter(|edge| self.role(edge.child) == Some(Role::Dcs)) {
-            let (child, is_nested) =
-                (edge.child as usize, self.role(edge.parent) == Some(Role::Dcs));
-            twice +=
-                usize::from(if is_nested { any[child] } else { nested[child] } & edge.when != 0);
+            let (child, is_owned) =
+                (edge.child as usize, self.role(edge.parent) != Some(Role::View));
+            twice += usize::from(if is_owned { any[child] } else { owned[child] } & edge.when != 0);
             any[child] |= edge.when;
-            nested[child] |= if is_nested { edge.when } else { 0 };
+            owned[child] |= if is_owned { edge.when } else { 0 };
         }
         (edges.cycles_and_depth(count).0, twice)
     }
@@ -198,7 +203,11 @@ impl<'a> Graph<'a> {
                 sample.node(edge.child).kind == kind && self.draws[edge.child as usize]
             }
             Step::Nesting => is_dcs(edge.child) && is_dcs(edge.parent),
-            Step::Roots => is_dcs(edge.child) && !is_dcs(edge.parent),
+            Step::Roots => {
+                is_dcs(edge.child)
+                    && !is_dcs(edge.parent)
+                    && !self.below_dcs.contains(&sample.node(edge.parent).kind)
+            }
         };
         let edges: Edges = candidate.edges.iter().filter(is_wanted).collect();
         let (parents, children) =
@@ -228,7 +237,9 @@ impl<'a> Graph<'a> {
             (Step::Nesting, _) => {
                 let is_tree = match way {
                     Way::Down(_, words) => words.len() > 1,
-                    Way::Up(_) => gain.parents < children,
+                    Way::Up(_) => {
+                        gain.parents * 10 <= children * 9 && gain.edges.reversed().share_children()
+                    }
                     _ => true,
                 };
                 let lasts = gain.edges.iter().len() <= 2 * children;
@@ -289,7 +300,9 @@ impl<'a> Graph<'a> {
         let role = self.sample().role(gain.parent_kind);
         let hangs = gain.edges.iter().any(|edge| self.has_parent[edge.parent as usize]);
         let nearness = match step {
-            Step::Roots => u8::from(role == Some(Role::View) || hangs),
+            Step::Roots => {
+                u8::from(role == Some(Role::View) || hangs || matches!(way, Way::Action { .. }))
+            }
             _ => u8::MAX - level(role).unwrap_or(u8::MAX),
         };
         let lateness: u64 =
@@ -311,7 +324,8 @@ impl<'a> Graph<'a> {
             return best.index != other.index && way.excludes(other_way);
         }
         let is_dwarfed = other.adopted * 2 <= best.adopted
-            || (other.names * 4 <= best.names && way.preference() == other_way.preference())
+            || (other.names * 4 <= best.names
+                && matches!(way, Way::Up(_)) == matches!(other_way, Way::Up(_)))
             || other.parents * 4 <= best.parents
             || (way.excludes(other_way) && other.adopted < best.adopted);
         // A word that names the root, or any other ancestor, agrees with the true link.
@@ -323,6 +337,15 @@ impl<'a> Graph<'a> {
                 || (step == Step::Nesting && ancestors.any(|id| id == edge.parent))
         };
         other.parent_kind == best.parent_kind && !is_dwarfed && !other.edges.iter().all(is_implied)
+    }
+
+    /// Whether another field gives the objects the same lods from another start. The first is the one drawn.
+    fn reorders_lods(&self, step: Step, best: &Gain, other: &Gain) -> bool {
+        let starts = [best, other].map(|gain| self.way(gain).first_word());
+        matches!(step, Step::Into(kind) if self.sample().role(kind) == Some(Role::Lod))
+            && matches!(starts, [Some(a), Some(b)] if a != b)
+            && best.edges == other.edges
+            && best.parents < best.adopted
     }
 
     /// Whether another field makes the same links, but holds some of them sooner.

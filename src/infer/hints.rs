@@ -10,13 +10,18 @@ use crate::protocol::{NodeType, Role};
 
 /// A word with more bits that switch is a count or an address.
 const MAX_FLAGS: u32 = 4;
+/// One that names nodes of more types is a count or flags.
+const MAX_NAMED_KINDS: usize = 2;
 
 pub fn hints(sample: &Sample, placement: &Placement) -> Vec<Line> {
     let mut lines = Vec::new();
     for &kind in sample.types.keys() {
         let is_instance = placement.census.instances.contains(&kind);
         let role = sample.role(kind).or(is_instance.then_some(Role::Instance));
-        let columns = placement.columns.iter().filter(|column| column.kind == kind);
+        let columns = placement
+            .columns
+            .iter()
+            .filter(|it| it.kind == kind && it.named_kinds.len() <= MAX_NAMED_KINDS);
         let width = sample.flushes(kind).map(|row| row.words.len()).min().unwrap_or(0);
         let is_free =
             |word| !sample.is_known_word(kind, word) && !placement.taken.contains(&(kind, word));
@@ -73,7 +78,8 @@ impl Guesser<'_> {
         };
         let kinds =
             joined(column.named_kinds.iter().map(|&kind| self.sample.kind_name(kind)), " or ");
-        let evidence = format!("Word {} is none, or the name of a {kinds} node.", column.word);
+        let evidence =
+            format!("Word {} is none, or names a node of this kind: {kinds}.", column.word);
         self.line(field.map(|field| format!("{field} = {}", column.word)), evidence)
     }
 

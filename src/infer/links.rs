@@ -17,7 +17,6 @@ const MAX_CHAINS: usize = 256;
 /// A word of a type's struct.
 pub type Slot = (NodeType, usize);
 
-/// In order of preference, where two make the same links.
 #[derive(Clone, PartialEq)]
 pub enum Way {
     Action {
@@ -37,13 +36,25 @@ pub struct Candidate {
 }
 
 impl Way {
+    /// Where two make the same links, the plainer one is preferred.
     pub fn preference(&self) -> u8 {
         match self {
-            Self::Action { .. } => 4,
-            Self::Counted(..) => 3,
-            Self::Down(..) => 2,
-            Self::Chain(..) => 1,
+            Self::Action { .. } => 5,
+            Self::Counted(_, repeat) if repeat.stride == 1 => 4,
+            Self::Down(_, words) if words.get(1).is_none_or(|second| second - words[0] == 1) => 3,
+            Self::Chain(..) => 2,
+            Self::Counted(..) | Self::Down(..) => 1,
             Self::Up(_) => 0,
+        }
+    }
+
+    /// The word of the parent that names its first child.
+    pub fn first_word(&self) -> Option<usize> {
+        match self {
+            Self::Counted(_, repeat) => Some(repeat.first),
+            Self::Down(_, words) => words.first().copied(),
+            Self::Chain((_, word), _) => Some(*word),
+            Self::Action { .. } | Self::Up(_) => None,
         }
     }
 
@@ -138,6 +149,7 @@ pub fn level(role: Option<Role>) -> Option<u8> {
 /// Whether every link points down a path.
 pub fn is_downward(sample: &Sample, edges: &Edges) -> bool {
     edges.iter().all(|edge| match [edge.parent, edge.child].map(|id| sample.node(id).role) {
+        [None, None] => sample.node(edge.parent).kind != sample.node(edge.child).kind,
         [Some(Role::Dcs) | None, Some(Role::Dcs | Role::Light) | None] => true,
         [Some(Role::View), child] => matches!(child, None | Some(Role::Dcs | Role::Light)),
         [parent, Some(Role::Geometry)] => parent == Some(Role::Geogroup),
@@ -173,7 +185,9 @@ fn array(columns: &[Column], start: &Column) -> Option<Candidate> {
     let with_stride = |stride: usize| {
         let (mut words, mut edges, mut last) = (vec![start.word], start.edges.clone(), start);
         let at = |word| columns.iter().find(|it| (it.kind, it.word) == (start.kind, word));
-        while let Some(next) = at(last.word + stride) {
+        while let Some(next) =
+            at(last.word + stride).filter(|it| it.named_kinds.is_subset(&start.named_kinds))
+        {
             let (parents, children) =
                 (next.edges.iter().map(|it| it.parent), next.edges.iter().map(|it| it.child));
             let fills = parents.clone().all(|parent| last.edges.from(parent).next().is_some());
@@ -217,9 +231,8 @@ fn counted(
             for repeat in (1..=MAX_STRIDE).map(|stride| Repeat { count, first, stride }) {
                 let is_name = |(index, entry): (usize, &[u32])| {
                     let word = first + index * repeat.stride;
-                    free(word)
-                        && Some(word) != count
-                        && !timeline.sample.bearers(entry[0]).is_empty()
+                    let passes_count = count.is_some_and(|count| (first..=word).contains(&count));
+                    free(word) && !passes_count && !timeline.sample.bearers(entry[0]).is_empty()
                 };
                 let holds_names =
                     |words| repeat.entries(words).is_some_and(|it| it.enumerate().all(is_name));

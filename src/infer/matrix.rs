@@ -35,6 +35,11 @@ pub struct Reading {
     pub evidence: String,
     /// Nothing shows whether the rotation is by rows or by columns, so it is taken to be by rows.
     pub assumes_rows: bool,
+    /// Whether the records show their order by themselves, with no flush to compare.
+    pub shows_order: bool,
+    /// Whether the rotations follow on from the nodes' flushes as they are, or only when transposed.
+    pub follows_flush: Option<bool>,
+    is_sheared: bool,
     /// The first words of other floats that could be the position.
     pub other_positions: Vec<usize>,
 }
@@ -106,7 +111,7 @@ impl Place {
         }
     }
 
-    fn transposed(mut self) -> Self {
+    pub fn transposed(mut self) -> Self {
         let (Self::Wide { by_columns, .. } | Self::Narrow { by_columns, .. }) = &mut self;
         *by_columns ^= true;
         self
@@ -164,6 +169,14 @@ pub fn find(sightings: &[Sighting<'_>], free: impl Fn(usize) -> bool) -> Vec<Rea
         return search.lone_position().into_iter().collect();
     }
 
+    // The end of one matrix and the start of the next can pass for a sheared 4x4.
+    let square: Vec<_> = readings
+        .iter()
+        .filter(|it| !it.is_sheared && matches!(it.place, Place::Wide { has_last_row: true, .. }))
+        .flat_map(|it| it.place.words())
+        .collect();
+    readings
+        .retain(|it| !it.is_sheared || !it.place.words().iter().any(|word| square.contains(word)));
     // A reading loses to one that explains every varying word that it does, and more.
     let varying = |place: Place| -> Vec<usize> {
         place.words().into_iter().filter(|&word| search.columns[word].varies()).collect()
@@ -176,8 +189,9 @@ pub fn find(sightings: &[Sighting<'_>], free: impl Fn(usize) -> bool) -> Vec<Rea
     // A constant 3x3 beside any three floats proves little, so it also loses to a matrix in one piece.
     let rank = |place: Place| {
         let turns = place.axis_words().any(|word| search.columns[word].varies());
-        let moves = place.position_words().any(|word| search.columns[word].varies());
-        (turns, moves, turns || matches!(place, Place::Wide { .. }), turns || place.is_whole())
+        let moves = place.position_words().filter(|&word| search.columns[word].varies()).count();
+        let is_4x4 = matches!(place, Place::Wide { has_last_row: true, .. });
+        (turns, moves.min(if turns { 1 } else { 2 }), turns || is_4x4, turns || place.is_whole())
     };
     readings.sort_by_key(|it| std::cmp::Reverse((rank(it.place), it.place.words().len())));
     let top = rank(readings[0].place);
@@ -266,32 +280,34 @@ impl<'a> Search<'a> {
         // one record to the next, and a model is stretched along its own axes, which keeps them at right angles.
         let is_still = block.position_words().all(|word| self.columns[word].is(0.0));
         let mut place = block;
-        let mut assumes_rows = false;
-        if is_still && (is_4x4 || !block.is_whole()) && !is_symmetric {
-            let turn =
-                |a: Pose, b: Pose| (a.axes - b.axes).to_cols_array().map(f32::abs).iter().sum();
-            if let Some(nearest) = self.nearest(&[block, block.transposed()], turn) {
-                place = nearest;
-                evidence += " Only in this order does it follow on from the node's flush.";
-            } else if (only_rows == 0) != (only_columns == 0) {
-                place = if only_rows > 0 { block } else { block.transposed() };
-                evidence += " Only in this order do stretched axes stay at right angles.";
-            } else {
-                assumes_rows = true;
-            }
+        let is_open = is_still && (is_4x4 || !block.is_whole()) && !is_symmetric;
+        let is_stretched = (only_rows == 0) != (only_columns == 0);
+        let follows = self.follows_flush(block);
+        if is_open && is_stretched {
+            place = if only_rows > 0 { block } else { block.transposed() };
+            evidence += " Only in this order do stretched axes stay at right angles.";
+        } else if let (true, Some(follows)) = (is_open, follows) {
+            place = if follows { block } else { block.transposed() };
+            evidence += " Only in this order does it follow on from the node's flush.";
         }
+        let shows_order = !is_open || is_stretched;
+        let follows_flush = follows.map(|follows| follows == (place == block));
 
         let taken = block.words();
         let mut movers = self.moving_triples(&taken);
         let reading = |place, other_positions| Reading {
             place,
             evidence: evidence.clone(),
-            assumes_rows,
+            assumes_rows: !shows_order && follows.is_none(),
+            shows_order,
+            follows_flush,
+            is_sheared: (singular + sheared) * 2 >= count,
             other_positions,
         };
         let Place::Narrow { rotation: Some(rotation), by_columns, .. } = place else {
             let moves = place.position_words().any(|word| self.columns[word].varies());
-            movers.retain(|_| !moves);
+            let turns = place.axis_words().any(|word| self.columns[word].varies());
+            movers.retain(|_| !(moves && (is_4x4 || turns)));
             return Some(vec![reading(place, movers)]);
         };
         let at = |position| Place::Narrow { rotation: Some(rotation), by_columns, position };
@@ -300,7 +316,9 @@ impl<'a> Search<'a> {
         Some(match places[..] {
             [] => vec![reading(if self.holds_floats(next) { next } else { at(None) }, movers)],
             [only] => vec![reading(only, Vec::new())],
-            _ => match self.nearest(&places, |a, b| a.position.distance(b.position)) {
+            _ => match self.nearest(&places, |before, words, place| {
+                before.position.distance(place.read(words).position)
+            }) {
                 Some(nearest) => vec![reading(nearest, Vec::new())],
                 None if places.contains(&next) => {
                     movers.retain(|&word| word != rotation + 9);
@@ -349,16 +367,36 @@ impl<'a> Search<'a> {
             self.moving_triples(&[]).into_iter().map(at).filter(follows_on).collect();
         let evidence = "It follows on from the position in the node's flush.".into();
         let &[place] = &places[..] else { return None };
-        Some(Reading { place, evidence, assumes_rows: false, other_positions: Vec::new() })
+        Some(Reading {
+            place,
+            evidence,
+            assumes_rows: false,
+            shows_order: false,
+            follows_flush: None,
+            is_sheared: false,
+            other_positions: Vec::new(),
+        })
     }
 
-    /// The one place whose readings are far nearer than any other's to what the nodes had before.
-    fn nearest(&self, places: &[Place], distance: impl Fn(Pose, Pose) -> f32) -> Option<Place> {
+    fn follows_flush(&self, place: Place) -> Option<bool> {
+        let turn = |a: Mat3, b: Mat3| (a - b).to_cols_array().map(f32::abs).iter().sum();
+        self.nearest(&[true, false], |before, words, as_it_is| {
+            let axes = place.read(words).axes;
+            turn(before.axes, if as_it_is { axes } else { axes.transpose() })
+        })
+    }
+
+    /// The one option whose readings are far nearer than any other's to what the nodes had before.
+    fn nearest<T: Copy>(
+        &self,
+        options: &[T],
+        distance: impl Fn(Pose, &[u32], T) -> f32,
+    ) -> Option<T> {
         let steps = self.sightings.iter().filter_map(|it| Some((it.before?, it.words)));
-        let total = |place: Place| -> f32 {
-            steps.clone().map(|(before, words)| distance(before, place.read(words))).sum()
+        let total = |option| -> f32 {
+            steps.clone().map(|(before, words)| distance(before, words, option)).sum()
         };
-        let mut totals: Vec<_> = places.iter().map(|&place| (total(place), place)).collect();
+        let mut totals: Vec<_> = options.iter().map(|&option| (total(option), option)).collect();
         totals.sort_by(|a, b| a.0.total_cmp(&b.0));
         (totals[0].0 * 3.0 + 1e-3 < totals.get(1)?.0).then_some(totals[0].1)
     }

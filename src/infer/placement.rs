@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::actions::{Meaning, Message, Names, messages};
+use super::actions::{self, Meaning, Message, Names};
 use super::census::Census;
 use super::draft::{Draft, Line, Table, inline, joined};
 use super::graph::Graph;
@@ -28,8 +28,22 @@ pub struct Placement {
 
 pub fn find(sample: &Sample) -> Placement {
     let (mut draft, mut taken) = (Draft::default(), BTreeSet::new());
-    let matrix = struct_matrix(sample, &mut draft, &mut taken);
-    let messages = messages(sample, matrix.as_ref().ok().copied());
+    let mut readings = struct_matrices(sample);
+    let only =
+        |readings: &[Reading]| readings.first().filter(|_| readings.len() == 1).map(|it| it.place);
+    let mut messages = actions::messages(sample, only(&readings));
+    if let [reading] = &mut readings[..]
+        && reading.assumes_rows
+        && let Some(agrees) = messages.iter().find_map(|message| message.agrees_with_flush(sample))
+    {
+        reading.assumes_rows = false;
+        reading.evidence += " Only in this order do the poses follow on from it.";
+        if !agrees {
+            reading.place = reading.place.transposed();
+            messages = actions::messages(sample, Some(reading.place));
+        }
+    }
+    let matrix = write_matrix(sample, &readings, &mut draft, &mut taken);
     let deletes = messages.iter().flat_map(|message| match &message.meaning {
         Meaning::Delete { nodes, .. } => &nodes.nodes[..],
         _ => &[],
@@ -95,22 +109,27 @@ pub fn find(sample: &Sample) -> Placement {
     }
 }
 
+fn struct_matrices(sample: &Sample) -> Vec<Reading> {
+    let Some(kind) = sample.kind_of(Role::Dcs) else { return Vec::new() };
+    let sightings: Vec<_> =
+        sample.flushes(kind).map(|row| Sighting { words: &row.words, before: None }).collect();
+    matrix::find(&sightings, |word| !sample.is_known_word(kind, word))
+}
+
 /// The error is the doubt that rivals raise, or `None` if there is no matrix.
-fn struct_matrix(
+fn write_matrix(
     sample: &Sample,
+    readings: &[Reading],
     draft: &mut Draft,
     taken: &mut BTreeSet<Slot>,
 ) -> Result<Place, Option<String>> {
     let kind = sample.kind_of(Role::Dcs).ok_or(None)?;
-    let sightings: Vec<_> =
-        sample.flushes(kind).map(|row| Sighting { words: &row.words, before: None }).collect();
-    let readings = matrix::find(&sightings, |word| !sample.is_known_word(kind, word));
     taken.extend(readings.iter().flat_map(|it| it.place.words()).map(|word| (kind, word)));
     let line = |reading: &Reading, lead: &str| {
         let fields = reading.place.fields().into_iter().map(|field| format!("words.{field}"));
         Line::new(Table::Type(kind), fields, format!("{lead}{}", reading.evidence))
     };
-    match &readings[..] {
+    match readings {
         [] => Err(None),
         [reading] => {
             draft.applied.push(line(reading, ""));
@@ -178,16 +197,9 @@ impl<'a> Writer<'a> {
             if is_camera && !moves_dcs && nodes.repeat.is_none() && message.case.is_none() {
                 continue;
             }
-            // The camera's own layout is known: a rotation by rows and the eye follow the view's name.
-            let is_known = is_camera && nodes.names_any(sample, Role::View);
-            let node = nodes.word - nodes.repeat.map_or(0, |repeat| repeat.first);
-            let known = Place::Narrow {
-                rotation: Some(node + 1),
-                by_columns: false,
-                position: Some(node + 10),
-            };
-            let (place, doubts) = match &readings[..] {
-                [reading] if is_known => (
+            let known = message.camera_place(sample);
+            let (place, doubts) = match (&readings[..], known) {
+                ([reading], Some(known)) => (
                     known,
                     Vec::from_iter((reading.place != known).then(|| {
                         format!(
@@ -197,7 +209,7 @@ impl<'a> Writer<'a> {
                         )
                     })),
                 ),
-                [reading] if moves_dcs || is_camera || !has_camera => {
+                ([reading], _) if moves_dcs || is_camera || !has_camera => {
                     (reading.place, reading.doubts(&message.name()))
                 }
                 _ => continue,

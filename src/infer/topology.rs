@@ -3,18 +3,22 @@
 //! Read in the right way, triangles meet edge to edge and make a surface. Read in a wrong way, they fold back
 //! over each other. A reading's score is its smooth joints less a multiple of its folds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use glam::Vec3;
 
-use super::draft::{Draft, Line, Table, inline};
+use super::draft::{Draft, Line, Table, inline, joined};
 use super::sample::{FIRST_FIELD, Part, Sample};
 use super::vertex::Positions;
 use crate::capture::Action;
 use crate::text::counted;
 
-const FOLD_COST: i64 = 4;
+const FOLD_COST: i64 = 8;
+/// Two triangles that bridge one run to the next make this many joints.
+const BRIDGE_JOINTS: usize = 3;
+/// A smaller header word is as likely to be a type, which may divide the count by chance.
+const CONVINCING_LENGTH: usize = 6;
 /// For an upload that cannot be read in some way at all.
 const IMPOSSIBLE: i64 = -1 << 24;
 const MAX_CASES: usize = 8;
@@ -142,6 +146,7 @@ fn open_words(vertices: &Part) -> Vec<usize> {
 }
 
 fn score_runs(vertices: &Part, points: &[Vec3], form: Form, length: Length) -> Score {
+    let is_stated = matches!(length, Length::Word(_));
     let length = match length {
         Length::All => vertices.items,
         Length::Word(word) => vertices.header.words.get(word).map_or(0, |&length| length as usize),
@@ -150,7 +155,10 @@ fn score_runs(vertices: &Part, points: &[Vec3], form: Form, length: Length) -> S
     if length < 3 || !vertices.items.is_multiple_of(length) {
         return NO_SCORE;
     }
-    score(points, Vec::from_iter(0..points.len() as u32).chunks(length), form)
+    let score = score(points, Vec::from_iter(0..points.len() as u32).chunks(length), form);
+    let bridges = points.len().div_ceil(length).saturating_sub(1)
+        * usize::from(is_stated && length >= CONVINCING_LENGTH);
+    Score { value: score.value + (bridges * (BRIDGE_JOINTS + 1)) as i64, ..score }
 }
 
 fn score<'a>(points: &[Vec3], runs: impl Iterator<Item = &'a [u32]>, form: Form) -> Score {
@@ -278,7 +286,11 @@ fn choose(action: Action, what: &str, readings: &[Reading], cases: &[Case<'_>], 
             ),
         ))
     };
-    let Some((name, only)) = chosen.clone().find_map(|it| setting(it.1)) else { return };
+    let Some((_, only)) = chosen.clone().find_map(|it| setting(it.1)) else { return };
+    let name = joined(
+        BTreeSet::from_iter(chosen.clone().filter_map(|it| Some(setting(it.1)?.0))),
+        " and ",
+    );
     let case =
         |(value, reading, _)| format!("{value} = {}", inline(setting(reading).map(|it| it.1)));
     let setting = plan.selector.as_ref().map_or(only, |selector| {
@@ -300,7 +312,12 @@ fn choose(action: Action, what: &str, readings: &[Reading], cases: &[Case<'_>], 
             .any(|other| other.value == best.value && other.fingerprint != best.fingerprint)
     };
     let is_sure = !plan.classes.values().any(has_rival);
-    if !is_sure || folds * 10 > joints {
+    let is_close = |totals: &Vec<Score>| {
+        let best = totals[best(totals)];
+        let is_smoother = |it: &&Score| it.value > IMPOSSIBLE / 2 && it.folds < best.folds;
+        totals.iter().filter(is_smoother).any(|other| other.joints * 2 >= best.joints)
+    };
+    if !is_sure || folds * 10 > joints || plan.classes.values().any(is_close) {
         draft.doubts.push(format!("the {what} may not be {name}"));
     }
     draft.found.extend(is_sure.then(|| format!("{name} in action {action}")));

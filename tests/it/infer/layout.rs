@@ -126,14 +126,14 @@ pub struct Layout {
 
 pub const CAMERA: u32 = 31;
 /// An unlink's number is its link's plus this.
-pub const UNLINK: u32 = 40;
+pub const UNLINK: u32 = 50;
 
 /// The profile of [`Layout::plain`].
 pub const PLAIN_PROFILE: &str = "
 extends = 'rel410'
 scene.draw = 'placed'
 actions.2 = { op = 'delete', words.node = 0 }
-actions.51 = { op = 'detach', words = { parent = 0, child = 1 } }
+actions.61 = { op = 'detach', words = { parent = 0, child = 1 } }
 types.5.words.matrix = 2
 ";
 
@@ -161,7 +161,7 @@ impl Layout {
         let mut ways = BTreeMap::new();
         let mut fields = BTreeMap::<Kind, Vec<Vec<Word>>>::new();
         let relations = [
-            (View, top.unwrap_or(Zone), &[Way::Down][..]),
+            (View, if top == Some(View) { Dcs } else { Zone }, &[Way::Down][..]),
             (Zone, Dcs, &[Way::Down]),
             (Dcs, Dcs, &[Way::Counted, Way::Chain, Way::Up]),
             (Dcs, Instance, &[Way::Down, Way::Up]),

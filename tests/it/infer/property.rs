@@ -77,8 +77,6 @@ fn inference_is_mostly_right_and_never_wrong_in_silence() {
         if !is_right {
             println!("seed {seed}: {remark}\n    {:?}", trial.layout);
             silent.extend(is_sure.then_some(seed));
-        } else if !is_sure {
-            println!("right {seed}: {}", remark.split_once("unexplained").unwrap().1);
         }
         right += u64::from(is_right);
         sure += u64::from(is_sure);
