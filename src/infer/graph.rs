@@ -54,6 +54,8 @@ struct Gain {
     /// How many different names its words hold.
     names: usize,
     parent_kind: NodeType,
+    /// No child has two parents by it. Objects are there to be shared, so it always holds for them.
+    is_exclusive: bool,
 }
 
 impl<'a> Graph<'a> {
@@ -126,11 +128,16 @@ impl<'a> Graph<'a> {
                 && other_siblings.contains(head)
                 && depth(index) * 1.5 < depth(other)
             {
-                self.is_out[other] = true;
+                // The deeper one may adopt more only because the roots are siblings, or because it is right.
                 let children = |index: usize| distinct(all[index].edges.iter().map(|it| it.child));
-                if children(other) > children(index) {
-                    self.contested.push((index, other));
-                }
+                let adopts_more = children(other) > children(index);
+                let (winner, loser) = if adopts_more && depth(other) < depth(index) * 3.0 {
+                    (other, index)
+                } else {
+                    (index, other)
+                };
+                self.is_out[loser] = true;
+                self.contested.extend(adopts_more.then_some((winner, loser)));
             }
         }
     }
@@ -153,11 +160,8 @@ impl<'a> Graph<'a> {
                 let unproved: Vec<_> = unproved.iter().filter(matters).map(|it| it.index).collect();
                 return self.unproved.extend(unproved);
             };
-            let rivals: Vec<_> = proved
-                .iter()
-                .filter(|it| self.is_rival(step, best, it))
-                .map(|it| it.index)
-                .collect();
+            let rivals: Vec<_> =
+                proved.iter().filter(|it| self.is_rival(best, it)).map(|it| it.index).collect();
             if !rivals.is_empty() {
                 // No weaker candidate may slip in behind them.
                 let set = [&[best.index], &rivals[..]].concat();
@@ -217,7 +221,17 @@ impl<'a> Graph<'a> {
         let fed = distinct(parents.clone().filter(|&id| !self.draws[id as usize]));
         let (parents, children) = (distinct(parents), distinct(children));
         let names = if matches!(candidate.way, Way::Up(_)) { parents } else { children };
-        (adopted + fed > 0).then_some(Gain { index, edges, adopted, parents, names, parent_kind })
+        let is_object = matches!(step, Step::Into(kind) if sample.role(kind) == Some(Role::Object));
+        let is_exclusive = is_object || step == Step::Roots || !edges.share_children();
+        (adopted + fed > 0).then_some(Gain {
+            is_exclusive,
+            index,
+            edges,
+            adopted,
+            parents,
+            names,
+            parent_kind,
+        })
     }
 
     fn way(&self, gain: &Gain) -> &'a Way {
@@ -245,7 +259,8 @@ impl<'a> Graph<'a> {
                 let lasts = gain.edges.iter().len() <= 2 * children;
                 let is_confirmed =
                     all.iter().any(|it| !way.excludes(self.way(it)) && it.edges == gain.edges);
-                let could_be_flags = gain.names < 3 && self.names_are_small(gain) && !is_confirmed;
+                let is_few = gain.names < 3 || self.largest_name(gain) < 16;
+                let could_be_flags = is_few && self.names_are_small(gain) && !is_confirmed;
                 is_tree && lasts && !could_be_flags && gain.adopted > 0 && !self.is_nested()
             }
             (Step::Into(kind), _) => {
@@ -287,10 +302,13 @@ impl<'a> Graph<'a> {
     }
 
     fn names_are_small(&self, gain: &Gain) -> bool {
-        let named = |edge: Edge| {
-            if matches!(self.way(gain), Way::Up(_)) { edge.parent } else { edge.child }
-        };
-        gain.edges.iter().all(|edge| is_small(self.sample().node(named(edge)).name))
+        is_small(self.largest_name(gain))
+    }
+
+    fn largest_name(&self, gain: &Gain) -> u32 {
+        let is_up = matches!(self.way(gain), Way::Up(_));
+        let named = gain.edges.iter().map(|edge| if is_up { edge.parent } else { edge.child });
+        named.map(|id| self.sample().node(id).name).max().unwrap_or(0)
     }
 
     /// Of those that adopt about the most, the nearest level wins, as a link that skips one is a shortcut.
@@ -313,12 +331,12 @@ impl<'a> Graph<'a> {
                 nearness,
                 matches!(way, Way::Action { .. }),
             ),
-            (gain.adopted, gain.parents, gain.edges.iter().len()),
+            (gain.adopted, gain.is_exclusive, gain.parents, gain.edges.iter().len()),
             (std::cmp::Reverse(lateness), way.preference()),
         )
     }
 
-    fn is_rival(&self, step: Step, best: &Gain, other: &Gain) -> bool {
+    fn is_rival(&self, best: &Gain, other: &Gain) -> bool {
         let (way, other_way) = (self.way(best), self.way(other));
         if matches!(way, Way::Action { .. }) || matches!(other_way, Way::Action { .. }) {
             return best.index != other.index && way.excludes(other_way);
@@ -327,15 +345,9 @@ impl<'a> Graph<'a> {
             || (other.names * 4 <= best.names
                 && matches!(way, Way::Up(_)) == matches!(other_way, Way::Up(_)))
             || other.parents * 4 <= best.parents
+            || (best.is_exclusive && !other.is_exclusive)
             || (way.excludes(other_way) && other.adopted < best.adopted);
-        // A word that names the root, or any other ancestor, agrees with the true link.
-        let up = best.edges.reversed();
-        let is_implied = |edge: Edge| {
-            let parent = |&id: &Id| up.from(id).next().map(|it| it.child);
-            let mut ancestors = std::iter::successors(parent(&edge.child), parent).take(256);
-            best.edges.when(edge.parent, edge.child) != 0
-                || (step == Step::Nesting && ancestors.any(|id| id == edge.parent))
-        };
+        let is_implied = |edge: Edge| best.edges.when(edge.parent, edge.child) != 0;
         other.parent_kind == best.parent_kind && !is_dwarfed && !other.edges.iter().all(is_implied)
     }
 

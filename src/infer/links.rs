@@ -248,7 +248,11 @@ fn counted(
                         .flatten()
                         .map(move |entry| (id, entry[0], when))
                 });
-                let edges = timeline.edges(names);
+                // An array holds no child twice.
+                let mut seen = HashSet::default();
+                let edges = timeline
+                    .edges(names.clone())
+                    .filter(|_| names.clone().all(|entry| seen.insert(entry)));
                 candidates.extend(
                     edges.map(|edges| Candidate { way: Way::Counted(kind, repeat), edges }),
                 );
@@ -263,7 +267,10 @@ fn chains(sample: &Sample, columns: &[Column]) -> Vec<Candidate> {
     let siblings: Vec<_> = columns.iter().filter(|it| !it.edges.share_children()).collect();
     let mut candidates = Vec::new();
     let mut tries = 0;
-    for head in columns.iter().filter(|head| is_downward(sample, &head.edges)) {
+    // Only views have reason to share a chain.
+    let is_own =
+        |it: &Column| sample.role(it.kind) == Some(Role::View) || !it.edges.share_children();
+    for head in columns.iter().filter(|head| is_own(head) && is_downward(sample, &head.edges)) {
         // Each type that the chain reaches gets one of its words in turn, or none.
         let mut stack = vec![(Vec::<&Column>::new(), Vec::<NodeType>::new())];
         while let Some((chosen, decided)) = stack.pop().filter(|_| tries < MAX_CHAINS * 8) {

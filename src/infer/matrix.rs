@@ -410,9 +410,12 @@ fn is_singular(axes: Mat3) -> bool {
         || lengths.min_element() < 1e-5 * lengths.max_element()
 }
 
+/// One huge float among zeros makes an axis at right angles to the others, so none may dwarf another.
 fn is_square(axes: Mat3) -> bool {
+    let lengths = Vec3::from([axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::length));
     let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::normalize_or_zero);
     [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() < 0.005)
+        && lengths.max_element() < 100.0 * lengths.min_element()
 }
 
 impl Reading {
