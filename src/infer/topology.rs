@@ -70,7 +70,6 @@ pub fn find(sample: &Sample, positions: &Positions) -> Draft {
     let meshes: Vec<_> = meshes.filter(|(vertices, _)| vertices.items >= 3).collect();
     let forms = [Form::Polygons, Form::Fans, Form::Strips];
     let usual = (Form::Usual, Length::All);
-    let flush = |part| ("flush", &*<&Part>::from(part).flush, (FIRST_FIELD..32).collect());
 
     if let Some((bare, _)) = meshes.iter().find(|(_, polygons)| polygons.is_none()) {
         let words = open_words(bare);
@@ -134,6 +133,10 @@ pub fn find(sample: &Sample, positions: &Positions) -> Draft {
         );
     }
     draft
+}
+
+fn flush(part: &Part) -> (&'static str, &[u32], Vec<usize>) {
+    ("flush", &part.flush, (FIRST_FIELD..32).collect())
 }
 
 /// The words of a vertex header other than the name, the count, and the floats and packets that follow it.
