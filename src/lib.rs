@@ -57,11 +57,17 @@ pub mod cli;
 #[doc(hidden)]
 pub mod compare;
 #[doc(hidden)]
+pub mod debug;
+#[doc(hidden)]
+pub mod export;
+#[doc(hidden)]
 pub mod files;
 #[doc(hidden)]
 pub mod golden;
 #[doc(hidden)]
 pub mod image;
+#[doc(hidden)]
+pub mod import;
 #[doc(hidden)]
 pub mod infer;
 #[doc(hidden)]
@@ -79,6 +85,8 @@ mod report;
 pub mod scene;
 #[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
+pub mod trim;
 mod view;
 
 pub use capture::Capture;

@@ -35,7 +35,7 @@ impl Camera {
     }
 
     /// The camera after `angle` radians of a circle round its target.
-    pub(super) fn orbited(self, angle: f32) -> Self {
+    pub(crate) fn orbited(self, angle: f32) -> Self {
         let turn = Quat::from_rotation_y(angle);
         Self { eye: self.target + turn * (self.eye - self.target), up: turn * self.up, ..self }
     }

@@ -87,7 +87,7 @@ impl Description {
 
 /// Names a placement, so that it can be a parent, or be moved between frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PlacementId(pub(super) usize);
+pub struct PlacementId(pub(crate) usize);
 
 /// A transform in the hierarchy, and the model that stands there, if any.
 #[derive(Clone, Debug, Default)]
@@ -112,7 +112,7 @@ impl Placement {
 }
 
 /// Each placement's transform to world space.
-pub(super) fn world_transforms(placements: &[Placement]) -> Vec<Affine3> {
+pub(crate) fn world_transforms(placements: &[Placement]) -> Vec<Affine3> {
     let mut worlds: Vec<Affine3> = Vec::with_capacity(placements.len());
     for Placement { parent, transform, .. } in placements {
         worlds.push(parent.map_or(*transform, |parent| worlds[parent.0] * *transform));
@@ -135,7 +135,7 @@ impl Model {
         Arc::new(Self { name: name.into(), levels: vec![Level { range: 0.0..f32::MAX, parts }] })
     }
 
-    pub(super) fn finest_parts(&self) -> &[Part] {
+    pub(crate) fn finest_parts(&self) -> &[Part] {
         self.levels.first().map_or(&[], |level| &level.parts)
     }
 }
@@ -203,9 +203,9 @@ pub struct Scroll {
 /// RGBA texels in linear light. A texel whose alpha is under 128 is a hole.
 #[derive(Clone, Debug)]
 pub struct Bitmap {
-    pub(super) size: [u32; 2],
+    pub(crate) size: [u32; 2],
     /// Row 0 lies at v = 0.
-    pub(super) texels: Vec<[u8; 4]>,
+    pub(crate) texels: Vec<[u8; 4]>,
 }
 
 impl Bitmap {
@@ -215,11 +215,11 @@ impl Bitmap {
         Arc::new(Self { size: [width, height], texels: places.map(|(x, y)| texel(x, y)).collect() })
     }
 
-    pub(super) fn solid_texels(&self) -> impl Iterator<Item = &[u8; 4]> {
+    pub(crate) fn solid_texels(&self) -> impl Iterator<Item = &[u8; 4]> {
         self.texels.iter().filter(|texel| !is_hole(texel))
     }
 
-    pub(super) fn has_holes(&self) -> bool {
+    pub(crate) fn has_holes(&self) -> bool {
         self.texels.iter().any(is_hole)
     }
 

@@ -17,7 +17,7 @@ pub struct Mesh {
     /// Multiply the material's colour.
     pub colours: Vec<Vec3>,
     /// Indices, by the number of corners, as one geometry on the wire has one loop length.
-    pub(super) loops: BTreeMap<usize, Vec<u32>>,
+    pub(crate) loops: BTreeMap<usize, Vec<u32>>,
 }
 
 impl Mesh {
@@ -44,7 +44,7 @@ impl Mesh {
     }
 
     /// An attribute that some vertices have and others lack.
-    pub(super) fn uneven_attribute(&self) -> Option<&'static str> {
+    pub(crate) fn uneven_attribute(&self) -> Option<&'static str> {
         let lengths = [
             ("normals", self.normals.len()),
             ("UVs", self.uvs.len()),
@@ -56,7 +56,7 @@ impl Mesh {
     }
 
     /// The polygons in `indices` as a mesh of their own, with only the vertices that they use.
-    pub(super) fn subset(&self, corners: usize, indices: &[u32]) -> Self {
+    pub(crate) fn subset(&self, corners: usize, indices: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], used: &[u32]) -> Vec<T> {
             used.iter().filter_map(|&index| values.get(index as usize).copied()).collect()
         }
@@ -79,7 +79,7 @@ impl Mesh {
     }
 
     /// Only the positions, with equal ones made one.
-    pub(super) fn welded(&self) -> Self {
+    pub(crate) fn welded(&self) -> Self {
         let mut firsts = foldhash::HashMap::default();
         let mut first_equal = |&index: &u32| {
             *firsts

@@ -28,11 +28,10 @@ mod camera;
 mod description;
 mod mesh;
 mod options;
-mod source;
-mod staging;
 mod write;
 
 pub use camera::Camera;
+pub(crate) use description::world_transforms;
 pub use description::{
     Bitmap, Description, Fog, Level, Light, Material, Model, Part, Placement, PlacementId, Scroll,
     Texture, View,
@@ -40,12 +39,5 @@ pub use description::{
 pub use glam;
 pub use mesh::Mesh;
 pub use options::{Back, Billboard, MaterialOptions, PlacementOptions};
-#[doc(hidden)]
-pub use source::division::{parse_model, parse_scn};
-#[doc(hidden)]
-pub use source::{LineError, Source};
-#[doc(hidden)]
-pub use staging::{Staged, Staging};
-#[doc(hidden)]
-pub use write::GENERATED_INIT;
+pub(crate) use write::check;
 pub use write::{Form, Writer};

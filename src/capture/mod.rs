@@ -5,6 +5,7 @@
 
 mod compression;
 mod damage;
+mod follow;
 mod framing;
 mod mapping;
 mod reader;
@@ -18,6 +19,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, bail};
 pub(crate) use compression::unpack;
 pub use damage::Damage;
+pub use follow::{FollowControl, Follower};
 pub use framing::{Action, ByteOffset, Payload, Record, write_record};
 use mapping::Mapping;
 pub use reader::Reader;

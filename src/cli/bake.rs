@@ -11,7 +11,8 @@ use serde_json::json;
 use super::destination::{Format, Overwrite};
 use super::options::parse_point;
 use super::{Outcome, terminal};
-use crate::bake::{Form, Source, Staged, Staging};
+use crate::bake::Form;
+use crate::import::{Source, Staged, Staging};
 use crate::text::{counted, printable};
 
 #[derive(clap::Subcommand)]

@@ -10,9 +10,9 @@ use anyhow::{Result, ensure};
 use flate2::write::GzEncoder;
 
 use super::terminal;
-use crate::bake::GENERATED_INIT;
 use crate::capture::Capture;
 use crate::files::{self, has_extension};
+use crate::protocol::GENERATED_INIT;
 use crate::protocol::NOTE_ACTION;
 use crate::{bench, golden};
 

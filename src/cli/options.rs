@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::terminal;
 use crate::capture::Capture;
+use crate::debug::NodeRef;
 use crate::infer;
-use crate::inspect::NodeRef;
 use crate::protocol::{NodeName, Profile};
 use crate::raster::{Gamma, SimdLevel, Supersampling};
 use crate::replay::{Engine, FrameSet, Player, Settings};

@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::node_ref::draws_involving;
-use super::shot::{retain_draws, sample_winners};
-use super::{NodeFacts, NodeRef, NodeTitle, Shot, Side, footprint, obstacles};
+use super::{NodeFacts, NodeTitle, obstacles};
 use crate::capture::ByteOffset;
+use crate::debug::node_ref::draws_involving;
+use crate::debug::shot::{retain_draws, sample_winners};
+use crate::debug::{NodeRef, Shot, Side, footprint};
 use crate::protocol::UploadHeader;
 use crate::raster::Visibility;
 use crate::replay::{Settings, Worker};

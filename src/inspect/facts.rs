@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::{Datum, NamedValues};
 use crate::capture::ByteOffset;
 use crate::protocol::{Field, NodeName, NodeType, Role};
-use crate::raster::Mesh;
 use crate::scene::{Frame, Node, Slot};
 
 /// Prints as `geometry 12 "hull"`.
@@ -110,12 +109,4 @@ impl NodeFacts {
         ];
         records.into_iter().filter_map(|(what, offset)| Some((what, offset?)))
     }
-}
-
-/// A polygon's vertex numbers, less any that are out of range.
-pub(super) fn corners(mesh: &Mesh, polygon: u32) -> impl Iterator<Item = u32> {
-    let (polygons, count) = (mesh.polygons(), mesh.vertices().count());
-    let indices =
-        &polygons.indices[polygon as usize * polygons.length..][..polygons.corners_each()];
-    indices.iter().copied().filter(move |&index| (index as usize) < count)
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::node_ref::{children, paint_chain, reach};
-use super::{NodeRef, NodeTitle, Reason};
+use super::{NodeTitle, Reason};
 use crate::capture::ByteOffset;
+use crate::debug::NodeRef;
+use crate::debug::node_ref::{children, paint_chain, reach};
 use crate::protocol::{DrawRule, Fields, Role, UploadHeader};
 use crate::scene::{Frame, Node, Slot};
 

@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::node_ref::paint_chain;
-use super::shot::sample_winners;
-use super::{NodeFacts, Shot, facts, footprint};
+use super::NodeFacts;
 use crate::capture::ByteOffset;
+use crate::debug::node_ref::paint_chain;
+use crate::debug::shot::sample_winners;
+use crate::debug::{Shot, footprint};
 use crate::raster::{Hit, RenderScene, ScreenDoor, Visibility};
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame, FrameNumber, Slot};
@@ -182,7 +183,7 @@ fn surface(frame: &Frame, list: &DrawList<'_>, layer: &Layer, path: &[Slot]) -> 
         samples: layer.samples,
         depth,
         polygon,
-        corners: facts::corners(mesh, polygon).map(corner).collect(),
+        corners: footprint::corners(mesh, polygon).map(corner).collect(),
         geometry: NodeFacts::of(frame, source.geometry, Some(source.geogroup)),
         geogroup: step(path.len() - 1),
         paint: paint.collect(),

@@ -25,7 +25,7 @@ pub use encode::Encoder;
 pub use fields::{
     Back, Billboard, Field, Fields, LightFields, MaterialFields, TextureFields, Value, View,
 };
-pub use notes::{BAKED1_INIT, BAKED2_INIT, NOTE_ACTION, Note, profile_named_by};
+pub use notes::{BAKED1_INIT, BAKED2_INIT, GENERATED_INIT, NOTE_ACTION, Note, profile_named_by};
 pub use profile::{
     ActionLayout, DrawRule, IndexForm, NodeLayout, Operation, Profile, Role, Rules, ScrollUnit,
 };

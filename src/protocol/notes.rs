@@ -8,6 +8,8 @@ use crate::capture::{Action, Capture, Payload};
 /// Reads `vpxm` in a hex dump, and is far from any number that the board uses.
 pub const NOTE_ACTION: Action = Action(u32::from_le_bytes(*b"vpxm"));
 
+/// Marks a capture as generated: no board sent it.
+pub const GENERATED_INIT: &str = "/generator~vpxm";
 /// The init argument by which a capture asks for the `baked1` profile.
 pub const BAKED1_INIT: &str = "/profile~baked1";
 

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::capture::Follower;
 use crate::capture::{self, Capture};
-use crate::inspect::Follower;
 
 const REOPEN_AFTER: Duration = Duration::from_millis(50);
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::inspect::{NodeRef, NodeTitle};
+use crate::debug::NodeRef;
+use crate::inspect::NodeTitle;
 use crate::protocol::{NodeName, NodeType, Role};
 use crate::scene::{Frame, Node};
 

@@ -1,6 +1,6 @@
 //! The one writer: from a description to records, a frame at a time.
 
-pub(super) mod check;
+pub(crate) mod check;
 mod flat;
 mod nodes;
 mod placed;
@@ -10,7 +10,6 @@ use std::io::{self, BufWriter, Write};
 use glam::Affine3;
 
 use self::flat::FlatNodes;
-pub use self::nodes::GENERATED_INIT;
 use self::nodes::Nodes;
 use self::placed::PlacedNodes;
 use super::{Camera, Description, Placement, PlacementId};

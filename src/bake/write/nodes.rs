@@ -7,10 +7,9 @@ use glam::Vec2;
 use super::Form;
 use crate::bake::{Fog, View};
 use crate::limits;
-use crate::protocol::{self, BAKED1_INIT, BAKED2_INIT, Encoder, Fields, NodeName, Profile, Role};
-
-/// Tells anyone who looks at the bytes that no board sent them.
-pub const GENERATED_INIT: &str = "/generator~vpxm";
+use crate::protocol::{
+    self, BAKED1_INIT, BAKED2_INIT, Encoder, Fields, GENERATED_INIT, NodeName, Profile, Role,
+};
 
 pub struct Nodes<W> {
     pub encoder: Encoder<W>,
@@ -84,7 +83,7 @@ impl View {
     }
 
     /// How far the picture reaches from its centre, across and up, at depth 1.
-    pub(in crate::bake) fn slopes(&self) -> Vec2 {
+    pub(crate) fn slopes(&self) -> Vec2 {
         let [.., right, top] = self.window();
         Vec2::new(right, top) / protocol::View::default().distance
     }

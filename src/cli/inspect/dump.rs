@@ -7,11 +7,12 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 
 use super::input::open_rereadable;
+use crate::capture::Follower;
 use crate::capture::{Action, ByteOffset, Capture};
 use crate::cli::options::{DecodeOptions, FrameOptions, parse_name};
 use crate::cli::terminal;
 use crate::infer;
-use crate::inspect::{Description, Detail, Follower, Listing, RecordFilter};
+use crate::inspect::{Description, Detail, Listing, RecordFilter};
 use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
 use crate::replay::FrameSet;
 use crate::text::{counted, no_frames};

@@ -9,7 +9,8 @@ use super::input::Moment;
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, ViewOption, parse_frame};
 use crate::cli::terminal;
-use crate::inspect::{Mode, to_glb};
+use crate::debug::Mode;
+use crate::export::to_glb;
 use crate::replay::{FrameSet, Settings};
 
 /// Write one frame's scene as a glTF binary, with hierarchy, names, materials, textures and camera

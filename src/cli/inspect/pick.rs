@@ -9,7 +9,8 @@ use super::ShotOptions;
 use super::input::Moment;
 use super::table::{self, row};
 use crate::cli::options::{DecodeOptions, EngineOptions, PictureOptions, parse_frame};
-use crate::inspect::{Explanation, Mode, NodeFacts, NodeRef, Pick, Showing, Surface};
+use crate::debug::{Mode, NodeRef};
+use crate::inspect::{Explanation, NodeFacts, Pick, Showing, Surface};
 use crate::replay::FrameSet;
 use crate::text::{counted, printable};
 

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use crate::cli::options::parse_point;
-use crate::inspect::{FreeCamera, Mode, NodeRef, Shot};
+use crate::debug::{FreeCamera, Mode, NodeRef, Shot};
 
 /// The value of one option. The alias keeps clap from reading it as many values.
 type Nodes = Vec<NodeRef>;

@@ -9,8 +9,8 @@ use super::input::open_rereadable;
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
-use crate::inspect::{History, Scope, Trim};
 use crate::text::{counted, printable};
+use crate::trim::{History, Scope, Trim};
 
 /// Write a small capture with the same pictures as the chosen frames, and verify them
 #[derive(clap::Args)]

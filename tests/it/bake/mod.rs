@@ -13,7 +13,8 @@ use std::path::{Path, PathBuf};
 
 use glam::Vec3;
 use tempfile::TempDir;
-use vpxm::bake::{Material, Source};
+use vpxm::bake::Material;
+use vpxm::import::Source;
 use vpxm::{Capture, Image, Player, PngEffort};
 
 use crate::support::{PLAIN, Run, render, vpxm};

@@ -2,7 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use vpxm::bake::{Fog, parse_model, parse_scn};
+use vpxm::bake::Fog;
+use vpxm::import::{parse_model, parse_scn};
 
 use super::*;
 use crate::support::utf16;

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 use serde_json::{Value, json};
-use vpxm::inspect::to_glb;
+use vpxm::export::to_glb;
 use vpxm::protocol::{Camera, Fields, LightFields, Role, TextureFields};
 
 use super::{Saved, commit};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use vpxm::Profile;
-use vpxm::inspect::Follower;
+use vpxm::capture::Follower;
 
 use super::Saved;
 use crate::support::{BINARY, Builder, RED, moving, rect};

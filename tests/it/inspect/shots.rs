@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use vpxm::inspect::{FreeCamera, Mode, NodeRef, Shot, spread_evenly};
+use vpxm::debug::{FreeCamera, Mode, NodeRef, Shot, spread_evenly};
 use vpxm::protocol::{Back, Camera, Fields, IndexForm, NodeName, Role, UploadShape};
 use vpxm::{Engine, Frame, Image};
 

@@ -2,8 +2,8 @@ use std::io::Read;
 
 use fastrand::Rng;
 use vpxm::capture::Action;
-use vpxm::inspect::{History, Scope, Trim};
 use vpxm::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields, View};
+use vpxm::trim::{History, Scope, Trim};
 use vpxm::{Capture, Engine, FrameNumber, Player, Profile};
 
 use super::Saved;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use glam::Vec3;
-use vpxm::bake::GENERATED_INIT;
+use vpxm::protocol::GENERATED_INIT;
 use vpxm::protocol::{Camera, Encoder, Fields, NodeName, Profile, Role, View};
 
 pub type Colour = [f32; 3];

@@ -17,8 +17,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use glam::Vec3;
 use rayon::prelude::*;
-use vpxm::bake::{GENERATED_INIT, Source, Staging};
 use vpxm::files;
+use vpxm::import::{Source, Staging};
+use vpxm::protocol::GENERATED_INIT;
 
 use self::arena::Arena;
 

@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use glam::{Affine3, Vec3};
-use vpxm::bake::GENERATED_INIT;
+use vpxm::protocol::GENERATED_INIT;
 use vpxm::protocol::*;
 
 use super::Generator;

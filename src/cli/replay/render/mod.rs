@@ -13,7 +13,7 @@ use crate::cli::destination::Overwrite;
 use crate::cli::inspect::ShotOptions;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
-use crate::inspect::Mode;
+use crate::debug::Mode;
 use crate::replay::{FrameSet, Player, Settings};
 use crate::scene::{Frame, FrameNumber};
 

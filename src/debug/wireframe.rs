@@ -3,8 +3,7 @@
 use glam::{DVec3, Vec3};
 use tiny_skia::{Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::facts::corners;
-use super::footprint::{Side, to_screen};
+use super::footprint::{Side, corners, to_screen};
 use crate::image::Image;
 use crate::raster::{Draw, Hit, Projection, RenderScene, Topology, Triangle, Visibility};
 

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use glam::{Vec2, Vec3};
 
 use super::brackets::{Construct, constructs, tokenize};
-use crate::bake::source::text::{self, LineError, quoted};
 use crate::bake::{Mesh, Scroll};
+use crate::import::text::{self, LineError, quoted};
 
 const SIGNATURE: &str = "DIV-VIZ2";
 

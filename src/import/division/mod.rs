@@ -17,7 +17,7 @@ use glam::Vec3;
 
 pub(super) use self::materials::{Materials, read_model};
 pub use self::model::parse_model;
-pub(in crate::bake) use self::motion::Motion;
+pub(super) use self::motion::Motion;
 pub use self::scn::parse_scn;
 use self::scn::{Command, Pose};
 use super::Source;

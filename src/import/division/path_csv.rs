@@ -5,7 +5,7 @@
 use glam::Vec3;
 
 use super::scn::Pose;
-use crate::bake::source::text::{self, LineError, quoted};
+use crate::import::text::{self, LineError, quoted};
 
 const COLUMNS: [&str; 6] = ["x", "y", "z", "ax", "ay", "az"];
 const ROW: &str = "x,y,z,ax,ay,az";

@@ -3,7 +3,7 @@
 //! The text is first cut into a tree by its brackets alone, so that a construct of unknown grammar
 //! can be passed over.
 
-use crate::bake::source::text::{LineError, MAX_TOKENS, quoted};
+use crate::import::text::{LineError, MAX_TOKENS, quoted};
 use crate::limits;
 
 /// The known constructs nest six deep. The bound keeps the tree's recursive drop off the stack's end.

@@ -10,7 +10,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::colour;
 use crate::bake::Bitmap;
-use crate::bake::write::check;
+use crate::bake::check;
 use crate::limits;
 
 /// Rows of 8-bit pixels, top first.

@@ -100,14 +100,14 @@ impl Shot {
     }
 }
 
-pub(super) fn retain_draws(list: &mut DrawList<'_>, keep: impl Fn(usize) -> bool) {
+pub(crate) fn retain_draws(list: &mut DrawList<'_>, keep: impl Fn(usize) -> bool) {
     let draws = list.scene.draws.iter().copied().zip(list.sources.iter().copied());
     let kept = draws.enumerate().filter(|&(index, _)| keep(index)).map(|(_, draw)| draw);
     (list.scene.draws, list.sources) = kept.unzip();
 }
 
 /// The winner of each sample, and the samples along a pixel's side: fewer than asked in a huge viewport.
-pub(super) fn sample_winners(
+pub(crate) fn sample_winners(
     renderer: &mut Renderer,
     scene: &RenderScene<'_>,
     asked: Supersampling,

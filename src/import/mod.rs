@@ -3,12 +3,13 @@
 
 mod bitmap;
 mod colour;
-pub mod division;
+mod division;
 mod loader;
 mod mtl;
 mod obj;
 mod ogre;
 mod search;
+mod staging;
 mod text;
 mod warnings;
 
@@ -18,14 +19,15 @@ use anyhow::{Result, bail};
 use glam::{Affine3, Vec3};
 
 use self::division::Motion;
+pub use self::division::{parse_model, parse_scn};
 use self::loader::Loader;
+pub use self::staging::{Staged, Staging};
 pub use self::text::LineError;
-use super::{Camera, Description, Placement, PlacementId, Scroll};
+use crate::bake::{Camera, Description, Placement, PlacementId, Scroll};
 use crate::text::strip_ending;
 
 /// What a scene or model file holds.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Source {
     pub description: Description,
     /// Every file that was read.

@@ -13,7 +13,6 @@ pub const MAX_TOKENS: u32 = 1 << 24;
 /// A fault in a text, which does not know its file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]
-#[doc(hidden)]
 pub struct LineError {
     /// Counted from 1.
     pub line: usize,

@@ -9,10 +9,10 @@ use anyhow::Result;
 use glam::Vec3;
 
 use super::model::{Definitions, Reference, parse_model};
-use crate::bake::source::colour;
-use crate::bake::source::loader::{DIVISION_BINARY, Loader};
-use crate::bake::source::text::{self, Place, quoted};
 use crate::bake::{Bitmap, Material, Part, Scroll, Texture};
+use crate::import::colour;
+use crate::import::loader::{DIVISION_BINARY, Loader};
+use crate::import::text::{self, Place, quoted};
 
 /// A bitmap is a full-colour skin above this mean saturation, measured in linear light.
 const SKIN_SATURATION: f64 = 0.2;

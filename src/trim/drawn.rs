@@ -4,8 +4,8 @@ use foldhash::HashSet;
 
 use super::Scope;
 use crate::capture::ByteOffset;
-use crate::inspect::footprint;
-use crate::inspect::node_ref::paint_chain;
+use crate::debug::footprint;
+use crate::debug::node_ref::paint_chain;
 use crate::protocol::NodeName;
 use crate::scene::{DrawList, Frame, Node};
 

@@ -7,9 +7,9 @@ use glam::Vec2;
 
 use super::material;
 use super::xml::{Element, XmlFile};
-use crate::bake::source::colour;
-use crate::bake::source::loader::Loader;
 use crate::bake::{Mesh, Part};
+use crate::import::colour;
+use crate::import::loader::Loader;
 
 pub fn read_model(loader: &mut Loader, path: &Path) -> Result<Vec<Part>> {
     let source = loader.text(path)?;

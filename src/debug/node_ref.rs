@@ -55,7 +55,7 @@ impl fmt::Display for NodeRef {
 }
 
 /// By slot: whether a node is one of `start`, or can be reached from one by `next`.
-pub(super) fn reach<I: IntoIterator<Item = Slot>>(
+pub(crate) fn reach<I: IntoIterator<Item = Slot>>(
     frame: &Frame,
     start: impl IntoIterator<Item = Slot>,
     next: impl Fn(Slot) -> I,
@@ -70,17 +70,17 @@ pub(super) fn reach<I: IntoIterator<Item = Slot>>(
     reached
 }
 
-pub(super) fn children(frame: &Frame, slot: Slot) -> impl Iterator<Item = Slot> {
+pub(crate) fn children(frame: &Frame, slot: Slot) -> impl Iterator<Item = Slot> {
     frame.nodes[slot].children().iter().map(|link| link.child)
 }
 
 /// A material, its texture, and the texture's bitmap.
-pub(super) fn paint_chain(frame: &Frame, material: Option<Slot>) -> impl Iterator<Item = Slot> {
+pub(crate) fn paint_chain(frame: &Frame, material: Option<Slot>) -> impl Iterator<Item = Slot> {
     std::iter::successors(material, |&slot| frame.nodes[slot].uses).take(3)
 }
 
 /// For each draw: whether one of `nodes` lies on its path, is its geometry, or paints it.
-pub(super) fn draws_involving(frame: &Frame, sources: &[DrawSource], nodes: &[Slot]) -> Vec<bool> {
+pub(crate) fn draws_involving(frame: &Frame, sources: &[DrawSource], nodes: &[Slot]) -> Vec<bool> {
     let named = reach(frame, nodes.iter().copied(), |_| []);
     let below = reach(frame, nodes.iter().copied(), |slot| children(frame, slot));
     let involves = |(source, path): (&DrawSource, Vec<Slot>)| {

@@ -6,9 +6,8 @@ use std::io::Write;
 use anyhow::{Result, bail, ensure};
 use glam::{Affine3, Vec3};
 
-use super::description::world_transforms;
-use super::source::Source;
-use super::{Camera, Form, Light, Model, View, Writer};
+use super::Source;
+use crate::bake::{Camera, Form, Light, Model, View, Writer, world_transforms};
 
 /// From the target towards the eye, when we choose the camera: in front, to the right and above.
 const VIEWPOINT: Vec3 = Vec3::new(0.45, 0.35, 1.0);
@@ -19,7 +18,6 @@ const FRAMES_WHEN_MOVING: u32 = 60;
 
 /// The user's choices.
 #[derive(Clone, Copy, Debug, Default)]
-#[doc(hidden)]
 pub struct Staging {
     pub eye: Option<Vec3>,
     pub target: Option<Vec3>,
@@ -30,7 +28,6 @@ pub struct Staging {
 }
 
 /// A source with nothing left open.
-#[doc(hidden)]
 pub struct Staged {
     pub source: Source,
     pub camera: Camera,
@@ -38,7 +35,6 @@ pub struct Staged {
     staging: Staging,
 }
 
-#[doc(hidden)]
 impl Staging {
     pub fn scene(self, mut source: Source) -> Result<Staged> {
         let Some(bounds) = Bounds::of_source(&source) else { bail!("it has no polygons to draw") };

@@ -9,8 +9,8 @@ use glam::Affine3;
 
 use super::path_csv;
 use super::scn::Pose;
-use crate::bake::source::loader::Loader;
-use crate::bake::source::text::{self, Place};
+use crate::import::loader::Loader;
+use crate::import::text::{self, Place};
 
 /// A model on a looped path.
 pub struct Motion {

@@ -2,8 +2,8 @@
 
 use glam::{Affine3, Mat3, Vec2, Vec3};
 
-use crate::bake::source::text::{self, LineError, quoted};
 use crate::bake::{Fog, Scroll};
+use crate::import::text::{self, LineError, quoted};
 use crate::limits;
 
 const SUPPORTED: &str = "BACKGND, AMBIENT, FOG, LIGHT, STATIC, SSTATIC, DYNAMIC or SCROLL";

@@ -20,7 +20,7 @@ use gltf_json::{self as gltf, Index, extensions};
 use self::buffer::{Document, Facing};
 use self::materials::Materials;
 use self::tint::Recolouring;
-use super::NodeTitle;
+use crate::inspect::NodeTitle;
 use crate::limits;
 use crate::protocol::{Billboard, Fields};
 use crate::raster::{Draw, Light, Sides};

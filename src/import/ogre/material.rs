@@ -9,9 +9,9 @@ use anyhow::Result;
 use glam::Vec3;
 
 use crate::bake::Material;
-use crate::bake::source::colour;
-use crate::bake::source::loader::Loader;
-use crate::bake::source::text::{self, Place};
+use crate::import::colour;
+use crate::import::loader::Loader;
+use crate::import::text::{self, Place};
 
 /// More parents than this can only be a cycle.
 const MAX_ANCESTORS: usize = 32;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use glam::Vec3;
 use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::bake::source::text::{self, MAX_TOKENS, Place, quoted};
+use crate::import::text::{self, MAX_TOKENS, Place, quoted};
 
 pub struct XmlFile<'a> {
     path: &'a Path,

@@ -9,10 +9,10 @@ use glam::{Affine3, Mat3, Quat, Vec3};
 
 use super::material;
 use super::xml::{Element, XmlFile};
-use crate::bake::source::loader::Loader;
-use crate::bake::source::{Source, colour};
-use crate::bake::write::check::MAX_NESTING;
+use crate::bake::check::MAX_NESTING;
 use crate::bake::{Camera, Description, Fog, Light, Model, Part, Placement, PlacementId};
+use crate::import::loader::Loader;
+use crate::import::{Source, colour};
 
 const ROTATIONS: [&str; 3] = ["rotation", "orientation", "quaternion"];
 const DIRECTIONS: [&str; 3] = ["normal", "direction", "directionvector"];

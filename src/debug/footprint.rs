@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use serde::Serialize;
 use smallvec::SmallVec;
 
-use crate::raster::{Projection, RenderScene};
+use crate::raster::{Mesh, Projection, RenderScene};
 
 /// A face of the view's frustum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -21,11 +21,11 @@ pub enum Side {
 }
 
 impl Side {
-    pub(super) const ALL: [Self; 6] =
+    pub(crate) const ALL: [Self; 6] =
         [Self::Near, Self::Far, Self::Left, Self::Right, Self::Top, Self::Bottom];
 
     /// Negative outside. `point` is (x * w, y * w, w), and `margin` widens the viewport, in pixels.
-    pub(super) fn clearance(self, projection: &Projection, point: DVec3, margin: f64) -> f64 {
+    pub(crate) fn clearance(self, projection: &Projection, point: DVec3, margin: f64) -> f64 {
         let reach = |side: u32| (f64::from(side) / 2.0 + margin) * point.z;
         match self {
             Self::Near => point.z - f64::from(projection.near),
@@ -39,12 +39,12 @@ impl Side {
 }
 
 /// From a draw's vertices to (x * w, y * w, w).
-pub(super) fn to_screen(scene: &RenderScene<'_>, draw: usize) -> DAffine3 {
+pub(crate) fn to_screen(scene: &RenderScene<'_>, draw: usize) -> DAffine3 {
     scene.projection.matrix * scene.placements[scene.draws[draw].placement as usize]
 }
 
 /// The side of the view beyond which all of a draw's bounding box lies, if there is one.
-pub(super) fn outside(scene: &RenderScene<'_>, draw: usize) -> Option<Side> {
+pub(crate) fn outside(scene: &RenderScene<'_>, draw: usize) -> Option<Side> {
     let (bounds, to_screen) = (scene.draws[draw].mesh.bounds()?, to_screen(scene, draw));
     let corners: [DVec3; 8] = std::array::from_fn(|corner| {
         let value = |axis: usize| [bounds.low, bounds.high][corner >> axis & 1][axis];
@@ -62,10 +62,10 @@ pub(super) fn outside(scene: &RenderScene<'_>, draw: usize) -> Option<Side> {
 }
 
 /// A triangle's part between the near and far planes: convex, as (x, y, 1 / depth) in pixels.
-pub(super) struct Outline(SmallVec<[DVec3; 10]>);
+pub(crate) struct Outline(SmallVec<[DVec3; 10]>);
 
 /// Visits the outline of each of a draw's triangles, with its polygon's number.
-pub(super) fn outlines(scene: &RenderScene<'_>, draw: usize, mut visit: impl FnMut(u32, &Outline)) {
+pub(crate) fn outlines(scene: &RenderScene<'_>, draw: usize, mut visit: impl FnMut(u32, &Outline)) {
     if outside(scene, draw).is_some() {
         return;
     }
@@ -128,4 +128,12 @@ impl Outline {
 fn centres(from: f64, to: f64, count: u32) -> Range<usize> {
     let first = |edge: f64| ((edge - 0.5).ceil() as usize).min(count as usize);
     first(from)..first(to)
+}
+
+/// A polygon's vertex numbers, less any that are out of range.
+pub(crate) fn corners(mesh: &Mesh, polygon: u32) -> impl Iterator<Item = u32> {
+    let (polygons, count) = (mesh.polygons(), mesh.vertices().count());
+    let indices =
+        &polygons.indices[polygon as usize * polygons.length..][..polygons.corners_each()];
+    indices.iter().copied().filter(move |&index| (index as usize) < count)
 }
