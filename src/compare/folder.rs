@@ -5,9 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use walkdir::WalkDir;
 
-use crate::files::has_extension;
+use crate::files::{has_extension, relative_name, visible_entries};
 use crate::replay::FrameSet;
 use crate::scene::FrameNumber;
 
@@ -117,20 +116,6 @@ pub fn frame_files(folder: &Path) -> Result<BTreeMap<u64, PathBuf>> {
         (frame_file(frame) == name).then(|| (frame, entry.path()))
     };
     Ok(entries.into_iter().filter_map(numbered).collect())
-}
-
-/// Everything below `root` in a fixed order, through links, but for names that start with a dot.
-pub fn visible_entries(
-    root: &Path,
-) -> impl Iterator<Item = Result<walkdir::DirEntry, walkdir::Error>> {
-    let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
-    walk.into_iter().filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-}
-
-/// The path from `root`, with `/` on every system.
-pub fn relative_name(root: &Path, path: &Path) -> String {
-    let parts = path.strip_prefix(root).unwrap_or(path).iter();
-    parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 /// The frame that a lone file says it is: `0012.png` or `shot_12.png`, but not `bt8.png`.

@@ -17,7 +17,7 @@ mod verdict;
 mod wording;
 
 pub use evidence::{Evidence, Exhibit};
-pub use folder::{Listing, frame_file, frame_files, relative_name, visible_entries};
+pub use folder::{Listing, frame_file, frame_files};
 pub use picture::Picture;
 pub use pixels::{Change, Deltas, Needed, Tolerance};
 pub use regions::Bounds;

@@ -6,13 +6,13 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 
 use super::external::OwnRenderer;
-use super::guard::{Access, FolderLock};
 use super::layout::SNAPSHOT;
 use super::prune::prune;
 use super::snapshot::{Options, read_text};
 use super::store::{Entry, GoldenStore, clashes};
 use super::swap;
 use crate::compare::{Progress, Runs};
+use crate::files::{Access, FolderLock};
 use crate::protocol::Diagnostics;
 use crate::replay::Engine;
 

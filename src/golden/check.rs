@@ -6,13 +6,13 @@ use anyhow::{Result, bail};
 use twox_hash::XxHash3_64;
 
 use super::external::OwnRenderer;
-use super::guard::{Access, FolderLock};
 use super::shard::Shard;
 use super::snapshot::Snapshot;
 use super::store::{Entry, GoldenStore};
 use super::trial::Trial;
 use crate::capture::Capture;
 use crate::compare::{Progress, Status, Verdict};
+use crate::files::{Access, FolderLock};
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, Player};
 

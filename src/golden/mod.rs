@@ -8,7 +8,6 @@ mod check;
 mod discovery;
 mod explain;
 mod external;
-pub mod guard;
 mod layout;
 mod origins;
 mod painter;

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::guard::ensure_no_links;
 use super::layout;
 use super::store::{Entry, GoldenStore};
 use crate::files;
+use crate::files::ensure_no_links;
 
 impl GoldenStore {
     /// Refuses to prune where the captures are more likely out of sight than gone. `chosen` are

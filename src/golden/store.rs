@@ -9,8 +9,7 @@ use super::discovery::{self, capture_name, looks_like_capture};
 use super::layout::SNAPSHOT;
 use super::snapshot::{Options, read_text};
 use super::swap;
-use crate::compare::{relative_name, visible_entries};
-use crate::files::folder_of;
+use crate::files::{folder_of, relative_name, visible_entries};
 
 /// A folder of captures and the folder of their goldens, as `vpxm bless` writes it.
 #[derive(Clone, Debug)]

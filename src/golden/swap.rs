@@ -11,9 +11,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::guard::ensure_no_links;
 use super::layout;
-use crate::files::{self, Temporary};
+use crate::files::{self, Temporary, ensure_no_links};
 
 const WORK: &str = ".vpxm-bless";
 

@@ -9,7 +9,7 @@ use super::output::{self, DiagnosticLog, Meter, Reporter};
 use crate::cli::options::EngineOptions;
 use crate::cli::{Outcome, terminal};
 use crate::compare::Status;
-use crate::golden::guard::lies_within;
+use crate::files::lies_within;
 use crate::golden::{Check, Shard};
 use crate::report::{Job, Report, ReportFolder};
 

@@ -1,10 +1,10 @@
-//! Keeps other runs out of a folder, and our own writes inside it.
+//! Keeps other runs out of a folder.
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::path::{Component, Path};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -61,33 +61,4 @@ fn open_handle(folder: &Path, _: Access) -> io::Result<File> {
 fn open_handle(folder: &Path, access: Access) -> io::Result<File> {
     let writes = access == Access::Write;
     File::options().read(true).write(writes).create(writes).open(folder.join(".vpxm-lock"))
-}
-
-/// Refuses a `path` below `root` that leads through a symbolic link, and so perhaps out of `root`.
-pub fn ensure_no_links(root: &Path, path: &Path) -> Result<()> {
-    for step in path.ancestors().take_while(|step| *step != root) {
-        ensure!(
-            !step.is_symlink(),
-            "{} is a symbolic link, and nothing is written outside {}",
-            step.display(),
-            root.display()
-        );
-    }
-    Ok(())
-}
-
-/// Whether `path` is `folder` or lies below it, by any name or link. Neither need exist yet.
-pub fn lies_within(path: &Path, folder: &Path) -> bool {
-    let resolve = |path: &Path| {
-        let mut resolved = std::env::current_dir().unwrap_or_default();
-        for part in path.components() {
-            match part {
-                Component::ParentDir => drop(resolved.pop()),
-                _ => resolved.push(part),
-            }
-            resolved = resolved.canonicalize().unwrap_or(resolved);
-        }
-        resolved
-    };
-    resolve(path).starts_with(resolve(folder))
 }

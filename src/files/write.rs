@@ -1,13 +1,14 @@
-//! Writing files so that each appears whole or not at all, and never in place of an input.
+//! Writing files so that each appears whole or not at all.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, bail};
-use same_file::Handle;
+use anyhow::{Context, Result};
+
+use super::paths::folder_of;
 
 /// Writes `bytes` to `path` through [`write_with`].
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -97,44 +98,6 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
-/// Up to `count` bytes from the start of a plain file; none if it is not one or cannot be read.
-pub fn first_bytes(path: &Path, count: usize) -> Vec<u8> {
-    let mut start = Vec::new();
-    // Opening a pipe would block.
-    if path.is_file() {
-        _ = File::open(path).and_then(|file| file.take(count as u64).read_to_end(&mut start));
-    }
-    start
-}
-
-pub fn starts_with(path: &Path, magic: &[u8]) -> bool {
-    first_bytes(path, magic.len()) == magic
-}
-
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
-}
-
-/// Refuses an output that is one of the inputs, by any name or link. `-` is the file behind stdin.
-pub fn ensure_not_input(output: &Path, inputs: &[&Path]) -> Result<()> {
-    // Opening a pipe to identify it would block.
-    let identify = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    let Some(written) = identify(output) else { return Ok(()) };
-    for &input in inputs {
-        let read = if input == Path::new("-") { Handle::stdin().ok() } else { identify(input) };
-        if read.as_ref() == Some(&written) {
-            bail!("will not write {}: it is the input {}", output.display(), input.display());
-        }
-    }
-    Ok(())
-}
-
-/// In any letter case.
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
-
-/// The folder that holds `file`: `.` for a bare name.
-pub fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
