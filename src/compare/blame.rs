@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::pixels::Deltas;
-use super::regions::{Bounds, Regions};
 use super::verdict::{Culprit, MaterialShare, Traced};
+use crate::image::{Bounds, Deltas, Regions};
 use crate::raster::{Renderer, Supersampling};
 use crate::scene::{DrawList, Frame, Node, Slot};
 

@@ -5,10 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::blame::blame;
-use super::picture::Picture;
-use super::pixels::{Deltas, Tolerance};
 use super::verdict::{Finding, View};
-use crate::image::{Image, PngEffort};
+use crate::image::{Deltas, Image, Picture, PngEffort, Tolerance};
 use crate::replay::{Settings, Worker};
 use crate::scene::Frame;
 

@@ -3,12 +3,7 @@
 mod blame;
 mod evidence;
 mod fields;
-mod folder;
-mod paint;
-mod picture;
-mod pixels;
 mod records;
-mod regions;
 mod runs;
 mod series;
 mod shortlist;
@@ -17,10 +12,6 @@ mod verdict;
 mod wording;
 
 pub use evidence::{Evidence, Exhibit};
-pub use folder::{Listing, frame_file, frame_files};
-pub use picture::Picture;
-pub use pixels::{Change, Deltas, Needed, Tolerance};
-pub use regions::Bounds;
 pub use runs::Runs;
 pub use series::{Comparison, Source};
 pub use shortlist::Shortlist;

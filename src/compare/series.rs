@@ -10,10 +10,9 @@ use rayon::prelude::*;
 use super::Progress;
 use super::evidence::{Evidence, Exhibit};
 use super::fields::differing_fields;
-use super::picture::Picture;
-use super::pixels::{Needed, Tolerance};
 use super::shortlist::Shortlist;
 use super::verdict::{Finding, Verdict};
+use crate::image::{Needed, Picture, Tolerance};
 use crate::replay::{Engine, Settings, Worker};
 use crate::scene::Frame;
 
@@ -142,7 +141,7 @@ impl Comparison<'_> {
 
     /// Painting takes as long as judging, so it starts before the verdict is known.
     fn judge_while_painting(&self, evidence: &Evidence<'_>) -> Option<Failure> {
-        if !self.wants_pictures || evidence.deltas.as_ref().is_some_and(|it| it.rows.is_empty()) {
+        if !self.wants_pictures || evidence.deltas.as_ref().is_some_and(|it| it.is_empty()) {
             return self.judge(evidence);
         }
         let (mut failure, mut painted) = (None, Finding::default());

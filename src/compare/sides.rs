@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::folder::{Listing, ensure_named_frames, frame_in_name};
 use super::records::RecordDiff;
 use super::series::{Comparison, Series, Source};
 use super::verdict::Verdict;
 use crate::capture::Capture;
 use crate::files::has_extension;
+use crate::image::{Listing, frame_in_name};
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, FrameSet, Player, Selection};
 use crate::scene::{Frame, FrameNumber};
@@ -240,4 +240,21 @@ fn finished(mut verdict: Verdict) -> Verdict {
         verdict.add_note("if one side's files count from 1, say so with --first-number".into());
     }
     verdict
+}
+
+/// Refuses `frames` if it names one that none of `listings` has. An open range names only its start.
+fn ensure_named_frames(listings: &[&Listing], frames: &FrameSet) -> Result<()> {
+    let Some(highest) = frames.highest_named() else { return Ok(()) };
+    let last = listings.iter().filter_map(|it| it.numbered.keys().next_back()).max();
+    if let Some(last) = last.filter(|&&last| highest.0 > last) {
+        bail!("there is no frame {highest}: the last file is frame {last}");
+    }
+    let next = |number: &FrameNumber| frames.next_from(FrameNumber(number.0 + 1));
+    let named = std::iter::successors(frames.next_from(FrameNumber(0)), next);
+    let is_absent =
+        |number: &FrameNumber| !listings.iter().any(|it| it.numbered.contains_key(&number.0));
+    match named.take_while(|&number| number <= highest).find(is_absent) {
+        Some(number) => bail!("there is no frame {number}: no file has that number"),
+        None => Ok(()),
+    }
 }

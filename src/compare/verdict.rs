@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::pixels::{Change, Needed};
-use super::regions::Bounds;
 use super::runs::Runs;
+use crate::image::{Bounds, Change, Needed};
 use crate::protocol::NodeName;
 
 /// Ordered from best to worst.

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::pixels::Needed;
 use super::verdict::{Cause, Culprit, FieldChange, Finding, Status, Traced, Verdict, View};
+use crate::image::Needed;
 use crate::protocol::NodeName;
 use crate::text::{counted, printable};
 

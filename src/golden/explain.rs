@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use super::external::{self, Drawn};
 use super::layout::PROFILE;
 use super::trial::Trial;
-use crate::compare::{Cause, Evidence, Exhibit, Finding, Runs, Tolerance, Verdict};
+use crate::compare::{Cause, Evidence, Exhibit, Finding, Runs, Verdict};
+use crate::image::Tolerance;
 use crate::scene::Frame;
 
 impl Trial<'_> {

@@ -10,8 +10,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
-use crate::compare::Listing;
 use crate::files::Temporary;
+use crate::image::Listing;
 
 /// A command with `{capture}` and `{out}` in it. It comes only from the command line.
 #[derive(Clone, Debug)]

@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Result;
 
 use super::snapshot::{Outline, read_text};
-use crate::compare::frame_files;
 use crate::files::folder_of;
+use crate::image::frame_files;
 
 pub const SNAPSHOT: &str = "frames.snap";
 pub const PROFILE: &str = "profile.toml";

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::external::{Drawn, OwnRenderer};
-use crate::compare::{Picture, Runs};
-use crate::image::Image;
+use crate::compare::Runs;
+use crate::image::{Image, Picture};
 use crate::raster::RenderScene;
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame};

@@ -1,6 +1,6 @@
 //! PNG encoding.
 
-use super::Image;
+use super::rgb::Image;
 
 /// How hard to squeeze a PNG.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +18,7 @@ impl Image {
     ///
     /// If the picture has no pixels.
     pub fn to_png(&self, effort: PngEffort) -> Vec<u8> {
-        encode_png([self.width, self.height], &self.rgb, |encoder| {
+        encode_png([self.width(), self.height()], self.rgb(), |encoder| {
             encoder.set_color(png::ColorType::Rgb);
             encoder.set_compression(match effort {
                 PngEffort::Fast => png::Compression::Fastest,

@@ -1,91 +1,16 @@
-//! Finished pictures and their hashes.
+//! Pictures: their hashes, their files and their differences. Nothing here knows of captures.
 
+mod decode;
+mod diff;
 mod encode;
+mod folder;
+mod movie;
+mod rgb;
 
-use std::fmt;
-use std::str::FromStr;
-
+pub use decode::Picture;
+pub use diff::{Bounds, Change, Deltas, Needed, Regions, Tolerance};
 pub use encode::PngEffort;
 pub(crate) use encode::encode_png;
-use twox_hash::XxHash3_128;
-
-/// An 8-bit RGB picture, top row first.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Image {
-    width: u32,
-    height: u32,
-    rgb: Vec<u8>,
-}
-
-impl Image {
-    /// Wraps `width * height * 3` bytes; `None` for any other length.
-    pub fn from_rgb(width: u32, height: u32, rgb: Vec<u8>) -> Option<Self> {
-        let pixels = u64::from(width) * u64::from(height);
-        (pixels.checked_mul(3) == Some(rgb.len() as u64)).then_some(Self { width, height, rgb })
-    }
-
-    /// The width in pixels.
-    pub fn width(&self) -> u32 {
-        self.width
-    }
-
-    /// The height in pixels.
-    pub fn height(&self) -> u32 {
-        self.height
-    }
-
-    /// The rows, with three bytes a pixel and no padding.
-    pub fn rgb(&self) -> &[u8] {
-        &self.rgb
-    }
-
-    /// The colour in column `x` of row `y`.
-    ///
-    /// # Panics
-    ///
-    /// If the pixel lies outside the picture.
-    pub fn pixel(&self, x: u32, y: u32) -> [u8; 3] {
-        assert!(x < self.width && y < self.height, "({x}, {y}) is outside the picture");
-        self.rgb.as_chunks().0[y as usize * self.width as usize + x as usize]
-    }
-
-    /// The hash that `vpxm hash` prints and the golden store keeps.
-    pub fn hash(&self) -> PixelHash {
-        let seed = u64::from(self.width) << 32 | u64::from(self.height);
-        PixelHash(XxHash3_128::oneshot_with_seed(seed, &self.rgb))
-    }
-
-    /// Changes the size, reusing the memory. The caller must write every byte.
-    #[doc(hidden)]
-    pub fn reshape(&mut self, width: u32, height: u32) -> &mut [u8] {
-        (self.width, self.height) = (width, height);
-        self.rgb.resize(width as usize * height as usize * 3, 0);
-        &mut self.rgb
-    }
-}
-
-impl fmt::Debug for Image {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Image({}x{}, {})", self.width, self.height, self.hash())
-    }
-}
-
-/// XXH3-128 of a picture's RGB rows, seeded with `width << 32 | height`. Prints as 32 hex digits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct PixelHash(pub u128);
-
-impl fmt::Display for PixelHash {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:032x}", self.0)
-    }
-}
-
-impl FromStr for PixelHash {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let is_hash = text.len() == 32 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
-        let value = u128::from_str_radix(text, 16).ok().filter(|_| is_hash);
-        value.map(Self).ok_or("a hash is 32 hex digits")
-    }
-}
+pub use folder::{Listing, frame_file, frame_files, frame_in_name};
+pub use movie::MovieFormat;
+pub use rgb::{Image, PixelHash};

@@ -1,7 +1,6 @@
 //! The commands that turn a capture into pictures or hashes.
 
 mod hash;
-mod movie;
 mod render;
 
 use anyhow::Result;

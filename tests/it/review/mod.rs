@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tempfile::TempDir;
-use vpxm::compare::Picture;
+use vpxm::image::Picture;
 use vpxm::{Image, PngEffort};
 
 use crate::support::{Builder, GREEN, Run, Shape, moving, rect, vpxm};

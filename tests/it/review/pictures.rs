@@ -3,7 +3,8 @@
 use png::{BitDepth, ColorType};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use vpxm::compare::{Deltas, Picture, Runs, Tolerance};
+use vpxm::compare::Runs;
+use vpxm::image::{Deltas, Picture, Tolerance};
 
 use super::{encode, picture};
 

@@ -8,8 +8,9 @@ use anyhow::Result;
 
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::terminal;
-use crate::compare::{Runs, frame_file, frame_files};
+use crate::compare::Runs;
 use crate::files;
+use crate::image::{frame_file, frame_files};
 use crate::replay::FrameSet;
 use crate::scene::FrameNumber;
 

@@ -11,12 +11,11 @@ use super::Args;
 use super::folder::FrameFolder;
 use crate::capture::Capture;
 use crate::cli::destination::{Destination, Format};
-use crate::cli::replay::movie;
 use crate::cli::terminal;
 use crate::compare::Runs;
 use crate::debug::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
 use crate::files;
-use crate::image::{Image, PngEffort};
+use crate::image::{Image, MovieFormat, PngEffort};
 use crate::replay::{Engine, Selection, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
 use crate::text::{counted, no_frames};
@@ -119,10 +118,10 @@ impl<'a> Job<'a> {
             self.write_sheet(frames, count.into(), output(Format::Png)?)
         } else if has_extension("apng") {
             output(Format::Apng)?
-                .write_with(|out| self.write_movie(frames, movie::Format::Apng, out))?
+                .write_with(|out| self.write_movie(frames, MovieFormat::Apng, out))?
         } else if has_extension("y4m") || path == Path::new("-") {
             output(Format::Y4m)?
-                .write_with(|out| self.write_movie(frames, movie::Format::Y4m, out))?
+                .write_with(|out| self.write_movie(frames, MovieFormat::Y4m, out))?
         } else if is_many && has_extension("png") {
             bail!("{shown} can hold one frame: use --frame, or name a folder, an .apng or a .y4m")
         } else if !is_folder && VIDEO_EXTENSIONS.into_iter().any(has_extension) {
@@ -192,7 +191,7 @@ impl<'a> Job<'a> {
     fn write_movie(
         &self,
         frames: Frames<'_>,
-        format: movie::Format,
+        format: MovieFormat,
         out: impl Write + Send,
     ) -> Result<Result<()>> {
         let (mut count, mut replayed) = (0, Ok(()));

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::picture::{Picture, STEP};
 use super::regions::Bounds;
+use crate::image::decode::{Picture, STEP};
 
 /// What may differ in a frame that still passes. The default is nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,6 +79,11 @@ impl<'a> Deltas<'a> {
             }
         }
         Some(Self { expected, actual, tolerance, width, values, rows })
+    }
+
+    /// Whether the pictures are the same.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
     }
 
     pub(super) fn row(&self, y: usize) -> &[u8] {

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use png::{BitDepth, ColorType, Transformations};
 
-use crate::image::Image;
+use super::rgb::Image;
 
 /// As many as the largest frame has.
 const MAX_PIXELS: u64 = 8192 * 8192;

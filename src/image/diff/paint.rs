@@ -5,10 +5,10 @@
 use fearless_simd::{Level, dispatch};
 use tiny_skia::{FillRule, IntSize, Mask, PathBuilder, Rect, Stroke, Transform};
 
-use super::picture::Picture;
-use super::pixels::Deltas;
+use super::deltas::Deltas;
 use super::regions::{Bounds, CELL, Regions};
-use crate::image::encode_png;
+use crate::image::decode::Picture;
+use crate::image::encode::encode_png;
 
 /// The palette starts with this many greys.
 const GREYS: u8 = 64;

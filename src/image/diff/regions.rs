@@ -19,7 +19,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub(super) fn pixel(x: usize, y: usize) -> Self {
+    pub(crate) fn pixel(x: usize, y: usize) -> Self {
         Self { left: x as u32, top: y as u32, right: x as u32, bottom: y as u32 }
     }
 
@@ -52,7 +52,7 @@ impl fmt::Display for Bounds {
 
 /// Gathers pixels into regions.
 #[derive(Default)]
-pub(super) struct Regions {
+pub struct Regions {
     /// By row and column of the cell.
     cells: BTreeMap<(u32, u32), Bounds>,
 }

@@ -4,7 +4,8 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::image::{Image, PngEffort};
+use super::encode::PngEffort;
+use super::rgb::Image;
 
 const FRAMES_PER_SECOND: u16 = 60;
 
@@ -15,12 +16,12 @@ pub struct Still {
 }
 
 #[derive(Clone, Copy)]
-pub enum Format {
+pub enum MovieFormat {
     Apng,
     Y4m,
 }
 
-impl Format {
+impl MovieFormat {
     pub fn prepare(self, image: &Image) -> Still {
         let bytes = match self {
             Self::Apng => zlib_stream(&image.to_png(PngEffort::Fast)),
@@ -30,7 +31,11 @@ impl Format {
     }
 
     /// Writes the frames that `produce` hands to its argument. Those before an error make a whole movie.
-    pub fn write(self, out: impl Write + Send, produce: impl FnOnce(&mut Sink<'_>)) -> Result<()> {
+    pub fn write(
+        self,
+        out: impl Write + Send,
+        produce: impl FnOnce(&mut MovieSink<'_>),
+    ) -> Result<()> {
         let mut out = BufWriter::new(out);
         match self {
             Self::Apng => write_apng(&mut out, produce)?,
@@ -40,7 +45,7 @@ impl Format {
     }
 }
 
-pub type Sink<'a> = dyn FnMut(Still) -> Result<()> + Send + 'a;
+pub type MovieSink<'a> = dyn FnMut(Still) -> Result<()> + Send + 'a;
 
 fn ensure_same_size(first: (u32, u32), next: (u32, u32)) -> Result<()> {
     let ((width, height), (next_width, next_height)) = (first, next);
@@ -51,7 +56,7 @@ fn ensure_same_size(first: (u32, u32), next: (u32, u32)) -> Result<()> {
     Ok(())
 }
 
-fn write_y4m(out: &mut (impl Write + Send), produce: impl FnOnce(&mut Sink<'_>)) {
+fn write_y4m(out: &mut (impl Write + Send), produce: impl FnOnce(&mut MovieSink<'_>)) {
     let mut first = None;
     produce(&mut |Still { size, bytes }| {
         if first.is_none() {
@@ -81,7 +86,7 @@ fn ycbcr_planes(image: &Image) -> Vec<u8> {
 }
 
 /// The header needs the frame count, so the packed frames wait in a temporary file.
-fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut Sink<'_>)) -> Result<()> {
+fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut MovieSink<'_>)) -> Result<()> {
     let place = || format!("cannot write a temporary file in {}", std::env::temp_dir().display());
     let mut waiting = tempfile::tempfile().with_context(place)?;
     let (mut lengths, mut first) = (Vec::new(), None);

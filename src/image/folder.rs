@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::files::{has_extension, relative_name, visible_entries};
-use crate::replay::FrameSet;
-use crate::scene::FrameNumber;
 
 /// The PNG files of one folder.
 #[derive(Debug, Default)]
@@ -78,23 +76,6 @@ impl Listing {
     /// Forgets the numbers, for comparing with a folder that has none.
     pub fn name_all(&mut self) {
         std::mem::take(&mut self.numbered).into_values().for_each(|path| self.add_named(path));
-    }
-}
-
-/// Refuses `frames` if it names one that none of `listings` has. An open range names only its start.
-pub fn ensure_named_frames(listings: &[&Listing], frames: &FrameSet) -> Result<()> {
-    let Some(highest) = frames.highest_named() else { return Ok(()) };
-    let last = listings.iter().filter_map(|it| it.numbered.keys().next_back()).max();
-    if let Some(last) = last.filter(|&&last| highest.0 > last) {
-        bail!("there is no frame {highest}: the last file is frame {last}");
-    }
-    let next = |number: &FrameNumber| frames.next_from(FrameNumber(number.0 + 1));
-    let named = std::iter::successors(frames.next_from(FrameNumber(0)), next);
-    let is_absent =
-        |number: &FrameNumber| !listings.iter().any(|it| it.numbered.contains_key(&number.0));
-    match named.take_while(|&number| number <= highest).find(is_absent) {
-        Some(number) => bail!("there is no frame {number}: no file has that number"),
-        None => Ok(()),
     }
 }
 
