@@ -55,15 +55,11 @@ pub mod capture;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
-pub mod compare;
-#[doc(hidden)]
 pub mod debug;
 #[doc(hidden)]
 pub mod export;
 #[doc(hidden)]
 pub mod files;
-#[doc(hidden)]
-pub mod golden;
 #[doc(hidden)]
 pub mod image;
 #[doc(hidden)]
@@ -87,12 +83,14 @@ pub mod scene;
 pub mod text;
 #[doc(hidden)]
 pub mod trim;
+#[doc(hidden)]
+pub mod verify;
 mod view;
 
 pub use capture::Capture;
-pub use golden::GoldenStore;
 pub use image::{Image, PixelHash, PngEffort};
 pub use protocol::{Diagnostic, Diagnostics, Profile};
 pub use raster::{Gamma, SimdLevel, Supersampling};
 pub use replay::{Engine, FrameSet, Player, Selection, Settings};
 pub use scene::{Frame, FrameNumber};
+pub use verify::GoldenStore;

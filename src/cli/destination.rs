@@ -14,7 +14,7 @@ use crate::capture::Capture;
 use crate::files::{self, has_extension};
 use crate::protocol::GENERATED_INIT;
 use crate::protocol::NOTE_ACTION;
-use crate::{bench, golden};
+use crate::{bench, verify};
 
 /// What an output holds.
 #[derive(Clone, Copy)]
@@ -130,7 +130,7 @@ impl Overwrite {
             "will not replace {shown}, which is not {description}; choose another name, or add --force"
         );
         ensure!(
-            !golden::is_golden_file(path),
+            !verify::is_golden_file(path),
             "will not replace {shown}, which is a golden; `vpxm bless` updates it, and --force replaces it"
         );
         Ok(())

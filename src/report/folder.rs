@@ -8,9 +8,9 @@ use anyhow::{Result, ensure};
 use twox_hash::XxHash3_64;
 
 use super::{MARK, Report, junit, markdown, page};
-use crate::compare::{Verdict, View};
 use crate::files;
 use crate::files::{Access, FolderLock, ensure_no_links, lies_within};
+use crate::verify::{Verdict, View};
 
 pub(super) const JSON: &str = "report.json";
 const DOCUMENTS: [&str; 4] = ["index.html", "junit.xml", "summary.md", JSON];

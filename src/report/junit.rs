@@ -4,8 +4,8 @@ use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Job, MARK, Report};
-use crate::compare::{Status, Verdict};
 use crate::text::printable;
+use crate::verify::{Status, Verdict};
 
 pub fn render(report: &Report) -> Result<String> {
     let name = if report.command == Job::Check { "vpxm.check" } else { "vpxm.diff" };

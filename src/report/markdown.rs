@@ -1,8 +1,8 @@
 //! `summary.md`, for a pull request or a job summary.
 
 use super::{MARK, Report};
-use crate::compare::{Status, Verdict};
 use crate::text::printable;
+use crate::verify::{Status, Verdict};
 
 /// Well under the 65,536 characters that GitHub allows a comment.
 const MAX_BYTES: usize = 50_000;

@@ -7,8 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::folder::{JSON, picture_path, stem};
 use super::{Job, Report, VERSION};
-use crate::compare::{Shortlist, Verdict};
-use crate::golden::Shard;
+use crate::verify::{Shard, Shortlist, Verdict};
 
 /// Every shard of one run, in order, each with its folder.
 pub struct Shards<'a>(Vec<(&'a PathBuf, Report)>);

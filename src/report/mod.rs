@@ -14,8 +14,7 @@ pub use folder::ReportFolder;
 pub use merge::Shards;
 use serde::{Deserialize, Serialize};
 
-use crate::compare::{Finding, Status, Verdict};
-use crate::golden::Shard;
+use crate::verify::{Finding, Shard, Status, Verdict};
 
 /// Stands near the start of each of the four files, so that we never replace another program's.
 const MARK: &str = "vpxm report";

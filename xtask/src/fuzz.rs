@@ -5,8 +5,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use vpxm::golden::{Keys, Options, Snapshot};
 use vpxm::protocol::BAKED1_INIT;
+use vpxm::verify::{Keys, Options, Snapshot};
 use vpxm::{PixelHash, Profile, Settings};
 
 use crate::project_root;

@@ -9,9 +9,8 @@ use super::StoreOptions;
 use super::output::{self, DiagnosticLog, Meter};
 use crate::cli::options::{EngineOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
-use crate::compare::Status;
-use crate::golden::{Bless, Blessed, Choices, Entry, Fate, Keys, Options};
 use crate::text::{counted, printable};
+use crate::verify::{Bless, Blessed, Choices, Entry, Fate, Keys, Options, Status};
 
 /// Accept what the captures draw now as their goldens
 #[derive(clap::Args)]

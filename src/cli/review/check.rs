@@ -8,10 +8,9 @@ use super::StoreOptions;
 use super::output::{self, DiagnosticLog, Meter, Reporter};
 use crate::cli::options::EngineOptions;
 use crate::cli::{Outcome, terminal};
-use crate::compare::Status;
 use crate::files::lies_within;
-use crate::golden::{Check, Shard};
 use crate::report::{Job, Report, ReportFolder};
+use crate::verify::{Check, Shard, Status};
 
 const DEFAULT_OUT: &str = "vpxm-report";
 

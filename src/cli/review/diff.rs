@@ -8,10 +8,9 @@ use super::output::{self, Meter, Reporter};
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
-use crate::compare::{Comparison, Side, View, compare_sides};
-use crate::golden::{Check, Shard};
 use crate::image::Tolerance;
 use crate::report::{Job, Report, ReportFolder};
+use crate::verify::{Check, Comparison, Shard, Side, View, compare_sides};
 
 /// Compare two PNGs, folders of PNGs or captures, in any mix
 #[derive(clap::Args)]

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Outcome;
-use crate::golden::{GoldenStore, OwnRenderer};
+use crate::verify::{GoldenStore, OwnRenderer};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -10,11 +10,10 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use crate::cli::{Outcome, terminal};
-use crate::compare::{Status, Verdict};
-use crate::golden::Entry;
 use crate::protocol::{DiagnosticKind, Diagnostics};
 use crate::report::{Report, ReportFolder};
 use crate::text::{counted, printable, shortened};
+use crate::verify::{Entry, Status, Verdict};
 
 /// Prints verdicts as they come, and gathers them into a report.
 pub struct Reporter {

@@ -12,8 +12,8 @@ use serde::Serialize;
 
 use super::Report;
 use super::folder::{script_path, stem};
-use crate::compare::{FieldChange, Finding, Runs, Status, Verdict, View};
 use crate::image::Bounds;
+use crate::verify::{FieldChange, Finding, Runs, Status, Verdict, View};
 
 /// However long a capture is, its timeline has no more cells than this.
 const TIMELINE_CELLS: u64 = 300;

@@ -5,8 +5,7 @@ use std::panic::catch_unwind;
 use std::path::Path;
 
 use vpxm::Engine;
-use vpxm::compare::Status;
-use vpxm::golden::{Check, GoldenStore};
+use vpxm::verify::{Check, GoldenStore, Status};
 
 #[test]
 fn every_capture_draws_its_goldens() {

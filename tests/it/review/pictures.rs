@@ -3,8 +3,8 @@
 use png::{BitDepth, ColorType};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use vpxm::compare::Runs;
 use vpxm::image::{Deltas, Picture, Tolerance};
+use vpxm::verify::Runs;
 
 use super::{encode, picture};
 

@@ -1,7 +1,7 @@
 //! The text of `frames.snap`.
 
 use vpxm::PixelHash;
-use vpxm::golden::{Options, Snapshot};
+use vpxm::verify::{Options, Snapshot};
 
 use super::Project;
 

@@ -8,11 +8,11 @@ use anyhow::Result;
 
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::terminal;
-use crate::compare::Runs;
 use crate::files;
 use crate::image::{frame_file, frame_files};
 use crate::replay::FrameSet;
 use crate::scene::FrameNumber;
+use crate::verify::Runs;
 
 pub struct FrameFolder<'a> {
     pub path: &'a Path,

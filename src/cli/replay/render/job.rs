@@ -12,13 +12,13 @@ use super::folder::FrameFolder;
 use crate::capture::Capture;
 use crate::cli::destination::{Destination, Format};
 use crate::cli::terminal;
-use crate::compare::Runs;
 use crate::debug::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
 use crate::files;
 use crate::image::{Image, MovieFormat, PngEffort};
 use crate::replay::{Engine, Selection, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
 use crate::text::{counted, no_frames};
+use crate::verify::Runs;
 
 /// Endings that must not be taken for the name of a folder.
 const VIDEO_EXTENSIONS: [&str; 6] = ["avi", "gif", "mkv", "mov", "mp4", "webm"];

@@ -1,0 +1,93 @@
+//! Turns two pictures of a frame into a finding.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::surfaces::blame;
+use crate::image::{Deltas, Image, Picture, PngEffort, Tolerance};
+use crate::replay::{Settings, Worker};
+use crate::scene::Frame;
+use crate::verify::verdict::{Finding, View};
+
+/// A picture for a report. One from a file is shown as that file, with all its bits.
+pub struct Exhibit {
+    pub picture: Picture,
+    png: Option<Vec<u8>>,
+}
+
+impl Exhibit {
+    pub fn read(path: &Path) -> Result<Self> {
+        let (picture, png) = Picture::read_with_bytes(path)?;
+        Ok(Self { picture, png: Some(png) })
+    }
+
+    pub fn drawn(image: Image) -> Self {
+        Self { picture: Picture::Plain(image), png: None }
+    }
+
+    fn to_png(&self) -> Vec<u8> {
+        let encoded = || self.picture.as_plain().map(|image| image.to_png(PngEffort::Fast));
+        self.png.clone().or_else(encoded).expect("a deep picture comes from a file")
+    }
+}
+
+/// What is known of a frame that differs.
+pub struct Evidence<'a> {
+    frame: u64,
+    expected: Option<&'a Exhibit>,
+    actual: &'a Exhibit,
+    pub(crate) deltas: Option<Deltas<'a>>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(
+        frame: u64,
+        expected: Option<&'a Exhibit>,
+        actual: &'a Exhibit,
+        tolerance: Tolerance,
+    ) -> Self {
+        let deltas = expected.and_then(|it| Deltas::new(&it.picture, &actual.picture, tolerance));
+        Self { frame, expected, actual, deltas }
+    }
+
+    /// The figures alone.
+    pub fn measure(&self) -> Finding {
+        Finding {
+            frame: self.frame,
+            expected_size: self.expected.map(|it| it.picture.size()),
+            actual_size: self.actual.picture.size(),
+            change: self.deltas.as_ref().and_then(Deltas::change),
+            ..Finding::default()
+        }
+    }
+
+    pub fn add_pictures(&self, finding: &mut Finding) {
+        finding.pngs.extend(self.expected.map(|it| (View::Expected, it.to_png())));
+        finding.pngs.insert(View::Actual, self.actual.to_png());
+        finding.pngs.extend(self.deltas.as_ref().map(|it| (View::Diff, it.to_png())));
+        if self.expected.into_iter().chain([self.actual]).any(|it| it.picture.as_plain().is_none())
+        {
+            let note = "alpha and 16-bit values count here, though a browser shows only 8 bits";
+            finding.notes.push(note.into());
+        }
+    }
+
+    /// Blames the nodes of `scene`, if it has the pictures' size.
+    pub fn add_blame(
+        &self,
+        finding: &mut Finding,
+        source: &Frame,
+        settings: &Settings,
+        worker: &mut Worker,
+    ) -> Result<()> {
+        let list = settings.draw_list(source)?;
+        let fits =
+            [list.scene.projection.width, list.scene.projection.height] == finding.actual_size;
+        if let Some(deltas) = self.deltas.as_ref().filter(|_| fits) {
+            (finding.blame, finding.materials) =
+                blame(deltas, source, &list, settings.samples, &mut worker.renderer);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! Traces a difference to its source: the nodes under the changed pixels, and the fields and
+//! records in which two captures differ.
+
+mod evidence;
+mod fields;
+mod records;
+mod surfaces;
+
+pub use evidence::{Evidence, Exhibit};
+pub use fields::differing_fields;
+pub use records::RecordDiff;

@@ -1,0 +1,8 @@
+//! `vpxm bless`: the only writer of the golden store.
+
+mod profile_choice;
+mod record;
+mod request;
+mod run;
+
+pub use request::{Bless, Blessed, Choices, Fate};

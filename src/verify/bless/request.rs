@@ -1,0 +1,50 @@
+//! What `bless` is asked to do, and what it reports back.
+
+use std::path::Path;
+
+use crate::protocol::Diagnostics;
+use crate::replay::Engine;
+use crate::verify::render::OwnRenderer;
+use crate::verify::store::{GoldenStore, Options};
+use crate::verify::verdict::{Progress, Runs};
+
+/// What the command line says, to be laid over what the store remembers.
+pub struct Choices<'a> {
+    pub revise: &'a (dyn Fn(&mut Options) + Sync),
+    /// `auto` works the profile out afresh.
+    pub profile: Option<&'a Path>,
+    pub renderer: Option<&'a OwnRenderer>,
+    pub force: bool,
+    pub prune: bool,
+}
+
+pub struct Bless<'a> {
+    pub store: &'a GoldenStore,
+    pub engine: &'a Engine,
+    pub choices: Choices<'a>,
+    pub progress: Progress<'a>,
+    /// Hears that another run holds this folder.
+    pub waiting: &'a (dyn Fn(&Path) + Sync),
+}
+
+/// What happened to one capture. The remarks and diagnostics are filled in even if it fails.
+#[derive(Default)]
+pub struct Blessed {
+    pub frames: u64,
+    pub pictures: usize,
+    /// The frames whose hashes are not the old ones; `None` if there were no old ones.
+    pub changed: Option<Runs>,
+    pub wrote_anything: bool,
+    pub remarks: Vec<String>,
+    pub diagnostics: Diagnostics,
+}
+
+/// What became of a name.
+pub enum Fate {
+    Blessed,
+    Pruned,
+    /// Goldens without a capture, which were left alone.
+    Orphaned {
+        external: bool,
+    },
+}

@@ -1,0 +1,80 @@
+//! Goes through the store: blesses each capture, and prunes goldens that have none.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, anyhow, bail};
+
+use super::request::{Bless, Blessed, Fate};
+use crate::files::{Access, FolderLock};
+use crate::verify::store::{Entry, Options, SNAPSHOT, clashes, prune, read_text, swap};
+
+impl Bless<'_> {
+    /// Blesses the captures that `wanted` names, or all. One that fails does not stop the others.
+    pub fn run(
+        &self,
+        wanted: &[String],
+        mut deliver: impl FnMut(&Entry, Result<Fate>, Blessed),
+    ) -> Result<()> {
+        let golden = &self.store.golden;
+        // Before the lock, which makes the folder: a mistaken call leaves nothing behind.
+        self.ensure_work(&self.store.entries()?, wanted)?;
+        let _lock = FolderLock::acquire(golden, Access::Write, self.waiting)?;
+        swap::recover(golden)?;
+        let all = self.store.entries()?;
+        let chosen = self.store.select(&all, wanted)?.entries;
+
+        let mut names: BTreeSet<_> = all.iter().map(|entry| entry.name.clone()).collect();
+        for entry in chosen.iter().filter(|entry| entry.capture.is_none()) {
+            let fate = self.orphan(entry);
+            if matches!(fate, Ok(Fate::Pruned)) {
+                names.remove(&entry.name);
+            }
+            deliver(entry, fate, Blessed::default());
+        }
+        let names = Vec::from_iter(names);
+        let clashes =
+            clashes(&names).into_iter().flat_map(|clash| [(clash.0, clash), (clash.1, clash)]);
+        let clashes: BTreeMap<_, _> = clashes.collect();
+        for entry in chosen {
+            let Some(path) = &entry.capture else { continue };
+            let mut told = Blessed::default();
+            let fate = match (&entry.fault, clashes.get(&*entry.name)) {
+                (Some(fault), _) => Err(anyhow!("{fault}")),
+                (_, Some((one, other, how))) => Err(anyhow!(
+                    "the goldens of {one} and {other} would overlap: {how}; --prune removes those without a capture"
+                )),
+                _ => self.record(entry, path, &mut told).map(|()| Fate::Blessed),
+            };
+            deliver(entry, fate, told);
+        }
+        Ok(())
+    }
+
+    /// Pruning everything because `--captures` was mistyped is never what was meant.
+    fn ensure_work(&self, all: &[Entry], wanted: &[String]) -> Result<()> {
+        let selected = self.store.select(all, wanted)?;
+        if !self.choices.prune || wanted.is_empty() {
+            selected.ensure_captures()?;
+        }
+        if self.choices.prune && !self.choices.force {
+            self.store.ensure_safe_to_prune(all, &selected.entries, wanted)?;
+        }
+        Ok(())
+    }
+
+    fn orphan(&self, entry: &Entry) -> Result<Fate> {
+        let folder = entry.goldens.as_deref().expect("an entry has a capture or goldens");
+        let path = folder.join(SNAPSHOT);
+        let external = match read_text(&path).and_then(|text| Options::parse(&text)) {
+            Ok(options) => options.external,
+            Err(error) if self.choices.prune => {
+                bail!("cannot tell whether {} is external, so it stays: {error:#}", path.display())
+            }
+            Err(_) => false,
+        };
+        if external || !self.choices.prune {
+            return Ok(Fate::Orphaned { external });
+        }
+        prune(&self.store.golden, folder).map(|()| Fate::Pruned)
+    }
+}

@@ -1,0 +1,11 @@
+//! `vpxm check`: replays captures and compares them with their goldens.
+
+mod explain;
+mod job;
+mod replay;
+mod request;
+mod run;
+mod shard;
+
+pub use request::{Check, Checked};
+pub use shard::Shard;

@@ -1,0 +1,55 @@
+//! What `check` is asked to do, and what it reports back.
+
+use std::path::Path;
+
+use super::shard::Shard;
+use crate::protocol::Diagnostics;
+use crate::replay::Engine;
+use crate::verify::render::OwnRenderer;
+use crate::verify::store::{GoldenStore, Snapshot};
+use crate::verify::verdict::{Progress, Verdict};
+
+pub struct Check<'a> {
+    pub store: &'a GoldenStore,
+    pub engine: &'a Engine,
+    pub shard: Shard,
+    /// In place of the stored profiles.
+    pub profile: Option<&'a Path>,
+    /// Reads on past damage, even where the goldens were not blessed so.
+    pub keep_going: bool,
+    pub renderer: Option<&'a OwnRenderer>,
+    /// Another build of vpxm, for the expected pictures that the store lacks.
+    pub baseline: Option<&'a Path>,
+    pub max_findings: usize,
+    pub progress: Progress<'a>,
+    /// Hears that another run holds this folder.
+    pub waiting: &'a (dyn Fn(&Path) + Sync),
+}
+
+#[derive(Default)]
+pub struct Checked {
+    pub verdict: Verdict,
+    /// The hashes as they are now, under the stored settings.
+    pub drawn: Option<Snapshot>,
+    pub diagnostics: Diagnostics,
+}
+
+impl<'a> Check<'a> {
+    pub const MAX_FINDINGS: usize = 16;
+
+    /// A plain check of every frame, which tells nobody of its progress.
+    pub fn new(store: &'a GoldenStore, engine: &'a Engine) -> Self {
+        Self {
+            store,
+            engine,
+            shard: Shard::WHOLE,
+            profile: None,
+            keep_going: false,
+            renderer: None,
+            baseline: None,
+            max_findings: Self::MAX_FINDINGS,
+            progress: &|_, _, _| {},
+            waiting: &|_| {},
+        }
+    }
+}

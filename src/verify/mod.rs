@@ -1,0 +1,29 @@
+//! Decides whether frames are what they should be, and says what changed and why.
+//!
+//! Each part imports only from those above it.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `verdict` | What a comparison found, as values and in words |
+//! | `blame` | Traces changed pixels to nodes, fields and records |
+//! | `diff` | Compares two series of frames |
+//! | `store` | The golden store's files, and their crash-safe replacement |
+//! | `render` | Gets a frame's picture from our rasterizer or the user's renderer |
+//! | `check`, `bless` | Compare captures with the store, and write it |
+//! | `assert` | Those two, as a user's Rust test calls them |
+
+mod assert;
+mod blame;
+mod bless;
+mod check;
+mod diff;
+mod render;
+mod store;
+mod verdict;
+
+pub use bless::{Bless, Blessed, Choices, Fate};
+pub use check::{Check, Checked, Shard};
+pub use diff::{Comparison, Side, compare_sides};
+pub use render::OwnRenderer;
+pub use store::{Entry, GoldenStore, Keys, Options, Snapshot, is_golden_file};
+pub use verdict::{FieldChange, Finding, Runs, Shortlist, Status, Verdict, View};

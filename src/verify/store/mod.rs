@@ -1,0 +1,23 @@
+//! The golden store on disk: one pixel hash for every frame of every capture, and a few pictures.
+//!
+//! A verdict rests on pixels alone. Everything else in the store serves to reproduce or to explain.
+
+mod discovery;
+mod entries;
+mod layout;
+mod origins;
+mod owned;
+mod prune;
+mod select;
+mod snapshot;
+pub mod stored_profile;
+pub mod swap;
+
+pub use entries::{Entry, GoldenStore, clashes};
+pub use layout::{ORIGINS, PROFILE, SNAPSHOT, read_text};
+pub use origins::Origins;
+pub use owned::{is_golden_file, outlines, store_files};
+pub use prune::prune;
+pub use snapshot::{Keys, Options, Snapshot};
+pub use stored_profile::Edits;
+pub use swap::Staging;

@@ -1,0 +1,59 @@
+//! `origins.txt`: hashes of the capture and of each frame's scene. They explain a failure and never
+//! cause one, so a file that is absent or spoiled only leaves the cause unknown.
+
+use std::fmt;
+use std::path::Path;
+
+use super::layout::{ORIGINS, read_text};
+use crate::scene::SceneHash;
+use crate::verify::verdict::Cause;
+
+const FORMAT: &str = "1";
+
+#[derive(Debug, PartialEq)]
+pub struct Origins {
+    pub capture: u128,
+    pub scene_version: u32,
+    pub scenes: Vec<SceneHash>,
+}
+
+impl Origins {
+    pub fn read(folder: &Path) -> Option<Self> {
+        let text = read_text(&folder.join(ORIGINS)).ok()?;
+        let mut words = text.split_whitespace();
+        let mut value =
+            |key: &str| words.next().filter(|&word| word == key).and_then(|_| words.next());
+        value("vpxm-origins").filter(|&format| format == FORMAT)?;
+        let capture = u128::from_str_radix(value("capture")?, 16).ok()?;
+        let scene_version = value("scene-version")?.parse().ok()?;
+        let scene = |frame: u64| u64::from_str_radix(value(&frame.to_string())?, 16).ok();
+        Some(Self {
+            capture,
+            scene_version,
+            scenes: (0..).map_while(scene).map(SceneHash).collect(),
+        })
+    }
+
+    /// Why `frame` fails, given the capture and the scene (if it has one) as they are now.
+    ///
+    /// An unchanged scene clears the capture even if its bytes have changed elsewhere.
+    pub fn cause(&self, frame: u64, capture: u128, scene: Option<SceneHash>) -> Cause {
+        let stored = self.scenes.get(frame as usize);
+        let is_same =
+            stored.zip(scene).and_then(|(&then, now)| now.matches(then, self.scene_version));
+        match (is_same, scene) {
+            (Some(true), _) => Cause::Rasterization,
+            _ if capture != self.capture => Cause::Capture,
+            (None, Some(_)) => Cause::Unknown,
+            _ => Cause::Decoding,
+        }
+    }
+}
+
+impl fmt::Display for Origins {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "vpxm-origins {FORMAT}\ncapture {:032x}", self.capture)?;
+        writeln!(out, "scene-version {}\n", self.scene_version)?;
+        self.scenes.iter().enumerate().try_for_each(|(frame, hash)| writeln!(out, "{frame} {hash}"))
+    }
+}

@@ -1,0 +1,33 @@
+//! Which files in a golden folder are the store's own, and which are the user's.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::layout::{ORIGINS, PROFILE, SNAPSHOT, read_text};
+use super::snapshot::Outline;
+use crate::files::folder_of;
+use crate::image::frame_files;
+
+/// The files in `folder`, which need not exist, that `bless` may replace or remove. The snapshot is
+/// last. A picture is among them only if the snapshot makes it a key frame: any other is the user's.
+pub fn store_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let outlines = outlines(folder);
+    let mut pictures = frame_files(folder)?;
+    pictures.retain(|&frame, _| outlines.iter().any(|outline| outline.has_picture(frame)));
+    let texts = [PROFILE, ORIGINS, SNAPSHOT].map(|name| folder.join(name));
+    let texts = texts.into_iter().filter(|path| path.symlink_metadata().is_ok());
+    Ok(pictures.into_values().chain(texts).collect())
+}
+
+/// What can be made out of the snapshot in `folder`, however spoiled it is.
+pub fn outlines(folder: &Path) -> Vec<Outline> {
+    read_text(&folder.join(SNAPSHOT)).map(|text| Outline::of_each_side(&text)).unwrap_or_default()
+}
+
+/// Whether `path` is, or links to, one of the [`store_files`] of some goldens.
+pub fn is_golden_file(path: &Path) -> bool {
+    let Ok(path) = path.canonicalize() else { return false };
+    let folder = folder_of(&path);
+    folder.join(SNAPSHOT).exists() && store_files(folder).is_ok_and(|files| files.contains(&path))
+}

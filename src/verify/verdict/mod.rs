@@ -1,0 +1,15 @@
+//! What a comparison found, as values and in words. `check` and `diff` both end here.
+
+mod model;
+mod progress;
+mod runs;
+mod shortlist;
+mod wording;
+
+pub use model::{
+    Cause, Culprit, FieldChange, Finding, MaterialShare, Status, Traced, Verdict, View,
+};
+pub use progress::Progress;
+pub use runs::Runs;
+pub use shortlist::Shortlist;
+pub use wording::node_title;

@@ -1,0 +1,207 @@
+//! Verdicts in words, for the terminal, the reports and failed assertions alike.
+
+use std::fmt;
+
+use super::model::{Cause, Culprit, FieldChange, Finding, Status, Traced, Verdict, View};
+use crate::image::Needed;
+use crate::protocol::NodeName;
+use crate::text::{counted, printable};
+
+impl Status {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Skipped => "skipped",
+            Self::Passed => "ok",
+            Self::Failed => "FAILED",
+            Self::Error => "ERROR",
+        }
+    }
+}
+
+impl Verdict {
+    /// What happened, in one line.
+    pub fn headline(&self) -> String {
+        let mut parts: Vec<String> = self.error.iter().chain(&self.problem).cloned().collect();
+        if let Some(first) = self.differing.first() {
+            let (count, all) = (self.differing.count(), counted(self.compared, "frame"));
+            parts.push(match count {
+                1 if self.compared == 1 => format!("frame {first} differs"),
+                1 => format!("1 of {all} differs: frame {first}"),
+                _ => format!("{count} of {all} differ, first at frame {first}"),
+            });
+        }
+        let faults = [
+            (&self.lost, "missing frame"),
+            (&self.extra, "extra frame"),
+            (&self.spoiled, "unusable picture"),
+        ];
+        let faults = faults.into_iter().filter(|(runs, _)| !runs.is_empty());
+        parts.extend(faults.map(|(runs, noun)| counted(runs.count(), noun)));
+        if parts.is_empty() {
+            return self.skipped.clone().unwrap_or_else(|| counted(self.compared, "frame"));
+        }
+        parts.join("; ")
+    }
+
+    /// Which frames fail and why, as labelled lines.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = Vec::new();
+        for (cause, runs) in &self.causes {
+            let which =
+                if self.causes.len() > 1 { format!(" ({})", runs.brief()) } else { "".into() };
+            facts.push(("cause", format!("{cause}{which}")));
+        }
+        facts.extend((self.differing.count() > 1).then(|| ("differing", self.differing.brief())));
+        let faults = [("missing", &self.lost), ("extra", &self.extra)];
+        let faults = faults.into_iter().filter(|(_, runs)| !runs.is_empty());
+        facts.extend(faults.map(|(label, runs)| (label, runs.brief())));
+        facts.extend(self.spoiled_how.values().map(|how| ("unusable", how.clone())));
+        facts.extend(self.needed.map(|needed| ("would pass", needed.to_string())));
+        facts.extend(self.notes.iter().map(|note| ("note", note.clone())));
+        facts
+    }
+
+    /// The facts, a line for each finding, and the worst finding in full. Safe for a terminal.
+    /// `folder` is the report that holds the pictures.
+    pub fn account(&self, folder: Option<&std::path::Path>) -> Vec<String> {
+        let labelled = |(label, text): (&str, String)| format!("{label}: {text}");
+        let mut lines: Vec<String> = self.facts().into_iter().map(labelled).collect();
+        for finding in &self.findings {
+            lines.push(format!("frame {}: {}", finding.frame, finding.headline()));
+            if self.worst().is_some_and(|worst| worst.frame == finding.frame) {
+                let mut facts = finding.facts();
+                for (view, path) in &finding.pictures {
+                    facts.extend(
+                        folder.map(|it| (view.name(), it.join(path).display().to_string())),
+                    );
+                }
+                lines.extend(facts.into_iter().map(|fact| format!("  {}", labelled(fact))));
+            }
+        }
+        lines.extend(self.accept.clone().map(|command| labelled(("to accept", command))));
+        lines.iter().map(printable).collect()
+    }
+}
+
+impl Finding {
+    pub fn headline(&self) -> String {
+        let [width, height] = self.actual_size;
+        match (self.change, self.expected_size) {
+            (Some(change), _) => format!(
+                "{} changed, by up to {}, within {}",
+                counted(change.pixels, "pixel"),
+                change.max_delta,
+                change.bounds
+            ),
+            (None, Some([w, h])) if self.is_resized() => {
+                format!("the size changed from {w}x{h} to {width}x{height}")
+            }
+            _ => "its pixel hash changed".into(),
+        }
+    }
+
+    /// The leading culprits and fields, and how to see the frame again.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        const CULPRITS: usize = 3;
+        const FIELDS: usize = 12;
+        let mut facts: Vec<_> = self.notes.iter().map(|note| ("note", note.clone())).collect();
+        facts.extend(self.shared_material().map(|text| ("blame", text)));
+        let in_full = |culprit: &Culprit| culprit.headline(|(node, at)| format!("{node} ({at})"));
+        facts.extend(self.blame.iter().take(CULPRITS).map(|it| ("blame", in_full(it))));
+        facts.extend(self.fields.iter().take(FIELDS).map(|it| ("field", it.to_string())));
+        if self.field_count > FIELDS {
+            facts.push(("field", format!("and {} more", self.field_count - FIELDS)));
+        }
+        facts.extend(self.reproduce.clone().map(|command| ("reproduce", command)));
+        facts
+    }
+
+    /// The leading material, if it accounts for more than any one surface does.
+    pub fn shared_material(&self) -> Option<String> {
+        let (share, surface) = self.materials.first().zip(self.blame.first())?;
+        let pixels = counted(share.pixels, "pixel");
+        let (material, origin) = (share.material.title("material"), share.material.origin());
+        (share.pixels > surface.pixels).then(|| format!("{pixels} in all on {material} ({origin})"))
+    }
+}
+
+impl View {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Expected => "expected",
+            Self::Actual => "actual",
+            Self::Diff => "diff",
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Capture => "the capture's bytes changed",
+            Self::Decoding => "the same bytes now decode to another scene",
+            Self::Rasterization => "the scene is the same and rasterization changed",
+            Self::OwnRenderer => {
+                "the capture is the same and the --renderer command's output changed"
+            }
+            Self::OtherRenderer => "the goldens were drawn by another renderer (see --renderer)",
+            Self::GoldenPicture => "a stored picture is missing or does not match its hash",
+            Self::Unknown => {
+                "cause unknown: the stored scene hashes are absent or of another version"
+            }
+        })
+    }
+}
+
+impl fmt::Display for Needed {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            out,
+            "with --max-delta {}, or with --max-pixels {}",
+            self.max_delta, self.max_pixels
+        )?;
+        out.write_str(if self.forgive_edges { ", or with --forgive-edges" } else { "" })
+    }
+}
+
+impl Culprit {
+    /// Each node's name, and where it was written.
+    pub fn nodes(&self) -> Vec<(String, String)> {
+        let roles = ["geometry", "geogroup", "material"];
+        let nodes = roles.iter().zip([&self.geometry, &self.geogroup, &self.material]);
+        nodes
+            .filter_map(|(role, node)| node.as_ref().map(|it| (it.title(role), it.origin())))
+            .collect()
+    }
+
+    /// The pixels and the nodes, each as `spell` gives it from its name and origin.
+    pub fn headline(&self, spell: fn((String, String)) -> String) -> String {
+        let nodes: Vec<_> = self.nodes().into_iter().map(spell).collect();
+        let surface = if nodes.is_empty() { "the background".into() } else { nodes.join(", ") };
+        format!("{} on {surface}", counted(self.pixels, "pixel"))
+    }
+}
+
+impl Traced {
+    fn title(&self, role: &str) -> String {
+        node_title(role, self.node, self.label.as_deref())
+    }
+
+    fn origin(&self) -> String {
+        let records: Vec<_> =
+            self.records.iter().map(|(part, at)| format!("{part} at byte {at}")).collect();
+        if records.is_empty() { "never written".into() } else { records.join(", ") }
+    }
+}
+
+pub fn node_title(role: &str, name: NodeName, label: Option<&str>) -> String {
+    let label = label.map(|label| format!(" \"{label}\"")).unwrap_or_default();
+    format!("{role} {name}{label}")
+}
+
+impl fmt::Display for FieldChange {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [old, new] = [&self.expected, &self.actual].map(|it| it.as_deref().unwrap_or("none"));
+        write!(out, "{} {}: {old} -> {new}", self.node, self.field)
+    }
+}
