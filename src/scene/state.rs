@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::cameras::{Cameras, Pose};
 use super::doubts::Doubts;
 use super::graph::{Cycle, Graph};
-use super::{Frame, FrameNumber, LimitError, NodeTable, Slot, Written, projection};
+use super::{Frame, FrameNumber, LimitError, Slot, Written, projection};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
 use crate::protocol::{
