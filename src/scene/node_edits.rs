@@ -99,9 +99,9 @@ impl Scene {
             if !flush.keeps_pose && node.role == Some(Role::Dcs) {
                 node.posed = Posed::default();
             }
-            if node.label.as_deref().unwrap_or_default().as_bytes() != flush.label {
-                node.label =
-                    (!flush.label.is_empty()).then(|| String::from_utf8_lossy(flush.label).into());
+            let label = Some(flush.label).filter(|label| !label.is_empty());
+            if node.label.as_deref().map(str::as_bytes) != label {
+                node.label = label.map(|label| String::from_utf8_lossy(label).into());
             }
         })
     }
