@@ -40,6 +40,15 @@ pub struct Record<'a> {
     pub payload: Payload<'a>,
 }
 
+impl Record<'_> {
+    /// Where the next record begins.
+    pub fn end(self) -> ByteOffset {
+        ByteOffset(
+            self.offset.0 + (HEADER_BYTES + size_of::<Action>() + self.payload.0.len()) as u64,
+        )
+    }
+}
+
 /// The bytes after the action, read as little-endian words at any alignment.
 #[derive(Clone, Copy, Debug)]
 pub struct Payload<'a>(pub &'a [u8]);

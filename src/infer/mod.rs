@@ -30,7 +30,7 @@ mod vertex;
 mod writing;
 
 use anyhow::Result;
-pub use study::{Candidate, Choice, Report, Study};
+pub use study::{Candidate, Choice, Inference, Study};
 
 use crate::capture::{Action, Capture, Reader, Record};
 use crate::protocol::{Field, NodeType, Operation, Profile, Role, profile_named_by};
@@ -113,7 +113,6 @@ impl LateDcs {
     /// True at most once: for the first dcs record, if it came too late.
     #[inline]
     pub fn begin_at(&mut self, record: Record<'_>) -> bool {
-        self.0.take_if(|sign| sign.is_in(record)).is_some()
-            && record.offset.0 + record.payload.0.len() as u64 + 12 > PIPE_BYTES
+        self.0.take_if(|sign| sign.is_in(record)).is_some() && record.end().0 > PIPE_BYTES
     }
 }

@@ -169,8 +169,7 @@ impl RecordFilter {
         command: &Command<'_>,
         headers: &mut Vec<ByteOffset>,
     ) -> bool {
-        // The magic, the length and the action come before the payload.
-        let bytes = record.offset.0..record.offset.0 + 12 + record.payload.0.len() as u64;
+        let bytes = record.offset.0..record.end().0;
         let holds = self.offsets.iter().any(|offset| bytes.contains(&offset.0));
         match command {
             Command::UploadHeader(_) if holds => headers.push(record.offset),
