@@ -100,7 +100,7 @@ pub fn messages(sample: &Sample, matrix: Option<Place>) -> Vec<Message<'_>> {
 
     // A node is deleted by the last record that names it, so all others must be known first.
     reader.last_seen = sample.nodes.iter().map(|node| node.touched).collect();
-    let listed = sample.listings.iter().flat_map(|it| [(it.time, it.parent), (it.time, it.child)]);
+    let listed = sample.list_adds.iter().flat_map(|it| [(it.time, it.parent), (it.time, it.child)]);
     reader.see(listed.filter_map(|(time, name)| Some((time, sample.find(name, time)?))));
     for message in &messages {
         if let Meaning::Pose { nodes, .. } = &message.meaning {

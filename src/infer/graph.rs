@@ -10,7 +10,7 @@ use super::sample::{Id, Sample, is_small};
 use super::timeline::{Edge, Edges, Timeline, When, distinct};
 use crate::protocol::{NodeType, Role};
 
-/// So many different names of one type are no accident, however many more nodes of it lie in reserve.
+/// This many different names of one type are enough evidence, however many nodes of it stay unplaced.
 const CONVINCING_NAMES: usize = 16;
 
 pub struct Graph<'a> {
@@ -279,7 +279,7 @@ impl<'a> Graph<'a> {
                 // Several types of instance may share the objects.
                 let is_second_instance = is_new_type
                     && sample.role(kind) == Some(Role::Object)
-                    && (covers(children) || !self.names_are_small(gain));
+                    && (covers(children) && gain.names > 1 || !self.names_are_small(gain));
                 !is_constant
                     && ((covers(gain.adopted) && gain.adopted > linked) || is_second_instance)
             }

@@ -45,12 +45,12 @@ impl Pairs {
     pub fn new(timeline: &Timeline<'_>, messages: &[Message<'_>]) -> Self {
         let sample = timeline.sample;
         let mut events = Vec::new();
-        for listing in &sample.listings {
+        for list_add in &sample.list_adds {
             let find =
-                |name| sample.find(name, listing.time).or(sample.bearers(name).first().copied());
-            let nodes = find(listing.parent).zip(find(listing.child));
+                |name| sample.find(name, list_add.time).or(sample.bearers(name).first().copied());
+            let nodes = find(list_add.parent).zip(find(list_add.child));
             events.extend(nodes.map(|nodes| Event {
-                time: listing.time,
+                time: list_add.time,
                 sender: None,
                 nodes: nodes.into(),
             }));

@@ -79,7 +79,7 @@ pub fn find(sample: &Sample) -> Placement {
         ops: BTreeMap::new(),
     };
     let poses_dcs = writer.poses();
-    writer.links(&columns, !sample.listings.is_empty());
+    writer.links(&columns, !sample.list_adds.is_empty());
     writer.removals(&pairs);
     writer.actions();
     let Writer { mut draft, taken, .. } = writer;

@@ -71,7 +71,7 @@ pub struct Node {
 }
 
 /// A `list_add`.
-pub struct Listing {
+pub struct ListAdd {
     pub time: Time,
     pub parent: u32,
     pub child: u32,
@@ -108,7 +108,7 @@ pub struct Sample {
     pub nodes: Vec<Node>,
     pub types: BTreeMap<NodeType, Vec<Id>>,
     pub actions: BTreeMap<Action, Records>,
-    pub listings: Vec<Listing>,
+    pub list_adds: Vec<ListAdd>,
     pub meshes: Vec<Mesh>,
     /// The frames in which a node or a link may have changed.
     pub busy_frames: Vec<u64>,
@@ -128,7 +128,7 @@ impl Default for Sample {
             nodes: Vec::new(),
             types: BTreeMap::new(),
             actions: BTreeMap::new(),
-            listings: Vec::new(),
+            list_adds: Vec::new(),
             meshes: Vec::new(),
             busy_frames: Vec::new(),
             commits: 0,
@@ -214,7 +214,7 @@ impl Sample {
                 }
             }
             Command::Attach { parent, child } => {
-                self.listings.push(Listing { time, parent: parent.0, child: child.0 });
+                self.list_adds.push(ListAdd { time, parent: parent.0, child: child.0 });
                 self.spend(0, true);
             }
             Command::Commit => self.commits += 1,
@@ -246,7 +246,7 @@ impl Sample {
         self.names.values_mut().for_each(|ids| ids.retain(|id| (*id as usize) < count));
         self.types.values_mut().for_each(|ids| ids.retain(|&id| (id as usize) < count));
         self.actions.values_mut().for_each(|it| it.rows.retain(|row| is_whole(row.time)));
-        self.listings.retain(|listing| is_whole(listing.time));
+        self.list_adds.retain(|list_add| is_whole(list_add.time));
         self.meshes.retain(|it| it.vertices.as_ref().is_some_and(|it| is_whole(it.header.time)));
         self.busy_frames.retain(|&frame| frame < frames);
         self.dcs_nodes = self.of_role(Role::Dcs).len();

@@ -13,7 +13,7 @@ use crate::protocol::Profile;
 
 /// A menu may have a few dcs nodes that show little, so the pass reads on until there are this many.
 const CONVINCING_DCS: usize = 32;
-/// Frames between the first two looks at the findings. The gap then doubles, which keeps the pass linear.
+/// Frames between the first two evaluations of the sample. The gap then doubles, which keeps the pass linear.
 const FIRST_GAP: u64 = 30;
 /// Each candidate is checked by compiling a profile with it.
 const MAX_CANDIDATES: usize = 500;
@@ -29,16 +29,16 @@ pub struct Choice {
 #[derive(Default)]
 pub struct Study {
     sample: Sample,
-    next_look: u64,
+    next_evaluation: u64,
     gap: u64,
-    /// What the latest look found, and how many actions and types it had seen.
+    /// What the latest evaluation found, and how many actions and types it had seen.
     latest: Option<(Profile, usize)>,
     settled: Option<Findings>,
 }
 
 /// What `vpxm infer` prints.
 #[derive(Serialize)]
-pub struct Report {
+pub struct Inference {
     /// Whether replay draws the scene through its dcs nodes.
     pub placed: bool,
     pub summary: Option<String>,
@@ -77,16 +77,16 @@ impl Study {
             sample.close();
             self.settled = Some(Findings::new(sample));
         } else if sample.commits > commits
-            && commits >= self.next_look
+            && commits >= self.next_evaluation
             && sample.dcs_nodes >= CONVINCING_DCS
         {
             self.gap = (self.gap * 2).max(FIRST_GAP);
-            self.next_look = commits + self.gap;
+            self.next_evaluation = commits + self.gap;
             let findings = Findings::new(sample);
             // An action that has only just appeared may not have shown its meaning yet.
-            let look = Some((findings.profile.clone(), sample.actions.len() + sample.types.len()));
-            let holds = findings.places_scene && self.latest == look;
-            (self.latest, self.settled) = (look, holds.then_some(findings));
+            let found = Some((findings.profile.clone(), sample.actions.len() + sample.types.len()));
+            let holds = findings.places_scene && self.latest == found;
+            (self.latest, self.settled) = (found, holds.then_some(findings));
         }
     }
 
@@ -98,7 +98,7 @@ impl Study {
     }
 
     /// The profile is the one that replay would choose. The candidates also draw on records after it settled.
-    pub fn report(mut self) -> Report {
+    pub fn report(mut self) -> Inference {
         self.sample.close();
         let mut whole = Findings::with_hints(&self.sample);
         let mut offered = std::mem::take(&mut whole.draft.offered);
@@ -125,7 +125,7 @@ impl Study {
             evidence: line.evidence.clone(),
             toml: line.settings.clone(),
         };
-        Report {
+        Inference {
             placed: places_scene,
             summary,
             candidates: offered.iter().map(candidate).collect(),

@@ -1,7 +1,7 @@
 //! Random scenes in random protocols, held against the scenes themselves.
 
 use fastrand::Rng;
-use vpxm::infer::{Report, Study, choose_profile};
+use vpxm::infer::{Inference, Study, choose_profile};
 use vpxm::{Capture, Frame, Player, Profile};
 
 use super::host::write;
@@ -41,7 +41,7 @@ impl Trial {
         pixels.filter(|&(x, y)| found.pixel(x, y) != expected.pixel(x, y)).count() <= 2
     }
 
-    fn report(&self) -> Report {
+    fn report(&self) -> Inference {
         let (mut reader, mut study) = (self.capture.reader().unwrap(), Study::default());
         while let Some(record) = reader.next_record().unwrap() {
             study.observe(record);
