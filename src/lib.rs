@@ -43,51 +43,52 @@
 //! }
 //! # anyhow::Ok(())
 //! ```
-#![warn(missing_docs)]
+#![cfg_attr(not(feature = "internals"), warn(missing_docs))]
+// The tools use parts of the library that it does not export. The default build finds what is really dead.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-// The hidden modules are visible so that the binary, xtask, the tests and the benchmarks can share them.
-// Only `bake` and the items exported by name below are promised to other crates.
 pub mod bake;
-#[doc(hidden)]
-pub mod bench;
-#[doc(hidden)]
-pub mod capture;
-#[doc(hidden)]
-pub mod cli;
-#[doc(hidden)]
-pub mod debug;
-#[doc(hidden)]
-pub mod export;
-#[doc(hidden)]
-pub mod files;
-#[doc(hidden)]
-pub mod image;
-#[doc(hidden)]
-pub mod import;
-#[doc(hidden)]
-pub mod infer;
-#[doc(hidden)]
-pub mod inspect;
+mod capture;
+mod files;
+mod image;
+mod infer;
 mod limits;
 mod prefetch;
-#[doc(hidden)]
-pub mod protocol;
-#[doc(hidden)]
-pub mod raster;
-#[doc(hidden)]
-pub mod replay;
+mod protocol;
+mod raster;
+mod replay;
+mod scene;
+mod text;
+mod verify;
+
+#[cfg(feature = "cli")]
+mod bench;
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+mod debug;
+#[cfg(feature = "cli")]
+mod export;
+#[cfg(feature = "cli")]
+mod import;
+#[cfg(feature = "cli")]
+mod inspect;
+#[cfg(feature = "cli")]
 mod report;
-#[doc(hidden)]
-pub mod scene;
-#[doc(hidden)]
-pub mod text;
-#[doc(hidden)]
-pub mod trim;
-#[doc(hidden)]
-pub mod verify;
+#[cfg(feature = "cli")]
+mod trim;
+#[cfg(feature = "cli")]
 mod view;
 
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+
 pub use capture::Capture;
+/// The `vpxm` program.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as run_cli;
 pub use image::{Image, PixelHash, PngEffort};
 pub use protocol::{Diagnostic, Diagnostics, Profile};
 pub use raster::{Gamma, SimdLevel, Supersampling};

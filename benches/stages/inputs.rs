@@ -1,8 +1,8 @@
 //! What the benchmarks work on.
 
 use glam::{DAffine3, DVec3};
-use vpxm::protocol::{BAKED1_INIT, Encoder, Fields, NodeName, Role};
-use vpxm::raster::{
+use vpxm::internals::protocol::{BAKED1_INIT, Encoder, Fields, NodeName, Role};
+use vpxm::internals::raster::{
     Draw, Mesh, Paint, Polygons, Projection, RenderScene, Sides, Texture, Topology, Vertices,
 };
 use vpxm::{Capture, Profile};

@@ -8,10 +8,12 @@ use std::time::Duration;
 
 use criterion::{Bencher, Criterion, Throughput, criterion_group, criterion_main};
 use inputs::{PIXELS, grid, scene};
-use vpxm::capture::ByteOffset;
-use vpxm::image::{Deltas, Picture, Tolerance};
-use vpxm::protocol::{Decoder, Diagnostics};
-use vpxm::raster::{Counters, Fog, Light, Lighting, Mapping, Mesh, RenderScene, ScreenDoor, Sides};
+use vpxm::internals::capture::ByteOffset;
+use vpxm::internals::image::{Deltas, Picture, Tolerance};
+use vpxm::internals::protocol::{Decoder, Diagnostics};
+use vpxm::internals::raster::{
+    Counters, Fog, Light, Lighting, Mapping, Mesh, RenderScene, ScreenDoor, Sides,
+};
 use vpxm::{Capture, Engine, Frame, Image, Player, PngEffort, Profile, Settings, Supersampling};
 
 fn reader(criterion: &mut Criterion) {

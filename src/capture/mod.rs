@@ -85,20 +85,18 @@ impl Capture {
     }
 
     /// Whether the capture can be read only once.
-    #[doc(hidden)]
-    pub fn is_pipe(&self) -> bool {
+    pub(crate) fn is_pipe(&self) -> bool {
         matches!(self.origin, Origin::Pipe(_))
     }
 
     /// A reader from the first byte.
-    #[doc(hidden)]
-    pub fn reader(&self) -> Result<Reader> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn reader(&self) -> Result<Reader> {
         Ok(Reader::new(self.source()?))
     }
 
     /// A reader that leaves the capture unread: of all of a file, but only `pipe_bytes` of a pipe.
-    #[doc(hidden)]
-    pub fn preview(&self, pipe_bytes: u64) -> Result<Reader> {
+    pub(crate) fn preview(&self, pipe_bytes: u64) -> Result<Reader> {
         let Origin::Pipe(pipe) = &self.origin else { return self.reader() };
         let mut stream = self.take(pipe)?;
         let mut prefix = Vec::new();
@@ -111,8 +109,8 @@ impl Capture {
     }
 
     /// XXH3-128 of the unpacked bytes.
-    #[doc(hidden)]
-    pub fn content_hash(&self) -> Result<u128> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn content_hash(&self) -> Result<u128> {
         self.source()?.hash().with_context(|| format!("cannot read {}", self.path.display()))
     }
 

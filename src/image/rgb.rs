@@ -52,8 +52,7 @@ impl Image {
     }
 
     /// Changes the size, reusing the memory. The caller must write every byte.
-    #[doc(hidden)]
-    pub fn reshape(&mut self, width: u32, height: u32) -> &mut [u8] {
+    pub(crate) fn reshape(&mut self, width: u32, height: u32) -> &mut [u8] {
         (self.width, self.height) = (width, height);
         self.rgb.resize(width as usize * height as usize * 3, 0);
         &mut self.rgb

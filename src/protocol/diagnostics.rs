@@ -94,8 +94,7 @@ impl UnreadBits {
 }
 
 impl Diagnostics {
-    #[doc(hidden)]
-    pub fn add(&mut self, kind: DiagnosticKind, offset: ByteOffset) {
+    pub(crate) fn add(&mut self, kind: DiagnosticKind, offset: ByteOffset) {
         let is_numbered = matches!(
             kind,
             DiagnosticKind::Lost(_)
@@ -110,8 +109,7 @@ impl Diagnostics {
         (*first, *count) = (offset.min(*first), *count + 1);
     }
 
-    #[doc(hidden)]
-    pub fn contains(&self, kind: &DiagnosticKind) -> bool {
+    pub(crate) fn contains(&self, kind: &DiagnosticKind) -> bool {
         self.counts.contains_key(kind)
     }
 

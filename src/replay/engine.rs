@@ -57,18 +57,20 @@ impl Engine {
     }
 }
 
-#[doc(hidden)]
 impl Engine {
-    pub fn threads(&self) -> usize {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn threads(&self) -> usize {
         self.pool.current_num_threads()
     }
 
-    pub fn simd(&self) -> SimdLevel {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn simd(&self) -> SimdLevel {
         self.simd
     }
 
     /// For use within [`Self::install`].
-    pub fn worker(&self) -> Worker {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn worker(&self) -> Worker {
         Worker {
             renderer: Renderer::new(self.simd),
             image: Image::default(),
@@ -76,12 +78,14 @@ impl Engine {
         }
     }
 
-    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)
     }
 
     /// As [`Self::replay`], but `work` decides whether and how to render.
-    pub fn map_in_order<T: Send>(
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn map_in_order<T: Send>(
         &self,
         mut frames: impl Iterator<Item = Result<Frame>> + Send,
         work: impl Fn(&mut Worker, Frame) -> Result<T> + Sync,

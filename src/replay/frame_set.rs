@@ -34,8 +34,7 @@ impl FrameSet {
     }
 
     /// Whether the last frame is wanted, whatever its number.
-    #[doc(hidden)]
-    pub fn has_last(&self) -> bool {
+    pub(crate) fn has_last(&self) -> bool {
         self.has_last
     }
 
@@ -45,8 +44,7 @@ impl FrameSet {
     }
 
     /// The first frame from `from` on that is wanted by its number.
-    #[doc(hidden)]
-    pub fn next_from(&self, FrameNumber(from): FrameNumber) -> Option<FrameNumber> {
+    pub(crate) fn next_from(&self, FrameNumber(from): FrameNumber) -> Option<FrameNumber> {
         let next = |run: &Run| {
             let number = from
                 .saturating_sub(run.first)
@@ -58,8 +56,7 @@ impl FrameSet {
     }
 
     /// The highest frame that a capture must have. `all` asks for none.
-    #[doc(hidden)]
-    pub fn highest_named(&self) -> Option<FrameNumber> {
+    pub(crate) fn highest_named(&self) -> Option<FrameNumber> {
         let named = self.runs.iter().filter(|&&run| run != EVERY_FRAME);
         let highest = named
             .map(|run| run.last.map_or(run.first, |last| last - (last - run.first) % run.step));

@@ -84,9 +84,9 @@ impl Player {
     }
 }
 
-#[doc(hidden)]
 impl Player {
-    pub fn resume(capture: &Capture, state: Checkpoint) -> Result<Self> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn resume(capture: &Capture, state: Checkpoint) -> Result<Self> {
         let mut reader = capture.reader()?;
         reader.skip_to(state.position);
         ensure!(
@@ -108,34 +108,37 @@ impl Player {
     }
 
     /// Costs time in proportion to the scene's nodes.
-    pub fn checkpoint(&self) -> Checkpoint {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
         Checkpoint { position: self.reader.position(), ..self.state.clone() }
     }
 
-    pub fn profile(&self) -> &Profile {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn profile(&self) -> &Profile {
         self.state.decoder.profile()
     }
 
-    pub fn decoder(&self) -> &Decoder {
+    pub(crate) fn decoder(&self) -> &Decoder {
         &self.state.decoder
     }
 
-    pub fn reader(&self) -> &Reader {
+    pub(crate) fn reader(&self) -> &Reader {
         &self.reader
     }
 
     /// Where each stretch of damage that this player has met begins.
-    pub fn skipped_damage(&self) -> &[ByteOffset] {
+    pub(crate) fn skipped_damage(&self) -> &[ByteOffset] {
         &self.skipped_damage
     }
 
     /// The commits so far.
-    pub fn frame_count(&self) -> u64 {
+    pub(crate) fn frame_count(&self) -> u64 {
         self.state.scene.frame_count()
     }
 
     /// The scene as it stands. `offset` is that of the commit just read, or else the position.
-    pub fn frame(&self, offset: ByteOffset) -> Frame {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn frame(&self, offset: ByteOffset) -> Frame {
         self.state.scene.frame(offset)
     }
 
@@ -149,12 +152,12 @@ impl Player {
     }
 
     /// Reads up to the next commit and returns its offset, or `None` at the end.
-    pub fn advance(&mut self) -> Result<Option<ByteOffset>> {
+    pub(crate) fn advance(&mut self) -> Result<Option<ByteOffset>> {
         self.advance_watching(|_, _| {})
     }
 
     /// As [`Self::advance`], showing each record to `watch` before it is applied.
-    pub fn advance_watching(
+    pub(crate) fn advance_watching(
         &mut self,
         watch: impl FnMut(Record<'_>, &Decoded<'_>),
     ) -> Result<Option<ByteOffset>> {

@@ -29,8 +29,7 @@ impl Selection {
         &self.player
     }
 
-    #[doc(hidden)]
-    pub fn into_player(self) -> Player {
+    pub(crate) fn into_player(self) -> Player {
         self.player
     }
 

@@ -24,8 +24,7 @@ pub struct Settings {
 
 impl Settings {
     /// The frame through the view that these settings name.
-    #[doc(hidden)]
-    pub fn aim<'a>(&self, frame: &'a Frame) -> Result<Cow<'a, Frame>> {
+    pub(crate) fn aim<'a>(&self, frame: &'a Frame) -> Result<Cow<'a, Frame>> {
         frame.through(self.view.map(NodeName)).context("--view")
     }
 
@@ -39,8 +38,8 @@ impl Settings {
     }
 
     /// What the rasterizer is given for a frame under these settings.
-    #[doc(hidden)]
-    pub fn draw_list<'a>(&self, frame: &'a Frame) -> Result<DrawList<'a>> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn draw_list<'a>(&self, frame: &'a Frame) -> Result<DrawList<'a>> {
         let mut list = frame.draw_list_as(&*self.aim(frame)?)?;
         list.scene.projection.far = self.far.unwrap_or(list.scene.projection.far);
         Ok(list)

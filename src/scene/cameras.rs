@@ -151,10 +151,9 @@ fn pixels(node: &Node) -> u64 {
     view.map_or(0, |view| view.size.map(|side| u64::from(side as u32)).iter().product())
 }
 
-#[doc(hidden)]
 impl Frame {
     /// This frame through the named view, if any, and the last camera that named that view.
-    pub fn through(&self, name: Option<NodeName>) -> Result<Cow<'_, Self>> {
+    pub(crate) fn through(&self, name: Option<NodeName>) -> Result<Cow<'_, Self>> {
         let is_current = |name| self.view_node.is_some_and(|slot| self.nodes[slot].name == name);
         let Some(name) = name.filter(|&name| !is_current(name)) else {
             return Ok(Cow::Borrowed(self));

@@ -40,14 +40,14 @@ struct Placed {
     stop: Option<u32>,
 }
 
-#[doc(hidden)]
 impl Frame {
-    pub fn draw_list(&self) -> Result<DrawList<'_>, LimitError> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn draw_list(&self) -> Result<DrawList<'_>, LimitError> {
         self.draw_list_as(self)
     }
 
     /// The draws as `aimed` sees them, which is this frame with another view or camera.
-    pub fn draw_list_as(&self, aimed: &Self) -> Result<DrawList<'_>, LimitError> {
+    pub(crate) fn draw_list_as(&self, aimed: &Self) -> Result<DrawList<'_>, LimitError> {
         let scene = RenderScene {
             projection: aimed.projection()?,
             background: aimed.view.background,
@@ -66,7 +66,8 @@ impl Frame {
     }
 
     /// For each of these draws, the nodes from its root down to its geogroup. One walk serves all.
-    pub fn paths(&self, sources: &[DrawSource]) -> Vec<Vec<Slot>> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn paths(&self, sources: &[DrawSource]) -> Vec<Vec<Slot>> {
         let mut paths: Vec<_> = sources.iter().map(|source| vec![source.geogroup]).collect();
         let mut wanted: Vec<_> = sources
             .iter()
@@ -86,17 +87,18 @@ impl Frame {
     }
 
     /// The world matrix of a node, given its parent's. `None` if it is the same.
-    pub fn world_below(&self, parent: &DAffine3, slot: Slot) -> Option<DAffine3> {
+    pub(crate) fn world_below(&self, parent: &DAffine3, slot: Slot) -> Option<DAffine3> {
         self.placer().step(&self.nodes[slot], parent)
     }
 
     /// The nodes from which the walk starts: root dcs nodes, or the view.
-    pub fn walk_roots(&self) -> &[Slot] {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn walk_roots(&self) -> &[Slot] {
         self.nodes.layout(self.rules.draw).map_or(&[], |layout| self.roots(layout))
     }
 
     /// The geogroups that no dcs leads to, under a profile that places them. Searches the whole table.
-    pub fn unplaced(&self) -> impl Iterator<Item = Slot> {
+    pub(crate) fn unplaced(&self) -> impl Iterator<Item = Slot> {
         let nodes = self.nodes.iter().filter(|_| self.rules.draw != DrawRule::Geogroups);
         let groups = nodes.filter(|(_, node)| matches!(node.fields, Fields::Geogroup { .. }));
         groups.filter(|(_, node)| node.placed_by.is_none()).map(|(slot, _)| slot)

@@ -23,30 +23,20 @@ impl fmt::Display for FrameNumber {
 /// The scene as it stood at one `draw_scene`. Cheap to clone and to keep, as it shares whatever did not change.
 #[derive(Clone)]
 pub struct Frame {
-    #[doc(hidden)]
-    pub number: FrameNumber,
+    pub(crate) number: FrameNumber,
     /// Its number before any trimming: the clock for scrolling textures.
-    #[doc(hidden)]
-    pub source_number: FrameNumber,
+    pub(crate) source_number: FrameNumber,
     /// Of its commit.
-    #[doc(hidden)]
-    pub offset: ByteOffset,
-    #[doc(hidden)]
-    pub nodes: NodeTable,
-    #[doc(hidden)]
-    pub camera: Camera,
-    #[doc(hidden)]
-    pub camera_offset: Option<ByteOffset>,
+    pub(crate) offset: ByteOffset,
+    pub(crate) nodes: NodeTable,
+    pub(crate) camera: Camera,
+    pub(crate) camera_offset: Option<ByteOffset>,
     /// The records of the camera's rotation and eye, of which `camera_offset` is the later.
-    #[doc(hidden)]
-    pub camera_records: Posed,
-    #[doc(hidden)]
-    pub view: View,
+    pub(crate) camera_records: Posed,
+    pub(crate) view: View,
     /// `None` where the default view is in use.
-    #[doc(hidden)]
-    pub view_node: Option<Slot>,
-    #[doc(hidden)]
-    pub rules: Rules,
+    pub(crate) view_node: Option<Slot>,
+    pub(crate) rules: Rules,
 }
 
 impl Frame {
@@ -56,8 +46,8 @@ impl Frame {
     }
 
     /// Searches the whole table.
-    #[doc(hidden)]
-    pub fn node_named(&self, name: NodeName) -> Option<(Slot, &Node)> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn node_named(&self, name: NodeName) -> Option<(Slot, &Node)> {
         self.nodes.iter().find(|(_, node)| node.name == name && node.exists())
     }
 }

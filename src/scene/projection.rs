@@ -26,8 +26,8 @@ pub(super) fn is_usable(view: &View) -> bool {
 
 impl Frame {
     /// The picture's width and height.
-    #[doc(hidden)]
-    pub fn size(&self) -> Result<[u32; 2], LimitError> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn size(&self) -> Result<[u32; 2], LimitError> {
         let size = self.view.size.map(|side| side as u32);
         let offset =
             self.view_node.and_then(|slot| self.nodes[slot].flushed).unwrap_or(self.offset);
@@ -36,8 +36,7 @@ impl Frame {
         Ok(size)
     }
 
-    #[doc(hidden)]
-    pub fn projection(&self) -> Result<Projection, LimitError> {
+    pub(crate) fn projection(&self) -> Result<Projection, LimitError> {
         let [width, height] = self.size()?;
         let [left, bottom, right, top] = self.view.window.map(f64::from);
         let distance = f64::from(self.view.distance);

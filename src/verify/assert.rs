@@ -41,8 +41,8 @@ impl GoldenStore {
 
     /// Tells `cargo insta`, if it is running this test, that every snapshot is in use. That includes
     /// those of absent captures, which only `bless --prune` may remove.
-    #[doc(hidden)]
-    pub fn mark_snapshots_referenced(&self) -> Result<()> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn mark_snapshots_referenced(&self) -> Result<()> {
         let Some(list) = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE") else { return Ok(()) };
         let mut list = File::options().append(true).create(true).open(list)?;
         for folder in self.entries()?.into_iter().filter_map(|entry| entry.goldens) {

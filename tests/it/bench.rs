@@ -6,8 +6,8 @@ use std::num::NonZeroUsize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use twox_hash::XxHash3_128;
-use vpxm::bench::{Comparison, Latency, Setup, Verdict};
-use vpxm::image::Picture;
+use vpxm::internals::bench::{Comparison, Latency, Setup, Verdict};
+use vpxm::internals::image::Picture;
 use vpxm::{FrameNumber, PixelHash, SimdLevel};
 
 use crate::support::{BINARY, BLUE, Builder, RED, Run, moving, rect, vpxm, vpxm_with_stdin};

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use vpxm::protocol::{
+use vpxm::internals::protocol::{
     BAKED1_INIT, BAKED2_INIT, Camera, Encoder, Fields, Flush, NodeName, Role, View,
 };
-use vpxm::raster::Renderer;
+use vpxm::internals::raster::Renderer;
 use vpxm::{Capture, Frame, Gamma, Image, Player, Profile, Settings, Supersampling};
 
 pub const RED: [f32; 3] = [1.0, 0.0, 0.0];
@@ -152,7 +152,7 @@ impl Builder {
     }
 
     pub fn save(&self, path: impl AsRef<Path>) {
-        vpxm::files::write(path.as_ref(), self.bytes()).unwrap();
+        vpxm::internals::files::write(path.as_ref(), self.bytes()).unwrap();
     }
 
     pub fn player(&self) -> Player {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::tempdir;
-use vpxm::capture::Action;
+use vpxm::internals::capture::Action;
 use vpxm::{PngEffort, Profile};
 
 use crate::support::{BINARY, Builder, RED, moving, rect, vpxm};

@@ -5,8 +5,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use vpxm::protocol::BAKED1_INIT;
-use vpxm::verify::{Keys, Options, Snapshot};
+use vpxm::internals::protocol::BAKED1_INIT;
+use vpxm::internals::verify::{Keys, Options, Snapshot};
 use vpxm::{PixelHash, Profile, Settings};
 
 use crate::project_root;
@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let corpus = project_root().join("xtask/fuzz/corpus").join(&name);
         for (index, seed) in target.seeds()?.iter().enumerate() {
             let seed = &seed[..seed.len().min(MAX_INPUT_BYTES)];
-            vpxm::files::write(&corpus.join(format!("seed-{index}")), seed)?;
+            vpxm::internals::files::write(&corpus.join(format!("seed-{index}")), seed)?;
         }
         if !args.seeds_only && !survives(&args, &name)? {
             failed.push(name);

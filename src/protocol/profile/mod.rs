@@ -91,31 +91,33 @@ impl Profile {
     }
 }
 
-#[doc(hidden)]
 impl Profile {
     /// The built-in profiles' names and commented text.
-    pub const BUILT_IN: [(&str, &str); 3] = BUILT_IN;
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) const BUILT_IN: [(&str, &str); 3] = BUILT_IN;
 
     #[inline]
-    pub fn rules(&self) -> Rules {
+    pub(crate) fn rules(&self) -> Rules {
         self.0.rules
     }
 
     #[inline]
-    pub fn action(&self, action: Action) -> Option<&ActionLayout> {
+    pub(crate) fn action(&self, action: Action) -> Option<&ActionLayout> {
         self.0.actions.get(action.0)
     }
 
     #[inline]
-    pub fn node_type(&self, kind: NodeType) -> Option<&NodeLayout> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn node_type(&self, kind: NodeType) -> Option<&NodeLayout> {
         self.0.types.get(kind.0)
     }
 
-    pub fn actions(&self) -> impl Iterator<Item = &ActionLayout> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn actions(&self) -> impl Iterator<Item = &ActionLayout> {
         self.0.actions.values()
     }
 
-    pub fn node_types(&self) -> impl Iterator<Item = &NodeLayout> {
+    pub(crate) fn node_types(&self) -> impl Iterator<Item = &NodeLayout> {
         self.0.types.values()
     }
 

@@ -37,13 +37,13 @@ impl Entry {
     }
 }
 
-#[doc(hidden)]
 impl GoldenStore {
-    pub const CAPTURES: &str = "captures";
-    pub const GOLDEN: &str = "golden";
+    pub(crate) const CAPTURES: &str = "captures";
+    pub(crate) const GOLDEN: &str = "golden";
 
     /// Every capture and every set of goldens, in order of name.
-    pub fn entries(&self) -> Result<Vec<Entry>> {
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
+    pub(crate) fn entries(&self) -> Result<Vec<Entry>> {
         let mut entries = BTreeMap::<String, Entry>::new();
         for root in [&self.golden, &swap::retired_root(&self.golden)] {
             for snapshot in files_below(root)?.iter().filter(|path| path.ends_with(SNAPSHOT)) {

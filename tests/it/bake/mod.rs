@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use glam::Vec3;
 use tempfile::TempDir;
 use vpxm::bake::Material;
-use vpxm::import::Source;
+use vpxm::internals::import::Source;
 use vpxm::{Capture, Image, Player, PngEffort};
 
 use crate::support::{PLAIN, Run, render, vpxm};
@@ -82,7 +82,7 @@ impl Folder {
     }
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        vpxm::files::write(&self.path(name), bytes.as_ref()).unwrap();
+        vpxm::internals::files::write(&self.path(name), bytes.as_ref()).unwrap();
     }
 
     fn read(&self, source: &str) -> Source {

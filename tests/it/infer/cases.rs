@@ -3,9 +3,9 @@
 use std::io::Cursor;
 
 use tempfile::tempdir;
-use vpxm::capture::Action;
-use vpxm::infer::{PIPE_BYTES, Study, choose_profile};
-use vpxm::protocol::{Fields, NodeName, Role};
+use vpxm::internals::capture::Action;
+use vpxm::internals::infer::{PIPE_BYTES, Study, choose_profile};
+use vpxm::internals::protocol::{Fields, NodeName, Role};
 use vpxm::{Capture, Profile};
 
 use crate::support::{Builder, GREEN, RED, moved, moving, rect, vpxm, vpxm_with_stdin};

@@ -1,7 +1,7 @@
 //! Random scenes in random protocols, held against the scenes themselves.
 
 use fastrand::Rng;
-use vpxm::infer::{Inference, Study, choose_profile};
+use vpxm::internals::infer::{Inference, Study, choose_profile};
 use vpxm::{Capture, Frame, Player, Profile};
 
 use super::host::write;

@@ -2,7 +2,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-use vpxm::capture::{Action, write_record};
+use vpxm::internals::capture::{Action, write_record};
 
 use super::Saved;
 use crate::support::{BINARY, Builder, RED, moving, rect, vpxm_with_stdin};

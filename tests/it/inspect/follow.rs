@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use vpxm::Profile;
-use vpxm::capture::Follower;
+use vpxm::internals::capture::Follower;
 
 use super::Saved;
 use crate::support::{BINARY, Builder, RED, moving, rect};
@@ -41,7 +41,7 @@ fn a_follower_notices_a_file_that_shrank_regrew_or_was_replaced() {
     let changes: [fn(&Path); 3] = [
         |path| fs::write(path, b"o").unwrap(),
         |path| fs::write(path, b"another, and longer").unwrap(),
-        |path| vpxm::files::write(path, b"old").unwrap(),
+        |path| vpxm::internals::files::write(path, b"old").unwrap(),
     ];
     for change in changes {
         let saved = Saved::new(b"old");

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
-use vpxm::capture::Action;
-use vpxm::inspect::summary::{Share, Summary};
-use vpxm::protocol::{Fields, NodeName, NodeType, Role};
+use vpxm::internals::capture::Action;
+use vpxm::internals::inspect::summary::{Share, Summary};
+use vpxm::internals::protocol::{Fields, NodeName, NodeType, Role};
 use vpxm::{Capture, Profile};
 
 use super::Saved;

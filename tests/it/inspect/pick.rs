@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
-use vpxm::capture::Action;
-use vpxm::protocol::{Back, Fields, MaterialFields, NodeName, Role, TextureFields};
+use vpxm::internals::capture::Action;
+use vpxm::internals::protocol::{Back, Fields, MaterialFields, NodeName, Role, TextureFields};
 
 use super::Saved;
 use crate::support::{BLUE, Builder, GREEN, RED, moved, rect};

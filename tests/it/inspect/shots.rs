@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use vpxm::debug::{FreeCamera, Mode, NodeRef, Shot, spread_evenly};
-use vpxm::protocol::{Back, Camera, Fields, IndexForm, NodeName, Role, UploadShape};
+use vpxm::internals::debug::{FreeCamera, Mode, NodeRef, Shot, spread_evenly};
+use vpxm::internals::protocol::{Back, Camera, Fields, IndexForm, NodeName, Role, UploadShape};
 use vpxm::{Engine, Frame, Image};
 
 use super::{Saved, commit};

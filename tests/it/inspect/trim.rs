@@ -1,9 +1,9 @@
 use std::io::Read;
 
 use fastrand::Rng;
-use vpxm::capture::Action;
-use vpxm::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields, View};
-use vpxm::trim::{History, Scope, Trim};
+use vpxm::internals::capture::Action;
+use vpxm::internals::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields, View};
+use vpxm::internals::trim::{History, Scope, Trim};
 use vpxm::{Capture, Engine, FrameNumber, Player, Profile};
 
 use super::Saved;
@@ -129,7 +129,7 @@ impl Churn {
             34 => encoder.delete(node),
             35..37 => encoder.detach(parent, child),
             37 => encoder.record(Action(7), &[node.0]),
-            _ => encoder.camera(&vpxm::protocol::Camera {
+            _ => encoder.camera(&vpxm::internals::protocol::Camera {
                 view: Some(view),
                 eye,
                 ..Default::default()
@@ -144,7 +144,7 @@ fn records_by_frame(capture: &[u8]) -> Vec<Vec<(Action, Vec<u8>)>> {
     while let Some(record) = reader.next_record().unwrap() {
         records.push((record.action, record.payload.0.to_vec()));
     }
-    records.retain(|(action, _)| *action != vpxm::protocol::NOTE_ACTION);
+    records.retain(|(action, _)| *action != vpxm::internals::protocol::NOTE_ACTION);
     records.split_inclusive(|(action, _)| *action == Action(9)).map(Vec::from).collect()
 }
 

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use proptest::prelude::*;
 use tiny_skia::{FillRule, Mask, PathBuilder, Transform};
-use vpxm::protocol::{Camera, View};
-use vpxm::raster::Renderer;
+use vpxm::internals::protocol::{Camera, View};
+use vpxm::internals::raster::Renderer;
 use vpxm::{Image, Settings, Supersampling};
 
 use super::scenes::{between, grid_triangles};

@@ -3,7 +3,7 @@
 //! Colours come from `reference_shader`.
 
 use glam::{DAffine3, DVec3, Vec3};
-use vpxm::raster::{Hit, RenderScene, Sides};
+use vpxm::internals::raster::{Hit, RenderScene, Sides};
 use vpxm::{Gamma, Image};
 
 use super::reference_shader::{Surface, flat_bytes, mipmaps};

@@ -1,7 +1,7 @@
 //! The optional drawing rules, each against values worked out by hand or by formula.
 
 use glam::{DAffine3, DVec3};
-use vpxm::raster::{
+use vpxm::internals::raster::{
     Draw, Fog, Lighting, Mapping, Mesh, Paint, Polygons, Projection, RenderScene, Renderer,
     ScreenDoor, Sides, Texture, Topology, Vertices,
 };

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use vpxm::protocol::Role;
-use vpxm::raster::{Counters, RenderScene, Renderer};
+use vpxm::internals::protocol::Role;
+use vpxm::internals::raster::{Counters, RenderScene, Renderer};
 use vpxm::{Engine, Frame, Gamma, Image, Player, Settings, SimdLevel, Supersampling};
 
 use super::{reference, scenes, seeded};

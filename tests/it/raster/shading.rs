@@ -1,7 +1,7 @@
 //! Light, fog and textures, each against values worked out by formula.
 
 use glam::DVec3;
-use vpxm::protocol::{Fields, LightFields, NodeName, Role, TextureFields, View};
+use vpxm::internals::protocol::{Fields, LightFields, NodeName, Role, TextureFields, View};
 use vpxm::{Image, Settings, Supersampling};
 
 use crate::support::{Builder, GREEN, PLAIN, Shape, rect, render, square_view};

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tempfile::TempDir;
-use vpxm::image::Picture;
+use vpxm::internals::image::Picture;
 use vpxm::{Image, PngEffort};
 
 use crate::support::{Builder, GREEN, Run, Shape, moving, rect, vpxm};
@@ -55,7 +55,7 @@ impl Project {
     }
 
     fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) {
-        vpxm::files::write(&self.path(relative), bytes.as_ref()).unwrap();
+        vpxm::internals::files::write(&self.path(relative), bytes.as_ref()).unwrap();
     }
 
     fn text(&self, relative: &str) -> String {

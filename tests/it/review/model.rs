@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use fastrand::Rng;
-use vpxm::verify::Snapshot;
+use vpxm::internals::verify::Snapshot;
 use vpxm::{GoldenStore, PixelHash};
 
 use super::{Project, recoloured};
@@ -221,7 +221,7 @@ impl Session<'_> {
     fn stored(&self) -> BTreeMap<String, Frames> {
         let store = GoldenStore::new(self.project.path("captures"), self.project.path("golden"));
         let colour = |hash: &PixelHash| self.hashes.iter().position(|it| it == hash).unwrap();
-        let read = |entry: vpxm::verify::Entry| {
+        let read = |entry: vpxm::internals::verify::Entry| {
             let text = std::fs::read_to_string(entry.goldens?.join("frames.snap")).unwrap();
             Some((entry.name, Snapshot::parse(&text).unwrap().hashes.iter().map(colour).collect()))
         };

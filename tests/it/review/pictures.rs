@@ -3,8 +3,8 @@
 use png::{BitDepth, ColorType};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use vpxm::image::{Deltas, Picture, Tolerance};
-use vpxm::verify::Runs;
+use vpxm::internals::image::{Deltas, Picture, Tolerance};
+use vpxm::internals::verify::Runs;
 
 use super::{encode, picture};
 

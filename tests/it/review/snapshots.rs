@@ -1,7 +1,7 @@
 //! The text of `frames.snap`.
 
 use vpxm::PixelHash;
-use vpxm::verify::{Options, Snapshot};
+use vpxm::internals::verify::{Options, Snapshot};
 
 use super::Project;
 

@@ -5,9 +5,11 @@ mod links;
 mod rules;
 mod views;
 
-use vpxm::capture::{Action, ByteOffset, Payload, Record};
-use vpxm::protocol::{Camera, Command, Decoder, Fields, Flush, NodeName, NodeType, Role};
-use vpxm::scene::Scene;
+use vpxm::internals::capture::{Action, ByteOffset, Payload, Record};
+use vpxm::internals::protocol::{
+    Camera, Command, Decoder, Fields, Flush, NodeName, NodeType, Role,
+};
+use vpxm::internals::scene::Scene;
 use vpxm::{Capture, Diagnostics, Frame, Profile};
 
 use crate::support::{Builder, PLAIN, RED, Shape, rect, render};

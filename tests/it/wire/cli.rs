@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
-use vpxm::protocol::View;
+use vpxm::internals::protocol::View;
 use vpxm::{Image, Settings};
 
 use super::SQUARE;

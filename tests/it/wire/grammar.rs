@@ -1,8 +1,8 @@
 //! What each construct of the profile language reads, from words that are spelt out here.
 
 use vpxm::Profile;
-use vpxm::capture::{Action, ByteOffset, Payload, Record};
-use vpxm::protocol::{
+use vpxm::internals::capture::{Action, ByteOffset, Payload, Record};
+use vpxm::internals::protocol::{
     Back, Billboard, Command, Content, Decoder, Diagnostics, Fields, Flush, IndexForm, NodeName,
 };
 

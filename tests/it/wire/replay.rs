@@ -110,13 +110,14 @@ fn a_slow_consumer_holds_back_the_decoder() {
         assert!(taken.load(std::sync::atomic::Ordering::SeqCst) < number.0 + 300);
         Ok(())
     };
-    engine(3).map_in_order(frames, |_, frame| Ok(frame.number), deliver).unwrap();
+    engine(3).map_in_order(frames, |_, frame| Ok(frame.number()), deliver).unwrap();
 }
 
 #[test]
 #[should_panic(expected = "in the caller's closure")]
 fn a_panic_in_a_closure_surfaces_instead_of_hanging() {
-    let each = |frame: &vpxm::Frame, _: &_| assert!(frame.number.0 != 3, "in the caller's closure");
+    let each =
+        |frame: &vpxm::Frame, _: &_| assert!(frame.number().0 != 3, "in the caller's closure");
     let _ = engine(4).replay(moving(2000).player(), &PLAIN, each, Ok);
 }
 

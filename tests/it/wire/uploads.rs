@@ -1,7 +1,7 @@
 //! Joining an upload's records.
 
-use vpxm::capture::Action;
-use vpxm::protocol::{DiagnosticKind, NodeName};
+use vpxm::internals::capture::Action;
+use vpxm::internals::protocol::{DiagnosticKind, NodeName};
 
 use super::diagnostic_kinds;
 use crate::support::Builder;

@@ -17,9 +17,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use glam::Vec3;
 use rayon::prelude::*;
-use vpxm::files;
-use vpxm::import::{Source, Staging};
-use vpxm::protocol::GENERATED_INIT;
+use vpxm::internals::files;
+use vpxm::internals::import::{Source, Staging};
+use vpxm::internals::protocol::GENERATED_INIT;
 
 use self::arena::Arena;
 

@@ -8,8 +8,10 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 use glam::{DAffine3, Vec3};
 use vpxm::Frame;
-use vpxm::raster::{Draw, Fog, Lighting, Mapping, Projection, RenderScene, ScreenDoor, Sides};
-use vpxm::scene::Slot;
+use vpxm::internals::raster::{
+    Draw, Fog, Lighting, Mapping, Projection, RenderScene, ScreenDoor, Sides,
+};
+use vpxm::internals::scene::Slot;
 
 use super::vertices::{self, Format};
 

@@ -1,7 +1,7 @@
 //! A draw as OpenGL likes it best: indexed triangles in world space, with the paint in the vertices.
 
 use glam::{DAffine3, DMat3, Vec3};
-use vpxm::raster::{Draw, Sides, to_bytes};
+use vpxm::internals::raster::{Draw, Sides, to_bytes};
 
 /// A position and four bytes of colour.
 pub const FLAT_WORDS: usize = 4;

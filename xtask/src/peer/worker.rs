@@ -89,7 +89,7 @@ fn compare(
             let capture = args.captures[0].file_name().unwrap_or_default().display();
             let sheet = agreement::sheet(&ours, &theirs, tolerance);
             let path = folder.join(format!("{capture}-{:06}.png", frame.number().0));
-            vpxm::files::write(&path, &sheet.to_png(PngEffort::Fast))?;
+            vpxm::internals::files::write(&path, &sheet.to_png(PngEffort::Fast))?;
         }
     }
     Ok(json!({ "differing": worst, "hashes": hashes }))

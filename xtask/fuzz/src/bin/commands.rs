@@ -5,7 +5,7 @@ use std::io;
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
-use vpxm::protocol::{Billboard, 
+use vpxm::internals::protocol::{Billboard, 
     Camera, Encoder, Fields, IndexForm, NodeName, Role, UploadShape, Value, View,
 };
 use vpxm::{Capture, Player, Profile};

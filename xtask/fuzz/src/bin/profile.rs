@@ -1,8 +1,8 @@
 //! A profile that parses must survive being stored, and must be safe to decode with.
 #![no_main]
 
-use vpxm::capture::write_record;
-use vpxm::protocol::{Field, Operation};
+use vpxm::internals::capture::write_record;
+use vpxm::internals::protocol::{Field, Operation};
 use vpxm::{Capture, Player, Profile};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use glam::{Vec3, Vec3Swizzles};
 use vpxm::Capture;
-use vpxm::protocol::{Command, Decoder, Diagnostics, Profile, Role};
+use vpxm::internals::protocol::{Command, Decoder, Diagnostics, Profile, Role};
 
 use super::land::LandClass;
 use super::skeleton::{Bone, Skeleton};

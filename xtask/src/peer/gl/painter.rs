@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use glow::HasContext;
-use vpxm::raster::{Sides, to_bytes};
+use vpxm::internals::raster::{Sides, to_bytes};
 use vpxm::{Image, Supersampling};
 
 use super::Context;

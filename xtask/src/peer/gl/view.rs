@@ -1,7 +1,7 @@
 //! A projection in OpenGL's terms, and what it can see.
 
 use glam::{DMat4, DVec4, Mat4, Vec3, Vec4, Vec4Swizzles};
-use vpxm::raster::Projection;
+use vpxm::internals::raster::Projection;
 
 pub struct View {
     /// Row 0 of the framebuffer is the top of the picture.

@@ -26,7 +26,10 @@ const WORKLOADS: [(&str, &str, Make); 8] = [
 pub fn write(folder: &Path, seed: u64) -> Result<()> {
     for (name, about, make) in WORKLOADS {
         let path = folder.join(format!("{name}.raw.bin"));
-        vpxm::files::write(&path, &make(&mut Rng::with_seed(seed))?.encoder.into_inner())?;
+        vpxm::internals::files::write(
+            &path,
+            &make(&mut Rng::with_seed(seed))?.encoder.into_inner(),
+        )?;
         println!("{}: {about}", path.display());
     }
     Ok(())

@@ -4,7 +4,9 @@ use anyhow::Result;
 use fastrand::Rng;
 use glam::{Affine3A, Quat, Vec3};
 use vpxm::Profile;
-use vpxm::protocol::{BAKED1_INIT, Fields, LightFields, NodeName, Role, TextureFields, View};
+use vpxm::internals::protocol::{
+    BAKED1_INIT, Fields, LightFields, NodeName, Role, TextureFields, View,
+};
 
 use super::writer::{Writer, around, grid_quads, ground, pairs, scatter};
 
