@@ -15,9 +15,8 @@ const POLL: Duration = Duration::from_millis(10);
 /// How much of what was read last is compared again, to notice a file that was emptied and has regrown.
 const TAIL_BYTES: usize = 4096;
 
-/// A reader that waits at the end of its file for more.
+/// A reader that waits at the end of its file for more. It fails once the file has been truncated or replaced.
 ///
-/// It ends once it is stopped, and fails once the file has been truncated or replaced: then open another.
 /// Whatever asks it for a fixed number of bytes waits for them all, as `Capture::from_reader` does for
 /// four and `Capture::preview` for many. So choose the profile from the file as it stands.
 pub struct Follower {
@@ -25,50 +24,45 @@ pub struct Follower {
     file: Handle,
     position: u64,
     tail: Vec<u8>,
-    control: FollowControl,
-}
-
-/// Stays with the caller when the follower is handed on.
-#[derive(Clone, Default)]
-pub struct FollowControl(Arc<Flags>);
-
-#[derive(Default)]
-struct Flags {
-    stopped: AtomicBool,
-    truncated: AtomicBool,
-    waiting: AtomicBool,
-}
-
-impl FollowControl {
-    /// Makes the follower report the end of the file.
-    pub fn stop(&self) {
-        self.0.stopped.store(true, SeqCst);
-    }
-
-    pub fn is_stopped(&self) -> bool {
-        self.0.stopped.load(SeqCst)
-    }
-
-    /// Whether the follower gave up because the file was truncated or replaced.
-    pub fn was_truncated(&self) -> bool {
-        self.0.truncated.load(SeqCst)
-    }
-
-    /// Whether it has handed over all that there is, and has been asked for more.
-    pub fn is_waiting(&self) -> bool {
-        self.0.waiting.load(SeqCst)
-    }
+    is_stale: Arc<AtomicBool>,
 }
 
 impl Follower {
-    pub fn open(path: &Path) -> Result<(Self, FollowControl)> {
+    pub fn open(path: &Path) -> Result<Self> {
         let place = || format!("cannot follow {}", path.display());
         let is_file = path != Path::new("-") && path.metadata().with_context(place)?.is_file();
         ensure!(is_file, "{}: only a plain file can be followed", place());
         let file = File::open(path).and_then(Handle::from_file).with_context(place)?;
-        let control = FollowControl::default();
-        let tail = Vec::new();
-        Ok((Self { path: path.into(), file, position: 0, tail, control: control.clone() }, control))
+        Ok(Self {
+            path: path.into(),
+            file,
+            position: 0,
+            tail: Vec::new(),
+            is_stale: Arc::default(),
+        })
+    }
+
+    /// Returns what `read` does, unless it stopped because the file was truncated or replaced. Then this
+    /// calls `on_restart`, and `read` again from the new file's first byte.
+    pub fn restarting<T>(
+        mut self,
+        mut read: impl FnMut(Self) -> Result<T>,
+        mut on_restart: impl FnMut() -> Result<()>,
+    ) -> Result<T> {
+        loop {
+            let (path, is_stale) = (self.path.clone(), self.is_stale.clone());
+            let result = read(self);
+            if !is_stale.load(SeqCst) {
+                return result;
+            }
+            self = loop {
+                match Self::open(&path) {
+                    Ok(next) => break next,
+                    Err(_) => std::thread::sleep(POLL),
+                }
+            };
+            on_restart()?;
+        }
     }
 
     /// Whether the bytes before `position` are still those that were read.
@@ -86,15 +80,14 @@ impl Follower {
 
 impl Read for Follower {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while !self.control.is_stopped() && !buffer.is_empty() {
+        while !buffer.is_empty() {
             self.file.as_file().seek(SeekFrom::Start(self.position))?;
             let count = self.file.as_file().read(buffer)?;
             // Checked after the read, so that no byte of a new file is passed off as the old one's.
             if !self.is_intact()? || (count == 0 && self.is_replaced()) {
-                self.control.0.truncated.store(true, SeqCst);
+                self.is_stale.store(true, SeqCst);
                 return Err(io::Error::other("the file was truncated or replaced"));
             }
-            self.control.0.waiting.store(count == 0, SeqCst);
             if count > 0 {
                 self.position += count as u64;
                 self.tail.extend(&buffer[count.saturating_sub(TAIL_BYTES)..count]);

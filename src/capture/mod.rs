@@ -10,6 +10,7 @@ mod framing;
 mod mapping;
 mod reader;
 mod source;
+mod spool;
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -19,11 +20,12 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, bail};
 pub(crate) use compression::unpack;
 pub use damage::Damage;
-pub use follow::{FollowControl, Follower};
+pub use follow::Follower;
 pub use framing::{Action, ByteOffset, Payload, Record, write_record};
 use mapping::Mapping;
 pub use reader::Reader;
 use source::{Held, Source, Stream};
+pub use spool::{Extent, SpooledCapture};
 
 /// The bytes of a capture: a file, plain or packed with gzip or zstd; a pipe; or memory.
 pub struct Capture {

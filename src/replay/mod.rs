@@ -5,11 +5,13 @@ mod frame_set;
 mod mesh_prebuilder;
 mod pipeline;
 mod player;
+mod profile_tracker;
 mod selection;
 mod settings;
 
 pub use engine::{Engine, Worker};
 pub use frame_set::FrameSet;
 pub use player::{Checkpoint, Player};
+pub use profile_tracker::ProfileTracker;
 pub use selection::Selection;
 pub use settings::Settings;

@@ -9,19 +9,18 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::index::SharedIndex;
-use super::tape::{Extent, Tape};
 use super::{News, Tell};
-use crate::capture::Capture;
-use crate::infer::{Choice, choose_profile};
+use crate::capture::{Capture, Extent, SpooledCapture};
+use crate::infer::Choice;
 use crate::protocol::{DiagnosticKind, Profile};
-use crate::replay::Player;
+use crate::replay::{Player, ProfileTracker};
 
 const POLL: Duration = Duration::from_millis(15);
 /// What a checkpoint copies for each node.
 const BYTES_PER_NODE: u64 = 64;
 
 pub struct Indexer {
-    pub tape: Tape,
+    pub capture: SpooledCapture,
     pub index: SharedIndex,
     pub given_profile: Option<Profile>,
     /// Each later version of the given profile.
@@ -30,14 +29,12 @@ pub struct Indexer {
 }
 
 /// How far the work has got.
-#[derive(Default)]
 struct Progress {
     indexed: Option<Extent>,
     inferred: Option<Extent>,
-    profile: Option<Profile>,
-    next_inference: Option<Instant>,
+    profile: ProfileTracker,
     told_remark: bool,
-    /// A profile that has arrived since, and makes the work useless.
+    /// A newer version of the given profile, with which the work must start over.
     edit: Option<Profile>,
 }
 
@@ -53,7 +50,7 @@ impl Indexer {
 
     /// Stops early for an edited profile, and returns that.
     fn index_all(&self) -> Option<Profile> {
-        let mut progress = Progress::default();
+        let mut progress = self.no_progress();
         while !self.is_edited(&mut progress) {
             let started = Instant::now();
             match self.step(&mut progress) {
@@ -72,6 +69,11 @@ impl Indexer {
         progress.edit
     }
 
+    fn no_progress(&self) -> Progress {
+        let profile = ProfileTracker::new(self.given_profile.clone());
+        Progress { indexed: None, inferred: None, profile, told_remark: false, edit: None }
+    }
+
     fn is_edited(&self, progress: &mut Progress) -> bool {
         let newest = self.edits.iter().flat_map(Receiver::try_iter).last();
         progress.edit = newest.or(progress.edit.take());
@@ -80,14 +82,14 @@ impl Indexer {
 
     /// Returns whether nothing more can come.
     fn step(&self, progress: &mut Progress) -> Result<bool> {
-        let (capture, extent) = self.tape.snapshot()?;
+        let (capture, extent) = self.capture.snapshot()?;
         if progress.indexed.as_ref().is_some_and(|before| before.restarts != extent.restarts) {
             (self.tell)(News::Remark(
                 "the file was truncated or replaced, so the viewer started over",
             ));
-            *progress = Progress::default();
+            *progress = self.no_progress();
         }
-        let is_due = progress.next_inference.is_none_or(|time| time <= Instant::now());
+        let is_due = progress.profile.delay().is_zero();
         if progress.inferred.as_ref() != Some(&extent) && (is_due || extent.is_whole) {
             self.choose(&capture, progress)?;
             progress.inferred = Some(extent.clone());
@@ -99,21 +101,15 @@ impl Indexer {
         Ok(extent.is_whole)
     }
 
-    /// A capture that grows may come to prove another profile. Every frame is then read again with that.
+    /// A capture that grows may call for another profile. Every frame is then read again with that.
     fn choose(&self, capture: &Arc<Capture>, progress: &mut Progress) -> Result<()> {
-        let started = Instant::now();
-        let Choice { profile, remark } = match self.given_profile.clone() {
-            Some(profile) => Choice { profile, remark: None },
-            None => choose_profile(capture)?,
-        };
-        progress.next_inference = Some(started + started.elapsed() * 10);
+        let (Choice { profile, remark }, is_new) = progress.profile.choose(capture)?;
         let mut index = self.index.lock();
-        if progress.profile.as_ref() != Some(&profile) {
-            index.start_over(&Player::with_profile(capture, profile.clone())?);
+        if is_new {
+            index.start_over(&Player::with_profile(capture, profile)?);
             index.capture = Some(capture.clone());
             index.status.is_indexed = false;
-            (progress.profile, progress.indexed, progress.told_remark) =
-                (Some(profile), None, false);
+            (progress.indexed, progress.told_remark) = (None, false);
         }
         if let Some(remark) = remark.as_ref().filter(|_| !progress.told_remark) {
             (self.tell)(News::Remark(remark));

@@ -1,8 +1,8 @@
 //! The browser viewer: a page, and a loopback server that renders for it.
 //!
-//! A [`tape`] gives random access to the capture's bytes. One thread plays it through and keeps an [`index`]
-//! of checkpoints, from which a [`cursor`] reaches any frame. The [`api`] answers with what `inspect` finds
-//! there. The page holds all the state of a session, so any number of tabs can share a server.
+//! One thread plays the capture through and keeps an [`index`] of checkpoints, from which a [`cursor`]
+//! reaches any frame. The [`api`] answers with what `inspect` finds there.
+//! The page holds all the state of a session, so any number of tabs can share a server.
 
 mod api;
 mod cursor;
@@ -11,7 +11,6 @@ mod indexer;
 mod profile_watch;
 mod records;
 mod server;
-mod tape;
 mod tree;
 
 use std::path::PathBuf;

@@ -14,8 +14,8 @@ use tiny_http::{Header, Method, Request, Response, Server};
 use super::api::{Answer, Api};
 use super::index::SharedIndex;
 use super::indexer::Indexer;
-use super::tape::Tape;
 use super::{News, Options, Tell, profile_watch};
+use crate::capture::SpooledCapture;
 use crate::protocol::Profile;
 use crate::replay::{Engine, Worker};
 
@@ -83,7 +83,7 @@ impl Viewer {
         let given_profile = options.profile.as_ref().map(Profile::load).transpose()?;
         // A pipe cannot be read twice.
         let profile_file = options.profile.filter(|path| path.is_file());
-        let tape = Tape::open(&options.capture, options.follow)?;
+        let capture = SpooledCapture::open(&options.capture, options.follow)?;
         let place = || format!("cannot listen on port {port}");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(place)?;
         let port = listener.local_addr()?.port();
@@ -93,7 +93,7 @@ impl Viewer {
         {
             let mut index = index.lock();
             index.keep_going = options.keep_going;
-            index.status.name = tape.name().display().to_string();
+            index.status.name = capture.name().display().to_string();
             index.status.is_following = options.follow;
             index.status.is_watching_profile = profile_file.is_some();
             index.status.samples = options.settings.samples;
@@ -102,7 +102,7 @@ impl Viewer {
         let edits = profile_file
             .zip(given_profile.clone())
             .map(|(path, first)| profile_watch::watch(path, first, index.clone(), tell.clone()));
-        let indexer = Indexer { tape, index: index.clone(), given_profile, edits, tell };
+        let indexer = Indexer { capture, index: index.clone(), given_profile, edits, tell };
         thread::spawn(|| indexer.run());
         let api = Api { index, cursor: Default::default(), settings: options.settings, engine };
         Ok(Self { server, port, api })

@@ -2,19 +2,17 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 
 use super::input::open_rereadable;
-use crate::capture::Follower;
-use crate::capture::{Action, ByteOffset, Capture};
+use crate::capture::{Action, ByteOffset, Capture, Follower};
 use crate::cli::options::{DecodeOptions, FrameOptions, parse_name};
 use crate::cli::terminal;
-use crate::infer;
+use crate::infer::Choice;
 use crate::inspect::{Description, Detail, Listing, RecordFilter};
 use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
-use crate::replay::FrameSet;
+use crate::replay::{FrameSet, ProfileTracker};
 use crate::text::{counted, no_frames};
 
 /// List records: offset, frame, action, payload bytes, decoded fields, and after a ? the unknown words
@@ -96,61 +94,41 @@ fn with_last_numbered(
 }
 
 fn follow(args: &Args) -> Result<()> {
-    loop {
-        let (follower, control) = Follower::open(&args.capture)?;
-        let listed = Capture::from_reader(&args.capture, follower).and_then(|capture| {
-            // Inference reads what the file holds so far: the follower would make it wait for more.
-            let profile = args.decode.profile(&Capture::open(&args.capture)?)?;
-            let mut listing = Listing::new(
-                &capture,
-                profile.clone(),
-                args.filter(&profile)?,
-                args.decode.keep_going,
-            )?;
-            let (mut watch, mut holds) = (ProfileWatch::new(args, profile), true);
-            args.list(&mut listing, &mut io::stdout().lock(), |offset| {
-                holds = watch.holds_at(offset);
-                holds
-            })?;
-            Ok(holds)
-        });
-        match listed {
-            _ if control.was_truncated() => terminal::note("the file was truncated; starting over"),
-            Ok(false) => terminal::note("the file now calls for another profile; starting over"),
-            done => return done.map(drop),
-        }
+    let path = &args.capture;
+    let given = args.decode.profile.as_ref().map(Profile::load).transpose()?;
+    // Returns only for an error, the last frame that was asked for, or a change of profile, which is true.
+    let list = |follower| {
+        let capture = Capture::from_reader(path, follower)?;
+        let mut tracker = ProfileTracker::new(given.clone());
+        // Inference reads what the file holds so far: the follower would make it wait for more.
+        let (Choice { profile, remark }, _) = tracker.choose(&Capture::open(path)?)?;
+        remark.into_iter().for_each(terminal::note);
+        let filter = args.filter(&profile)?;
+        let mut listing = Listing::new(&capture, profile, filter, args.decode.keep_going)?;
+        let (mut inferred_bytes, mut has_changed) = (0, false);
+        args.list(&mut listing, &mut io::stdout().lock(), |offset| {
+            if given.is_none() && offset.0 >= inferred_bytes {
+                std::thread::sleep(tracker.delay());
+                // The file may be gone or half rewritten just now, which is for the follower to notice.
+                let choice = Capture::open(path).and_then(|now| {
+                    // A compressed file has no known size, so it is inferred from only once.
+                    inferred_bytes = now.reader()?.total_bytes().unwrap_or(u64::MAX);
+                    tracker.choose(&now)
+                });
+                has_changed = choice.is_ok_and(|(_, is_new)| is_new);
+            }
+            !has_changed
+        })?;
+        Ok(has_changed)
+    };
+    let on_restart = || {
+        terminal::note("the file was truncated; starting over");
+        Ok(())
+    };
+    while Follower::open(path)?.restarting(list, on_restart)? {
+        terminal::note("the file now calls for another profile; starting over");
     }
-}
-
-/// Infers again before any record that the last look did not reach.
-struct ProfileWatch<'a> {
-    args: &'a Args,
-    profile: Profile,
-    seen_bytes: u64,
-    next_look: Instant,
-}
-
-impl<'a> ProfileWatch<'a> {
-    fn new(args: &'a Args, profile: Profile) -> Self {
-        Self { args, profile, seen_bytes: 0, next_look: Instant::now() }
-    }
-
-    fn holds_at(&mut self, offset: ByteOffset) -> bool {
-        if self.args.decode.profile.is_some() || offset.0 < self.seen_bytes {
-            return true;
-        }
-        // A look may read the whole file, so looks are spaced to take a quarter of the time.
-        std::thread::sleep(self.next_look.saturating_duration_since(Instant::now()));
-        let start = Instant::now();
-        // The file may be gone or half rewritten just now, which is for the follower to notice.
-        let choice = Capture::open(&self.args.capture).and_then(|capture| {
-            // A packed file has no size to go by, and is looked at once.
-            self.seen_bytes = capture.reader()?.total_bytes().unwrap_or(u64::MAX);
-            infer::choose_profile(&capture)
-        });
-        self.next_look = Instant::now() + start.elapsed() * 3;
-        choice.map_or(true, |choice| choice.profile == self.profile)
-    }
+    Ok(())
 }
 
 impl Args {

@@ -17,27 +17,7 @@ fn append(path: &Path, bytes: &[u8]) {
 }
 
 #[test]
-fn a_follower_waits_for_more_until_it_is_stopped() {
-    let saved = Saved::new(b"one");
-    let path = saved.0.path().join("c.bin");
-    let (mut follower, control) = Follower::open(&path).unwrap();
-    let stopper = control.clone();
-    let reader = std::thread::spawn(move || {
-        let mut first = [0; 6];
-        follower.read_exact(&mut first).unwrap();
-        stopper.stop();
-        (first, follower.read(&mut [0]).unwrap())
-    });
-    while !control.is_waiting() {
-        std::thread::yield_now();
-    }
-    append(&path, b"two");
-    assert_eq!(reader.join().unwrap(), (*b"onetwo", 0));
-    assert!(!control.was_truncated());
-}
-
-#[test]
-fn a_follower_notices_a_file_that_shrank_regrew_or_was_replaced() {
+fn a_follower_starts_over_on_a_file_that_shrank_regrew_or_was_replaced() {
     let changes: [fn(&Path); 3] = [
         |path| fs::write(path, b"o").unwrap(),
         |path| fs::write(path, b"another, and longer").unwrap(),
@@ -46,10 +26,24 @@ fn a_follower_notices_a_file_that_shrank_regrew_or_was_replaced() {
     for change in changes {
         let saved = Saved::new(b"old");
         let path = saved.0.path().join("c.bin");
-        let (mut follower, control) = Follower::open(&path).unwrap();
-        follower.read_exact(&mut [0; 3]).unwrap();
-        change(&path);
-        assert!(follower.read(&mut [0; 8]).is_err() && control.was_truncated());
+        let mut restarts = 0;
+        let mut change = Some(change);
+        let read = |mut follower: Follower| {
+            let mut first = [0];
+            follower.read_exact(&mut first)?;
+            if let Some(change) = change.take() {
+                follower.read_exact(&mut [0; 2])?;
+                change(&path);
+                follower.read_exact(&mut [0])?;
+            }
+            Ok(first[0])
+        };
+        let on_restart = || {
+            restarts += 1;
+            Ok(())
+        };
+        let first = Follower::open(&path).unwrap().restarting(read, on_restart).unwrap();
+        assert_eq!((first, restarts), (fs::read(&path).unwrap()[0], 1));
     }
 }
 

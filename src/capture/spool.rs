@@ -8,16 +8,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::capture::Follower;
-use crate::capture::{self, Capture};
+use super::{Capture, Follower, unpack};
 
-const REOPEN_AFTER: Duration = Duration::from_millis(50);
-
-pub enum Tape {
+pub enum SpooledCapture {
     Plain(Arc<Capture>),
     Spooled { name: PathBuf, spool: Arc<Mutex<Spool>> },
 }
@@ -38,26 +34,17 @@ pub struct Extent {
     pub failure: Option<String>,
 }
 
-impl Tape {
+impl SpooledCapture {
     pub fn open(path: &Path, follow: bool) -> Result<Self> {
         if follow {
-            let (first, path) = (Follower::open(path)?, path.to_owned());
-            return Self::spooled(path.clone(), move |spool| {
-                let (mut follower, mut control) = first;
-                loop {
-                    let copied = copy(follower, spool);
-                    if !control.was_truncated() {
-                        return copied;
-                    }
-                    (follower, control) = loop {
-                        match Follower::open(&path) {
-                            Ok(next) => break next,
-                            Err(_) => thread::sleep(REOPEN_AFTER),
-                        }
-                    };
+            let follower = Follower::open(path)?;
+            return Self::spooled(path.into(), move |spool| {
+                let start_over = || {
                     let mut spool = lock(spool);
                     *spool = Spool::new(spool.extent.restarts + 1)?;
-                }
+                    Ok(())
+                };
+                follower.restarting(|follower| copy(follower, spool), start_over)
             });
         }
         if path == Path::new("-") {
@@ -125,7 +112,7 @@ fn lock(spool: &Mutex<Spool>) -> std::sync::MutexGuard<'_, Spool> {
 
 fn copy(source: impl Read + Send + 'static, spool: &Mutex<Spool>) -> Result<()> {
     let mut file = lock(spool).file.try_clone()?;
-    let mut source = io::BufReader::with_capacity(1 << 20, capture::unpack(Box::new(source))?);
+    let mut source = io::BufReader::with_capacity(1 << 20, unpack(Box::new(source))?);
     match io::copy(&mut source, &mut file) {
         // A packed stream that stops half-way is a cut like any other.
         Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
