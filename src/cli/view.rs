@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::options::{DecodeOptions, EngineOptions, PictureOptions};
 use super::{Outcome, terminal};
-use crate::view::{News, Options, Viewer};
+use crate::view::{Event, Viewer, ViewerOptions};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -42,18 +42,18 @@ pub struct Args {
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         let Self::View(args) = self;
-        let options = Options {
+        let options = ViewerOptions {
             capture: args.capture,
             follow: args.follow,
             profile: args.decode.profile,
             keep_going: args.decode.keep_going,
             settings: args.picture.settings(),
         };
-        let tell = |news: News<'_>| match news {
-            News::Remark(remark) => terminal::note(remark),
-            News::Problem(problem) => terminal::warning(problem),
+        let notify = |event: Event<'_>| match event {
+            Event::Remark(remark) => terminal::note(remark),
+            Event::Problem(problem) => terminal::warning(problem),
         };
-        let viewer = Viewer::start(options, args.port.unwrap_or(0), args.engine.engine()?, tell)?;
+        let viewer = Viewer::start(options, args.port.unwrap_or(0), args.engine.engine()?, notify)?;
         let url = viewer.url();
         let line = if args.json { serde_json::json!({ "url": url }).to_string() } else { url };
         writeln!(io::stdout(), "{line}")?;

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::event::{Event, Notify};
 use super::index::SharedIndex;
-use super::{News, Tell};
 use crate::capture::{Capture, Extent, SpooledCapture};
 use crate::infer::Choice;
 use crate::protocol::{DiagnosticKind, Profile};
@@ -25,7 +25,7 @@ pub struct Indexer {
     pub given_profile: Option<Profile>,
     /// Each later version of the given profile.
     pub edits: Option<Receiver<Profile>>,
-    pub tell: Tell,
+    pub notify: Notify,
 }
 
 /// How far the work has got.
@@ -33,7 +33,7 @@ struct Progress {
     indexed: Option<Extent>,
     inferred: Option<Extent>,
     profile: ProfileTracker,
-    told_remark: bool,
+    has_remarked: bool,
     /// A newer version of the given profile, with which the work must start over.
     edit: Option<Profile>,
 }
@@ -71,7 +71,7 @@ impl Indexer {
 
     fn no_progress(&self) -> Progress {
         let profile = ProfileTracker::new(self.given_profile.clone());
-        Progress { indexed: None, inferred: None, profile, told_remark: false, edit: None }
+        Progress { indexed: None, inferred: None, profile, has_remarked: false, edit: None }
     }
 
     fn is_edited(&self, progress: &mut Progress) -> bool {
@@ -84,7 +84,7 @@ impl Indexer {
     fn step(&self, progress: &mut Progress) -> Result<bool> {
         let (capture, extent) = self.capture.snapshot()?;
         if progress.indexed.as_ref().is_some_and(|before| before.restarts != extent.restarts) {
-            (self.tell)(News::Remark(
+            (self.notify)(Event::Remark(
                 "the file was truncated or replaced, so the viewer started over",
             ));
             *progress = self.no_progress();
@@ -109,11 +109,11 @@ impl Indexer {
             index.start_over(&Player::with_profile(capture, profile)?);
             index.capture = Some(capture.clone());
             index.status.is_indexed = false;
-            (progress.indexed, progress.told_remark) = (None, false);
+            (progress.indexed, progress.has_remarked) = (None, false);
         }
-        if let Some(remark) = remark.as_ref().filter(|_| !progress.told_remark) {
-            (self.tell)(News::Remark(remark));
-            progress.told_remark = true;
+        if let Some(remark) = remark.as_ref().filter(|_| !progress.has_remarked) {
+            (self.notify)(Event::Remark(remark));
+            progress.has_remarked = true;
         }
         index.status.remark = remark;
         Ok(())
@@ -168,7 +168,7 @@ impl Indexer {
     fn report(&self, problem: Option<String>) {
         let before = std::mem::replace(&mut self.index.lock().status.problem, problem.clone());
         if let (None, Some(problem)) = (before, problem) {
-            (self.tell)(News::Problem(&problem));
+            (self.notify)(Event::Problem(&problem));
         }
     }
 }

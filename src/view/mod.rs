@@ -6,6 +6,7 @@
 
 mod api;
 mod cursor;
+mod event;
 mod index;
 mod indexer;
 mod profile_watch;
@@ -13,28 +14,5 @@ mod records;
 mod server;
 mod tree;
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
-pub use server::Viewer;
-
-use crate::replay::Settings;
-
-pub struct Options {
-    pub capture: PathBuf,
-    /// Keep up with a file that is still being written.
-    pub follow: bool,
-    /// A built-in profile's name, or a file, which is watched. Else the one that the capture names, or
-    /// an inferred one.
-    pub profile: Option<PathBuf>,
-    pub keep_going: bool,
-    pub settings: Settings,
-}
-
-/// What the page shows too, for whoever watches the terminal.
-pub enum News<'a> {
-    Remark(&'a str),
-    Problem(&'a str),
-}
-
-type Tell = Arc<dyn Fn(News<'_>) + Send + Sync>;
+pub use event::Event;
+pub use server::{Viewer, ViewerOptions};

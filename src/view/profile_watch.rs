@@ -8,14 +8,19 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
+use super::event::{Event, Notify};
 use super::index::SharedIndex;
-use super::{News, Tell};
 use crate::protocol::Profile;
 
 const POLL: Duration = Duration::from_millis(100);
 
 /// Sends each new profile. An error goes to the status instead, and the last good profile stays in force.
-pub fn watch(path: PathBuf, first: Profile, index: SharedIndex, tell: Tell) -> Receiver<Profile> {
+pub fn watch(
+    path: PathBuf,
+    first: Profile,
+    index: SharedIndex,
+    notify: Notify,
+) -> Receiver<Profile> {
     let (sender, receiver) = channel();
     thread::spawn(move || {
         let (mut latest, mut reported) = (Ok(first.clone()), Ok(first));
@@ -32,7 +37,7 @@ pub fn watch(path: PathBuf, first: Profile, index: SharedIndex, tell: Tell) -> R
             match latest.clone().map(|profile| sender.send(profile)) {
                 Ok(Ok(())) => {}
                 Ok(Err(_)) => return,
-                Err(error) => tell(News::Problem(&error)),
+                Err(error) => notify(Event::Problem(&error)),
             }
         }
     });

@@ -5,6 +5,7 @@
 
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 
@@ -12,12 +13,13 @@ use anyhow::{Context, Result, anyhow};
 use tiny_http::{Header, Method, Request, Response, Server};
 
 use super::api::{Answer, Api};
+use super::event::{Event, Notify};
 use super::index::SharedIndex;
 use super::indexer::Indexer;
-use super::{News, Options, Tell, profile_watch};
+use super::profile_watch;
 use crate::capture::SpooledCapture;
 use crate::protocol::Profile;
-use crate::replay::{Engine, Worker};
+use crate::replay::{Engine, Settings, Worker};
 
 /// The page keeps up to three pictures under way, and asks other things meanwhile.
 const SERVING_THREADS: usize = 5;
@@ -51,8 +53,19 @@ const HEADERS: [(&str, &str); 4] = [
     ("Cache-Control", "no-store"),
     ("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; base-uri 'none'"),
     ("Cross-Origin-Resource-Policy", "same-origin"),
-    ("X-Content-Type-Options", "nosniff"),
+    ("X-Content-Type-ViewerOptions", "nosniff"),
 ];
+
+pub struct ViewerOptions {
+    pub capture: PathBuf,
+    /// Keep up with a file that is still being written.
+    pub follow: bool,
+    /// A built-in profile's name, or a file, which is watched. Else the one that the capture names, or
+    /// an inferred one.
+    pub profile: Option<PathBuf>,
+    pub keep_going: bool,
+    pub settings: Settings,
+}
 
 pub struct Viewer {
     server: Server,
@@ -75,10 +88,10 @@ impl Reply {
 impl Viewer {
     /// Listens on `port`, or any free one for 0, and starts to read the capture.
     pub fn start(
-        options: Options,
+        options: ViewerOptions,
         port: u16,
         engine: Engine,
-        tell: impl Fn(News<'_>) + Send + Sync + 'static,
+        notify: impl Fn(Event<'_>) + Send + Sync + 'static,
     ) -> Result<Self> {
         let given_profile = options.profile.as_ref().map(Profile::load).transpose()?;
         // A pipe cannot be read twice.
@@ -98,11 +111,11 @@ impl Viewer {
             index.status.is_watching_profile = profile_file.is_some();
             index.status.samples = options.settings.samples;
         }
-        let tell: Tell = Arc::new(tell);
+        let notify: Notify = Arc::new(notify);
         let edits = profile_file
             .zip(given_profile.clone())
-            .map(|(path, first)| profile_watch::watch(path, first, index.clone(), tell.clone()));
-        let indexer = Indexer { capture, index: index.clone(), given_profile, edits, tell };
+            .map(|(path, first)| profile_watch::watch(path, first, index.clone(), notify.clone()));
+        let indexer = Indexer { capture, index: index.clone(), given_profile, edits, notify };
         thread::spawn(|| indexer.run());
         let api = Api { index, cursor: Default::default(), settings: options.settings, engine };
         Ok(Self { server, port, api })
@@ -119,7 +132,7 @@ impl Viewer {
             loop {
                 let mut request = self.server.recv().inspect_err(|_| self.server.unblock())?;
                 let reply = self.reply(&mut worker, &mut request);
-                // A tab that was closed is no concern of ours.
+                // A tab that was closed is not an error.
                 let _ = send(request, reply);
             }
         };
@@ -149,7 +162,7 @@ impl Viewer {
             }
             _ => return Reply::refusal(405, "that method is not allowed here"),
         };
-        // A frame that cannot be drawn is news for the page to show, not a fault in the exchange.
+        // A frame that cannot be drawn is a message for the page to show, not an HTTP error.
         let (content_type, body) = match answer {
             Ok(Answer::Json(body)) => ("application/json", body),
             Ok(Answer::Png(body)) => ("image/png", body),

@@ -40,7 +40,7 @@ pub struct Query {
 }
 
 #[derive(Serialize)]
-pub struct Listing {
+pub struct BranchPage {
     nodes: Vec<Entry>,
     more: usize,
 }
@@ -65,7 +65,7 @@ pub fn groups(frame: &Frame) -> Vec<Group> {
     groups.into_values().filter(|group| group.roots > 0).collect()
 }
 
-pub fn list(frame: &Frame, Query { branch, skip }: Query) -> Listing {
+pub fn list(frame: &Frame, Query { branch, skip }: Query) -> BranchPage {
     let found: Vec<&Node> = match branch {
         Branch::Roots(kind) => {
             let roots = nodes(frame).filter(|(node, is_root)| *is_root && node.kind == kind);
@@ -88,7 +88,7 @@ pub fn list(frame: &Frame, Query { branch, skip }: Query) -> Listing {
         exists: node.exists(),
         below: node.children().len() + node.uses.iter().chain(&node.back).count(),
     };
-    Listing {
+    BranchPage {
         nodes: found.iter().skip(skip).take(PAGE_NODES).map(entry).collect(),
         more: found.len().saturating_sub(skip).saturating_sub(PAGE_NODES),
     }
