@@ -13,10 +13,23 @@ use crate::debug::shot::{retain_draws, sample_winners};
 use crate::debug::{NodeRef, Shot, Side, footprint};
 use crate::protocol::UploadHeader;
 use crate::raster::Visibility;
-use crate::replay::{Settings, Worker};
+use crate::replay::{Player, Settings, Worker};
 use crate::scene::{DrawList, Frame, FrameNumber};
 
 const MAX_REASONS: usize = 12;
+
+/// A frame, and the uploads that were under way at its commit.
+#[derive(Clone)]
+pub struct Moment {
+    pub frame: Frame,
+    pub unfinished: Vec<(UploadHeader, ByteOffset)>,
+}
+
+impl Moment {
+    pub fn new(player: &Player, frame: Frame) -> Self {
+        Self { frame, unfinished: player.decoder().unfinished_uploads().collect() }
+    }
+}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {

@@ -12,7 +12,7 @@ mod record;
 pub mod summary;
 
 pub use datum::{Datum, NamedValues};
-pub use explain::{Cover, Explanation, Reason};
+pub use explain::{Cover, Explanation, Moment, Reason};
 pub use facts::{NodeFacts, NodeTitle};
 pub use listing::{Listing, RecordFilter};
 pub use pick::{Corner, Pick, Showing, Surface};

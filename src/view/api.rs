@@ -6,12 +6,12 @@ use anyhow::Result;
 use glam::Mat3;
 use serde::{Deserialize, Serialize};
 
-use super::cursor::{Cursor, Moment};
+use super::cursor::Cursor;
 use super::index::SharedIndex;
 use super::{records, tree};
 use crate::debug::{FreeCamera, NodeRef, Shot};
 use crate::image::PngEffort;
-use crate::inspect::Explanation;
+use crate::inspect::{Explanation, Moment};
 use crate::raster::Supersampling;
 use crate::replay::{Engine, Settings, Worker};
 use crate::scene::Frame;

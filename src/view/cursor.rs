@@ -5,20 +5,11 @@ use std::collections::VecDeque;
 use anyhow::{Context, Result};
 
 use super::index::SharedIndex;
-use crate::capture::ByteOffset;
-use crate::protocol::UploadHeader;
+use crate::inspect::Moment;
 use crate::replay::Player;
-use crate::scene::Frame;
 
 /// Requests overtake one another in playback, and people step back, so the latest frames are kept.
 const RECENT_FRAMES: usize = 8;
-
-/// A frame, and the uploads that were under way at its commit.
-#[derive(Clone)]
-pub struct Moment {
-    pub frame: Frame,
-    pub unfinished: Vec<(UploadHeader, ByteOffset)>,
-}
 
 #[derive(Default)]
 pub struct Cursor {
@@ -47,9 +38,8 @@ impl Cursor {
         while player.frame_count() <= number {
             let commit = player.advance()?.context("the capture has changed since it was read")?;
             if player.frame_count() + RECENT_FRAMES as u64 / 2 > number {
-                let unfinished = player.decoder().unfinished_uploads().collect();
                 self.recent.truncate(RECENT_FRAMES - 1);
-                self.recent.push_front(Moment { frame: player.frame(commit), unfinished });
+                self.recent.push_front(Moment::new(&player, player.frame(commit)));
             }
         }
         self.player = Some((player, reach));

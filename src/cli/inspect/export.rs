@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::ShotOptions;
-use super::input::Moment;
+use super::input::find_moment;
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, ViewOption, parse_frame};
 use crate::cli::terminal;
@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let inputs = args.decode.inputs([&*args.capture]);
     let output = args.overwrite.destination(&args.output, Format::Glb, &inputs)?;
-    let moment = Moment::find(&args.capture, &args.decode, args.frame, &args.shot)?;
+    let moment = find_moment(&args.capture, &args.decode, args.frame, &args.shot)?;
     let shot = args.shot.shot(Mode::Shaded);
     let settings = args.view.over(Settings::default());
     let frame = shot.aim(&moment.frame, &settings)?;

@@ -6,13 +6,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::ShotOptions;
-use crate::capture::{ByteOffset, Capture};
+use super::shot_options::ShotOptions;
+use crate::capture::Capture;
 use crate::cli::options::DecodeOptions;
 use crate::cli::terminal;
-use crate::protocol::UploadHeader;
-use crate::replay::{FrameSet, Player};
-use crate::scene::{Frame, FrameNumber};
+use crate::inspect::Moment;
+use crate::replay::FrameSet;
+use crate::scene::FrameNumber;
 use crate::text::no_frames;
 
 /// Opens a capture so that it can be read more than once. A pipe is copied to a temporary file.
@@ -32,46 +32,31 @@ pub fn open_rereadable(path: &Path) -> Result<Capture> {
     Capture::from_file(name, copy.with_context(place)?)
 }
 
-/// A frame, and the uploads that were under way at its commit.
-pub struct Moment {
-    pub frame: Frame,
-    pub unfinished: Vec<(UploadHeader, ByteOffset)>,
-}
-
-impl Moment {
-    /// The scene that `render` draws with the same options.
-    pub fn find(
-        path: &Path,
-        decode: &DecodeOptions,
-        frame: Option<FrameSet>,
-        shot: &ShotOptions,
-    ) -> Result<Self> {
-        let capture = Capture::open(path)?;
-        let is_final = frame.is_none() && shot.eye.is_some();
-        let frame = frame.unwrap_or_else(|| FrameNumber(0).into());
-        // Stopping at each commit finds the last one with the decoder as it stood then.
-        let wanted = if is_final || frame.has_last() { FrameSet::all() } else { frame };
-        let mut frames = decode.player(&capture)?.select(wanted);
-        let mut found = Ok(None);
-        while let Some(frame) = frames.next() {
-            found = frame.map(|frame| Some(Self::at(frames.player(), frame)));
-        }
-        let player = frames.player();
-        terminal::diagnostics(capture.path(), player.diagnostics());
-        let moment = match found? {
-            _ if is_final => Self::at(player, player.frame(player.reader().position())),
-            found => found.ok_or_else(|| no_frames(capture.path()))?,
-        };
-        for node in shot.nodes().filter(|node| node.find(&moment.frame).next().is_none()) {
-            terminal::warning(format_args!(
-                "there is no node {node} in frame {}",
-                moment.frame.number
-            ));
-        }
-        Ok(moment)
+/// The scene that `render` draws with the same options.
+pub fn find_moment(
+    path: &Path,
+    decode: &DecodeOptions,
+    frame: Option<FrameSet>,
+    shot: &ShotOptions,
+) -> Result<Moment> {
+    let capture = Capture::open(path)?;
+    let is_final = frame.is_none() && shot.eye.is_some();
+    let frame = frame.unwrap_or_else(|| FrameNumber(0).into());
+    // Stopping at each commit finds the last one with the decoder as it stood then.
+    let wanted = if is_final || frame.has_last() { FrameSet::all() } else { frame };
+    let mut frames = decode.player(&capture)?.select(wanted);
+    let mut found = Ok(None);
+    while let Some(frame) = frames.next() {
+        found = frame.map(|frame| Some(Moment::new(frames.player(), frame)));
     }
-
-    fn at(player: &Player, frame: Frame) -> Self {
-        Self { frame, unfinished: player.decoder().unfinished_uploads().collect() }
+    let player = frames.player();
+    terminal::diagnostics(capture.path(), player.diagnostics());
+    let moment = match found? {
+        _ if is_final => Moment::new(player, player.frame(player.reader().position())),
+        found => found.ok_or_else(|| no_frames(capture.path()))?,
+    };
+    for node in shot.nodes().filter(|node| node.find(&moment.frame).next().is_none()) {
+        terminal::warning(format_args!("there is no node {node} in frame {}", moment.frame.number));
     }
+    Ok(moment)
 }

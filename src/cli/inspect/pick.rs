@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::ShotOptions;
-use super::input::Moment;
+use super::input::find_moment;
 use super::table::{self, row};
 use crate::cli::options::{DecodeOptions, EngineOptions, PictureOptions, parse_frame};
 use crate::debug::{Mode, NodeRef};
-use crate::inspect::{Explanation, NodeFacts, Pick, Showing, Surface};
+use crate::inspect::{Explanation, Moment, NodeFacts, Pick, Showing, Surface};
 use crate::replay::FrameSet;
 use crate::text::{counted, printable};
 
@@ -55,7 +55,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let Moment { frame, unfinished } =
-        Moment::find(&args.capture, &args.decode, args.frame, &args.shot)?;
+        find_moment(&args.capture, &args.decode, args.frame, &args.shot)?;
     let (engine, shot, settings) =
         (args.engine.engine()?, args.shot.shot(Mode::Shaded), args.picture.settings());
     let (worker, out) = (&mut engine.worker(), &mut io::stdout().lock());
