@@ -4,8 +4,10 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use flate2::bufread::GzDecoder;
 
-use super::source::{CHUNK_BYTES, Stream};
+pub(super) type Stream = Box<dyn Read + Send>;
 
+/// How much a stream is asked for at a time.
+pub(super) const CHUNK_BYTES: usize = 256 << 10;
 /// The largest window that `zstd --long` writes. Only as much of it is touched as the data fills.
 const MAX_WINDOW_LOG: u32 = if usize::BITS == 64 { 31 } else { 30 };
 
@@ -26,7 +28,7 @@ impl Compression {
 }
 
 /// Decompresses a stream, or passes it through if it is not compressed.
-pub(crate) fn unpack(mut stream: Stream) -> io::Result<Stream> {
+pub(crate) fn decompress(mut stream: Stream) -> io::Result<Stream> {
     let mut start = Vec::new();
     stream.by_ref().take(4).read_to_end(&mut start)?;
     let compression = Compression::of(&start);

@@ -37,7 +37,7 @@ fn first_magic(offset: Option<ByteOffset>) -> String {
 }
 
 impl Damage {
-    /// Where the damage starts, if sound records may follow it.
+    /// Where the damage starts, if valid records may follow it.
     pub fn skippable_at(&self) -> Option<ByteOffset> {
         match *self {
             Self::NotACapture { magic: Some(_), .. } => Some(ByteOffset(0)),

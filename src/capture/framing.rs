@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(super) const MAGIC: &[u8; 4] = b"VPXM";
 pub(super) const HEADER_BYTES: usize = 8;
 
-/// A place in the unpacked capture.
+/// A place in the decompressed capture.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]

@@ -18,16 +18,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
-pub(crate) use compression::unpack;
+use compression::Stream;
+pub(crate) use compression::decompress;
 pub use damage::Damage;
 pub use follow::Follower;
 pub use framing::{Action, ByteOffset, Payload, Record, write_record};
 use mapping::Mapping;
 pub use reader::Reader;
-use source::{Held, Source, Stream};
+use source::{ByteSource, Held};
 pub use spool::{Extent, SpooledCapture};
 
-/// The bytes of a capture: a file, plain or packed with gzip or zstd; a pipe; or memory.
+/// The bytes of a capture: a file, plain or compressed with gzip or zstd; a pipe; or memory.
 pub struct Capture {
     path: PathBuf,
     origin: Origin,
@@ -35,7 +36,7 @@ pub struct Capture {
 
 enum Origin {
     Held(Held),
-    /// Unpacked already. `None` once it has been read.
+    /// Decompressed already. `None` once it has been read.
     Pipe(Mutex<Option<Stream>>),
 }
 
@@ -76,8 +77,8 @@ impl Capture {
         reader: impl Read + Send + 'static,
     ) -> Result<Self> {
         let path = name.into();
-        let stream =
-            unpack(Box::new(reader)).with_context(|| format!("cannot read {}", path.display()))?;
+        let stream = decompress(Box::new(reader))
+            .with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Self { path, origin: Origin::Pipe(Mutex::new(Some(stream))) })
     }
 
@@ -107,20 +108,20 @@ impl Capture {
         let rest = failure.map_or(stream, |error| Box::new(source::Failing(error)));
         *pipe.lock().expect("no panic while locked") =
             Some(Box::new(Cursor::new(prefix.clone()).chain(rest)));
-        Ok(Reader::new(Source::held(prefix)))
+        Ok(Reader::new(ByteSource::held(prefix)))
     }
 
-    /// XXH3-128 of the unpacked bytes.
+    /// XXH3-128 of the decompressed bytes.
     #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn content_hash(&self) -> Result<u128> {
         self.source()?.hash().with_context(|| format!("cannot read {}", self.path.display()))
     }
 
-    fn source(&self) -> Result<Source> {
+    fn source(&self) -> Result<ByteSource> {
         match &self.origin {
-            Origin::Held(held) => Source::unpacking(held.clone())
+            Origin::Held(held) => ByteSource::decompressing(held.clone())
                 .with_context(|| format!("cannot read {}", self.path.display())),
-            Origin::Pipe(pipe) => Ok(Source::stream(self.take(pipe)?)),
+            Origin::Pipe(pipe) => Ok(ByteSource::stream(self.take(pipe)?)),
         }
     }
 

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use memchr::memmem;
 
 use super::framing::{self, HEADER_BYTES, MAGIC, claimed_length};
-use super::source::Source;
+use super::source::ByteSource;
 use super::{ByteOffset, Damage, Record};
 use crate::limits::RECORD_BYTES;
 
@@ -13,12 +13,12 @@ use crate::limits::RECORD_BYTES;
 const MAGIC_SEARCH_BYTES: usize = 64 << 20;
 
 pub struct Reader {
-    source: Source,
+    source: ByteSource,
     cut: Option<ByteOffset>,
 }
 
 impl Reader {
-    pub(super) fn new(source: Source) -> Self {
+    pub(super) fn new(source: ByteSource) -> Self {
         Self { source, cut: None }
     }
 
@@ -67,7 +67,7 @@ impl Reader {
         ByteOffset(self.source.position())
     }
 
-    /// The unpacked size, where it is known in advance.
+    /// The decompressed size, where it is known in advance.
     pub fn total_bytes(&self) -> Option<u64> {
         self.source.total_bytes()
     }
@@ -86,7 +86,7 @@ impl Reader {
         }
     }
 
-    /// After damage: moves to the next sound record, or else to the end.
+    /// After damage: moves to the next valid record, or else to the end.
     pub fn resume(&mut self) {
         loop {
             let ahead = self.source.peek(MAGIC.len());
@@ -97,7 +97,7 @@ impl Reader {
                     let length = claimed_length(self.source.peek(HEADER_BYTES))
                         .unwrap_or(0)
                         .min(RECORD_BYTES);
-                    if is_sound(self.source.peek(2 * HEADER_BYTES + length as usize)) {
+                    if is_valid(self.source.peek(2 * HEADER_BYTES + length as usize)) {
                         return;
                     }
                     self.source.take(1);
@@ -125,7 +125,7 @@ impl Reader {
         }
         match self.source.take_failure() {
             None => verdict,
-            // A packed stream that stops half-way is a cut like any other.
+            // A compressed stream that stops half-way is a cut like any other.
             Some(error) if error.kind() == ErrorKind::UnexpectedEof && verdict.is_ok() => {
                 self.cut.get_or_insert(offset);
                 Ok(())
@@ -157,7 +157,7 @@ impl Reader {
             }
             Some(length) => {
                 let rest = self.source.peek(HEADER_BYTES + length as usize);
-                if memmem::find_iter(rest, MAGIC).any(|at| at > 0 && is_sound(&rest[at..])) {
+                if memmem::find_iter(rest, MAGIC).any(|at| at > 0 && is_valid(&rest[at..])) {
                     return Err(Damage::Overrun { offset, length });
                 }
                 let count = rest.len();
@@ -196,7 +196,7 @@ impl Reader {
 
 /// Whether `bytes` start with a whole record, after which comes another, zeros, or the end
 /// within less than a header.
-fn is_sound(bytes: &[u8]) -> bool {
+fn is_valid(bytes: &[u8]) -> bool {
     let length = claimed_length(bytes).filter(|length| (4..=RECORD_BYTES).contains(length));
     let after = length.and_then(|length| bytes.get(HEADER_BYTES + length as usize..));
     after.is_some_and(|after| {

@@ -1,18 +1,14 @@
-//! A window on the unpacked bytes, whether they are all at hand or arrive as a stream.
+//! A window on the decompressed bytes, whether they are all at hand or arrive as a stream.
 
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 
 use twox_hash::XxHash3_128;
 
-use super::compression::{Compression, unpack};
+use super::compression::{CHUNK_BYTES, Compression, Stream, decompress};
 use super::mapping::Mapping;
 use crate::prefetch::prefetch;
 
-pub(super) type Stream = Box<dyn Read + Send>;
-
-/// How much a stream is asked for at a time.
-pub(super) const CHUNK_BYTES: usize = 256 << 10;
 const FETCH_AHEAD: usize = 4 << 10;
 
 #[derive(Clone)]
@@ -31,10 +27,10 @@ impl AsRef<[u8]> for Held {
     }
 }
 
-pub(super) struct Source {
+pub(super) struct ByteSource {
     supply: Supply,
     position: u64,
-    /// The file underneath, packed or not.
+    /// The file underneath, compressed or not.
     mapping: Option<Arc<Mapping>>,
 }
 
@@ -48,11 +44,11 @@ struct Buffered {
     buffer: Vec<u8>,
     start: usize,
     end: usize,
-    /// Why the stream gave out. An error waits here until the bytes before it have been used.
+    /// Why the stream ended. An error is held back until the bytes before it have been used.
     ended: Option<io::Result<()>>,
 }
 
-impl Source {
+impl ByteSource {
     pub fn held(held: Held) -> Self {
         Self { supply: Supply::Held(held), position: 0, mapping: None }
     }
@@ -62,13 +58,13 @@ impl Source {
         Self { supply: Supply::Stream(buffered), position: 0, mapping: None }
     }
 
-    pub fn unpacking(held: Held) -> io::Result<Self> {
+    pub fn decompressing(held: Held) -> io::Result<Self> {
         let mapping = match &held {
             Held::Mapped(mapping) => Some(mapping.clone()),
             Held::Memory(_) => None,
         };
         let source = match Compression::of(held.as_ref()) {
-            Some(_) => Self::stream(unpack(Box::new(Cursor::new(held)))?),
+            Some(_) => Self::stream(decompress(Box::new(Cursor::new(held)))?),
             None => Self::held(held),
         };
         Ok(Self { mapping, ..source })
@@ -105,7 +101,7 @@ impl Source {
                 (&buffered.buffer[..], buffered.start)
             }
         };
-        // Each header says where the next one is, so without this a scan would wait for memory at every record.
+        // Each header says where the next one is, so without a prefetch a scan misses the cache at every record.
         prefetch(
             bytes.as_ptr().wrapping_add(end + FETCH_AHEAD - count.min(FETCH_AHEAD)),
             count.min(FETCH_AHEAD) / 64 + 1,

@@ -1,6 +1,6 @@
-//! A capture's unpacked bytes, in a form that can be read from any offset at no cost.
+//! A capture's decompressed bytes, in a form that can be read from any offset at no cost.
 //!
-//! A plain file is that already. Packed files, pipes and followed files are read, never mapped, into an
+//! A plain file is that already. Compressed files, pipes and followed files are read, never mapped, into an
 //! unnamed temporary file that only ever grows.
 
 use std::fs::File;
@@ -11,7 +11,7 @@ use std::thread;
 
 use anyhow::{Context, Result};
 
-use super::{Capture, Follower, unpack};
+use super::{Capture, Follower, decompress};
 
 pub enum SpooledCapture {
     Plain(Arc<Capture>),
@@ -94,7 +94,7 @@ impl SpooledCapture {
                 (Arc::new(Capture::from_file(name, spool.file.try_clone()?)?), spool.extent.clone())
             }
         };
-        let bytes = capture.reader()?.total_bytes().context("the capture is packed twice over")?;
+        let bytes = capture.reader()?.total_bytes().context("the capture is compressed twice")?;
         Ok((capture, Extent { bytes, ..extent }))
     }
 }
@@ -112,9 +112,9 @@ fn lock(spool: &Mutex<Spool>) -> std::sync::MutexGuard<'_, Spool> {
 
 fn copy(source: impl Read + Send + 'static, spool: &Mutex<Spool>) -> Result<()> {
     let mut file = lock(spool).file.try_clone()?;
-    let mut source = io::BufReader::with_capacity(1 << 20, unpack(Box::new(source))?);
+    let mut source = io::BufReader::with_capacity(1 << 20, decompress(Box::new(source))?);
     match io::copy(&mut source, &mut file) {
-        // A packed stream that stops half-way is a cut like any other.
+        // A compressed stream that stops half-way is a cut like any other.
         Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
             Err(error).context("cannot copy the capture to a temporary file")
         }

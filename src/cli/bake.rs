@@ -28,7 +28,7 @@ pub enum Command {
 pub struct Bake {
     /// A Division .scn, .v2z or .vgf; a Wavefront .obj; or an OGRE .scene or .mesh.xml. It may be gzipped
     source: PathBuf,
-    /// The capture to write, or - for stdout. A .gz or .zst is packed
+    /// The capture to write, or - for stdout. A .gz or .zst is compressed
     #[arg(short, long, value_name = "CAPTURE")]
     output: PathBuf,
     #[command(flatten)]

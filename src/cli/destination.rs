@@ -167,7 +167,7 @@ impl Destination<'_> {
         Ok(value)
     }
 
-    /// Packs what `fill` writes, if the name ends in `.gz` or `.zst`.
+    /// Compresses what `fill` writes, if the name ends in `.gz` or `.zst`.
     pub fn write_capture<T>(self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         self.write_with(|out| {
             if has_extension(self.0, "gz") {

@@ -101,8 +101,8 @@ fn on_screen(projection: &Projection, [mut from, mut to]: [DVec3; 2]) -> Option<
     let size = DVec3::new(projection.width.into(), projection.height.into(), 0.0);
     let ends = [from, to].map(|point| point.with_z(1.0) / point.z + size / 2.0);
     // Rounding can throw the ends of an enormous edge far outside.
-    let is_sound = |end: &DVec3| end.is_finite() && end.x.abs() + end.y.abs() < 65536.0;
-    ends.iter().all(is_sound).then_some(ends)
+    let is_valid = |end: &DVec3| end.is_finite() && end.x.abs() + end.y.abs() < 65536.0;
+    ends.iter().all(is_valid).then_some(ends)
 }
 
 /// Walks an edge a pixel at a time, and adds a line for each stretch that shows.

@@ -66,8 +66,8 @@ fn rotation_and_scale(axes: [DVec3; 3]) -> (DMat3, DVec3) {
     let mut units = DVec3::AXES;
     units[long] = axes[long].normalize_or(units[long]);
     let rest = axes[middle].reject_from_normalized(units[long]);
-    let is_sound = rest.length() > SQUARE * axes[middle].length();
-    units[middle] = if is_sound { rest.normalize() } else { units[long].any_orthonormal_vector() };
+    let is_valid = rest.length() > SQUARE * axes[middle].length();
+    units[middle] = if is_valid { rest.normalize() } else { units[long].any_orthonormal_vector() };
     units[shortest] = units[long].cross(units[middle]) * sign;
     let scale = DVec3::from([0, 1, 2].map(|axis| axes[axis].dot(units[axis])));
     (DMat3::from_cols(units[0], units[1], units[2]), scale)

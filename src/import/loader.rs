@@ -14,9 +14,9 @@ use super::text::{self, Place, quoted};
 use super::warnings::Warnings;
 use super::{Format, bitmap, division, obj, ogre};
 use crate::bake::{Bitmap, Material, Model};
-use crate::capture::unpack;
+use crate::capture::decompress;
 
-/// The most that one file may hold once it is unpacked.
+/// The most that one file may hold once it is decompressed.
 const MAX_FILE_BYTES: u64 = 512 << 20;
 const IMAGE_ENDINGS: [&str; 3] = [".png", ".jpg", ".jpeg"];
 const BINARY_IMAGE_ENDINGS: [&str; 2] = [".svt", ".bsl"];
@@ -53,7 +53,7 @@ impl Loader {
 
     /// A file's bytes, decompressed if need be.
     pub fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
-        let open = || anyhow::Ok(unpack(Box::new(File::open(path)?))?.take(MAX_FILE_BYTES + 1));
+        let open = || anyhow::Ok(decompress(Box::new(File::open(path)?))?.take(MAX_FILE_BYTES + 1));
         // Measured first, as a buffer that doubles its way to the limit takes several times the memory.
         let read = || {
             let size = io::copy(&mut open()?, &mut io::sink())?;

@@ -118,10 +118,10 @@ impl Format {
 
     /// A file name's stem, and the format that its ending stands for.
     fn split(name: &str) -> (&str, Option<Self>) {
-        let unpacked = strip_ending(name, ".gz").unwrap_or(name);
+        let decompressed = strip_ending(name, ".gz").unwrap_or(name);
         let mut endings = Self::MODELS.iter().chain(&Self::OTHERS);
-        let known =
-            endings.find_map(|&(ending, format)| Some((strip_ending(unpacked, ending)?, format)));
+        let known = endings
+            .find_map(|&(ending, format)| Some((strip_ending(decompressed, ending)?, format)));
         known.map_or((name, None), |(stem, format)| (stem, Some(format)))
     }
 }

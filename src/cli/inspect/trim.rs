@@ -21,7 +21,7 @@ use crate::trim::{History, Scope, Trim};
 pub struct Args {
     /// A capture: plain, gzip or zstd, or - for stdin
     capture: PathBuf,
-    /// The capture to write, or - for stdout. A .gz or .zst is packed
+    /// The capture to write, or - for stdout. A .gz or .zst is compressed
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]

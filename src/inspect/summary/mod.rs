@@ -28,7 +28,7 @@ const MAX_REMARKS: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Summary {
-    /// Unpacked.
+    /// Decompressed.
     pub bytes: u64,
     pub records: u64,
     pub frames: u64,
