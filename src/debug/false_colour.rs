@@ -21,34 +21,34 @@ const HEAT: [(i32, [u8; 3]); 8] = [
 const FARTHEST_GREY: u64 = 32;
 
 /// Logarithmic, over the frame's own range. A positive float's bits rise as its logarithm does.
-pub fn depth(winners: &Visibility, image: &mut Image) {
-    let hits = (0..winners.height)
+pub fn depth(visibility: &Visibility, image: &mut Image) {
+    let hits = (0..visibility.height)
         .into_par_iter()
-        .flat_map_iter(|y| (0..winners.width).filter_map(move |x| winners.at(x, y)));
+        .flat_map_iter(|y| (0..visibility.width).filter_map(move |x| visibility.at(x, y)));
     let (nearest, farthest) = hits
         .map(|hit| (hit.depth.to_bits(), hit.depth.to_bits()))
         .reduce(|| (u32::MAX, 0), |a, b| (a.0.min(b.0), a.1.max(b.1)));
     let range = u64::from(farthest.saturating_sub(nearest).max(1));
-    paint(winners, image, |hit| {
+    paint(visibility, image, |hit| {
         let beyond = u64::from(hit.depth.to_bits() - nearest);
         [(255 - beyond * (255 - FARTHEST_GREY) / range) as u8; 3]
     });
 }
 
 /// An identity has the same colour in every frame, and never the background's black.
-pub fn ids(winners: &Visibility, image: &mut Image, identity: impl Fn(Hit) -> [u32; 2] + Sync) {
-    paint(winners, image, |hit| {
+pub fn ids(visibility: &Visibility, image: &mut Image, identity: impl Fn(Hit) -> [u32; 2] + Sync) {
+    paint(visibility, image, |hit| {
         let bytes = identity(hit).map(u32::to_le_bytes);
         let [red, green, blue, ..] = XxHash3_64::oneshot(bytes.as_flattened()).to_le_bytes();
         [red, green, blue].map(|channel| 48 + (u32::from(channel) * 208 / 256) as u8)
     });
 }
 
-fn paint(winners: &Visibility, image: &mut Image, colour: impl Fn(Hit) -> [u8; 3] + Sync) {
-    let pixels = image.reshape(winners.width, winners.height).as_chunks_mut().0;
-    pixels.par_chunks_mut(winners.width as usize).enumerate().for_each(|(y, row)| {
+fn paint(visibility: &Visibility, image: &mut Image, colour: impl Fn(Hit) -> [u8; 3] + Sync) {
+    let pixels = image.reshape(visibility.width, visibility.height).as_chunks_mut().0;
+    pixels.par_chunks_mut(visibility.width as usize).enumerate().for_each(|(y, row)| {
         for (x, pixel) in row.iter_mut().enumerate() {
-            *pixel = winners.at(x as u32, y as u32).map_or([0; 3], &colour);
+            *pixel = visibility.at(x as u32, y as u32).map_or([0; 3], &colour);
         }
     });
 }

@@ -42,11 +42,11 @@ impl Thumbnail {
     }
 }
 
-/// At most `most` frames from the first to the last, in one pass that holds no more than four times as many.
+/// At most `limit` frames from the first to the last, in one pass that holds no more than four times as many.
 /// An error ends the list, after the frames before it.
 pub fn spread_evenly(
     frames: impl Iterator<Item = Result<Frame>>,
-    most: usize,
+    limit: usize,
 ) -> Vec<Result<Frame>> {
     let (mut kept, mut last, mut stride, mut failure) = (Vec::new(), None, 1, None);
     let frames = frames.map_while(|frame| frame.map_err(|error| failure = Some(error)).ok());
@@ -57,13 +57,13 @@ pub fn spread_evenly(
         }
         last = None;
         kept.push((index, frame));
-        if kept.len() > 4 * most {
+        if kept.len() > 4 * limit {
             stride *= 2;
             kept.retain(|(index, _)| index % stride == 0);
         }
     }
     kept.extend(last);
-    let (count, end) = (most.min(kept.len()), kept.last().map_or(0, |&(index, _)| index));
+    let (count, end) = (limit.min(kept.len()), kept.last().map_or(0, |&(index, _)| index));
     let nearest = |place: usize| {
         let ideal = place * end / (count - 1).max(1);
         let (_, frame) = kept.iter().min_by_key(|(index, _)| index.abs_diff(ideal))?;

@@ -12,7 +12,7 @@ use crate::raster::{RenderScene, Renderer, Supersampling, Visibility};
 use crate::replay::{Settings, Worker};
 use crate::scene::{DrawList, Frame};
 
-/// The most samples whose winners are kept at once, at 8 bytes each.
+/// The largest visibility buffer, at 8 bytes a sample.
 const MAX_SAMPLES: u64 = 1 << 26;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -56,21 +56,22 @@ impl Shot {
         let frame = self.aim(frame, settings)?;
         let list = self.draw_list(&frame, settings)?;
         let scene = &list.scene;
-        let winners = |worker: &mut Worker| worker.renderer.visibility(scene, Supersampling::One);
+        let visibility =
+            |worker: &mut Worker| worker.renderer.visibility(scene, Supersampling::One);
         let geometry = |draw: usize| frame.nodes[list.sources[draw].geometry].name;
         match self.mode {
             Mode::Shaded => _ = worker.render_scene(scene, settings),
-            Mode::Depth => false_colour::depth(&winners(worker), &mut worker.image),
-            Mode::Node => false_colour::ids(&winners(worker), &mut worker.image, |hit| {
+            Mode::Depth => false_colour::depth(&visibility(worker), &mut worker.image),
+            Mode::Node => false_colour::ids(&visibility(worker), &mut worker.image, |hit| {
                 [geometry(hit.draw).0, 0]
             }),
-            Mode::Polygon => false_colour::ids(&winners(worker), &mut worker.image, |hit| {
+            Mode::Polygon => false_colour::ids(&visibility(worker), &mut worker.image, |hit| {
                 [geometry(hit.draw).0, hit.polygon]
             }),
             Mode::Overdraw => false_colour::overdraw(scene, &mut worker.image),
             Mode::Wireframe => {
                 worker.render_scene(scene, settings);
-                wireframe::draw_over(scene, &winners(worker), &mut worker.image);
+                wireframe::draw_over(scene, &visibility(worker), &mut worker.image);
             }
         }
         Ok(&worker.image)
@@ -106,8 +107,8 @@ pub(crate) fn retain_draws(list: &mut DrawList<'_>, keep: impl Fn(usize) -> bool
     (list.scene.draws, list.sources) = kept.unzip();
 }
 
-/// The winner of each sample, and the samples along a pixel's side: fewer than asked in a huge viewport.
-pub(crate) fn sample_winners(
+/// The nearest surface at each sample, and the samples along a pixel's side: fewer than asked in a huge viewport.
+pub(crate) fn visibility_buffer(
     renderer: &mut Renderer,
     scene: &RenderScene<'_>,
     asked: Supersampling,

@@ -11,10 +11,10 @@ const INK: [u8; 3] = [170, 255, 200];
 /// An edge shows unless the surfaces all around it are nearer than this share of its depth.
 const DEPTH_SLACK: f64 = 0.999;
 
-/// `winners` has one sample a pixel, and `image` holds the shaded picture.
-pub fn draw_over(scene: &RenderScene<'_>, winners: &Visibility, image: &mut Image) {
+/// `visibility` has one sample a pixel, and `image` holds the shaded picture.
+pub fn draw_over(scene: &RenderScene<'_>, visibility: &Visibility, image: &mut Image) {
     let mut lines = PathBuilder::new();
-    for (draw, polygon) in polygons_shown(winners) {
+    for (draw, polygon) in polygons_shown(visibility) {
         let (mesh, to_screen) = (scene.draws[draw].mesh, to_screen(scene, draw));
         let project = |index| Vec3::from(mesh.vertices().position(index)).as_dvec3();
         let indices: Vec<_> = corners(mesh, polygon).collect();
@@ -26,16 +26,16 @@ pub fn draw_over(scene: &RenderScene<'_>, winners: &Visibility, image: &mut Imag
             }
             if let Some(ends) = on_screen(&scene.projection, edge.map(|corner| points[corner])) {
                 let is_own = |hit: Hit| (hit.draw, hit.polygon) == (draw, polygon);
-                trace(&mut lines, ends, winners, is_own);
+                trace(&mut lines, ends, visibility, is_own);
             }
         }
     }
-    let mut ink = Pixmap::new(winners.width, winners.height).expect("a viewport has pixels");
+    let mut ink = Pixmap::new(visibility.width, visibility.height).expect("a viewport has pixels");
     if let Some(path) = lines.finish() {
         let hairline = Stroke { width: 0.0, ..Stroke::default() };
         ink.stroke_path(&path, &Paint::default(), &hairline, Transform::identity(), None);
     }
-    let pixels = image.reshape(winners.width, winners.height).as_chunks_mut::<3>().0;
+    let pixels = image.reshape(visibility.width, visibility.height).as_chunks_mut::<3>().0;
     for (pixel, ink) in pixels.iter_mut().zip(ink.pixels()) {
         let alpha = u32::from(ink.alpha());
         for (channel, line) in pixel.iter_mut().zip(INK) {
@@ -45,10 +45,10 @@ pub fn draw_over(scene: &RenderScene<'_>, winners: &Visibility, image: &mut Imag
     }
 }
 
-fn polygons_shown(winners: &Visibility) -> Vec<(usize, u32)> {
+fn polygons_shown(visibility: &Visibility) -> Vec<(usize, u32)> {
     let mut shown = Vec::new();
-    for y in 0..winners.height {
-        for hit in (0..winners.width).filter_map(|x| winners.at(x, y)) {
+    for y in 0..visibility.height {
+        for hit in (0..visibility.width).filter_map(|x| visibility.at(x, y)) {
             if shown.last() != Some(&(hit.draw, hit.polygon)) {
                 shown.push((hit.draw, hit.polygon));
             }
@@ -109,7 +109,7 @@ fn on_screen(projection: &Projection, [mut from, mut to]: [DVec3; 2]) -> Option<
 fn trace(
     lines: &mut PathBuilder,
     [from, to]: [DVec3; 2],
-    winners: &Visibility,
+    visibility: &Visibility,
     is_own: impl Fn(Hit) -> bool,
 ) {
     let steps = (to - from).truncate().abs().max_element().ceil().max(1.0) as u32;
@@ -117,10 +117,10 @@ fn trace(
     let shows = |step: u32| {
         let point = along(f64::from(step) + 0.5);
         [[-0.5, -0.5], [0.5, -0.5], [-0.5, 0.5], [0.5, 0.5]].into_iter().any(|[across, down]| {
-            let x = ((point.x + across) as u32).min(winners.width - 1);
-            let y = ((point.y + down) as u32).min(winners.height - 1);
+            let x = ((point.x + across) as u32).min(visibility.width - 1);
+            let y = ((point.y + down) as u32).min(visibility.height - 1);
             let hides = |hit: Hit| !is_own(hit) && f64::from(hit.depth) * point.z < DEPTH_SLACK;
-            !winners.at(x, y).is_some_and(hides)
+            !visibility.at(x, y).is_some_and(hides)
         })
     };
     let mut is_drawing = false;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{NodeFacts, NodeTitle, obstacles};
 use crate::capture::ByteOffset;
 use crate::debug::node_ref::draws_involving;
-use crate::debug::shot::{retain_draws, sample_winners};
+use crate::debug::shot::{retain_draws, visibility_buffer};
 use crate::debug::{NodeRef, Shot, Side, footprint};
 use crate::protocol::UploadHeader;
 use crate::raster::Visibility;
@@ -67,7 +67,7 @@ pub enum Reason {
     NotLinked { node: NodeTitle },
     #[error("not flushed: {node} holds geometry, but has not been flushed as a geogroup")]
     NotFlushed { node: NodeTitle },
-    #[error("not placed: no dcs leads to {node}, so it is a model in reserve")]
+    #[error("not placed: no dcs leads to {node}")]
     NotPlaced { node: NodeTitle },
     #[error("out of reach: the view does not lead to {node}")]
     OutOfReach { node: NodeTitle },
@@ -120,11 +120,11 @@ impl Shot {
         retain_draws(&mut own, |draw| involved[draw]);
         let (mut visible, mut reasons) = (None, Vec::new());
         if !own.sources.is_empty() {
-            let (winners, side) =
-                sample_winners(&mut worker.renderer, &list.scene, settings.samples);
-            let (alone, _) = sample_winners(&mut worker.renderer, &own.scene, settings.samples);
-            visible = cover(&winners, side, &involved);
-            reasons = occluders(frame, &list, &involved, &winners, &alone);
+            let (visibility, side) =
+                visibility_buffer(&mut worker.renderer, &list.scene, settings.samples);
+            let (alone, _) = visibility_buffer(&mut worker.renderer, &own.scene, settings.samples);
+            visible = cover(&visibility, side, &involved);
+            reasons = occluders(frame, &list, &involved, &visibility, &alone);
             if visible.is_none() && reasons.is_empty() {
                 let miss = |draw| match footprint::outside(&own.scene, draw) {
                     Some(side) => Reason::OutsideView { side },
@@ -153,13 +153,13 @@ fn places(width: u32, height: u32) -> impl Iterator<Item = [u32; 2]> {
     (0..height).flat_map(move |y| (0..width).map(move |x| [x, y]))
 }
 
-fn cover(winners: &Visibility, side: u32, involved: &[bool]) -> Option<Cover> {
+fn cover(visibility: &Visibility, side: u32, involved: &[bool]) -> Option<Cover> {
     let shows = |&[x, y]: &[u32; 2]| {
         let mut hits =
-            places(side, side).filter_map(|[i, j]| winners.at(x * side + i, y * side + j));
+            places(side, side).filter_map(|[i, j]| visibility.at(x * side + i, y * side + j));
         hits.any(|hit| involved[hit.draw])
     };
-    let pixels = places(winners.width / side, winners.height / side).filter(shows);
+    let pixels = places(visibility.width / side, visibility.height / side).filter(shows);
     pixels.map(|at| Cover { pixels: 1, first: at, last: at }).reduce(|a, b| Cover {
         pixels: a.pixels + b.pixels,
         first: [0, 1].map(|axis| a.first[axis].min(b.first[axis])),
@@ -172,12 +172,12 @@ fn occluders(
     frame: &Frame,
     list: &DrawList<'_>,
     involved: &[bool],
-    winners: &Visibility,
+    visibility: &Visibility,
     alone: &Visibility,
 ) -> Vec<Reason> {
     let mut counts = BTreeMap::new();
     for [x, y] in places(alone.width, alone.height).filter(|&[x, y]| alone.at(x, y).is_some()) {
-        if let Some(hit) = winners.at(x, y).filter(|hit| !involved[hit.draw]) {
+        if let Some(hit) = visibility.at(x, y).filter(|hit| !involved[hit.draw]) {
             *counts.entry(list.sources[hit.draw].geometry).or_insert(0) += 1;
         }
     }

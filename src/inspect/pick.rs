@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::NodeFacts;
 use crate::capture::ByteOffset;
 use crate::debug::node_ref::paint_chain;
-use crate::debug::shot::sample_winners;
+use crate::debug::shot::visibility_buffer;
 use crate::debug::{Shot, footprint};
 use crate::raster::{Hit, RenderScene, ScreenDoor, Visibility};
 use crate::replay::{Settings, Worker};
@@ -96,8 +96,9 @@ impl Shot {
             "{x},{y} is outside the picture, which is {width}x{height}"
         );
         let colour = worker.render_scene(&list.scene, settings).pixel(x, y);
-        let (winners, side) = sample_winners(&mut worker.renderer, &list.scene, settings.samples);
-        let mut layers = visible_layers(&winners, side, [x, y]);
+        let (visibility, side) =
+            visibility_buffer(&mut worker.renderer, &list.scene, settings.samples);
+        let mut layers = visible_layers(&visibility, side, [x, y]);
         let centre = [x, y].map(|value| f64::from(value) + 0.5);
         let (others, more) = other_layers(&list.scene, &layers, centre);
         layers.extend(others);
@@ -122,10 +123,10 @@ fn is_same_polygon(a: Hit, b: Hit) -> bool {
     (a.draw, a.polygon) == (b.draw, b.polygon)
 }
 
-fn visible_layers(winners: &Visibility, side: u32, [x, y]: [u32; 2]) -> Vec<Layer> {
+fn visible_layers(visibility: &Visibility, side: u32, [x, y]: [u32; 2]) -> Vec<Layer> {
     let mut layers: Vec<Layer> = Vec::new();
     for sample in (0..side * side).map(|index| [x * side + index % side, y * side + index / side]) {
-        let Some(hit) = winners.at(sample[0], sample[1]) else { continue };
+        let Some(hit) = visibility.at(sample[0], sample[1]) else { continue };
         match layers.iter_mut().find(|layer| is_same_polygon(layer.hit, hit)) {
             Some(layer) => layer.samples += 1,
             None => {

@@ -72,7 +72,7 @@ impl Description {
         };
         let words = payload.words().enumerate().map(|(index, bits)| Word { index, bits });
         let mut words = words.filter(|word| map.meaning(word.index).is_none());
-        let most = if detail == Detail::Full { usize::MAX } else { BRIEF_WORDS };
+        let limit = if detail == Detail::Full { usize::MAX } else { BRIEF_WORDS };
         let entries = decoded.more.iter().filter(|more| !matches!(more, Command::Refresh(_)));
         let tail = payload.0.as_chunks::<4>().1;
         Self {
@@ -83,7 +83,7 @@ impl Description {
             bytes: payload.0.len(),
             fields: fields(profile, record, command, &map, detail),
             entries: entries.map(|entry| fields(profile, record, entry, &map, detail)).collect(),
-            unknown: words.by_ref().take(most).collect(),
+            unknown: words.by_ref().take(limit).collect(),
             more: words.count(),
             tail: map.meaning(payload.word_count()).map_or(tail.into(), |_| Vec::new()),
         }

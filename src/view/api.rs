@@ -113,10 +113,11 @@ fn json(value: &impl Serialize) -> Result<Answer> {
 
 fn takeoff(worker: &mut Worker, frame: &Frame, settings: &Settings) -> Result<Takeoff> {
     let frame = &*settings.aim(frame)?;
-    let winners = worker.renderer.visibility(&settings.draw_list(frame)?.scene, Supersampling::One);
-    let rows = (0..winners.height).step_by(8);
-    let grid = rows.flat_map(|y| (0..winners.width).step_by(8).map(move |x| (x, y)));
-    let mut depths: Vec<_> = grid.filter_map(|(x, y)| Some(winners.at(x, y)?.depth)).collect();
+    let visibility =
+        worker.renderer.visibility(&settings.draw_list(frame)?.scene, Supersampling::One);
+    let rows = (0..visibility.height).step_by(8);
+    let grid = rows.flat_map(|y| (0..visibility.width).step_by(8).map(move |x| (x, y)));
+    let mut depths: Vec<_> = grid.filter_map(|(x, y)| Some(visibility.at(x, y)?.depth)).collect();
     depths.sort_unstable_by(f32::total_cmp);
     let [left, _, right, _] = frame.view.window;
     let mirror = if frame.rules.mirror_x { -1.0 } else { 1.0 };

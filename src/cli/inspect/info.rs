@@ -112,10 +112,10 @@ fn triangles(scene: &SceneFacts, when: &str) -> String {
 
 fn capped(
     rows: impl ExactSizeIterator<Item = Vec<String>>,
-    most: usize,
+    limit: usize,
 ) -> impl Iterator<Item = Vec<String>> {
-    let more = rows.len().saturating_sub(most);
-    rows.take(most).chain((more > 0).then(|| row!["", format!("and {more} more")]))
+    let more = rows.len().saturating_sub(limit);
+    rows.take(limit).chain((more > 0).then(|| row!["", format!("and {more} more")]))
 }
 
 /// Only none and all read as 0% and 100%.

@@ -21,7 +21,7 @@ use crate::protocol::{Command, DiagnosticKind, Fields, Note, Profile};
 use crate::replay::Player;
 use crate::scene::{Frame, FrameNumber};
 
-/// Counting a frame's triangles costs far more than decoding it, so only some frames are looked at:
+/// Counting a frame's triangles costs far more than decoding it, so only some frames are sampled:
 /// those whose count is a power of two, and one in every so many bytes.
 const SAMPLE_BYTES: u64 = 8 << 20;
 const MAX_REMARKS: usize = 8;
@@ -41,7 +41,7 @@ pub struct Summary {
     pub nodes: usize,
     /// The scene at the end of the capture.
     pub end: Option<SceneFacts>,
-    /// Of the frames looked at, the first with the most triangles.
+    /// Of the frames sampled, the first with the most triangles.
     pub fullest: Option<SceneFacts>,
     /// Of all payload bytes.
     pub coverage: Share,
@@ -92,7 +92,7 @@ impl Summary {
             let is_due = player.frame_count().is_power_of_two() || offset.0 >= next_sample;
             if is_due && refusal.is_none() {
                 next_sample = offset.0 + SAMPLE_BYTES;
-                refusal = summary.look_at(&player.frame(offset)).err();
+                refusal = summary.sample(&player.frame(offset)).err();
             }
         };
         let is_loss = |kind: &DiagnosticKind| matches!(kind, DiagnosticKind::Lost(_));
@@ -138,7 +138,7 @@ impl Summary {
         }
     }
 
-    fn look_at(&mut self, frame: &Frame) -> Result<()> {
+    fn sample(&mut self, frame: &Frame) -> Result<()> {
         let facts = SceneFacts::of(frame)?;
         if self.fullest.as_ref().is_none_or(|fullest| facts.triangles > fullest.triangles) {
             self.fullest = Some(facts);
