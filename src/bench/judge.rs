@@ -4,12 +4,12 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::statistics::{median, relative_error};
-use super::{CaptureResult, Report};
+use super::{BenchRun, CaptureResult};
 use crate::text::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub enum SpeedChange {
     Faster,
     Same,
     Slower,
@@ -25,7 +25,7 @@ pub struct Comparison {
     pub after: f64,
     /// The change in a frame's time that chance could explain: 0.02 is 2%.
     pub noise: f64,
-    pub verdict: Verdict,
+    pub verdict: SpeedChange,
     pub same_pixels: bool,
 }
 
@@ -43,11 +43,11 @@ impl Comparison {
         let (before, after) = (median(before), median(after));
         let bar = 1.0 + noise.max(tolerance);
         let verdict = if before > after * bar {
-            Verdict::Slower
+            SpeedChange::Slower
         } else if after > before * bar {
-            Verdict::Faster
+            SpeedChange::Faster
         } else {
-            Verdict::Same
+            SpeedChange::Same
         };
         let (capture, simd, same_pixels) = (capture.into(), simd.into(), old_hash == new_hash);
         Self { capture, threads, simd, before, after, noise, verdict, same_pixels }
@@ -62,7 +62,7 @@ fn standard_errors(runs: usize) -> f64 {
 
 /// A capture is known by its bytes. It is an error if `saved` lacks anything that was measured.
 pub fn compare_with_saved(
-    saved: &Report,
+    saved: &BenchRun,
     result: &CaptureResult,
     tolerance: f64,
 ) -> Result<Vec<Comparison>> {

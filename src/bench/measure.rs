@@ -8,7 +8,7 @@ use twox_hash::XxHash3_128;
 
 use super::results::SetupResult;
 use super::statistics::median;
-use super::{CaptureResult, Latency, Subject, stages};
+use super::{CaptureResult, Latency, Workload, stages};
 use crate::protocol::Diagnostics;
 use crate::raster::SimdLevel;
 use crate::replay::Engine;
@@ -59,21 +59,21 @@ impl Effort {
 
 /// Stages are timed at the first set-up's level.
 pub fn measure(
-    subject: &Subject,
+    workload: &Workload,
     setups: &[Setup],
     effort: Effort,
     step_done: impl Fn(),
 ) -> Result<(CaptureResult, Diagnostics)> {
-    let (capture, name) = (&subject.capture, subject.capture.path().display());
+    let (capture, name) = (&workload.capture, workload.capture.path().display());
     ensure!(!capture.is_pipe(), "{name} can be read only once; save it to a file first");
     // This also brings the file into the page cache.
-    let census = stages::take(subject, setups[0].simd)?;
+    let census = stages::take(workload, setups[0].simd)?;
 
     let engines = setups.iter().map(|setup| Engine::with(Some(setup.threads), setup.simd));
     let engines = engines.collect::<Result<Vec<_>>>()?;
     let mut latencies = Vec::new();
     for engine in &engines {
-        latencies.push(latency(subject, engine)?);
+        latencies.push(latency(workload, engine)?);
         step_done();
     }
     // The set-ups take turns, so that a machine whose speed drifts favours none.
@@ -81,7 +81,7 @@ pub fn measure(
     for _ in 0..effort.runs {
         for (engine, (rates, hash)) in engines.iter().zip(&mut tallies) {
             rates.push(effort.rate(|| {
-                *hash = replay(subject, engine)?;
+                *hash = replay(workload, engine)?;
                 Ok(census.frames)
             })?);
             step_done();
@@ -106,7 +106,7 @@ pub fn measure(
     let result = CaptureResult {
         capture: name.to_string(),
         capture_hash: format!("{:032x}", capture.content_hash()?),
-        options: subject.options(),
+        options: workload.options(),
         frames: census.frames,
         triangles: census.triangles,
         samples: census.samples,
@@ -118,11 +118,11 @@ pub fn measure(
 }
 
 /// What `vpxm hash` does, less the printing.
-fn replay(subject: &Subject, engine: &Engine) -> Result<u128> {
+fn replay(workload: &Workload, engine: &Engine) -> Result<u128> {
     let mut output = XxHash3_128::new();
     engine.replay(
-        subject.play()?,
-        &subject.settings,
+        workload.play()?,
+        &workload.settings,
         |_, image| image.hash(),
         |hash| {
             output.write(&hash.0.to_be_bytes());
@@ -132,14 +132,14 @@ fn replay(subject: &Subject, engine: &Engine) -> Result<u128> {
     Ok(output.finish_128())
 }
 
-fn latency(subject: &Subject, engine: &Engine) -> Result<Latency> {
+fn latency(workload: &Workload, engine: &Engine) -> Result<Latency> {
     let mut worker = engine.worker();
-    let times = subject.play()?.map(|frame| {
+    let times = workload.play()?.map(|frame| {
         // Decoding stays outside the pool, whose idle threads would prepare meshes off the clock.
         let frame = frame?;
         engine.install(|| {
             let start = Instant::now();
-            worker.render(&frame, &subject.settings)?;
+            worker.render(&frame, &workload.settings)?;
             Ok((frame.number, start.elapsed().as_secs_f64() * 1e3))
         })
     });

@@ -12,13 +12,13 @@ mod plot;
 mod results;
 mod stages;
 mod statistics;
-mod subject;
 mod table;
+mod workload;
 
-pub use judge::{Comparison, Verdict, compare_with_saved};
+pub use judge::{Comparison, SpeedChange, compare_with_saved};
 pub use machine::Machine;
 pub use measure::{Effort, Setup, measure};
 pub use other_build::Builds;
 pub use plot::plot;
-pub use results::{CaptureResult, Latency, Report};
-pub use subject::Subject;
+pub use results::{BenchRun, CaptureResult, Latency};
+pub use workload::Workload;

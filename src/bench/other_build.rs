@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Comparison, Effort, Setup, Subject};
+use super::{Comparison, Effort, Setup, Workload};
 
 pub struct Builds<'a> {
     pub before: &'a Path,
@@ -18,13 +18,13 @@ pub struct Builds<'a> {
 impl Builds<'_> {
     pub fn compare(
         &self,
-        subject: &Subject,
+        workload: &Workload,
         setup: Setup,
         effort: Effort,
         tolerance: f64,
         step_done: impl Fn(),
     ) -> Result<Comparison> {
-        let (arguments, builds) = (self.arguments(subject, setup), [self.before, self.after]);
+        let (arguments, builds) = (self.arguments(workload, setup), [self.before, self.after]);
         // Untimed, so that both binaries are in the page cache.
         let outputs = [run(self.before, &arguments)?, run(self.after, &arguments)?];
         step_done();
@@ -37,21 +37,21 @@ impl Builds<'_> {
             step_done();
         }
         Ok(Comparison::new(
-            &subject.capture.path().to_string_lossy(),
+            &workload.capture.path().to_string_lossy(),
             (setup.threads.get(), &setup.simd.to_string()),
             [0, 1].map(|side| (&rates[side][..], &outputs[side][..])),
             tolerance,
         ))
     }
 
-    fn arguments(&self, subject: &Subject, Setup { threads, simd }: Setup) -> Vec<OsString> {
-        let words = format!("hash {} --threads {threads} --simd {simd}", subject.options());
+    fn arguments(&self, workload: &Workload, Setup { threads, simd }: Setup) -> Vec<OsString> {
+        let words = format!("hash {} --threads {threads} --simd {simd}", workload.options());
         let mut arguments: Vec<OsString> = words.split(' ').map(Into::into).collect();
-        arguments.extend(subject.keep_going.then(|| "--keep-going".into()));
+        arguments.extend(workload.keep_going.then(|| "--keep-going".into()));
         if let Some(profile) = self.profile {
             arguments.extend(["--profile".into(), profile.into()]);
         }
-        arguments.extend(["--".into(), subject.capture.path().into()]);
+        arguments.extend(["--".into(), workload.capture.path().into()]);
         arguments
     }
 }

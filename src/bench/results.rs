@@ -13,7 +13,7 @@ use crate::scene::FrameNumber;
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Report {
+pub struct BenchRun {
     pub format: u32,
     pub version: String,
     pub machine: Machine,
@@ -79,7 +79,7 @@ pub struct Stages {
     pub serial_share: f64,
 }
 
-impl Report {
+impl BenchRun {
     pub fn new(captures: Vec<CaptureResult>) -> Self {
         let (version, machine) = (env!("CARGO_PKG_VERSION").into(), Machine::this());
         Self { format: FORMAT, version, machine, captures, comparisons: Vec::new() }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Subject;
+use super::Workload;
 use super::results::Stages;
 use crate::capture::ByteOffset;
 use crate::image::PngEffort;
@@ -48,26 +48,26 @@ impl Census {
     }
 }
 
-pub fn take(subject: &Subject, simd: SimdLevel) -> Result<Census> {
+pub fn take(workload: &Workload, simd: SimdLevel) -> Result<Census> {
     let engine = Engine::with(Some(NonZeroUsize::MIN), simd)?;
-    let mut census = engine.install(|| draw_each(subject, &mut engine.worker()))?;
+    let mut census = engine.install(|| draw_each(workload, &mut engine.worker()))?;
     census.stages.simd = simd.to_string();
     Ok(census)
 }
 
-fn draw_each(subject: &Subject, worker: &mut Worker) -> Result<Census> {
-    let (mut frames, mut census) = (subject.play()?, Census::default());
+fn draw_each(workload: &Workload, worker: &mut Worker) -> Result<Census> {
+    let (mut frames, mut census) = (workload.play()?, Census::default());
     let [mut serial, mut listing, mut drawing, mut hashing, mut encoding] = [Duration::ZERO; 5];
-    let path = subject.capture.path().display();
+    let path = workload.capture.path().display();
     while let Some(frame) = timed(&mut serial, || frames.next()).transpose()? {
-        let list = timed(&mut listing, || subject.settings.draw_list(&frame))
+        let list = timed(&mut listing, || workload.settings.draw_list(&frame))
             .with_context(|| format!("{path}: frame {}", frame.number))?;
-        let image = timed(&mut drawing, || worker.render_scene(&list.scene, &subject.settings));
+        let image = timed(&mut drawing, || worker.render_scene(&list.scene, &workload.settings));
         timed(&mut hashing, || image.hash());
         if census.frames.is_multiple_of(PNG_EVERY) {
             timed(&mut encoding, || image.to_png(PngEffort::Fast));
         }
-        let side = subject.settings.samples as u64;
+        let side = workload.settings.samples as u64;
         census.samples += u64::from(image.width()) * u64::from(image.height()) * side * side;
         census.triangles += list.scene.triangle_count();
         census.draws += list.scene.draws.len() as u64;
@@ -79,7 +79,7 @@ fn draw_each(subject: &Subject, worker: &mut Worker) -> Result<Census> {
 
     // Records are too short to time one by one, so decoding gets a pass of its own.
     let mut decoding = Duration::ZERO;
-    timed(&mut decoding, || decode(subject, frames.player().reader().position()))?;
+    timed(&mut decoding, || decode(workload, frames.player().reader().position()))?;
     let decoding = decoding.min(serial);
     let Counters { setup_time, shading_time, .. } = census.counters;
     let mean_ms = |total: Duration, count: u64| total.as_secs_f64() * 1e3 / count as f64;
@@ -98,9 +98,9 @@ fn draw_each(subject: &Subject, worker: &mut Worker) -> Result<Census> {
     Ok(census)
 }
 
-fn decode(subject: &Subject, end: ByteOffset) -> Result<()> {
+fn decode(workload: &Workload, end: ByteOffset) -> Result<()> {
     let (mut reader, mut decoder) =
-        (subject.capture.reader()?, Decoder::new(subject.profile.clone()));
+        (workload.capture.reader()?, Decoder::new(workload.profile.clone()));
     let mut diagnostics = Diagnostics::default();
     while reader.position() < end {
         match reader.next_record() {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::results::{SetupResult, Stages};
 use super::statistics::relative_error;
-use super::{CaptureResult, Comparison, Verdict};
+use super::{CaptureResult, Comparison, SpeedChange};
 use crate::text::{counted, printable};
 
 impl Display for CaptureResult {
@@ -81,9 +81,9 @@ impl Display for Stages {
 impl Display for Comparison {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let verdict = match self.verdict {
-            Verdict::Faster => "faster",
-            Verdict::Same => "same",
-            Verdict::Slower => "SLOWER",
+            SpeedChange::Faster => "faster",
+            SpeedChange::Same => "same",
+            SpeedChange::Slower => "SLOWER",
         };
         write!(
             out,

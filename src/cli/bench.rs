@@ -10,7 +10,8 @@ use super::destination::{Format, Overwrite};
 use super::options::{DecodeOptions, FrameOptions, PictureOptions, parse_threads};
 use super::{Outcome, terminal};
 use crate::bench::{
-    self, Builds, CaptureResult, Comparison, Effort, Machine, Report, Setup, Subject, Verdict,
+    self, BenchRun, Builds, CaptureResult, Comparison, Effort, Machine, Setup, SpeedChange,
+    Workload,
 };
 use crate::capture::Capture;
 use crate::image::PngEffort;
@@ -99,10 +100,10 @@ impl Args {
         let file = |path, format| self.overwrite.file(path, format, &inputs);
         let save = self.save.as_deref().map(|path| file(path, Format::BenchRun)).transpose()?;
         let plot = self.plot.as_deref().map(|path| file(path, Format::Png)).transpose()?;
-        let saved = self.against.as_deref().map(Report::read).transpose()?;
-        let subjects = self.captures.iter().map(|path| self.subject(path));
-        let subjects = subjects.collect::<Result<Vec<_>>>()?;
-        let mut report = Report::new(Vec::new());
+        let saved = self.against.as_deref().map(BenchRun::read).transpose()?;
+        let workloads = self.captures.iter().map(|path| self.workload(path));
+        let workloads = workloads.collect::<Result<Vec<_>>>()?;
+        let mut report = BenchRun::new(Vec::new());
         if let Some(saved) = saved.as_ref().filter(|saved| saved.machine != report.machine) {
             terminal::warning(format_args!(
                 "the saved run is from another machine: {}",
@@ -111,8 +112,8 @@ impl Args {
         }
 
         self.show(format_args!("vpxm {} on {}", report.version, report.machine))?;
-        for subject in &subjects {
-            let (result, comparisons) = self.measure(subject, saved.as_ref())?;
+        for workload in &workloads {
+            let (result, comparisons) = self.measure(workload, saved.as_ref())?;
             self.show(format_args!("\n{result}"))?;
             report.captures.push(result);
             report.comparisons.extend(comparisons);
@@ -129,9 +130,9 @@ impl Args {
         self.judge(&report)
     }
 
-    fn subject(&self, path: &Path) -> Result<Subject> {
+    fn workload(&self, path: &Path) -> Result<Workload> {
         let capture = Capture::open(path)?;
-        Ok(Subject {
+        Ok(Workload {
             profile: self.decode.profile(&capture)?,
             capture,
             keep_going: self.decode.keep_going,
@@ -152,14 +153,14 @@ impl Args {
 
     fn measure(
         &self,
-        subject: &Subject,
-        saved: Option<&Report>,
+        workload: &Workload,
+        saved: Option<&BenchRun>,
     ) -> Result<(CaptureResult, Vec<Comparison>)> {
         let (setups, effort) = (self.setups(), Effort { runs: self.runs, run_time: self.run_time });
         let rounds = 1 + u64::from(self.baseline.is_some());
         let bar = terminal::progress(Some(effort.steps() * setups.len() as u64 * rounds));
-        let (result, diagnostics) = bench::measure(subject, &setups, effort, || bar.inc(1))?;
-        bar.suspend(|| terminal::diagnostics(subject.capture.path(), &diagnostics));
+        let (result, diagnostics) = bench::measure(workload, &setups, effort, || bar.inc(1))?;
+        bar.suspend(|| terminal::diagnostics(workload.capture.path(), &diagnostics));
 
         let mut comparisons = Vec::new();
         if let Some((saved, path)) = saved.zip(self.against.as_ref()) {
@@ -170,20 +171,25 @@ impl Args {
             let after = &std::env::current_exe().context("cannot find this program's file")?;
             let builds = Builds { before, after, profile: self.decode.profile.as_deref() };
             for setup in setups {
-                comparisons
-                    .push(builds.compare(subject, setup, effort, self.tolerance, || bar.inc(1))?);
+                comparisons.push(builds.compare(
+                    workload,
+                    setup,
+                    effort,
+                    self.tolerance,
+                    || bar.inc(1),
+                )?);
             }
         }
         Ok((result, comparisons))
     }
 
-    fn judge(&self, report: &Report) -> Result<Outcome> {
+    fn judge(&self, report: &BenchRun) -> Result<Outcome> {
         if let Some(other) = self.against.as_ref().or(self.baseline.as_ref()) {
             let lines: Vec<_> = report.comparisons.iter().map(ToString::to_string).collect();
             let other = printable(other.display());
             self.show(format_args!("\ncompared with {other}\n{}", lines.join("\n")))?;
         }
-        let mut failed = report.comparisons.iter().any(|row| row.verdict == Verdict::Slower);
+        let mut failed = report.comparisons.iter().any(|row| row.verdict == SpeedChange::Slower);
         for result in report.captures.iter().filter(|result| !result.setups_drew_alike()) {
             let name = &result.capture;
             terminal::error(format_args!(

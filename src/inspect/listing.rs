@@ -29,7 +29,7 @@ pub struct RecordFilter {
     pub offsets: Vec<ByteOffset>,
 }
 
-pub struct Listing {
+pub struct RecordLister {
     path: PathBuf,
     reader: Reader,
     decoder: Decoder,
@@ -43,7 +43,7 @@ pub struct Listing {
     headers: Vec<ByteOffset>,
 }
 
-impl Listing {
+impl RecordLister {
     pub fn new(
         capture: &Capture,
         profile: Profile,

@@ -14,6 +14,6 @@ pub mod summary;
 pub use datum::{Datum, NamedValues};
 pub use explain::{Cover, Explanation, Moment, Reason};
 pub use facts::{NodeFacts, NodeTitle};
-pub use listing::{Listing, RecordFilter};
+pub use listing::{RecordFilter, RecordLister};
 pub use pick::{Corner, Pick, Showing, Surface};
 pub use record::{Description, Detail, Word, nodes_named};

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use twox_hash::XxHash3_128;
-use vpxm::internals::bench::{Comparison, Latency, Setup, Verdict};
+use vpxm::internals::bench::{Comparison, Latency, Setup, SpeedChange};
 use vpxm::internals::image::Picture;
 use vpxm::{FrameNumber, PixelHash, SimdLevel};
 
@@ -121,14 +121,14 @@ fn a_change_counts_only_beyond_the_noise_and_the_tolerance() {
         Comparison::new("a", (1, "scalar"), [(&before, ""), (&after, "")], tolerance).verdict
     };
     let (steady, noisy) = ([100.0, 100.5, 99.5, 100.2, 99.9], [100.0, 120.0, 80.0, 110.0, 90.0]);
-    assert_eq!(verdict(steady, 0.9, 0.05), Verdict::Slower);
-    assert_eq!(verdict(steady, 1.1, 0.05), Verdict::Faster);
-    assert_eq!(verdict(steady, 0.97, 0.05), Verdict::Same);
-    assert_eq!(verdict(steady, 0.97, 0.0), Verdict::Slower);
-    assert_eq!(verdict(noisy, 0.9, 0.05), Verdict::Same);
-    assert_eq!(verdict(noisy, 0.4, 0.05), Verdict::Slower);
+    assert_eq!(verdict(steady, 0.9, 0.05), SpeedChange::Slower);
+    assert_eq!(verdict(steady, 1.1, 0.05), SpeedChange::Faster);
+    assert_eq!(verdict(steady, 0.97, 0.05), SpeedChange::Same);
+    assert_eq!(verdict(steady, 0.97, 0.0), SpeedChange::Slower);
+    assert_eq!(verdict(noisy, 0.9, 0.05), SpeedChange::Same);
+    assert_eq!(verdict(noisy, 0.4, 0.05), SpeedChange::Slower);
     let one_disturbed = [100.0, 100.5, 99.5, 100.2, 20.0];
-    assert_eq!(verdict(one_disturbed, 0.9, 0.05), Verdict::Slower);
+    assert_eq!(verdict(one_disturbed, 0.9, 0.05), SpeedChange::Slower);
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn noise_alone_seldom_raises_an_alarm() {
         let alarms = (0..4000).filter(|_| {
             let [before, after] = [(); 2].map(|()| Vec::from_iter((0..runs).map(&mut rate)));
             let sides = [(&before[..], ""), (&after[..], "")];
-            Comparison::new("a", (1, "scalar"), sides, 0.0).verdict == Verdict::Slower
+            Comparison::new("a", (1, "scalar"), sides, 0.0).verdict == SpeedChange::Slower
         });
         assert!(alarms.count() < 40, "with {runs} runs");
     }

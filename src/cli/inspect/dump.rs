@@ -10,7 +10,7 @@ use crate::capture::{Action, ByteOffset, Capture, Follower};
 use crate::cli::options::{DecodeOptions, FrameOptions, parse_name};
 use crate::cli::terminal;
 use crate::infer::Choice;
-use crate::inspect::{Description, Detail, Listing, RecordFilter};
+use crate::inspect::{Description, Detail, RecordFilter, RecordLister};
 use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
 use crate::replay::{FrameSet, ProfileTracker};
 use crate::text::{counted, no_frames};
@@ -68,7 +68,7 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(frames) = frames.filter(FrameSet::has_last) {
         filter.frames = Some(with_last_numbered(&frames, &capture, &profile, &args)?);
     }
-    let mut listing = Listing::new(&capture, profile, filter, args.decode.keep_going)?;
+    let mut listing = RecordLister::new(&capture, profile, filter, args.decode.keep_going)?;
     // Whoever watches a terminal or feeds a pipe may be waiting for each line.
     let is_live = io::stdout().is_terminal() || capture.is_pipe();
     let mut out = BufWriter::with_capacity(if is_live { 0 } else { 1 << 14 }, io::stdout().lock());
@@ -86,7 +86,7 @@ fn with_last_numbered(
     profile: &Profile,
     args: &Args,
 ) -> Result<FrameSet> {
-    let count = Listing::count_frames(capture, profile.clone(), args.decode.keep_going)?;
+    let count = RecordLister::count_frames(capture, profile.clone(), args.decode.keep_going)?;
     let last = count.checked_sub(1);
     let last = last.ok_or_else(|| no_frames(capture.path()))?;
     let numbered = frames.to_string();
@@ -104,7 +104,7 @@ fn follow(args: &Args) -> Result<()> {
         let (Choice { profile, remark }, _) = tracker.choose(&Capture::open(path)?)?;
         remark.into_iter().for_each(terminal::note);
         let filter = args.filter(&profile)?;
-        let mut listing = Listing::new(&capture, profile, filter, args.decode.keep_going)?;
+        let mut listing = RecordLister::new(&capture, profile, filter, args.decode.keep_going)?;
         let (mut inferred_bytes, mut has_changed) = (0, false);
         args.list(&mut listing, &mut io::stdout().lock(), |offset| {
             if given.is_none() && offset.0 >= inferred_bytes {
@@ -155,7 +155,7 @@ impl Args {
     /// `go_on` is asked before each line.
     fn list(
         &self,
-        listing: &mut Listing,
+        listing: &mut RecordLister,
         out: &mut impl Write,
         mut go_on: impl FnMut(ByteOffset) -> bool,
     ) -> Result<()> {

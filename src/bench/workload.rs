@@ -6,7 +6,7 @@ use crate::capture::Capture;
 use crate::protocol::Profile;
 use crate::replay::{FrameSet, Player, Selection, Settings};
 
-pub struct Subject {
+pub struct Workload {
     pub capture: Capture,
     pub profile: Profile,
     pub keep_going: bool,
@@ -14,7 +14,7 @@ pub struct Subject {
     pub settings: Settings,
 }
 
-impl Subject {
+impl Workload {
     /// The frames, from a player that has read nothing yet.
     pub fn play(&self) -> Result<Selection> {
         let player = Player::with_profile(&self.capture, self.profile.clone())?;
