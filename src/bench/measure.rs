@@ -64,7 +64,7 @@ pub fn measure(
     effort: Effort,
     step_done: impl Fn(),
 ) -> Result<(CaptureResult, Diagnostics)> {
-    let (capture, name) = (&workload.capture, workload.capture.path().display());
+    let (capture, name) = (&workload.input.capture, workload.input.capture.path().display());
     ensure!(!capture.is_pipe(), "{name} can be read only once; save it to a file first");
     // This also brings the file into the page cache.
     let census = stages::take(workload, setups[0].simd)?;

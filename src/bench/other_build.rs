@@ -37,7 +37,7 @@ impl Builds<'_> {
             step_done();
         }
         Ok(Comparison::new(
-            &workload.capture.path().to_string_lossy(),
+            &workload.input.capture.path().to_string_lossy(),
             (setup.threads.get(), &setup.simd.to_string()),
             [0, 1].map(|side| (&rates[side][..], &outputs[side][..])),
             tolerance,
@@ -47,11 +47,11 @@ impl Builds<'_> {
     fn arguments(&self, workload: &Workload, Setup { threads, simd }: Setup) -> Vec<OsString> {
         let words = format!("hash {} --threads {threads} --simd {simd}", workload.options());
         let mut arguments: Vec<OsString> = words.split(' ').map(Into::into).collect();
-        arguments.extend(workload.keep_going.then(|| "--keep-going".into()));
+        arguments.extend(workload.input.keep_going.then(|| "--keep-going".into()));
         if let Some(profile) = self.profile {
             arguments.extend(["--profile".into(), profile.into()]);
         }
-        arguments.extend(["--".into(), workload.capture.path().into()]);
+        arguments.extend(["--".into(), workload.input.capture.path().into()]);
         arguments
     }
 }

@@ -58,7 +58,7 @@ pub fn take(workload: &Workload, simd: SimdLevel) -> Result<Census> {
 fn draw_each(workload: &Workload, worker: &mut Worker) -> Result<Census> {
     let (mut frames, mut census) = (workload.play()?, Census::default());
     let [mut serial, mut listing, mut drawing, mut hashing, mut encoding] = [Duration::ZERO; 5];
-    let path = workload.capture.path().display();
+    let path = workload.input.capture.path().display();
     while let Some(frame) = timed(&mut serial, || frames.next()).transpose()? {
         let list = timed(&mut listing, || workload.settings.draw_list(&frame))
             .with_context(|| format!("{path}: frame {}", frame.number))?;
@@ -100,7 +100,7 @@ fn draw_each(workload: &Workload, worker: &mut Worker) -> Result<Census> {
 
 fn decode(workload: &Workload, end: ByteOffset) -> Result<()> {
     let (mut reader, mut decoder) =
-        (workload.capture.reader()?, Decoder::new(workload.profile.clone()));
+        (workload.input.capture.reader()?, Decoder::new(workload.input.profile.clone()));
     let mut diagnostics = Diagnostics::default();
     while reader.position() < end {
         match reader.next_record() {

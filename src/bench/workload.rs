@@ -2,14 +2,10 @@
 
 use anyhow::Result;
 
-use crate::capture::Capture;
-use crate::protocol::Profile;
-use crate::replay::{FrameSet, Player, Selection, Settings};
+use crate::replay::{FrameSet, Input, Selection, Settings};
 
 pub struct Workload {
-    pub capture: Capture,
-    pub profile: Profile,
-    pub keep_going: bool,
+    pub input: Input,
     pub frames: FrameSet,
     pub settings: Settings,
 }
@@ -17,8 +13,7 @@ pub struct Workload {
 impl Workload {
     /// The frames, from a player that has read nothing yet.
     pub fn play(&self) -> Result<Selection> {
-        let player = Player::with_profile(&self.capture, self.profile.clone())?;
-        Ok(player.keep_going(self.keep_going).select(self.frames.clone()))
+        Ok(self.input.player()?.select(self.frames.clone()))
     }
 
     /// The options that choose the frames and their pixels, as the command line spells them.

@@ -131,11 +131,8 @@ impl Args {
     }
 
     fn workload(&self, path: &Path) -> Result<Workload> {
-        let capture = Capture::open(path)?;
         Ok(Workload {
-            profile: self.decode.profile(&capture)?,
-            capture,
-            keep_going: self.decode.keep_going,
+            input: self.decode.input(Capture::open(path)?)?,
             frames: self.frames.chosen().unwrap_or_else(FrameSet::all),
             settings: self.picture.settings(),
         })
@@ -160,7 +157,7 @@ impl Args {
         let rounds = 1 + u64::from(self.baseline.is_some());
         let bar = terminal::progress(Some(effort.steps() * setups.len() as u64 * rounds));
         let (result, diagnostics) = bench::measure(workload, &setups, effort, || bar.inc(1))?;
-        bar.suspend(|| terminal::diagnostics(workload.capture.path(), &diagnostics));
+        bar.suspend(|| terminal::diagnostics(workload.input.capture.path(), &diagnostics));
 
         let mut comparisons = Vec::new();
         if let Some((saved, path)) = saved.zip(self.against.as_ref()) {

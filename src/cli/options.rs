@@ -11,7 +11,7 @@ use crate::debug::NodeRef;
 use crate::infer;
 use crate::protocol::{NodeName, Profile};
 use crate::raster::{Gamma, SimdLevel, Supersampling};
-use crate::replay::{Engine, FrameSet, Player, Settings};
+use crate::replay::{Engine, FrameSet, Input, Player, Settings};
 
 /// How a capture is read.
 #[derive(clap::Args, Clone)]
@@ -38,6 +38,10 @@ impl DecodeOptions {
     /// The files that a command reads: its captures, and the profile.
     pub fn inputs<'a>(&'a self, captures: impl IntoIterator<Item = &'a Path>) -> Vec<&'a Path> {
         captures.into_iter().chain(self.profile.as_deref()).collect()
+    }
+
+    pub fn input(&self, capture: Capture) -> Result<Input> {
+        Ok(Input { profile: self.profile(&capture)?, capture, keep_going: self.keep_going })
     }
 
     pub fn player(&self, capture: &Capture) -> Result<Player> {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::{Description, Detail, nodes_named};
-use crate::capture::{Action, ByteOffset, Capture, Reader, Record};
+use crate::capture::{Action, ByteOffset, Reader, Record};
 use crate::protocol::{
-    Command, Decoder, DiagnosticKind, Diagnostics, NodeName, NodeType, Operation, Profile,
+    Command, Decoder, DiagnosticKind, Diagnostics, NodeName, NodeType, Operation,
 };
-use crate::replay::FrameSet;
+use crate::replay::{FrameSet, Input};
 use crate::scene::FrameNumber;
 use crate::text::counted;
 
@@ -44,19 +44,14 @@ pub struct RecordLister {
 }
 
 impl RecordLister {
-    pub fn new(
-        capture: &Capture,
-        profile: Profile,
-        filter: RecordFilter,
-        keep_going: bool,
-    ) -> Result<Self> {
+    pub fn new(input: &Input, filter: RecordFilter) -> Result<Self> {
         Ok(Self {
-            path: capture.path().into(),
-            reader: capture.reader()?,
-            decoder: Decoder::new(profile),
+            path: input.capture.path().into(),
+            reader: input.capture.reader()?,
+            decoder: Decoder::new(input.profile.clone()),
             next_frame: filter.next_frame(0),
             filter,
-            keep_going,
+            keep_going: input.keep_going,
             diagnostics: Diagnostics::default(),
             commits: 0,
             headers: Vec::new(),
@@ -67,13 +62,14 @@ impl RecordLister {
         &self.diagnostics
     }
 
-    pub fn count_frames(capture: &Capture, profile: Profile, keep_going: bool) -> Result<u64> {
-        let commits = profile.actions().filter(|layout| layout.operation == Operation::Commit);
+    pub fn count_frames(input: &Input) -> Result<u64> {
+        let commits =
+            input.profile.actions().filter(|layout| layout.operation == Operation::Commit);
         let filter = RecordFilter {
             actions: commits.map(|layout| layout.action).collect(),
             ..Default::default()
         };
-        let mut listing = Self::new(capture, profile, filter, keep_going)?;
+        let mut listing = Self::new(input, filter)?;
         while listing.next_record(Detail::Brief)?.is_some() {}
         Ok(listing.commits)
     }

@@ -2,6 +2,7 @@
 
 mod engine;
 mod frame_set;
+mod input;
 mod mesh_prebuilder;
 mod pipeline;
 mod player;
@@ -11,6 +12,7 @@ mod settings;
 
 pub use engine::{Engine, Worker};
 pub use frame_set::FrameSet;
+pub use input::Input;
 pub use player::{Checkpoint, Player};
 pub use profile_tracker::ProfileTracker;
 pub use selection::Selection;

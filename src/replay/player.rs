@@ -23,7 +23,6 @@ pub struct Player {
     state: Checkpoint,
     late_dcs: infer::LateDcs,
     prebuilder: MeshPrebuilder,
-    keep_going: bool,
     skipped_damage: Vec<ByteOffset>,
     is_finished: bool,
 }
@@ -35,6 +34,7 @@ pub struct Checkpoint {
     decoder: Decoder,
     scene: Scene,
     diagnostics: Diagnostics,
+    keep_going: bool,
     /// Set by [`Note::SkipOversized`].
     skips_oversized: bool,
 }
@@ -62,6 +62,7 @@ impl Player {
                 decoder,
                 scene,
                 diagnostics: Diagnostics::default(),
+                keep_going: false,
                 skips_oversized: false,
             },
         )
@@ -69,7 +70,7 @@ impl Player {
 
     /// Skips damage and uploads that are past a limit, and lists each loss in the diagnostics.
     pub fn keep_going(mut self, keep_going: bool) -> Self {
-        self.keep_going = keep_going;
+        self.state.keep_going = keep_going;
         self
     }
 
@@ -101,7 +102,6 @@ impl Player {
             late_dcs: infer::LateDcs::new(capture, state.decoder.profile()),
             state,
             prebuilder: MeshPrebuilder::default(),
-            keep_going: false,
             skipped_damage: Vec::new(),
             is_finished: false,
         })
@@ -170,7 +170,8 @@ impl Player {
         &mut self,
         mut watch: impl FnMut(Record<'_>, &Decoded<'_>),
     ) -> Result<Option<ByteOffset>> {
-        let Checkpoint { decoder, scene, diagnostics, skips_oversized, .. } = &mut self.state;
+        let Checkpoint { decoder, scene, diagnostics, keep_going, skips_oversized, .. } =
+            &mut self.state;
         while !self.is_finished {
             let failure = match self.reader.next_record() {
                 Ok(Some(record)) => {
@@ -188,7 +189,7 @@ impl Player {
                             new_mesh.inspect(|mesh| self.prebuilder.add(mesh));
                             None
                         }
-                        Err(error) if self.keep_going || *skips_oversized => {
+                        Err(error) if *keep_going || *skips_oversized => {
                             diagnostics.add(
                                 DiagnosticKind::Lost(format!("{error}; it was skipped")),
                                 error.offset,
@@ -208,9 +209,7 @@ impl Player {
                 }
                 Err(damage) => {
                     self.skipped_damage.extend(damage.skippable_at());
-                    decoder
-                        .skip_damage(&mut self.reader, &damage, self.keep_going, diagnostics)
-                        .err()
+                    decoder.skip_damage(&mut self.reader, &damage, *keep_going, diagnostics).err()
                 }
             };
             if let Some(failure) = failure {

@@ -19,18 +19,16 @@ use self::needs::Needs;
 use self::sieve::Sieve;
 use crate::capture::{ByteOffset, Capture};
 use crate::image::{Image, PixelHash};
-use crate::protocol::{Command, Diagnostics, Encoder, Note, Profile};
-use crate::replay::{Engine, FrameSet, Player, Settings, Worker};
+use crate::protocol::{Command, Diagnostics, Encoder, Note};
+use crate::replay::{Engine, FrameSet, Input, Player, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
 use crate::text::no_frames;
 
 pub struct Trim<'a> {
     /// It is read more than once.
-    pub capture: &'a Capture,
+    pub input: &'a Input,
     /// What the remark in the output calls the source.
     pub source_name: &'a str,
-    pub profile: Profile,
-    pub keep_going: bool,
     pub frames: FrameSet,
     /// The pixels are compared under these.
     pub settings: Settings,
@@ -96,7 +94,7 @@ pub struct Trimmed {
 impl Trim<'_> {
     /// Fails rather than give a capture whose pictures differ. `tick` hears of each frame rendered.
     pub fn run(&self, engine: &Engine, tick: impl Fn() + Sync) -> Result<Trimmed> {
-        let mut selection = self.player()?.select(self.frames.clone());
+        let mut selection = self.input.player()?.select(self.frames.clone());
         // Where the frame of the latest commit began, and where the next one does.
         let mut starts = [ByteOffset(0); 2];
         let (mut chosen, mut cameras) = (Chosen::default(), Vec::new());
@@ -133,8 +131,8 @@ impl Trim<'_> {
             }
             Ok(())
         })?;
-        ensure!(!frames.is_empty(), no_frames(self.capture.path()));
-        let mut needs = Needs::gather(self.player()?, &chosen, self.scope)?;
+        ensure!(!frames.is_empty(), no_frames(self.input.capture.path()));
+        let mut needs = Needs::gather(self.input.player()?, &chosen, self.scope)?;
         needs.uploads.extend(uploads.headers);
         needs.records.extend(cameras);
 
@@ -142,8 +140,8 @@ impl Trim<'_> {
         for history in [History::None, History::None, History::Graph, History::All] {
             let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
             let mut out = BufWriter::with_capacity(1 << 18, &file);
-            let mut encoder = Encoder::new(self.profile.clone(), &mut out);
-            encoder.note(Note::Profile(self.profile.to_toml().as_bytes()))?;
+            let mut encoder = Encoder::new(self.input.profile.clone(), &mut out);
+            encoder.note(Note::Profile(self.input.profile.to_toml().as_bytes()))?;
             encoder.note(Note::Remark(remark.as_bytes()))?;
             let unknown_records = Sieve::new(self, &chosen, &needs, history).copy(&mut out)?;
             out.flush().context("cannot write a temporary file")?;
@@ -166,12 +164,8 @@ impl Trim<'_> {
         }
         bail!(
             "{}: the trimmed capture would not draw the same pictures",
-            self.capture.path().display()
+            self.input.capture.path().display()
         )
-    }
-
-    fn player(&self) -> Result<Player> {
-        Ok(Player::with_profile(self.capture, self.profile.clone())?.keep_going(self.keep_going))
     }
 
     /// As it was asked for, unless that needs the source to make sense.

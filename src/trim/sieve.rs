@@ -43,7 +43,7 @@ impl<'a> Sieve<'a> {
 
     /// Stops after the last chosen commit. Returns how many records of unknown actions it kept.
     pub fn copy(mut self, out: &mut impl Write) -> Result<u64> {
-        let mut player = self.trim.player()?;
+        let mut player = self.trim.input.player()?;
         loop {
             let mut written = Ok(());
             let commit = player.advance_watching(|record, decoded| {

@@ -41,7 +41,6 @@ pub struct Index {
     pub status: Status,
     /// Holds at least `status.frames` frames.
     pub capture: Option<Arc<Capture>>,
-    pub keep_going: bool,
     /// In order. Each but the first lies just after a commit.
     marks: Vec<(ByteOffset, Arc<Checkpoint>)>,
     stride: u64,
@@ -54,7 +53,6 @@ pub struct Start {
     pub frames: u64,
     pub checkpoint: Arc<Checkpoint>,
     capture: Arc<Capture>,
-    keep_going: bool,
 }
 
 impl Start {
@@ -63,7 +61,7 @@ impl Start {
     }
 
     pub fn player_from(&self, checkpoint: Checkpoint) -> Result<Player> {
-        Ok(Player::resume(&self.capture, checkpoint)?.keep_going(self.keep_going))
+        Player::resume(&self.capture, checkpoint)
     }
 }
 
@@ -110,13 +108,7 @@ impl Index {
         let parts = self.marks[..marks_before].last().zip(self.capture.clone());
         let ((_, checkpoint), capture) = parts.context("nothing has been read yet")?;
         let (epoch, frames) = (self.status.epoch, self.status.frames);
-        Ok(Start {
-            epoch,
-            frames,
-            checkpoint: checkpoint.clone(),
-            capture,
-            keep_going: self.keep_going,
-        })
+        Ok(Start { epoch, frames, checkpoint: checkpoint.clone(), capture })
     }
 }
 

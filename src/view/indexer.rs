@@ -23,6 +23,7 @@ pub struct Indexer {
     pub capture: SpooledCapture,
     pub index: SharedIndex,
     pub given_profile: Option<Profile>,
+    pub keep_going: bool,
     /// Each later version of the given profile.
     pub edits: Option<Receiver<Profile>>,
     pub notify: Notify,
@@ -106,7 +107,7 @@ impl Indexer {
         let (Choice { profile, remark }, is_new) = progress.profile.choose(capture)?;
         let mut index = self.index.lock();
         if is_new {
-            index.start_over(&Player::with_profile(capture, profile)?);
+            index.start_over(&Player::with_profile(capture, profile)?.keep_going(self.keep_going));
             index.capture = Some(capture.clone());
             index.status.is_indexed = false;
             (progress.indexed, progress.has_remarked) = (None, false);

@@ -105,7 +105,6 @@ impl Viewer {
         let index = SharedIndex::default();
         {
             let mut index = index.lock();
-            index.keep_going = options.keep_going;
             index.status.name = capture.name().display().to_string();
             index.status.is_following = options.follow;
             index.status.is_watching_profile = profile_file.is_some();
@@ -115,7 +114,14 @@ impl Viewer {
         let edits = profile_file
             .zip(given_profile.clone())
             .map(|(path, first)| profile_watch::watch(path, first, index.clone(), notify.clone()));
-        let indexer = Indexer { capture, index: index.clone(), given_profile, edits, notify };
+        let indexer = Indexer {
+            capture,
+            index: index.clone(),
+            given_profile,
+            keep_going: options.keep_going,
+            edits,
+            notify,
+        };
         thread::spawn(|| indexer.run());
         let api = Api { index, cursor: Default::default(), settings: options.settings, engine };
         Ok(Self { server, port, api })

@@ -12,7 +12,7 @@ use crate::cli::terminal;
 use crate::infer::Choice;
 use crate::inspect::{Description, Detail, RecordFilter, RecordLister};
 use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
-use crate::replay::{FrameSet, ProfileTracker};
+use crate::replay::{FrameSet, Input, ProfileTracker};
 use crate::text::{counted, no_frames};
 
 /// List records: offset, frame, action, payload bytes, decoded fields, and after a ? the unknown words
@@ -63,32 +63,27 @@ pub fn run(args: Args) -> Result<()> {
     }
     let capture =
         if wants_last { open_rereadable(&args.capture) } else { Capture::open(&args.capture) }?;
-    let profile = args.decode.profile(&capture)?;
-    let mut filter = args.filter(&profile)?;
+    let input = args.decode.input(capture)?;
+    let mut filter = args.filter(&input.profile)?;
     if let Some(frames) = frames.filter(FrameSet::has_last) {
-        filter.frames = Some(with_last_numbered(&frames, &capture, &profile, &args)?);
+        filter.frames = Some(with_last_numbered(&frames, &input)?);
     }
-    let mut listing = RecordLister::new(&capture, profile, filter, args.decode.keep_going)?;
+    let mut listing = RecordLister::new(&input, filter)?;
     // Whoever watches a terminal or feeds a pipe may be waiting for each line.
-    let is_live = io::stdout().is_terminal() || capture.is_pipe();
+    let is_live = io::stdout().is_terminal() || input.capture.is_pipe();
     let mut out = BufWriter::with_capacity(if is_live { 0 } else { 1 << 14 }, io::stdout().lock());
     let listed = args.list(&mut listing, &mut out, |_| true);
     out.flush()?;
     if !listed.as_ref().is_err_and(terminal::is_closed_pipe) {
-        terminal::diagnostics(capture.path(), listing.diagnostics());
+        terminal::diagnostics(input.capture.path(), listing.diagnostics());
     }
     listed
 }
 
-fn with_last_numbered(
-    frames: &FrameSet,
-    capture: &Capture,
-    profile: &Profile,
-    args: &Args,
-) -> Result<FrameSet> {
-    let count = RecordLister::count_frames(capture, profile.clone(), args.decode.keep_going)?;
+fn with_last_numbered(frames: &FrameSet, input: &Input) -> Result<FrameSet> {
+    let count = RecordLister::count_frames(input)?;
     let last = count.checked_sub(1);
-    let last = last.ok_or_else(|| no_frames(capture.path()))?;
+    let last = last.ok_or_else(|| no_frames(input.capture.path()))?;
     let numbered = frames.to_string();
     format!("{}{last}", numbered.trim_end_matches("-1")).parse().map_err(anyhow::Error::msg)
 }
@@ -104,7 +99,8 @@ fn follow(args: &Args) -> Result<()> {
         let (Choice { profile, remark }, _) = tracker.choose(&Capture::open(path)?)?;
         remark.into_iter().for_each(terminal::note);
         let filter = args.filter(&profile)?;
-        let mut listing = RecordLister::new(&capture, profile, filter, args.decode.keep_going)?;
+        let input = Input { capture, profile, keep_going: args.decode.keep_going };
+        let mut listing = RecordLister::new(&input, filter)?;
         let (mut inferred_bytes, mut has_changed) = (0, false);
         args.list(&mut listing, &mut io::stdout().lock(), |offset| {
             if given.is_none() && offset.0 >= inferred_bytes {

@@ -55,12 +55,10 @@ pub fn run(args: Args) -> Result<()> {
         !(output.is_stdout() && args.json),
         "the capture and the JSON cannot both go to stdout"
     );
-    let capture = open_rereadable(&args.capture)?;
+    let input = args.decode.input(open_rereadable(&args.capture)?)?;
     let trim = Trim {
-        capture: &capture,
-        source_name: &capture.path().file_name().unwrap_or_default().to_string_lossy(),
-        profile: args.decode.profile(&capture)?,
-        keep_going: args.decode.keep_going,
+        input: &input,
+        source_name: &input.capture.path().file_name().unwrap_or_default().to_string_lossy(),
         frames: args.frames.chosen().context("name some frames")?,
         settings: args.picture.settings(),
         keep_unknown: !args.drop_unknown,
@@ -73,7 +71,7 @@ pub fn run(args: Args) -> Result<()> {
     let bar = terminal::progress(None).with_message("rendering and verifying");
     let mut trimmed = trim.run(&args.engine.engine()?, || bar.inc(1))?;
     drop(bar);
-    terminal::diagnostics(capture.path(), &trimmed.diagnostics);
+    terminal::diagnostics(input.capture.path(), &trimmed.diagnostics);
     let kept = match trimmed.history {
         History::None => None,
         History::Graph => Some("every change to the graph"),

@@ -1,0 +1,20 @@
+//! A capture, and how it is decoded.
+
+use anyhow::Result;
+
+use super::Player;
+use crate::capture::Capture;
+use crate::protocol::Profile;
+
+pub struct Input {
+    pub capture: Capture,
+    pub profile: Profile,
+    pub keep_going: bool,
+}
+
+impl Input {
+    /// A player from the first byte.
+    pub fn player(&self) -> Result<Player> {
+        Ok(Player::with_profile(&self.capture, self.profile.clone())?.keep_going(self.keep_going))
+    }
+}
