@@ -1,11 +1,8 @@
 //! Whether a change in speed is more than noise.
 
-use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::statistics::{median, relative_error};
-use super::{BenchRun, CaptureResult};
-use crate::text::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -58,31 +55,4 @@ impl Comparison {
 /// normal noise, this keeps false alarms below 1% for any count from three.
 fn standard_errors(runs: usize) -> f64 {
     3.0 + 8.0 / (runs.max(3) - 2) as f64
-}
-
-/// A capture is known by its bytes. It is an error if `saved` lacks anything that was measured.
-pub fn compare_with_saved(
-    saved: &BenchRun,
-    result: &CaptureResult,
-    tolerance: f64,
-) -> Result<Vec<Comparison>> {
-    let name = &result.capture;
-    let earlier = (saved.captures.iter().find(|old| old.capture_hash == result.capture_hash))
-        .with_context(|| format!("it has no capture with the bytes of {name}"))?;
-    ensure!(
-        earlier.options == result.options,
-        "it measured {name} with {}, not {}",
-        earlier.options,
-        result.options
-    );
-    let comparisons = result.setups.iter().map(|new| {
-        let setup = (new.threads, &*new.simd);
-        let old = earlier.setups.iter().find(|old| (old.threads, &*old.simd) == setup);
-        let old = old.with_context(|| {
-            format!("it has no run of {name} on {} at {}", counted(new.threads, "thread"), new.simd)
-        })?;
-        let sides = [old, new].map(|side| (&side.runs[..], &side.output_hash[..]));
-        Ok(Comparison::new(name, setup, sides, tolerance))
-    });
-    comparisons.collect()
 }

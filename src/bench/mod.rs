@@ -15,10 +15,10 @@ mod statistics;
 mod table;
 mod workload;
 
-pub use judge::{Comparison, SpeedChange, compare_with_saved};
+pub use judge::{Comparison, SpeedChange};
 pub use machine::Machine;
 pub use measure::{Effort, Setup, measure};
 pub use other_build::Builds;
 pub use plot::plot;
-pub use results::{BenchRun, CaptureResult, Latency};
+pub use results::{BenchRun, CaptureResult, Latency, compare_with_saved};
 pub use workload::Workload;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::statistics::{median, percentile};
 use super::{Comparison, Machine};
 use crate::scene::FrameNumber;
+use crate::text::counted;
 
 const FORMAT: u32 = 1;
 
@@ -152,4 +153,31 @@ impl Stages {
     pub fn replay_ms(&self) -> f64 {
         self.of_replay().iter().map(|(_, time)| time).sum()
     }
+}
+
+/// A capture is known by its bytes. It is an error if `saved` lacks anything that was measured.
+pub fn compare_with_saved(
+    saved: &BenchRun,
+    result: &CaptureResult,
+    tolerance: f64,
+) -> Result<Vec<Comparison>> {
+    let name = &result.capture;
+    let earlier = (saved.captures.iter().find(|old| old.capture_hash == result.capture_hash))
+        .with_context(|| format!("it has no capture with the bytes of {name}"))?;
+    ensure!(
+        earlier.options == result.options,
+        "it measured {name} with {}, not {}",
+        earlier.options,
+        result.options
+    );
+    let comparisons = result.setups.iter().map(|new| {
+        let setup = (new.threads, &*new.simd);
+        let old = earlier.setups.iter().find(|old| (old.threads, &*old.simd) == setup);
+        let old = old.with_context(|| {
+            format!("it has no run of {name} on {} at {}", counted(new.threads, "thread"), new.simd)
+        })?;
+        let sides = [old, new].map(|side| (&side.runs[..], &side.output_hash[..]));
+        Ok(Comparison::new(name, setup, sides, tolerance))
+    });
+    comparisons.collect()
 }

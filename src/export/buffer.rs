@@ -8,9 +8,10 @@ use gltf_json::mesh::{Mode, Primitive, Semantic};
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{Accessor, Buffer, Index, Root};
 
-use super::tint::Recolouring;
-use super::unit_colour;
+use super::tint::{Recolouring, unit_colour};
+use crate::inspect::NodeTitle;
 use crate::raster::{Mesh, Sides};
+use crate::scene::Node;
 
 /// What turns the side that a draw shows into glTF's front.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -172,5 +173,17 @@ impl Document {
             file.extend(body);
         }
         Ok(file)
+    }
+}
+
+/// `hull (geometry 12)`, or `geometry 12` without a label.
+pub fn name_of(node: &Node) -> String {
+    let title = NodeTitle { label: None, ..NodeTitle::of(node) };
+    node.label.as_ref().map_or_else(|| title.to_string(), |label| format!("{label} ({title})"))
+}
+
+pub fn uses_extension(root: &mut Root, name: &str) {
+    if !root.extensions_used.iter().any(|used| used == name) {
+        root.extensions_used.push(name.into());
     }
 }

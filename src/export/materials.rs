@@ -10,9 +10,8 @@ use gltf_json::texture::{MagFilter, MinFilter, Sampler, WrappingMode};
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{self as gltf, Index, Material, extensions};
 
-use super::buffer::Document;
+use super::buffer::{Document, name_of, uses_extension};
 use super::tint::{Rgb, Tint};
-use super::{name_of, uses_extension};
 use crate::image::encode_png;
 use crate::raster::{Draw, Lighting, Mapping, Sides, Texture};
 use crate::scene::{Frame, Slot};

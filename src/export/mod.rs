@@ -17,14 +17,13 @@ use gltf_json::extensions::scene::khr_lights_punctual as lights;
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{self as gltf, Index, extensions};
 
-use self::buffer::{Document, Facing};
+use self::buffer::{Document, Facing, name_of, uses_extension};
 use self::materials::Materials;
-use self::tint::Recolouring;
-use crate::inspect::NodeTitle;
+use self::tint::{Recolouring, unit_colour};
 use crate::limits;
 use crate::protocol::{Billboard, Fields};
 use crate::raster::{Draw, Light, Sides};
-use crate::scene::{DrawList, DrawSource, Frame, Node, Slot};
+use crate::scene::{DrawList, DrawSource, Frame, Slot};
 
 type Branch = Index<gltf::Node>;
 
@@ -149,23 +148,6 @@ impl Tree<'_> {
             extras: None,
         }))
     }
-}
-
-/// `hull (geometry 12)`, or `geometry 12` without a label.
-fn name_of(node: &Node) -> String {
-    let title = NodeTitle { label: None, ..NodeTitle::of(node) };
-    node.label.as_ref().map_or_else(|| title.to_string(), |label| format!("{label} ({title})"))
-}
-
-fn uses_extension(root: &mut gltf::Root, name: &str) {
-    if !root.extensions_used.iter().any(|used| used == name) {
-        root.extensions_used.push(name.into());
-    }
-}
-
-/// Within 0 to 1, as glTF insists. NaN is black, as it is in our pictures.
-fn unit_colour(colour: [f32; 3]) -> [f32; 3] {
-    colour.map(|channel| if channel > 0.0 { channel.min(1.0) } else { 0.0 })
 }
 
 fn add_light(root: &mut gltf::Root, light: &Light, flip: DVec3) -> Branch {

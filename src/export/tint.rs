@@ -5,7 +5,6 @@
 
 use glam::Vec3;
 
-use super::unit_colour;
 use crate::raster::Draw;
 
 /// A colour by its bits, so that it can be a key.
@@ -90,4 +89,9 @@ impl Tint {
 /// Neither negative nor NaN, and small enough that products stay finite.
 fn usable(colour: [f32; 3]) -> Vec3 {
     colour.map(|channel| if channel > 0.0 { channel.min(1e9) } else { 0.0 }).into()
+}
+
+/// Within 0 to 1, as glTF insists. NaN is black, as it is in our pictures.
+pub fn unit_colour(colour: [f32; 3]) -> [f32; 3] {
+    colour.map(|channel| if channel > 0.0 { channel.min(1.0) } else { 0.0 })
 }

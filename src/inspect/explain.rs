@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{NodeFacts, NodeTitle, obstacles};
+use super::obstacles::{self, Reason};
+use super::{NodeFacts, NodeTitle};
 use crate::capture::ByteOffset;
 use crate::debug::node_ref::draws_involving;
 use crate::debug::shot::{retain_draws, visibility_buffer};
-use crate::debug::{NodeRef, Shot, Side, footprint};
+use crate::debug::{NodeRef, Shot, footprint};
 use crate::protocol::UploadHeader;
 use crate::raster::Visibility;
 use crate::replay::{Player, Settings, Worker};
@@ -50,56 +51,6 @@ pub struct Cover {
     /// The corners of their bounding box, inclusive.
     pub first: [u32; 2],
     pub last: [u32; 2],
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, thiserror::Error)]
-#[serde(tag = "reason", rename_all = "snake_case")]
-pub enum Reason {
-    #[error("absent: no create, flush or upload has made it by this frame, or it was deleted")]
-    Absent,
-    #[error("upload unfinished: the one for {node} that began at byte {header} is not whole yet")]
-    UploadUnfinished { node: NodeTitle, header: ByteOffset },
-    #[error("no vertices: none have been uploaded for {node}")]
-    NoVertices { node: NodeTitle },
-    #[error("no polygons: none with three corners have been uploaded for {node}")]
-    NoPolygons { node: NodeTitle },
-    #[error("not linked: {node} is the child of no geogroup")]
-    NotLinked { node: NodeTitle },
-    #[error("not flushed: {node} holds geometry, but has not been flushed as a geogroup")]
-    NotFlushed { node: NodeTitle },
-    #[error("not placed: no dcs leads to {node}")]
-    NotPlaced { node: NodeTitle },
-    #[error("out of reach: the view does not lead to {node}")]
-    OutOfReach { node: NodeTitle },
-    #[error("detached: {node} lies only below a dcs that was detached, or whose parent is off")]
-    Detached { node: NodeTitle },
-    #[error("switched off: {node} has its hidden flag set")]
-    SwitchedOff { node: NodeTitle },
-    #[error("another level of detail: {node} is not the one for this distance")]
-    OtherLod { node: NodeTitle },
-    #[error("nothing to draw: {node} neither leads to any geometry nor paints any")]
-    NothingToDraw { node: NodeTitle },
-    #[error("left out by hiding or isolating nodes")]
-    LeftOut,
-    #[error("outside the view: {}", place_beyond(*.side))]
-    OutsideView { side: Side },
-    #[error(
-        "covers no sample: it is too small, edge-on, culled, cut out, transparent or just out of view"
-    )]
-    CoversNoSample,
-    #[error("hidden by {node} at {}", crate::text::counted(.samples, "sample"))]
-    HiddenBy { node: NodeTitle, samples: u64 },
-}
-
-fn place_beyond(side: Side) -> &'static str {
-    match side {
-        Side::Near => "behind the eye or the near plane",
-        Side::Far => "beyond the far plane",
-        Side::Left => "to the left",
-        Side::Right => "to the right",
-        Side::Top => "above",
-        Side::Bottom => "below",
-    }
 }
 
 impl Shot {

@@ -12,8 +12,9 @@ mod record;
 pub mod summary;
 
 pub use datum::{Datum, NamedValues};
-pub use explain::{Cover, Explanation, Moment, Reason};
+pub use explain::{Cover, Explanation, Moment};
 pub use facts::{NodeFacts, NodeTitle};
 pub use listing::{RecordFilter, RecordLister};
+pub use obstacles::Reason;
 pub use pick::{Corner, Pick, Showing, Surface};
 pub use record::{Description, Detail, Word, nodes_named};

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::Scope;
+use super::scope::Scope;
 use crate::capture::ByteOffset;
 use crate::debug::footprint;
 use crate::debug::node_ref::paint_chain;

@@ -1,14 +1,14 @@
 //! A small capture with the same pictures, and the evidence that a better profile would need.
 //!
 //! Records are chosen, never rewritten, so every word that we do not understand survives. One pass renders
-//! the chosen frames, `needs` finds the records that they rest on, and `sieve` copies those, with whatever
+//! the chosen frames, `needs` finds the records that they depend on, and `sieve` copies those, with whatever
 //! later undid them. The result is then rendered, and compared with the source.
 
 mod drawn;
 mod needs;
+mod scope;
 mod sieve;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 
@@ -16,7 +16,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use self::drawn::{DrawnUploads, Use};
 use self::needs::Needs;
-use self::sieve::Sieve;
+use self::scope::Chosen;
+pub use self::scope::{History, Scope};
+use self::sieve::{Policy, Sieve};
 use crate::capture::{ByteOffset, Capture};
 use crate::image::{Image, PixelHash};
 use crate::protocol::{Command, Diagnostics, Encoder, Note};
@@ -36,47 +38,6 @@ pub struct Trim<'a> {
     pub scope: Scope,
 }
 
-/// How much is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// Every record of the chosen frames, and every live upload.
-    Evidence,
-    /// Only the records that hold at a chosen commit, and the uploads that it draws with.
-    Drawn,
-    /// The same, less geometry that lies outside the view in every chosen frame.
-    InView,
-}
-
-/// How many overwritten records are kept. A frame may rest on one, such as a link that made another
-/// close a cycle, so each of these is tried in turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum History {
-    None,
-    /// All but uploads, poses and cameras.
-    Graph,
-    /// Uploads too.
-    All,
-}
-
-/// The chosen frames, by the offsets of their commits: where each begins, and its number before any trimming.
-#[derive(Default)]
-struct Chosen(BTreeMap<ByteOffset, (ByteOffset, FrameNumber)>);
-
-impl Chosen {
-    /// Whether a record is part of a chosen frame.
-    fn holds(&self, record: ByteOffset) -> bool {
-        self.0.range(record..).next().is_some_and(|(_, &(start, _))| start <= record)
-    }
-
-    fn source_number(&self, commit: ByteOffset) -> Option<FrameNumber> {
-        self.0.get(&commit).map(|&(_, number)| number)
-    }
-
-    fn ends_at(&self, commit: ByteOffset) -> bool {
-        self.0.keys().next_back() == Some(&commit)
-    }
-}
-
 pub struct Trimmed {
     /// A temporary file, read from its start.
     pub file: File,
@@ -92,7 +53,7 @@ pub struct Trimmed {
 }
 
 impl Trim<'_> {
-    /// Fails rather than give a capture whose pictures differ. `tick` hears of each frame rendered.
+    /// Fails rather than give a capture whose pictures differ. `tick` is called for each frame rendered.
     pub fn run(&self, engine: &Engine, tick: impl Fn() + Sync) -> Result<Trimmed> {
         let mut selection = self.input.player()?.select(self.frames.clone());
         // Where the frame of the latest commit began, and where the next one does.
@@ -125,7 +86,7 @@ impl Trim<'_> {
             hashes.push(drawn.as_ref().ok().map(|&(hash, _)| hash));
             match drawn {
                 Ok((_, uses)) => uploads.add(uses),
-                // Such a frame is just what a bug report should hold.
+                // A frame that cannot be drawn is kept, as a bug report needs it.
                 Err(error) if self.scope == Scope::Evidence => _ = undrawable.get_or_insert(error),
                 Err(error) => return Err(error),
             }
@@ -143,7 +104,14 @@ impl Trim<'_> {
             let mut encoder = Encoder::new(self.input.profile.clone(), &mut out);
             encoder.note(Note::Profile(self.input.profile.to_toml().as_bytes()))?;
             encoder.note(Note::Remark(remark.as_bytes()))?;
-            let unknown_records = Sieve::new(self, &chosen, &needs, history).copy(&mut out)?;
+            let policy = Policy {
+                profile: &self.input.profile,
+                scope: self.scope,
+                history,
+                keep_unknown: self.keep_unknown,
+            };
+            let unknown_records =
+                Sieve::new(policy, &chosen, &needs).copy(self.input.player()?, &mut out)?;
             out.flush().context("cannot write a temporary file")?;
             drop(out);
             file.rewind()?;
@@ -168,7 +136,7 @@ impl Trim<'_> {
         )
     }
 
-    /// As it was asked for, unless that needs the source to make sense.
+    /// The frames as they were asked for if that has a step, and else by their numbers.
     fn range(&self, frames: &[FrameNumber]) -> String {
         let (asked, runs) =
             (self.frames.to_string(), FrameSet::from_iter(frames.iter().copied()).to_string());

@@ -1,4 +1,4 @@
-//! Which records the chosen frames rest on, or would under a better profile.
+//! Which records the chosen frames depend on, or would under a better profile.
 //!
 //! This goes by the commands alone, not by the scene that they make, as a wrong profile makes a wrong
 //! scene. Each record is filed under a node and a [`Topic`]. It is needed unless a later record on that
@@ -12,7 +12,7 @@ use anyhow::Result;
 use foldhash::HashSet;
 use twox_hash::XxHash3_64;
 
-use super::{Chosen, Scope};
+use super::scope::{Chosen, Scope};
 use crate::capture::{Action, ByteOffset, Payload, Record};
 use crate::protocol::{Command, Decoded, Fields, NodeName, NodeType};
 use crate::replay::Player;

@@ -7,17 +7,25 @@ use anyhow::{Context, Result};
 use foldhash::HashSet;
 
 use super::needs::Needs;
-use super::{Chosen, History, Scope, Trim};
+use super::scope::{Chosen, History, Scope};
 use crate::capture::{ByteOffset, Record, write_record};
 use crate::inspect::nodes_named;
-use crate::protocol::{Command, Decoded, NOTE_ACTION, NodeName, Note};
+use crate::protocol::{Command, Decoded, NOTE_ACTION, NodeName, Note, Profile};
+use crate::replay::Player;
+
+#[derive(Clone, Copy)]
+pub struct Policy<'a> {
+    pub profile: &'a Profile,
+    pub scope: Scope,
+    pub history: History,
+    pub keep_unknown: bool,
+}
 
 pub struct Sieve<'a> {
-    trim: &'a Trim<'a>,
+    policy: Policy<'a>,
     chosen: &'a Chosen,
     needs: &'a Needs,
-    history: History,
-    /// The nodes that the output has spoken of since it last deleted them.
+    /// The nodes that the output has named since it last deleted them.
     mentioned: HashSet<NodeName>,
     seen_init: bool,
     /// Whether the last commit was a chosen one.
@@ -27,12 +35,11 @@ pub struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
-    pub fn new(trim: &'a Trim<'a>, chosen: &'a Chosen, needs: &'a Needs, history: History) -> Self {
+    pub fn new(policy: Policy<'a>, chosen: &'a Chosen, needs: &'a Needs) -> Self {
         Self {
-            trim,
+            policy,
             chosen,
             needs,
-            history,
             mentioned: HashSet::default(),
             seen_init: false,
             follows_chosen: false,
@@ -42,8 +49,7 @@ impl<'a> Sieve<'a> {
     }
 
     /// Stops after the last chosen commit. Returns how many records of unknown actions it kept.
-    pub fn copy(mut self, out: &mut impl Write) -> Result<u64> {
-        let mut player = self.trim.input.player()?;
+    pub fn copy(mut self, mut player: Player, out: &mut impl Write) -> Result<u64> {
         loop {
             let mut written = Ok(());
             let commit = player.advance_watching(|record, decoded| {
@@ -100,7 +106,7 @@ impl<'a> Sieve<'a> {
     }
 
     fn wants(&self, record: Record<'_>, command: &Command<'_>) -> bool {
-        let Trim { scope, keep_unknown, ref profile, .. } = *self.trim;
+        let Policy { profile, scope, keep_unknown, .. } = self.policy;
         let (offset, is_evidence) = (record.offset, scope == Scope::Evidence);
         let is_mentioned = |node| self.mentioned.contains(&node);
         match *command {
@@ -115,7 +121,7 @@ impl<'a> Sieve<'a> {
             }
             Command::UploadData { header, .. } => self.wants_upload(header, offset),
             Command::Refused { .. } => self.wants_upload(offset, offset),
-            // An empty upload leaves no texels behind to remember it by.
+            // An empty upload leaves no data in its node, so `Needs` may not list it.
             Command::UploadHeader(header) => {
                 self.wants_upload(offset, offset)
                     || (header.shape.is_empty() && is_mentioned(header.node))
@@ -123,10 +129,10 @@ impl<'a> Sieve<'a> {
             _ if is_evidence && self.chosen.holds(offset) => true,
             _ if self.needs.records.contains(&offset) => true,
             Command::Camera(_) | Command::Pose { .. } => self.needs.cameras.contains(&offset),
-            _ if self.history == History::All => true,
+            _ if self.policy.history == History::All => true,
             Command::Init(_) => !self.seen_init,
             Command::Ignored => self.follows_chosen,
-            _ if self.history == History::Graph => true,
+            _ if self.policy.history == History::Graph => true,
             Command::Create { node, .. } | Command::Delete { node } => is_mentioned(node),
             Command::Detach { parent, child } => is_mentioned(parent) && is_mentioned(child),
             _ => false,
@@ -134,7 +140,7 @@ impl<'a> Sieve<'a> {
     }
 
     fn wants_upload(&self, header: ByteOffset, record: ByteOffset) -> bool {
-        (self.history == History::All || self.needs.uploads.contains(&header))
+        (self.policy.history == History::All || self.needs.uploads.contains(&header))
             && !self.needs.is_lost(header, record)
     }
 }

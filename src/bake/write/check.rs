@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Form;
+use super::nodes::Form;
 use crate::bake::{Back, Description, Material, Mesh, Model};
 use crate::limits::{self, check};
 

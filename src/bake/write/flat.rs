@@ -7,8 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::{Affine3, Vec2, Vec3};
 
-use super::Change;
-use super::nodes::Nodes;
+use super::nodes::{Change, Nodes};
 use crate::bake::description::world_transforms;
 use crate::bake::{Mesh, Model, Part, Placement};
 use crate::protocol::{Fields, NodeName, Role};

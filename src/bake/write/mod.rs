@@ -10,22 +10,11 @@ use std::io::{self, BufWriter, Write};
 use glam::Affine3;
 
 use self::flat::FlatNodes;
-use self::nodes::Nodes;
+pub use self::nodes::Form;
+use self::nodes::{Change, Nodes};
 use self::placed::PlacedNodes;
 use super::{Camera, Description, Placement, PlacementId};
 use crate::protocol::{self, NodeName};
-
-/// Which records a capture is made of.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Form {
-    /// Everything in the description, in the layouts of the `baked1` profile, or of `baked2` if any
-    /// material or placement has options.
-    #[default]
-    Placed,
-    /// Plain Rel4.10, which any reader of the protocol can draw: a copy in world space of each
-    /// model's finest level, with one colour a part, and no light or fog. It cannot hold options.
-    Flat,
-}
 
 /// Streams a capture. Its memory does not grow with the number of frames.
 pub struct Writer<W: Write> {
@@ -40,12 +29,6 @@ pub struct Writer<W: Write> {
 enum Written {
     Placed(PlacedNodes),
     Flat(FlatNodes),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Change {
-    Transform,
-    Visibility,
 }
 
 impl<W: Write> Writer<W> {

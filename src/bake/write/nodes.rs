@@ -4,12 +4,30 @@ use std::io::{self, Write};
 
 use glam::Vec2;
 
-use super::Form;
 use crate::bake::{Fog, View};
 use crate::limits;
 use crate::protocol::{
     self, BAKED1_INIT, BAKED2_INIT, Encoder, Fields, GENERATED_INIT, NodeName, Profile, Role,
 };
+
+/// Which records a capture is made of.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// Everything in the description, in the layouts of the `baked1` profile, or of `baked2` if any
+    /// material or placement has options.
+    #[default]
+    Placed,
+    /// Plain Rel4.10, which any reader of the protocol can draw: a copy in world space of each
+    /// model's finest level, with one colour a part, and no light or fog. It cannot hold options.
+    Flat,
+}
+
+/// What has changed in a placement since the last frame.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    Transform,
+    Visibility,
+}
 
 pub struct Nodes<W> {
     pub encoder: Encoder<W>,

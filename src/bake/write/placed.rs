@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Change;
-use super::nodes::Nodes;
+use super::nodes::{Change, Nodes};
 use crate::bake::{
     Back, Bitmap, Description, Material, MaterialOptions, Mesh, Model, Placement, Texture,
 };
