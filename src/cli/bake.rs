@@ -12,7 +12,7 @@ use super::destination::{Format, Overwrite};
 use super::options::parse_point;
 use super::{Outcome, terminal};
 use crate::bake::Form;
-use crate::import::{Source, Staged, Staging};
+use crate::import::{self, Staged, Staging};
 use crate::text::{counted, printable};
 
 #[derive(clap::Subcommand)]
@@ -72,7 +72,7 @@ impl Bake {
         let lists = self.path.iter().cloned().chain(std::env::var_os("GEOMETRY"));
         let folders = lists.flat_map(|list| std::env::split_paths(&list).collect::<Vec<_>>());
         let folders: Vec<_> = folders.filter(|folder| !folder.as_os_str().is_empty()).collect();
-        let source = Source::read(&self.source, &folders)?;
+        let source = import::read(&self.source, &folders)?;
         source.warnings.iter().for_each(terminal::warning);
 
         let Self { frames, orbit, size, .. } = self;

@@ -6,14 +6,14 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::Vec3;
 
+use super::bitmap;
 use super::search::Search;
 use super::text::{self, Place, quoted};
 use super::warnings::Warnings;
-use super::{Format, bitmap, division, obj, ogre};
-use crate::bake::{Bitmap, Material, Model};
+use crate::bake::{Bitmap, Material};
 use crate::capture::decompress;
 
 /// The most that one file may hold once it is decompressed.
@@ -25,10 +25,7 @@ pub struct Loader {
     pub search: Search,
     pub warnings: Warnings,
     pub default_material: Arc<Material>,
-    pub division: division::Materials,
-    pub ogre: ogre::Materials,
     inputs: Vec<PathBuf>,
-    models: HashMap<PathBuf, Arc<Model>>,
     bitmaps: HashMap<PathBuf, Arc<Bitmap>>,
 }
 
@@ -38,10 +35,7 @@ impl Loader {
             search: Search::new(source, folders),
             warnings: Warnings::default(),
             default_material: Material::plain("default", Vec3::splat(0.8)),
-            division: division::Materials::default(),
-            ogre: ogre::Materials::default(),
             inputs: Vec::new(),
-            models: HashMap::new(),
             bitmaps: HashMap::new(),
         }
     }
@@ -72,73 +66,6 @@ impl Loader {
 
     pub fn text(&mut self, path: &Path) -> Result<String> {
         text::decode(&self.bytes(path)?).map_err(|error| error.in_file(path))
-    }
-
-    /// The model that `place` names, with or without an ending, in any format that we read.
-    pub fn named_model(&mut self, place: Place, name: &str) -> Result<Arc<Model>> {
-        let path = self.find_model(place, name)?;
-        self.model(&path).with_context(|| format!("{place}: model {}", quoted(name)))
-    }
-
-    fn find_model(&mut self, place: Place, name: &str) -> Result<PathBuf> {
-        let is_text = |format| !matches!(format, Format::DivisionBinary | Format::MeshBinary);
-        let (stem, format) = Format::split(name);
-        let (text, binary): (Vec<_>, Vec<_>) =
-            Format::MODELS.into_iter().partition(|&(_, format)| is_text(format));
-        let mut endings: Vec<String> = text
-            .iter()
-            .flat_map(|(ending, _)| [ending.to_string(), format!("{ending}.gz")])
-            .collect();
-        match format {
-            Some(Format::MeshBinary) => {
-                _ = endings.splice(..0, [".mesh.xml".into(), ".meshxml".into()])
-            }
-            Some(format) if is_text(format) => endings.insert(0, name[stem.len()..].into()),
-            _ => {}
-        }
-        let endings: Vec<&str> = endings.iter().map(String::as_str).collect();
-        let binary: Vec<&str> = binary.iter().map(|&(ending, _)| ending).collect();
-        let found = self.search.find(place.file, stem, &endings);
-        found.or_else(|| self.search.find(place.file, stem, &binary)).ok_or_else(|| {
-            let wanted = match format {
-                Some(Format::MeshBinary) => {
-                    format!("{stem}.mesh.xml, as OgreXMLConverter writes it,")
-                }
-                _ => format!("{stem}.v2z, .vgf, .obj or .mesh.xml"),
-            };
-            self.missing(place, "model", name, &wanted)
-        })
-    }
-
-    pub fn model(&mut self, path: &Path) -> Result<Arc<Model>> {
-        if let Some(model) = self.models.get(path) {
-            return Ok(model.clone());
-        }
-        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let (stem, format) = Format::split(&file_name);
-        let parts = match format {
-            Some(Format::DivisionText) => division::read_model(self, path)?,
-            Some(Format::Obj) => obj::read_model(self, path)?,
-            Some(Format::MeshXml) => ogre::read_model(self, path)?,
-            Some(Format::DivisionBinary) => return self.twin(path, stem, ".v2z", DIVISION_BINARY),
-            Some(Format::MeshBinary) => return self.twin(path, stem, ".mesh.xml", OGRE_BINARY),
-            _ => bail!("{} is not a model", path.display()),
-        };
-        if parts.iter().all(|part| part.mesh.loops.is_empty()) {
-            self.warnings
-                .add(path.display(), format!("the model {} has no polygons", quoted(stem)));
-        }
-        let model = Model::new(stem, parts);
-        self.models.insert(path.to_owned(), model.clone());
-        Ok(model)
-    }
-
-    /// Reads the text form of a binary model in its place.
-    fn twin(&mut self, path: &Path, stem: &str, ending: &str, why: &str) -> Result<Arc<Model>> {
-        match self.search.find(path, stem, &[ending]) {
-            Some(twin) => self.model(&twin),
-            None => bail!("cannot read {}: {why}; {stem}{ending} would serve", path.display()),
-        }
     }
 
     /// The image that `place` names. A PNG or JPEG of the same stem stands in for any other type.
@@ -188,7 +115,6 @@ impl Loader {
 }
 
 pub const DIVISION_BINARY: &str = "the layout of Division's binary files is not known";
-const OGRE_BINARY: &str = "it is a binary mesh, which OgreXMLConverter turns into text";
 
 fn image_stem(name: &str) -> &str {
     name.rsplit_once('.')

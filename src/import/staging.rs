@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::{Result, bail, ensure};
 use glam::{Affine3, Vec3};
 
-use super::Source;
+use super::scene::Imported;
 use crate::bake::{Camera, Form, Light, Model, View, Writer, world_transforms};
 
 /// From the target towards the eye, when we choose the camera: in front, to the right and above.
@@ -29,14 +29,14 @@ pub struct Staging {
 
 /// A source with nothing left open.
 pub struct Staged {
-    pub source: Source,
+    pub source: Imported,
     pub camera: Camera,
     pub frames: u32,
     staging: Staging,
 }
 
 impl Staging {
-    pub fn scene(self, mut source: Source) -> Result<Staged> {
+    pub fn scene(self, mut source: Imported) -> Result<Staged> {
         let Some(bounds) = Bounds::of_source(&source) else { bail!("it has no polygons to draw") };
         ensure!(bounds.reach_from(Vec3::ZERO).is_finite(), "it is too large for 32-bit numbers");
 
@@ -141,7 +141,7 @@ impl Bounds {
     }
 
     /// Everything visible, with each moving model all along its path.
-    fn of_source(source: &Source) -> Option<Self> {
+    fn of_source(source: &Imported) -> Option<Self> {
         let placements = source.description.placements();
         let still = placements.iter().zip(world_transforms(placements));
         let moving = source.motions.iter().flat_map(|(id, motion)| {

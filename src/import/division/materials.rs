@@ -54,20 +54,134 @@ impl Materials {
         self.overridden.insert(key);
         scroll
     }
-}
 
-pub fn read_model(loader: &mut Loader, path: &Path) -> Result<Vec<Part>> {
-    let mut file = open(loader, path, false)?;
-    let meshes = std::mem::take(&mut file.definitions.meshes);
-    let file = Rc::new(file);
-    let parts = meshes.into_iter().map(|(mesh, reference)| {
-        let material = match reference {
-            Some(reference) => material(loader, &file, &reference)?,
-            None => loader.default_material.clone(),
+    pub fn read_model(&mut self, loader: &mut Loader, path: &Path) -> Result<Vec<Part>> {
+        let mut file = open(loader, path, false)?;
+        let meshes = std::mem::take(&mut file.definitions.meshes);
+        let file = Rc::new(file);
+        let parts = meshes.into_iter().map(|(mesh, reference)| {
+            let material = match reference {
+                Some(reference) => self.material(loader, &file, &reference)?,
+                None => loader.default_material.clone(),
+            };
+            Ok(Part { material, mesh })
+        });
+        parts.collect()
+    }
+
+    fn library(&mut self, loader: &mut Loader, path: &Path) -> Result<Rc<File>> {
+        if !self.libraries.contains_key(path) {
+            let file = open(loader, path, true)?;
+            self.libraries.insert(path.to_owned(), Rc::new(file));
+        }
+        Ok(self.libraries[path].clone())
+    }
+
+    /// The file that defines a name, and the name in it. `library:name` says where to look; a plain
+    /// name is the file's own, or else that of the nearest library that has it.
+    fn locate(
+        &mut self,
+        loader: &mut Loader,
+        from: &Rc<File>,
+        reference: &Reference,
+        defines: impl Fn(&Definitions, &str) -> bool,
+    ) -> Result<Option<(Rc<File>, String)>> {
+        let (stem, name) = match reference.name.rsplit_once(':') {
+            Some((stem, name)) => (Some(text::stem(stem, &[".vmf", ".bmf"])), name.to_lowercase()),
+            None => (None, reference.name.to_lowercase()),
         };
-        Ok(Part { material, mesh })
-    });
-    parts.collect()
+        let paths = match stem {
+            Some(stem) => {
+                vec![find_library(loader, Place { file: &from.path, line: reference.line }, stem)?]
+            }
+            None if defines(&from.definitions, &name) => return Ok(Some((from.clone(), name))),
+            None => loader.search.all(&from.path, ".vmf"),
+        };
+        for path in paths {
+            let file = self.library(loader, &path)?;
+            if defines(&file.definitions, &name) {
+                return Ok(Some((file, name)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn material(
+        &mut self,
+        loader: &mut Loader,
+        from: &Rc<File>,
+        reference: &Reference,
+    ) -> Result<Arc<Material>> {
+        let found =
+            self.locate(loader, from, reference, |file, name| file.materials.contains_key(name))?;
+        let Some((file, name)) = found else {
+            let place = Place { file: &from.path, line: reference.line };
+            return Ok(loader.undefined_material(place, &reference.name));
+        };
+        let key = (file.path.clone(), name.clone());
+        if let Some(material) = self.built.get(&key) {
+            return Ok(material.clone());
+        }
+        let entity = &file.definitions.materials[&name];
+        let texture = entity
+            .texture
+            .as_ref()
+            .map(|used| self.texture(loader, &file, used, &name))
+            .transpose()?;
+        let diffuse = match &texture {
+            Some(texture) if is_skin(&texture.bitmap) => Vec3::ONE,
+            Some(_) => entity.diffuse.unwrap_or(Vec3::ONE),
+            None => entity.diffuse.unwrap_or(loader.default_material.diffuse),
+        };
+        let material = Arc::new(Material { name, diffuse, texture });
+        self.built.insert(key, material.clone());
+        Ok(material)
+    }
+
+    fn texture(
+        &mut self,
+        loader: &mut Loader,
+        from: &Rc<File>,
+        used: &Reference,
+        material: &str,
+    ) -> Result<Texture> {
+        let place = Place { file: &from.path, line: used.line };
+        let found =
+            self.locate(loader, from, used, |file, name| file.textures.contains_key(name))?;
+        let scroll = found.as_ref().map(|(file, name)| self.scroll(file, name));
+        let scroll = scroll.unwrap_or_default();
+        // A bitmap named after the material is the piece of an atlas that the material uses.
+        let piece = text::stem(material, &["_mtl"]);
+        if let Some(bitmap) = loader.optional_bitmap(place, piece)? {
+            return Ok(Texture { bitmap: self.mended(loader, place, piece, bitmap), scroll });
+        }
+        let Some((file, name)) = found else {
+            return Err(loader.missing(place, "texture", &used.name, "a TEXTURE of that NAME"));
+        };
+        let Some(map) = &file.definitions.textures[&name].map else {
+            return Err(place.error(format_args!("the texture {} has no MAP", quoted(&used.name))));
+        };
+        let place = Place { file: &file.path, line: map.line };
+        let bitmap = loader.named_bitmap(place, &map.name)?;
+        Ok(Texture { bitmap: self.mended(loader, place, &map.name, bitmap), scroll })
+    }
+
+    /// The bitmap, or its luminance if it has a dead channel.
+    fn mended(
+        &mut self,
+        loader: &mut Loader,
+        place: Place,
+        name: &str,
+        bitmap: Arc<Bitmap>,
+    ) -> Arc<Bitmap> {
+        let mend = || {
+            let Some(grey) = luminance_of_live_channels(&bitmap) else { return bitmap.clone() };
+            let what = "has a dead colour channel, so it was made grey, to be tinted";
+            loader.warnings.always(place, format_args!("the map {} {what}", quoted(name)));
+            grey
+        };
+        self.maps.entry(Arc::as_ptr(&bitmap)).or_insert_with(mend).clone()
+    }
 }
 
 fn open(loader: &mut Loader, path: &Path, is_library: bool) -> Result<File> {
@@ -76,42 +190,6 @@ fn open(loader: &mut Loader, path: &Path, is_library: bool) -> Result<File> {
     colour::normalise(colours, path, &mut loader.warnings);
     loader.warnings.extend(path, &definitions.skipped);
     Ok(File { path: path.to_owned(), is_library, definitions })
-}
-
-fn library(loader: &mut Loader, path: &Path) -> Result<Rc<File>> {
-    if !loader.division.libraries.contains_key(path) {
-        let file = open(loader, path, true)?;
-        loader.division.libraries.insert(path.to_owned(), Rc::new(file));
-    }
-    Ok(loader.division.libraries[path].clone())
-}
-
-/// The file that defines a name, and the name in it. `library:name` says where to look; a plain
-/// name is the file's own, or else that of the nearest library that has it.
-fn locate(
-    loader: &mut Loader,
-    from: &Rc<File>,
-    reference: &Reference,
-    defines: impl Fn(&Definitions, &str) -> bool,
-) -> Result<Option<(Rc<File>, String)>> {
-    let (stem, name) = match reference.name.rsplit_once(':') {
-        Some((stem, name)) => (Some(text::stem(stem, &[".vmf", ".bmf"])), name.to_lowercase()),
-        None => (None, reference.name.to_lowercase()),
-    };
-    let paths = match stem {
-        Some(stem) => {
-            vec![find_library(loader, Place { file: &from.path, line: reference.line }, stem)?]
-        }
-        None if defines(&from.definitions, &name) => return Ok(Some((from.clone(), name))),
-        None => loader.search.all(&from.path, ".vmf"),
-    };
-    for path in paths {
-        let file = library(loader, &path)?;
-        if defines(&file.definitions, &name) {
-            return Ok(Some((file, name)));
-        }
-    }
-    Ok(None)
 }
 
 fn find_library(loader: &mut Loader, place: Place, stem: &str) -> Result<PathBuf> {
@@ -124,66 +202,6 @@ fn find_library(loader: &mut Loader, place: Place, stem: &str) -> Result<PathBuf
         )),
         None => loader.missing(place, "material library", stem, &format!("{stem}.vmf")),
     })
-}
-
-fn material(loader: &mut Loader, from: &Rc<File>, reference: &Reference) -> Result<Arc<Material>> {
-    let found = locate(loader, from, reference, |file, name| file.materials.contains_key(name))?;
-    let Some((file, name)) = found else {
-        let place = Place { file: &from.path, line: reference.line };
-        return Ok(loader.undefined_material(place, &reference.name));
-    };
-    let key = (file.path.clone(), name.clone());
-    if let Some(material) = loader.division.built.get(&key) {
-        return Ok(material.clone());
-    }
-    let entity = &file.definitions.materials[&name];
-    let texture =
-        entity.texture.as_ref().map(|used| texture(loader, &file, used, &name)).transpose()?;
-    let diffuse = match &texture {
-        Some(texture) if is_skin(&texture.bitmap) => Vec3::ONE,
-        Some(_) => entity.diffuse.unwrap_or(Vec3::ONE),
-        None => entity.diffuse.unwrap_or(loader.default_material.diffuse),
-    };
-    let material = Arc::new(Material { name, diffuse, texture });
-    loader.division.built.insert(key, material.clone());
-    Ok(material)
-}
-
-fn texture(
-    loader: &mut Loader,
-    from: &Rc<File>,
-    used: &Reference,
-    material: &str,
-) -> Result<Texture> {
-    let place = Place { file: &from.path, line: used.line };
-    let found = locate(loader, from, used, |file, name| file.textures.contains_key(name))?;
-    let scroll = found.as_ref().map(|(file, name)| loader.division.scroll(file, name));
-    let scroll = scroll.unwrap_or_default();
-    // A bitmap named after the material is the piece of an atlas that the material uses.
-    let piece = text::stem(material, &["_mtl"]);
-    if let Some(bitmap) = loader.optional_bitmap(place, piece)? {
-        return Ok(Texture { bitmap: mended(loader, place, piece, bitmap), scroll });
-    }
-    let Some((file, name)) = found else {
-        return Err(loader.missing(place, "texture", &used.name, "a TEXTURE of that NAME"));
-    };
-    let Some(map) = &file.definitions.textures[&name].map else {
-        return Err(place.error(format_args!("the texture {} has no MAP", quoted(&used.name))));
-    };
-    let place = Place { file: &file.path, line: map.line };
-    let bitmap = loader.named_bitmap(place, &map.name)?;
-    Ok(Texture { bitmap: mended(loader, place, &map.name, bitmap), scroll })
-}
-
-/// The bitmap, or its luminance if it has a dead channel.
-fn mended(loader: &mut Loader, place: Place, name: &str, bitmap: Arc<Bitmap>) -> Arc<Bitmap> {
-    let mend = || {
-        let Some(grey) = luminance_of_live_channels(&bitmap) else { return bitmap.clone() };
-        let what = "has a dead colour channel, so it was made grey, to be tinted";
-        loader.warnings.always(place, format_args!("the map {} {what}", quoted(name)));
-        grey
-    };
-    loader.division.maps.entry(Arc::as_ptr(&bitmap)).or_insert_with(mend).clone()
 }
 
 /// A map with a channel that is zero throughout holds intensities, however colourful it looks.

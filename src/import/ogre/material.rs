@@ -33,49 +33,64 @@ struct Definition {
     skipped: Option<usize>,
 }
 
-/// The material of this name in the script that is nearest to `place`.
-pub fn named(loader: &mut Loader, place: Place, name: &str) -> Result<Arc<Material>> {
-    let Some(own) = find(loader, place.file, name)? else {
-        return Ok(loader.undefined_material(place, name));
-    };
-    let key = (own.file.clone(), name.to_owned());
-    if let Some(material) = loader.ogre.built.get(&key) {
-        return Ok(material.clone());
-    }
-    let (mut diffuse, mut bitmap, mut next) = (None, None, Some(own));
-    for _ in 0..MAX_ANCESTORS {
-        let Some(definition) = next else { break };
-        let file = definition.file.as_path();
-        diffuse = diffuse.or(definition.diffuse);
-        if let (None, Some((line, image))) = (&bitmap, &definition.texture) {
-            bitmap = Some(loader.named_bitmap(Place { file, line: *line }, image)?);
+impl Materials {
+    /// The material of this name in the script that is nearest to `place`.
+    pub fn named(
+        &mut self,
+        loader: &mut Loader,
+        place: Place,
+        name: &str,
+    ) -> Result<Arc<Material>> {
+        let Some(own) = self.find(loader, place.file, name)? else {
+            return Ok(loader.undefined_material(place, name));
+        };
+        let key = (own.file.clone(), name.to_owned());
+        if let Some(material) = self.built.get(&key) {
+            return Ok(material.clone());
         }
-        if let Some(line) = definition.skipped {
-            let what = "material settings besides the first diffuse colour and texture";
-            loader.warnings.unsupported(Place { file, line }, what);
+        let (mut diffuse, mut bitmap, mut next) = (None, None, Some(own));
+        for _ in 0..MAX_ANCESTORS {
+            let Some(definition) = next else { break };
+            let file = definition.file.as_path();
+            diffuse = diffuse.or(definition.diffuse);
+            if let (None, Some((line, image))) = (&bitmap, &definition.texture) {
+                bitmap = Some(loader.named_bitmap(Place { file, line: *line }, image)?);
+            }
+            if let Some(line) = definition.skipped {
+                let what = "material settings besides the first diffuse colour and texture";
+                loader.warnings.unsupported(Place { file, line }, what);
+            }
+            next = definition
+                .parent
+                .as_ref()
+                .map_or(Ok(None), |parent| self.find(loader, file, parent))?;
         }
-        next = definition.parent.as_ref().map_or(Ok(None), |parent| find(loader, file, parent))?;
+        let diffuse = diffuse.unwrap_or(Vec3::ONE);
+        let material = match bitmap {
+            Some(bitmap) => Material::textured(name, diffuse, &bitmap),
+            None => Material::plain(name, diffuse),
+        };
+        self.built.insert(key, material.clone());
+        Ok(material)
     }
-    let diffuse = diffuse.unwrap_or(Vec3::ONE);
-    let material = match bitmap {
-        Some(bitmap) => Material::textured(name, diffuse, &bitmap),
-        None => Material::plain(name, diffuse),
-    };
-    loader.ogre.built.insert(key, material.clone());
-    Ok(material)
-}
 
-fn find(loader: &mut Loader, from: &Path, name: &str) -> Result<Option<Rc<Definition>>> {
-    for path in loader.search.all(from, ".material") {
-        if !loader.ogre.scripts.contains_key(&path) {
-            let script = read(loader, &path)?;
-            loader.ogre.scripts.insert(path.clone(), script);
+    fn find(
+        &mut self,
+        loader: &mut Loader,
+        from: &Path,
+        name: &str,
+    ) -> Result<Option<Rc<Definition>>> {
+        for path in loader.search.all(from, ".material") {
+            if !self.scripts.contains_key(&path) {
+                let script = read(loader, &path)?;
+                self.scripts.insert(path.clone(), script);
+            }
+            if let Some(definition) = self.scripts[&path].get(name) {
+                return Ok(Some(definition.clone()));
+            }
         }
-        if let Some(definition) = loader.ogre.scripts[&path].get(name) {
-            return Ok(Some(definition.clone()));
-        }
+        Ok(None)
     }
-    Ok(None)
 }
 
 fn read(loader: &mut Loader, file: &Path) -> Result<HashMap<String, Rc<Definition>>> {

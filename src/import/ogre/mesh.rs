@@ -5,13 +5,17 @@ use std::path::Path;
 use anyhow::Result;
 use glam::Vec2;
 
-use super::material;
+use super::material::Materials;
 use super::xml::{Element, XmlFile};
 use crate::bake::{Mesh, Part};
 use crate::import::colour;
 use crate::import::loader::Loader;
 
-pub fn read_model(loader: &mut Loader, path: &Path) -> Result<Vec<Part>> {
+pub fn read_model(
+    loader: &mut Loader,
+    materials: &mut Materials,
+    path: &Path,
+) -> Result<Vec<Part>> {
     let source = loader.text(path)?;
     let file = XmlFile::parse(path, &source)?;
     let root = file.root("mesh")?;
@@ -21,7 +25,7 @@ pub fn read_model(loader: &mut Loader, path: &Path) -> Result<Vec<Part>> {
         match child.name().as_str() {
             "submeshes" => {
                 for submesh in child.all("submesh") {
-                    parts.extend(part(loader, submesh, &shared)?);
+                    parts.extend(part(loader, materials, submesh, &shared)?);
                 }
             }
             "sharedgeometry" | "submeshnames" => {}
@@ -55,7 +59,12 @@ fn vertices(geometry: Element) -> Result<Mesh> {
     }
 }
 
-fn part(loader: &mut Loader, submesh: Element, shared: &Mesh) -> Result<Option<Part>> {
+fn part(
+    loader: &mut Loader,
+    materials: &mut Materials,
+    submesh: Element,
+    shared: &Mesh,
+) -> Result<Option<Part>> {
     let own = submesh.child(&["geometry"]).filter(|_| !submesh.says("usesharedvertices", "true"));
     let own = own.map(vertices).transpose()?;
     let pool = own.as_ref().unwrap_or(shared);
@@ -80,7 +89,7 @@ fn part(loader: &mut Loader, submesh: Element, shared: &Mesh) -> Result<Option<P
         triangles.push(triangle);
     }
     let material = match submesh.attribute("material").filter(|name| !name.is_empty()) {
-        Some(name) => material::named(loader, submesh.place(), name)?,
+        Some(name) => materials.named(loader, submesh.place(), name)?,
         None => loader.default_material.clone(),
     };
     Ok(Some(Part { material, mesh: pool.subset(3, triangles.as_flattened()) }))

@@ -2,9 +2,8 @@
 
 mod material;
 mod mesh;
-mod scene;
 mod xml;
 
 pub use material::Materials;
 pub use mesh::read_model;
-pub use scene::read_scene;
+pub use xml::{Element, XmlFile};

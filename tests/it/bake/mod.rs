@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use glam::Vec3;
 use tempfile::TempDir;
 use vpxm::bake::Material;
-use vpxm::internals::import::Source;
+use vpxm::internals::import::{self, Imported};
 use vpxm::{Capture, Image, Player, PngEffort};
 
 use crate::support::{PLAIN, Run, render, vpxm};
@@ -85,8 +85,8 @@ impl Folder {
         vpxm::internals::files::write(&self.path(name), bytes.as_ref()).unwrap();
     }
 
-    fn read(&self, source: &str) -> Source {
-        Source::read(&self.path(source), &[]).unwrap()
+    fn read(&self, source: &str) -> Imported {
+        import::read(&self.path(source), &[]).unwrap()
     }
 
     fn bake(&self, source: &str, options: &[&str]) -> Run {
@@ -113,7 +113,7 @@ impl Folder {
 }
 
 /// The first material of each placed model.
-fn materials(source: &Source) -> Vec<&Material> {
+fn materials(source: &Imported) -> Vec<&Material> {
     let models = source.description.placements().iter().flat_map(|placement| &placement.model);
     models.map(|model| &*model.levels[0].parts[0].material).collect()
 }

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use glam::Vec3;
 use rayon::prelude::*;
 use vpxm::internals::files;
-use vpxm::internals::import::{Source, Staging};
+use vpxm::internals::import::{self, Staging};
 use vpxm::internals::protocol::GENERATED_INIT;
 
 use self::arena::Arena;
@@ -107,7 +107,7 @@ fn sample_arena() -> Result<Vec<u8>> {
 
 /// The example of docs/bake.md, from the same camera.
 fn canal() -> Result<Vec<u8>> {
-    let source = Source::read(&crate::project_root().join("docs/examples/canal/canal.scn"), &[])?;
+    let source = import::read(&crate::project_root().join("docs/examples/canal/canal.scn"), &[])?;
     let (eye, target) = (Some(Vec3::new(0.0, 16.0, 95.0)), Some(Vec3::new(0.0, 6.0, 0.0)));
     let mut capture = Vec::new();
     Staging { eye, target, ..Staging::default() }.scene(source)?.write(&mut capture, || ())?;

@@ -7,21 +7,23 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{Affine3, Mat3, Quat, Vec3};
 
-use super::material;
-use super::xml::{Element, XmlFile};
+use super::imported::Imported;
 use crate::bake::check::MAX_NESTING;
 use crate::bake::{Camera, Description, Fog, Light, Model, Part, Placement, PlacementId};
+use crate::import::colour;
 use crate::import::loader::Loader;
-use crate::import::{Source, colour};
+use crate::import::models::Models;
+use crate::import::ogre::{Element, XmlFile};
 
 const ROTATIONS: [&str; 3] = ["rotation", "orientation", "quaternion"];
 const DIRECTIONS: [&str; 3] = ["normal", "direction", "directionvector"];
 const COLOURS: [&str; 2] = ["colourdiffuse", "colour"];
 
-pub fn read_scene(loader: &mut Loader, path: &Path) -> Result<Source> {
+pub fn read_dot_scene(loader: &mut Loader, models: &mut Models, path: &Path) -> Result<Imported> {
     let text = loader.text(path)?;
     let file = XmlFile::parse(path, &text)?;
-    let mut reader = Reader { loader, source: Source::default(), repainted: HashMap::new() };
+    let mut reader =
+        Reader { loader, models, source: Imported::default(), repainted: HashMap::new() };
     let origin = Frame {
         id: None,
         world: Affine3::IDENTITY,
@@ -40,7 +42,8 @@ pub fn read_scene(loader: &mut Loader, path: &Path) -> Result<Source> {
 
 struct Reader<'a> {
     loader: &'a mut Loader,
-    source: Source,
+    models: &'a mut Models,
+    source: Imported,
     /// Models whose entity names another material, by mesh and material.
     repainted: HashMap<(String, String), Arc<Model>>,
 }
@@ -130,10 +133,10 @@ impl Reader<'_> {
 
     fn entity(&mut self, entity: Element, frame: &Frame) -> Result<()> {
         let mesh = entity.required("meshFile")?;
-        let mut model = self.loader.named_model(entity.place(), mesh)?;
+        let mut model = self.models.named(self.loader, entity.place(), mesh)?;
         let paint = entity.attribute("material").or(entity.attribute("materialName"));
         if let Some(paint) = paint.filter(|paint| !paint.is_empty()) {
-            let material = material::named(self.loader, entity.place(), paint)?;
+            let material = self.models.ogre.named(self.loader, entity.place(), paint)?;
             let repaint =
                 |part: &Part| Part { material: material.clone(), mesh: part.mesh.clone() };
             let copy =

@@ -1,0 +1,101 @@
+//! Finds a model in any format, and reads each file once.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+
+use super::format::Format;
+use super::loader::{DIVISION_BINARY, Loader};
+use super::text::{Place, quoted};
+use super::{division, obj, ogre};
+use crate::bake::Model;
+
+const OGRE_BINARY: &str = "it is a binary mesh, which OgreXMLConverter turns into text";
+
+#[derive(Default)]
+pub struct Models {
+    pub division: division::Materials,
+    pub ogre: ogre::Materials,
+    by_path: HashMap<PathBuf, Arc<Model>>,
+}
+
+impl Models {
+    /// The model that `place` names, with or without an ending, in any format that we read.
+    pub fn named(&mut self, loader: &mut Loader, place: Place, name: &str) -> Result<Arc<Model>> {
+        let path = find(loader, place, name)?;
+        self.read(loader, &path).with_context(|| format!("{place}: model {}", quoted(name)))
+    }
+
+    pub fn read(&mut self, loader: &mut Loader, path: &Path) -> Result<Arc<Model>> {
+        if let Some(model) = self.by_path.get(path) {
+            return Ok(model.clone());
+        }
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let (stem, format) = Format::split(&file_name);
+        let parts = match format {
+            Some(Format::DivisionText) => self.division.read_model(loader, path)?,
+            Some(Format::Obj) => obj::read_model(loader, path)?,
+            Some(Format::MeshXml) => ogre::read_model(loader, &mut self.ogre, path)?,
+            Some(Format::DivisionBinary) => {
+                return self.twin(loader, path, stem, ".v2z", DIVISION_BINARY);
+            }
+            Some(Format::MeshBinary) => {
+                return self.twin(loader, path, stem, ".mesh.xml", OGRE_BINARY);
+            }
+            _ => bail!("{} is not a model", path.display()),
+        };
+        if parts.iter().all(|part| part.mesh.loops.is_empty()) {
+            loader
+                .warnings
+                .add(path.display(), format!("the model {} has no polygons", quoted(stem)));
+        }
+        let model = Model::new(stem, parts);
+        self.by_path.insert(path.to_owned(), model.clone());
+        Ok(model)
+    }
+
+    /// Reads the text form of a binary model in its place.
+    fn twin(
+        &mut self,
+        loader: &mut Loader,
+        path: &Path,
+        stem: &str,
+        ending: &str,
+        why: &str,
+    ) -> Result<Arc<Model>> {
+        match loader.search.find(path, stem, &[ending]) {
+            Some(twin) => self.read(loader, &twin),
+            None => bail!("cannot read {}: {why}; {stem}{ending} would serve", path.display()),
+        }
+    }
+}
+
+fn find(loader: &mut Loader, place: Place, name: &str) -> Result<PathBuf> {
+    let is_text = |format| !matches!(format, Format::DivisionBinary | Format::MeshBinary);
+    let (stem, format) = Format::split(name);
+    let (text, binary): (Vec<_>, Vec<_>) =
+        Format::MODELS.into_iter().partition(|&(_, format)| is_text(format));
+    let mut endings: Vec<String> =
+        text.iter().flat_map(|(ending, _)| [ending.to_string(), format!("{ending}.gz")]).collect();
+    match format {
+        Some(Format::MeshBinary) => {
+            _ = endings.splice(..0, [".mesh.xml".into(), ".meshxml".into()])
+        }
+        Some(format) if is_text(format) => endings.insert(0, name[stem.len()..].into()),
+        _ => {}
+    }
+    let endings: Vec<&str> = endings.iter().map(String::as_str).collect();
+    let binary: Vec<&str> = binary.iter().map(|&(ending, _)| ending).collect();
+    let found = loader.search.find(place.file, stem, &endings);
+    found.or_else(|| loader.search.find(place.file, stem, &binary)).ok_or_else(|| {
+        let wanted = match format {
+            Some(Format::MeshBinary) => {
+                format!("{stem}.mesh.xml, as OgreXMLConverter writes it,")
+            }
+            _ => format!("{stem}.v2z, .vgf, .obj or .mesh.xml"),
+        };
+        loader.missing(place, "model", name, &wanted)
+    })
+}

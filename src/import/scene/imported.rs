@@ -1,0 +1,40 @@
+//! The result of reading a scene or a model.
+
+use std::path::PathBuf;
+
+use glam::Vec3;
+
+use super::motion::Motion;
+use crate::bake::{Camera, Description, PlacementId, Scroll};
+
+/// What a scene or model file holds.
+#[derive(Default)]
+pub struct Imported {
+    pub description: Description,
+    /// Every file that was read.
+    pub inputs: Vec<PathBuf>,
+    /// What was recognised but left out, each thing once.
+    pub warnings: Vec<String>,
+    pub(in crate::import) camera: Option<Camera>,
+    /// Whether the file chose the near and far planes.
+    pub(in crate::import) has_clipping: bool,
+    pub(in crate::import) motions: Vec<(PlacementId, Motion)>,
+}
+
+impl Imported {
+    /// Whether it sets the lighting, and so that every surface would be black.
+    pub(in crate::import) fn is_dark(&self) -> bool {
+        let Description { ambient, lights, .. } = &self.description;
+        let colours = ambient.iter().copied().chain(lights.iter().map(|light| light.colour));
+        colours.reduce(Vec3::max).is_some_and(|brightest| brightest.max_element() <= 0.0)
+    }
+
+    /// Whether one frame differs from the next under a still camera.
+    pub(in crate::import) fn moves(&self) -> bool {
+        let scrolls = |scroll: Scroll| scroll.velocity != glam::Vec2::ZERO;
+        let models = self.description.placements().iter().flat_map(|placed| &placed.model);
+        let parts = models.flat_map(|model| model.finest_parts());
+        let mut textures = parts.flat_map(|part| &part.material.texture);
+        !self.motions.is_empty() || textures.any(|texture| scrolls(texture.scroll))
+    }
+}
