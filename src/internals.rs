@@ -11,7 +11,7 @@ macro_rules! expose {
 }
 
 expose!(
-    bench, capture, debug, export, files, image, import, infer, inspect, protocol, raster, scene,
+    bench, capture, debug, export, files, image, import, infer, inspect, protocol, raster, replay, scene,
     text, trim, verify
 );
 

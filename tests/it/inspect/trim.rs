@@ -3,6 +3,7 @@ use std::io::Read;
 use fastrand::Rng;
 use vpxm::internals::capture::Action;
 use vpxm::internals::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields, View};
+use vpxm::internals::replay::Input;
 use vpxm::internals::trim::{History, Scope, Trim};
 use vpxm::{Capture, Engine, FrameNumber, Player, Profile};
 
@@ -164,13 +165,12 @@ fn random_ranges_of_random_captures_keep_their_hashes() {
             churn.builder.commit();
         }
         let capture = Capture::from_bytes(churn.builder.bytes());
+        let input = Input { capture, profile: profile.clone(), keep_going: false };
         let mut chosen = churn.random.choose_multiple(0..16, 1 + seed as usize % 5);
         chosen.sort_unstable();
         let trim = Trim {
-            capture: &capture,
+            input: &input,
             source_name: "churn",
-            profile: profile.clone(),
-            keep_going: false,
             frames: chosen.iter().copied().map(FrameNumber).collect(),
             settings: PLAIN,
             keep_unknown: churn.random.bool(),
@@ -190,7 +190,7 @@ fn random_ranges_of_random_captures_keep_their_hashes() {
         sizes = [sizes[0] + bytes.len(), sizes[1] + churn.builder.bytes().len()];
 
         let source: Vec<_> =
-            Player::with_profile(&capture, profile.clone()).unwrap().map(Result::unwrap).collect();
+            input.player().unwrap().map(Result::unwrap).collect();
         let expected: Vec<_> =
             chosen.iter().map(|&frame| render(&source[frame as usize], &PLAIN)).collect();
         let found = Player::new(&Capture::from_bytes(bytes))
@@ -325,12 +325,11 @@ fn keep_going_gives_a_capture_that_needs_no_option_wherever_the_damage_lies() {
         for bytes in [[before, b"JUNK", after].concat(), [before, b"JUNK", &after[4..]].concat()] {
             let capture = Capture::from_bytes(bytes);
             let source = pictures(Player::new(&capture).unwrap().keep_going(true));
+            let input = Input { capture, profile: Profile::rel410(), keep_going: true };
             for first in [0, 2, 4] {
                 let trim = Trim {
-                    capture: &capture,
+                    input: &input,
                     source_name: "damaged",
-                    profile: Profile::rel410(),
-                    keep_going: true,
                     frames: format!("{first}-").parse().unwrap(),
                     settings: PLAIN,
                     keep_unknown: true,
