@@ -11,8 +11,8 @@ macro_rules! expose {
 }
 
 expose!(
-    bench, capture, debug, export, files, image, import, infer, inspect, protocol, raster, replay, scene,
-    text, trim, verify
+    bench, capture, debug, export, files, image, import, infer, inspect, protocol, raster, replay,
+    scene, text, trim, verify
 );
 
 impl crate::Frame {

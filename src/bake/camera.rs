@@ -2,6 +2,8 @@
 
 use glam::{Mat3, Quat, Vec3};
 
+use crate::scene::look_at_f32;
+
 /// An eye that looks at a point.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
@@ -21,11 +23,7 @@ impl Camera {
 
     /// The camera's right, up and backward directions, as columns.
     pub fn axes(&self) -> Mat3 {
-        let back = (self.eye - self.target).normalize_or(Vec3::Z);
-        // Seen from straight above, the world is a map with -z at the top.
-        let right = self.up.cross(back).try_normalize();
-        let right = right.unwrap_or_else(|| Vec3::X.reject_from(back).normalize_or(Vec3::Z));
-        Mat3::from_cols(right, back.cross(right), back)
+        look_at_f32(self.eye - self.target, self.up)
     }
 
     /// The rotation as it is sent. The first row is negated, to undo the board's mirrored x.

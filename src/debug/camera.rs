@@ -4,7 +4,7 @@ use glam::{DVec3, Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::Camera;
-use crate::scene::Frame;
+use crate::scene::{Frame, look_at};
 
 /// Takes the place of a frame's camera. It has no far plane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct FreeCamera {
 }
 
 impl FreeCamera {
-    /// Stands and looks as the frame's own camera does.
+    /// The position and direction of the frame's own camera.
     pub fn of(frame: &Frame) -> Self {
         let [_, up, back] = frame.camera.rotation.map(|row| Vec3::from(row).as_dvec3());
         let eye = Vec3::from(frame.camera.eye).as_dvec3();
@@ -29,13 +29,12 @@ impl FreeCamera {
     pub(super) fn aim(&self, frame: &mut Frame) {
         let mut camera = Camera { eye: self.eye.map(|value| value as f32), ..Camera::default() };
         if let Some(target) = self.target {
-            let back = (DVec3::from(self.eye) - DVec3::from(target)).normalize_or(DVec3::Z);
             let up = self.up.map_or(DVec3::Y, DVec3::from);
-            let across = up.cross(back).normalize_or(back.any_orthonormal_vector());
+            let axes = look_at(DVec3::from(self.eye) - DVec3::from(target), up).as_mat3();
             // Keeping the handedness of the capture's camera shows the world the same way round.
             let flips = Mat3::from_cols_array_2d(&frame.camera.rotation).determinant() < 0.0;
-            let rows = [if flips { -across } else { across }, back.cross(across), back];
-            camera.rotation = rows.map(|row| row.as_vec3().into());
+            let across = if flips { -axes.x_axis } else { axes.x_axis };
+            camera.rotation = [across, axes.y_axis, axes.z_axis].map(Into::into);
         }
         if let Some(fov) = self.fov {
             let [left, _, right, _] = frame.view.window.map(f64::from);

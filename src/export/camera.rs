@@ -1,13 +1,13 @@
 //! The frame's camera as a glTF one, which is centred and never mirrors.
 
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use gltf_json::camera::{Camera, Perspective, Type};
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{Index, Node, Root};
 
 use super::pose;
 use crate::raster::Projection;
-use crate::scene::Frame;
+use crate::scene::{Frame, look_at};
 
 /// The directions in the world of the picture's right, its top, and the way back to the viewer.
 fn axes(frame: &Frame) -> [DVec3; 3] {
@@ -44,10 +44,8 @@ pub fn add(root: &mut Root, frame: &Frame, projection: &Projection, flip: DVec3)
         extras: None,
     });
     let [_, up, back] = axes(frame).map(|axis| axis * flip);
-    let back = back.normalize_or(DVec3::Z);
-    let right = up.cross(back).normalize_or(back.any_orthonormal_vector());
     let translation = Some(projection.eye * flip).filter(|eye| eye.is_finite()).unwrap_or_default();
-    let place = DAffine3 { matrix3: DMat3::from_cols(right, back.cross(right), back), translation };
+    let place = DAffine3 { matrix3: look_at(back, up), translation };
     let [node, _] = pose::add(root, "camera".into(), &place);
     root.nodes[node.value()].camera = Some(camera);
     node

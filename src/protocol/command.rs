@@ -152,18 +152,3 @@ impl Default for Camera {
         }
     }
 }
-
-impl Camera {
-    /// A camera that shows a right-handed, y-up world unmirrored on a board that mirrors x.
-    pub fn looking_at(eye: [f64; 3], target: [f64; 3]) -> Self {
-        use glam::DVec3;
-        let back = (DVec3::from(eye) - DVec3::from(target)).normalize_or(DVec3::Z);
-        let right = DVec3::Y.cross(back).normalize_or(DVec3::X);
-        let narrow = |vector: [f64; 3]| vector.map(|value| value as f32);
-        Self {
-            view: None,
-            rotation: [-right, back.cross(right), back].map(|row| narrow(row.into())),
-            eye: narrow(eye),
-        }
-    }
-}

@@ -189,8 +189,7 @@ fn random_ranges_of_random_captures_keep_their_hashes() {
         }
         sizes = [sizes[0] + bytes.len(), sizes[1] + churn.builder.bytes().len()];
 
-        let source: Vec<_> =
-            input.player().unwrap().map(Result::unwrap).collect();
+        let source: Vec<_> = input.player().unwrap().map(Result::unwrap).collect();
         let expected: Vec<_> =
             chosen.iter().map(|&frame| render(&source[frame as usize], &PLAIN)).collect();
         let found = Player::new(&Capture::from_bytes(bytes))
