@@ -4,7 +4,6 @@
 //! prepared or drew can help the next. The hash of the pixels is part of every result.
 
 mod judge;
-mod lettering;
 mod machine;
 mod measure;
 mod other_build;

@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use tiny_skia::{Color, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::{CaptureResult, lettering};
+use super::CaptureResult;
+use crate::debug::font;
 use crate::image::Image;
 use crate::text::counted;
 
@@ -36,13 +37,15 @@ pub fn plot(captures: &[CaptureResult]) -> Result<Image> {
         let mut panel = Panel::new(capture);
         panel.draw_axes(capture);
         panel.draw_lines(capture);
-        rgb.extend(panel.pixmap.data().chunks_exact(4).flat_map(|rgba| &rgba[..3]));
+        rgb.extend(panel.into_pixels().as_flattened());
     }
     Image::from_rgb(WIDTH, PANEL_HEIGHT * captures.len() as u32, rgb).context("nothing to plot")
 }
 
 struct Panel {
     pixmap: Pixmap,
+    /// Text and its top left corner, drawn last.
+    labels: Vec<(String, [usize; 2])>,
     frames: [u64; 2],
     /// Indices of [`round_number`]. The scale is logarithmic, so that one slow frame flattens no other.
     times: [i32; 2],
@@ -59,7 +62,12 @@ impl Panel {
         let most = points().map(|point| point.1).fold(0.0, f64::max);
         let low = (-12..20).rfind(|&index| round_number(index) <= least).unwrap_or(-12);
         let high = (low + 1..21).find(|&index| round_number(index) >= most).unwrap_or(21);
-        Self { pixmap, frames: [first, last.max(first + 1)], times: [low, high] }
+        Self {
+            pixmap,
+            labels: Vec::new(),
+            frames: [first, last.max(first + 1)],
+            times: [low, high],
+        }
     }
 
     fn x(&self, frame: u64) -> f32 {
@@ -74,37 +82,25 @@ impl Panel {
     }
 
     fn draw_axes(&mut self, capture: &CaptureResult) {
-        let (mut grid, mut labels) = (PathBuilder::new(), PathBuilder::new());
+        let mut grid = PathBuilder::new();
         for ms in (self.times[0]..=self.times[1]).map(round_number) {
-            let (y, label) = (self.y(ms).floor() + 0.5, ms.to_string());
+            let y = self.y(ms).floor() + 0.5;
             line(&mut grid, [LEFT, y], [RIGHT, y]);
-            lettering::write(&mut labels, &label, LEFT - 12.0 - lettering::width(&label), y);
+            self.label(ms, [LEFT - 12.0, y], 1.0);
         }
         let [first, last] = self.frames;
         let mut steps = (0..).map(|index| round_number(index) as u64);
         let step = steps.find(|step| (last - first) / step <= 8).unwrap_or(1);
         for frame in (first.next_multiple_of(step)..=last).step_by(step as usize) {
-            let (x, label) = (self.x(frame).floor() + 0.5, frame.to_string());
+            let x = self.x(frame).floor() + 0.5;
             line(&mut grid, [x, TOP], [x, BOTTOM]);
-            lettering::write(
-                &mut labels,
-                &label,
-                x - lettering::width(&label) / 2.0,
-                BOTTOM + 18.0,
-            );
+            self.label(frame, [x, BOTTOM + 18.0], 0.5);
         }
         let name = Path::new(&capture.capture).file_name().unwrap_or_default().display();
-        lettering::write(
-            &mut labels,
-            &format!("time to draw each frame: {name}"),
-            LEFT,
-            TOP - 26.0,
-        );
-        lettering::write(&mut labels, "ms", 10.0, TOP - 26.0);
-        let across = (LEFT + RIGHT - lettering::width("frame")) / 2.0;
-        lettering::write(&mut labels, "frame", across, BOTTOM + 42.0);
+        self.label(format!("time to draw each frame: {name}"), [LEFT, TOP - 26.0], 0.0);
+        self.label("ms", [LEFT - 12.0, TOP - 26.0], 1.0);
+        self.label("frame", [LEFT.midpoint(RIGHT), BOTTOM + 42.0], 0.5);
         self.stroke(grid, GRID, 1.0);
-        self.stroke(labels, INK, 1.3);
     }
 
     fn draw_lines(&mut self, capture: &CaptureResult) {
@@ -125,14 +121,28 @@ impl Panel {
             let colour = COLOURS[index % COLOURS.len()];
             self.stroke(path, colour, 1.2);
 
-            let (y, mut key, mut label) =
-                (TOP + 6.0 + index as f32 * spacing, PathBuilder::new(), PathBuilder::new());
+            let (y, mut key) = (TOP + 6.0 + index as f32 * spacing, PathBuilder::new());
             line(&mut key, [RIGHT + 20.0, y], [RIGHT + 40.0, y]);
             let text = format!("{}, {}", counted(setup.threads, "thread"), setup.simd);
-            lettering::write(&mut label, &text, RIGHT + 52.0, y);
+            self.label(text, [RIGHT + 52.0, y], 0.0);
             self.stroke(key, colour, 4.0);
-            self.stroke(label, INK, 1.3);
         }
+    }
+
+    /// `anchor` says which part of the text lies at `x`: 0 its start, 1 its end.
+    fn label(&mut self, text: impl ToString, [x, y]: [f32; 2], anchor: f32) {
+        let text = text.to_string();
+        let left = x - font::width(&text) as f32 * anchor;
+        self.labels.push((text, [left as usize, y as usize - font::HEIGHT / 2]));
+    }
+
+    fn into_pixels(self) -> Vec<[u8; 3]> {
+        let rgba = self.pixmap.data().as_chunks().0.iter();
+        let mut pixels: Vec<_> = rgba.map(|&[red, green, blue, _]| [red, green, blue]).collect();
+        for (text, corner) in &self.labels {
+            font::draw(&mut pixels, WIDTH as usize, *corner, text, INK);
+        }
+        pixels
     }
 
     fn stroke(&mut self, path: PathBuilder, [red, green, blue]: [u8; 3], width: f32) {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::font;
 use crate::image::Image;
 use crate::scene::{Frame, FrameNumber};
 
@@ -9,11 +10,6 @@ const LONGEST_SIDE: u32 = 280;
 const GAP: usize = 6;
 const PAPER: [u8; 3] = [28, 28, 32];
 const INK: [u8; 3] = [224, 224, 224];
-/// Five rows of three dots, top left in the highest bit.
-const DIGITS: [u16; 10] =
-    [0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71122, 0o75757, 0o75717];
-const DOT: usize = 2;
-const CAPTION: usize = 7 * DOT;
 
 pub struct Thumbnail {
     number: FrameNumber,
@@ -75,30 +71,20 @@ pub fn spread_evenly(
 /// `None` without thumbnails.
 pub fn contact_sheet(thumbnails: &[Thumbnail]) -> Option<Image> {
     let largest = |axis: usize| thumbnails.iter().map(|thumbnail| thumbnail.size[axis]).max();
-    let digits = thumbnails.iter().map(|thumbnail| thumbnail.number.to_string().len()).max()?;
-    let cell = [largest(0)?.max(digits * 4 * DOT) + GAP, largest(1)? + CAPTION + GAP];
+    let caption =
+        thumbnails.iter().map(|thumbnail| font::width(&thumbnail.number.to_string())).max()?;
+    let cell = [largest(0)?.max(caption) + GAP, largest(1)? + font::HEIGHT + GAP];
     let columns = thumbnails.len().isqrt();
     let (width, height) =
         (columns * cell[0] + GAP, thumbnails.len().div_ceil(columns) * cell[1] + GAP);
     let mut pixels = vec![PAPER; width * height];
     for (index, thumbnail) in thumbnails.iter().enumerate() {
         let (left, top) = (index % columns * cell[0] + GAP, index / columns * cell[1] + GAP);
+        font::draw(&mut pixels, width, [left, top], &thumbnail.number.to_string(), INK);
         let corner = &mut pixels[top * width + left..];
-        write_number(corner, width, thumbnail.number);
         for (y, row) in thumbnail.pixels.chunks(thumbnail.size[0]).enumerate() {
-            corner[(CAPTION + y) * width..][..row.len()].copy_from_slice(row);
+            corner[(font::HEIGHT + y) * width..][..row.len()].copy_from_slice(row);
         }
     }
     Image::from_rgb(width as u32, height as u32, pixels.into_flattened())
-}
-
-fn write_number(corner: &mut [[u8; 3]], pitch: usize, number: FrameNumber) {
-    for (place, digit) in number.to_string().bytes().enumerate() {
-        let dots = DIGITS[usize::from(digit - b'0')];
-        for (x, y) in (0..5 * DOT).flat_map(|y| (0..3 * DOT).map(move |x| (x, y))) {
-            if dots >> (14 - y / DOT * 3 - x / DOT) & 1 == 1 {
-                corner[y * pitch + place * 4 * DOT + x] = INK;
-            }
-        }
-    }
 }
