@@ -76,6 +76,8 @@ mod inspect;
 #[cfg(feature = "cli")]
 mod report;
 #[cfg(feature = "cli")]
+mod table;
+#[cfg(feature = "cli")]
 mod trim;
 #[cfg(feature = "cli")]
 mod view;

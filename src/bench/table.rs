@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::results::{SetupResult, Stages};
 use super::statistics::relative_error;
 use super::{CaptureResult, Comparison, SpeedChange};
+use crate::table::{row, table};
 use crate::text::{counted, printable};
 
 impl Display for CaptureResult {
@@ -20,12 +21,20 @@ impl Display for CaptureResult {
             self.options
         )?;
         writeln!(out, "output hash {}\n", self.setups[0].output_hash)?;
-        writeln!(
-            out,
-            "  threads  simd    frames/s      ±   speed  triangles/s  samples/s  \
-             median ms   p99 ms  worst ms"
-        )?;
-        self.setups.iter().try_for_each(|setup| self.write_row(out, setup))?;
+        let header = row![
+            "  threads",
+            "simd",
+            "frames/s",
+            "±",
+            "speed",
+            "triangles/s",
+            "samples/s",
+            "median ms",
+            "p99 ms",
+            "worst ms"
+        ];
+        let rows = self.setups.iter().map(|setup| self.row(setup));
+        writeln!(out, "{}", table("><>>>>>>>><", [header].into_iter().chain(rows)))?;
         writeln!(out, "\n{}", self.stages)?;
         write!(out, "  for each frame")?;
         let mut last_group = "";
@@ -42,23 +51,21 @@ impl Display for CaptureResult {
 }
 
 impl CaptureResult {
-    fn write_row(&self, out: &mut Formatter<'_>, setup: &SetupResult) -> fmt::Result {
+    fn row(&self, setup: &SetupResult) -> Vec<String> {
         let latency = &setup.latency;
-        writeln!(
-            out,
-            "  {:7}  {:6} {:9.1} {:5.1}% {:6.2}x {:>12} {:>10} {:10.3} {:8.3} {:9.3} (frame {})",
+        row![
             setup.threads,
             setup.simd,
-            setup.frames_per_second,
-            relative_error(&setup.runs) * 100.0,
-            setup.frames_per_second / self.setups[0].frames_per_second,
+            format!("{:.1}", setup.frames_per_second),
+            format!("{:.1}%", relative_error(&setup.runs) * 100.0),
+            format!("{:.2}x", setup.frames_per_second / self.setups[0].frames_per_second),
             short(setup.triangles_per_second),
             short(setup.samples_per_second),
-            latency.median_ms,
-            latency.p99_ms,
-            latency.worst_ms,
-            latency.worst_frame,
-        )
+            format!("{:.3}", latency.median_ms),
+            format!("{:.3}", latency.p99_ms),
+            format!("{:.3}", latency.worst_ms),
+            format!("(frame {})", latency.worst_frame),
+        ]
     }
 }
 

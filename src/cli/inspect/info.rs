@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::table::{self, row};
 use crate::capture::Capture;
 use crate::cli::options::DecodeOptions;
 use crate::cli::terminal;
 use crate::inspect::summary::{Likely, SceneFacts, Share, Subject, Summary, WordRow, WordTable};
+use crate::table::{row, table};
 use crate::text::{self, counted};
 
 /// The text is meant to be pasted into a bug report, so its lists stop here. JSON has the rest.
@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&summary)?)?;
     } else {
-        table::write(&mut out, "<<", &overview(&capture, &summary))?;
+        writeln!(out, "{}", table("<<", overview(&capture, &summary)))?;
         write_coverage(&mut out, &summary)?;
         summary.words.iter().try_for_each(|table| write_words(&mut out, table))?;
     }
@@ -140,8 +140,7 @@ fn write_coverage(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     let mut rows =
         vec![row!["action", "", "records", "first at", "bytes", "decoded", "inferred", "unknown"]];
     rows.extend(capped(actions, MAX_ROWS));
-    writeln!(out)?;
-    table::write(out, "><>>>>>>", &rows)?;
+    writeln!(out, "\n{}", table("><>>>>>>", rows))?;
 
     let types = summary.types.iter().map(|each| {
         with_share(
@@ -153,23 +152,21 @@ fn write_coverage(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
         "type", "", "nodes", "at end", "flushes", "bytes", "decoded", "inferred", "unknown"
     ]];
     rows.extend(capped(types, MAX_ROWS));
-    writeln!(out)?;
-    table::write(out, "><>>>>>>>", &rows)
+    writeln!(out, "\n{}", table("><>>>>>>>", rows))
 }
 
-fn write_words(out: &mut impl Write, table: &WordTable) -> io::Result<()> {
-    let subject = match table.subject {
+fn write_words(out: &mut impl Write, words: &WordTable) -> io::Result<()> {
+    let subject = match words.subject {
         Subject::Action(action) | Subject::Entry(action) => format!("action {action}"),
         Subject::Type(kind) => format!("type {kind}"),
         Subject::Vertex(floats) => format!("vertex of {floats} floats"),
     };
-    let name = table.name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
-    writeln!(out)?;
-    table::write(out, "<", &[row![format!("{subject}{name}, {} bytes", range(table.bytes))]])?;
+    let name = words.name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
+    writeln!(out, "\n{subject}{}, {} bytes", text::printable(name), range(words.bytes))?;
     let are_zeros = |a: &WordRow, b: &WordRow| {
         a.meaning == b.meaning && a.likely == Likely::Zero && b.likely == Likely::Zero
     };
-    let rows = table.words.chunk_by(are_zeros).map(|run| {
+    let rows = words.words.chunk_by(are_zeros).map(|run| {
         let words = match run {
             [first, .., last] => format!("  w{}-{}", first.word, last.word),
             _ => format!("  w{}", run[0].word),
@@ -177,7 +174,7 @@ fn write_words(out: &mut impl Write, table: &WordTable) -> io::Result<()> {
         let (kind, values) = likely(&run[0].likely);
         row![words, run[0].meaning.as_deref().unwrap_or("?"), kind, values]
     });
-    table::write(out, "<<<<", &rows.collect::<Vec<_>>())
+    table("<<<<", rows).lines().try_for_each(|line| writeln!(out, "{line}"))
 }
 
 fn likely(likely: &Likely) -> (String, String) {

@@ -6,7 +6,6 @@ mod info;
 mod input;
 mod pick;
 mod shot_options;
-mod table;
 mod trim;
 
 use anyhow::Result;

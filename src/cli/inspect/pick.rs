@@ -7,11 +7,11 @@ use anyhow::Result;
 
 use super::ShotOptions;
 use super::input::find_moment;
-use super::table::{self, row};
 use crate::cli::options::{DecodeOptions, EngineOptions, PictureOptions, parse_frame};
 use crate::debug::{Mode, NodeRef};
 use crate::inspect::{Explanation, Moment, NodeFacts, Pick, Showing, Surface};
 use crate::replay::FrameSet;
+use crate::table::{row, table};
 use crate::text::{counted, printable};
 
 const MAX_CORNERS: usize = 8;
@@ -130,7 +130,7 @@ fn write_pick(out: &mut impl Write, pick: &Pick) -> io::Result<()> {
                 ]
             },
         );
-        table::write(out, "<<<<<<", &rows.collect::<Vec<_>>())?;
+        writeln!(out, "{}", table("<<<<<<", rows))?;
     }
     if pick.more > 0 {
         writeln!(out, "  and {} more", pick.more)?;
@@ -148,7 +148,7 @@ fn write_nodes<'a>(
         let records = if node.exists { records.join(", ") } else { "never sent".into() };
         row![format!("  {}", node.title), format!("{records}  {}", node.fields)]
     });
-    table::write(out, "<<", &rows.collect::<Vec<_>>())
+    table("<<", rows).lines().try_for_each(|line| writeln!(out, "{line}"))
 }
 
 fn write_explanation(out: &mut impl Write, node: &NodeRef, found: &Explanation) -> io::Result<()> {
