@@ -25,7 +25,7 @@ const MAX_CHARACTERS: usize = 200;
 pub struct Args {
     /// A capture: plain, gzip or zstd, or - for stdin
     capture: PathBuf,
-    /// For each action, node type and vertex size, list each word's range and likely kind
+    /// For each action, node type and vertex format, list each word's range and likely kind
     #[arg(long)]
     words: bool,
     /// Print JSON

@@ -1,15 +1,18 @@
 //! The range of each word of each action, struct and vertex, and a guess at its kind.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::names::Names;
 use super::subjects::BySubject;
 use crate::capture::Record;
 use crate::protocol::{
-    Command, Decoded, NodeName, NodeType, Profile, Subject, UploadShape, WordMap,
+    Command, Decoded, NodeName, NodeType, Profile, Subject, UploadShape, VertexWords, WordMap,
 };
 
 const MAX_WORDS: usize = 256;
+const MAX_VERTEX_FORMATS: usize = 256;
 /// How many of a word's different values are kept, to be looked up as names.
 const MAX_VALUES: usize = 16;
 /// A flag or a count this small is some node's name in most captures.
@@ -68,6 +71,8 @@ pub enum Likely {
 pub(super) struct WordSurvey {
     profile: Profile,
     subjects: BySubject<Tallies>,
+    /// By size and layout, as formats of one size may differ.
+    vertices: BTreeMap<(u32, VertexWords), Tallies>,
 }
 
 struct Tallies {
@@ -91,16 +96,18 @@ struct Tally {
 
 impl WordSurvey {
     pub fn new(profile: &Profile) -> Self {
-        Self { profile: profile.clone(), subjects: BySubject::new() }
+        Self { profile: profile.clone(), subjects: BySubject::new(), vertices: BTreeMap::new() }
     }
 
     pub fn add(&mut self, record: Record<'_>, decoded: &Decoded<'_>) {
-        let Self { profile, subjects } = self;
+        let Self { profile, subjects, vertices } = self;
         if let Some(upload) = &decoded.upload
             && let UploadShape::Vertices { floats, .. } = upload.header.shape
-            && let Some(tallies) =
-                Tallies::of(subjects, Subject::Vertex(floats), floats as usize * 4)
+            && let format = (floats, upload.header.vertex)
+            && (vertices.len() < MAX_VERTEX_FORMATS || vertices.contains_key(&format))
         {
+            let tallies =
+                vertices.entry(format).or_insert_with(|| Tallies::new(floats as usize * 4));
             let meaning = |word| upload.header.vertex.meaning(word).map(|field| field.to_string());
             for vertex in upload.words.chunks(floats as usize) {
                 tallies.add(vertex.iter().copied(), meaning);
@@ -111,7 +118,9 @@ impl WordSurvey {
             Command::Flush(flush) => Subject::Type(flush.kind),
             _ => Subject::Action(record.action),
         };
-        if let Some(tallies) = Tallies::of(subjects, subject, record.payload.0.len()) {
+        let bytes = record.payload.0.len();
+        if let Some(tallies) = subjects.entry(subject, || Tallies::new(bytes)) {
+            tallies.bytes = [tallies.bytes[0].min(bytes), tallies.bytes[1].max(bytes)];
             tallies.add(record.payload.words(), |word| {
                 let meaning = WordMap::of(profile, record, &decoded.command).meaning(word);
                 meaning.map(|meaning| meaning.to_string())
@@ -134,15 +143,15 @@ impl WordSurvey {
             words: words.into_iter().enumerate().map(row).collect(),
         };
         self.subjects.entries.sort_by_key(|&(subject, _)| subject);
-        self.subjects.entries.into_iter().map(table).collect()
+        let vertices =
+            self.vertices.into_iter().map(|((floats, _), it)| (Subject::Vertex(floats), it));
+        self.subjects.entries.into_iter().chain(vertices).map(table).collect()
     }
 }
 
 impl Tallies {
-    fn of(all: &mut BySubject<Self>, subject: Subject, bytes: usize) -> Option<&mut Self> {
-        let tallies = all.entry(subject, || Self { bytes: [bytes; 2], words: Vec::new() })?;
-        tallies.bytes = [tallies.bytes[0].min(bytes), tallies.bytes[1].max(bytes)];
-        Some(tallies)
+    fn new(bytes: usize) -> Self {
+        Self { bytes: [bytes; 2], words: Vec::new() }
     }
 
     fn add(&mut self, words: impl Iterator<Item = u32>, meaning: impl Fn(usize) -> Option<String>) {

@@ -28,7 +28,7 @@ pub enum UploadShape {
 }
 
 /// The words of a vertex that each attribute takes, as one bit a word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct VertexWords([u64; 4]);
 
 impl VertexWords {

@@ -96,3 +96,23 @@ fn noise_keeps_it_short() {
     let run = Saved::new(builder.bytes()).run("info").exits(0).says("2003 records");
     assert!(run.stdout.lines().count() < 60, "{}", run.stdout);
 }
+
+#[test]
+fn vertex_formats_of_one_size_get_a_table_each() {
+    let profile = "extends = 'rel410'
+        [actions.23]
+        words = { node = 0, count = 1, floats = 2 }
+        variant = { by = 3, 0.vertex = { normal = 3 }, 1.vertex = { colour = 3 } }";
+    let mut builder = Builder::flat();
+    for (format, value) in [(0, -0.5f32), (1, 0.25)] {
+        builder.encoder.record(Action(23), &[900 + format, 1, 6, format]).unwrap();
+        builder.encoder.record(Action(23), &[value.to_bits(); 6]).unwrap();
+    }
+    let saved = Saved::new(builder.bytes());
+    std::fs::write(saved.0.path().join("p.toml"), profile).unwrap();
+    let info = saved.json("info --words --profile p.toml");
+    let tables = info["words"].as_array().unwrap().iter();
+    let words = tables.filter(|table| table["subject"]["vertex"] == 6).map(|it| &it["words"][3]);
+    let found: Vec<_> = words.map(|word| json!([word["meaning"], word["range"]])).collect();
+    assert_eq!(found, [json!(["colour", [0.25, 0.25]]), json!(["normal", [-0.5, -0.5]])]);
+}
