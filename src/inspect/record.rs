@@ -177,6 +177,17 @@ fn fields(
                     values.add("width", width).add("height", height)
                 }
             };
+            if let Some(texels) = header.texels {
+                values.add(Field::Format, Datum::Text(texels.channels.to_string()));
+                let flags = [
+                    (Field::HighFirst, texels.high_first),
+                    (Field::TopDown, texels.top_down),
+                    (Field::PaddedRows, texels.padded_rows),
+                ];
+                for (flag, _) in flags.into_iter().filter(|&(_, is_set)| is_set) {
+                    values.add(flag, Datum::Flag(true));
+                }
+            }
         }
         Command::UploadData { node, header } => {
             add("node", node.0.into());

@@ -1,5 +1,6 @@
 //! How red, green, blue and alpha are packed into a texel or a colour word.
 
+use std::fmt;
 use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,25 @@ impl Channels {
                 (value, top) => ((value * 255 + top / 2) / top) as u8,
             }
         }))
+    }
+}
+
+/// As a profile spells it.
+impl fmt::Display for Channels {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let letter = |bit: u32| match self.masks.map(|mask| mask >> bit & 1) {
+            [1, 1, ..] => 'i',
+            [1, ..] => 'r',
+            [_, 1, ..] => 'g',
+            [_, _, 1, _] => 'b',
+            [.., 1] => 'a',
+            _ => 'x',
+        };
+        let letters: Vec<_> = (0..self.bits).map(letter).collect();
+        if letters.chunk_by(char::eq).all(|run| run.len() == 8) {
+            return letters.iter().step_by(8).try_for_each(|letter| write!(out, "{letter}"));
+        }
+        letters.chunk_by(char::eq).rev().try_for_each(|run| write!(out, "{}{}", run[0], run.len()))
     }
 }
 

@@ -31,8 +31,8 @@ pub(super) enum Encoding {
     Texels(TexelEncoding),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct TexelEncoding {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TexelEncoding {
     pub channels: Channels,
     /// Whether each word is filled from its top bit down.
     pub high_first: bool,

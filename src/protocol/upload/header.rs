@@ -18,6 +18,7 @@ pub struct UploadHeader {
     pub shape: UploadShape,
     /// Empty unless it is vertices that are sent.
     pub vertex: VertexWords,
+    pub texels: Option<TexelEncoding>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,9 +110,10 @@ impl Header {
             }
             _ => return None,
         };
+        let texels = if let Encoding::Texels(texels) = encoding { Some(texels) } else { None };
         let packet_words = word(Field::Packet).filter(|&words| words > 0);
         Some(Self {
-            public: UploadHeader { node, shape, vertex },
+            public: UploadHeader { node, shape, vertex, texels },
             encoding,
             packet_words: packet_words.map_or(usize::MAX, |words| words as usize),
             record_words: payload.word_count(),

@@ -107,3 +107,19 @@ fn a_closed_pipe_ends_it_before_its_input_does() {
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
     endless.join().unwrap();
 }
+
+#[test]
+fn a_texture_upload_shows_its_texel_format() {
+    let mut builder = Builder::flat();
+    builder.encoder.record(vpxm::internals::capture::Action(26), &[900, 2, 2]).unwrap();
+    let saved = Saved::new(builder.bytes());
+    for format in ["bgra", "i", "ia", "a1r5g5b5", "r5g6b5", "x16i8a8", "rgb"] {
+        let words =
+            format!("node = 0, width = 1, height = 2, format = '{format}', top_down = true");
+        let profile =
+            format!("extends = 'rel410'\nactions.26 = {{ op = 'texels', words = {{ {words} }} }}");
+        std::fs::write(saved.0.path().join("p.toml"), profile).unwrap();
+        let fields = &saved.dump("--action 26 --profile p.toml")[0]["fields"];
+        assert!(fields["format"] == format && fields["top_down"] == true, "{fields}");
+    }
+}
