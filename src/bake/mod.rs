@@ -26,17 +26,16 @@
 
 mod camera;
 mod description;
+mod material;
 mod mesh;
 mod options;
 mod write;
 
 pub use camera::Camera;
 pub(crate) use description::world_transforms;
-pub use description::{
-    Bitmap, Description, Fog, Level, Light, Material, Model, Part, Placement, PlacementId, Scroll,
-    Texture, View,
-};
+pub use description::{Description, Fog, Level, Light, Model, Part, Placement, PlacementId, View};
 pub use glam;
+pub use material::{Bitmap, Material, Scroll, Texture};
 pub use mesh::Mesh;
 pub use options::{Back, Billboard, MaterialOptions, PlacementOptions};
 pub(crate) use write::check;

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Args;
+use super::args::Args;
 use super::folder::FrameFolder;
 use crate::capture::Capture;
 use crate::cli::destination::{Destination, Format};

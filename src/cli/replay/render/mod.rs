@@ -1,67 +1,18 @@
 //! `vpxm render`.
 
+mod args;
 mod folder;
 mod job;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 
+pub use self::args::Args;
+use self::args::State;
 use self::job::Job;
 use crate::capture::Capture;
-use crate::cli::destination::Overwrite;
-use crate::cli::inspect::ShotOptions;
-use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
-use crate::debug::Mode;
 use crate::replay::{FrameSet, Player, Settings};
 use crate::scene::{Frame, FrameNumber};
-
-/// Render frames to PNG, animated PNG, Y4M or a contact sheet
-#[derive(clap::Args)]
-#[command(after_help = "Examples:
-  vpxm render bt8.raw.bin                               frame 0 to capture.png
-  vpxm render bt8.raw.bin --frames all -o frames        frames/000000.png and so on
-  vpxm render bt8.raw.bin --sheet -o sheet.png          the whole capture at a glance
-  vpxm render bt8.raw.bin --frame 9 --mode wireframe --isolate 3012
-  vpxm render bt8.raw.bin --eye 0,900,1500 --target 0,0,0
-  vpxm render bt8.raw.bin --frames all -o - | ffmpeg -i - match.mp4")]
-pub struct Args {
-    /// A capture: plain, gzip or zstd, or - for stdin
-    capture: PathBuf,
-    /// A PNG file; with --frames a folder, an .apng or .y4m file, or - for Y4M on stdout [default: capture.png, or frames]
-    #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
-    #[command(flatten)]
-    overwrite: Overwrite,
-    /// Which scene to draw with each frame's camera [default: commit; final for --eye with no frame named]
-    #[arg(long)]
-    state: Option<State>,
-    /// What to show
-    #[arg(long, default_value = "shaded")]
-    mode: Mode,
-    /// Write one PNG of this many thumbnails, spread over the capture or over --frames [default: 20]
-    #[arg(long, value_name = "COUNT", num_args = 0..=1, default_missing_value = "20", value_parser = clap::value_parser!(u16).range(1..=400))]
-    sheet: Option<u16>,
-    #[command(flatten)]
-    frames: FrameOptions,
-    #[command(flatten)]
-    shot: ShotOptions,
-    #[command(flatten)]
-    picture: PictureOptions,
-    #[command(flatten)]
-    decode: DecodeOptions,
-    #[command(flatten)]
-    engine: EngineOptions,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum State {
-    /// As it stood at that frame's draw_scene
-    Commit,
-    /// As it stands at the end of the capture
-    Final,
-}
 
 pub fn run(args: Args) -> Result<()> {
     let capture = Capture::open(&args.capture)?;
