@@ -1,4 +1,4 @@
-//! One frame, seen the way the user asks.
+//! Renders a frame in a debug mode, with nodes hidden, or through a free camera.
 
 use std::borrow::Cow;
 
@@ -15,22 +15,15 @@ use crate::scene::{DrawList, Frame};
 /// The largest visibility buffer, at 8 bytes a sample.
 const MAX_SAMPLES: u64 = 1 << 26;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
-    /// The picture itself
     #[default]
     Shaded,
-    /// White for the frame's nearest sample, darker with distance
     Depth,
-    /// A colour for each geometry node
-    #[value(alias = "id", alias = "node-id")]
     Node,
-    /// A colour for each polygon
     Polygon,
-    /// Surfaces over each pixel: blue 1, cyan 2, green 3, yellow 4, orange 6, red 8, white 16
     Overdraw,
-    /// The polygons' visible edges, over the dimmed picture
     Wireframe,
 }
 

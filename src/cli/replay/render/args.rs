@@ -54,3 +54,29 @@ pub enum State {
     /// As it stands at the end of the capture
     Final,
 }
+impl clap::ValueEnum for Mode {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Shaded, Self::Depth, Self::Node, Self::Polygon, Self::Overdraw, Self::Wireframe]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let value = |name, help| PossibleValue::new(name).help(help);
+        Some(match self {
+            Self::Shaded => value("shaded", "The picture itself"),
+            Self::Depth => {
+                value("depth", "White for the frame's nearest sample, darker with distance")
+            }
+            Self::Node => {
+                value("node", "A colour for each geometry node").aliases(["id", "node-id"])
+            }
+            Self::Polygon => value("polygon", "A colour for each polygon"),
+            Self::Overdraw => value(
+                "overdraw",
+                "Surfaces over each pixel: blue 1, cyan 2, green 3, yellow 4, orange 6, red 8, white 16",
+            ),
+            Self::Wireframe => {
+                value("wireframe", "The polygons' visible edges, over the dimmed picture")
+            }
+        })
+    }
+}
