@@ -115,7 +115,7 @@ impl BenchRun {
 }
 
 impl CaptureResult {
-    /// As they must have.
+    /// If not, the rasterizer has a bug.
     pub fn setups_drew_alike(&self) -> bool {
         self.setups.iter().all(|setup| setup.output_hash == self.setups[0].output_hash)
     }

@@ -1,6 +1,6 @@
 //! The record framing: `VPXM`, a u32 length, then a u32 action and its payload.
 //!
-//! That real arena captures are framed like this is our users' word, so nothing else knows the layout.
+//! We have only users' reports that real arena captures are framed like this, so no other file knows the layout.
 
 use std::fmt;
 use std::io::{self, Write};

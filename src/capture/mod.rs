@@ -1,6 +1,6 @@
 //! From bytes to records.
 //!
-//! A capture is known by its content. A plain file is mapped and its records are slices of the map;
+//! Compression is detected from the first bytes, not the name. A plain file is mapped and its records are slices of the map;
 //! gzip, zstd and pipes stream through a buffer that holds little more than the record at hand.
 
 mod compression;

@@ -54,7 +54,7 @@ impl Document {
         })
     }
 
-    /// The triangles that we draw, without a material. Values that glTF forbids are made harmless.
+    /// The triangles that we draw, without a material. Values that glTF forbids are replaced.
     pub fn shape(
         &mut self,
         mesh: &Mesh,

@@ -40,7 +40,7 @@ struct MaterialKey {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Alpha {
     Kept,
-    /// All or nothing, as a cut-out that is blended must be.
+    /// Alpha is 0 or 255, which a cut-out needs if it is blended.
     Rounded,
     Opaque,
 }

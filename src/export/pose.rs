@@ -1,12 +1,12 @@
-//! Any affine matrix as glTF nodes, which can only scale, turn and move.
+//! Any affine matrix as glTF nodes, which can only scale, rotate and translate.
 //!
-//! A matrix that shears becomes two nodes, by its singular value decomposition: a turn within a scaled turn.
+//! A matrix that shears becomes two nodes, by its singular value decomposition: a rotation within a scaled rotation.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use gltf_json::scene::UnitQuaternion;
 use gltf_json::{Index, Node, Root};
 
-/// The cosine below which two axes count as square to each other: a few roundings of an f32.
+/// The cosine below which two axes count as perpendicular: a few roundings of an f32.
 const SQUARE: f64 = 1e-6;
 
 /// Returns the outer node, and the one that children belong under. Without shear they are the same.
@@ -39,7 +39,7 @@ fn quaternion(rotation: DMat3) -> Option<UnitQuaternion> {
     (turn != DQuat::IDENTITY).then(|| UnitQuaternion(turn.as_quat().to_array()))
 }
 
-/// One-sided Jacobi: axes that are square to each other, and the rotation for which `matrix * turn` has them.
+/// One-sided Jacobi: axes that are perpendicular, and the rotation for which `matrix * turn` has them.
 fn square_up(matrix: DMat3) -> ([DVec3; 3], DMat3) {
     let (mut axes, mut turn) = ([matrix.x_axis, matrix.y_axis, matrix.z_axis], DVec3::AXES);
     for [i, j] in [[0, 1], [0, 2], [1, 2]].into_iter().cycle().take(30) {

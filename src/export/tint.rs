@@ -61,7 +61,7 @@ impl Tint {
         let wanted = peak.max(emissive).max(Vec3::ONE);
         let gain = match draw.mapping() {
             None => Vec3::ONE,
-            // Texels that saturate are as white as the picture, unless the lighting would have dimmed them.
+            // Clamping a texel loses nothing, unless the lighting would have brought it back below white.
             Some(mapping) if ambient.is_some() && wanted != Vec3::ONE => {
                 let texels = mapping.texture.texels().iter().map(|texel| texel.to_le_bytes());
                 let colours = texels.map(|[r, g, b, _]| Vec3::from([r, g, b].map(f32::from)));

@@ -83,7 +83,7 @@ fn make_colours_linear(loader: &mut Loader, file: &Path, parts: &mut [Part]) {
 }
 
 struct Statements {
-    /// The file as tobj is to see it: line for line, with materials named by their index.
+    /// The text that tobj is given: the same lines, with materials named by their index.
     geometry: String,
     materials: Vec<Arc<Material>>,
 }

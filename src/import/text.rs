@@ -10,7 +10,7 @@ use crate::text::{shortened, strip_ending};
 /// The most words, brackets or XML nodes that a file is parsed into, which bounds the memory used.
 pub const MAX_TOKENS: u32 = 1 << 24;
 
-/// A fault in a text, which does not know its file's name.
+/// A parse error with a line number. The caller adds the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]
 pub struct LineError {
@@ -77,7 +77,7 @@ pub fn without_comments(text: &str) -> Result<String, LineError> {
     while let Some(at) = rest.find(['/', '"']) {
         code += &rest[..at];
         rest = &rest[at..];
-        // Within a word, as in the name `Paint/*`, it opens nothing.
+        // Within a word, as in the name `Paint/*`, `/*` starts no comment.
         let is_in_word = code.ends_with(char::is_alphabetic);
         let length = if rest.starts_with("//") {
             rest.find('\n').unwrap_or(rest.len())
@@ -98,7 +98,7 @@ pub fn without_comments(text: &str) -> Result<String, LineError> {
     Ok(code + rest)
 }
 
-/// The lines that say something: each one's number, its first word, and the rest, trimmed.
+/// The lines that are not blank: each one's number, its first word, and the rest, trimmed.
 pub fn statements(
     text: &str,
     comment_start: impl Fn(&str) -> Option<usize>,

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::text::Place;
 
-/// Each message once, with the first place that earned it.
+/// Each message once, with the place where it first arose.
 #[derive(Default)]
 pub struct Warnings {
     said: HashSet<String>,
@@ -43,7 +43,7 @@ impl Warnings {
         }
     }
 
-    /// Takes over the list of a parser that knows no file names.
+    /// Adds what a parser skipped, under the name of the file that it read.
     pub fn extend(&mut self, file: &Path, skipped: &[(usize, String)]) {
         for (line, what) in skipped {
             self.unsupported(Place { file, line: *line }, what);

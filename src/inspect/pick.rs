@@ -157,7 +157,7 @@ fn other_layers(
                 _ if depth >= front * 0.999 => Showing::Hidden,
                 Some(mapping) if mapping.cutout => Showing::CutOut,
                 _ if scene.draws[draw].paint.opacity != ScreenDoor::OPAQUE => Showing::ScreenDoor,
-                // Its edge passes within rounding of the sample, and the rasterizer has the last word.
+                // Its edge passes within rounding of the sample, and the rasterizer did not cover it.
                 _ => return,
             };
             let mut listed = visible.iter().map(|layer| layer.hit).chain(previous.replace(hit));

@@ -99,7 +99,7 @@ impl Api {
         }
     }
 
-    /// Frames take turns on the engine. Sharing it, later ones would finish first and waste the earlier.
+    /// One frame is rendered at a time. Otherwise a later one might finish first, and the earlier be discarded.
     fn at<T: Send>(&self, number: u64, work: impl FnOnce(Moment) -> Result<T> + Send) -> Result<T> {
         let mut cursor = self.cursor.lock().expect("no panic while locked");
         let moment = cursor.seek(&self.index, number)?;

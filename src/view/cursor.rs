@@ -8,13 +8,13 @@ use super::index::SharedIndex;
 use crate::inspect::Moment;
 use crate::replay::Player;
 
-/// Requests overtake one another in playback, and people step back, so the latest frames are kept.
+/// Requests arrive out of order in playback, and people step back, so the latest frames are kept.
 const RECENT_FRAMES: usize = 8;
 
 #[derive(Default)]
 pub struct Cursor {
     epoch: u64,
-    /// With the number of frames in the bytes that it sees.
+    /// The player, and how many frames the capture had when it was made.
     player: Option<(Player, u64)>,
     recent: VecDeque<Moment>,
 }

@@ -18,7 +18,7 @@ const MAX_CHECKPOINTS: usize = 512;
 #[derive(Clone, Default, Serialize)]
 pub struct Status {
     pub name: String,
-    /// Changes whenever frame numbers come to mean other pictures.
+    /// Goes up whenever the capture is read again from its start.
     pub epoch: u64,
     pub frames: u64,
     pub bytes: u64,
@@ -76,7 +76,7 @@ impl Index {
         self.status.profile = player.profile().name().into();
     }
 
-    /// Keeps a checkpoint if one is due. It pins about `weight` bytes, so heavy ones lie farther apart.
+    /// Keeps a checkpoint if one is due. It keeps about `weight` bytes alive, so large ones are spaced farther apart.
     pub fn offer(&mut self, player: &Player, weight: u64) {
         let position = player.reader().position();
         let last = self.marks.last().map_or(0, |(position, _)| position.0);

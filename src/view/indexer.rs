@@ -141,7 +141,7 @@ impl Indexer {
                 Ok(Some(commit)) => commit,
                 ended => break ended.err(),
             };
-            // A frame's bytes stand for the meshes that it replaced, which only a checkpoint keeps alive.
+            // A checkpoint keeps replaced meshes alive. The frame's bytes are an estimate of their size.
             let nodes = player.frame(commit).nodes.slot_count() as u64;
             let weight = (commit.0 - frame_start).max(nodes * BYTES_PER_NODE);
             frame_start = commit.0;

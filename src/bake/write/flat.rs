@@ -83,7 +83,7 @@ fn flatten<W: Write>(nodes: &mut Nodes<W>, model: &Model) -> io::Result<Vec<Flat
     let parts = model.finest_parts().iter().filter(|part| !part.mesh.loops.is_empty());
     let flat = parts.map(|part| {
         let fields = Fields::material(mean_colour(part).into(), None);
-        // A moving part sends every vertex in every frame, so the fewer the better.
+        // A moving part sends every vertex in every frame, so unused vertices are dropped.
         let welded = part.mesh.welded();
         let meshes = welded.by_loop_length().map(|(corners, mesh)| (corners, Arc::new(mesh)));
         Ok(FlatPart { material: nodes.add(Role::Material, fields, "")?, meshes: meshes.collect() })

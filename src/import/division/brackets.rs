@@ -6,7 +6,7 @@
 use crate::import::text::{LineError, MAX_TOKENS, quoted};
 use crate::limits;
 
-/// The known constructs nest six deep. The bound keeps the tree's recursive drop off the stack's end.
+/// The known constructs nest six deep. The limit keeps the tree's recursive drop from overflowing the stack.
 const MAX_DEPTH: usize = 64;
 
 #[derive(Debug)]

@@ -32,7 +32,7 @@ pub fn read_dot_scene(loader: &mut Loader, models: &mut Models, path: &Path) -> 
         depth: 0,
     };
     reader.contents(file.root("scene")?, &origin)?;
-    // Lights are left out, as a strong one is far above 1.
+    // Lights are not scaled, as a strong light is rightly far above 1.
     let Description { ambient, view, .. } = &mut reader.source.description;
     let fog = view.fog.iter_mut().map(|fog| &mut fog.colour);
     let colours = ambient.iter_mut().chain(fog).chain([&mut view.background]);

@@ -22,7 +22,7 @@ pub struct Imported {
 }
 
 impl Imported {
-    /// Whether it sets the lighting, and so that every surface would be black.
+    /// Whether it sets lighting under which every surface would be black.
     pub(in crate::import) fn is_dark(&self) -> bool {
         let Description { ambient, lights, .. } = &self.description;
         let colours = ambient.iter().copied().chain(lights.iter().map(|light| light.colour));

@@ -37,7 +37,7 @@ pub fn parse(source: &str) -> Result<Vec<Pose>, LineError> {
     }
 }
 
-/// Each line has its own, as a heading is often typed above rows that a spreadsheet saved.
+/// The delimiter is found for each line, as a heading is often typed above rows that a spreadsheet saved.
 fn separator(line: &str) -> u8 {
     let count = |separator| memchr::memchr_iter(separator, line.as_bytes()).count();
     let occurring = |least| SEPARATORS.into_iter().find(|&separator| count(separator) >= least);

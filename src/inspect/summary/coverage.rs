@@ -1,4 +1,4 @@
-//! For each action and node type, how many payload bytes have a meaning, and on whose word.
+//! For each action and node type, how many payload bytes have a meaning, and whether that was inferred.
 
 use std::collections::BTreeMap;
 use std::ops::AddAssign;

@@ -1,4 +1,4 @@
-//! A table by subject that costs an index a record.
+//! A map by subject. The usual actions and types are found by an array index.
 
 use std::collections::BTreeMap;
 
