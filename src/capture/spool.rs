@@ -13,12 +13,12 @@ use anyhow::{Context, Result};
 
 use super::{Capture, Follower, decompress};
 
-pub enum SpooledCapture {
-    Plain(Arc<Capture>),
-    Spooled { name: PathBuf, spool: Arc<Mutex<Spool>> },
+pub struct SpooledCapture {
+    name: PathBuf,
+    spool: Arc<Mutex<Spool>>,
 }
 
-pub struct Spool {
+struct Spool {
     file: File,
     extent: Extent,
 }
@@ -50,15 +50,16 @@ impl SpooledCapture {
         if path == Path::new("-") {
             return Self::spooled("stdin".into(), |spool| copy(io::stdin(), spool));
         }
-        if path.is_file() || !path.exists() || path.is_dir() {
-            let capture = Capture::open(path)?;
-            let mut reader = capture.reader()?;
+        let is_pipe = path.exists() && !path.is_file() && !path.is_dir();
+        let mut reader = (!is_pipe).then(|| Capture::open(path)?.reader()).transpose()?;
+        if let Some(reader) = &mut reader {
             reader.next_record().with_context(|| path.display().to_string())?;
-            if reader.total_bytes().is_some() {
-                return Ok(Self::Plain(Arc::new(capture)));
-            }
         }
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        if reader.is_some_and(|reader| reader.total_bytes().is_some()) {
+            let spool = Spool { file, extent: Extent { is_whole: true, ..Extent::default() } };
+            return Ok(Self { name: path.into(), spool: Arc::new(spool.into()) });
+        }
         Self::spooled(path.into(), |spool| copy(file, spool))
     }
 
@@ -73,29 +74,19 @@ impl SpooledCapture {
             let extent = &mut lock(&filled).extent;
             (extent.is_whole, extent.failure) = (true, failure);
         });
-        Ok(Self::Spooled { name, spool })
+        Ok(Self { name, spool })
     }
 
     pub fn name(&self) -> &Path {
-        match self {
-            Self::Plain(capture) => capture.path(),
-            Self::Spooled { name, .. } => name,
-        }
+        &self.name
     }
 
     /// The capture as it stands.
     pub fn snapshot(&self) -> Result<(Arc<Capture>, Extent)> {
-        let (capture, extent) = match self {
-            Self::Plain(capture) => {
-                (capture.clone(), Extent { is_whole: true, ..Extent::default() })
-            }
-            Self::Spooled { name, spool } => {
-                let spool = lock(spool);
-                (Arc::new(Capture::from_file(name, spool.file.try_clone()?)?), spool.extent.clone())
-            }
-        };
+        let spool = lock(&self.spool);
+        let capture = Arc::new(Capture::from_file(&self.name, spool.file.try_clone()?)?);
         let bytes = capture.reader()?.total_bytes().context("the capture is compressed twice")?;
-        Ok((capture, Extent { bytes, ..extent }))
+        Ok((capture, Extent { bytes, ..spool.extent.clone() }))
     }
 }
 

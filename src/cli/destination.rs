@@ -12,8 +12,7 @@ use flate2::write::GzEncoder;
 use super::terminal;
 use crate::capture::Capture;
 use crate::files::{self, has_extension};
-use crate::protocol::GENERATED_INIT;
-use crate::protocol::NOTE_ACTION;
+use crate::protocol::{GENERATED_INIT, NOTE_ACTION};
 use crate::{bench, verify};
 
 /// What an output holds.
@@ -53,7 +52,7 @@ impl Format {
             Self::Y4m => files::starts_with(file, b"YUV4MPEG2"),
             Self::Glb => files::starts_with(file, b"glTF"),
             Self::Capture => is_derived_capture(file).unwrap_or(false),
-            Self::BenchRun => files::starts_with(file, b"{") && bench::Report::read(file).is_ok(),
+            Self::BenchRun => files::starts_with(file, b"{") && bench::BenchRun::read(file).is_ok(),
         }
     }
 }
@@ -171,14 +170,14 @@ impl Destination<'_> {
     pub fn write_capture<T>(self, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
         self.write_with(|out| {
             if has_extension(self.0, "gz") {
-                let mut packer = GzEncoder::new(out, flate2::Compression::default());
-                let value = fill(&mut packer)?;
-                packer.finish()?;
+                let mut compressor = GzEncoder::new(out, flate2::Compression::default());
+                let value = fill(&mut compressor)?;
+                compressor.finish()?;
                 Ok(value)
             } else if has_extension(self.0, "zst") {
-                let mut packer = zstd::Encoder::new(out, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-                let value = fill(&mut packer)?;
-                packer.finish()?;
+                let mut compressor = zstd::Encoder::new(out, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+                let value = fill(&mut compressor)?;
+                compressor.finish()?;
                 Ok(value)
             } else {
                 fill(out)
