@@ -10,22 +10,17 @@ use serde_json::json;
 
 use super::destination::{Format, Overwrite};
 use super::options::parse_point;
-use super::{Outcome, terminal};
+use super::terminal;
 use crate::bake::Form;
 use crate::import::{self, Staged, Staging};
 use crate::text::{counted, printable};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Turn a scene or a model into a capture
-    #[command(after_help = "Examples:
+/// Turn a scene or a model into a capture
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
   vpxm bake docs/examples/canal/canal.scn -o canal.raw.bin --eye 0,16,95 --target 0,6,0
   vpxm bake teapot.obj -o captures/teapot.raw.bin --orbit --frames 120")]
-    Bake(Bake),
-}
-
-#[derive(clap::Args)]
-pub struct Bake {
+pub struct Args {
     /// A Division .scn, .v2z or .vgf; a Wavefront .obj; or an OGRE .scene or .mesh.xml. It may be gzipped
     source: PathBuf,
     /// The capture to write, or - for stdout. A .gz or .zst is compressed
@@ -59,16 +54,8 @@ pub struct Bake {
     json: bool,
 }
 
-impl Command {
-    pub fn run(self) -> Result<Outcome> {
-        let Self::Bake(bake) = self;
-        bake.run()?;
-        Ok(Outcome::Done)
-    }
-}
-
-impl Bake {
-    fn run(self) -> Result<()> {
+impl Args {
+    pub fn run(self) -> Result<()> {
         let lists = self.path.iter().cloned().chain(std::env::var_os("GEOMETRY"));
         let folders = lists.flat_map(|list| std::env::split_paths(&list).collect::<Vec<_>>());
         let folders: Vec<_> = folders.filter(|folder| !folder.as_os_str().is_empty()).collect();

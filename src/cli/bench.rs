@@ -19,18 +19,6 @@ use crate::raster::SimdLevel;
 use crate::replay::FrameSet;
 use crate::text::printable;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    Bench(Args),
-}
-
-impl Command {
-    pub fn run(self) -> Result<Outcome> {
-        let Self::Bench(args) = self;
-        args.run()
-    }
-}
-
 /// Measure throughput, latency and the time in each stage
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -94,7 +82,7 @@ pub struct Args {
 }
 
 impl Args {
-    fn run(&self) -> Result<Outcome> {
+    pub fn run(&self) -> Result<Outcome> {
         let inputs = self.captures.iter().chain(&self.against).chain(&self.baseline);
         let inputs = self.decode.inputs(inputs.map(PathBuf::as_path));
         let file = |path, format| self.overwrite.file(path, format, &inputs);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{Outcome, terminal};
+use super::terminal;
 use crate::capture::Capture;
 use crate::files;
 use crate::infer::Study;
@@ -48,14 +48,13 @@ pub struct Output {
 }
 
 impl Command {
-    pub fn run(self) -> Result<Outcome> {
+    pub fn run(self) -> Result<()> {
         match self {
             Self::Infer { capture, json, output } => {
                 output.write(&capture, || infer(&capture, json))
             }
             Self::Profile { profile, output } => output.write(&profile, || profile_text(&profile)),
         }
-        .map(|()| Outcome::Done)
     }
 }
 

@@ -32,25 +32,27 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    #[command(flatten)]
-    Replay(replay::Command),
+    Render(replay::render::Args),
+    Hash(replay::hash::Args),
     #[command(flatten)]
     Review(review::Command),
-    #[command(flatten)]
-    Inspect(inspect::Command),
-    #[command(flatten)]
-    View(view::Command),
+    Info(inspect::info::Args),
+    Dump(inspect::dump::Args),
+    Pick(inspect::pick::Args),
+    Trim(inspect::trim::Args),
+    Export(inspect::export::Args),
+    View(view::Args),
     #[command(flatten)]
     Infer(infer::Command),
-    #[command(flatten)]
-    Bake(bake::Command),
-    #[command(flatten)]
-    Bench(bench::Command),
+    Bake(bake::Args),
+    Bench(bench::Args),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  vpxm completions bash > ~/.local/share/bash-completion/completions/vpxm"
     )]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// How a command ended. The values are the exit codes.
@@ -63,21 +65,26 @@ enum Outcome {
 
 fn run(command: Command) -> Result<Outcome> {
     match command {
-        Command::Replay(command) => command.run(),
-        Command::Review(command) => command.run(),
-        Command::Inspect(command) => command.run(),
-        Command::View(command) => command.run(),
-        Command::Infer(command) => command.run(),
-        Command::Bake(command) => command.run(),
-        Command::Bench(command) => command.run(),
+        Command::Review(command) => return command.run(),
+        Command::Bench(args) => return args.run(),
+        Command::Render(args) => replay::render::run(args)?,
+        Command::Hash(args) => replay::hash::run(args)?,
+        Command::Info(args) => inspect::info::run(args)?,
+        Command::Dump(args) => inspect::dump::run(args)?,
+        Command::Pick(args) => inspect::pick::run(args)?,
+        Command::Trim(args) => inspect::trim::run(args)?,
+        Command::Export(args) => inspect::export::run(args)?,
+        Command::View(args) => view::run(args)?,
+        Command::Infer(command) => command.run()?,
+        Command::Bake(args) => args.run()?,
         Command::Completions { shell } => {
             // Through memory, as the generator panics if it cannot write.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "vpxm", &mut script);
             io::stdout().write_all(&script)?;
-            Ok(Outcome::Done)
         }
     }
+    Ok(Outcome::Done)
 }
 
 /// Runs the command named by the process's arguments.

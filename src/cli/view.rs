@@ -6,13 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::options::{DecodeOptions, EngineOptions, PictureOptions};
-use super::{Outcome, terminal};
+use super::terminal;
 use crate::view::{Event, Viewer, ViewerOptions};
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    View(Args),
-}
 
 /// Scrub, play, fly through and pick at a capture in a browser
 #[derive(clap::Args)]
@@ -39,25 +34,22 @@ pub struct Args {
     engine: EngineOptions,
 }
 
-impl Command {
-    pub fn run(self) -> Result<Outcome> {
-        let Self::View(args) = self;
-        let options = ViewerOptions {
-            capture: args.capture,
-            follow: args.follow,
-            profile: args.decode.profile,
-            keep_going: args.decode.keep_going,
-            settings: args.picture.settings(),
-        };
-        let notify = |event: Event<'_>| match event {
-            Event::Remark(remark) => terminal::note(remark),
-            Event::Problem(problem) => terminal::warning(problem),
-        };
-        let viewer = Viewer::start(options, args.port.unwrap_or(0), args.engine.engine()?, notify)?;
-        let url = viewer.url();
-        let line = if args.json { serde_json::json!({ "url": url }).to_string() } else { url };
-        writeln!(io::stdout(), "{line}")?;
-        terminal::note("open that address in a browser; Ctrl-C stops the viewer");
-        viewer.serve().map(|()| Outcome::Done)
-    }
+pub fn run(args: Args) -> Result<()> {
+    let options = ViewerOptions {
+        capture: args.capture,
+        follow: args.follow,
+        profile: args.decode.profile,
+        keep_going: args.decode.keep_going,
+        settings: args.picture.settings(),
+    };
+    let notify = |event: Event<'_>| match event {
+        Event::Remark(remark) => terminal::note(remark),
+        Event::Problem(problem) => terminal::warning(problem),
+    };
+    let viewer = Viewer::start(options, args.port.unwrap_or(0), args.engine.engine()?, notify)?;
+    let url = viewer.url();
+    let line = if args.json { serde_json::json!({ "url": url }).to_string() } else { url };
+    writeln!(io::stdout(), "{line}")?;
+    terminal::note("open that address in a browser; Ctrl-C stops the viewer");
+    viewer.serve()
 }
