@@ -7,18 +7,22 @@ use std::time::Instant;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::bin::{Bin, Bins};
-use super::cull::{self, Plan};
-use super::draw;
-use super::ids::Purpose;
+use super::binning::bins::{Bin, Bins};
+use super::binning::cull::{self, Plan};
+use super::binning::ids::Purpose;
+use super::counters::Counters;
+use super::coverage::draw;
+use super::coverage::setup::Grid;
+use super::coverage::target::{Queues, Target};
 use super::resolve::{self, Palette};
-use super::screen::{Rect, Screen};
-use super::setup::Grid;
-use super::shade::{self, Scenery};
-use super::target::{Queues, Target};
+use super::scene::RenderScene;
+use super::scene::colour::Gamma;
+use super::screen::{Rect, Screen, Supersampling};
+use super::shading;
+use super::shading::context::Scenery;
+use super::simd::level::SimdLevel;
 use super::tile::{TILE_SIZE, Tile};
-use super::visibility::{self, Sample};
-use super::{Counters, Gamma, RenderScene, SimdLevel, Supersampling, Visibility};
+use super::visibility::{self, Sample, Visibility};
 use crate::image::Image;
 
 thread_local! {
@@ -30,7 +34,7 @@ thread_local! {
 struct Workspace {
     tile: Tile,
     queues: Box<Queues>,
-    shader: LazyCell<Box<shade::Scratch>>,
+    shader: LazyCell<Box<shading::Scratch>>,
     lists: resolve::Scratch,
 }
 

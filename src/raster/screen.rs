@@ -7,8 +7,8 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::Projection;
-use super::lanes::Transform;
+use super::scene::Projection;
+use super::simd::lanes::Transform;
 
 pub const SUBPIXEL_BITS: u32 = 8;
 pub const UNITS_PER_PIXEL: f32 = (1 << SUBPIXEL_BITS) as f32;

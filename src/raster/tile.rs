@@ -11,8 +11,8 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, f32x16, i32x8};
 
-use super::lanes::{set_bits, two};
 use super::screen::Rect;
+use super::simd::lanes::{set_bits, two};
 
 pub const BLOCK: usize = 8;
 pub const BLOCK_BITS: u32 = BLOCK.ilog2();
@@ -93,15 +93,15 @@ pub struct Plane<T> {
 macro_rules! map_plane {
     ($plane:expr, $value:ident => $body:expr) => {
         $crate::raster::tile::Plane {
-            anchor: $crate::raster::lanes::two!(axis => { let $value = &$plane.anchor[axis]; $body }),
+            anchor: $crate::raster::simd::lanes::two!(axis => { let $value = &$plane.anchor[axis]; $body }),
             depth: { let $value = &$plane.depth; $body },
-            slope: $crate::raster::lanes::two!(axis => { let $value = &$plane.slope[axis]; $body }),
+            slope: $crate::raster::simd::lanes::two!(axis => { let $value = &$plane.slope[axis]; $body }),
             least: { let $value = &$plane.least; $body },
             most: { let $value = &$plane.most; $body },
         }
     };
 }
-pub(super) use map_plane;
+pub(crate) use map_plane;
 
 impl Plane<f32> {
     #[inline(always)]

@@ -3,10 +3,12 @@
 use fearless_simd::Fallback;
 use glam::Vec3;
 
-use super::ids::Ids;
-use super::screen::{Screen, UNITS_PER_PIXEL};
+use super::binning::ids::Ids;
+use super::coverage::clip;
+use super::geometry::mesh::Triangle;
+use super::scene::{Draw, RenderScene};
+use super::screen::{Screen, Supersampling, UNITS_PER_PIXEL};
 use super::tile::{BLOCK, Tile};
-use super::{Draw, RenderScene, Supersampling, Triangle, clip};
 
 /// The surface that won a sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +22,7 @@ pub struct Hit {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sample {
+pub(crate) struct Sample {
     id: i32,
     reciprocal_depth: f32,
 }
@@ -37,7 +39,7 @@ pub struct Visibility {
 }
 
 impl Visibility {
-    pub(super) fn new(
+    pub(crate) fn new(
         scene: &RenderScene<'_>,
         screen: &Screen,
         ids: Ids,
@@ -61,7 +63,7 @@ impl Visibility {
     }
 }
 
-pub(super) fn read_tile(tile: &mut Tile, rows: &mut [&mut [Sample]]) {
+pub(crate) fn read_tile(tile: &mut Tile, rows: &mut [&mut [Sample]]) {
     tile.expand_all(Fallback::new(), &[u16::MAX; _]);
     for (y, samples) in rows.iter_mut().enumerate() {
         for (x, sample) in samples.iter_mut().enumerate() {

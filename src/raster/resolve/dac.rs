@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::raster::Gamma;
-use crate::raster::lanes::two;
+use crate::raster::scene::colour::Gamma;
+use crate::raster::simd::lanes::two;
 
 /// The entries that are looked up as they are.
 const STEEP: usize = 16;
@@ -69,7 +69,7 @@ mod tests {
     use fearless_simd::dispatch;
 
     use super::*;
-    use crate::raster::SimdLevel;
+    use crate::raster::simd::level::SimdLevel;
 
     #[test]
     fn every_byte_gets_the_entry_of_the_table() {

@@ -4,9 +4,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, i32x16, u8x32, u32x8};
 use fearless_simd_macros::simd;
 
-use super::{Palette, mean, rgb_bytes};
-use crate::raster::ids::Colours;
-use crate::raster::lanes::{each, set_bits};
+use super::Palette;
+use super::pixels::{mean, rgb_bytes};
+use crate::raster::binning::ids::Colours;
+use crate::raster::simd::lanes::{each, set_bits};
 use crate::raster::tile::{BLOCK, BLOCKS_PER_STRIP, Row, STRIPS, TILE_SIZE, Tile};
 
 /// A value for each sample of a block, by row.

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::raster::ids::Ids;
-use crate::raster::lanes::set_bits;
+use crate::raster::binning::ids::Ids;
+use crate::raster::simd::lanes::set_bits;
 use crate::raster::tile::{BLOCK, BLOCKS_PER_STRIP, Tile};
 
 /// Strips whose blocks take turns. They stay in the cache meanwhile.
@@ -22,7 +22,7 @@ pub struct Piece {
     pub next: u16,
 }
 
-/// By [`Finish`](crate::raster::ids::Finish).
+/// By [`Finish`](crate::raster::binning::ids::Finish).
 pub type Pieces = [Vec<Piece>; 3];
 
 #[inline(always)]

@@ -6,10 +6,13 @@ use fearless_simd::{i32x8, u32x8};
 use fearless_simd_macros::simd;
 
 use super::pieces::{self, Piece, Pieces};
-use super::{Palette, chains, dac, mean, rgb_bytes};
-use crate::raster::Gamma;
-use crate::raster::lanes::{four, two};
-use crate::raster::shade::{self, Cells, MAX_SURFACES, Points, SPARE_PLACE, Surfaces, place};
+use super::pixels::{mean, rgb_bytes};
+use super::{Palette, chains, dac};
+use crate::raster::scene::colour::Gamma;
+use crate::raster::shading;
+use crate::raster::shading::points::{Cells, Points, SPARE_PLACE, place};
+use crate::raster::shading::surface::{MAX_SURFACES, Surfaces};
+use crate::raster::simd::lanes::{four, two};
 use crate::raster::tile::{BLOCK, COLUMNS, TILE_SIZE, Tile};
 
 /// With supersampling, a row has room for a second word for each pixel.
@@ -40,7 +43,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
     if SIDE > 1 {
         sums[..SPARE_PLACE as usize / SIDE].fill(0);
     }
-    let shade::Scratch { surfaces, points } = &mut ***palette.shader;
+    let shading::Scratch { surfaces, points } = &mut ***palette.shader;
     let [flat, shaded @ ..] = pieces;
     for piece in &*flat {
         paint_flat::<S, SIDE>(simd, piece, scenery.plan.ids.linear().of(piece.id), points, sums);

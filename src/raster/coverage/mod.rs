@@ -1,0 +1,30 @@
+//! Fills a tile's visibility buffer: coverage and the depth test.
+//!
+//! ```text
+//! draw -> project -> classify -> tiny -----------------------------> fragments
+//!   |                    '-----> fill -> small, large -> runs -> cutout --'
+//! occlusion
+//! ```
+//!
+//! Each step queues its output until it has whole vectors for the next, and owns the steps that follow it.
+//! A mispredicted branch costs more than idle lanes do, so triangles are routed by size, and each route is
+//! a flat loop over its queue.
+
+mod classify;
+pub mod clip;
+mod cutout;
+pub mod draw;
+mod facing;
+mod fill;
+mod fragments;
+mod large;
+mod occlusion;
+mod project;
+mod rows;
+mod runs;
+pub mod setup;
+mod small;
+pub mod snapped;
+mod table;
+pub mod target;
+mod tiny;

@@ -1,0 +1,243 @@
+//! Transforms and snaps a cluster's vertices, clips the triangles that need it, and queues them all.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use smallvec::SmallVec;
+
+use super::setup::Grid;
+use super::snapped::{self, MAX_UNSORTED, Snapped, Unsorted};
+use super::target::{Opacity, Queues, Target};
+use super::{classify, clip, facing};
+use crate::raster::binning::ids::Finish;
+use crate::raster::geometry::cluster::Cluster;
+use crate::raster::geometry::grouping::{MAX_PER_CLUSTER, REVERSED};
+use crate::raster::scene::Sides;
+use crate::raster::screen::{SAFE_BAND, UNITS_PER_PIXEL};
+use crate::raster::simd::lanes::{
+    Floats, Ints, MAX_LANES, Mask, Transform, first_lanes, lane_numbers, lanes, set_bits, store,
+    three, two, vector_starts,
+};
+
+/// Any byte can number a cluster's vertex.
+const VERTEX_NUMBERS: usize = 256;
+/// In a vertex's code: it cannot be snapped. Each lower bit is a plane that it lies outside.
+const UNSAFE: i32 = 1 << 5;
+
+#[derive(Clone, Copy)]
+pub struct ClusterInView<'a> {
+    pub cluster: Cluster<'a>,
+    pub first_id: i32,
+    pub finish: Finish,
+    pub opacity: Opacity,
+    pub sides: Sides,
+    pub needs_clip: bool,
+}
+
+#[inline(always)]
+pub fn cluster<S: Simd>(
+    simd: S,
+    target: &mut Target<'_>,
+    view: &ClusterInView<'_>,
+    matrix: &Transform,
+) {
+    let (cluster, opacity) = (view.cluster, view.opacity);
+    make_room(simd, target, cluster.vertex_count(), opacity);
+    if view.needs_clip {
+        return with_clipping(simd, target, view, matrix);
+    }
+    if view.sides != Sides::Both {
+        return with_culling(simd, target, view, matrix);
+    }
+    let Queues { snapped, unsorted, .. } = &mut *target.queues;
+    without_clipping(simd, (view, matrix), &target.grid, snapped, &mut unsorted[opacity as usize]);
+}
+
+#[simd]
+#[inline(never)]
+fn without_clipping<S: Simd>(
+    simd: S,
+    (view, matrix): (&ClusterInView<'_>, &Transform),
+    grid: &Grid,
+    snapped: &mut Snapped,
+    unsorted: &mut Unsorted,
+) {
+    let view = *view;
+    let (cluster, first) = (view.cluster, snap_all(simd, (&view.cluster, matrix), grid, snapped));
+    let end = unsorted.len + cluster.triangle_count();
+    for at in vector_starts::<S>(cluster.triangle_count()) {
+        let fields =
+            snapped::triangles::<S>(first, cluster.corners(simd, at), ids(simd, &view, at));
+        unsorted.push_first::<S>(&fields, lanes::<S>());
+    }
+    unsorted.len = end;
+}
+
+/// For a cluster that needs no clipping, and shows only one side.
+#[simd]
+#[inline(never)]
+fn with_culling<S: Simd>(
+    simd: S,
+    target: &mut Target<'_>,
+    view: &ClusterInView<'_>,
+    matrix: &Transform,
+) {
+    let (cluster, sign) = (&view.cluster, target.scenery.scene.projection.shown_sign(view.sides));
+    let first = snap_all(simd, (cluster, matrix), &target.grid, &mut target.queues.snapped);
+    for at in vector_starts::<S>(cluster.triangle_count()) {
+        let triangles = (first, cluster.corners(simd, at), ids(simd, view, at));
+        let live = first_lanes(simd, cluster.triangle_count() - at);
+        enqueue(simd, target.queues, (view.opacity, sign), triangles, live);
+    }
+}
+
+/// For a cluster that may cross the near plane or the guard band.
+#[simd]
+#[inline(never)]
+fn with_clipping<S: Simd>(
+    simd: S,
+    target: &mut Target<'_>,
+    view: &ClusterInView<'_>,
+    matrix: &Transform,
+) {
+    let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
+    let (first, opacity) = (target.queues.snapped.add(cluster.vertex_count()), view.opacity);
+    let sign = target.scenery.scene.projection.shown_sign(view.sides);
+    for at in vector_starts::<S>(cluster.vertex_count()) {
+        let points = transform(simd, cluster, at, matrix);
+        target.queues.snapped.put(simd, first + at, snap(simd, &target.grid, points));
+        store(code(simd, target, points), &mut codes, at);
+    }
+    let mut crossing = SmallVec::<[(i32, i32); 16]>::new();
+    for at in vector_starts::<S>(cluster.triangle_count()) {
+        let (numbers, ids) = (cluster.corners(simd, at), ids(simd, view, at));
+        let [a, b, c] = three!(corner => {
+            Ints::<S>::from_fn(simd, |lane| codes[usize::from(numbers[lane].to_le_bytes()[corner])])
+        });
+        let may_show = first_lanes(simd, cluster.triangle_count() - at)
+            & (a & b & c & (UNSAFE - 1)).simd_eq(0);
+        let is_unsafe = ((a | b | c) & UNSAFE).simd_gt(0);
+        crossing.extend(
+            set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])),
+        );
+        enqueue(simd, target.queues, (opacity, sign), (first, numbers, ids), may_show & !is_unsafe);
+    }
+
+    target.counters.triangles_clipped += crossing.len() as u64;
+    for (numbers, id) in crossing {
+        let corners = three!(corner => {
+            let point = transform(simd, cluster, numbers.to_le_bytes()[corner].into(), matrix);
+            three!(axis => point[axis][0])
+        });
+        let outline = clip::triangle(corners, target.scenery.screen.near);
+        make_room(simd, target, outline.len(), opacity);
+        let snapped = &mut target.queues.snapped;
+        let first = snapped.add(outline.len());
+        for at in vector_starts::<S>(outline.len()) {
+            let point = |lane: usize| outline[(at + lane).min(outline.len() - 1)];
+            let points = three!(axis => Floats::<S>::from_fn(simd, |lane| point(lane)[axis]));
+            snapped.put(simd, first + at, snap(simd, &target.grid, points));
+        }
+        let pieces = outline.len().saturating_sub(2);
+        for at in vector_starts::<S>(pieces) {
+            // A fan: 0, 1, 2, then 0, 2, 3.
+            let fan = (lane_numbers(simd) + at as i32) * 0x1_0100 + 0x2_0100;
+            let triangles = (first, fan | numbers & REVERSED as i32, Ints::<S>::splat(simd, id));
+            enqueue(
+                simd,
+                target.queues,
+                (opacity, sign),
+                triangles,
+                first_lanes(simd, pieces - at),
+            );
+        }
+    }
+}
+
+/// Queues the live triangles, but for those whose area lacks the sign, if there is one.
+#[inline(always)]
+fn enqueue<S: Simd>(
+    simd: S,
+    Queues { snapped, unsorted, .. }: &mut Queues,
+    (opacity, sign): (Opacity, Option<f32>),
+    (first, numbers, ids): (usize, Ints<S>, Ints<S>),
+    mut live: Mask<S>,
+) {
+    let (queue, fields) =
+        (&mut unsorted[opacity as usize], snapped::triangles::<S>(first, numbers, ids));
+    if let Some(sign) = sign {
+        live &= facing::winds(simd, (snapped, queue), (&fields, numbers), sign);
+    }
+    queue.push::<S>(&fields, live);
+}
+
+/// Returns the index of the cluster's first vertex.
+#[inline(always)]
+fn snap_all<S: Simd>(
+    simd: S,
+    (cluster, matrix): (&Cluster<'_>, &Transform),
+    grid: &Grid,
+    snapped: &mut Snapped,
+) -> usize {
+    let first = snapped.add(cluster.vertex_count());
+    for at in vector_starts::<S>(cluster.vertex_count()) {
+        snapped.put(simd, first + at, snap(simd, grid, transform(simd, cluster, at, matrix)));
+    }
+    first
+}
+
+/// For these vertices, and a cluster's worth of triangles.
+#[inline(always)]
+fn make_room<S: Simd>(simd: S, target: &mut Target<'_>, vertices: usize, opacity: Opacity) {
+    if !target.queues.snapped.has_room(vertices) {
+        classify::flush_all(simd, target);
+    } else if target.queues.unsorted[opacity as usize].len + MAX_PER_CLUSTER + MAX_LANES
+        > MAX_UNSORTED
+    {
+        classify::by_size(simd, target, opacity);
+    }
+}
+
+/// The vertices from `at` on, as x * w, y * w and w.
+#[inline(always)]
+fn transform<S: Simd>(
+    simd: S,
+    cluster: &Cluster<'_>,
+    at: usize,
+    matrix: &Transform,
+) -> [Floats<S>; 3] {
+    let [x, y, z] = cluster.positions(simd, at);
+    three!(row => x * matrix[row][0] + y * matrix[row][1] + z * matrix[row][2] + matrix[row][3])
+}
+
+#[inline(always)]
+fn snap<S: Simd>(simd: S, grid: &Grid, points: [Floats<S>; 3]) -> [Ints<S>; 3] {
+    let depth = points[2].recip();
+    let [x, y] = two!(axis => grid.snap(simd, axis, points[axis] * depth));
+    [x, y, depth.bitcast()]
+}
+
+#[inline(always)]
+fn ids<S: Simd>(simd: S, view: &ClusterInView<'_>, at: usize) -> Ints<S> {
+    let first = Ints::<S>::splat(simd, view.first_id);
+    if view.finish == Finish::Flat { first } else { first + view.cluster.orders(simd, at) }
+}
+
+#[inline(always)]
+fn code<S: Simd>(simd: S, target: &Target<'_>, [x, y, w]: [Floats<S>; 3]) -> Ints<S> {
+    let (screen, rect, reach) = (target.scenery.screen, target.tile.rect, w * SAFE_BAND);
+    let is_safe = w.simd_ge(screen.near)
+        & x.abs().simd_le(reach)
+        & y.abs().simd_le(reach)
+        & reach.simd_le(f32::MAX);
+    let [[left, right], [top, bottom]] = two!(axis => {
+        // The tile's sides, moved out by enough to absorb the rounding here and in snapping.
+        let side = |sample: i32| ((sample << screen.pitch_bits) - screen.centre[axis]) as f32;
+        let (low, high) = (side(rect.first[axis]) - UNITS_PER_PIXEL, side(rect.last[axis]) + UNITS_PER_PIXEL);
+        [[x, y][axis].simd_lt(w * low - w.abs()), [x, y][axis].simd_gt(w * high + w.abs())]
+    });
+    let mut code = Ints::<S>::splat(simd, 0);
+    for bit in [!is_safe, w.simd_lt(screen.near), left, right, top, bottom] {
+        code = code + code - bit.to_vector();
+    }
+    code
+}

@@ -1,0 +1,52 @@
+//! Triangles too low or too narrow to cover many blocks: each pass finds the rows of one strip for every triangle.
+
+use fearless_simd::prelude::*;
+
+use super::rows::Crossings;
+use super::runs;
+use super::setup::Triangles;
+use super::target::Target;
+use crate::raster::simd::lanes::{Ints, MAX_LANES, Mask, lane_numbers, load, store, three, two};
+use crate::raster::tile::{BLOCK, BLOCK_BITS, STRIPS};
+
+#[derive(Default)]
+#[repr(align(64))]
+pub struct Scratch([[i32; MAX_LANES]; STRIPS]);
+
+/// The sizes are where the two routes were measured to cost the same.
+#[inline(always)]
+pub fn choose<S: Simd>(Triangles { live, first, last, .. }: &Triangles<S>) -> Mask<S> {
+    let (width, height) = (last[0] - first[0], last[1] - first[1]);
+    *live & (height.simd_lt(24) | width.simd_lt(12))
+}
+
+/// `at` is the first lane's index in the table.
+#[inline(always)]
+pub fn find_runs<S: Simd>(
+    simd: S,
+    target: &mut Target<'_>,
+    triangles: &Triangles<S>,
+    at: usize,
+    live: Mask<S>,
+) {
+    let Triangles { first, last, step_x, step_y, at_first, .. } = *triangles;
+    let crossings = Crossings::new(simd, step_x, step_y, last[1] - first[1]);
+    let (indices, mut strip) = (lane_numbers(simd) + at as i32, first[0] >> BLOCK_BITS);
+    let mut edges = three!(edge => at_first[edge] - step_x[edge] * (first[0] & (BLOCK as i32 - 1)));
+    let passes =
+        (((last[0] >> BLOCK_BITS) - strip) & live.to_vector()).reduce_max() as usize % STRIPS + 1;
+    // Negative where there is no run. They are packed in a loop of its own, which keeps this one short.
+    let found = &mut target.queues.fill.small.0;
+    for found in &mut found[..passes] {
+        let columns = two!(end => [first, last][end][0] - (strip << BLOCK_BITS));
+        let [top, bottom] = crossings.touched(edges, columns);
+        let run = runs::pack::<S>(indices, strip, [first[1] + top, first[1] + bottom]);
+        store(run | (!live | top.simd_gt(bottom) | columns[1].simd_lt(0)).to_vector(), found, 0);
+        strip += 1;
+        edges = three!(edge => edges[edge] + (step_x[edge] << BLOCK_BITS));
+    }
+    for pass in 0..passes {
+        let run: Ints<S> = load(simd, &target.queues.fill.small.0[pass], 0);
+        runs::push(simd, target, run, run.simd_gt(-1));
+    }
+}

@@ -1,0 +1,22 @@
+//! The parts of a frame that shading reads.
+
+use crate::raster::binning::cull::Plan;
+use crate::raster::scene::RenderScene;
+use crate::raster::scene::screen_door::ScreenDoor;
+use crate::raster::screen::Screen;
+
+/// What shading needs to know of a frame.
+#[derive(Clone, Copy)]
+pub struct Scenery<'a> {
+    pub scene: &'a RenderScene<'a>,
+    pub screen: &'a Screen,
+    pub plan: &'a Plan<'a>,
+}
+
+impl Scenery<'_> {
+    /// That of the triangle with this id.
+    #[inline(always)]
+    pub fn screen_door(&self, id: i32) -> ScreenDoor {
+        self.scene.draws[self.plan.ids.span(id).draw as usize].paint.opacity
+    }
+}
