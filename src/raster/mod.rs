@@ -27,7 +27,8 @@ mod visibility;
 
 pub use counters::Counters;
 pub use geometry::bounds::Bounds;
-pub use geometry::mesh::{Mesh, Polygons, Topology, Triangle, Vertices};
+pub use geometry::mesh::Mesh;
+pub use geometry::polygons::{Polygons, Topology, Triangle, Vertices};
 pub use renderer::Renderer;
 pub use scene::colour::{Gamma, to_bytes};
 pub use scene::screen_door::ScreenDoor;

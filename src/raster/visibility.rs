@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::binning::ids::Ids;
 use super::coverage::clip;
-use super::geometry::mesh::Triangle;
+use super::geometry::polygons::Triangle;
 use super::scene::{Draw, RenderScene};
 use super::screen::{Screen, Supersampling, UNITS_PER_PIXEL};
 use super::tile::{BLOCK, Tile};

@@ -9,8 +9,7 @@ use fearless_simd::prelude::*;
 use smallvec::SmallVec;
 
 use super::bounds::Bounds;
-use super::grouping::{Grouping, Size};
-use super::mesh::Mesh;
+use super::grouping::{Group, Grouping, Size, TriangleMesh};
 use super::triangulate::Triangulation;
 use crate::prefetch::prefetch;
 use crate::raster::simd::lanes::{Floats, Ints, MAX_LANES, lanes, three};
@@ -74,10 +73,10 @@ struct Original {
 }
 
 impl Clusters {
-    pub fn new(mesh: &Mesh) -> Self {
-        let latest = || mesh.pattern()?.latest.lock().ok();
+    pub fn new(mesh: &TriangleMesh<'_>, pattern: Option<&Pattern>) -> Self {
+        let latest = || pattern?.latest.lock().ok();
         if let Some(original) = latest().and_then(|latest| latest.clone())
-            && original.triangulation.as_ref() == mesh.triangulation()
+            && original.triangulation.as_ref() == mesh.triangulation
         {
             let clusters = Self::fill(mesh, &original.grouping);
             if !original.grouping.is_sorted
@@ -89,18 +88,17 @@ impl Clusters {
         let grouping = Grouping::new(mesh);
         let clusters = Self::fill(mesh, &grouping);
         if let Some(mut latest) = latest() {
-            let (triangulation, looseness) = (mesh.triangulation().cloned(), clusters.looseness());
+            let (triangulation, looseness) = (mesh.triangulation.cloned(), clusters.looseness());
             *latest = Some(Arc::new(Original { grouping, triangulation, looseness }));
         }
         clusters
     }
 
-    fn fill(mesh: &Mesh, grouping: &Grouping) -> Self {
+    fn fill(mesh: &TriangleMesh<'_>, grouping: &Grouping) -> Self {
         let mut words =
             Vec::with_capacity(3 * grouping.sources.len() + 2 * grouping.orders.len() + MAX_LANES);
-        let (mut parts, vertices) =
-            (SmallVec::with_capacity(grouping.sizes.len()), mesh.vertices());
-        for (size, [sources, triangles, orders]) in grouping.clusters() {
+        let (mut parts, vertices) = (SmallVec::with_capacity(grouping.sizes.len()), mesh.vertices);
+        for Group { size, sources, triangles, orders } in grouping.groups() {
             let first_word = words.len();
             words.resize(first_word + 3 * sources.len(), 0);
             let (x, rest) = words[first_word..].split_at_mut(sources.len());

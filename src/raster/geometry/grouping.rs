@@ -1,6 +1,8 @@
 //! Which triangles of a mesh go into which cluster. That affects speed alone.
 
-use super::mesh::Mesh;
+use super::bounds::Bounds;
+use super::polygons::Vertices;
+use super::triangulate::{TriangleList, Triangulation};
 use crate::raster::simd::lanes::three;
 
 pub const MAX_PER_CLUSTER: usize = 64;
@@ -18,6 +20,23 @@ pub struct Size {
     pub triangles: u8,
 }
 
+/// The parts of a mesh that its clusters are built from.
+pub struct TriangleMesh<'a> {
+    pub vertices: &'a Vertices,
+    pub corners: TriangleList<'a>,
+    pub triangulation: Option<&'a Triangulation>,
+    pub most_triangles: u32,
+    pub bounds: Option<&'a Bounds>,
+}
+
+/// One cluster's share of a [`Grouping`].
+pub struct Group<'a> {
+    pub size: Size,
+    pub sources: &'a [u32],
+    pub triangles: &'a [u32],
+    pub orders: &'a [u32],
+}
+
 /// Each list goes cluster by cluster.
 pub struct Grouping {
     /// Whether it depends on where the vertices are.
@@ -31,10 +50,10 @@ pub struct Grouping {
 }
 
 impl Grouping {
-    pub fn new(mesh: &Mesh) -> Self {
-        let is_sorted = mesh.most_triangles() > MAX_UNSORTED;
+    pub fn new(mesh: &TriangleMesh<'_>) -> Self {
+        let is_sorted = mesh.most_triangles > MAX_UNSORTED;
         let as_sent =
-            || mesh.corners().drawn(mesh.most_triangles()).map(|(order, _)| (0, order)).collect();
+            || mesh.corners.drawn(mesh.most_triangles).map(|(order, _)| (0, order)).collect();
         let keys = if is_sorted { along_z_curve(mesh) } else { as_sent() };
         let mut grouping = Self {
             is_sorted,
@@ -44,8 +63,8 @@ impl Grouping {
             orders: keys.iter().map(|&(_, order)| order).collect(),
         };
         // For each vertex, the latest cluster to use it, over its number there.
-        let mut seen = vec![0u32; mesh.vertices().count()];
-        let (table, mut rest, mut sources) = (mesh.corners(), &keys[..], [0; 256]);
+        let mut seen = vec![0u32; mesh.vertices.count()];
+        let (table, mut rest, mut sources) = (mesh.corners, &keys[..], [0; 256]);
         while let Some(own) = rest.split_off(..cluster_size(rest)).filter(|own| !own.is_empty()) {
             let (cluster, mut vertices) = ((grouping.sizes.len() as u32 + 1) << 8, 0u8);
             grouping.triangles.extend(own.iter().map(|&(_, order)| {
@@ -67,26 +86,22 @@ impl Grouping {
         grouping
     }
 
-    fn mark_reversed(&mut self, mesh: &Mesh) {
-        if mesh.reversed().is_empty() {
-            return;
-        }
-        let mut is_reversed = vec![false; mesh.most_triangles() as usize];
-        mesh.reversed().iter().for_each(|&order| is_reversed[order as usize] = true);
+    fn mark_reversed(&mut self, mesh: &TriangleMesh<'_>) {
+        let Some(table) = mesh.triangulation.filter(|it| !it.reversed.is_empty()) else { return };
+        let mut is_reversed = vec![false; mesh.most_triangles as usize];
+        table.reversed.iter().for_each(|&order| is_reversed[order as usize] = true);
         for (word, &order) in self.triangles.iter_mut().zip(&self.orders) {
             *word |= u32::from(is_reversed[order as usize]) * REVERSED;
         }
     }
 
-    /// Each cluster's size, and its share of the sources, the triangles and the orders.
-    pub fn clusters(&self) -> impl Iterator<Item = (Size, [&[u32]; 3])> {
+    pub fn groups(&self) -> impl Iterator<Item = Group<'_>> {
         let mut rest = [&self.sources[..], &self.triangles, &self.orders];
         self.sizes.iter().map(move |&size| {
-            let projection = [size.vertices, size.triangles, size.triangles];
-            (
-                size,
-                three!(list => rest[list].split_off(..projection[list].into()).unwrap_or_default()),
-            )
+            let lengths = [size.vertices, size.triangles, size.triangles];
+            let [sources, triangles, orders] =
+                three!(list => rest[list].split_off(..lengths[list].into()).unwrap_or_default());
+            Group { size, sources, triangles, orders }
         })
     }
 }
@@ -102,7 +117,7 @@ fn cluster_size(keys: &[(u32, u32)]) -> usize {
 
 /// Each triangle's order, after the Morton code of its centre and sorted by it. Neighbours in the list
 /// are then close in space.
-fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
+fn along_z_curve(mesh: &TriangleMesh<'_>) -> Vec<(u32, u32)> {
     const SPREAD: [u32; 256] = {
         let (mut table, mut cell) = ([0; 256], 1);
         while cell < 256 {
@@ -111,7 +126,7 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
         }
         table
     };
-    let Some(bounds) = mesh.bounds() else { return Vec::new() };
+    let Some(bounds) = mesh.bounds else { return Vec::new() };
     let longest = (0..3).map(|axis| bounds.high[axis] - bounds.low[axis]).fold(0.0, f32::max);
     // A third of each vertex's place in 20 bits, with the axes 21 bits apart, so that a centre is two additions.
     let scale = ((1 << 20) / 3 - 1) as f32 / longest;
@@ -121,11 +136,11 @@ fn along_z_curve(mesh: &Mesh) -> Vec<(u32, u32)> {
     let [x_low, y_low, z_low] = bounds.low;
     let packed =
         |[x, y, z, _]: [f32; 4]| cell(x, x_low) << 42 | cell(y, y_low) << 21 | cell(z, z_low);
-    let cells: Vec<u64> = mesh.vertices().padded_positions().map(packed).collect();
+    let cells: Vec<u64> = mesh.vertices.padded_positions().map(packed).collect();
     // The halves of a quad are sorted as one, which halves the work and keeps them together.
     let (mut units, mut triangles) =
-        (Vec::new(), mesh.corners().drawn(mesh.most_triangles()).peekable());
-    units.reserve(mesh.most_triangles() as usize / 2);
+        (Vec::new(), mesh.corners.drawn(mesh.most_triangles).peekable());
+    units.reserve(mesh.most_triangles as usize / 2);
     while let Some((order, corners)) = triangles.next() {
         let centre: u64 = corners.iter().map(|&corner| cells[corner as usize]).sum();
         let spread = |axis: u32| SPREAD[(centre >> (21 * axis + 12)) as usize & 255] << axis;

@@ -8,105 +8,9 @@ use twox_hash::XxHash3_128;
 
 use super::bounds::Bounds;
 use super::cluster::{Clusters, Pattern};
-use super::triangulate::{self, Triangulation};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Vertices {
-    pub floats: Vec<f32>,
-    /// Floats per vertex, of which the first three are the position.
-    pub stride: usize,
-    /// The float within a vertex at which each attribute starts.
-    pub normal: Option<u8>,
-    pub uv: Option<u8>,
-    pub colour: Option<u8>,
-}
-
-impl Vertices {
-    /// Positions alone.
-    pub fn plain(points: &[[f32; 3]]) -> Self {
-        Self {
-            floats: points.as_flattened().to_vec(),
-            stride: 3,
-            normal: None,
-            uv: None,
-            colour: None,
-        }
-    }
-
-    pub fn count(&self) -> usize {
-        self.floats.len() / self.stride
-    }
-
-    #[inline(always)]
-    pub fn position(&self, index: u32) -> [f32; 3] {
-        self.attribute(index, 0)
-    }
-
-    /// The position, and a fourth value that means nothing but makes it one load.
-    #[inline(always)]
-    pub(crate) fn padded_position(&self, index: u32) -> [f32; 4] {
-        let floats = &self.floats[index as usize * self.stride..];
-        floats.first_chunk().copied().unwrap_or_else(|| [floats[0], floats[1], floats[2], 0.0])
-    }
-
-    #[inline(always)]
-    pub(crate) fn padded_positions(&self) -> impl Iterator<Item = [f32; 4]> {
-        (0..self.count() as u32).map(|index| self.padded_position(index))
-    }
-
-    #[inline(always)]
-    pub fn attribute<const N: usize>(&self, index: u32, start: u8) -> [f32; N] {
-        let first = index as usize * self.stride + usize::from(start);
-        self.floats[first..first + N].try_into().expect("the slice has N floats")
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Topology {
-    /// An outline, which may be concave. Its last index closes it and is not a corner.
-    Loop = 0,
-    Strip = 1,
-    Fan = 2,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Polygons {
-    pub indices: Vec<u32>,
-    /// Indices per polygon.
-    pub length: usize,
-    pub topology: Topology,
-}
-
-impl Polygons {
-    pub fn count(&self) -> usize {
-        self.indices.len().checked_div(self.length).unwrap_or(0)
-    }
-
-    pub fn corners_each(&self) -> usize {
-        self.length.saturating_sub(usize::from(self.topology == Topology::Loop))
-    }
-
-    pub(crate) fn most_triangles_each(&self) -> usize {
-        self.corners_each().saturating_sub(2)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Triangle {
-    /// Its polygon's number times the most triangles that a polygon can have, plus its place in the polygon.
-    pub order: u32,
-    pub corners: [u32; 3],
-    /// Whether they wind against its polygon, as those of a strip's odd triangles do.
-    pub is_reversed: bool,
-}
-
-impl Triangle {
-    /// Its corners a, b and c, such that (b - a) x (c - a) points to its polygon's front.
-    pub fn front_corners(self) -> [u32; 3] {
-        let [a, b, c] = self.corners;
-        if self.is_reversed { [a, c, b] } else { [a, b, c] }
-    }
-}
+use super::grouping::TriangleMesh;
+use super::polygons::{Polygons, Triangle, Vertices};
+use super::triangulate::{self, TriangleList, Triangulation};
 
 /// What culling reads for every draw comes first, to share cache lines.
 #[repr(C)]
@@ -170,7 +74,7 @@ impl Mesh {
 
     /// The triangles that are drawn, in order.
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
-        let mut reversed = self.reversed().iter().peekable();
+        let mut reversed = self.triangulation().into_iter().flat_map(|it| &it.reversed).peekable();
         self.corners().drawn(self.most_triangles).map(move |(order, corners)| Triangle {
             order,
             corners,
@@ -212,7 +116,16 @@ impl Mesh {
 
     #[inline]
     pub(crate) fn clusters(&self) -> &Clusters {
-        self.clusters.get_or_init(|| Clusters::new(self))
+        self.clusters.get_or_init(|| {
+            let mesh = TriangleMesh {
+                vertices: &self.vertices,
+                corners: self.corners(),
+                triangulation: self.triangulation(),
+                most_triangles: self.most_triangles,
+                bounds: self.bounds(),
+            };
+            Clusters::new(&mesh, self.pattern.as_deref())
+        })
     }
 
     /// Its clusters, if they have been built.
@@ -236,34 +149,22 @@ impl Mesh {
         }
     }
 
-    pub(crate) fn pattern(&self) -> Option<&Pattern> {
-        self.pattern.as_deref()
-    }
-
     /// As [`triangulate::table`].
     #[inline]
-    pub(crate) fn triangulation(&self) -> Option<&Triangulation> {
+    fn triangulation(&self) -> Option<&Triangulation> {
         let make = || {
             let find =
                 || self.polygons.indices.iter().fold(0, |highest, &index| index.max(highest));
             let highest =
-                self.pattern().map_or_else(find, |it| *it.highest_index.get_or_init(find));
+                self.pattern.as_ref().map_or_else(find, |it| *it.highest_index.get_or_init(find));
             triangulate::table(&self.vertices, &self.polygons, highest, self.extent().all_finite)
         };
         self.triangulation.get_or_init(make).as_ref()
     }
 
-    /// As [`Triangulation::reversed`].
-    pub(crate) fn reversed(&self) -> &[u32] {
-        self.triangulation().map_or(&[], |table| &table.reversed)
-    }
-
     #[inline]
-    pub(crate) fn corners(&self) -> Corners<'_> {
-        match self.triangulation() {
-            Some(table) => Corners { indices: table.corners.as_flattened(), stride: 3 },
-            None => Corners { indices: &self.polygons.indices, stride: self.polygons.length },
-        }
+    pub(crate) fn corners(&self) -> TriangleList<'_> {
+        TriangleList::new(&self.polygons, self.triangulation())
     }
 
     #[inline]
@@ -279,29 +180,5 @@ impl Mesh {
             let all_finite = points().all(|point| is_finite(&point));
             Extent { bounds: Bounds::around(points().filter(is_finite)), all_finite }
         })
-    }
-}
-
-/// The vertices of each triangle of a mesh, by its order.
-#[derive(Clone, Copy)]
-pub(crate) struct Corners<'a> {
-    indices: &'a [u32],
-    stride: usize,
-}
-
-impl<'a> Corners<'a> {
-    /// [`triangulate::LEFT_OUT`] for a triangle that is not drawn.
-    #[inline(always)]
-    pub fn of(self, order: u32) -> &'a [u32; 3] {
-        let first = order as usize * self.stride;
-        self.indices[first..first + 3].try_into().expect("the slice has 3 indices")
-    }
-
-    /// The order and the vertices of each of the first `count` triangles that is drawn.
-    #[inline(always)]
-    pub fn drawn(self, count: u32) -> impl Iterator<Item = (u32, [u32; 3])> {
-        (0..count)
-            .map(move |order| (order, *self.of(order)))
-            .filter(|(_, corners)| corners[0] != triangulate::LEFT_OUT[0])
     }
 }

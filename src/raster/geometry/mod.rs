@@ -7,4 +7,5 @@ pub mod bounds;
 pub mod cluster;
 pub mod grouping;
 pub mod mesh;
+pub mod polygons;
 pub mod triangulate;

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::mesh::{Polygons, Topology, Vertices};
+use super::polygons::{Polygons, Topology, Vertices};
 
 /// Stands for a triangle that a bad polygon does not have.
 pub const LEFT_OUT: [u32; 3] = [u32::MAX; 3];
@@ -111,5 +111,37 @@ fn outline(
             reverse(place);
         }
         emit(ear.map(|corner| corners[corner as usize]));
+    }
+}
+
+/// The vertices of each triangle of a mesh, by its order.
+#[derive(Clone, Copy)]
+pub struct TriangleList<'a> {
+    indices: &'a [u32],
+    stride: usize,
+}
+
+impl<'a> TriangleList<'a> {
+    #[inline]
+    pub fn new(polygons: &'a Polygons, triangulation: Option<&'a Triangulation>) -> Self {
+        match triangulation {
+            Some(table) => Self { indices: table.corners.as_flattened(), stride: 3 },
+            None => Self { indices: &polygons.indices, stride: polygons.length },
+        }
+    }
+
+    /// [`LEFT_OUT`] for a triangle that is not drawn.
+    #[inline(always)]
+    pub fn of(self, order: u32) -> &'a [u32; 3] {
+        let first = order as usize * self.stride;
+        self.indices[first..first + 3].try_into().expect("the slice has 3 indices")
+    }
+
+    /// The order and the vertices of each of the first `count` triangles that is drawn.
+    #[inline(always)]
+    pub fn drawn(self, count: u32) -> impl Iterator<Item = (u32, [u32; 3])> {
+        (0..count)
+            .map(move |order| (order, *self.of(order)))
+            .filter(|(_, corners)| corners[0] != LEFT_OUT[0])
     }
 }

@@ -4,7 +4,7 @@ use super::context::Scenery;
 use super::sampler::Sampling;
 use super::surface::{Column, MAX_SURFACES};
 use crate::prefetch::prefetch;
-use crate::raster::geometry::mesh::Vertices;
+use crate::raster::geometry::polygons::Vertices;
 use crate::raster::scene::Paint;
 use crate::raster::scene::texture::Pyramid;
 use crate::raster::simd::lanes::two;
