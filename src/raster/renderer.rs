@@ -1,24 +1,22 @@
 //! Runs the stages over a frame's tiles, on whichever rayon pool it is called from.
 
-use std::cell::{LazyCell, RefCell};
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 use rayon::prelude::*;
 
 use super::binning::bins::{Bin, Bins};
 use super::binning::cull::{self, Plan};
 use super::binning::ids::Purpose;
 use super::counters::Counters;
+use super::coverage::classify::Classifier;
 use super::coverage::draw;
-use super::coverage::setup::Grid;
-use super::coverage::target::{Queues, Target};
-use super::resolve::{self, Palette};
+use super::resolve;
 use super::scene::RenderScene;
 use super::scene::colour::Gamma;
 use super::screen::{Rect, Screen, Supersampling};
-use super::shading;
 use super::shading::context::Scenery;
 use super::simd::level::SimdLevel;
 use super::tile::{TILE_SIZE, Tile};
@@ -29,13 +27,12 @@ thread_local! {
     static WORKSPACE: RefCell<Workspace> = RefCell::default();
 }
 
-/// A thread's memory for one tile. Flat scenes never need the shader's.
+/// A thread's memory for one tile.
 #[derive(Default)]
 struct Workspace {
     tile: Tile,
-    queues: Box<Queues>,
-    shader: LazyCell<Box<shading::Scratch>>,
-    lists: resolve::Scratch,
+    classifier: Box<Classifier>,
+    resolve: resolve::Scratch,
 }
 
 /// Keeps its buffers from one frame to the next, and nothing that affects a pixel.
@@ -66,9 +63,12 @@ impl Renderer {
             Purpose::Picture(gamma),
             pixels,
             samples as usize,
-            |tile, palette, rows| {
-                resolve_tile(level, samples, tile, palette, rows);
-            },
+            |Workspace { tile, resolve, .. }, context, rows| {
+dispatch!(level, simd => match samples {
+                    Supersampling::One => resolve::tile::<_, 1>(simd, tile, context, resolve, rows),
+                    Supersampling::Two => resolve::tile::<_, 2>(simd, tile, context, resolve, rows),
+                    Supersampling::Four => resolve::tile::<_, 4>(simd, tile, context, resolve, rows),
+                }); },
         );
         counters
     }
@@ -79,8 +79,8 @@ impl Renderer {
         let mut winners =
             vec![Sample::default(); screen.size[0] as usize * screen.size[1] as usize];
         let (plan, _) =
-            self.each_tile(scene, &screen, Purpose::Winners, &mut winners, 1, |tile, _, rows| {
-                visibility::read_tile(tile, rows)
+            self.each_tile(scene, &screen, Purpose::Winners, &mut winners, 1, |space, _, rows| {
+                visibility::read_tile(&mut space.tile, rows)
             });
         Visibility::new(scene, &screen, plan.ids, winners)
     }
@@ -89,8 +89,8 @@ impl Renderer {
     pub fn draws_anything(&mut self, scene: &RenderScene<'_>, samples: Supersampling) -> bool {
         let (screen, found) = (Screen::new(&scene.projection, samples), AtomicBool::new(false));
         let mut nothing = vec![(); screen.size[0] as usize * screen.size[1] as usize];
-        self.each_tile(scene, &screen, Purpose::Winners, &mut nothing, 1, |tile, _, _| {
-            found.fetch_or(tile.shows_anything(), Ordering::Relaxed);
+        self.each_tile(scene, &screen, Purpose::Winners, &mut nothing, 1, |space, _, _| {
+            found.fetch_or(space.tile.shows_anything(), Ordering::Relaxed);
         });
         found.into_inner()
     }
@@ -103,7 +103,7 @@ impl Renderer {
         purpose: Purpose,
         out: &mut [T],
         side: usize,
-        finish: impl Fn(&mut Tile, &mut Palette<'_>, &mut [&mut [T]]) + Sync,
+        finish: impl Fn(&mut Workspace, &Scenery<'_>, &mut [&mut [T]]) + Sync,
     ) -> (Plan<'a>, Counters) {
         let (level, start, bins) = (self.simd.level, Instant::now(), &mut self.bins);
         let finished_plan =
@@ -124,29 +124,14 @@ impl Renderer {
             let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);
             let last = [0, 1]
                 .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);
-            WORKSPACE.with_borrow_mut(|Workspace { tile, queues, shader, lists }| {
-                let (start, mut counters) = (Instant::now(), Counters::default());
+            WORKSPACE.with_borrow_mut(|space| {
+                let (start, Workspace { tile, classifier, .. }) = (Instant::now(), &mut *space);
                 tile.clear(Rect { first, last }, screen.least_depth);
-                let mut target = Target {
-                    scenery,
-                    grid: Grid::new(screen, tile.rect),
-                    tile,
-                    shader,
-                    counters: &mut counters,
-                    queues,
-                    needs_shading: false,
-                };
-                draw::tile(level, plan, bin, &mut target);
-                let (needs_shading, tile_time) = (target.needs_shading, start.elapsed());
-                let (whole_blocks, mixed_blocks) = tile.block_counts();
-                finish(tile, &mut Palette { scenery, shader, lists, needs_shading }, rows);
-                Counters {
-                    whole_blocks,
-                    mixed_blocks,
-                    tile_time,
-                    shading_time: start.elapsed() - tile_time,
-                    ..counters
-                }
+                let mut counters = draw::tile(level, bin, classifier, tile, &scenery);
+                counters.tile_time = start.elapsed();
+                tile.count_blocks(&mut counters);
+                finish(space, &scenery, rows);
+                Counters { shading_time: start.elapsed() - counters.tile_time, ..counters }
             })
         };
         let each: Vec<Counters> = bins
@@ -179,18 +164,4 @@ fn rows_by_tile<T>(
         tiles.push(rests);
     }
     tiles
-}
-
-fn resolve_tile(
-    level: Level,
-    samples: Supersampling,
-    tile: &mut Tile,
-    palette: &mut Palette<'_>,
-    rows: &mut [&mut [[u8; 3]]],
-) {
-    dispatch!(level, simd => match samples {
-        Supersampling::One => resolve::tile::<_, 1>(simd, tile, palette, rows),
-        Supersampling::Two => resolve::tile::<_, 2>(simd, tile, palette, rows),
-        Supersampling::Four => resolve::tile::<_, 4>(simd, tile, palette, rows),
-    });
 }

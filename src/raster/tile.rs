@@ -11,6 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, f32x16, i32x8};
 
+use super::counters::Counters;
 use super::screen::Rect;
 use super::simd::lanes::{set_bits, two};
 
@@ -146,6 +147,8 @@ pub struct Tile {
     /// The blocks whose rows hold their samples.
     pub expanded: Blocks,
     pub owners: Vec<Owner>,
+    /// Whether any cluster drawn so far has more than a flat colour.
+    pub needs_shading: bool,
 }
 
 impl Default for Tile {
@@ -155,6 +158,7 @@ impl Default for Tile {
             strips: bytemuck::zeroed_box(),
             expanded: [0; _],
             owners: Vec::new(),
+            needs_shading: false,
         }
     }
 }
@@ -162,7 +166,7 @@ impl Default for Tile {
 impl Tile {
     /// The background has id 0, so a triangle exactly on the far plane still wins.
     pub fn clear(&mut self, rect: Rect, least_depth: f32) {
-        self.rect = rect;
+        (self.rect, self.needs_shading) = (rect, false);
         let (depth, least, most) = (least_depth, least_depth, least_depth);
         self.owners.clear();
         let planes = [Plane { depth, least, most, ..Plane::default() }; 2];
@@ -234,11 +238,11 @@ impl Tile {
         })
     }
 
-    /// The blocks that are whole, and those that are expanded.
-    pub fn block_counts(&self) -> (u64, u64) {
+    pub fn count_blocks(&self, counters: &mut Counters) {
         let [strips, blocks] = self.size().map(|side| side.div_ceil(BLOCK) as u64);
-        let expanded = self.expanded.iter().map(|blocks| u64::from(blocks.count_ones())).sum();
-        (strips * blocks - expanded, expanded)
+        counters.mixed_blocks =
+            self.expanded.iter().map(|blocks| u64::from(blocks.count_ones())).sum();
+        counters.whole_blocks = strips * blocks - counters.mixed_blocks;
     }
 
     /// Makes sure that the rows of these blocks hold their samples.

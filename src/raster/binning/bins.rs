@@ -29,8 +29,21 @@ pub struct Entry {
     pub is_broad: bool,
 }
 
-/// The clusters to test, and the specks, which cost less to draw than to sort and test.
-pub type Bin = [Vec<Entry>; 2];
+/// One tile's clusters.
+#[derive(Default)]
+pub struct Bin {
+    /// Those that are sorted by depth and tested for occlusion.
+    pub tested: Vec<Entry>,
+    /// Those that cost less to draw than to sort and test.
+    pub tiny: Vec<Entry>,
+}
+
+impl Bin {
+    #[inline(always)]
+    fn push(&mut self, entry: Entry, is_tiny: bool) {
+        std::hint::select_unpredictable(is_tiny, &mut self.tiny, &mut self.tested).push(entry);
+    }
+}
 
 #[derive(Default)]
 pub struct Bins {
@@ -44,7 +57,10 @@ impl Bins {
     pub fn clear(&mut self, screen: &Screen) {
         let [across, down] = two!(axis => (screen.size[axis] as usize).div_ceil(TILE_SIZE[axis]));
         self.tiles.resize_with(across * down, Bin::default);
-        self.tiles.as_flattened_mut().iter_mut().for_each(Vec::clear);
+        for bin in &mut self.tiles {
+            bin.tested.clear();
+            bin.tiny.clear();
+        }
         (self.across, self.clusters) = (across, 0);
     }
 
@@ -54,25 +70,26 @@ impl Bins {
         let area = (last[0] - first[0] + 1) * (last[1] - first[1] + 1);
         // The figures are in samples, and were found by measuring.
         let is_broad = area > 128 * stretch.triangle_count() + 2048;
-        let list = usize::from((stretch.triangle_count() <= 8) & (area <= 256));
+        let is_tiny = (stretch.triangle_count() <= 8) & (area <= 256);
         let [columns, rows] =
             two!(axis => two!(end => ([first, last][end][axis] % TILE_SIZE[axis]) as u8));
         let entry = Entry { nearest, columns, rows, draw, stretch, needs_clip, is_broad };
         let [across, down] = two!(axis => two!(end => [first, last][end][axis] / TILE_SIZE[axis]));
         self.clusters += 1;
         if (across[0] == across[1]) & (down[0] == down[1]) {
-            return self.tiles[down[0] * self.across + across[0]][list].push(entry);
+            return self.tiles[down[0] * self.across + across[0]].push(entry, is_tiny);
         }
-        self.spread(entry, list, across, down);
+        self.spread(entry, is_tiny, across, down);
     }
 
     #[inline(never)]
-    fn spread(&mut self, entry: Entry, list: usize, across: [usize; 2], down: [usize; 2]) {
+    fn spread(&mut self, entry: Entry, is_tiny: bool, across: [usize; 2], down: [usize; 2]) {
         for row in down[0]..down[1] + 1 {
             let rows = two!(end => if row == down[end] { entry.rows[end] } else { SIDES[1][end] });
             for column in across[0]..across[1] + 1 {
                 let columns = two!(end => if column == across[end] { entry.columns[end] } else { SIDES[0][end] });
-                self.tiles[row * self.across + column][list].push(Entry { columns, rows, ..entry });
+                self.tiles[row * self.across + column]
+                    .push(Entry { columns, rows, ..entry }, is_tiny);
             }
         }
     }

@@ -8,10 +8,9 @@ use super::bins::Bins;
 use super::footprint::{Transforms, footprints};
 use super::ids::{Finish, Ids, Purpose};
 use crate::prefetch::prefetch;
-use crate::raster::coverage::target::Opacity;
 use crate::raster::geometry::bounds::Bounds;
 use crate::raster::geometry::mesh::Mesh;
-use crate::raster::scene::{RenderScene, Sides};
+use crate::raster::scene::{Opacity, RenderScene, Sides};
 use crate::raster::screen::Screen;
 use crate::raster::simd::lanes::{Floats, MAX_LANES, Transform, four, lanes, set_bits, three};
 

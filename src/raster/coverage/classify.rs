@@ -1,52 +1,139 @@
 //! Drops the many triangles whose box holds no sample of the tile, and queues the rest by size.
 
+use std::mem::take;
+
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::fill;
-use super::snapped::MAX_UNSORTED;
-use super::target::{Opacity, Target};
-use super::tiny::{self, TINY_SIDE};
+use super::fill::Filler;
+use super::snapped::{MAX_UNSORTED, Snapped, SnappedCorners, Unsorted, Waiting};
+use super::tiny::{self, TINY_SIDE, Tiny};
+use crate::raster::counters::Counters;
+use crate::raster::geometry::grouping::MAX_PER_CLUSTER;
+use crate::raster::scene::Opacity;
+use crate::raster::shading::context::Scenery;
 use crate::raster::simd::lanes::{
-    Ints, Mask, first_lanes, load, store, three, to_float, two, vector_starts,
+    Ints, MAX_LANES, Mask, first_lanes, load, store, three, to_float, two, vector_starts,
 };
+use crate::raster::tile::Tile;
 
-/// Empties a queue of unsorted triangles.
-#[simd]
-#[inline(never)]
-pub fn by_size<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
-    let unsorted = &mut target.queues.unsorted[opacity as usize];
-    // Negative where the box is empty.
-    let (count, mut extents) = (std::mem::take(&mut unsorted.len), [0; MAX_UNSORTED]);
-    let mut widest = Ints::<S>::splat(simd, -1);
-    for at in vector_starts::<S>(count) {
-        let corners = target.queues.snapped.corners(simd, unsorted, at);
-        let [x, y] = two!(axis => three!(corner => corners[corner][axis]));
-        let [first, last] = target.grid.sample_box(simd, [&x, &y]);
-        let extent = (last[0] - first[0]) | (last[1] - first[1]);
-        let is_missed =
-            extent.simd_eq(0) & lies_outside::<S>(target.grid.units::<S>(first), [x, y]);
-        let extent = extent | (is_missed | !first_lanes(simd, count - at)).to_vector();
-        store(extent, &mut extents, at);
-        widest = widest.max(extent);
+/// The triangles that wait to be drawn, and their vertices. It is empty between tiles.
+pub struct Classifier {
+    pub snapped: Box<Snapped>,
+    /// The input, by [`Opacity`].
+    pub unsorted: [Unsorted; 3],
+    /// The triangles that are not tiny, by [`Opacity`].
+    others: [Waiting; 3],
+    tiny: Tiny,
+    filler: Filler,
+}
+
+impl Default for Classifier {
+    fn default() -> Self {
+        let (unsorted, others, tiny, filler) = Default::default();
+        Self { snapped: bytemuck::zeroed_box(), unsorted, others, tiny, filler }
+    }
+}
+
+impl Classifier {
+    /// Makes room for these vertices, and for a cluster's worth of triangles.
+    #[inline(always)]
+    pub fn reserve<S: Simd>(
+        &mut self,
+        simd: S,
+        vertices: usize,
+        opacity: Opacity,
+        tile: &mut Tile,
+        context: &Scenery<'_>,
+    ) {
+        if !self.snapped.has_room(vertices) {
+            self.flush_all(simd, tile, context);
+        } else if self.unsorted[opacity as usize].len + MAX_PER_CLUSTER + MAX_LANES > MAX_UNSORTED {
+            self.classify(simd, opacity, tile, context);
+        }
     }
 
-    let tiny_side = if opacity == Opacity::Opaque { TINY_SIDE } else { 0 };
-    let has_others = widest.simd_ge(tiny_side).any_true();
-    for at in vector_starts::<S>(count) {
-        let (queues, extent): (_, Ints<S>) = (&mut *target.queues, load(simd, &extents, at));
-        let fields = three!(field => queues.unsorted[opacity as usize].load(simd, field, at));
-        let (others, is_other) =
-            (&mut queues.others[opacity as usize], extent.simd_gt(tiny_side - 1));
-        queues.tiny.push::<S>(&fields, extent.simd_gt(-1) & !is_other);
-        if has_others {
-            others.push::<S>(&fields, is_other);
+    /// Draws the waiting triangles of one kind, except for the tiny ones.
+    #[inline(always)]
+    pub fn flush<S: Simd>(
+        &mut self,
+        simd: S,
+        opacity: Opacity,
+        tile: &mut Tile,
+        context: &Scenery<'_>,
+    ) {
+        if self.unsorted[opacity as usize].len > 0 {
+            self.classify(simd, opacity, tile, context);
         }
-        if others.is_full() {
-            fill::others(simd, target, opacity);
+        let others = &mut self.others[opacity as usize];
+        if others.len > 0 {
+            self.filler.draw(simd, (others, opacity), &self.snapped, tile, context);
         }
-        if target.queues.tiny.is_full() {
-            tiny::tiny(simd, target);
+    }
+
+    /// Draws every waiting triangle, which frees all vertices.
+    #[simd]
+    #[inline(never)]
+    pub fn flush_all<S: Simd>(&mut self, simd: S, tile: &mut Tile, context: &Scenery<'_>) {
+        self.flush(simd, Opacity::Opaque, tile, context);
+        tiny::draw(simd, &mut self.tiny, &self.snapped, tile);
+        self.flush(simd, Opacity::ScreenDoor, tile, context);
+        self.flush(simd, Opacity::CutOut, tile, context);
+        self.snapped.len = 0;
+    }
+
+    /// The triangles drawn since the last call.
+    pub fn take_counters(&mut self) -> Counters {
+        Counters {
+            tiny_triangles: take(&mut self.tiny.count),
+            small_triangles: take(&mut self.filler.small_count),
+            large_triangles: take(&mut self.filler.large_count),
+            ..Counters::default()
+        }
+    }
+
+    /// Empties one input queue.
+    #[simd]
+    #[inline(never)]
+    fn classify<S: Simd>(
+        &mut self,
+        simd: S,
+        opacity: Opacity,
+        tile: &mut Tile,
+        context: &Scenery<'_>,
+    ) {
+        let (input, others) =
+            (&mut self.unsorted[opacity as usize], &mut self.others[opacity as usize]);
+        // Negative where the box is empty.
+        let (count, grid, mut extents) =
+            (take(&mut input.len), &self.snapped.grid, [0; MAX_UNSORTED]);
+        let mut widest = Ints::<S>::splat(simd, -1);
+        for at in vector_starts::<S>(count) {
+            let SnappedCorners { x, y, .. } = self.snapped.corners(simd, input, at);
+            let [first, last] = grid.sample_box(simd, [&x, &y]);
+            let extent = (last[0] - first[0]) | (last[1] - first[1]);
+            let is_missed = extent.simd_eq(0) & lies_outside::<S>(grid.units::<S>(first), [x, y]);
+            let extent = extent | (is_missed | !first_lanes(simd, count - at)).to_vector();
+            store(extent, &mut extents, at);
+            widest = widest.max(extent);
+        }
+
+        let tiny_side = if opacity == Opacity::Opaque { TINY_SIDE } else { 0 };
+        let has_others = widest.simd_ge(tiny_side).any_true();
+        for at in vector_starts::<S>(count) {
+            let extent: Ints<S> = load(simd, &extents, at);
+            let fields = three!(field => input.load(simd, field, at));
+            let is_other = extent.simd_gt(tiny_side - 1);
+            self.tiny.queue.push::<S>(&fields, extent.simd_gt(-1) & !is_other);
+            if has_others {
+                others.push::<S>(&fields, is_other);
+            }
+            if others.is_full() {
+                self.filler.draw(simd, (others, opacity), &self.snapped, tile, context);
+            }
+            if self.tiny.queue.is_full() {
+                tiny::draw(simd, &mut self.tiny, &self.snapped, tile);
+            }
         }
     }
 }
@@ -57,26 +144,4 @@ fn lies_outside<S: Simd>(point: [Ints<S>; 2], corners: [[Ints<S>; 3]; 2]) -> Mas
     let [x, y] = two!(axis => three!(corner => to_float::<S>(corners[axis][corner] - point[axis])));
     let [a, b, c] = three!(edge => x[edge] * y[(edge + 1) % 3] - y[edge] * x[(edge + 1) % 3]);
     a.min(b).min(c).simd_lt(0.0) & a.max(b).max(c).simd_gt(0.0)
-}
-
-/// Draws the waiting triangles of one kind, but for the tiny ones.
-#[inline(always)]
-pub fn flush<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
-    if target.queues.unsorted[opacity as usize].len > 0 {
-        by_size(simd, target, opacity);
-    }
-    if target.queues.others[opacity as usize].len > 0 {
-        fill::others(simd, target, opacity);
-    }
-}
-
-/// Draws every waiting triangle, which frees all vertices.
-#[simd]
-#[inline(never)]
-pub fn flush_all<S: Simd>(simd: S, target: &mut Target<'_>) {
-    flush(simd, target, Opacity::Opaque);
-    tiny::tiny(simd, target);
-    flush(simd, target, Opacity::ScreenDoor);
-    flush(simd, target, Opacity::CutOut);
-    target.queues.snapped.len = 0;
 }

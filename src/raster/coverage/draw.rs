@@ -4,35 +4,56 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
 
-use super::project::{self, ClusterInView};
-use super::target::{Opacity, Target};
-use super::{classify, occlusion};
+use super::classify::Classifier;
+use super::grid::Grid;
+use super::{occlusion, project};
 use crate::prefetch::prefetch;
 use crate::raster::binning::bins::{self, Bin, Entry};
-use crate::raster::binning::cull::{DrawInView, Plan};
-use crate::raster::binning::ids::Finish;
+use crate::raster::binning::cull::Plan;
+use crate::raster::counters::Counters;
+use crate::raster::scene::Opacity;
+use crate::raster::shading::context::Scenery;
+use crate::raster::tile::Tile;
 
 /// How many clusters are fetched ahead of being drawn.
 const AHEAD: usize = 8;
 
-pub fn tile(level: Level, plan: &Plan<'_>, bin: &mut Bin, target: &mut Target<'_>) {
-    let [tested, specks] = bin;
-    bins::sort_front_to_back(tested);
+pub fn tile(
+    level: Level,
+    bin: &mut Bin,
+    out: &mut Classifier,
+    tile: &mut Tile,
+    context: &Scenery<'_>,
+) -> Counters {
+    let mut counters = Counters::default();
+    bins::sort_front_to_back(&mut bin.tested);
+    out.snapped.grid = Grid::new(context.screen, tile.rect);
     dispatch!(level, simd => {
-        // Specks go first, as together they may hide much.
-        without_testing(simd, plan, specks, target);
-        if !specks.is_empty() {
-            classify::flush_all(simd, target);
+        // Tiny clusters go first, as together they may hide much.
+        if !bin.tiny.is_empty() {
+            without_testing(simd, &bin.tiny, out, tile, context, &mut counters);
+            out.flush_all(simd, tile, context);
         }
-        unless_hidden(simd, plan, tested, target);
-        classify::flush_all(simd, target);
-        target.counters.clusters_hidden = (tested.len() + specks.len()) as u64 - target.counters.clusters_drawn;
+        unless_hidden(simd, &bin.tested, out, tile, context, &mut counters);
+        out.flush_all(simd, tile, context);
     });
+    counters.clusters_hidden = (bin.tested.len() + bin.tiny.len()) as u64 - counters.clusters_drawn;
+    counters += out.take_counters();
+    counters
 }
 
 #[simd]
 #[inline(never)]
-fn unless_hidden<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &mut Target<'_>) {
+fn unless_hidden<S: Simd>(
+    simd: S,
+    entries: &[Entry],
+    out: &mut Classifier,
+    tile: &mut Tile,
+    context: &Scenery<'_>,
+    counters: &mut Counters,
+) {
+    let plan = context.plan;
+
     // Clusters that have passed the test wait in a ring, while their vertices are fetched.
     let Some(first) = entries.first() else { return };
     let (mut ring, mut head, mut tail) = ([first; AHEAD], 0, 0);
@@ -41,7 +62,7 @@ fn unless_hidden<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &
         while tail - head < AHEAD
             && let Some(entry) = untested.next()
         {
-            if !occlusion::hides(simd, target.tile, entry) {
+            if !occlusion::hides(simd, tile, entry) {
                 prefetch_cluster(plan, entry);
                 ring[tail % AHEAD] = entry;
                 tail += 1;
@@ -52,14 +73,15 @@ fn unless_hidden<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &
         }
         let entry = ring[head % AHEAD];
         head += 1;
-        if head <= tested_before_flush && occlusion::hides(simd, target.tile, entry) {
+        if head <= tested_before_flush && occlusion::hides(simd, tile, entry) {
             continue;
         }
-        let opacity = draw(simd, plan, entry, target);
+        counters.triangles_clipped += project::cluster(simd, entry, out, tile, context) as u64;
+        counters.clusters_drawn += 1;
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
         if entry.is_broad {
-            classify::flush(simd, target, Opacity::Opaque);
-            classify::flush(simd, target, opacity);
+            out.flush(simd, Opacity::Opaque, tile, context);
+            out.flush(simd, plan.draws[entry.draw as usize].opacity, tile, context);
             tested_before_flush = tail;
         }
     }
@@ -67,7 +89,16 @@ fn unless_hidden<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &
 
 #[simd]
 #[inline(never)]
-fn without_testing<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target: &mut Target<'_>) {
+fn without_testing<S: Simd>(
+    simd: S,
+    entries: &[Entry],
+    out: &mut Classifier,
+    tile: &mut Tile,
+    context: &Scenery<'_>,
+    counters: &mut Counters,
+) {
+    let plan = context.plan;
+
     for (at, entry) in entries.iter().enumerate() {
         if let Some(later) = entries.get(at + 2 * AHEAD) {
             prefetch(plan.draws.as_ptr().wrapping_add(later.draw as usize), 1);
@@ -75,29 +106,12 @@ fn without_testing<S: Simd>(simd: S, plan: &Plan<'_>, entries: &[Entry], target:
         if let Some(later) = entries.get(at + AHEAD) {
             prefetch_cluster(plan, later);
         }
-        draw(simd, plan, entry, target);
+        counters.triangles_clipped += project::cluster(simd, entry, out, tile, context) as u64;
+        counters.clusters_drawn += 1;
     }
 }
 
 #[inline(always)]
 fn prefetch_cluster(plan: &Plan<'_>, entry: &Entry) {
     entry.stretch.of(plan.draws[entry.draw as usize].words).prefetch();
-}
-
-#[inline(always)]
-fn draw<S: Simd>(simd: S, plan: &Plan<'_>, entry: &Entry, target: &mut Target<'_>) -> Opacity {
-    let DrawInView { words, first_id, placement, finish, opacity, sides } =
-        plan.draws[entry.draw as usize];
-    let view = ClusterInView {
-        cluster: entry.stretch.of(words),
-        first_id,
-        finish,
-        opacity,
-        sides,
-        needs_clip: entry.needs_clip,
-    };
-    project::cluster(simd, target, &view, &plan.transforms[placement as usize]);
-    target.counters.clusters_drawn += 1;
-    target.needs_shading |= finish != Finish::Flat;
-    opacity
 }

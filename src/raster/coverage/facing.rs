@@ -4,11 +4,11 @@
 use fearless_simd::prelude::*;
 
 use super::setup::exact_area;
-use super::snapped::{Snapped, Unsorted};
-use crate::raster::simd::lanes::{Floats, Ints, Mask, three, two};
+use super::snapped::{Snapped, SnappedCorners, Unsorted};
+use crate::raster::simd::lanes::{Floats, Ints, Mask};
 
 /// The lanes whose triangle has an area of this sign, or of the other if it is
-/// [`REVERSED`](super::grouping::REVERSED) in `numbers`. `fields` are the triangles as `queue` holds them.
+/// [`REVERSED`](crate::raster::geometry::grouping::REVERSED) in `numbers`. `fields` are the triangles as `queue` holds them.
 #[inline(always)]
 pub fn winds<S: Simd>(
     simd: S,
@@ -18,8 +18,7 @@ pub fn winds<S: Simd>(
 ) -> Mask<S> {
     // Vertices are fetched through a queue, so the triangles are put just past its end.
     queue.push_first::<S>(fields, 0);
-    let corners = snapped.corners(simd, queue, queue.len);
-    let [x, y] = two!(axis => three!(corner => corners[corner][axis]));
+    let SnappedCorners { x, y, .. } = snapped.corners(simd, queue, queue.len);
     let area: Floats<S> = exact_area::<S>(&x, &y) * sign;
     numbers.simd_lt(0).select(-area, area).simd_gt(0.0)
 }

@@ -1,51 +1,59 @@
-//! Coverage and the depth test, by one of three routes according to a triangle's size.
-//!
-//! A mispredicted branch costs more than idle lanes do. So each route first collects work in a queue,
-//! with as few branches as it can, and a flat loop then carries it out.
+//! Sets up the triangles that are not tiny, and routes each to `small` or `large`.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::target::{Opacity, Target};
-use super::{fragments, large, runs, setup, small, table, tiny};
+use super::runs::{RunWriter, Runs};
+use super::snapped::{Snapped, Waiting};
+use super::table::Table;
+use super::{large, setup, small};
+use crate::raster::scene::Opacity;
+use crate::raster::shading::context::Scenery;
 use crate::raster::simd::lanes::{lanes, vector_starts};
+use crate::raster::tile::Tile;
 
-/// The routes' working memory.
 #[derive(Default)]
-pub struct Scratch {
-    pub table: table::Table,
-    pub tiny: tiny::Scratch,
-    pub small: small::Scratch,
-    pub large: large::Scratch,
-    pub runs: runs::Runs,
-    pub fragments: fragments::Fragments,
+pub struct Filler {
+    table: Table,
+    small: small::Scratch,
+    large: large::Scratch,
+    runs: Runs,
+    /// Triangles drawn, for the counters.
+    pub small_count: u64,
+    pub large_count: u64,
 }
 
-/// Draws one of the queues of triangles that are not tiny.
-#[simd]
-#[inline(never)]
-pub fn others<S: Simd>(simd: S, target: &mut Target<'_>, opacity: Opacity) {
-    let queue = opacity as usize;
-    target.queues.fill.table.opacity = opacity;
-    let count = target.queues.others[queue].len;
-    for at in vector_starts::<S>(count) {
-        let triangles = &setup::triangles(
-            simd,
-            &target.grid,
-            (&target.queues.others[queue], &target.queues.snapped),
-            at,
-        );
-        let scratch = &mut target.queues.fill;
-        scratch.table.set(triangles, at);
-        scratch.table.len = count.min(at + lanes::<S>());
-        let small = small::choose(triangles);
-        scratch.large.add(simd, triangles, at, triangles.live & !small);
-        target.counters.small_triangles += u64::from(small.to_bitmask().count_ones());
-        if small.any_true() {
-            small::find_runs(simd, target, triangles, at, small);
+impl Filler {
+    /// Empties the queue.
+    #[simd]
+    #[inline(never)]
+    pub fn draw<S: Simd>(
+        &mut self,
+        simd: S,
+        (queue, opacity): (&mut Waiting, Opacity),
+        vertices: &Snapped,
+        tile: &mut Tile,
+        context: &Scenery<'_>,
+    ) {
+        let Self { table, runs, .. } = self;
+        table.opacity = opacity;
+        for at in vector_starts::<S>(queue.len) {
+            let triangles = &setup::triangles(simd, queue, vertices, at);
+            table.set(triangles, at);
+            table.len = queue.len.min(at + lanes::<S>());
+            let is_small = small::choose(triangles);
+            let is_large = triangles.live & !is_small;
+            self.large.add(simd, triangles, at, is_large);
+            self.small_count += u64::from(is_small.to_bitmask().count_ones());
+            self.large_count += u64::from(is_large.to_bitmask().count_ones());
+            if is_small.any_true() {
+                let writer = &mut RunWriter { runs, table, tile, context };
+                small::find_runs(simd, &mut self.small, writer, triangles, at, is_small);
+            }
         }
+        queue.len = 0;
+        let writer = &mut RunWriter { runs, table, tile, context };
+        large::find_runs(simd, &mut self.large, writer);
+        writer.flush(simd);
     }
-    target.queues.others[queue].len = 0;
-    large::find_runs(simd, target);
-    runs::draw(simd, target);
 }

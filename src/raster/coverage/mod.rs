@@ -10,21 +10,22 @@
 //! A mispredicted branch costs more than idle lanes do, so triangles are routed by size, and each route is
 //! a flat loop over its queue.
 
-mod classify;
+pub mod classify;
 pub mod clip;
 mod cutout;
 pub mod draw;
 mod facing;
 mod fill;
 mod fragments;
+mod grid;
 mod large;
 mod occlusion;
 mod project;
 mod rows;
 mod runs;
-pub mod setup;
+mod scan;
+mod setup;
 mod small;
-pub mod snapped;
+mod snapped;
 mod table;
-pub mod target;
 mod tiny;

@@ -4,19 +4,23 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use smallvec::SmallVec;
 
-use super::setup::Grid;
-use super::snapped::{self, MAX_UNSORTED, Snapped, Unsorted};
-use super::target::{Opacity, Queues, Target};
-use super::{classify, clip, facing};
+use super::classify::Classifier;
+use super::grid::Grid;
+use super::snapped::{self, Snapped, Unsorted};
+use super::{clip, facing};
+use crate::raster::binning::bins::Entry;
+use crate::raster::binning::cull::DrawInView;
 use crate::raster::binning::ids::Finish;
 use crate::raster::geometry::cluster::Cluster;
-use crate::raster::geometry::grouping::{MAX_PER_CLUSTER, REVERSED};
-use crate::raster::scene::Sides;
-use crate::raster::screen::{SAFE_BAND, UNITS_PER_PIXEL};
+use crate::raster::geometry::grouping::REVERSED;
+use crate::raster::scene::{Opacity, Sides};
+use crate::raster::screen::{Rect, SAFE_BAND, Screen, UNITS_PER_PIXEL};
+use crate::raster::shading::context::Scenery;
 use crate::raster::simd::lanes::{
-    Floats, Ints, MAX_LANES, Mask, Transform, first_lanes, lane_numbers, lanes, set_bits, store,
-    three, two, vector_starts,
+    Floats, Ints, Mask, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three, two,
+    vector_starts,
 };
+use crate::raster::tile::Tile;
 
 /// Any byte can number a cluster's vertex.
 const VERTEX_NUMBERS: usize = 256;
@@ -24,32 +28,44 @@ const VERTEX_NUMBERS: usize = 256;
 const UNSAFE: i32 = 1 << 5;
 
 #[derive(Clone, Copy)]
-pub struct ClusterInView<'a> {
-    pub cluster: Cluster<'a>,
-    pub first_id: i32,
-    pub finish: Finish,
-    pub opacity: Opacity,
-    pub sides: Sides,
-    pub needs_clip: bool,
+struct ClusterInView<'a> {
+    cluster: Cluster<'a>,
+    first_id: i32,
+    finish: Finish,
+    opacity: Opacity,
+    sides: Sides,
 }
 
+/// Returns how many triangles it clipped.
 #[inline(always)]
 pub fn cluster<S: Simd>(
     simd: S,
-    target: &mut Target<'_>,
-    view: &ClusterInView<'_>,
-    matrix: &Transform,
-) {
-    let (cluster, opacity) = (view.cluster, view.opacity);
-    make_room(simd, target, cluster.vertex_count(), opacity);
-    if view.needs_clip {
-        return with_clipping(simd, target, view, matrix);
+    entry: &Entry,
+    out: &mut Classifier,
+    tile: &mut Tile,
+    context: &Scenery<'_>,
+) -> usize {
+    let DrawInView { words, first_id, placement, finish, opacity, sides } =
+        context.plan.draws[entry.draw as usize];
+    let view =
+        &ClusterInView { cluster: entry.stretch.of(words), first_id, finish, opacity, sides };
+    let matrix = &context.plan.transforms[placement as usize];
+    tile.needs_shading |= finish != Finish::Flat;
+    out.reserve(simd, view.cluster.vertex_count(), opacity, tile, context);
+    if entry.needs_clip {
+        return with_clipping(simd, (view, matrix), out, tile, context);
     }
-    if view.sides != Sides::Both {
-        return with_culling(simd, target, view, matrix);
+    if sides == Sides::Both {
+        without_clipping(
+            simd,
+            (view, matrix),
+            &mut out.snapped,
+            &mut out.unsorted[opacity as usize],
+        );
+    } else {
+        with_culling(simd, (view, matrix), out, context.scene.projection.shown_sign(sides));
     }
-    let Queues { snapped, unsorted, .. } = &mut *target.queues;
-    without_clipping(simd, (view, matrix), &target.grid, snapped, &mut unsorted[opacity as usize]);
+    0
 }
 
 #[simd]
@@ -57,12 +73,11 @@ pub fn cluster<S: Simd>(
 fn without_clipping<S: Simd>(
     simd: S,
     (view, matrix): (&ClusterInView<'_>, &Transform),
-    grid: &Grid,
     snapped: &mut Snapped,
     unsorted: &mut Unsorted,
 ) {
     let view = *view;
-    let (cluster, first) = (view.cluster, snap_all(simd, (&view.cluster, matrix), grid, snapped));
+    let (cluster, first) = (view.cluster, snap_all(simd, (&view.cluster, matrix), snapped));
     let end = unsorted.len + cluster.triangle_count();
     for at in vector_starts::<S>(cluster.triangle_count()) {
         let fields =
@@ -77,16 +92,16 @@ fn without_clipping<S: Simd>(
 #[inline(never)]
 fn with_culling<S: Simd>(
     simd: S,
-    target: &mut Target<'_>,
-    view: &ClusterInView<'_>,
-    matrix: &Transform,
+    (view, matrix): (&ClusterInView<'_>, &Transform),
+    out: &mut Classifier,
+    sign: Option<f32>,
 ) {
-    let (cluster, sign) = (&view.cluster, target.scenery.scene.projection.shown_sign(view.sides));
-    let first = snap_all(simd, (cluster, matrix), &target.grid, &mut target.queues.snapped);
+    let cluster = &view.cluster;
+    let first = snap_all(simd, (cluster, matrix), &mut out.snapped);
     for at in vector_starts::<S>(cluster.triangle_count()) {
         let triangles = (first, cluster.corners(simd, at), ids(simd, view, at));
         let live = first_lanes(simd, cluster.triangle_count() - at);
-        enqueue(simd, target.queues, (view.opacity, sign), triangles, live);
+        enqueue(simd, out, (view.opacity, sign), triangles, live);
     }
 }
 
@@ -95,17 +110,18 @@ fn with_culling<S: Simd>(
 #[inline(never)]
 fn with_clipping<S: Simd>(
     simd: S,
-    target: &mut Target<'_>,
-    view: &ClusterInView<'_>,
-    matrix: &Transform,
-) {
+    (view, matrix): (&ClusterInView<'_>, &Transform),
+    out: &mut Classifier,
+    tile: &mut Tile,
+    context: &Scenery<'_>,
+) -> usize {
     let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
-    let (first, opacity) = (target.queues.snapped.add(cluster.vertex_count()), view.opacity);
-    let sign = target.scenery.scene.projection.shown_sign(view.sides);
+    let (first, opacity) = (out.snapped.add(cluster.vertex_count()), view.opacity);
+    let sign = context.scene.projection.shown_sign(view.sides);
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);
-        target.queues.snapped.put(simd, first + at, snap(simd, &target.grid, points));
-        store(code(simd, target, points), &mut codes, at);
+        out.snapped.put(simd, first + at, snap(simd, &out.snapped.grid, points));
+        store(code(simd, context.screen, tile.rect, points), &mut codes, at);
     }
     let mut crossing = SmallVec::<[(i32, i32); 16]>::new();
     for at in vector_starts::<S>(cluster.triangle_count()) {
@@ -119,45 +135,39 @@ fn with_clipping<S: Simd>(
         crossing.extend(
             set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])),
         );
-        enqueue(simd, target.queues, (opacity, sign), (first, numbers, ids), may_show & !is_unsafe);
+        enqueue(simd, out, (opacity, sign), (first, numbers, ids), may_show & !is_unsafe);
     }
 
-    target.counters.triangles_clipped += crossing.len() as u64;
-    for (numbers, id) in crossing {
+    for &(numbers, id) in &crossing {
         let corners = three!(corner => {
             let point = transform(simd, cluster, numbers.to_le_bytes()[corner].into(), matrix);
             three!(axis => point[axis][0])
         });
-        let outline = clip::triangle(corners, target.scenery.screen.near);
-        make_room(simd, target, outline.len(), opacity);
-        let snapped = &mut target.queues.snapped;
+        let outline = clip::triangle(corners, context.screen.near);
+        out.reserve(simd, outline.len(), opacity, tile, context);
+        let snapped = &mut out.snapped;
         let first = snapped.add(outline.len());
         for at in vector_starts::<S>(outline.len()) {
             let point = |lane: usize| outline[(at + lane).min(outline.len() - 1)];
             let points = three!(axis => Floats::<S>::from_fn(simd, |lane| point(lane)[axis]));
-            snapped.put(simd, first + at, snap(simd, &target.grid, points));
+            snapped.put(simd, first + at, snap(simd, &snapped.grid, points));
         }
         let pieces = outline.len().saturating_sub(2);
         for at in vector_starts::<S>(pieces) {
             // A fan: 0, 1, 2, then 0, 2, 3.
             let fan = (lane_numbers(simd) + at as i32) * 0x1_0100 + 0x2_0100;
             let triangles = (first, fan | numbers & REVERSED as i32, Ints::<S>::splat(simd, id));
-            enqueue(
-                simd,
-                target.queues,
-                (opacity, sign),
-                triangles,
-                first_lanes(simd, pieces - at),
-            );
+            enqueue(simd, out, (opacity, sign), triangles, first_lanes(simd, pieces - at));
         }
     }
+    crossing.len()
 }
 
 /// Queues the live triangles, but for those whose area lacks the sign, if there is one.
 #[inline(always)]
 fn enqueue<S: Simd>(
     simd: S,
-    Queues { snapped, unsorted, .. }: &mut Queues,
+    Classifier { snapped, unsorted, .. }: &mut Classifier,
     (opacity, sign): (Opacity, Option<f32>),
     (first, numbers, ids): (usize, Ints<S>, Ints<S>),
     mut live: Mask<S>,
@@ -175,26 +185,17 @@ fn enqueue<S: Simd>(
 fn snap_all<S: Simd>(
     simd: S,
     (cluster, matrix): (&Cluster<'_>, &Transform),
-    grid: &Grid,
     snapped: &mut Snapped,
 ) -> usize {
     let first = snapped.add(cluster.vertex_count());
     for at in vector_starts::<S>(cluster.vertex_count()) {
-        snapped.put(simd, first + at, snap(simd, grid, transform(simd, cluster, at, matrix)));
+        snapped.put(
+            simd,
+            first + at,
+            snap(simd, &snapped.grid, transform(simd, cluster, at, matrix)),
+        );
     }
     first
-}
-
-/// For these vertices, and a cluster's worth of triangles.
-#[inline(always)]
-fn make_room<S: Simd>(simd: S, target: &mut Target<'_>, vertices: usize, opacity: Opacity) {
-    if !target.queues.snapped.has_room(vertices) {
-        classify::flush_all(simd, target);
-    } else if target.queues.unsorted[opacity as usize].len + MAX_PER_CLUSTER + MAX_LANES
-        > MAX_UNSORTED
-    {
-        classify::by_size(simd, target, opacity);
-    }
 }
 
 /// The vertices from `at` on, as x * w, y * w and w.
@@ -223,8 +224,8 @@ fn ids<S: Simd>(simd: S, view: &ClusterInView<'_>, at: usize) -> Ints<S> {
 }
 
 #[inline(always)]
-fn code<S: Simd>(simd: S, target: &Target<'_>, [x, y, w]: [Floats<S>; 3]) -> Ints<S> {
-    let (screen, rect, reach) = (target.scenery.screen, target.tile.rect, w * SAFE_BAND);
+fn code<S: Simd>(simd: S, screen: &Screen, rect: Rect, [x, y, w]: [Floats<S>; 3]) -> Ints<S> {
+    let reach = w * SAFE_BAND;
     let is_safe = w.simd_ge(screen.near)
         & x.abs().simd_le(reach)
         & y.abs().simd_le(reach)

@@ -2,10 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::snapped::{Snapped, Waiting};
-use crate::raster::screen::{EDGE_LIMIT, Rect, Screen};
+use super::snapped::{Snapped, SnappedCorners, Waiting};
+use crate::raster::screen::EDGE_LIMIT;
 use crate::raster::simd::lanes::{
-    Floats, Ints, MAX_LANES, Mask, first_lanes, four, load, three, to_float, two, widen,
+    Floats, Ints, Mask, first_lanes, four, highest, lowest, three, to_float, two, widen,
 };
 use crate::raster::tile::Plane;
 
@@ -27,69 +27,11 @@ pub struct Triangles<S: Simd> {
     pub ids: Ints<S>,
 }
 
-/// Adding this, 1.5 * 2^23, rounds a float to the nearest integer, ties to even, and leaves it in the low bits.
-const SHIFTER: f32 = (3 << 22) as f32;
-
-/// What snapping and set-up need of the screen and the tile, ready in every lane.
-#[repr(C, align(64))]
-pub struct Grid {
-    /// The viewport's centre, in units from the tile's first sample, less the bits of [`SHIFTER`].
-    centre: [[i32; MAX_LANES]; 2],
-    /// The tile's last sample, counted from its first.
-    last: [[i32; MAX_LANES]; 2],
-    almost_a_sample: [i32; MAX_LANES],
-    /// Samples are `1 << pitch_bits` units apart.
-    pitch_bits: u32,
-}
-
-impl Grid {
-    pub fn new(screen: &Screen, tile: Rect) -> Self {
-        let pitch_bits = screen.pitch_bits;
-        let centre = two!(axis => screen.centre[axis] - (tile.first[axis] << pitch_bits));
-        Self {
-            centre: two!(axis => [centre[axis] - SHIFTER.to_bits() as i32; _]),
-            last: two!(axis => [tile.last[axis] - tile.first[axis]; _]),
-            almost_a_sample: [(1 << pitch_bits) - 1; _],
-            pitch_bits,
-        }
-    }
-
-    /// From units off the viewport's centre to whole units from the tile's first sample.
-    #[inline(always)]
-    pub fn snap<S: Simd>(&self, simd: S, axis: usize, units: Floats<S>) -> Ints<S> {
-        (units + SHIFTER).bitcast::<Ints<S>>() + load::<S, Ints<S>, _>(simd, &self.centre[axis], 0)
-    }
-
-    /// Where a sample lies.
-    #[inline(always)]
-    pub fn units<S: Simd>(&self, sample: [Ints<S>; 2]) -> [Ints<S>; 2] {
-        two!(axis => sample[axis] << (self.pitch_bits % 16))
-    }
-
-    /// The first and the last sample of the tile within each triangle's box.
-    #[inline(always)]
-    pub fn sample_box<S: Simd>(&self, simd: S, corners: [&[Ints<S>; 3]; 2]) -> [[Ints<S>; 2]; 2] {
-        let (bits, almost): (_, Ints<S>) =
-            (self.pitch_bits % 16, load(simd, &self.almost_a_sample, 0));
-        let last: [Ints<S>; 2] = two!(axis => load(simd, &self.last[axis], 0));
-        [
-            two!(axis => ((lowest(corners[axis]) + almost) >> bits).max(0)),
-            two!(axis => (highest(corners[axis]) >> bits).min(last[axis])),
-        ]
-    }
-}
-
 /// Sets up the queue's triangles from `at` on.
 #[inline(always)]
-pub fn triangles<S: Simd>(
-    simd: S,
-    grid: &Grid,
-    (queue, vertices): (&Waiting, &Snapped),
-    at: usize,
-) -> Triangles<S> {
-    let corners = vertices.corners(simd, queue, at);
-    let [x, y] = two!(axis => three!(corner => corners[corner][axis]));
-    let depth: [Floats<S>; 3] = three!(corner => corners[corner][2].bitcast());
+pub fn triangles<S: Simd>(simd: S, queue: &Waiting, vertices: &Snapped, at: usize) -> Triangles<S> {
+    let (grid, SnappedCorners { x, y, depth }) =
+        (&vertices.grid, vertices.corners(simd, queue, at));
     let (bits, live) = (grid.pitch_bits % 16, first_lanes(simd, queue.len - at));
     let [first, last] = grid.sample_box(simd, [&x, &y]);
 
@@ -149,7 +91,7 @@ pub fn exact_area<S: Simd>(x: &[Ints<S>; 3], y: &[Ints<S>; 3]) -> Floats<S> {
 
 #[inline(always)]
 fn wide_edge<S: Simd>(terms: [Ints<S>; 4], bias: Ints<S>, pitch: f32) -> Ints<S> {
-    /// As [`SHIFTER`].
+    /// Adding this rounds to an integer, and leaves it in the low bits.
     const WIDE_SHIFTER: f64 = (3u64 << 51) as f64;
     let (sums, bias) = (sum_of_products::<S>(terms), widen(to_float::<S>(bias)));
     let [low, high]: [S::u64s; 2] = two!(half => {
@@ -164,14 +106,4 @@ fn wide_edge<S: Simd>(terms: [Ints<S>; 4], bias: Ints<S>, pitch: f32) -> Ints<S>
 fn sum_of_products<S: Simd>(terms: [Ints<S>; 4]) -> [S::f64s; 2] {
     let [a, b, c, d] = four!(term => widen(to_float::<S>(terms[term])));
     two!(half => a[half] * b[half] + c[half] * d[half])
-}
-
-#[inline(always)]
-fn lowest<S: Simd, V: SimdBase<S>>([a, b, c]: &[V; 3]) -> V {
-    a.min(*b).min(*c)
-}
-
-#[inline(always)]
-fn highest<S: Simd, V: SimdBase<S>>([a, b, c]: &[V; 3]) -> V {
-    a.max(*b).max(*c)
 }

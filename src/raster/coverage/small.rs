@@ -3,9 +3,9 @@
 use fearless_simd::prelude::*;
 
 use super::rows::Crossings;
-use super::runs;
+use super::runs::RunWriter;
+use super::scan;
 use super::setup::Triangles;
-use super::target::Target;
 use crate::raster::simd::lanes::{Ints, MAX_LANES, Mask, lane_numbers, load, store, three, two};
 use crate::raster::tile::{BLOCK, BLOCK_BITS, STRIPS};
 
@@ -24,7 +24,8 @@ pub fn choose<S: Simd>(Triangles { live, first, last, .. }: &Triangles<S>) -> Ma
 #[inline(always)]
 pub fn find_runs<S: Simd>(
     simd: S,
-    target: &mut Target<'_>,
+    Scratch(found): &mut Scratch,
+    writer: &mut RunWriter<'_>,
     triangles: &Triangles<S>,
     at: usize,
     live: Mask<S>,
@@ -36,17 +37,17 @@ pub fn find_runs<S: Simd>(
     let passes =
         (((last[0] >> BLOCK_BITS) - strip) & live.to_vector()).reduce_max() as usize % STRIPS + 1;
     // Negative where there is no run. They are packed in a loop of its own, which keeps this one short.
-    let found = &mut target.queues.fill.small.0;
+
     for found in &mut found[..passes] {
         let columns = two!(end => [first, last][end][0] - (strip << BLOCK_BITS));
         let [top, bottom] = crossings.touched(edges, columns);
-        let run = runs::pack::<S>(indices, strip, [first[1] + top, first[1] + bottom]);
+        let run = scan::pack::<S>(indices, strip, [first[1] + top, first[1] + bottom]);
         store(run | (!live | top.simd_gt(bottom) | columns[1].simd_lt(0)).to_vector(), found, 0);
         strip += 1;
         edges = three!(edge => edges[edge] + (step_x[edge] << BLOCK_BITS));
     }
-    for pass in 0..passes {
-        let run: Ints<S> = load(simd, &target.queues.fill.small.0[pass], 0);
-        runs::push(simd, target, run, run.simd_gt(-1));
+    for found in &found[..passes] {
+        let run: Ints<S> = load(simd, found, 0);
+        writer.push(simd, run, run.simd_gt(-1));
     }
 }

@@ -2,7 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use crate::raster::simd::lanes::{Ints, MAX_LANES, four, from_fours, lanes, three, transpose};
+use super::grid::Grid;
+use crate::raster::simd::lanes::{
+    Floats, Ints, MAX_LANES, four, from_fours, lanes, three, transpose,
+};
 use crate::raster::simd::queue::Queue;
 
 /// Few enough to stay in the cache.
@@ -21,9 +24,17 @@ pub type Unsorted = Queue<3, MAX_UNSORTED>;
 #[derive(bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Snapped {
+    pub grid: Grid,
     /// Any 16 bits are a valid offset, so reading needs no check.
     bytes: [u8; (1 << 16) + VERTEX_BYTES],
     pub len: usize,
+}
+
+/// A triangle in each lane, by corner.
+pub struct SnappedCorners<S: Simd> {
+    pub x: [Ints<S>; 3],
+    pub y: [Ints<S>; 3],
+    pub depth: [Floats<S>; 3],
 }
 
 impl Snapped {
@@ -51,22 +62,24 @@ impl Snapped {
         }
     }
 
-    /// By corner, then field, the vertices of the queue's triangles from `at` on.
+    /// The vertices of the queue's triangles from `at` on.
     #[inline(always)]
     pub fn corners<S: Simd, const SIZE: usize>(
         &self,
         simd: S,
         queue: &Queue<3, SIZE>,
         at: usize,
-    ) -> [[Ints<S>; 4]; 3] {
+    ) -> SnappedCorners<S> {
         let at = at.min(SIZE - lanes::<S>());
-        three!(corner => {
+        let [a, b, c] = three!(corner => {
             let offsets: &[[u16; 2]] = bytemuck::cast_slice(&queue.fields[corner / 2][at..][..lanes::<S>()]);
             transpose(simd, four!(first => from_fours(simd, |lane| {
                 let offset = usize::from(offsets[first + lane][corner % 2]);
                 bytemuck::pod_read_unaligned(&self.bytes[offset..offset + VERTEX_BYTES])
             })))
-        })
+        });
+        let [x, y, depth] = three!(field => [a[field], b[field], c[field]]);
+        SnappedCorners { x, y, depth: three!(corner => depth[corner].bitcast()) }
     }
 }
 

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::setup::Triangles;
 use super::snapped::MAX_WAITING;
-use super::target::Opacity;
+use crate::raster::scene::Opacity;
 use crate::raster::simd::lanes::{store, three};
 use crate::raster::tile::{Plane, map_plane};
 

@@ -3,42 +3,46 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
+use super::fragments::{self, Fragments};
 use super::setup::{self, Triangles};
-use super::snapped::MAX_WAITING;
-use super::table::Column;
-use super::target::Target;
-use super::{fill, fragments};
+use super::snapped::{MAX_WAITING, Snapped, Waiting};
+use super::table::{Column, Table};
 use crate::raster::shading::points::place;
 use crate::raster::simd::lanes::{
     Floats, Ints, highest_bit, load, store, three, to_float, two, vector_starts,
 };
-use crate::raster::tile::map_plane;
+use crate::raster::tile::{Tile, map_plane};
 
 pub const TINY_SIDE: i32 = 4;
 
 #[repr(C, align(64))]
-pub struct Scratch {
+pub struct Tiny {
     /// By triangle: bit `4 * row + column` for each covered sample that is yet to be drawn.
     hits: Column<i32>,
     first: [Column<i32>; 2],
+    pub queue: Waiting,
+    table: Table,
+    fragments: Fragments,
+    /// Triangles drawn, for the counters.
+    pub count: u64,
 }
 
-impl Default for Scratch {
+impl Default for Tiny {
     fn default() -> Self {
-        Self { hits: [0; _], first: [[0; _]; _] }
+        let (queue, table, fragments) = Default::default();
+        Self { hits: [0; _], first: [[0; _]; _], queue, table, fragments, count: 0 }
     }
 }
 
-/// Draws the queue of tiny triangles.
+/// Empties the queue.
 #[simd]
 #[inline(never)]
-pub fn tiny<S: Simd>(simd: S, target: &mut Target<'_>) {
-    let (queue, grid) = (&mut target.queues.tiny, &target.grid);
-    let fill::Scratch { table, tiny: scratch, fragments, .. } = &mut target.queues.fill;
+pub fn draw<S: Simd>(simd: S, tiny: &mut Tiny, vertices: &Snapped, tile: &mut Tile) {
+    let Tiny { queue, table, fragments, .. } = tiny;
     // The vectors that still have hits go round a ring, so that no branch waits on how many there are.
     let (mut ring, mut head, mut tail) = ([0; MAX_WAITING], 0, 0);
     for at in vector_starts::<S>(queue.len) {
-        let triangles = &setup::triangles(simd, grid, (queue, &target.queues.snapped), at);
+        let triangles = &setup::triangles(simd, queue, vertices, at);
         let Triangles { first, last, live, .. } = *triangles;
         let [width, height] = two!(axis => last[axis] - first[axis]);
         let hits = if ((width | height).simd_gt(1) & live).any_true() {
@@ -49,32 +53,32 @@ pub fn tiny<S: Simd>(simd: S, target: &mut Target<'_>) {
         // The box is also what keeps the samples within the tile.
         let twos = Ints::<S>::splat(simd, 2);
         let (columns, rows) = ((twos << (width & 3)) - 1, (twos << ((height & 3) << 2 | 3)) - 1);
-        store(hits & (columns * 0x1111) & rows & live.to_vector(), &mut scratch.hits, at);
-        two!(axis => store(first[axis], &mut scratch.first[axis], at));
+        store(hits & (columns * 0x1111) & rows & live.to_vector(), &mut tiny.hits, at);
+        two!(axis => store(first[axis], &mut tiny.first[axis], at));
         table.set_planes(triangles, at);
         ring[tail % MAX_WAITING] = at as u8;
         tail += 1;
     }
-    target.counters.tiny_triangles += std::mem::take(&mut queue.len) as u64;
+    tiny.count += std::mem::take(&mut queue.len) as u64;
 
     while head != tail {
         let at = usize::from(ring[head % MAX_WAITING]);
-        let hits: Ints<S> = load(simd, &scratch.hits, at);
+        let hits: Ints<S> = load(simd, &tiny.hits, at);
         let (lowest, rest) = (hits & -hits, hits & (hits - 1));
-        store(rest, &mut scratch.hits, at);
+        store(rest, &mut tiny.hits, at);
         ring[tail % MAX_WAITING] = at as u8;
         (head, tail) = (head + 1, tail + usize::from(rest.simd_gt(0).any_true()));
 
         let index = highest_bit::<S>(lowest);
-        let [x, y]: [Ints<S>; 2] = two!(axis => load(simd, &scratch.first[axis], at));
+        let [x, y]: [Ints<S>; 2] = two!(axis => load(simd, &tiny.first[axis], at));
         let (x, y) = (x + (index & (TINY_SIDE - 1)), y + (index >> TINY_SIDE.ilog2()));
         let plane = map_plane!(table.planes, column => load::<S, Floats<S>, _>(simd, column, at));
         let depth =
             plane.depth_at(plane.along(to_float::<S>(x)), to_float::<S>(y) - plane.anchor[1]);
         let fields = [y * place(0, 1) + x, depth.bitcast(), load(simd, &table.ids, at)];
-        fragments.push(simd, target.tile, fields, hits.simd_gt(0));
+        fragments.push(simd, tile, fields, hits.simd_gt(0));
     }
-    fragments::apply(simd, target.tile, fragments);
+    fragments::apply(simd, tile, fragments);
 }
 
 #[inline(always)]

@@ -4,9 +4,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, i32x16, u8x32, u32x8};
 use fearless_simd_macros::simd;
 
-use super::Palette;
 use super::pixels::{mean, rgb_bytes};
-use crate::raster::binning::ids::Colours;
+use crate::raster::binning::ids::{Colours, Ids};
 use crate::raster::simd::lanes::{each, set_bits};
 use crate::raster::tile::{BLOCK, BLOCKS_PER_STRIP, Row, STRIPS, TILE_SIZE, Tile};
 
@@ -18,11 +17,11 @@ type Block<S> = [i32x8<S>; BLOCK];
 pub fn tile<S: Simd, const SIDE: usize>(
     simd: S,
     tile: &Tile,
-    palette: &Palette<'_>,
+    ids: &Ids,
     out: &mut [&mut [[u8; 3]]],
 ) {
     let (strips, block_bytes) = (tile.size()[0].div_ceil(BLOCK).min(STRIPS), BLOCK / SIDE * 3);
-    let ids = &palette.scenery.plan.ids;
+
     let gamma = ids.purpose.gamma().table();
     // With one sample a pixel nothing is averaged, so gamma comes first.
     let (shown, summed) = (ids.shown(), if SIDE == 1 { ids.shown() } else { ids.linear() });

@@ -7,23 +7,11 @@ mod pieces;
 mod pixels;
 mod shaded;
 
-use std::cell::LazyCell;
-
 use fearless_simd::prelude::*;
-
 pub use shaded::Scratch;
 
-use super::shading;
 use super::shading::context::Scenery;
 use super::tile::Tile;
-
-pub struct Palette<'a> {
-    pub scenery: Scenery<'a>,
-    pub shader: &'a mut LazyCell<Box<shading::Scratch>>,
-    pub lists: &'a mut Scratch,
-    /// Whether any cluster drawn in the tile has more than a flat colour.
-    pub needs_shading: bool,
-}
 
 /// `SIDE` is the samples along a pixel's side, and `out` the tile's rows of the picture. It may leave the
 /// tile in any state.
@@ -31,12 +19,13 @@ pub struct Palette<'a> {
 pub fn tile<S: Simd, const SIDE: usize>(
     simd: S,
     tile: &mut Tile,
-    palette: &mut Palette<'_>,
+    context: &Scenery<'_>,
+    scratch: &mut Scratch,
     out: &mut [&mut [[u8; 3]]],
 ) {
-    if palette.needs_shading {
-        shaded::tile::<S, SIDE>(simd, tile, palette, out);
+    if tile.needs_shading {
+        shaded::tile::<S, SIDE>(simd, tile, context, scratch, out);
     } else {
-        flat::tile::<S, SIDE>(simd, tile, palette, out);
+        flat::tile::<S, SIDE>(simd, tile, &context.plan.ids, out);
     }
 }

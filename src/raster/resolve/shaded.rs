@@ -1,17 +1,21 @@
 //! Tiles that need shading. The blocks are taken by triangle, so that one is seldom set up twice and
 //! its pixels fill the shader's vectors. A pixel is shaded once for each triangle that has a sample in it.
 
+use std::cell::LazyCell;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x8, u32x8};
 use fearless_simd_macros::simd;
 
 use super::pieces::{self, Piece, Pieces};
 use super::pixels::{mean, rgb_bytes};
-use super::{Palette, chains, dac};
+use super::{chains, dac};
 use crate::raster::scene::colour::Gamma;
 use crate::raster::shading;
+use crate::raster::shading::context::Scenery;
+use crate::raster::shading::corners::MAX_SURFACES;
 use crate::raster::shading::points::{Cells, Points, SPARE_PLACE, place};
-use crate::raster::shading::surface::{MAX_SURFACES, Surfaces};
+use crate::raster::shading::surface::Surfaces;
 use crate::raster::simd::lanes::{four, two};
 use crate::raster::tile::{BLOCK, COLUMNS, TILE_SIZE, Tile};
 
@@ -26,6 +30,7 @@ type Sums = [i32; 1 << 16];
 pub struct Scratch {
     pieces: Pieces,
     firsts: Vec<u16>,
+    shader: LazyCell<Box<shading::Scratch>>,
 }
 
 #[simd]
@@ -33,17 +38,17 @@ pub struct Scratch {
 pub fn tile<S: Simd, const SIDE: usize>(
     simd: S,
     tile: &mut Tile,
-    palette: &mut Palette<'_>,
+    scenery: &Scenery<'_>,
+    Scratch { pieces, firsts, shader }: &mut Scratch,
     out: &mut [&mut [[u8; 3]]],
 ) {
-    let (Scratch { pieces, firsts }, scenery) = (&mut *palette.lists, &palette.scenery);
     pieces::list(simd, tile, &scenery.plan.ids, pieces);
     let cells = Cells::new(scenery.screen, tile.rect, SIDE);
     let sums: &mut Sums = tile.as_scratch();
     if SIDE > 1 {
         sums[..SPARE_PLACE as usize / SIDE].fill(0);
     }
-    let shading::Scratch { surfaces, points } = &mut ***palette.shader;
+    let shading::Scratch { surfaces, points } = &mut ***shader;
     let [flat, shaded @ ..] = pieces;
     for piece in &*flat {
         paint_flat::<S, SIDE>(simd, piece, scenery.plan.ids.linear().of(piece.id), points, sums);

@@ -88,6 +88,26 @@ pub struct Mapping<'a> {
     pub clamp: [bool; 2],
 }
 
+/// How a draw leaves samples out. Each kind has triangle queues of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opacity {
+    Opaque,
+    ScreenDoor,
+    /// It may have a screen door too.
+    CutOut,
+}
+
+impl Opacity {
+    #[inline(always)]
+    pub fn of(draw: &Draw<'_>) -> Self {
+        match draw.mapping() {
+            Some(mapping) if mapping.cutout => Self::CutOut,
+            _ if draw.paint.opacity == ScreenDoor::OPAQUE => Self::Opaque,
+            _ => Self::ScreenDoor,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lighting {
     pub ambient: DVec3,

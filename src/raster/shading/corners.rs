@@ -2,13 +2,16 @@
 
 use super::context::Scenery;
 use super::sampler::Sampling;
-use super::surface::{Column, MAX_SURFACES};
 use crate::prefetch::prefetch;
 use crate::raster::geometry::polygons::Vertices;
 use crate::raster::scene::Paint;
 use crate::raster::scene::texture::Pyramid;
-use crate::raster::simd::lanes::two;
+use crate::raster::simd::lanes::{MAX_LANES, two};
 
+pub const MAX_SURFACES: usize = 128;
+
+/// A value for each surface. The padding keeps the columns out of each other's cache sets.
+pub type Column<T> = [T; MAX_SURFACES + MAX_LANES];
 /// By corner, then component.
 type Attribute<const N: usize> = [[Column<f32>; N]; 3];
 

@@ -5,7 +5,7 @@
 //! than its vectors.
 
 pub mod context;
-mod corners;
+pub mod corners;
 mod light;
 pub mod points;
 pub mod sampler;

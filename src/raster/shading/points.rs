@@ -8,8 +8,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16};
 use fearless_simd_macros::simd;
 
+use super::corners::MAX_SURFACES;
 use super::sampler::{self, LANES, Sampling, Taps, to_float};
-use super::surface::{MAX_SURFACES, Ramp, Surfaces};
+use super::surface::{Ramp, Surfaces};
 use crate::raster::screen::{Rect, Screen, UNITS_PER_PIXEL};
 use crate::raster::simd::lanes::{Floats, lanes, load, store, three, two, vector_starts};
 use crate::raster::tile::{BLOCK, TILE_SIZE};

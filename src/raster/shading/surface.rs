@@ -9,23 +9,19 @@ use fearless_simd_macros::simd;
 use glam::DAffine3;
 
 use super::context::Scenery;
-use super::corners::Corners;
+use super::corners::{Column, Corners, MAX_SURFACES};
 use super::light;
 use super::sampler::Sampling;
 use super::triple::{Doubles, Triple};
-use crate::raster::coverage::snapped::MAX_WAITING;
 use crate::raster::scene::texture::Pyramid;
 use crate::raster::screen::UNITS_PER_PIXEL;
 use crate::raster::simd::lanes::{
     Floats, Ints, MAX_LANES, each, four, load, store, three, two, vector_starts,
 };
 
-pub const MAX_SURFACES: usize = MAX_WAITING;
 /// Attributes are clamped to this, so that no later step can meet an infinity.
 const LARGEST: f64 = 1e9;
 
-/// A value for each surface. The padding keeps the columns out of each other's cache sets.
-pub type Column<T> = [T; MAX_SURFACES + MAX_LANES];
 /// A value at corner 0, and how it differs at corners 1 and 2.
 pub type Ramp = [Column<f32>; 3];
 

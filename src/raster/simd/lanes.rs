@@ -139,3 +139,13 @@ macro_rules! four {
     ($index:ident => $body:expr) => { $crate::raster::simd::lanes::each!($index in 0 1 2 3 => $body) };
 }
 pub(crate) use {each, four, three, two};
+
+#[inline(always)]
+pub fn lowest<S: Simd, V: SimdBase<S>>([a, b, c]: &[V; 3]) -> V {
+    a.min(*b).min(*c)
+}
+
+#[inline(always)]
+pub fn highest<S: Simd, V: SimdBase<S>>([a, b, c]: &[V; 3]) -> V {
+    a.max(*b).max(*c)
+}

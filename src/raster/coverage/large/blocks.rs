@@ -4,10 +4,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, mask32x16};
 
 use super::strips::{Shape, Strips};
-use crate::raster::coverage::runs;
+use crate::raster::coverage::runs::RunWriter;
+use crate::raster::coverage::scan;
 use crate::raster::coverage::snapped::MAX_WAITING;
 use crate::raster::coverage::table::Table;
-use crate::raster::coverage::target::Target;
 use crate::raster::simd::lanes::{Ints, first_lanes, highest_bit, two, vector_starts};
 use crate::raster::simd::queue::Queue;
 use crate::raster::tile::{BLOCK, BLOCK_BITS, Owner, Plane, SPAN, STRIPS, Tile};
@@ -107,11 +107,10 @@ pub fn take<S: Simd, const COUNT: usize>(
 
 /// Queues a run for each stretch of neighbouring blocks.
 #[inline(always)]
-pub fn queue_runs<S: Simd>(simd: S, target: &mut Target<'_>) {
-    let count = std::mem::take(&mut target.queues.fill.large.parts.len);
+pub fn queue_runs<S: Simd>(simd: S, parts: &mut Parts, writer: &mut RunWriter<'_>) {
+    let count = std::mem::take(&mut parts.len);
     for at in vector_starts::<S>(count) {
-        let [whole, blocks]: [Ints<S>; 2] =
-            two!(field => target.queues.fill.large.parts.load(simd, field, at));
+        let [whole, blocks]: [Ints<S>; 2] = two!(field => parts.load(simd, field, at));
         let (top, bottom) = (whole >> 16 & 255, whole >> 24);
         let mut blocks = blocks & first_lanes(simd, count - at).to_vector();
         loop {
@@ -121,8 +120,8 @@ pub fn queue_runs<S: Simd>(simd: S, target: &mut Target<'_>) {
                 top.max(highest_bit::<S>(lowest) << BLOCK_BITS),
                 bottom.min((highest_bit::<S>(blocks ^ rest) << BLOCK_BITS) + SPAN),
             ];
-            let run = runs::pack::<S>(whole & 255, whole >> 8 & 255, rows);
-            runs::push(simd, target, run, blocks.simd_gt(0));
+            let run = scan::pack::<S>(whole & 255, whole >> 8 & 255, rows);
+            writer.push(simd, run, blocks.simd_gt(0));
             blocks = rest;
             if !blocks.simd_gt(0).any_true() {
                 break;

@@ -12,11 +12,11 @@ use fearless_simd_macros::simd;
 
 use self::blocks::Parts;
 use self::strips::{Shape, Strips};
-use super::fill;
+use super::runs::RunWriter;
 use super::setup::Triangles;
 use super::snapped::MAX_WAITING;
 use super::table::{Column, Table};
-use super::target::{Opacity, Target};
+use crate::raster::scene::Opacity;
 use crate::raster::simd::lanes::{Ints, MAX_LANES, Mask, lane_numbers, store};
 use crate::raster::simd::queue::Queue;
 
@@ -72,28 +72,26 @@ fn index_of(key: i32) -> usize {
 
 #[simd]
 #[inline(never)]
-pub fn find_runs<S: Simd>(simd: S, target: &mut Target<'_>) {
-    let fill::Scratch { table, large, .. } = &mut target.queues.fill;
-    target.counters.large_triangles += large.keys.len as u64;
+pub fn find_runs<S: Simd>(simd: S, large: &mut Scratch, writer: &mut RunWriter<'_>) {
+    let table = writer.table;
     let count = large.pair_up(table);
     // They are taken nearest first, so that the front of a solid hides the blocks of its back.
     large.keys.fields[0][..count].sort_unstable();
     for at in (0..count).rev() {
-        let fill::Scratch { table, large, .. } = &mut target.queues.fill;
         let first = index_of(large.keys.fields[0][at]);
         let shape = Shape::new(first, large.seams[first], &large.boxes);
-        if shape.is_hidden(simd, table, target.tile) {
+        if shape.is_hidden(simd, table, writer.tile) {
             continue;
         }
         large.strips.measure(simd, table, &shape);
         let (found, parts) = ((&shape, &large.strips), &mut large.parts);
         match shape.seam {
-            Some(_) => blocks::take::<S, 2>(simd, target.tile, table, found, parts),
-            None => blocks::take::<S, 1>(simd, target.tile, table, found, parts),
+            Some(_) => blocks::take::<S, 2>(simd, writer.tile, table, found, parts),
+            None => blocks::take::<S, 1>(simd, writer.tile, table, found, parts),
         }
         if !blocks::has_room(parts) {
-            blocks::queue_runs(simd, target);
+            blocks::queue_runs(simd, &mut large.parts, writer);
         }
     }
-    blocks::queue_runs(simd, target);
+    blocks::queue_runs(simd, &mut large.parts, writer);
 }

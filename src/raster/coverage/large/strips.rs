@@ -6,10 +6,10 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use crate::raster::coverage::rows::Crossings;
-use crate::raster::coverage::runs;
+use crate::raster::coverage::scan;
 use crate::raster::coverage::snapped::MAX_WAITING;
 use crate::raster::coverage::table::{Column, Table};
-use crate::raster::coverage::target::Opacity;
+use crate::raster::scene::Opacity;
 use crate::raster::screen::EDGE_LIMIT;
 use crate::raster::simd::lanes::{
     Ints, bit_range, lane_numbers, load, store, three, two, vector_starts,
@@ -90,7 +90,7 @@ impl Strips {
                 ((top + first).max(i32::from(own[2])), (top + last).min(i32::from(own[3])));
             let is_missed = first.simd_gt(last) | columns[0].simd_gt(SPAN) | columns[1].simd_lt(0);
             let touched = block_bits::<S>(first >> BLOCK_BITS, (last >> BLOCK_BITS) + 1);
-            let run = runs::pack::<S>(Ints::<S>::splat(simd, index as i32), strips, [first, last]);
+            let run = scan::pack::<S>(Ints::<S>::splat(simd, index as i32), strips, [first, last]);
             store(run, &mut self.runs[member], at);
             store(touched & !is_missed.to_vector(), &mut self.touched[member], at);
 
