@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::terminal;
 use crate::capture::Capture;
@@ -53,10 +54,10 @@ impl DecodeOptions {
 #[derive(clap::Args, Clone, Copy)]
 pub struct PictureOptions {
     /// Samples along each side of a pixel [default: 2]
-    #[arg(long, help_heading = "Picture")]
+    #[arg(long, value_parser = ss_parser(), help_heading = "Picture")]
     pub ss: Option<Supersampling>,
     /// The curve that is applied last [default: dac]
-    #[arg(long, help_heading = "Picture")]
+    #[arg(long, value_parser = gamma_parser(), help_heading = "Picture")]
     pub gamma: Option<Gamma>,
     /// Override the view's far plane; `inf` for none
     #[arg(long, value_name = "D", value_parser = parse_far, help_heading = "Picture")]
@@ -151,6 +152,23 @@ pub fn parse_name(text: &str) -> Result<NodeName, &'static str> {
         Ok(NodeRef::Name(name)) => Ok(name),
         _ => Err("expected a number such as 12 or 0xc"),
     }
+}
+
+fn ss_parser() -> impl TypedValueParser<Value = Supersampling> {
+    PossibleValuesParser::new([
+        PossibleValue::new("1").help("One sample, at the centre"),
+        PossibleValue::new("2").help("2 x 2 samples"),
+        PossibleValue::new("4").help("4 x 4 samples"),
+    ])
+    .try_map(|side| side.parse::<Supersampling>())
+}
+
+fn gamma_parser() -> impl TypedValueParser<Value = Gamma> {
+    PossibleValuesParser::new([
+        PossibleValue::new("dac").help("The board's 10-bit DAC, with a gamma of 1.7"),
+        PossibleValue::new("linear").help("Nothing: the picture holds linear light"),
+    ])
+    .try_map(|name| name.parse::<Gamma>())
 }
 
 fn parse_far(text: &str) -> Result<f32, &'static str> {

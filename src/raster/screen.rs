@@ -21,28 +21,15 @@ pub const EDGE_LIMIT: f64 = (1 << 30) as f64;
 const MIN_NEAR: f32 = 1e-6;
 
 /// How many samples a pixel has along each side.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    clap::ValueEnum,
-    serde::Serialize,
-    serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(into = "u32", try_from = "u32")]
 pub enum Supersampling {
     /// One sample, at the centre.
-    #[value(name = "1")]
     One = 1,
     /// 2 x 2 samples.
     #[default]
-    #[value(name = "2")]
     Two = 2,
     /// 4 x 4 samples.
-    #[value(name = "4")]
     Four = 4,
 }
 
@@ -60,6 +47,14 @@ impl TryFrom<u32> for Supersampling {
             .into_iter()
             .find(|&samples| samples as u32 == side)
             .ok_or("ss is 1, 2 or 4")
+    }
+}
+
+impl std::str::FromStr for Supersampling {
+    type Err = &'static str;
+
+    fn from_str(side: &str) -> Result<Self, Self::Err> {
+        side.parse::<u32>().unwrap_or(0).try_into()
     }
 }
 

@@ -3,17 +3,7 @@
 use std::sync::LazyLock;
 
 /// What happens to a pixel last.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    clap::ValueEnum,
-    serde::Serialize,
-    serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Gamma {
     /// The board's 10-bit DAC, with a gamma of 1.7.
@@ -36,6 +26,18 @@ impl Gamma {
         match self {
             Self::Dac => &DAC,
             Self::Linear => &LINEAR,
+        }
+    }
+}
+
+impl std::str::FromStr for Gamma {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "dac" => Ok(Self::Dac),
+            "linear" => Ok(Self::Linear),
+            _ => Err("gamma is dac or linear"),
         }
     }
 }

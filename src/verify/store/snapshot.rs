@@ -8,11 +8,9 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::ValueEnum;
 
 use super::layout::{SNAPSHOT, read_text};
 use crate::image::PixelHash;
-use crate::raster::{Gamma, Supersampling};
 use crate::replay::{FrameSet, Settings};
 use crate::scene::FrameNumber;
 
@@ -148,8 +146,8 @@ impl Options {
 
     fn set(&mut self, line: &str) -> Result<(), String> {
         match line.split_once(' ').unwrap_or((line, "")) {
-            ("ss", value) => self.settings.samples = Supersampling::from_str(value, false)?,
-            ("gamma", value) => self.settings.gamma = Gamma::from_str(value, false)?,
+            ("ss", value) => self.settings.samples = value.parse()?,
+            ("gamma", value) => self.settings.gamma = value.parse()?,
             ("far", value) => {
                 let far = value.parse().ok().filter(|&far: &f32| far > 0.0);
                 self.settings.far = Some(far.ok_or("expected a distance above 0")?);
