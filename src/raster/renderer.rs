@@ -17,7 +17,7 @@ use super::resolve;
 use super::scene::RenderScene;
 use super::scene::colour::Gamma;
 use super::screen::{Rect, Screen, Supersampling};
-use super::shading::context::Scenery;
+use super::shading::context::ShadingContext;
 use super::simd::level::SimdLevel;
 use super::tile::{TILE_SIZE, Tile};
 use super::visibility::{self, Sample, Visibility};
@@ -103,7 +103,7 @@ dispatch!(level, simd => match samples {
         purpose: Purpose,
         out: &mut [T],
         side: usize,
-        finish: impl Fn(&mut Workspace, &Scenery<'_>, &mut [&mut [T]]) + Sync,
+        finish: impl Fn(&mut Workspace, &ShadingContext<'_>, &mut [&mut [T]]) + Sync,
     ) -> (Plan<'a>, Counters) {
         let (level, start, bins) = (self.simd.level, Instant::now(), &mut self.bins);
         let finished_plan =
@@ -118,7 +118,7 @@ dispatch!(level, simd => match samples {
             ..Counters::default()
         };
 
-        let scenery = Scenery { scene, screen, plan };
+        let context = ShadingContext { scene, screen, plan };
         let draw = |(index, (bin, rows)): (usize, (&mut Bin, &mut Vec<&mut [T]>))| {
             let place = [index % across, index / across];
             let first = [0, 1].map(|axis| (place[axis] * TILE_SIZE[axis]) as i32);
@@ -127,10 +127,10 @@ dispatch!(level, simd => match samples {
             WORKSPACE.with_borrow_mut(|space| {
                 let (start, Workspace { tile, classifier, .. }) = (Instant::now(), &mut *space);
                 tile.clear(Rect { first, last }, screen.least_depth);
-                let mut counters = draw::tile(level, bin, classifier, tile, &scenery);
+                let mut counters = draw::tile(level, bin, classifier, tile, &context);
                 counters.tile_time = start.elapsed();
                 tile.count_blocks(&mut counters);
-                finish(space, &scenery, rows);
+                finish(space, &context, rows);
                 Counters { shading_time: start.elapsed() - counters.tile_time, ..counters }
             })
         };

@@ -11,7 +11,7 @@ use super::tiny::{self, TINY_SIDE, Tiny};
 use crate::raster::counters::Counters;
 use crate::raster::geometry::grouping::MAX_PER_CLUSTER;
 use crate::raster::scene::Opacity;
-use crate::raster::shading::context::Scenery;
+use crate::raster::shading::context::ShadingContext;
 use crate::raster::simd::lanes::{
     Ints, MAX_LANES, Mask, first_lanes, load, store, three, to_float, two, vector_starts,
 };
@@ -44,7 +44,7 @@ impl Classifier {
         vertices: usize,
         opacity: Opacity,
         tile: &mut Tile,
-        context: &Scenery<'_>,
+        context: &ShadingContext<'_>,
     ) {
         if !self.snapped.has_room(vertices) {
             self.flush_all(simd, tile, context);
@@ -60,7 +60,7 @@ impl Classifier {
         simd: S,
         opacity: Opacity,
         tile: &mut Tile,
-        context: &Scenery<'_>,
+        context: &ShadingContext<'_>,
     ) {
         if self.unsorted[opacity as usize].len > 0 {
             self.classify(simd, opacity, tile, context);
@@ -74,7 +74,7 @@ impl Classifier {
     /// Draws every waiting triangle, which frees all vertices.
     #[simd]
     #[inline(never)]
-    pub fn flush_all<S: Simd>(&mut self, simd: S, tile: &mut Tile, context: &Scenery<'_>) {
+    pub fn flush_all<S: Simd>(&mut self, simd: S, tile: &mut Tile, context: &ShadingContext<'_>) {
         self.flush(simd, Opacity::Opaque, tile, context);
         tiny::draw(simd, &mut self.tiny, &self.snapped, tile);
         self.flush(simd, Opacity::ScreenDoor, tile, context);
@@ -100,7 +100,7 @@ impl Classifier {
         simd: S,
         opacity: Opacity,
         tile: &mut Tile,
-        context: &Scenery<'_>,
+        context: &ShadingContext<'_>,
     ) {
         let (input, others) =
             (&mut self.unsorted[opacity as usize], &mut self.others[opacity as usize]);

@@ -12,7 +12,7 @@ use super::snapped::MAX_WAITING;
 use super::table::Table;
 use crate::raster::scene::screen_door::ScreenDoor;
 use crate::raster::shading;
-use crate::raster::shading::context::Scenery;
+use crate::raster::shading::context::ShadingContext;
 use crate::raster::shading::corners::MAX_SURFACES;
 use crate::raster::shading::points::{Cells, Points, SPARE_PLACE, place};
 use crate::raster::shading::sampler::LANES;
@@ -35,7 +35,7 @@ impl Cutouts {
         &mut self,
         simd: S,
         tile: &mut Tile,
-        (table, context): (&Table, &Scenery<'_>),
+        (table, context): (&Table, &ShadingContext<'_>),
         words: &mut [i32],
     ) {
         let (shader, fragments) = (&mut **self.shader, &mut self.fragments);

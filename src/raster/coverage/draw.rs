@@ -12,7 +12,7 @@ use crate::raster::binning::bins::{self, Bin, Entry};
 use crate::raster::binning::cull::Plan;
 use crate::raster::counters::Counters;
 use crate::raster::scene::Opacity;
-use crate::raster::shading::context::Scenery;
+use crate::raster::shading::context::ShadingContext;
 use crate::raster::tile::Tile;
 
 /// How many clusters are fetched ahead of being drawn.
@@ -23,7 +23,7 @@ pub fn tile(
     bin: &mut Bin,
     out: &mut Classifier,
     tile: &mut Tile,
-    context: &Scenery<'_>,
+    context: &ShadingContext<'_>,
 ) -> Counters {
     let mut counters = Counters::default();
     bins::sort_front_to_back(&mut bin.tested);
@@ -49,7 +49,7 @@ fn unless_hidden<S: Simd>(
     entries: &[Entry],
     out: &mut Classifier,
     tile: &mut Tile,
-    context: &Scenery<'_>,
+    context: &ShadingContext<'_>,
     counters: &mut Counters,
 ) {
     let plan = context.plan;
@@ -94,7 +94,7 @@ fn without_testing<S: Simd>(
     entries: &[Entry],
     out: &mut Classifier,
     tile: &mut Tile,
-    context: &Scenery<'_>,
+    context: &ShadingContext<'_>,
     counters: &mut Counters,
 ) {
     let plan = context.plan;

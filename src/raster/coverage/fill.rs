@@ -8,7 +8,7 @@ use super::snapped::{Snapped, Waiting};
 use super::table::Table;
 use super::{large, setup, small};
 use crate::raster::scene::Opacity;
-use crate::raster::shading::context::Scenery;
+use crate::raster::shading::context::ShadingContext;
 use crate::raster::simd::lanes::{lanes, vector_starts};
 use crate::raster::tile::Tile;
 
@@ -33,7 +33,7 @@ impl Filler {
         (queue, opacity): (&mut Waiting, Opacity),
         vertices: &Snapped,
         tile: &mut Tile,
-        context: &Scenery<'_>,
+        context: &ShadingContext<'_>,
     ) {
         let Self { table, runs, .. } = self;
         table.opacity = opacity;

@@ -15,7 +15,7 @@ use crate::raster::geometry::cluster::Cluster;
 use crate::raster::geometry::grouping::REVERSED;
 use crate::raster::scene::{Opacity, Sides};
 use crate::raster::screen::{Rect, SAFE_BAND, Screen, UNITS_PER_PIXEL};
-use crate::raster::shading::context::Scenery;
+use crate::raster::shading::context::ShadingContext;
 use crate::raster::simd::lanes::{
     Floats, Ints, Mask, Transform, first_lanes, lane_numbers, lanes, set_bits, store, three, two,
     vector_starts,
@@ -43,7 +43,7 @@ pub fn cluster<S: Simd>(
     entry: &Entry,
     out: &mut Classifier,
     tile: &mut Tile,
-    context: &Scenery<'_>,
+    context: &ShadingContext<'_>,
 ) -> usize {
     let DrawInView { words, first_id, placement, finish, opacity, sides } =
         context.plan.draws[entry.draw as usize];
@@ -113,7 +113,7 @@ fn with_clipping<S: Simd>(
     (view, matrix): (&ClusterInView<'_>, &Transform),
     out: &mut Classifier,
     tile: &mut Tile,
-    context: &Scenery<'_>,
+    context: &ShadingContext<'_>,
 ) -> usize {
     let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
     let (first, opacity) = (out.snapped.add(cluster.vertex_count()), view.opacity);

@@ -8,7 +8,7 @@ use super::cutout::Cutouts;
 use super::scan::{Run, Scan};
 use super::table::Table;
 use crate::raster::scene::Opacity;
-use crate::raster::shading::context::Scenery;
+use crate::raster::shading::context::ShadingContext;
 use crate::raster::simd::lanes::{Ints, Mask, first_lanes, load, store, two, vector_starts};
 use crate::raster::simd::queue::Queue;
 use crate::raster::tile::{BLOCK_BITS, Blocks, Row, STRIPS, Tile};
@@ -42,7 +42,7 @@ pub struct RunWriter<'a> {
     pub table: &'a Table,
     pub tile: &'a mut Tile,
     /// For screen doors and cut-outs.
-    pub context: &'a Scenery<'a>,
+    pub context: &'a ShadingContext<'a>,
 }
 
 impl RunWriter<'_> {
@@ -115,14 +115,14 @@ fn prepare_blocks<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &mut R
 fn write<S: Simd, const HAS_DOOR: bool>(
     simd: S,
     tile: &mut Tile,
-    (table, scenery): (&Table, &Scenery<'_>),
+    (table, context): (&Table, &ShadingContext<'_>),
     runs: &[i32],
 ) {
     let strips = &mut *tile.strips;
     for word in runs {
         let run = Run::unpack(word);
         let mut scan = Scan::new(simd, table, run);
-        let door = HAS_DOOR.then(|| scenery.screen_door(table.ids[run.triangle]));
+        let door = HAS_DOOR.then(|| context.screen_door(table.ids[run.triangle]));
         for (down, row) in strips[run.strip].rows[run.top..run.bottom + 1].iter_mut().enumerate() {
             let (mut lost, depth) = scan.test(row);
             if let Some(door) = door {

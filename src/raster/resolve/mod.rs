@@ -10,7 +10,7 @@ mod shaded;
 use fearless_simd::prelude::*;
 pub use shaded::Scratch;
 
-use super::shading::context::Scenery;
+use super::shading::context::ShadingContext;
 use super::tile::Tile;
 
 /// `SIDE` is the samples along a pixel's side, and `out` the tile's rows of the picture. It may leave the
@@ -19,7 +19,7 @@ use super::tile::Tile;
 pub fn tile<S: Simd, const SIDE: usize>(
     simd: S,
     tile: &mut Tile,
-    context: &Scenery<'_>,
+    context: &ShadingContext<'_>,
     scratch: &mut Scratch,
     out: &mut [&mut [[u8; 3]]],
 ) {

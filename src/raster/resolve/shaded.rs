@@ -12,7 +12,7 @@ use super::pixels::{mean, rgb_bytes};
 use super::{chains, dac};
 use crate::raster::scene::colour::Gamma;
 use crate::raster::shading;
-use crate::raster::shading::context::Scenery;
+use crate::raster::shading::context::ShadingContext;
 use crate::raster::shading::corners::MAX_SURFACES;
 use crate::raster::shading::points::{Cells, Points, SPARE_PLACE, place};
 use crate::raster::shading::surface::Surfaces;
@@ -38,12 +38,12 @@ pub struct Scratch {
 pub fn tile<S: Simd, const SIDE: usize>(
     simd: S,
     tile: &mut Tile,
-    scenery: &Scenery<'_>,
+    context: &ShadingContext<'_>,
     Scratch { pieces, firsts, shader }: &mut Scratch,
     out: &mut [&mut [[u8; 3]]],
 ) {
-    pieces::list(simd, tile, &scenery.plan.ids, pieces);
-    let cells = Cells::new(scenery.screen, tile.rect, SIDE);
+    pieces::list(simd, tile, &context.plan.ids, pieces);
+    let cells = Cells::new(context.screen, tile.rect, SIDE);
     let sums: &mut Sums = tile.as_scratch();
     if SIDE > 1 {
         sums[..SPARE_PLACE as usize / SIDE].fill(0);
@@ -51,18 +51,18 @@ pub fn tile<S: Simd, const SIDE: usize>(
     let shading::Scratch { surfaces, points } = &mut ***shader;
     let [flat, shaded @ ..] = pieces;
     for piece in &*flat {
-        paint_flat::<S, SIDE>(simd, piece, scenery.plan.ids.linear().of(piece.id), points, sums);
+        paint_flat::<S, SIDE>(simd, piece, context.plan.ids.linear().of(piece.id), points, sums);
     }
     for pieces in shaded {
         chains::link(pieces, firsts);
         for firsts in firsts.chunks(MAX_SURFACES) {
             let mut ids = [0; MAX_SURFACES];
             ids.iter_mut().zip(firsts).for_each(|(id, &first)| *id = pieces[usize::from(first)].id);
-            let surfaces = Surfaces::new(simd, scenery, &ids[..firsts.len()], surfaces);
+            let surfaces = Surfaces::new(simd, context, &ids[..firsts.len()], surfaces);
             paint_shaded::<S, SIDE>(simd, (pieces, firsts), (&surfaces, cells), points, sums);
         }
     }
-    finish::<S, SIDE>(simd, sums, scenery.plan.ids.purpose.gamma(), out);
+    finish::<S, SIDE>(simd, sums, context.plan.ids.purpose.gamma(), out);
 }
 
 #[inline(always)]

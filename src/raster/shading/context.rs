@@ -7,13 +7,13 @@ use crate::raster::screen::Screen;
 
 /// What shading needs to know of a frame.
 #[derive(Clone, Copy)]
-pub struct Scenery<'a> {
+pub struct ShadingContext<'a> {
     pub scene: &'a RenderScene<'a>,
     pub screen: &'a Screen,
     pub plan: &'a Plan<'a>,
 }
 
-impl Scenery<'_> {
+impl ShadingContext<'_> {
     /// That of the triangle with this id.
     #[inline(always)]
     pub fn screen_door(&self, id: i32) -> ScreenDoor {

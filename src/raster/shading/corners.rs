@@ -1,6 +1,6 @@
 //! Fetches the vertices and the paint of a list of triangles into columns.
 
-use super::context::Scenery;
+use super::context::ShadingContext;
 use super::sampler::Sampling;
 use crate::prefetch::prefetch;
 use crate::raster::geometry::polygons::Vertices;
@@ -44,7 +44,7 @@ impl Corners {
     /// Returns each triangle's texture.
     pub fn fetch<'a>(
         &mut self,
-        Scenery { scene, plan, .. }: &Scenery<'a>,
+        ShadingContext { scene, plan, .. }: &ShadingContext<'a>,
         ids: &[i32],
     ) -> [Option<&'a Pyramid>; MAX_SURFACES] {
         let (mut textures, mut triangles) = ([None; _], [None; MAX_SURFACES]);

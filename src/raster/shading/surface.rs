@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::DAffine3;
 
-use super::context::Scenery;
+use super::context::ShadingContext;
 use super::corners::{Column, Corners, MAX_SURFACES};
 use super::light;
 use super::sampler::Sampling;
@@ -69,13 +69,13 @@ impl<'a> Surfaces<'a> {
     #[inline(always)]
     pub fn new<S: Simd>(
         simd: S,
-        scenery: &Scenery<'a>,
+        context: &ShadingContext<'a>,
         ids: &[i32],
         scratch: &'a mut Scratch,
     ) -> Self {
-        let textures = scratch.corners.fetch(scenery, ids);
-        fill_table(simd, scenery, (&scratch.corners, &textures), ids.len(), &mut scratch.table);
-        let fog = scenery.scene.fog.map_or([0.0; 3], |fog| fog.colour);
+        let textures = scratch.corners.fetch(context, ids);
+        fill_table(simd, context, (&scratch.corners, &textures), ids.len(), &mut scratch.table);
+        let fog = context.scene.fog.map_or([0.0; 3], |fog| fog.colour);
         let level = |channel: f32| (f64::from(channel.max(0.0)) * 255.0).min(255.0) as f32;
         let sampling = (!scratch.corners.is_plain).then_some(&scratch.corners.sampling);
         Self { table: &scratch.table, textures, sampling, fog_colour: fog.map(level) }
@@ -86,7 +86,7 @@ impl<'a> Surfaces<'a> {
 #[inline(never)]
 fn fill_table<S: Simd>(
     simd: S,
-    scenery: &Scenery<'_>,
+    context: &ShadingContext<'_>,
     (corners, textures): (&Corners, &[Option<&Pyramid>; MAX_SURFACES]),
     count: usize,
     table: &mut Table,
@@ -94,16 +94,16 @@ fn fill_table<S: Simd>(
     for at in (0..count).step_by(Doubles::<S>::LEN) {
         let lanes = Lanes { simd, at, count };
         let points = three!(corner => lanes.triple(&corners.positions[corner]));
-        let projected = project(&lanes, scenery, corners, &points);
+        let projected = project(&lanes, context, corners, &points);
         let weights = weights(simd, projected);
         three!(corner => three!(term => lanes.store(weights[corner].0[term], &mut table.weights[corner][term])));
 
-        let mut tints = reflected(&lanes, scenery, corners, &points);
+        let mut tints = reflected(&lanes, context, corners, &points);
         if !corners.is_plain {
             tints = three!(corner => lanes.triple(&corners.emissive) + tints[corner]);
         }
         three!(channel => lanes.ramp(three!(corner => tints[corner].0[channel]), &mut table.tint[channel]));
-        if let Some(fog) = scenery.scene.fog {
+        if let Some(fog) = context.scene.fog {
             let (start, end) = (f64::from(fog.start), f64::from(fog.end));
             let mut shares =
                 three!(corner => (projected[corner].0[2] - start) * (1.0 / (end - start)));
@@ -127,7 +127,7 @@ fn fill_table<S: Simd>(
         }
     }
     for at in vector_starts::<S>(count) {
-        summarise(simd, table, at, (textures, scenery.scene.fog.is_some()));
+        summarise(simd, table, at, (textures, context.scene.fog.is_some()));
     }
 }
 
@@ -193,11 +193,11 @@ fn within<S: Simd>(value: Doubles<S>, low: f64, high: f64) -> Doubles<S> {
 #[inline(always)]
 fn project<S: Simd>(
     lanes: &Lanes<S>,
-    scenery: &Scenery<'_>,
+    context: &ShadingContext<'_>,
     corners: &Corners,
     points: &[Triple<S>; 3],
 ) -> [Triple<S>; 3] {
-    let (simd, matrices) = (lanes.simd, lanes.placed(corners, &scenery.plan.transforms));
+    let (simd, matrices) = (lanes.simd, lanes.placed(corners, &context.plan.transforms));
     let [x, y, z, offset] = four!(column => {
         Triple(three!(row => Doubles::<S>::from_fn(simd, |lane| matrices[lane][row][column].into())))
     });
@@ -220,7 +220,7 @@ fn weights<S: Simd>(simd: S, [a, b, c]: [Triple<S>; 3]) -> [Triple<S>; 3] {
 #[inline(always)]
 fn reflected<S: Simd>(
     lanes: &Lanes<S>,
-    Scenery { scene, .. }: &Scenery<'_>,
+    ShadingContext { scene, .. }: &ShadingContext<'_>,
     corners: &Corners,
     points: &[Triple<S>; 3],
 ) -> [Triple<S>; 3] {
