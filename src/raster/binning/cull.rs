@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::bins::Bins;
 use super::footprint::{Transforms, footprints};
-use super::ids::{Finish, Ids, Purpose};
+use super::ids::{Ids, Purpose, ShadingMode};
 use crate::prefetch::prefetch;
 use crate::raster::geometry::bounds::Bounds;
 use crate::raster::geometry::mesh::Mesh;
@@ -20,7 +20,7 @@ pub struct DrawInView<'a> {
     pub words: &'a [u32],
     pub first_id: i32,
     pub placement: u32,
-    pub finish: Finish,
+    pub mode: ShadingMode,
     pub opacity: Opacity,
     pub sides: Sides,
 }
@@ -69,9 +69,9 @@ pub fn plan<'a, S: Simd>(
         };
         let footprints = footprints(simd, screen, &matrix, &boxes);
         for lane in set_bits(footprints.in_view & has_bounds) {
-            let (draw, (first_id, finish)) =
+            let (draw, (first_id, mode)) =
                 (&draws[lane], plan.ids.add(scene, chunk * lanes::<S>() + lane));
-            plan.is_plain &= finish == Finish::Flat || draw.paint.shades_plainly();
+            plan.is_plain &= mode == ShadingMode::Flat || draw.paint.shades_plainly();
             let (index, mut words) = (plan.draws.len() as u32, &[][..]);
             match draw.mesh.ready_clusters() {
                 Some(clusters) if clusters.parts.len() == 1 => {
@@ -84,7 +84,7 @@ pub fn plan<'a, S: Simd>(
                 words,
                 first_id,
                 placement: draw.placement,
-                finish,
+                mode,
                 opacity: Opacity::of(draw),
                 sides: draw.sides,
             });

@@ -9,7 +9,7 @@ const GROUP_BITS: u32 = 4;
 
 /// How much work a draw's colours take, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Finish {
+pub enum ShadingMode {
     /// One colour all over, and so one id for all of its triangles.
     Flat,
     Smooth,
@@ -42,7 +42,7 @@ pub struct Ids {
     pub purpose: Purpose,
     /// All by group.
     spans: Vec<Span>,
-    finishes: Vec<Finish>,
+    modes: Vec<ShadingMode>,
     linear: Vec<i32>,
     shown: Vec<i32>,
 }
@@ -61,39 +61,39 @@ impl Colours<'_> {
 impl Ids {
     pub fn new(scene: &RenderScene<'_>, purpose: Purpose) -> Self {
         let groups = scene.draws.len() + 1;
-        let (mut spans, mut finishes) = (Vec::with_capacity(groups), Vec::with_capacity(groups));
+        let (mut spans, mut modes) = (Vec::with_capacity(groups), Vec::with_capacity(groups));
         spans.push(Span { first_id: 0, draw: u32::MAX });
-        finishes.push(Finish::Flat);
-        Self { purpose, spans, finishes, linear: Vec::new(), shown: Vec::new() }
+        modes.push(ShadingMode::Flat);
+        Self { purpose, spans, modes, linear: Vec::new(), shown: Vec::new() }
     }
 
-    /// Returns the draw's first id and its finish.
+    /// Returns the draw's first id and its mode.
     #[inline(always)]
-    pub fn add(&mut self, scene: &RenderScene<'_>, index: usize) -> (i32, Finish) {
+    pub fn add(&mut self, scene: &RenderScene<'_>, index: usize) -> (i32, ShadingMode) {
         let (draw, first_id) = (&scene.draws[index], (self.spans.len() << GROUP_BITS) as i32);
-        let finish = match draw.mapping() {
-            Some(_) => Finish::Textured,
-            None if scene.is_flat(draw) && self.purpose != Purpose::Winners => Finish::Flat,
-            None => Finish::Smooth,
+        let mode = match draw.mapping() {
+            Some(_) => ShadingMode::Textured,
+            None if scene.is_flat(draw) && self.purpose != Purpose::Winners => ShadingMode::Flat,
+            None => ShadingMode::Smooth,
         };
         let span = Span { first_id, draw: index as u32 };
         self.spans.push(span);
-        self.finishes.push(finish);
-        if finish != Finish::Flat {
+        self.modes.push(mode);
+        if mode != ShadingMode::Flat {
             let end = group(first_id + draw.mesh.most_triangles() as i32) + 1;
             self.spans.resize(end, span);
-            self.finishes.resize(end, finish);
+            self.modes.resize(end, mode);
         }
-        (first_id, finish)
+        (first_id, mode)
     }
 
     /// Works out the colours, once all draws are added.
     #[inline(always)]
     pub fn paint(&mut self, scene: &RenderScene<'_>) {
         let flat_groups = self
-            .finishes
+            .modes
             .iter()
-            .rposition(|&finish| finish == Finish::Flat)
+            .rposition(|&mode| mode == ShadingMode::Flat)
             .map_or(0, |last| last + 1);
         let colour = |span: &Span| {
             scene
@@ -118,8 +118,8 @@ impl Ids {
     }
 
     #[inline(always)]
-    pub fn finish(&self, id: i32) -> Finish {
-        self.finishes[group(id)]
+    pub fn mode(&self, id: i32) -> ShadingMode {
+        self.modes[group(id)]
     }
 
     #[inline(always)]

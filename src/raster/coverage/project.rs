@@ -10,7 +10,7 @@ use super::snapped::{self, Snapped, Unsorted};
 use super::{clip, facing};
 use crate::raster::binning::bins::Entry;
 use crate::raster::binning::cull::DrawInView;
-use crate::raster::binning::ids::Finish;
+use crate::raster::binning::ids::ShadingMode;
 use crate::raster::geometry::cluster::Cluster;
 use crate::raster::geometry::grouping::REVERSED;
 use crate::raster::scene::{Opacity, Sides};
@@ -31,7 +31,7 @@ const UNSAFE: i32 = 1 << 5;
 struct ClusterInView<'a> {
     cluster: Cluster<'a>,
     first_id: i32,
-    finish: Finish,
+    mode: ShadingMode,
     opacity: Opacity,
     sides: Sides,
 }
@@ -45,12 +45,11 @@ pub fn cluster<S: Simd>(
     tile: &mut Tile,
     context: &ShadingContext<'_>,
 ) -> usize {
-    let DrawInView { words, first_id, placement, finish, opacity, sides } =
+    let DrawInView { words, first_id, placement, mode, opacity, sides } =
         context.plan.draws[entry.draw as usize];
-    let view =
-        &ClusterInView { cluster: entry.stretch.of(words), first_id, finish, opacity, sides };
+    let view = &ClusterInView { cluster: entry.stretch.of(words), first_id, mode, opacity, sides };
     let matrix = &context.plan.transforms[placement as usize];
-    tile.needs_shading |= finish != Finish::Flat;
+    tile.needs_shading |= mode != ShadingMode::Flat;
     out.reserve(simd, view.cluster.vertex_count(), opacity, tile, context);
     if entry.needs_clip {
         return with_clipping(simd, (view, matrix), out, tile, context);
@@ -220,7 +219,7 @@ fn snap<S: Simd>(simd: S, grid: &Grid, points: [Floats<S>; 3]) -> [Ints<S>; 3] {
 #[inline(always)]
 fn ids<S: Simd>(simd: S, view: &ClusterInView<'_>, at: usize) -> Ints<S> {
     let first = Ints::<S>::splat(simd, view.first_id);
-    if view.finish == Finish::Flat { first } else { first + view.cluster.orders(simd, at) }
+    if view.mode == ShadingMode::Flat { first } else { first + view.cluster.orders(simd, at) }
 }
 
 #[inline(always)]

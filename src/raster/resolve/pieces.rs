@@ -22,12 +22,12 @@ pub struct Piece {
     pub next: u16,
 }
 
-/// By [`Finish`](crate::raster::binning::ids::Finish).
+/// By [`ShadingMode`](crate::raster::binning::ids::ShadingMode).
 pub type Pieces = [Vec<Piece>; 3];
 
 #[inline(always)]
 fn add(pieces: &mut Pieces, ids: &Ids, piece: Piece) {
-    pieces[ids.finish(piece.id) as usize].push(piece);
+    pieces[ids.mode(piece.id) as usize].push(piece);
 }
 
 #[simd]
