@@ -76,22 +76,32 @@ dispatch!(level, simd => match samples {
     /// Which polygon wins each sample, and at what depth. It takes 8 bytes a sample.
     pub fn visibility(&mut self, scene: &RenderScene<'_>, samples: Supersampling) -> Visibility {
         let screen = Screen::new(&scene.projection, samples);
-        let mut winners =
-            vec![Sample::default(); screen.size[0] as usize * screen.size[1] as usize];
-        let (plan, _) =
-            self.each_tile(scene, &screen, Purpose::Winners, &mut winners, 1, |space, _, rows| {
-                visibility::read_tile(&mut space.tile, rows)
-            });
-        Visibility::new(scene, &screen, plan.ids, winners)
+        let mut buffer = vec![Sample::default(); screen.size[0] as usize * screen.size[1] as usize];
+        let (plan, _) = self.each_tile(
+            scene,
+            &screen,
+            Purpose::VisibilityBuffer,
+            &mut buffer,
+            1,
+            |space, _, rows| visibility::read_tile(&mut space.tile, rows),
+        );
+        Visibility::new(scene, &screen, plan.ids, buffer)
     }
 
     /// Whether any sample shows more than the background.
     pub fn draws_anything(&mut self, scene: &RenderScene<'_>, samples: Supersampling) -> bool {
         let (screen, found) = (Screen::new(&scene.projection, samples), AtomicBool::new(false));
         let mut nothing = vec![(); screen.size[0] as usize * screen.size[1] as usize];
-        self.each_tile(scene, &screen, Purpose::Winners, &mut nothing, 1, |space, _, _| {
-            found.fetch_or(space.tile.shows_anything(), Ordering::Relaxed);
-        });
+        self.each_tile(
+            scene,
+            &screen,
+            Purpose::VisibilityBuffer,
+            &mut nothing,
+            1,
+            |space, _, _| {
+                found.fetch_or(space.tile.shows_anything(), Ordering::Relaxed);
+            },
+        );
         found.into_inner()
     }
 

@@ -41,7 +41,7 @@ impl Row {
 
     /// The depth test on one sample.
     #[inline(always)]
-    pub fn contest(&mut self, column: usize, depth: i32, id: i32) {
+    pub fn depth_test(&mut self, column: usize, depth: i32, id: i32) {
         let (old_depth, old_id) = (&mut self.depth[column], &mut self.id[column]);
         let wins = depth >= *old_depth + i32::from(id < *old_id);
         (*old_depth, *old_id) = (depth.max(*old_depth), select_unpredictable(wins, id, *old_id));

@@ -21,7 +21,7 @@ pub enum ShadingMode {
 pub enum Purpose {
     Picture(Gamma),
     /// Every triangle needs an id of its own.
-    Winners,
+    VisibilityBuffer,
 }
 
 impl Purpose {
@@ -73,7 +73,9 @@ impl Ids {
         let (draw, first_id) = (&scene.draws[index], (self.spans.len() << GROUP_BITS) as i32);
         let mode = match draw.mapping() {
             Some(_) => ShadingMode::Textured,
-            None if scene.is_flat(draw) && self.purpose != Purpose::Winners => ShadingMode::Flat,
+            None if scene.is_flat(draw) && self.purpose != Purpose::VisibilityBuffer => {
+                ShadingMode::Flat
+            }
             None => ShadingMode::Smooth,
         };
         let span = Span { first_id, draw: index as u32 };

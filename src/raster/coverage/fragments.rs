@@ -31,7 +31,7 @@ pub fn apply<S: Simd>(simd: S, tile: &mut Tile, Fragments(queue): &mut Fragments
         if tile.expanded[strip] >> (y / BLOCK) & 1 == 0 {
             tile.expand(simd, strip, y / BLOCK);
         }
-        tile.strips[strip].rows[y].contest(column, depth, id);
+        tile.strips[strip].rows[y].depth_test(column, depth, id);
     }
     queue.len = 0;
 }
