@@ -26,7 +26,7 @@ pub struct Entry {
     pub stretch: Stretch,
     pub needs_clip: bool,
     /// Whether it is likely to hide others.
-    pub is_broad: bool,
+    pub is_occluder: bool,
 }
 
 /// One tile's clusters.
@@ -69,11 +69,11 @@ impl Bins {
         let Footprint { first, last, nearest, needs_clip } = footprint;
         let area = (last[0] - first[0] + 1) * (last[1] - first[1] + 1);
         // The figures are in samples, and were found by measuring.
-        let is_broad = area > 128 * stretch.triangle_count() + 2048;
+        let is_occluder = area > 128 * stretch.triangle_count() + 2048;
         let is_tiny = (stretch.triangle_count() <= 8) & (area <= 256);
         let [columns, rows] =
             two!(axis => two!(end => ([first, last][end][axis] % TILE_SIZE[axis]) as u8));
-        let entry = Entry { nearest, columns, rows, draw, stretch, needs_clip, is_broad };
+        let entry = Entry { nearest, columns, rows, draw, stretch, needs_clip, is_occluder };
         let [across, down] = two!(axis => two!(end => [first, last][end][axis] / TILE_SIZE[axis]));
         self.clusters += 1;
         if (across[0] == across[1]) & (down[0] == down[1]) {

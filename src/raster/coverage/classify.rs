@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::fill::Filler;
-use super::snapped::{MAX_UNSORTED, Snapped, SnappedCorners, Unsorted, Waiting};
+use super::snapped::{MAX_UNCLASSIFIED, Snapped, SnappedCorners, Unclassified, Waiting};
 use super::tiny::{self, TINY_SIDE, Tiny};
 use crate::raster::counters::Counters;
 use crate::raster::geometry::grouping::MAX_PER_CLUSTER;
@@ -21,7 +21,7 @@ use crate::raster::tile::Tile;
 pub struct Classifier {
     pub snapped: Box<Snapped>,
     /// The input, by [`Opacity`].
-    pub unsorted: [Unsorted; 3],
+    pub unclassified: [Unclassified; 3],
     /// The triangles that are not tiny, by [`Opacity`].
     others: [Waiting; 3],
     tiny: Tiny,
@@ -30,8 +30,8 @@ pub struct Classifier {
 
 impl Default for Classifier {
     fn default() -> Self {
-        let (unsorted, others, tiny, filler) = Default::default();
-        Self { snapped: bytemuck::zeroed_box(), unsorted, others, tiny, filler }
+        let (unclassified, others, tiny, filler) = Default::default();
+        Self { snapped: bytemuck::zeroed_box(), unclassified, others, tiny, filler }
     }
 }
 
@@ -48,7 +48,9 @@ impl Classifier {
     ) {
         if !self.snapped.has_room(vertices) {
             self.flush_all(simd, tile, context);
-        } else if self.unsorted[opacity as usize].len + MAX_PER_CLUSTER + MAX_LANES > MAX_UNSORTED {
+        } else if self.unclassified[opacity as usize].len + MAX_PER_CLUSTER + MAX_LANES
+            > MAX_UNCLASSIFIED
+        {
             self.classify(simd, opacity, tile, context);
         }
     }
@@ -62,7 +64,7 @@ impl Classifier {
         tile: &mut Tile,
         context: &ShadingContext<'_>,
     ) {
-        if self.unsorted[opacity as usize].len > 0 {
+        if self.unclassified[opacity as usize].len > 0 {
             self.classify(simd, opacity, tile, context);
         }
         let others = &mut self.others[opacity as usize];
@@ -103,10 +105,10 @@ impl Classifier {
         context: &ShadingContext<'_>,
     ) {
         let (input, others) =
-            (&mut self.unsorted[opacity as usize], &mut self.others[opacity as usize]);
+            (&mut self.unclassified[opacity as usize], &mut self.others[opacity as usize]);
         // Negative where the box is empty.
         let (count, grid, mut extents) =
-            (take(&mut input.len), &self.snapped.grid, [0; MAX_UNSORTED]);
+            (take(&mut input.len), &self.snapped.grid, [0; MAX_UNCLASSIFIED]);
         let mut widest = Ints::<S>::splat(simd, -1);
         for at in vector_starts::<S>(count) {
             let SnappedCorners { x, y, .. } = self.snapped.corners(simd, input, at);

@@ -79,7 +79,7 @@ fn unless_hidden<S: Simd>(
         counters.triangles_clipped += project::cluster(simd, entry, out, tile, context) as u64;
         counters.clusters_drawn += 1;
         // Triangles wait in the queues to fill whole vectors, unless they are likely to hide others.
-        if entry.is_broad {
+        if entry.is_occluder {
             out.flush(simd, Opacity::Opaque, tile, context);
             out.flush(simd, plan.draws[entry.draw as usize].opacity, tile, context);
             tested_before_flush = tail;

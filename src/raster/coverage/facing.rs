@@ -4,7 +4,7 @@
 use fearless_simd::prelude::*;
 
 use super::setup::exact_area;
-use super::snapped::{Snapped, SnappedCorners, Unsorted};
+use super::snapped::{Snapped, SnappedCorners, Unclassified};
 use crate::raster::simd::lanes::{Floats, Ints, Mask};
 
 /// The lanes whose triangle has an area of this sign, or of the other if it is
@@ -12,7 +12,7 @@ use crate::raster::simd::lanes::{Floats, Ints, Mask};
 #[inline(always)]
 pub fn winds<S: Simd>(
     simd: S,
-    (snapped, queue): (&Snapped, &mut Unsorted),
+    (snapped, queue): (&Snapped, &mut Unclassified),
     (fields, numbers): (&[Ints<S>; 3], Ints<S>),
     sign: f32,
 ) -> Mask<S> {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::classify::Classifier;
 use super::grid::Grid;
-use super::snapped::{self, Snapped, Unsorted};
+use super::snapped::{self, Snapped, Unclassified};
 use super::{clip, facing};
 use crate::raster::binning::bins::Entry;
 use crate::raster::binning::cull::DrawInView;
@@ -59,7 +59,7 @@ pub fn cluster<S: Simd>(
             simd,
             (view, matrix),
             &mut out.snapped,
-            &mut out.unsorted[opacity as usize],
+            &mut out.unclassified[opacity as usize],
         );
     } else {
         with_culling(simd, (view, matrix), out, context.scene.projection.shown_sign(sides));
@@ -73,17 +73,17 @@ fn without_clipping<S: Simd>(
     simd: S,
     (view, matrix): (&ClusterInView<'_>, &Transform),
     snapped: &mut Snapped,
-    unsorted: &mut Unsorted,
+    unclassified: &mut Unclassified,
 ) {
     let view = *view;
     let (cluster, first) = (view.cluster, snap_all(simd, (&view.cluster, matrix), snapped));
-    let end = unsorted.len + cluster.triangle_count();
+    let end = unclassified.len + cluster.triangle_count();
     for at in vector_starts::<S>(cluster.triangle_count()) {
         let fields =
             snapped::triangles::<S>(first, cluster.corners(simd, at), ids(simd, &view, at));
-        unsorted.push_first::<S>(&fields, lanes::<S>());
+        unclassified.push_first::<S>(&fields, lanes::<S>());
     }
-    unsorted.len = end;
+    unclassified.len = end;
 }
 
 /// For a cluster that needs no clipping, and shows only one side.
@@ -166,13 +166,13 @@ fn with_clipping<S: Simd>(
 #[inline(always)]
 fn enqueue<S: Simd>(
     simd: S,
-    Classifier { snapped, unsorted, .. }: &mut Classifier,
+    Classifier { snapped, unclassified, .. }: &mut Classifier,
     (opacity, sign): (Opacity, Option<f32>),
     (first, numbers, ids): (usize, Ints<S>, Ints<S>),
     mut live: Mask<S>,
 ) {
     let (queue, fields) =
-        (&mut unsorted[opacity as usize], snapped::triangles::<S>(first, numbers, ids));
+        (&mut unclassified[opacity as usize], snapped::triangles::<S>(first, numbers, ids));
     if let Some(sign) = sign {
         live &= facing::winds(simd, (snapped, queue), (&fields, numbers), sign);
     }

@@ -13,12 +13,12 @@ const MAX_VERTICES: usize = 1024;
 const VERTEX_BYTES: usize = 16;
 /// How many triangles wait to be dealt with together.
 pub const MAX_WAITING: usize = 128;
-pub const MAX_UNSORTED: usize = 208;
+pub const MAX_UNCLASSIFIED: usize = 208;
 
 /// Triangles: the offsets of their first two vertices, as the halves of a word; that of the third; the id.
 pub type Waiting = Queue<3, MAX_WAITING>;
 /// The same, with room for whole clusters.
-pub type Unsorted = Queue<3, MAX_UNSORTED>;
+pub type Unclassified = Queue<3, MAX_UNCLASSIFIED>;
 
 /// For each vertex: x and y, in units from the tile's first sample; the bits of 1 / w; and a spare word.
 #[derive(bytemuck::Zeroable)]
