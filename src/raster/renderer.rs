@@ -136,7 +136,7 @@ dispatch!(level, simd => match samples {
                 .map(|axis| (first[axis] + TILE_SIZE[axis] as i32).min(screen.size[axis]) - 1);
             WORKSPACE.with_borrow_mut(|space| {
                 let (start, Workspace { tile, classifier, .. }) = (Instant::now(), &mut *space);
-                tile.clear(Rect { first, last }, screen.least_depth);
+                tile.clear(Rect { first, last }, screen.far_depth);
                 let mut counters = draw::tile(level, bin, classifier, tile, &context);
                 counters.tile_time = start.elapsed();
                 tile.count_blocks(&mut counters);

@@ -83,7 +83,7 @@ pub struct Screen {
     pub centre: [i32; 2],
     pub near: f32,
     /// Depth is kept as 1 / w, which is linear on the screen. This is that of the far plane.
-    pub least_depth: f32,
+    pub far_depth: f32,
     projection: DAffine3,
 }
 
@@ -100,7 +100,7 @@ impl Screen {
             pitch_bits,
             centre: pixels.map(|side| ((side << SUBPIXEL_BITS) - (1 << pitch_bits)) / 2),
             near,
-            least_depth: 1.0 / projection.far.max(near),
+            far_depth: 1.0 / projection.far.max(near),
             projection: DAffine3::from_scale(DVec3::new(units, units, 1.0)) * projection.matrix,
         }
     }

@@ -165,9 +165,9 @@ impl Default for Tile {
 
 impl Tile {
     /// The background has id 0, so a triangle exactly on the far plane still wins.
-    pub fn clear(&mut self, rect: Rect, least_depth: f32) {
+    pub fn clear(&mut self, rect: Rect, far_depth: f32) {
         (self.rect, self.needs_shading) = (rect, false);
-        let (depth, least, most) = (least_depth, least_depth, least_depth);
+        let (depth, least, most) = (far_depth, far_depth, far_depth);
         self.owners.clear();
         let planes = [Plane { depth, least, most, ..Plane::default() }; 2];
         self.owners.push(Owner { planes, seam: [0; 3], id: 0 });

@@ -1,7 +1,7 @@
 //! Hands each cluster to the tiles that it touches, and orders a tile's clusters front to back.
 
 use super::footprint::Footprint;
-use crate::raster::geometry::cluster::Stretch;
+use crate::raster::geometry::cluster::ClusterRange;
 use crate::raster::screen::Screen;
 use crate::raster::simd::lanes::two;
 use crate::raster::tile::TILE_SIZE;
@@ -23,7 +23,7 @@ pub struct Entry {
     pub rows: [u8; 2],
     /// An index into [`Plan::draws`](super::cull::Plan::draws).
     pub draw: u32,
-    pub stretch: Stretch,
+    pub range: ClusterRange,
     pub needs_clip: bool,
     /// Whether it is likely to hide others.
     pub is_occluder: bool,
@@ -65,15 +65,15 @@ impl Bins {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, draw: u32, stretch: Stretch, footprint: Footprint) {
+    pub fn add(&mut self, draw: u32, range: ClusterRange, footprint: Footprint) {
         let Footprint { first, last, nearest, needs_clip } = footprint;
         let area = (last[0] - first[0] + 1) * (last[1] - first[1] + 1);
         // The figures are in samples, and were found by measuring.
-        let is_occluder = area > 128 * stretch.triangle_count() + 2048;
-        let is_tiny = (stretch.triangle_count() <= 8) & (area <= 256);
+        let is_occluder = area > 128 * range.triangle_count() + 2048;
+        let is_tiny = (range.triangle_count() <= 8) & (area <= 256);
         let [columns, rows] =
             two!(axis => two!(end => ([first, last][end][axis] % TILE_SIZE[axis]) as u8));
-        let entry = Entry { nearest, columns, rows, draw, stretch, needs_clip, is_occluder };
+        let entry = Entry { nearest, columns, rows, draw, range, needs_clip, is_occluder };
         let [across, down] = two!(axis => two!(end => [first, last][end][axis] / TILE_SIZE[axis]));
         self.clusters += 1;
         if (across[0] == across[1]) & (down[0] == down[1]) {

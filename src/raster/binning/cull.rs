@@ -76,7 +76,7 @@ pub fn plan<'a, S: Simd>(
             match draw.mesh.ready_clusters() {
                 Some(clusters) if clusters.parts.len() == 1 => {
                     words = &clusters.words;
-                    bins.add(index, clusters.parts[0].stretch, footprints.get(lane));
+                    bins.add(index, clusters.parts[0].range, footprints.get(lane));
                 }
                 _ => waiting.push((index, draw.mesh)),
             }
@@ -103,7 +103,7 @@ pub fn plan<'a, S: Simd>(
             let boxes = std::array::from_fn(|lane| &parts[lane.min(parts.len() - 1)].bounds);
             let footprints = footprints(simd, screen, &matrix, &boxes);
             for lane in set_bits(footprints.in_view & ((1 << parts.len()) - 1)) {
-                bins.add(index, parts[lane].stretch, footprints.get(lane));
+                bins.add(index, parts[lane].range, footprints.get(lane));
             }
         }
     }

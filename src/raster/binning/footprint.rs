@@ -132,7 +132,7 @@ pub fn footprints<S: Simd>(
         ((units + offset) >> screen.pitch_bits).min(limit)
     });
     let has_samples = ((right + left) | (bottom + top)).simd_ge(0);
-    let mut in_view = may_show & has_samples & nearest.simd_ge(screen.least_depth);
+    let mut in_view = may_show & has_samples & nearest.simd_ge(screen.far_depth);
     if !is_tame.all_true() {
         let mut is_finite = !is_tame;
         for value in matrix.as_flattened() {

@@ -113,5 +113,5 @@ fn without_testing<S: Simd>(
 
 #[inline(always)]
 fn prefetch_cluster(plan: &Plan<'_>, entry: &Entry) {
-    entry.stretch.of(plan.draws[entry.draw as usize].words).prefetch();
+    entry.range.of(plan.draws[entry.draw as usize].words).prefetch();
 }

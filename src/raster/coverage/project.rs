@@ -47,7 +47,7 @@ pub fn cluster<S: Simd>(
 ) -> usize {
     let DrawInView { words, first_id, placement, mode, opacity, sides } =
         context.plan.draws[entry.draw as usize];
-    let view = &ClusterInView { cluster: entry.stretch.of(words), first_id, mode, opacity, sides };
+    let view = &ClusterInView { cluster: entry.range.of(words), first_id, mode, opacity, sides };
     let matrix = &context.plan.transforms[placement as usize];
     tile.needs_shading |= mode != ShadingMode::Flat;
     out.reserve(simd, view.cluster.vertex_count(), opacity, tile, context);

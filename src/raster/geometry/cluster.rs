@@ -27,19 +27,19 @@ pub struct Clusters {
 
 #[derive(Clone, Copy)]
 pub struct Part {
-    pub stretch: Stretch,
+    pub range: ClusterRange,
     pub bounds: Bounds,
 }
 
 /// Where a cluster lies among the words of its mesh.
 #[derive(Clone, Copy)]
 #[repr(C, packed(2))]
-pub struct Stretch {
+pub struct ClusterRange {
     first_word: u32,
     size: Size,
 }
 
-impl Stretch {
+impl ClusterRange {
     #[inline(always)]
     pub fn triangle_count(self) -> usize {
         self.size.triangles.into()
@@ -109,7 +109,8 @@ impl Clusters {
                 point
             });
             let bounds = Bounds::around(points).unwrap_or_default();
-            parts.push(Part { stretch: Stretch { first_word: first_word as u32, size }, bounds });
+            parts
+                .push(Part { range: ClusterRange { first_word: first_word as u32, size }, bounds });
             words.extend(triangles.iter().map(|word| word | NORMAL));
             words.extend(orders.iter().map(|word| word | NORMAL));
         }
@@ -120,7 +121,7 @@ impl Clusters {
     /// How large the clusters are beside their triangles, of which the first stands for all.
     fn looseness(&self) -> f32 {
         let first_triangle = |part: &Part| {
-            let Cluster { words, size } = part.stretch.of(&self.words);
+            let Cluster { words, size } = part.range.of(&self.words);
             let count = usize::from(size.vertices);
             let along = |axis: usize, number: usize| {
                 f32::from_bits(words[axis * count + number.min(count - 1)])
