@@ -72,7 +72,7 @@ fn commit(criterion: &mut Criterion) {
 fn set_up(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("set-up");
     let mesh = grid(256, 2.0);
-    group.throughput(Throughput::Elements(mesh.most_triangles().into()));
+    group.throughput(Throughput::Elements(mesh.max_triangles().into()));
     group.bench_function("new_mesh", |bencher| {
         let (engine, settings) = (one_thread(), Settings::default());
         bencher.iter_custom(|count| {
@@ -103,13 +103,13 @@ fn triangles(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("triangles");
     for (name, side) in [("tiny", 2), ("small", 8), ("medium", 32), ("large", 256)] {
         let mesh = grid(inputs::SIDE / side, side as f32);
-        group.throughput(Throughput::Elements(mesh.most_triangles().into()));
+        group.throughput(Throughput::Elements(mesh.max_triangles().into()));
         group.bench_function(format!("{name}/{side}"), |bencher| {
             time_stage(bencher, &scene(&mesh, 1), Supersampling::One, |cost| cost.tile_time);
         });
     }
     let mesh = grid(inputs::SIDE / 8, 8.0);
-    group.throughput(Throughput::Elements(mesh.most_triangles().into()));
+    group.throughput(Throughput::Elements(mesh.max_triangles().into()));
     // Every triangle of the grid shows its back.
     for (name, sides, opacity) in [
         ("one-sided", Sides::Back, 1.0),

@@ -149,7 +149,7 @@ fn is_geometry<'a>(node: &Node, mut parents: impl Iterator<Item = &'a Node>) -> 
 }
 
 fn missing_data(node: &Node, unfinished: &[(UploadHeader, ByteOffset)]) -> Option<Reason> {
-    if node.mesh().is_some_and(|mesh| mesh.most_triangles() > 0) {
+    if node.mesh().is_some_and(|mesh| mesh.max_triangles() > 0) {
         return None;
     }
     let has_vertices = node.uploads.as_ref().is_some_and(|uploads| uploads.vertices.is_some());

@@ -45,7 +45,7 @@ impl Visibility {
         ids: Ids,
         samples: Vec<Sample>,
     ) -> Self {
-        let each = scene.draws.iter().map(|draw| draw.mesh.polygons().most_triangles_each() as u32);
+        let each = scene.draws.iter().map(|draw| draw.mesh.polygons().max_triangles_each() as u32);
         let [width, height] = screen.size.map(|side| side as u32);
         Self { width, height, samples, ids, triangles_per_polygon: each.collect() }
     }

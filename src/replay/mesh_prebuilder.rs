@@ -23,7 +23,7 @@ pub struct MeshPrebuilder {
 impl MeshPrebuilder {
     /// Does nothing unless this thread is one of several in a pool.
     pub fn add(&mut self, mesh: &Arc<Mesh>) {
-        let triangles = mesh.most_triangles();
+        let triangles = mesh.max_triangles();
         if !(1..=MAX_TRIANGLES - self.all_triangles).contains(&triangles)
             || rayon::current_thread_index().is_none()
             || rayon::current_num_threads() == 1

@@ -29,7 +29,7 @@ impl Slot {
 pub struct Node {
     /// Present once both vertices and polygons are.
     pub(super) mesh: Option<Arc<Mesh>>,
-    /// A copy of the mesh's [`Mesh::most_triangles`], which saves a cache miss.
+    /// A copy of the mesh's [`Mesh::max_triangles`], which saves a cache miss.
     pub(super) triangles: u32,
     /// Whether its mesh or its material has changed since it was first sent. Layouts do not cache those.
     pub(super) is_dynamic: bool,

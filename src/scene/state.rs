@@ -204,7 +204,7 @@ impl Scene {
         }
         if let (true, Some(vertices), Some(polygons)) = (is_mesh, &new.vertices, &new.polygons) {
             let mesh = Mesh::new(vertices.data.clone(), polygons.data.clone());
-            node.triangles = mesh.most_triangles();
+            node.triangles = mesh.max_triangles();
             node.mesh = Some(Arc::new(mesh.replacing(node.mesh.as_deref())));
         }
         Ok(is_mesh.then_some(slot))

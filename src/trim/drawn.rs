@@ -37,7 +37,7 @@ impl Use {
             }
         }
         let uses = frame.nodes.iter().filter_map(|(slot, node)| {
-            let is_emptied = node.mesh().is_some_and(|mesh| mesh.most_triangles() == 0);
+            let is_emptied = node.mesh().is_some_and(|mesh| mesh.max_triangles() == 0);
             Self::of(node, may_show[slot.index()].or(is_emptied.then_some(false))?)
         });
         uses.collect()

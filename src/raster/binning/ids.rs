@@ -82,7 +82,7 @@ impl Ids {
         self.spans.push(span);
         self.modes.push(mode);
         if mode != ShadingMode::Flat {
-            let end = group(first_id + draw.mesh.most_triangles() as i32) + 1;
+            let end = group(first_id + draw.mesh.max_triangles() as i32) + 1;
             self.spans.resize(end, span);
             self.modes.resize(end, mode);
         }

@@ -25,7 +25,7 @@ pub struct TriangleMesh<'a> {
     pub vertices: &'a Vertices,
     pub corners: TriangleList<'a>,
     pub triangulation: Option<&'a Triangulation>,
-    pub most_triangles: u32,
+    pub max_triangles: u32,
     pub bounds: Option<&'a Bounds>,
 }
 
@@ -51,9 +51,9 @@ pub struct Grouping {
 
 impl Grouping {
     pub fn new(mesh: &TriangleMesh<'_>) -> Self {
-        let is_sorted = mesh.most_triangles > MAX_UNSORTED;
+        let is_sorted = mesh.max_triangles > MAX_UNSORTED;
         let as_sent =
-            || mesh.corners.drawn(mesh.most_triangles).map(|(order, _)| (0, order)).collect();
+            || mesh.corners.drawn(mesh.max_triangles).map(|(order, _)| (0, order)).collect();
         let keys = if is_sorted { along_z_curve(mesh) } else { as_sent() };
         let mut grouping = Self {
             is_sorted,
@@ -88,7 +88,7 @@ impl Grouping {
 
     fn mark_reversed(&mut self, mesh: &TriangleMesh<'_>) {
         let Some(table) = mesh.triangulation.filter(|it| !it.reversed.is_empty()) else { return };
-        let mut is_reversed = vec![false; mesh.most_triangles as usize];
+        let mut is_reversed = vec![false; mesh.max_triangles as usize];
         table.reversed.iter().for_each(|&order| is_reversed[order as usize] = true);
         for (word, &order) in self.triangles.iter_mut().zip(&self.orders) {
             *word |= u32::from(is_reversed[order as usize]) * REVERSED;
@@ -139,8 +139,8 @@ fn along_z_curve(mesh: &TriangleMesh<'_>) -> Vec<(u32, u32)> {
     let cells: Vec<u64> = mesh.vertices.padded_positions().map(packed).collect();
     // The halves of a quad are sorted as one, which halves the work and keeps them together.
     let (mut units, mut triangles) =
-        (Vec::new(), mesh.corners.drawn(mesh.most_triangles).peekable());
-    units.reserve(mesh.most_triangles as usize / 2);
+        (Vec::new(), mesh.corners.drawn(mesh.max_triangles).peekable());
+    units.reserve(mesh.max_triangles as usize / 2);
     while let Some((order, corners)) = triangles.next() {
         let centre: u64 = corners.iter().map(|&corner| cells[corner as usize]).sum();
         let spread = |axis: u32| SPREAD[(centre >> (21 * axis + 12)) as usize & 255] << axis;

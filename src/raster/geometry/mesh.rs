@@ -15,7 +15,7 @@ use super::triangulate::{self, TriangleList, Triangulation};
 /// What culling reads for every draw comes first, to share cache lines.
 #[repr(C)]
 pub struct Mesh {
-    most_triangles: u32,
+    max_triangles: u32,
     has_colours: bool,
     claimed: AtomicBool,
     extent: OnceLock<Extent>,
@@ -36,11 +36,11 @@ struct Extent {
 impl Mesh {
     pub fn new(vertices: impl Into<Arc<Vertices>>, polygons: impl Into<Arc<Polygons>>) -> Self {
         let (vertices, polygons) = (vertices.into(), polygons.into());
-        let most_triangles = (polygons.count() * polygons.most_triangles_each()) as u32;
+        let max_triangles = (polygons.count() * polygons.max_triangles_each()) as u32;
         Self {
             has_colours: vertices.colour.is_some(),
             vertices,
-            most_triangles,
+            max_triangles,
             polygons,
             extent: OnceLock::new(),
             clusters: OnceLock::new(),
@@ -68,14 +68,14 @@ impl Mesh {
     }
 
     /// The number of triangles if no polygon is bad.
-    pub fn most_triangles(&self) -> u32 {
-        self.most_triangles
+    pub fn max_triangles(&self) -> u32 {
+        self.max_triangles
     }
 
     /// The triangles that are drawn, in order.
     pub fn triangles(&self) -> impl Iterator<Item = Triangle> {
         let mut reversed = self.triangulation().into_iter().flat_map(|it| &it.reversed).peekable();
-        self.corners().drawn(self.most_triangles).map(move |(order, corners)| Triangle {
+        self.corners().drawn(self.max_triangles).map(move |(order, corners)| Triangle {
             order,
             corners,
             is_reversed: reversed.next_if_eq(&&order).is_some(),
@@ -83,7 +83,7 @@ impl Mesh {
     }
 
     pub fn polygon_of(&self, triangle_order: u32) -> u32 {
-        triangle_order / self.polygons.most_triangles_each().max(1) as u32
+        triangle_order / self.polygons.max_triangles_each().max(1) as u32
     }
 
     /// Of the finite vertices, if there are any.
@@ -121,7 +121,7 @@ impl Mesh {
                 vertices: &self.vertices,
                 corners: self.corners(),
                 triangulation: self.triangulation(),
-                most_triangles: self.most_triangles,
+                max_triangles: self.max_triangles,
                 bounds: self.bounds(),
             };
             Clusters::new(&mesh, self.pattern.as_deref())

@@ -76,7 +76,7 @@ impl Polygons {
         self.length.saturating_sub(usize::from(self.topology == Topology::Loop))
     }
 
-    pub(crate) fn most_triangles_each(&self) -> usize {
+    pub(crate) fn max_triangles_each(&self) -> usize {
         self.corners_each().saturating_sub(2)
     }
 }

@@ -24,7 +24,7 @@ pub fn table(
     highest_index: u32,
     all_finite: bool,
 ) -> Option<Triangulation> {
-    let (each, count) = (polygons.most_triangles_each(), vertices.count() as u32);
+    let (each, count) = (polygons.max_triangles_each(), vertices.count() as u32);
     let all_in_range = highest_index < count;
     if each == 0 || (each == 1 && all_finite && all_in_range) {
         return None;

@@ -201,6 +201,6 @@ impl RenderScene<'_> {
 
     /// The triangles of all draws, in view or not.
     pub fn triangle_count(&self) -> u64 {
-        self.draws.iter().map(|draw| u64::from(draw.mesh.most_triangles())).sum()
+        self.draws.iter().map(|draw| u64::from(draw.mesh.max_triangles())).sum()
     }
 }
