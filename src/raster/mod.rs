@@ -1,16 +1,43 @@
-//! From a [`RenderScene`] of meshes to pixels. Knows nothing of the wire.
+//! Draws a [`RenderScene`] of meshes: a tiled rasterizer with a visibility buffer and deferred shading.
 //!
-//! A frame is known in full before it is drawn, so the work is ordered to avoid most of it:
+//! Each folder is a stage, and imports only from those above it:
 //!
-//! 1. `cull` finds each cluster's footprint on the screen, and `bin` hands it to the tiles that it touches.
-//! 2. `draw` takes a tile's specks, then its other clusters front to back, and drops those that
-//!    `occlusion` shows to be hidden.
-//! 3. `project` snaps their vertices and has `facing` cull faces; `sort` drops the many triangles that hold no sample.
-//! 4. `setup` finds the edges and depths of the rest; `fill` writes a depth and an id per sample.
-//! 5. `resolve` colours only what stayed visible, through `shade` unless the paint is flat.
+//! | Folder | Job |
+//! |---|---|
+//! | `simd` | Vector helpers, and the choice of instruction set |
+//! | `geometry` | Meshes, triangulated and cut into clusters |
+//! | `scene` | The input: draws, paints, textures, lights and the projection |
+//! | `binning` | Culls clusters, and lists each in the tiles that it touches |
+//! | `shading` | The colour of a triangle at a point |
+//! | `coverage` | Fills a tile's visibility buffer, front to back. It calls `shading` for cut-out alpha |
+//! | `resolve` | Shades what is visible, averages the samples and applies gamma |
 //!
 //! A sample goes to the greatest (depth, id), and each depth is a function of the triangle and the
 //! sample's coordinates alone. So order, tile size, lane count and culling cannot change a pixel.
+//!
+//! ```text
+//!  tile: 256 x 128 samples                     strip: 8 x 128
+//! +---+---+---+---+-- ... --+                  +--------+
+//! |   |   |   |   |         |                  |        | block: 8 x 8
+//! +---+---+---+---+-- ... --+                  +--------+
+//! |   |   |   |   |         |  16 blocks       |      ##| \
+//! +---+---+---+---+-- ... --+                  +----####+  | run
+//! :   :   :   :   :         :                  |  ######| /
+//! +---+---+---+---+-- ... --+                  +--------+
+//!          32 strips                           :        :
+//! ```
+//!
+//! - **Sample**: a point at which coverage and depth are tested. A pixel has 1, 4 or 16.
+//! - **Unit**: 1/256 of a pixel. Vertices snap to whole units.
+//! - **Depth**: 1 / w, so nearer is greater.
+//! - **Id**: a triangle's number in the frame's drawing order. The background's is 0.
+//! - **Visibility buffer**: the depth and the id of each sample of a tile.
+//! - **Cluster**: up to 64 neighbouring triangles of a mesh, culled and binned as one.
+//! - **Occluder**: a cluster of few, large triangles, drawn at once so that it hides later ones.
+//! - **Run**: the rows of one strip that one triangle may cover.
+//! - **Whole block**: one that a single id owns. It is stored as a depth plane, not as samples.
+//! - **Expanded block**: one whose samples are written out.
+//! - **Surface**: a visible triangle, set up for shading.
 
 mod binning;
 mod counters;

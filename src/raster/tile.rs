@@ -85,7 +85,8 @@ pub struct Plane<T> {
     pub anchor: [T; 2],
     pub depth: T,
     pub slope: [T; 2],
-    /// The range of the corners. Rounding must not take a sliver outside its cluster's bounds.
+    /// The range of the corners' depths. Depth is clamped to it, so that rounding cannot take a thin
+    /// triangle outside its cluster's bounds.
     pub least: T,
     pub most: T,
 }
@@ -131,7 +132,7 @@ impl<V> Plane<V> {
     }
 }
 
-/// A triangle that has covered a block, or two with one id that have between them.
+/// What covers a whole block: one triangle, or two with the same id.
 #[derive(Clone, Copy)]
 pub struct Owner {
     pub planes: [Plane<f32>; 2],

@@ -10,10 +10,10 @@ use crate::raster::tile::TILE_SIZE;
 const SIDES: [[u8; 2]; 2] = two!(axis => [0, (TILE_SIZE[axis] - 1) as u8]);
 /// Up to this many are sorted by comparing them.
 const FEW: usize = 24;
-/// No more than this many neighbours are left out of order.
+/// The sort may leave an entry up to this many places from its own.
 const CROWD: usize = 64;
 
-/// A cluster in one tile. It has all that a test for being hidden reads, as most go no further.
+/// A cluster in one tile. It holds all that the occlusion test reads, because most clusters fail that test.
 #[derive(Clone, Copy)]
 pub struct Entry {
     /// No depth of the cluster is greater.
@@ -99,7 +99,7 @@ pub fn sort_front_to_back(entries: &mut [Entry]) {
     sort_roughly(entries, |entry| !entry.nearest.to_bits());
 }
 
-/// Cuts the range of the keys into 256, which orders them well enough but for the crowds that remain.
+/// A radix sort into 256 buckets. Only a bucket of more than [`CROWD`] entries is sorted further.
 fn sort_roughly<T>(entries: &mut [T], key: impl Fn(&T) -> u32 + Copy) {
     if entries.len() <= FEW {
         return entries.sort_unstable_by_key(key);

@@ -16,7 +16,7 @@ use crate::raster::simd::lanes::{Floats, MAX_LANES, Transform, four, lanes, set_
 
 #[derive(Clone, Copy)]
 pub struct DrawInView<'a> {
-    /// Those of its mesh's clusters.
+    /// The data of its mesh's clusters.
     pub words: &'a [u32],
     pub first_id: i32,
     pub placement: u32,

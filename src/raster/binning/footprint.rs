@@ -89,7 +89,7 @@ pub fn footprints<S: Simd>(
     let least_w = least_w - error[2];
     let crosses_near = least_w.simd_lt(screen.near);
     let mut may_show = is_tame & !(most_w + error[2]).simd_lt(screen.near);
-    // For the other boxes, the sides below say as much.
+    // A box that crosses the near plane is tested against the sides before the perspective division.
     if (crosses_near & may_show).any_true() {
         let mut least_beyond = [highest; 4];
         for corner in 0..8 {

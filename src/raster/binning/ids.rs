@@ -40,7 +40,7 @@ pub struct Span {
 /// The background has id 0.
 pub struct Ids {
     pub purpose: Purpose,
-    /// All by group.
+    /// Each of these lists has an item for each group of ids.
     spans: Vec<Span>,
     modes: Vec<ShadingMode>,
     linear: Vec<i32>,
@@ -67,7 +67,7 @@ impl Ids {
         Self { purpose, spans, modes, linear: Vec::new(), shown: Vec::new() }
     }
 
-    /// Returns the draw's first id and its mode.
+    /// Returns the draw's first id and its shading mode.
     #[inline(always)]
     pub fn add(&mut self, scene: &RenderScene<'_>, index: usize) -> (i32, ShadingMode) {
         let (draw, first_id) = (&scene.draws[index], (self.spans.len() << GROUP_BITS) as i32);

@@ -12,7 +12,7 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// Of finite points, if there are any. Their fourth values are ignored.
+    /// The box around finite points, or `None` if there are none. Their fourth values are ignored.
     #[inline(always)]
     pub(crate) fn around(points: impl Iterator<Item = [f32; 4]>) -> Option<Self> {
         let [low, high]: [[f32; 4]; 2] = dispatch!(Level::baseline(), simd => {

@@ -58,7 +58,7 @@ pub struct Cluster<'a> {
     size: Size,
 }
 
-/// What the versions of a mesh that is sent again and again have in common, whichever thread draws them.
+/// Shared between the versions of a mesh that is sent repeatedly with the same polygons.
 #[derive(Default)]
 pub struct Pattern {
     latest: Mutex<Option<Arc<Original>>>,
@@ -118,7 +118,7 @@ impl Clusters {
         Self { words: words.into(), parts }
     }
 
-    /// How large the clusters are beside their triangles, of which the first stands for all.
+    /// The size of the clusters' boxes, relative to the size of each cluster's first triangle.
     fn looseness(&self) -> f32 {
         let first_triangle = |part: &Part| {
             let Cluster { words, size } = part.range.of(&self.words);

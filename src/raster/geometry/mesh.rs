@@ -86,7 +86,7 @@ impl Mesh {
         triangle_order / self.polygons.max_triangles_each().max(1) as u32
     }
 
-    /// Of the finite vertices, if there are any.
+    /// The box around the finite vertices, if there are any.
     #[inline]
     pub fn bounds(&self) -> Option<&Bounds> {
         self.extent().bounds.as_ref()
@@ -142,14 +142,14 @@ impl Mesh {
         self.has_colours
     }
 
-    /// Builds the clusters, unless another thread has begun to: then ours is free for the next mesh.
+    /// Builds the clusters. Returns at once if another thread is already building them.
     pub(crate) fn help_prepare(&self) {
         if !self.claimed.swap(true, Ordering::Relaxed) {
             self.clusters();
         }
     }
 
-    /// As [`triangulate::table`].
+    /// `None` if the polygons are already triangles.
     #[inline]
     fn triangulation(&self) -> Option<&Triangulation> {
         let make = || {

@@ -14,7 +14,7 @@ pub struct ShadingContext<'a> {
 }
 
 impl ShadingContext<'_> {
-    /// That of the triangle with this id.
+    /// The screen door of the triangle with this id.
     #[inline(always)]
     pub fn screen_door(&self, id: i32) -> ScreenDoor {
         self.scene.draws[self.plan.ids.span(id).draw as usize].paint.opacity
