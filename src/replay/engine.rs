@@ -11,6 +11,10 @@ use crate::image::Image;
 use crate::raster::{Counters, RenderScene, Renderer, SimdLevel};
 use crate::scene::Frame;
 
+/// In an unoptimised build a SIMD kernel's frame takes up to a megabyte, and kernels call each other.
+/// So all drawing happens on the pool's threads. Pages that are never touched cost no memory.
+const STACK_BYTES: usize = 32 << 20;
+
 /// A pool of rendering threads. Neither its size nor its SIMD level ever changes a pixel.
 pub struct Engine {
     pool: ThreadPool,
@@ -107,7 +111,7 @@ impl Engine {
 
 /// Zero stands for a thread a core.
 fn new_pool(threads: usize) -> Result<ThreadPool> {
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     pool.context("cannot start the rendering threads")
 }
 
