@@ -26,7 +26,7 @@ use crate::verify::store::{
 use crate::verify::verdict::Runs;
 
 /// One capture, ready to replay.
-struct Take<'a> {
+struct BlessJob<'a> {
     name: &'a str,
     capture: Capture,
     profile: Profile,
@@ -34,7 +34,7 @@ struct Take<'a> {
     keep_going: bool,
 }
 
-impl Take<'_> {
+impl BlessJob<'_> {
     fn player(&self) -> Result<Player> {
         Ok(Player::with_profile(&self.capture, self.profile.clone())?.keep_going(self.keep_going))
     }
@@ -64,11 +64,16 @@ impl Bless<'_> {
         let (profile, source) =
             self.profile(&capture, &home, &mut options, is_same, &mut told.remarks)?;
         let painter = Painter::new(options.settings, self.choices.renderer, path)?;
-        let take =
-            Take { name: &entry.name, capture, profile, painter, keep_going: options.keep_going };
-        let (hashes, scenes) = self.hash_frames(&take, told)?;
+        let job = BlessJob {
+            name: &entry.name,
+            capture,
+            profile,
+            painter,
+            keep_going: options.keep_going,
+        };
+        let (hashes, scenes) = self.hash_frames(&job, told)?;
         let snapshot = Snapshot { options, hashes };
-        let capture = early_hash.map_or_else(|| take.capture.content_hash(), Ok)?;
+        let capture = early_hash.map_or_else(|| job.capture.content_hash(), Ok)?;
         let origins = Origins { capture, scene_version: SceneHash::VERSION, scenes };
 
         told.frames = snapshot.frame_count();
@@ -90,7 +95,7 @@ impl Bless<'_> {
             );
         }
 
-        self.stage_pictures(&take, &snapshot.hashes, &keys, &home, &staging)?;
+        self.stage_pictures(&job, &snapshot.hashes, &keys, &home, &staging)?;
         if old.as_ref() != Some(&snapshot) {
             staging.write(SNAPSHOT, snapshot.to_file().as_bytes())?;
         }
@@ -98,8 +103,8 @@ impl Bless<'_> {
             staging.write(ORIGINS, origins.to_string().as_bytes())?;
         }
         let mut replaced_edits = None;
-        if stored_profile::read(&home).ok().as_ref() != Some(&take.profile) {
-            staging.write(PROFILE, stored_profile::to_file(&take.profile).as_bytes())?;
+        if stored_profile::read(&home).ok().as_ref() != Some(&job.profile) {
+            staging.write(PROFILE, stored_profile::to_file(&job.profile).as_bytes())?;
             replaced_edits = stored_profile::edits(&home);
         }
         let mut wanted = BTreeSet::from([SNAPSHOT, ORIGINS, PROFILE].map(String::from));
@@ -113,8 +118,8 @@ impl Bless<'_> {
             }
         }));
         let replay = StoredReplay {
-            capture: &take.capture,
-            profile: &take.profile,
+            capture: &job.capture,
+            profile: &job.profile,
             source,
             options: &snapshot.options,
             scenes: &origins.scenes,
@@ -151,23 +156,23 @@ impl Bless<'_> {
 
     fn hash_frames(
         &self,
-        take: &Take<'_>,
+        job: &BlessJob<'_>,
         told: &mut Blessed,
     ) -> Result<(Vec<PixelHash>, Vec<SceneHash>)> {
-        let (mut player, shows_anything) = (take.player()?, AtomicBool::new(self.choices.force));
+        let (mut player, shows_anything) = (job.player()?, AtomicBool::new(self.choices.force));
         let (mut hashes, mut scenes, mut undrawn) = (Vec::new(), Vec::new(), Runs::default());
         let frames = std::iter::from_fn(|| {
             let (at, total) = (player.reader().position().0, player.reader().total_bytes());
             (self.progress)(
-                take.name,
+                job.name,
                 player.frame_count(),
                 total.map(|total| at as f64 / total as f64),
             );
             player.next()
         });
         let work = |worker: &mut Worker, frame: Frame| {
-            let drawn = take.painter.paint(worker, &frame)?.map(|list| {
-                if !shows_anything.load(Relaxed) && take.painter.shows_anything(worker, &list) {
+            let drawn = job.painter.paint(worker, &frame)?.map(|list| {
+                if !shows_anything.load(Relaxed) && job.painter.shows_anything(worker, &list) {
                     shows_anything.store(true, Relaxed);
                 }
                 (worker.image.hash(), SceneHash::of(&frame, &list.scene))
@@ -193,7 +198,7 @@ impl Bless<'_> {
 
         let count = player.frame_count();
         ensure!(count > 0, "the capture has no frames");
-        let surplus = take.painter.surplus(count);
+        let surplus = job.painter.surplus(count);
         ensure!(
             surplus.is_empty(),
             "the renderer wrote {}, but the capture's frames are 0 to {}",
@@ -214,7 +219,7 @@ impl Bless<'_> {
 
     fn stage_pictures(
         &self,
-        take: &Take<'_>,
+        job: &BlessJob<'_>,
         hashes: &[PixelHash],
         keys: &[u64],
         home: &Path,
@@ -234,9 +239,9 @@ impl Bless<'_> {
                 path.display()
             );
         }
-        let frames = take.player()?.select(stale.iter().copied().collect());
+        let frames = job.player()?.select(stale.iter().copied().collect());
         let work = |worker: &mut Worker, frame: Frame| {
-            let is_drawn = take.painter.paint(worker, &frame)?.is_some();
+            let is_drawn = job.painter.paint(worker, &frame)?.is_some();
             let is_same = is_drawn && worker.image.hash() == hashes[frame.number.0 as usize];
             ensure!(is_same, "the capture changed while it was being read");
             staging.write(&frame_file(frame.number.0), &worker.image.to_png(PngEffort::Small))
@@ -244,7 +249,7 @@ impl Bless<'_> {
         let mut done = 0;
         self.engine.map_in_order(frames, work, |()| {
             done += 1;
-            (self.progress)(take.name, done, Some(done as f64 / stale.len() as f64));
+            (self.progress)(job.name, done, Some(done as f64 / stale.len() as f64));
             Ok(())
         })
     }

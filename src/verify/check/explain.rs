@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::job::Trial;
+use super::job::CheckJob;
 use crate::image::Tolerance;
 use crate::scene::Frame;
 use crate::verify::blame::{Evidence, Exhibit};
@@ -15,7 +15,7 @@ use crate::verify::render::{Drawn, external};
 use crate::verify::store::PROFILE;
 use crate::verify::verdict::{Cause, Finding, Runs, Verdict};
 
-impl Trial<'_> {
+impl CheckJob<'_> {
     pub fn explain(
         &self,
         chosen: BTreeMap<u64, (Frame, Cause)>,
@@ -84,7 +84,7 @@ impl Trial<'_> {
         (Some(drawn), Some(note))
     }
 
-    /// A `render` command with the settings and the profile of this trial.
+    /// A `render` command with the settings and the profile of this job.
     fn render_words(
         &self,
         program: &Path,

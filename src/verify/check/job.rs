@@ -13,7 +13,7 @@ use crate::verify::blame::Exhibit;
 use crate::verify::render::Painter;
 use crate::verify::store::{Origins, Snapshot, stored_profile};
 
-pub struct Trial<'a> {
+pub struct CheckJob<'a> {
     pub check: &'a Check<'a>,
     pub capture: Capture,
     pub folder: &'a Path,
@@ -25,7 +25,7 @@ pub struct Trial<'a> {
     pub origins: OnceLock<Option<(Origins, u128)>>,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> CheckJob<'a> {
     pub fn new(
         check: &'a Check<'a>,
         path: &Path,

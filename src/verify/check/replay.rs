@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use twox_hash::XxHash3_64;
 
-use super::job::Trial;
+use super::job::CheckJob;
 use crate::image::{PixelHash, Tolerance, frame_file};
 use crate::protocol::{DiagnosticKind, Diagnostics};
 use crate::replay::{Player, Worker};
@@ -31,7 +31,7 @@ struct Judged {
     weight: u64,
 }
 
-impl Trial<'_> {
+impl CheckJob<'_> {
     /// Fills in `verdict`, and returns the hashes that it saw. `dealt` frames came before, in others.
     pub fn run(
         self,

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use twox_hash::XxHash3_64;
 
-use super::job::Trial;
+use super::job::CheckJob;
 use super::request::{Check, Checked};
 use crate::capture::Capture;
 use crate::files::{Access, FolderLock};
@@ -63,8 +63,8 @@ impl Check<'_> {
         match &entry.capture {
             Some(path) => {
                 snapshot.options.keep_going |= self.keep_going;
-                let trial = Trial::new(self, path, folder, snapshot)?;
-                checked.drawn = Some(trial.run(dealt_before, verdict, &mut checked.diagnostics)?);
+                let job = CheckJob::new(self, path, folder, snapshot)?;
+                checked.drawn = Some(job.run(dealt_before, verdict, &mut checked.diagnostics)?);
             }
             None if snapshot.options.external => {
                 verdict.skipped = Some("the external capture is absent".into())
