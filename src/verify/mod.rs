@@ -21,7 +21,7 @@ mod render;
 mod store;
 mod verdict;
 
-pub use bless::{Bless, Blessed, Choices, Fate};
+pub use bless::{Bless, BlessDetails, BlessOutcome, Choices};
 pub use check::{Check, Checked, Shard};
 pub use diff::{Comparison, Side, compare_sides};
 pub use render::OwnRenderer;

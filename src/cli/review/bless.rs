@@ -10,7 +10,7 @@ use super::output::{self, DiagnosticLog, Meter};
 use crate::cli::options::{EngineOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
 use crate::text::{counted, printable};
-use crate::verify::{Bless, Blessed, Choices, Entry, Fate, Keys, Options, Status};
+use crate::verify::{Bless, BlessDetails, BlessOutcome, Choices, Entry, Keys, Options, Status};
 
 /// Accept what the captures draw now as their goldens
 #[derive(clap::Args)]
@@ -81,54 +81,67 @@ pub fn run(args: Args) -> Result<Outcome> {
         progress: &|name, frames, share| meter.show(name, frames, share),
         waiting: &output::waiting,
     };
-    let (mut outcome, mut printed) = (Outcome::Done, Ok(()));
+    let (mut exit, mut printed) = (Outcome::Done, Ok(()));
     let mut log = DiagnosticLog::default();
-    bless.run(&args.store.names, |entry, fate, told| {
+    bless.run(&args.store.names, |entry, outcome, details| {
         meter.clear();
-        log.show(entry, &told.diagnostics);
-        if fate.is_err() {
-            outcome = Outcome::Failed;
+        log.show(entry, &details.diagnostics);
+        if outcome.is_err() {
+            exit = Outcome::Failed;
         }
-        if let Err(error) = tell(entry, fate, &told, args.json) {
+        if let Err(error) = tell(entry, outcome, &details, args.json) {
             printed = Err(error);
         }
     })?;
     log.finish();
-    printed.map(|()| outcome)
+    printed.map(|()| exit)
 }
 
-fn tell(entry: &Entry, fate: Result<Fate>, told: &Blessed, as_json: bool) -> Result<()> {
+fn tell(
+    entry: &Entry,
+    outcome: Result<BlessOutcome>,
+    details: &BlessDetails,
+    as_json: bool,
+) -> Result<()> {
     let name = &entry.name;
-    told.remarks.iter().for_each(|remark| terminal::note(format_args!("{name}: {remark}")));
-    let (status, label, text) = match &fate {
-        Ok(Fate::Blessed) if told.wrote_anything => (Status::Passed, "blessed", summary(told)),
-        Ok(Fate::Blessed) => (Status::Passed, "unchanged", counted(told.frames, "frame")),
-        Ok(Fate::Pruned) => (Status::Passed, "pruned", "its goldens had no capture".into()),
-        Ok(Fate::Orphaned { external: true }) => {
+    details.remarks.iter().for_each(|remark| terminal::note(format_args!("{name}: {remark}")));
+    let (status, label, text) = match &outcome {
+        Ok(BlessOutcome::Blessed) if details.wrote_anything => {
+            (Status::Passed, "blessed", summary(details))
+        }
+        Ok(BlessOutcome::Blessed) => {
+            (Status::Passed, "unchanged", counted(details.frames, "frame"))
+        }
+        Ok(BlessOutcome::Pruned) => (Status::Passed, "pruned", "its goldens had no capture".into()),
+        Ok(BlessOutcome::Orphaned { external: true }) => {
             (Status::Skipped, "skipped", "the external capture is absent".into())
         }
-        Ok(Fate::Orphaned { .. }) => {
+        Ok(BlessOutcome::Orphaned { .. }) => {
             (Status::Skipped, "skipped", "its goldens have no capture; --prune removes them".into())
         }
         Err(error) => (Status::Error, "error", format!("{error:#}")),
     };
-    if fate.is_err() {
+    if outcome.is_err() {
         terminal::error(printable(format_args!("{name}: {text}")));
     }
     if as_json {
-        let line = json!({"name": name, "result": label, "summary": text, "frames": told.frames, "changed": told.changed});
+        let line = json!({"name": name, "result": label, "summary": text, "frames": details.frames, "changed": details.changed});
         terminal::print(line)?;
-    } else if fate.is_ok() {
+    } else if outcome.is_ok() {
         output::result(status, label, name, &text)?;
     }
     Ok(())
 }
 
-fn summary(told: &Blessed) -> String {
-    let change = match &told.changed {
+fn summary(details: &BlessDetails) -> String {
+    let change = match &details.changed {
         None => "new".into(),
         Some(runs) if runs.is_empty() => "no pixel changed".into(),
         Some(runs) => format!("{} changed", runs.brief()),
     };
-    format!("{}, {}; {change}", counted(told.frames, "frame"), counted(told.pictures, "picture"))
+    format!(
+        "{}, {}; {change}",
+        counted(details.frames, "frame"),
+        counted(details.pictures, "picture")
+    )
 }

@@ -5,4 +5,4 @@ mod record;
 mod request;
 mod run;
 
-pub use request::{Bless, Blessed, Choices, Fate};
+pub use request::{Bless, BlessDetails, BlessOutcome, Choices};

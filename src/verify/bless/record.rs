@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
 use super::profile_choice::StoredReplay;
-use super::request::{Bless, Blessed};
+use super::request::{Bless, BlessDetails};
 use crate::capture::Capture;
 use crate::image::{Picture, PixelHash, PngEffort, frame_file, frame_files};
 use crate::protocol::Profile;
@@ -41,20 +41,25 @@ impl BlessJob<'_> {
 }
 
 impl Bless<'_> {
-    pub(super) fn record(&self, entry: &Entry, path: &Path, told: &mut Blessed) -> Result<()> {
+    pub(super) fn record(
+        &self,
+        entry: &Entry,
+        path: &Path,
+        details: &mut BlessDetails,
+    ) -> Result<()> {
         let staging = Staging::new(&self.store.golden, &entry.name)?;
         let home = self.store.golden.join(&entry.name);
         let (old, old_origins) = (Snapshot::read(&home).ok(), Origins::read(&home));
         let mut options = self.remembered(entry)?;
         let outlines = outlines(&home);
         if outlines.array_windows().any(|[ours, theirs]| ours.options != theirs.options) {
-            told.remarks.push(format!("the two sides of the conflict in {SNAPSHOT} had different settings; see that the result has those you want"));
+            details.remarks.push(format!("the two sides of the conflict in {SNAPSHOT} had different settings; see that the result has those you want"));
         }
         let had_own_renderer = options.own_renderer;
         (self.choices.revise)(&mut options);
         options.own_renderer = self.choices.renderer.is_some();
         if entry.goldens.is_some() && had_own_renderer != options.own_renderer {
-            told.remarks.push("the old goldens were drawn by another renderer".into());
+            details.remarks.push("the old goldens were drawn by another renderer".into());
         }
 
         let capture = Capture::open(path)?;
@@ -62,7 +67,7 @@ impl Bless<'_> {
         let early_hash = old_origins.as_ref().map(|_| capture.content_hash()).transpose()?;
         let is_same = old_origins.as_ref().map(|old| old.capture) == early_hash;
         let (profile, source) =
-            self.profile(&capture, &home, &mut options, is_same, &mut told.remarks)?;
+            self.profile(&capture, &home, &mut options, is_same, &mut details.remarks)?;
         let painter = Painter::new(options.settings, self.choices.renderer, path)?;
         let job = BlessJob {
             name: &entry.name,
@@ -71,27 +76,27 @@ impl Bless<'_> {
             painter,
             keep_going: options.keep_going,
         };
-        let (hashes, scenes) = self.hash_frames(&job, told)?;
+        let (hashes, scenes) = self.hash_frames(&job, details)?;
         let snapshot = Snapshot { options, hashes };
         let capture = early_hash.map_or_else(|| job.capture.content_hash(), Ok)?;
         let origins = Origins { capture, scene_version: SceneHash::VERSION, scenes };
 
-        told.frames = snapshot.frame_count();
+        details.frames = snapshot.frame_count();
         // A capture that was cut between two records looks whole, so any loss of frames is suspect.
         let listed = outlines.iter().map(|outline| outline.frame_count);
         let hashed = old_origins.iter().filter(|_| old.is_none()).map(|it| it.scenes.len() as u64);
         let old_count = listed.chain(hashed).max().unwrap_or(0);
         ensure!(
-            self.choices.force || told.frames >= old_count,
+            self.choices.force || details.frames >= old_count,
             "this would shorten the goldens from {old_count} frames to {}, so the capture may be cut short; --force accepts that",
-            told.frames
+            details.frames
         );
-        let keys = snapshot.options.keys.among(told.frames);
+        let keys = snapshot.options.keys.among(details.frames);
         if let Keys::Chosen(set) = &snapshot.options.keys {
             ensure!(
                 !keys.is_empty(),
                 "--keys {set} names none of the capture's {}",
-                counted(told.frames, "frame")
+                counted(details.frames, "frame")
             );
         }
 
@@ -109,9 +114,9 @@ impl Bless<'_> {
         }
         let mut wanted = BTreeSet::from([SNAPSHOT, ORIGINS, PROFILE].map(String::from));
         wanted.extend(keys.iter().map(|&key| frame_file(key)));
-        told.wrote_anything = staging.commit(&wanted)?;
-        told.pictures = keys.len();
-        told.remarks.extend(replaced_edits.map(|edits| match edits {
+        details.wrote_anything = staging.commit(&wanted)?;
+        details.pictures = keys.len();
+        details.remarks.extend(replaced_edits.map(|edits| match edits {
             Edits::None => format!("{PROFILE} now holds another profile"),
             Edits::Edited | Edits::Unknown => {
                 format!("{PROFILE} was replaced, with any edits that it had")
@@ -123,16 +128,16 @@ impl Bless<'_> {
             source,
             options: &snapshot.options,
             scenes: &origins.scenes,
-            diagnostics: &told.diagnostics,
+            diagnostics: &details.diagnostics,
         };
         // This is only advice, and an inferred profile that cannot replay the capture is no better.
         if let Ok(Some(frame)) = replay.improved_by_inference() {
             let command = self.store.bless_command(&["--profile", "auto"], &entry.name);
-            told.remarks.push(format!(
+            details.remarks.push(format!(
                 "inference now finds more than the stored profile, and would draw another scene, as in frame {frame}; `{command}` takes it"
             ));
         }
-        told.changed = old.map(|old| {
+        details.changed = old.map(|old| {
             let differs = |&frame: &usize| old.hashes.get(frame) != snapshot.hashes.get(frame);
             (0..old.hashes.len().max(snapshot.hashes.len()))
                 .filter(differs)
@@ -157,7 +162,7 @@ impl Bless<'_> {
     fn hash_frames(
         &self,
         job: &BlessJob<'_>,
-        told: &mut Blessed,
+        details: &mut BlessDetails,
     ) -> Result<(Vec<PixelHash>, Vec<SceneHash>)> {
         let (mut player, shows_anything) = (job.player()?, AtomicBool::new(self.choices.force));
         let (mut hashes, mut scenes, mut undrawn) = (Vec::new(), Vec::new(), Runs::default());
@@ -193,7 +198,7 @@ impl Bless<'_> {
             }
             Ok(())
         });
-        told.diagnostics = player.diagnostics().clone();
+        details.diagnostics = player.diagnostics().clone();
         replayed?;
 
         let count = player.frame_count();

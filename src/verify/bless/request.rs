@@ -29,7 +29,7 @@ pub struct Bless<'a> {
 
 /// What happened to one capture. The remarks and diagnostics are filled in even if it fails.
 #[derive(Default)]
-pub struct Blessed {
+pub struct BlessDetails {
     pub frames: u64,
     pub pictures: usize,
     /// The frames whose hashes are not the old ones; `None` if there were no old ones.
@@ -40,7 +40,7 @@ pub struct Blessed {
 }
 
 /// What became of a name.
-pub enum Fate {
+pub enum BlessOutcome {
     Blessed,
     Pruned,
     /// Goldens without a capture, which were left alone.

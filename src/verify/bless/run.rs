@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, anyhow, bail};
 
-use super::request::{Bless, Blessed, Fate};
+use super::request::{Bless, BlessDetails, BlessOutcome};
 use crate::files::{Access, FolderLock};
 use crate::verify::store::{Entry, Options, SNAPSHOT, clashes, prune, read_text, swap};
 
@@ -13,7 +13,7 @@ impl Bless<'_> {
     pub fn run(
         &self,
         wanted: &[String],
-        mut deliver: impl FnMut(&Entry, Result<Fate>, Blessed),
+        mut deliver: impl FnMut(&Entry, Result<BlessOutcome>, BlessDetails),
     ) -> Result<()> {
         let golden = &self.store.golden;
         // Before the lock, which makes the folder: a mistaken call leaves nothing behind.
@@ -25,11 +25,11 @@ impl Bless<'_> {
 
         let mut names: BTreeSet<_> = all.iter().map(|entry| entry.name.clone()).collect();
         for entry in chosen.iter().filter(|entry| entry.capture.is_none()) {
-            let fate = self.orphan(entry);
-            if matches!(fate, Ok(Fate::Pruned)) {
+            let outcome = self.orphan(entry);
+            if matches!(outcome, Ok(BlessOutcome::Pruned)) {
                 names.remove(&entry.name);
             }
-            deliver(entry, fate, Blessed::default());
+            deliver(entry, outcome, BlessDetails::default());
         }
         let names = Vec::from_iter(names);
         let clashes =
@@ -37,15 +37,15 @@ impl Bless<'_> {
         let clashes: BTreeMap<_, _> = clashes.collect();
         for entry in chosen {
             let Some(path) = &entry.capture else { continue };
-            let mut told = Blessed::default();
-            let fate = match (&entry.fault, clashes.get(&*entry.name)) {
+            let mut details = BlessDetails::default();
+            let outcome = match (&entry.fault, clashes.get(&*entry.name)) {
                 (Some(fault), _) => Err(anyhow!("{fault}")),
                 (_, Some((one, other, how))) => Err(anyhow!(
                     "the goldens of {one} and {other} would overlap: {how}; --prune removes those without a capture"
                 )),
-                _ => self.record(entry, path, &mut told).map(|()| Fate::Blessed),
+                _ => self.record(entry, path, &mut details).map(|()| BlessOutcome::Blessed),
             };
-            deliver(entry, fate, told);
+            deliver(entry, outcome, details);
         }
         Ok(())
     }
@@ -62,7 +62,7 @@ impl Bless<'_> {
         Ok(())
     }
 
-    fn orphan(&self, entry: &Entry) -> Result<Fate> {
+    fn orphan(&self, entry: &Entry) -> Result<BlessOutcome> {
         let folder = entry.goldens.as_deref().expect("an entry has a capture or goldens");
         let path = folder.join(SNAPSHOT);
         let external = match read_text(&path).and_then(|text| Options::parse(&text)) {
@@ -73,8 +73,8 @@ impl Bless<'_> {
             Err(_) => false,
         };
         if external || !self.choices.prune {
-            return Ok(Fate::Orphaned { external });
+            return Ok(BlessOutcome::Orphaned { external });
         }
-        prune(&self.store.golden, folder).map(|()| Fate::Pruned)
+        prune(&self.store.golden, folder).map(|()| BlessOutcome::Pruned)
     }
 }
