@@ -11,12 +11,12 @@ use crate::scene::Frame;
 use crate::verify::verdict::{Finding, View};
 
 /// A picture for a report. One from a file is shown as that file, with all its bits.
-pub struct Exhibit {
+pub struct ReportImage {
     pub picture: Picture,
     png: Option<Vec<u8>>,
 }
 
-impl Exhibit {
+impl ReportImage {
     pub fn read(path: &Path) -> Result<Self> {
         let (picture, png) = Picture::read_with_bytes(path)?;
         Ok(Self { picture, png: Some(png) })
@@ -35,16 +35,16 @@ impl Exhibit {
 /// What is known of a frame that differs.
 pub struct Evidence<'a> {
     frame: u64,
-    expected: Option<&'a Exhibit>,
-    actual: &'a Exhibit,
+    expected: Option<&'a ReportImage>,
+    actual: &'a ReportImage,
     pub(crate) deltas: Option<Deltas<'a>>,
 }
 
 impl<'a> Evidence<'a> {
     pub fn new(
         frame: u64,
-        expected: Option<&'a Exhibit>,
-        actual: &'a Exhibit,
+        expected: Option<&'a ReportImage>,
+        actual: &'a ReportImage,
         tolerance: Tolerance,
     ) -> Self {
         let deltas = expected.and_then(|it| Deltas::new(&it.picture, &actual.picture, tolerance));

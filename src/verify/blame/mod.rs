@@ -6,6 +6,6 @@ mod fields;
 mod records;
 mod surfaces;
 
-pub use evidence::{Evidence, Exhibit};
+pub use evidence::{Evidence, ReportImage};
 pub use fields::differing_fields;
 pub use records::RecordDiff;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::job::CheckJob;
 use crate::image::Tolerance;
 use crate::scene::Frame;
-use crate::verify::blame::{Evidence, Exhibit};
+use crate::verify::blame::{Evidence, ReportImage};
 use crate::verify::render::{Drawn, external};
 use crate::verify::store::PROFILE;
 use crate::verify::verdict::{Cause, Finding, Runs, Verdict};
@@ -37,7 +37,7 @@ impl CheckJob<'_> {
     fn finding(&self, frame: &Frame, cause: Cause, baseline: Option<&Drawn>) -> Result<Finding> {
         let (number, mut worker) = (frame.number.0, self.check.engine.worker());
         self.painter.paint(&mut worker, frame)?;
-        let actual = Exhibit::drawn(std::mem::take(&mut worker.image));
+        let actual = ReportImage::drawn(std::mem::take(&mut worker.image));
         let (expected, note) = self.expected(number, baseline);
         let evidence = Evidence::new(number, expected.as_ref(), &actual, Tolerance::default());
         let mut finding = evidence.measure();
@@ -63,11 +63,12 @@ impl CheckJob<'_> {
         &self,
         frame: u64,
         baseline: Option<&Drawn>,
-    ) -> (Option<Exhibit>, Option<&'static str>) {
+    ) -> (Option<ReportImage>, Option<&'static str>) {
         if let Some(Ok(stored)) = self.stored_picture(frame) {
             return (Some(stored), None);
         }
-        let Some(drawn) = baseline.and_then(|it| Exhibit::read(it.files.get(&frame)?).ok()) else {
+        let Some(drawn) = baseline.and_then(|it| ReportImage::read(it.files.get(&frame)?).ok())
+        else {
             return (
                 None,
                 Some(

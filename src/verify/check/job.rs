@@ -9,7 +9,7 @@ use super::request::Check;
 use crate::capture::Capture;
 use crate::image::frame_file;
 use crate::protocol::Profile;
-use crate::verify::blame::Exhibit;
+use crate::verify::blame::ReportImage;
 use crate::verify::render::Painter;
 use crate::verify::store::{Origins, Snapshot, stored_profile};
 
@@ -45,8 +45,8 @@ impl<'a> CheckJob<'a> {
     }
 
     /// `None` unless it is a key frame.
-    pub fn stored_picture(&self, frame: u64) -> Option<Result<Exhibit>> {
+    pub fn stored_picture(&self, frame: u64) -> Option<Result<ReportImage>> {
         self.keys.binary_search(&frame).ok()?;
-        Some(Exhibit::read(&self.folder.join(frame_file(frame))))
+        Some(ReportImage::read(&self.folder.join(frame_file(frame))))
     }
 }

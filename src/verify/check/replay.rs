@@ -13,7 +13,7 @@ use crate::image::{PixelHash, Tolerance, frame_file};
 use crate::protocol::{DiagnosticKind, Diagnostics};
 use crate::replay::{Player, Worker};
 use crate::scene::{Frame, SceneHash};
-use crate::verify::blame::{Evidence, Exhibit};
+use crate::verify::blame::{Evidence, ReportImage};
 use crate::verify::store::{Origins, Snapshot};
 use crate::verify::verdict::{Cause, Runs, Shortlist, Verdict};
 
@@ -120,7 +120,7 @@ impl CheckJob<'_> {
                 }
                 judged.matches_picture = stored_hash == Some(hash);
                 if !judged.matches_picture {
-                    let actual = Exhibit::drawn(worker.image.clone());
+                    let actual = ReportImage::drawn(worker.image.clone());
                     let evidence =
                         Evidence::new(number, Some(&stored), &actual, Tolerance::default());
                     judged.weight = evidence.measure().weight();

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use crate::image::{Needed, Picture, Tolerance};
 use crate::replay::{Engine, Settings, Worker};
 use crate::scene::Frame;
-use crate::verify::blame::{Evidence, Exhibit, differing_fields};
+use crate::verify::blame::{Evidence, ReportImage, differing_fields};
 use crate::verify::verdict::{Finding, Progress, Shortlist, Verdict};
 
 /// Where one side's picture of a frame comes from.
@@ -46,8 +46,8 @@ impl Comparison<'_> {
             return Verdict { compared: 1, ..verdict };
         }
         let read = std::thread::scope(|scope| {
-            let expected = scope.spawn(|| Exhibit::read(expected));
-            let actual = Exhibit::read(actual);
+            let expected = scope.spawn(|| ReportImage::read(expected));
+            let actual = ReportImage::read(actual);
             anyhow::Ok((expected.join().map_err(|_| anyhow!("a thread panicked"))??, actual?))
         });
         match read {
@@ -115,11 +115,11 @@ impl Comparison<'_> {
         verdict
     }
 
-    fn load(&self, sources: [&Source; 2], worker: &mut Worker) -> Result<[Exhibit; 2]> {
+    fn load(&self, sources: [&Source; 2], worker: &mut Worker) -> Result<[ReportImage; 2]> {
         let [expected, actual] = sources.map(|source| match source {
-            Source::File(path) => Exhibit::read(path),
+            Source::File(path) => ReportImage::read(path),
             Source::Scene(frame) => {
-                Ok(Exhibit::drawn(worker.render(frame, &self.settings)?.clone()))
+                Ok(ReportImage::drawn(worker.render(frame, &self.settings)?.clone()))
             }
         });
         Ok([expected?, actual?])
