@@ -10,14 +10,14 @@ use crate::files::{has_extension, relative_name, visible_entries};
 
 /// The PNG files of one folder.
 #[derive(Debug, Default)]
-pub struct Listing {
+pub struct ImageFolder {
     /// The files whose names differ only in one number, by that number.
     pub numbered: BTreeMap<u64, PathBuf>,
     /// The rest, by file name.
     pub named: BTreeMap<String, PathBuf>,
 }
 
-impl Listing {
+impl ImageFolder {
     /// Lists `root` and each folder below it that has PNG files, by its path from `root`.
     pub fn below(root: &Path) -> Result<BTreeMap<String, Self>> {
         let mut folders = BTreeMap::<String, Vec<PathBuf>>::new();

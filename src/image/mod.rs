@@ -11,6 +11,6 @@ pub use decode::Picture;
 pub use diff::{Bounds, Change, Deltas, Needed, Regions, Tolerance};
 pub use encode::PngEffort;
 pub(crate) use encode::encode_png;
-pub use folder::{Listing, frame_file, frame_files, frame_in_name};
+pub use folder::{ImageFolder, frame_file, frame_files, frame_in_name};
 pub use movie::MovieFormat;
 pub use rgb::{Image, PixelHash};

@@ -10,7 +10,7 @@ use twox_hash::XxHash3_64;
 use super::{MARK, Report, junit, markdown, page};
 use crate::files;
 use crate::files::{Access, FolderLock, ensure_no_links, lies_within};
-use crate::verify::{Verdict, View};
+use crate::verify::{PictureKind, Verdict};
 
 pub(super) const JSON: &str = "report.json";
 const DOCUMENTS: [&str; 4] = ["index.html", "junit.xml", "summary.md", JSON];
@@ -132,7 +132,7 @@ pub(super) fn stem(name: &str, frame: u64) -> String {
         .into()
 }
 
-pub(super) fn picture_path(stem: &str, view: View) -> String {
+pub(super) fn picture_path(stem: &str, view: PictureKind) -> String {
     format!("{IMAGES}/{stem}.{}.png", view.name())
 }
 

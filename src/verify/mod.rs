@@ -25,5 +25,5 @@ pub use bless::{Bless, BlessDetails, BlessOutcome, Choices};
 pub use check::{Check, Checked, Shard};
 pub use diff::{Comparison, Side, compare_sides};
 pub use render::OwnRenderer;
-pub use store::{Entry, GoldenStore, Keys, Options, Snapshot, is_golden_file};
-pub use verdict::{FieldChange, Finding, Runs, Shortlist, Status, Verdict, View};
+pub use store::{Entry, GoldenOptions, GoldenStore, Keys, Snapshot, is_golden_file};
+pub use verdict::{FieldChange, Finding, PictureKind, Runs, Shortlist, Status, Verdict};

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use vpxm::internals::protocol::BAKED1_INIT;
-use vpxm::internals::verify::{Keys, Options, Snapshot};
+use vpxm::internals::verify::{GoldenOptions, Keys, Snapshot};
 use vpxm::{PixelHash, Profile, Settings};
 
 use crate::project_root;
@@ -97,14 +97,14 @@ impl Target {
                 commented.into_iter().chain([Profile::baked1().to_toml().into()]).collect()
             }
             Self::Snapshot => {
-                let chosen = Options {
+                let chosen = GoldenOptions {
                     settings: Settings { far: Some(900.5), ..Settings::default() },
                     keys: "0,2-9/3,-1".parse::<Keys>().map_err(anyhow::Error::msg)?,
                     keep_going: true,
-                    ..Options::default()
+                    ..GoldenOptions::default()
                 };
                 let file = |options| Snapshot { options, hashes: vec![PixelHash(7); 3] }.to_file();
-                [Options::default(), chosen].map(|options| file(options).into()).into()
+                [GoldenOptions::default(), chosen].map(|options| file(options).into()).into()
             }
             Self::Scn => files(EXAMPLE, &["scn"])?,
             Self::Model => files(EXAMPLE, &["v2z", "vmf"])?,

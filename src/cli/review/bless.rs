@@ -10,7 +10,9 @@ use super::output::{self, DiagnosticLog, Meter};
 use crate::cli::options::{EngineOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
 use crate::text::{counted, printable};
-use crate::verify::{Bless, BlessDetails, BlessOutcome, Choices, Entry, Keys, Options, Status};
+use crate::verify::{
+    Bless, BlessDetails, BlessOutcome, Choices, Entry, GoldenOptions, Keys, Status,
+};
 
 /// Accept what the captures draw now as their goldens
 #[derive(clap::Args)]
@@ -58,7 +60,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
-    let revise = |options: &mut Options| {
+    let revise = |options: &mut GoldenOptions| {
         if args.reset {
             (options.settings, options.keys, options.keep_going) = Default::default();
         }

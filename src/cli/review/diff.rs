@@ -10,7 +10,7 @@ use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOpt
 use crate::cli::{Outcome, terminal};
 use crate::image::Tolerance;
 use crate::report::{Job, Report, ReportFolder};
-use crate::verify::{Check, Comparison, Shard, Side, View, compare_sides};
+use crate::verify::{Check, Comparison, PictureKind, Shard, Side, compare_sides};
 
 /// Compare two PNGs, folders of PNGs or captures, in any mix
 #[derive(clap::Args)]
@@ -103,7 +103,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             let diffs = verdict
                 .findings
                 .iter()
-                .filter_map(|it| Some((it.weight(), it.pngs.get(&View::Diff)?)));
+                .filter_map(|it| Some((it.weight(), it.pngs.get(&PictureKind::Diff)?)));
             for (weight, png) in diffs.filter(|_| args.image.is_some()) {
                 if worst.as_ref().is_none_or(|(heaviest, _)| weight > *heaviest) {
                     worst = Some((weight, png.clone()));

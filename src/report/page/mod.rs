@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::Report;
 use super::folder::{script_path, stem};
 use crate::image::Bounds;
-use crate::verify::{FieldChange, Finding, Runs, Status, Verdict, View};
+use crate::verify::{FieldChange, Finding, PictureKind, Runs, Status, Verdict};
 
 /// However long a capture is, its timeline has no more cells than this.
 const TIMELINE_CELLS: u64 = 300;
@@ -48,7 +48,7 @@ struct Shown<'a> {
     fields: &'a [FieldChange],
     field_count: usize,
     reproduce: &'a Option<String>,
-    pictures: &'a BTreeMap<View, String>,
+    pictures: &'a BTreeMap<PictureKind, String>,
     key: String,
     script: String,
 }
@@ -76,7 +76,7 @@ pub fn render(report: &Report) -> String {
 }
 
 /// The script that hands a finding's pictures to the page.
-pub fn script(key: &str, pngs: &BTreeMap<View, Vec<u8>>) -> String {
+pub fn script(key: &str, pngs: &BTreeMap<PictureKind, Vec<u8>>) -> String {
     let mut text = format!("picturesArrived(\"{key}\", {{\n");
     for (view, png) in pngs {
         text.extend([view.name(), ": \""]);

@@ -8,7 +8,7 @@ use super::surfaces::blame;
 use crate::image::{Deltas, Image, Picture, PngEffort, Tolerance};
 use crate::replay::{Settings, Worker};
 use crate::scene::Frame;
-use crate::verify::verdict::{Finding, View};
+use crate::verify::verdict::{Finding, PictureKind};
 
 /// A picture for a report. One from a file is shown as that file, with all its bits.
 pub struct ReportImage {
@@ -63,9 +63,9 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn add_pictures(&self, finding: &mut Finding) {
-        finding.pngs.extend(self.expected.map(|it| (View::Expected, it.to_png())));
-        finding.pngs.insert(View::Actual, self.actual.to_png());
-        finding.pngs.extend(self.deltas.as_ref().map(|it| (View::Diff, it.to_png())));
+        finding.pngs.extend(self.expected.map(|it| (PictureKind::Expected, it.to_png())));
+        finding.pngs.insert(PictureKind::Actual, self.actual.to_png());
+        finding.pngs.extend(self.deltas.as_ref().map(|it| (PictureKind::Diff, it.to_png())));
         if self.expected.into_iter().chain([self.actual]).any(|it| it.picture.as_plain().is_none())
         {
             let note = "alpha and 16-bit values count here, though a browser shows only 8 bits";

@@ -10,7 +10,7 @@ use crate::infer;
 use crate::protocol::{Diagnostics, Profile};
 use crate::replay::Player;
 use crate::scene::SceneHash;
-use crate::verify::store::{Edits, Keys, Options, PROFILE, stored_profile};
+use crate::verify::store::{Edits, GoldenOptions, Keys, PROFILE, stored_profile};
 
 /// Where the profile in force came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl Bless<'_> {
         &self,
         capture: &Capture,
         home: &Path,
-        options: &mut Options,
+        options: &mut GoldenOptions,
         is_same_capture: bool,
         remarks: &mut Vec<String>,
     ) -> Result<(Profile, ProfileSource)> {
@@ -75,7 +75,7 @@ pub struct StoredReplay<'a> {
     pub capture: &'a Capture,
     pub profile: &'a Profile,
     pub source: ProfileSource,
-    pub options: &'a Options,
+    pub options: &'a GoldenOptions,
     pub scenes: &'a [SceneHash],
     pub diagnostics: &'a Diagnostics,
 }

@@ -20,8 +20,8 @@ use crate::scene::{Frame, FrameNumber, SceneHash};
 use crate::text::counted;
 use crate::verify::render::Painter;
 use crate::verify::store::{
-    Edits, Entry, Keys, ORIGINS, Options, Origins, PROFILE, SNAPSHOT, Snapshot, Staging, outlines,
-    read_text, store_files, stored_profile,
+    Edits, Entry, GoldenOptions, Keys, ORIGINS, Origins, PROFILE, SNAPSHOT, Snapshot, Staging,
+    outlines, read_text, store_files, stored_profile,
 };
 use crate::verify::verdict::Runs;
 
@@ -147,12 +147,12 @@ impl Bless<'_> {
         Ok(())
     }
 
-    fn remembered(&self, entry: &Entry) -> Result<Options> {
+    fn remembered(&self, entry: &Entry) -> Result<GoldenOptions> {
         let Some(path) = entry.goldens.as_ref().map(|folder| folder.join(SNAPSHOT)) else {
-            return Ok(Options::default());
+            return Ok(GoldenOptions::default());
         };
-        match read_text(&path).and_then(|text| Options::parse(&text)) {
-            Err(_) if self.choices.force => Ok(Options::default()),
+        match read_text(&path).and_then(|text| GoldenOptions::parse(&text)) {
+            Err(_) if self.choices.force => Ok(GoldenOptions::default()),
             options => options.with_context(|| {
                 format!("cannot read the settings in {} (--force starts afresh)", path.display())
             }),

@@ -5,12 +5,12 @@ use std::path::Path;
 use crate::protocol::Diagnostics;
 use crate::replay::Engine;
 use crate::verify::render::OwnRenderer;
-use crate::verify::store::{GoldenStore, Options};
+use crate::verify::store::{GoldenOptions, GoldenStore};
 use crate::verify::verdict::{Progress, Runs};
 
 /// What the command line says, to be laid over what the store remembers.
 pub struct Choices<'a> {
-    pub revise: &'a (dyn Fn(&mut Options) + Sync),
+    pub revise: &'a (dyn Fn(&mut GoldenOptions) + Sync),
     /// `auto` works the profile out afresh.
     pub profile: Option<&'a Path>,
     pub renderer: Option<&'a OwnRenderer>,

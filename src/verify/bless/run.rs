@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, bail};
 
 use super::request::{Bless, BlessDetails, BlessOutcome};
 use crate::files::{Access, FolderLock};
-use crate::verify::store::{Entry, Options, SNAPSHOT, clashes, prune, read_text, swap};
+use crate::verify::store::{Entry, GoldenOptions, SNAPSHOT, clashes, prune, read_text, swap};
 
 impl Bless<'_> {
     /// Blesses the captures that `wanted` names, or all. One that fails does not stop the others.
@@ -65,7 +65,7 @@ impl Bless<'_> {
     fn orphan(&self, entry: &Entry) -> Result<BlessOutcome> {
         let folder = entry.goldens.as_deref().expect("an entry has a capture or goldens");
         let path = folder.join(SNAPSHOT);
-        let external = match read_text(&path).and_then(|text| Options::parse(&text)) {
+        let external = match read_text(&path).and_then(|text| GoldenOptions::parse(&text)) {
             Ok(options) => options.external,
             Err(error) if self.choices.prune => {
                 bail!("cannot tell whether {} is external, so it stays: {error:#}", path.display())

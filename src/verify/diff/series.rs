@@ -14,13 +14,13 @@ use crate::verify::blame::{Evidence, ReportImage, differing_fields};
 use crate::verify::verdict::{Finding, Progress, Shortlist, Verdict};
 
 /// Where one side's picture of a frame comes from.
-pub enum Source {
+pub enum FrameSource {
     File(PathBuf),
     Scene(Box<Frame>),
 }
 
 /// Frames in rising order.
-pub(super) type Series<'a> = Box<dyn Iterator<Item = Result<(u64, Source)>> + Send + 'a>;
+pub(super) type Series<'a> = Box<dyn Iterator<Item = Result<(u64, FrameSource)>> + Send + 'a>;
 
 /// How to compare.
 pub struct Comparison<'a> {
@@ -68,30 +68,33 @@ impl Comparison<'_> {
     pub(super) fn series(&self, name: &str, sides: [Series<'_>; 2], engine: &Engine) -> Verdict {
         let tally = Mutex::new((Verdict::new(name), Shortlist::new(self.max_findings), Vec::new()));
         let lock = || tally.lock().expect("no panic while locked");
-        let judge_pair = |worker: &mut Worker, (frame, sources): (u64, [Option<Source>; 2])| {
-            let failure = match &sources {
-                [Some(expected), Some(actual)] => self
-                    .load([expected, actual], worker)
-                    .map(|[a, b]| self.judge(&Evidence::new(frame, Some(&a), &b, self.tolerance))),
-                _ => Ok(None),
-            };
-            let (verdict, shortlist, needs) = &mut *lock();
-            verdict.frames = verdict.frames.max(frame + 1);
-            match (sources, failure) {
-                ([None, _], _) => verdict.extra.add(frame),
-                ([_, None], _) => verdict.lost.add(frame),
-                (_, Err(error)) => verdict.add_spoiled(frame, format!("{error:#}")),
-                ([Some(expected), Some(actual)], Ok(failure)) => {
-                    verdict.compared += 1;
-                    if let Some(Failure { finding, needed }) = failure {
-                        verdict.differing.add(frame);
-                        needs.push(needed);
-                        shortlist.offer(frame, finding.weight(), (finding, [expected, actual]));
+        let judge_pair =
+            |worker: &mut Worker, (frame, sources): (u64, [Option<FrameSource>; 2])| {
+                let failure = match &sources {
+                    [Some(expected), Some(actual)] => {
+                        self.load([expected, actual], worker).map(|[a, b]| {
+                            self.judge(&Evidence::new(frame, Some(&a), &b, self.tolerance))
+                        })
+                    }
+                    _ => Ok(None),
+                };
+                let (verdict, shortlist, needs) = &mut *lock();
+                verdict.frames = verdict.frames.max(frame + 1);
+                match (sources, failure) {
+                    ([None, _], _) => verdict.extra.add(frame),
+                    ([_, None], _) => verdict.lost.add(frame),
+                    (_, Err(error)) => verdict.add_spoiled(frame, format!("{error:#}")),
+                    ([Some(expected), Some(actual)], Ok(failure)) => {
+                        verdict.compared += 1;
+                        if let Some(Failure { finding, needed }) = failure {
+                            verdict.differing.add(frame);
+                            needs.push(needed);
+                            shortlist.offer(frame, finding.weight(), (finding, [expected, actual]));
+                        }
                     }
                 }
-            }
-            (self.progress)(name, verdict.compared, None);
-        };
+                (self.progress)(name, verdict.compared, None);
+            };
         let mut broken = None;
         let pairs = paired(sides).map_while(|pair| pair.map_err(|error| broken = Some(error)).ok());
         engine.install(|| pairs.par_bridge().for_each_init(|| engine.worker(), judge_pair));
@@ -115,10 +118,10 @@ impl Comparison<'_> {
         verdict
     }
 
-    fn load(&self, sources: [&Source; 2], worker: &mut Worker) -> Result<[ReportImage; 2]> {
+    fn load(&self, sources: [&FrameSource; 2], worker: &mut Worker) -> Result<[ReportImage; 2]> {
         let [expected, actual] = sources.map(|source| match source {
-            Source::File(path) => ReportImage::read(path),
-            Source::Scene(frame) => {
+            FrameSource::File(path) => ReportImage::read(path),
+            FrameSource::Scene(frame) => {
                 Ok(ReportImage::drawn(worker.render(frame, &self.settings)?.clone()))
             }
         });
@@ -156,7 +159,7 @@ impl Comparison<'_> {
     fn explain(
         &self,
         mut finding: Finding,
-        sources: [Source; 2],
+        sources: [FrameSource; 2],
         worker: &mut Worker,
     ) -> Result<Finding> {
         let [expected, actual] = self.load(sources.each_ref(), worker)?;
@@ -164,10 +167,10 @@ impl Comparison<'_> {
         if self.wants_pictures {
             evidence.add_pictures(&mut finding);
         }
-        if let [_, Source::Scene(scene)] | [Source::Scene(scene), _] = &sources {
+        if let [_, FrameSource::Scene(scene)] | [FrameSource::Scene(scene), _] = &sources {
             evidence.add_blame(&mut finding, scene, &self.settings, worker)?;
         }
-        if let [Source::Scene(expected), Source::Scene(actual)] = &sources {
+        if let [FrameSource::Scene(expected), FrameSource::Scene(actual)] = &sources {
             (finding.fields, finding.field_count) = differing_fields(expected, actual);
         }
         Ok(finding)
@@ -175,7 +178,7 @@ impl Comparison<'_> {
 }
 
 /// Each frame that either side has.
-fn paired(sides: [Series<'_>; 2]) -> impl Iterator<Item = Result<(u64, [Option<Source>; 2])>> {
+fn paired(sides: [Series<'_>; 2]) -> impl Iterator<Item = Result<(u64, [Option<FrameSource>; 2])>> {
     let [mut expected, mut actual] = sides.map(Iterator::peekable);
     std::iter::from_fn(move || {
         let order = match (expected.peek(), actual.peek()) {

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::series::{Comparison, Series, Source};
+use super::series::{Comparison, FrameSource, Series};
 use crate::capture::Capture;
 use crate::files::has_extension;
-use crate::image::{Listing, frame_in_name};
+use crate::image::{ImageFolder, frame_in_name};
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, FrameSet, Player, Selection};
 use crate::scene::{Frame, FrameNumber};
@@ -28,7 +28,7 @@ pub struct Side {
 enum Content {
     Png,
     /// By the path below the side's own.
-    Folders(BTreeMap<String, Listing>),
+    Folders(BTreeMap<String, ImageFolder>),
     Capture(Option<Box<Player>>),
 }
 
@@ -41,7 +41,7 @@ impl Side {
     ) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let content = if !is_stdin && path.is_dir() {
-            let mut folders = Listing::below(path)?;
+            let mut folders = ImageFolder::below(path)?;
             ensure!(!folders.is_empty(), "there are no PNG files in {}", path.display());
             folders.values_mut().for_each(|listing| listing.count_from(first_number));
             Content::Folders(folders)
@@ -138,7 +138,8 @@ fn series_of<'a>(
     records: Option<&'a RecordDiff>,
     frames: &'a FrameSet,
 ) -> Result<[Series<'a>; 2]> {
-    let scene = |frame: Result<Frame>| frame.map(|it| (it.number.0, Source::Scene(Box::new(it))));
+    let scene =
+        |frame: Result<Frame>| frame.map(|it| (it.number.0, FrameSource::Scene(Box::new(it))));
     let mut series = [None, None];
     for (index, (side, selection)) in sides.iter().zip(selections).enumerate() {
         series[index] = match (&side.content, selection, records) {
@@ -169,11 +170,15 @@ fn beside<'a>(png: &Path, mut other: Series<'a>) -> Result<[Series<'a>; 2]> {
         bail!("the other side has no frame for {}; name one with --frame", png.display());
     };
     ensure!(other.next().is_none(), "{} is one frame; name it with --frame", png.display());
-    Ok([source, Source::File(png.into())].map(|it| Box::new([Ok((frame, it))].into_iter()) as _))
+    Ok([source, FrameSource::File(png.into())]
+        .map(|it| Box::new([Ok((frame, it))].into_iter()) as _))
 }
 
 /// The series that a folder offers to a side that has only frames.
-fn only_series<'a>(path: &Path, folders: &'a BTreeMap<String, Listing>) -> Result<&'a Listing> {
+fn only_series<'a>(
+    path: &Path,
+    folders: &'a BTreeMap<String, ImageFolder>,
+) -> Result<&'a ImageFolder> {
     match folders.get("") {
         Some(listing) if !listing.numbered.is_empty() => Ok(listing),
         _ => bail!(
@@ -187,12 +192,12 @@ fn files<'a>(numbered: &'a BTreeMap<u64, PathBuf>, frames: &'a FrameSet) -> Seri
     let last = numbered.keys().next_back().filter(|_| frames.has_last());
     let wanted =
         numbered.iter().filter(move |&(n, _)| frames.contains(FrameNumber(*n)) || Some(n) == last);
-    Box::new(wanted.map(|(&frame, path)| Ok((frame, Source::File(path.clone())))))
+    Box::new(wanted.map(|(&frame, path)| Ok((frame, FrameSource::File(path.clone())))))
 }
 
 fn compare_folders(
     top_name: &str,
-    mut sides: [&mut BTreeMap<String, Listing>; 2],
+    mut sides: [&mut BTreeMap<String, ImageFolder>; 2],
     frames: Option<FrameSet>,
     comparison: &Comparison<'_>,
     engine: &Engine,
@@ -202,7 +207,7 @@ fn compare_folders(
     for folder in sides.iter().flat_map(|side| side.keys().cloned()).collect::<BTreeSet<_>>() {
         let mut listings = sides.each_mut().map(|side| side.remove(&folder).unwrap_or_default());
         if listings.iter().any(|it| it.numbered.is_empty() && !it.named.is_empty()) {
-            listings.iter_mut().for_each(Listing::name_all);
+            listings.iter_mut().for_each(ImageFolder::name_all);
         }
         if listings.iter().any(|it| !it.numbered.is_empty()) {
             let name = if folder.is_empty() { top_name } else { &folder };
@@ -243,7 +248,7 @@ fn finished(mut verdict: Verdict) -> Verdict {
 }
 
 /// Refuses `frames` if it names one that none of `listings` has. An open range names only its start.
-fn ensure_named_frames(listings: &[&Listing], frames: &FrameSet) -> Result<()> {
+fn ensure_named_frames(listings: &[&ImageFolder], frames: &FrameSet) -> Result<()> {
     let Some(highest) = frames.highest_named() else { return Ok(()) };
     let last = listings.iter().filter_map(|it| it.numbered.keys().next_back()).max();
     if let Some(last) = last.filter(|&&last| highest.0 > last) {

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use crate::files::Temporary;
-use crate::image::Listing;
+use crate::image::ImageFolder;
 
 /// A command with `{capture}` and `{out}` in it. It comes only from the command line.
 #[derive(Clone, Debug)]
@@ -79,7 +79,7 @@ pub(crate) fn run(words: impl FnOnce(&Path) -> Vec<OsString>) -> Result<Drawn> {
         let ending: Vec<_> = ending.split_whitespace().collect();
         bail!("{program} failed ({status}); its output ends: {}", ending.join(" "));
     }
-    let files = Listing::below(&out)?.remove("").unwrap_or_default().numbered;
+    let files = ImageFolder::below(&out)?.remove("").unwrap_or_default().numbered;
     ensure!(!files.is_empty(), "{program} wrote no numbered PNG files into {{out}}");
     Ok(Drawn { files, _scratch: (scratch, listed) })
 }

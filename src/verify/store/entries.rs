@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::discovery::{self, capture_name, looks_like_capture};
 use super::layout::{SNAPSHOT, read_text};
-use super::snapshot::Options;
+use super::snapshot::GoldenOptions;
 use super::swap;
 use crate::files::{folder_of, relative_name, visible_entries};
 
@@ -33,7 +33,7 @@ impl Entry {
     /// Whether its goldens say that the capture may be absent.
     pub fn is_external(&self) -> bool {
         let text = self.goldens.as_ref().and_then(|it| read_text(&it.join(SNAPSHOT)).ok());
-        text.is_some_and(|text| Options::parse(&text).is_ok_and(|options| options.external))
+        text.is_some_and(|text| GoldenOptions::parse(&text).is_ok_and(|options| options.external))
     }
 }
 

@@ -18,6 +18,6 @@ pub use layout::{ORIGINS, PROFILE, SNAPSHOT, read_text};
 pub use origins::Origins;
 pub use owned::{is_golden_file, outlines, store_files};
 pub use prune::prune;
-pub use snapshot::{Keys, Options, Snapshot};
+pub use snapshot::{GoldenOptions, Keys, Snapshot};
 pub use stored_profile::Edits;
 pub use swap::Staging;

@@ -20,13 +20,13 @@ const SPREAD_KEYS: u64 = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot {
-    pub options: Options,
+    pub options: GoldenOptions,
     pub hashes: Vec<PixelHash>,
 }
 
 /// What `bless` remembers.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Options {
+pub struct GoldenOptions {
     pub settings: Settings,
     pub keys: Keys,
     /// The stored profile came from `--profile`, and so outlasts a change to the capture.
@@ -72,7 +72,7 @@ impl Keys {
 /// What a snapshot says of its extent, read so forgivingly that a spoiled one still protects its goldens.
 pub struct Outline {
     /// `None` if they cannot be read.
-    pub options: Option<Options>,
+    pub options: Option<GoldenOptions>,
     pub frame_count: u64,
 }
 
@@ -100,7 +100,7 @@ impl Outline {
             (frame, _) => number(frame).map(|frame| frame + 1),
         };
         Self {
-            options: Options::parse(text).ok(),
+            options: GoldenOptions::parse(text).ok(),
             frame_count: text.lines().filter_map(count).max().unwrap_or(0),
         }
     }
@@ -118,7 +118,7 @@ impl FromStr for Keys {
     }
 }
 
-impl Options {
+impl GoldenOptions {
     fn flags(&mut self) -> [(&'static str, &mut bool); 4] {
         [
             ("chosen-profile", &mut self.chosen_profile),
@@ -199,7 +199,7 @@ impl Snapshot {
         let frames =
             lines.clone().filter(|(_, line)| line.starts_with(|it: char| it.is_ascii_digit()));
         let snapshot = Self {
-            options: Options::parse(text)?,
+            options: GoldenOptions::parse(text)?,
             hashes: frames.map(hash).collect::<Result<_>>()?,
         };
         ensure!(!snapshot.hashes.is_empty(), "it lists no frames");

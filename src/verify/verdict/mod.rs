@@ -7,7 +7,7 @@ mod shortlist;
 mod wording;
 
 pub use model::{
-    Cause, Culprit, FieldChange, Finding, MaterialShare, Status, Traced, Verdict, View,
+    Cause, Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Traced, Verdict,
 };
 pub use progress::Progress;
 pub use runs::Runs;

@@ -88,15 +88,15 @@ pub struct Finding {
     pub field_count: usize,
     pub reproduce: Option<String>,
     /// The paths of the pictures within a report's folder.
-    pub pictures: BTreeMap<View, String>,
+    pub pictures: BTreeMap<PictureKind, String>,
     /// The pictures, until a report stores them.
     #[serde(skip)]
-    pub pngs: BTreeMap<View, Vec<u8>>,
+    pub pngs: BTreeMap<PictureKind, Vec<u8>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum View {
+pub enum PictureKind {
     Expected,
     Actual,
     Diff,

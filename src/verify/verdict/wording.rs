@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::model::{Cause, Culprit, FieldChange, Finding, Status, Traced, Verdict, View};
+use super::model::{Cause, Culprit, FieldChange, Finding, PictureKind, Status, Traced, Verdict};
 use crate::image::Needed;
 use crate::protocol::NodeName;
 use crate::text::{counted, printable};
@@ -70,9 +70,9 @@ impl Verdict {
             lines.push(format!("frame {}: {}", finding.frame, finding.headline()));
             if self.worst().is_some_and(|worst| worst.frame == finding.frame) {
                 let mut facts = finding.facts();
-                for (view, path) in &finding.pictures {
+                for (kind, path) in &finding.pictures {
                     facts.extend(
-                        folder.map(|it| (view.name(), it.join(path).display().to_string())),
+                        folder.map(|it| (kind.name(), it.join(path).display().to_string())),
                     );
                 }
                 lines.extend(facts.into_iter().map(|fact| format!("  {}", labelled(fact))));
@@ -125,7 +125,7 @@ impl Finding {
     }
 }
 
-impl View {
+impl PictureKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::Expected => "expected",

@@ -1,7 +1,7 @@
 //! The text of `frames.snap`.
 
 use vpxm::PixelHash;
-use vpxm::internals::verify::{Options, Snapshot};
+use vpxm::internals::verify::{GoldenOptions, Snapshot};
 
 use super::Project;
 
@@ -74,5 +74,5 @@ fn bless_settles_a_merge_conflict_and_keeps_the_settings() {
     project.edit(path, "goldens 1", "goldens 7");
     project.run(&["bless"]).exits(2).says("format 7");
     project.run(&["bless", "--force"]).exits(0);
-    assert_eq!(Options::parse(&project.text(path)).unwrap(), Options::default());
+    assert_eq!(GoldenOptions::parse(&project.text(path)).unwrap(), GoldenOptions::default());
 }

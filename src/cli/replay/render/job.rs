@@ -25,7 +25,7 @@ const VIDEO_EXTENSIONS: [&str; 6] = ["avi", "gif", "mkv", "mov", "mp4", "webm"];
 
 type Frames<'a> = Box<dyn Iterator<Item = Result<Frame>> + Send + 'a>;
 
-pub struct Job<'a> {
+pub struct RenderJob<'a> {
     args: &'a Args,
     engine: Engine,
     settings: Settings,
@@ -34,7 +34,7 @@ pub struct Job<'a> {
     named: Vec<(&'a NodeRef, AtomicBool)>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> RenderJob<'a> {
     pub fn new(args: &'a Args) -> Result<Self> {
         Ok(Self {
             args,

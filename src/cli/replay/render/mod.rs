@@ -8,7 +8,7 @@ use anyhow::Result;
 
 pub use self::args::Args;
 use self::args::State;
-use self::job::Job;
+use self::job::RenderJob;
 use crate::capture::Capture;
 use crate::cli::terminal;
 use crate::replay::{FrameSet, Player, Settings};
@@ -16,7 +16,7 @@ use crate::scene::{Frame, FrameNumber};
 
 pub fn run(args: Args) -> Result<()> {
     let capture = Capture::open(&args.capture)?;
-    let job = Job::new(&args)?;
+    let job = RenderJob::new(&args)?;
     let written = write(&job, &args, &capture);
     for node in job.absent_nodes().filter(|_| written.is_ok()) {
         terminal::warning(format_args!("no frame that was drawn has a node {node}"));
@@ -24,7 +24,7 @@ pub fn run(args: Args) -> Result<()> {
     written
 }
 
-fn write(job: &Job<'_>, args: &Args, capture: &Capture) -> Result<()> {
+fn write(job: &RenderJob<'_>, args: &Args, capture: &Capture) -> Result<()> {
     let player = args.decode.player(capture)?;
     let chosen = args.frames.chosen().or_else(|| args.sheet.map(|_| FrameSet::all()));
     let is_survey = args.shot.eye.is_some() && chosen.is_none();
