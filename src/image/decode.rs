@@ -34,7 +34,7 @@ impl Picture {
         Ok((Self::from_png(&bytes).with_context(|| cannot_read(path))?, bytes))
     }
 
-    /// Whether two files are the same sound PNG, byte for byte. No picture is kept, which saves
+    /// Whether two files are the same valid PNG, byte for byte. No picture is kept, which saves
     /// half the time of a decode.
     pub fn same_files(paths: [&Path; 2]) -> bool {
         let [one, other] = paths.map(|path| fs::metadata(path).map(|it| it.len()).ok());
@@ -137,7 +137,7 @@ fn open(bytes: &[u8]) -> Result<png::Reader<Cursor<&[u8]>>> {
 }
 
 fn damaged(error: png::DecodingError) -> anyhow::Error {
-    anyhow::anyhow!("it is not a sound PNG file ({error})")
+    anyhow::anyhow!("it is not a valid PNG file ({error})")
 }
 
 fn is_opaque(rgba: &[u8]) -> bool {

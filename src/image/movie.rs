@@ -85,7 +85,7 @@ fn ycbcr_planes(image: &Image) -> Vec<u8> {
     planes
 }
 
-/// The header needs the frame count, so the packed frames wait in a temporary file.
+/// The header needs the frame count, so the compressed frames wait in a temporary file.
 fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut MovieSink<'_>)) -> Result<()> {
     let place = || format!("cannot write a temporary file in {}", std::env::temp_dir().display());
     let mut waiting = tempfile::tempfile().with_context(place)?;
@@ -125,7 +125,7 @@ fn assemble_apng(
         ..Default::default()
     };
     for (index, &length) in lengths.iter().enumerate() {
-        // The writer's own frame calls would pack the pixels again, on this one thread.
+        // The writer's own frame calls would compress the pixels again, on this one thread.
         let mut chunk = Vec::new();
         control.sequence_number = (2 * index as u32).saturating_sub(1);
         control.encode(&mut chunk)?;

@@ -46,7 +46,7 @@ impl Bless<'_> {
                 Err(_) if self.choices.force => {}
                 stored => {
                     let stored =
-                        stored.context("the stored profile is spoiled (--profile replaces it)")?;
+                        stored.context("the stored profile is corrupt (--profile replaces it)")?;
                     if edits == Some(Edits::Edited) && !options.chosen_profile && !is_same_capture {
                         remarks.push(format!(
                             "{PROFILE} was edited, so it stays in force for the new capture"

@@ -25,7 +25,7 @@ struct Judged {
     /// Of a frame that differs.
     scene: Option<SceneHash>,
     /// What is wrong with its stored picture.
-    spoiled: Option<String>,
+    corrupt: Option<String>,
     /// If so and the frame differs, it is the stored hash that is wrong.
     matches_picture: bool,
     weight: u64,
@@ -111,12 +111,12 @@ impl CheckJob<'_> {
         judged.scene = (hash != blessed).then(|| SceneHash::of(frame, &list.scene));
         match self.stored_picture(number) {
             None => {}
-            Some(Err(error)) => judged.spoiled = Some(format!("{error:#}")),
+            Some(Err(error)) => judged.corrupt = Some(format!("{error:#}")),
             Some(Ok(stored)) => {
                 let stored_hash = stored.picture.as_plain().map(|image| image.hash());
                 if stored_hash != Some(blessed) {
                     let path = self.folder.join(frame_file(number));
-                    judged.spoiled = Some(format!("{} does not match its hash", path.display()));
+                    judged.corrupt = Some(format!("{} does not match its hash", path.display()));
                 }
                 judged.matches_picture = stored_hash == Some(hash);
                 if !judged.matches_picture {
@@ -133,8 +133,8 @@ impl CheckJob<'_> {
     /// Enters a frame in the verdict, and returns why it fails, if it does.
     fn enter(&self, frame: u64, judged: &Judged, verdict: &mut Verdict) -> Option<Cause> {
         let mut cause = None;
-        if let Some(how) = &judged.spoiled {
-            verdict.add_spoiled(frame, how.clone());
+        if let Some(how) = &judged.corrupt {
+            verdict.add_corrupt(frame, how.clone());
             cause = Some(Cause::GoldenPicture);
         }
         let blessed = self.snapshot.hashes.get(frame as usize).copied();

@@ -83,7 +83,7 @@ impl Comparison<'_> {
                 match (sources, failure) {
                     ([None, _], _) => verdict.extra.add(frame),
                     ([_, None], _) => verdict.lost.add(frame),
-                    (_, Err(error)) => verdict.add_spoiled(frame, format!("{error:#}")),
+                    (_, Err(error)) => verdict.add_corrupt(frame, format!("{error:#}")),
                     ([Some(expected), Some(actual)], Ok(failure)) => {
                         verdict.compared += 1;
                         if let Some(Failure { finding, needed }) = failure {
@@ -108,7 +108,7 @@ impl Comparison<'_> {
             Ok(findings) => verdict.findings = findings,
             Err(error) => verdict.set_error(&error),
         }
-        if !verdict.spoiled.is_empty() {
+        if !verdict.corrupt.is_empty() {
             verdict.error = Some("not every picture could be read".into());
         }
         broken.iter().for_each(|error| verdict.set_error(error));

@@ -61,7 +61,7 @@ impl Side {
     }
 }
 
-/// A spoiled `.png` file is still meant as a picture, and its error should say so.
+/// A corrupt `.png` file is still meant as a picture, and its error should say so.
 fn is_png(path: &Path) -> bool {
     let mut start = [0; 4];
     let read =

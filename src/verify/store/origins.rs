@@ -1,5 +1,5 @@
 //! `origins.txt`: hashes of the capture and of each frame's scene. They explain a failure and never
-//! cause one, so a file that is absent or spoiled only leaves the cause unknown.
+//! cause one, so a file that is absent or corrupt only leaves the cause unknown.
 
 use std::fmt;
 use std::path::Path;

@@ -20,7 +20,7 @@ pub fn store_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(pictures.into_values().chain(texts).collect())
 }
 
-/// What can be made out of the snapshot in `folder`, however spoiled it is.
+/// What can be made out of the snapshot in `folder`, however corrupt it is.
 pub fn outlines(folder: &Path) -> Vec<Outline> {
     read_text(&folder.join(SNAPSHOT)).map(|text| Outline::of_each_side(&text)).unwrap_or_default()
 }

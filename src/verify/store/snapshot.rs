@@ -69,7 +69,7 @@ impl Keys {
     }
 }
 
-/// What a snapshot says of its extent, read so forgivingly that a spoiled one still protects its goldens.
+/// What a snapshot says of its extent, read so forgivingly that a corrupt one still protects its goldens.
 pub struct Outline {
     /// `None` if they cannot be read.
     pub options: Option<GoldenOptions>,
@@ -128,7 +128,7 @@ impl GoldenOptions {
         ]
     }
 
-    /// Reads the settings alone, and forgivingly: `bless` mends a snapshot that a merge has spoiled.
+    /// Reads the settings alone, and forgivingly: `bless` mends a snapshot that a merge has corrupted.
     pub fn parse(text: &str) -> Result<Self> {
         let mut lines = (1..).zip(text.lines().map(str::trim));
         let format = lines.find_map(|(_, line)| line.strip_prefix("vpxm-goldens "));

@@ -45,10 +45,12 @@ pub struct Verdict {
     pub lost: Runs,
     /// There, and not expected.
     pub extra: Runs,
-    /// Frames whose PNG file is missing or spoiled.
-    pub spoiled: Runs,
+    /// Frames whose PNG file is missing or corrupt.
+    #[serde(rename = "spoiled")]
+    pub corrupt: Runs,
     /// What is wrong with the first few of those.
-    pub spoiled_how: BTreeMap<u64, String>,
+    #[serde(rename = "spoiled_how")]
+    pub corrupt_how: BTreeMap<u64, String>,
     pub causes: BTreeMap<Cause, Runs>,
     /// A reason to fail that is no one frame's.
     pub problem: Option<String>,
@@ -154,7 +156,7 @@ impl Verdict {
     }
 
     fn frame_faults(&self) -> [&Runs; 4] {
-        [&self.differing, &self.lost, &self.extra, &self.spoiled]
+        [&self.differing, &self.lost, &self.extra, &self.corrupt]
     }
 
     /// Every frame that fails, in any way.
@@ -168,16 +170,16 @@ impl Verdict {
         self.error.get_or_insert_with(|| format!("{error:#}"));
     }
 
-    pub fn add_spoiled(&mut self, frame: u64, how: String) {
-        self.spoiled.add(frame);
-        self.explain_spoiled(frame, how);
+    pub fn add_corrupt(&mut self, frame: u64, how: String) {
+        self.corrupt.add(frame);
+        self.explain_corrupt(frame, how);
     }
 
-    fn explain_spoiled(&mut self, frame: u64, how: String) {
+    fn explain_corrupt(&mut self, frame: u64, how: String) {
         const EXPLAINED: usize = 4;
-        self.spoiled_how.insert(frame, how);
-        if self.spoiled_how.len() > EXPLAINED {
-            self.spoiled_how.pop_last();
+        self.corrupt_how.insert(frame, how);
+        if self.corrupt_how.len() > EXPLAINED {
+            self.corrupt_how.pop_last();
         }
     }
 
@@ -194,8 +196,8 @@ impl Verdict {
         self.differing.add_all(&other.differing);
         self.lost.add_all(&other.lost);
         self.extra.add_all(&other.extra);
-        self.spoiled.add_all(&other.spoiled);
-        other.spoiled_how.into_iter().for_each(|(frame, how)| self.explain_spoiled(frame, how));
+        self.corrupt.add_all(&other.corrupt);
+        other.corrupt_how.into_iter().for_each(|(frame, how)| self.explain_corrupt(frame, how));
         for (cause, runs) in other.causes {
             self.causes.entry(cause).or_default().add_all(&runs);
         }

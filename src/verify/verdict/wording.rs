@@ -33,7 +33,7 @@ impl Verdict {
         let faults = [
             (&self.lost, "missing frame"),
             (&self.extra, "extra frame"),
-            (&self.spoiled, "unusable picture"),
+            (&self.corrupt, "unusable picture"),
         ];
         let faults = faults.into_iter().filter(|(runs, _)| !runs.is_empty());
         parts.extend(faults.map(|(runs, noun)| counted(runs.count(), noun)));
@@ -55,7 +55,7 @@ impl Verdict {
         let faults = [("missing", &self.lost), ("extra", &self.extra)];
         let faults = faults.into_iter().filter(|(_, runs)| !runs.is_empty());
         facts.extend(faults.map(|(label, runs)| (label, runs.brief())));
-        facts.extend(self.spoiled_how.values().map(|how| ("unusable", how.clone())));
+        facts.extend(self.corrupt_how.values().map(|how| ("unusable", how.clone())));
         facts.extend(self.needed.map(|needed| ("would pass", needed.to_string())));
         facts.extend(self.notes.iter().map(|note| ("note", note.clone())));
         facts

@@ -36,7 +36,7 @@ fn a_failure_names_the_smallest_tolerance_that_passes() {
     diff(&["--image", "b.png"]).exits(2).says("it is the input");
     project.run(&["diff", "a.png", "a.png"]).exits(0);
     project.write("cut.png", &fs::read(project.path("a.png")).unwrap()[..60]);
-    project.run(&["diff", "cut.png", "cut.png"]).exits(2).says("not a sound PNG");
+    project.run(&["diff", "cut.png", "cut.png"]).exits(2).says("not a valid PNG");
     project.run(&["diff", "a.png", "none.png"]).exits(2).says("none.png");
 }
 
@@ -68,7 +68,7 @@ fn no_tolerance_forgives_a_size_or_a_missing_frame() {
     let run = project.run(&lax).exits(1).says("from 128x128 to 4x4");
     assert!(!run.stdout.contains("would pass"));
     project.write("gl/bt8_shot3_128x128.PNG", "spoiled");
-    project.run(&lax).exits(2).says("not a sound PNG");
+    project.run(&lax).exits(2).says("not a valid PNG");
 }
 
 #[test]

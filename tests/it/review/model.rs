@@ -117,16 +117,16 @@ impl Session<'_> {
         self.model.captures.insert(name, capture);
     }
 
-    /// Deletes, renames, spoils or cuts a capture.
+    /// Deletes, renames, corrupts or cuts a capture.
     fn mishap(&mut self, mut name: &'static str) {
         let Some(mut capture) = self.take(name) else { return };
-        let spoiled =
+        let corrupt =
             |ending, bytes: &[u8]| Recording { ending, bytes: bytes.into(), frames: vec![] };
         match self.rng.u8(..8) {
             0 => return println!("{name} is deleted"),
             1..=2 => name = *self.rng.choice(&NAMES).unwrap(),
-            3 => capture = spoiled(".raw.bin.xz", b"\xfd7zXZ\0"),
-            4 => capture = spoiled(".raw.bin", b"version https://git-lfs.github.com/spec/v1\n"),
+            3 => capture = corrupt(".raw.bin.xz", b"\xfd7zXZ\0"),
+            4 => capture = corrupt(".raw.bin", b"version https://git-lfs.github.com/spec/v1\n"),
             _ if capture.frames.is_empty() => {}
             _ => {
                 capture.frames.truncate(self.rng.usize(..capture.frames.len()));

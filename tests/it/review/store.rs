@@ -125,7 +125,7 @@ fn only_prune_removes_goldens_and_never_external_ones() {
 }
 
 #[test]
-fn a_spoiled_picture_fails_and_bless_mends_it() {
+fn a_corrupt_picture_fails_and_bless_mends_it() {
     let (project, path) = (Project::blessed(), "golden/short/000001.png");
     let (good, before) = (project.image(path), project.tree("golden"));
     let touched = |x, y| if (x, y) == (5, 6) { [0, 0, 1] } else { good.pixel(x, y) };
@@ -179,9 +179,9 @@ fn bless_refuses_damage_blank_captures_and_cuts_that_shorten() {
 #[test]
 fn captures_are_found_by_content_and_named_by_path() {
     let project = Project::new();
-    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    packed.write_all(moving(1).bytes()).unwrap();
-    project.write("captures/night/bt8.v2 final.raw.bin.gz", packed.finish().unwrap());
+    let mut compressed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    compressed.write_all(moving(1).bytes()).unwrap();
+    project.write("captures/night/bt8.v2 final.raw.bin.gz", compressed.finish().unwrap());
     project.write("captures/BT9.RAW.BIN", moving(1).bytes());
     project.write("captures/fifo.dump", moving(1).bytes());
     project.write("captures/README.md", "VPXM captures live here.");
