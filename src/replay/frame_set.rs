@@ -1,41 +1,42 @@
-//! Which frames a command is about.
+//! Sets of frames: those that a command asks for, and those that a comparison finds.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
+
+use rangemap::RangeInclusiveSet;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::scene::FrameNumber;
 
-/// `all`, `-1` for the last frame, or a list such as `2,6-7,100-,0-599/10`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// `all`, `-1` for the last frame, or a list such as `2,6-7,100-,0-599/10`. The default is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FrameSet {
-    runs: Vec<Run>,
+    ranges: RangeInclusiveSet<u64>,
+    /// The ranges that have a step or no end. [`Self::within`] resolves these and the last frame.
+    patterns: Vec<Pattern>,
     has_last: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Run {
+struct Pattern {
     first: u64,
     /// Inclusive; `None` runs to the end.
     last: Option<u64>,
     step: u64,
 }
 
-const EVERY_FRAME: Run = Run { first: 0, last: None, step: 1 };
+const EVERY_FRAME: Pattern = Pattern { first: 0, last: None, step: 1 };
 
 impl FrameSet {
     /// Every frame.
     pub fn all() -> Self {
-        Self { runs: vec![EVERY_FRAME], has_last: false }
+        Self { patterns: vec![EVERY_FRAME], ..Self::default() }
     }
 
     /// The capture's last frame.
     pub fn last() -> Self {
-        Self { runs: Vec::new(), has_last: true }
-    }
-
-    /// Whether the last frame is wanted, whatever its number.
-    pub(crate) fn has_last(&self) -> bool {
-        self.has_last
+        Self { has_last: true, ..Self::default() }
     }
 
     /// Whether a frame is wanted by its number.
@@ -43,46 +44,113 @@ impl FrameSet {
         self.next_from(number) == Some(number)
     }
 
+    pub(crate) fn has(&self, frame: u64) -> bool {
+        self.contains(FrameNumber(frame))
+    }
+
+    /// Whether the last frame is wanted, whatever its number.
+    pub(crate) fn has_last(&self) -> bool {
+        self.has_last
+    }
+
     /// The first frame from `from` on that is wanted by its number.
     pub(crate) fn next_from(&self, FrameNumber(from): FrameNumber) -> Option<FrameNumber> {
-        let next = |run: &Run| {
-            let number = from
-                .saturating_sub(run.first)
-                .checked_next_multiple_of(run.step)?
-                .checked_add(run.first)?;
-            run.last.is_none_or(|last| number <= last).then_some(FrameNumber(number))
+        let next = |it: &Pattern| {
+            let past_first = from.saturating_sub(it.first).checked_next_multiple_of(it.step)?;
+            past_first.checked_add(it.first).filter(|&n| it.last.is_none_or(|last| n <= last))
         };
-        self.runs.iter().filter_map(next).min()
+        let listed =
+            self.ranges.overlapping(from..=u64::MAX).next().map(|it| from.max(*it.start()));
+        self.patterns.iter().filter_map(next).chain(listed).min().map(FrameNumber)
+    }
+
+    /// The frames that are wanted by their numbers, in order.
+    pub(crate) fn numbers(&self) -> impl Iterator<Item = u64> {
+        let from = |number| self.next_from(FrameNumber(number)).map(|it| it.0);
+        std::iter::successors(from(0), move |number| from(number.checked_add(1)?))
     }
 
     /// The highest frame that a capture must have. `all` asks for none.
-    pub(crate) fn highest_named(&self) -> Option<FrameNumber> {
-        let named = self.runs.iter().filter(|&&run| run != EVERY_FRAME);
-        let highest = named
-            .map(|run| run.last.map_or(run.first, |last| last - (last - run.first) % run.step));
-        highest.chain(self.has_last.then_some(0)).max().map(FrameNumber)
+    pub(crate) fn highest_named(&self) -> Option<u64> {
+        let named = self.patterns.iter().filter(|&&it| it != EVERY_FRAME);
+        let named = named.map(|it| it.last.map_or(it.first, |n| n - (n - it.first) % it.step));
+        let listed = self.ranges.last().map(|range| *range.end());
+        named.chain(listed).chain(self.has_last.then_some(0)).max()
+    }
+
+    /// The same set, with `-1` replaced by the number of the last of `count` frames.
+    pub(crate) fn with_last_numbered(&self, count: u64) -> Self {
+        let mut set = Self { has_last: false, ..self.clone() };
+        set.add_all(&Self::of(count.checked_sub(1).filter(|_| self.has_last)));
+        set
+    }
+
+    /// Its frames in a capture of `count`, as plain ranges.
+    pub(crate) fn within(&self, count: u64) -> Self {
+        let mut set = self.with_last_numbered(count);
+        set.ranges.remove(count..=u64::MAX);
+        for it in std::mem::take(&mut set.patterns).into_iter().filter(|it| it.first < count) {
+            let range = it.first..=it.last.unwrap_or(u64::MAX).min(count - 1);
+            match it.step {
+                1 => set.ranges.insert(range),
+                step => range.step_by(step as usize).for_each(|frame| set.add(frame)),
+            }
+        }
+        set
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::default()
     }
 }
 
-/// Frames in ascending order are kept as runs.
+/// For sets of plain ranges.
+impl FrameSet {
+    pub(crate) fn of(frames: impl IntoIterator<Item = u64>) -> Self {
+        Self { ranges: frames.into_iter().map(|frame| frame..=frame).collect(), ..Self::default() }
+    }
+
+    pub(crate) fn add(&mut self, frame: u64) {
+        self.ranges.insert(frame..=frame);
+    }
+
+    pub(crate) fn add_all(&mut self, other: &Self) {
+        self.ranges.extend(other.ranges());
+    }
+
+    pub(crate) fn ranges(&self) -> impl Iterator<Item = RangeInclusive<u64>> {
+        self.ranges.iter().cloned()
+    }
+
+    pub(crate) fn first(&self) -> Option<u64> {
+        self.numbers().next()
+    }
+
+    pub(crate) fn count(&self) -> u64 {
+        self.ranges().map(|range| range.end() - range.start() + 1).sum()
+    }
+
+    /// "frame 3" or "frames 2,6-7", with only the first few ranges of many.
+    pub(crate) fn brief(&self) -> String {
+        const SHOWN: usize = 12;
+        let head = Self { ranges: self.ranges().take(SHOWN).collect(), ..Self::default() };
+        let noun = if self.count() == 1 { "frame" } else { "frames" };
+        match self.count() - head.count() {
+            0 => format!("{noun} {head}"),
+            rest => format!("{noun} {head} and {rest} more"),
+        }
+    }
+}
+
 impl FromIterator<FrameNumber> for FrameSet {
     fn from_iter<I: IntoIterator<Item = FrameNumber>>(numbers: I) -> Self {
-        let mut runs: Vec<Run> = Vec::new();
-        for FrameNumber(number) in numbers {
-            match runs.last_mut() {
-                Some(Run { last: Some(last), .. }) if number.checked_sub(1) == Some(*last) => {
-                    *last = number
-                }
-                _ => runs.push(Run { first: number, last: Some(number), step: 1 }),
-            }
-        }
-        Self { runs, has_last: false }
+        Self::of(numbers.into_iter().map(|number| number.0))
     }
 }
 
 impl From<FrameNumber> for FrameSet {
     fn from(number: FrameNumber) -> Self {
-        [number].into_iter().collect()
+        Self::of([number.0])
     }
 }
 
@@ -90,21 +158,28 @@ impl FromStr for FrameSet {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut set = Self { runs: Vec::new(), has_last: false };
+        let mut set = Self::default();
         for item in text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
-            match item {
-                "-1" => set.has_last = true,
-                _ => set.runs.push(parse_run(item).map_err(|why| format!("`{item}`: {why}"))?),
+            if item == "-1" {
+                set.has_last = true;
+                continue;
+            }
+            match parse_pattern(item).map_err(|why| format!("`{item}`: {why}"))? {
+                Pattern { first, last: Some(last), step } if step == 1 || first == last => {
+                    set.ranges.insert(first..=last);
+                }
+                pattern => set.patterns.push(pattern),
             }
         }
-        if set.runs.is_empty() && !set.has_last {
+        if set.is_empty() {
             return Err("name some frames: all, or a list such as 2,6-7,100-,0-599/10".into());
         }
+        set.patterns.sort_by_key(|it| it.first);
         Ok(set)
     }
 }
 
-fn parse_run(item: &str) -> Result<Run, &'static str> {
+fn parse_pattern(item: &str) -> Result<Pattern, &'static str> {
     let number = |text: &str| {
         text.trim()
             .parse::<u64>()
@@ -120,21 +195,45 @@ fn parse_run(item: &str) -> Result<Run, &'static str> {
     match number(step)? {
         0 => Err("the step must be at least 1"),
         _ if last.is_some_and(|last| last < first) => Err("the range ends before it starts"),
-        step => Ok(Run { first, last, step }),
+        step => Ok(Pattern { first, last, step }),
     }
 }
 
 impl fmt::Display for FrameSet {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let runs = self.runs.iter().map(|&run| {
-            let step = if run.step > 1 { format!("/{}", run.step) } else { String::new() };
-            match run.last {
-                _ if run == EVERY_FRAME => "all".into(),
-                Some(last) if last == run.first => last.to_string(),
-                Some(last) => format!("{}-{last}{step}", run.first),
-                None => format!("{}-{step}", run.first),
+        let plain =
+            self.ranges().map(|it| Pattern { first: *it.start(), last: it.last(), step: 1 });
+        let mut patterns: Vec<_> = plain.chain(self.patterns.iter().copied()).collect();
+        patterns.sort_by_key(|it| it.first);
+        let items = patterns.into_iter().map(|it| {
+            let step = if it.step > 1 { format!("/{}", it.step) } else { String::new() };
+            match it.last {
+                _ if it == EVERY_FRAME => "all".into(),
+                Some(last) if last == it.first => last.to_string(),
+                Some(last) => format!("{}-{last}{step}", it.first),
+                None => format!("{}-{step}", it.first),
             }
         });
-        out.write_str(&runs.chain(self.has_last.then(|| "-1".into())).collect::<Vec<_>>().join(","))
+        out.write_str(
+            &items.chain(self.has_last.then(|| "-1".into())).collect::<Vec<_>>().join(","),
+        )
+    }
+}
+
+/// As its text.
+impl Serialize for FrameSet {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(self)
+    }
+}
+
+/// Reads plain ranges alone, as reports hold them.
+impl<'de> Deserialize<'de> for FrameSet {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(input)?;
+        let set = if text.is_empty() { Ok(Self::default()) } else { text.parse() };
+        let is_plain = |set: &Self| set.patterns.is_empty() && *set == set.within(1 << 32);
+        let wrong = || de::Error::custom(format!("`{text}` is not a list of frames"));
+        set.ok().filter(is_plain).ok_or_else(wrong)
     }
 }

@@ -60,7 +60,7 @@ impl Selection {
         let (path, count) = (self.player.path.display(), self.player.frame_count());
         match self.frames.highest_named() {
             _ if self.held.is_some() => Ok(self.held.take()),
-            Some(highest) if highest.0 >= count => bail!(
+            Some(highest) if highest >= count => bail!(
                 "{path}: there is no frame {highest}: the capture has {}",
                 counted(count, "frame")
             ),

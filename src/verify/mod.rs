@@ -26,4 +26,4 @@ pub use check::{Check, Checked, Shard};
 pub use diff::{Comparison, Side, compare_sides};
 pub use render::OwnRenderer;
 pub use store::{Entry, GoldenOptions, GoldenStore, Keys, Snapshot, is_golden_file};
-pub use verdict::{FieldChange, Finding, PictureKind, Runs, Shortlist, Status, Verdict};
+pub use verdict::{FieldChange, Finding, PictureKind, Shortlist, Status, Verdict};

@@ -13,7 +13,8 @@ use serde::Serialize;
 use super::Report;
 use super::folder::{script_path, stem};
 use crate::image::Bounds;
-use crate::verify::{FieldChange, Finding, PictureKind, Runs, Status, Verdict};
+use crate::replay::FrameSet;
+use crate::verify::{FieldChange, Finding, PictureKind, Status, Verdict};
 
 /// However long a capture is, its timeline has no more cells than this.
 const TIMELINE_CELLS: u64 = 300;
@@ -103,9 +104,9 @@ fn subject(verdict: &Verdict) -> Subject<'_> {
     }
 }
 
-fn timeline(failing: &Runs, frames: u64, per_cell: u64) -> Vec<u64> {
+fn timeline(failing: &FrameSet, frames: u64, per_cell: u64) -> Vec<u64> {
     let mut cells = vec![0; frames.div_ceil(per_cell) as usize];
-    for &(first, last) in failing.runs() {
+    for (first, last) in failing.ranges().map(|range| range.into_inner()) {
         let end = frames.min(last + 1);
         for cell in first / per_cell..end.div_ceil(per_cell) {
             cells[cell as usize] +=

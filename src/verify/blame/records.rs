@@ -11,10 +11,9 @@ use anyhow::Result;
 
 use crate::capture::{Action, ByteOffset, Payload, Record};
 use crate::protocol::{Command, NodeType, Profile};
-use crate::replay::Selection;
+use crate::replay::{FrameSet, Selection};
 use crate::scene::Frame;
 use crate::text::counted;
-use crate::verify::verdict::Runs;
 
 /// The most of one frame that is held. Later records are not compared.
 const MAX_FRAME_BYTES: usize = 64 << 20;
@@ -243,11 +242,9 @@ impl Difference {
     }
 
     fn describe(&self, part: Part) -> String {
-        let mut words = Runs::default();
-        (0..MAX_WORDS as u64)
-            .filter(|word| self.words >> word & 1 == 1)
-            .for_each(|word| words.add(word));
-        // A word's place in a packet of data means nothing.
+        // Word numbers are listed as frames are.
+        let words = FrameSet::of((0..MAX_WORDS as u64).filter(|word| self.words >> word & 1 == 1));
+        // In a packet of upload data, a word's position has no meaning.
         let words = match words.count() {
             _ if part == Part::UploadData => String::new(),
             0 => String::new(),

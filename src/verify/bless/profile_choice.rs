@@ -97,7 +97,7 @@ impl StoredReplay<'_> {
         let mut differing = None;
         while let Some(offset) = player.advance()? {
             let number = player.frame_count() - 1;
-            if differing.is_none() && samples.contains(&number) {
+            if differing.is_none() && samples.has(number) {
                 let frame = player.frame(offset);
                 let list = self.options.settings.draw_list(&frame)?;
                 if SceneHash::of(&frame, &list.scene) != self.scenes[number as usize] {

@@ -15,7 +15,7 @@ use super::request::{Bless, BlessDetails};
 use crate::capture::Capture;
 use crate::image::{Picture, PixelHash, PngEffort, frame_file, frame_files};
 use crate::protocol::Profile;
-use crate::replay::{Player, Worker};
+use crate::replay::{FrameSet, Player, Worker};
 use crate::scene::{Frame, FrameNumber, SceneHash};
 use crate::text::counted;
 use crate::verify::render::Painter;
@@ -23,7 +23,6 @@ use crate::verify::store::{
     Edits, Entry, GoldenOptions, Keys, ORIGINS, Origins, PROFILE, SNAPSHOT, Snapshot, Staging,
     outlines, read_text, store_files, stored_profile,
 };
-use crate::verify::verdict::Runs;
 
 /// One capture, ready to replay.
 struct BlessJob<'a> {
@@ -91,7 +90,7 @@ impl Bless<'_> {
             "this would shorten the goldens from {old_count} frames to {}, so the capture may be cut short; --force accepts that",
             details.frames
         );
-        let keys = snapshot.options.keys.among(details.frames);
+        let keys = Vec::from_iter(snapshot.options.keys.among(details.frames).numbers());
         if let Keys::Chosen(set) = &snapshot.options.keys {
             ensure!(
                 !keys.is_empty(),
@@ -139,10 +138,8 @@ impl Bless<'_> {
         }
         details.changed = old.map(|old| {
             let differs = |&frame: &usize| old.hashes.get(frame) != snapshot.hashes.get(frame);
-            (0..old.hashes.len().max(snapshot.hashes.len()))
-                .filter(differs)
-                .map(|it| it as u64)
-                .collect()
+            let frames = 0..old.hashes.len().max(snapshot.hashes.len());
+            FrameSet::of(frames.filter(differs).map(|it| it as u64))
         });
         Ok(())
     }
@@ -165,7 +162,7 @@ impl Bless<'_> {
         details: &mut BlessDetails,
     ) -> Result<(Vec<PixelHash>, Vec<SceneHash>)> {
         let (mut player, shows_anything) = (job.player()?, AtomicBool::new(self.choices.force));
-        let (mut hashes, mut scenes, mut undrawn) = (Vec::new(), Vec::new(), Runs::default());
+        let (mut hashes, mut scenes, mut undrawn) = (Vec::new(), Vec::new(), FrameSet::default());
         let frames = std::iter::from_fn(|| {
             let (at, total) = (player.reader().position().0, player.reader().total_bytes());
             (self.progress)(

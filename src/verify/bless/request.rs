@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use crate::protocol::Diagnostics;
-use crate::replay::Engine;
+use crate::replay::{Engine, FrameSet};
 use crate::verify::render::OwnRenderer;
 use crate::verify::store::{GoldenOptions, GoldenStore};
-use crate::verify::verdict::{Progress, Runs};
+use crate::verify::verdict::Progress;
 
 /// What the command line says, to be laid over what the store remembers.
 pub struct Choices<'a> {
@@ -33,7 +33,7 @@ pub struct BlessDetails {
     pub frames: u64,
     pub pictures: usize,
     /// The frames whose hashes are not the old ones; `None` if there were no old ones.
-    pub changed: Option<Runs>,
+    pub changed: Option<FrameSet>,
     pub wrote_anything: bool,
     pub remarks: Vec<String>,
     pub diagnostics: Diagnostics,

@@ -9,11 +9,12 @@ use rayon::prelude::*;
 
 use super::job::CheckJob;
 use crate::image::Tolerance;
+use crate::replay::FrameSet;
 use crate::scene::Frame;
 use crate::verify::blame::{Evidence, ReportImage};
 use crate::verify::render::{Drawn, external};
 use crate::verify::store::PROFILE;
-use crate::verify::verdict::{Cause, Finding, Runs, Verdict};
+use crate::verify::verdict::{Cause, Finding, Verdict};
 
 impl CheckJob<'_> {
     pub fn explain(
@@ -22,7 +23,7 @@ impl CheckJob<'_> {
         verdict: &mut Verdict,
     ) -> Result<()> {
         let has_picture = |frame: u64| self.stored_picture(frame).is_some_and(|it| it.is_ok());
-        let wanting: Runs = chosen.keys().copied().filter(|&frame| !has_picture(frame)).collect();
+        let wanting = FrameSet::of(chosen.keys().copied().filter(|&frame| !has_picture(frame)));
         let baseline = self.check.baseline.filter(|_| !wanting.is_empty()).and_then(|program| {
             let drawn = external::run(|out| self.render_words(program, "--frames", &wanting, out));
             drawn.map_err(|error| verdict.add_note(format!("--baseline: {error:#}"))).ok()

@@ -9,6 +9,7 @@ use super::request::Check;
 use crate::capture::Capture;
 use crate::image::frame_file;
 use crate::protocol::Profile;
+use crate::replay::FrameSet;
 use crate::verify::blame::ReportImage;
 use crate::verify::render::Painter;
 use crate::verify::store::{Origins, Snapshot, stored_profile};
@@ -19,7 +20,7 @@ pub struct CheckJob<'a> {
     pub folder: &'a Path,
     pub snapshot: Snapshot,
     pub painter: Painter,
-    keys: Vec<u64>,
+    keys: FrameSet,
     pub profile: Profile,
     /// The stored hashes and the capture's own, once a failure needs them.
     pub origins: OnceLock<Option<(Origins, u128)>>,
@@ -46,7 +47,6 @@ impl<'a> CheckJob<'a> {
 
     /// `None` unless it is a key frame.
     pub fn stored_picture(&self, frame: u64) -> Option<Result<ReportImage>> {
-        self.keys.binary_search(&frame).ok()?;
-        Some(ReportImage::read(&self.folder.join(frame_file(frame))))
+        self.keys.has(frame).then(|| ReportImage::read(&self.folder.join(frame_file(frame))))
     }
 }

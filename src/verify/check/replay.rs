@@ -11,11 +11,11 @@ use twox_hash::XxHash3_64;
 use super::job::CheckJob;
 use crate::image::{PixelHash, Tolerance, frame_file};
 use crate::protocol::{DiagnosticKind, Diagnostics};
-use crate::replay::{Player, Worker};
+use crate::replay::{FrameSet, Player, Worker};
 use crate::scene::{Frame, SceneHash};
 use crate::verify::blame::{Evidence, ReportImage};
 use crate::verify::store::{Origins, Snapshot};
-use crate::verify::verdict::{Cause, Runs, Shortlist, Verdict};
+use crate::verify::verdict::{Cause, Shortlist, Verdict};
 
 /// What a worker found out about a frame.
 #[derive(Default)]
@@ -75,7 +75,7 @@ impl CheckJob<'_> {
         ensure!(count > 0, "the capture has no frames");
 
         let (lost, surplus) =
-            ((count..blessed).collect::<Runs>(), self.painter.surplus(count.max(blessed)));
+            (FrameSet::of(count..blessed), self.painter.surplus(count.max(blessed)));
         for (runs, all) in [(lost, &mut verdict.lost), (surplus, &mut verdict.extra)] {
             if let Some(first) = runs.first() {
                 all.add_all(&runs);

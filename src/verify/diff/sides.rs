@@ -189,9 +189,8 @@ fn only_series<'a>(
 }
 
 fn files<'a>(numbered: &'a BTreeMap<u64, PathBuf>, frames: &'a FrameSet) -> Series<'a> {
-    let last = numbered.keys().next_back().filter(|_| frames.has_last());
-    let wanted =
-        numbered.iter().filter(move |&(n, _)| frames.contains(FrameNumber(*n)) || Some(n) == last);
+    let frames = frames.with_last_numbered(numbered.keys().next_back().map_or(0, |last| last + 1));
+    let wanted = numbered.iter().filter(move |(frame, _)| frames.has(**frame));
     Box::new(wanted.map(|(&frame, path)| Ok((frame, FrameSource::File(path.clone())))))
 }
 
@@ -239,9 +238,8 @@ fn finished(mut verdict: Verdict) -> Verdict {
     if verdict.frames == 0 {
         verdict.error.get_or_insert_with(|| "there are no frames to compare".into());
     }
-    let unmatched = [&verdict.lost, &verdict.extra].map(|runs| runs.runs().to_vec());
-    let last = verdict.frames.saturating_sub(1);
-    if unmatched.contains(&vec![(0, 0)]) && unmatched.contains(&vec![(last, last)]) && last > 0 {
+    let (unmatched, last) = ([&verdict.lost, &verdict.extra], verdict.frames.saturating_sub(1));
+    if last > 0 && [0, last].iter().all(|&end| unmatched.contains(&&FrameSet::of([end]))) {
         verdict.add_note("if one side's files count from 1, say so with --first-number".into());
     }
     verdict
@@ -251,14 +249,11 @@ fn finished(mut verdict: Verdict) -> Verdict {
 fn ensure_named_frames(listings: &[&ImageFolder], frames: &FrameSet) -> Result<()> {
     let Some(highest) = frames.highest_named() else { return Ok(()) };
     let last = listings.iter().filter_map(|it| it.numbered.keys().next_back()).max();
-    if let Some(last) = last.filter(|&&last| highest.0 > last) {
+    if let Some(last) = last.filter(|&&last| highest > last) {
         bail!("there is no frame {highest}: the last file is frame {last}");
     }
-    let next = |number: &FrameNumber| frames.next_from(FrameNumber(number.0 + 1));
-    let named = std::iter::successors(frames.next_from(FrameNumber(0)), next);
-    let is_absent =
-        |number: &FrameNumber| !listings.iter().any(|it| it.numbered.contains_key(&number.0));
-    match named.take_while(|&number| number <= highest).find(is_absent) {
+    let is_absent = |number: &u64| !listings.iter().any(|it| it.numbered.contains_key(number));
+    match frames.numbers().take_while(|&number| number <= highest).find(is_absent) {
         Some(number) => bail!("there is no frame {number}: no file has that number"),
         None => Ok(()),
     }

@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use crate::files::Temporary;
 use crate::image::ImageFolder;
+use crate::replay::FrameSet;
 
 /// A command with `{capture}` and `{out}` in it. It comes only from the command line.
 #[derive(Clone, Debug)]
@@ -62,7 +63,7 @@ impl OwnRenderer {
     }
 }
 
-/// Runs the command that `words` gives for an empty folder, with no shell, and lists what it drew.
+/// FrameSet the command that `words` gives for an empty folder, with no shell, and lists what it drew.
 pub(crate) fn run(words: impl FnOnce(&Path) -> Vec<OsString>) -> Result<Drawn> {
     let (listed, scratch) =
         Temporary::make(tempfile::tempdir).context("cannot make a temporary folder")?;

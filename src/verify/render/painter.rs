@@ -7,9 +7,8 @@ use anyhow::{Context, Result, bail};
 use super::external::{Drawn, OwnRenderer};
 use crate::image::{Image, Picture};
 use crate::raster::RenderScene;
-use crate::replay::{Settings, Worker};
+use crate::replay::{FrameSet, Settings, Worker};
 use crate::scene::{DrawList, Frame};
-use crate::verify::verdict::Runs;
 
 pub struct Painter {
     pub settings: Settings,
@@ -17,7 +16,7 @@ pub struct Painter {
 }
 
 impl Painter {
-    /// Runs the user's renderer, if there is one.
+    /// FrameSet the user's renderer, if there is one.
     pub fn new(settings: Settings, renderer: Option<&OwnRenderer>, capture: &Path) -> Result<Self> {
         Ok(Self { settings, own: renderer.map(|it| it.draw(capture)).transpose()? })
     }
@@ -55,11 +54,7 @@ impl Painter {
     }
 
     /// The frames that the user's renderer drew beyond a capture's `count`.
-    pub fn surplus(&self, count: u64) -> Runs {
-        self.own
-            .iter()
-            .flat_map(|drawn| drawn.files.range(count..))
-            .map(|(&frame, _)| frame)
-            .collect()
+    pub fn surplus(&self, count: u64) -> FrameSet {
+        FrameSet::of(self.own.iter().flat_map(|drawn| drawn.files.range(count..)).map(|it| *it.0))
     }
 }

@@ -12,9 +12,9 @@ use crate::image::frame_files;
 /// The files in `folder`, which need not exist, that `bless` may replace or remove. The snapshot is
 /// last. A picture is among them only if the snapshot makes it a key frame: any other is the user's.
 pub fn store_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let outlines = outlines(folder);
+    let keys: Vec<_> = outlines(folder).iter().filter_map(Outline::key_frames).collect();
     let mut pictures = frame_files(folder)?;
-    pictures.retain(|&frame, _| outlines.iter().any(|outline| outline.has_picture(frame)));
+    pictures.retain(|&frame, _| keys.iter().any(|keys| keys.has(frame)));
     let texts = [PROFILE, ORIGINS, SNAPSHOT].map(|name| folder.join(name));
     let texts = texts.into_iter().filter(|path| path.symlink_metadata().is_ok());
     Ok(pictures.into_values().chain(texts).collect())

@@ -12,7 +12,6 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::layout::{SNAPSHOT, read_text};
 use crate::image::PixelHash;
 use crate::replay::{FrameSet, Settings};
-use crate::scene::FrameNumber;
 
 const FORMAT: &str = "1";
 const FRONT_MATTER: &str = "---\nsource: vpxm bless\n---\n";
@@ -47,24 +46,14 @@ pub enum Keys {
 }
 
 impl Keys {
-    /// The key frames among `count`, in order.
-    pub fn among(&self, count: u64) -> Vec<u64> {
+    /// The key frames among `count`.
+    pub fn among(&self, count: u64) -> FrameSet {
         match self {
-            Self::Auto if count <= SPREAD_KEYS => (0..count).collect(),
+            Self::Auto if count <= SPREAD_KEYS => FrameSet::of(0..count),
             Self::Auto => {
-                (0..SPREAD_KEYS).map(|key| key * (count - 1) / (SPREAD_KEYS - 1)).collect()
+                FrameSet::of((0..SPREAD_KEYS).map(|key| key * (count - 1) / (SPREAD_KEYS - 1)))
             }
-            Self::Chosen(_) => (0..count).filter(|&frame| self.contains(frame, count)).collect(),
-        }
-    }
-
-    fn contains(&self, frame: u64, count: u64) -> bool {
-        match self {
-            _ if frame >= count => false,
-            Self::Auto => self.among(count).contains(&frame),
-            Self::Chosen(set) => {
-                set.contains(FrameNumber(frame)) || set.has_last() && frame + 1 == count
-            }
+            Self::Chosen(set) => set.within(count),
         }
     }
 }
@@ -105,8 +94,8 @@ impl Outline {
         }
     }
 
-    pub fn has_picture(&self, frame: u64) -> bool {
-        self.options.as_ref().is_some_and(|options| options.keys.contains(frame, self.frame_count))
+    pub fn key_frames(&self) -> Option<FrameSet> {
+        Some(self.options.as_ref()?.keys.among(self.frame_count))
     }
 }
 
@@ -205,7 +194,9 @@ impl Snapshot {
         ensure!(!snapshot.hashes.is_empty(), "it lists no frames");
         for due in snapshot.to_string().lines() {
             let (number, line) = lines.next().with_context(|| format!("it ends before `{due}`"))?;
-            ensure!(line == due, "line {number}: found {line:?} where {due:?} is due");
+            // A list of frames has many spellings, and the line has been parsed.
+            let is_list = [line, due].iter().all(|it| it.starts_with("keys "));
+            ensure!(line == due || is_list, "line {number}: found {line:?} where {due:?} is due");
         }
         match lines.next() {
             Some((number, line)) => bail!("line {number}: `{line}` follows the last frame"),

@@ -2,7 +2,6 @@
 
 mod model;
 mod progress;
-mod runs;
 mod shortlist;
 mod wording;
 
@@ -10,6 +9,5 @@ pub use model::{
     Cause, Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Traced, Verdict,
 };
 pub use progress::Progress;
-pub use runs::Runs;
 pub use shortlist::Shortlist;
 pub use wording::node_title;

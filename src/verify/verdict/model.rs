@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::runs::Runs;
 use crate::image::{Bounds, Change, Needed};
 use crate::protocol::NodeName;
+use crate::replay::FrameSet;
 
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -40,18 +40,18 @@ pub struct Verdict {
     pub frames: u64,
     /// How many frames were compared.
     pub compared: u64,
-    pub differing: Runs,
+    pub differing: FrameSet,
     /// Expected, and not there.
-    pub lost: Runs,
+    pub lost: FrameSet,
     /// There, and not expected.
-    pub extra: Runs,
+    pub extra: FrameSet,
     /// Frames whose PNG file is missing or corrupt.
     #[serde(rename = "spoiled")]
-    pub corrupt: Runs,
+    pub corrupt: FrameSet,
     /// What is wrong with the first few of those.
     #[serde(rename = "spoiled_how")]
     pub corrupt_how: BTreeMap<u64, String>,
-    pub causes: BTreeMap<Cause, Runs>,
+    pub causes: BTreeMap<Cause, FrameSet>,
     /// A reason to fail that is no one frame's.
     pub problem: Option<String>,
     pub error: Option<String>,
@@ -155,14 +155,14 @@ impl Verdict {
         }
     }
 
-    fn frame_faults(&self) -> [&Runs; 4] {
+    fn frame_faults(&self) -> [&FrameSet; 4] {
         [&self.differing, &self.lost, &self.extra, &self.corrupt]
     }
 
     /// Every frame that fails, in any way.
-    pub fn failing(&self) -> Runs {
-        let mut all = Runs::default();
-        self.frame_faults().into_iter().for_each(|runs| all.add_all(runs));
+    pub fn failing(&self) -> FrameSet {
+        let mut all = FrameSet::default();
+        self.frame_faults().into_iter().for_each(|frames| all.add_all(frames));
         all
     }
 
@@ -198,8 +198,8 @@ impl Verdict {
         self.extra.add_all(&other.extra);
         self.corrupt.add_all(&other.corrupt);
         other.corrupt_how.into_iter().for_each(|(frame, how)| self.explain_corrupt(frame, how));
-        for (cause, runs) in other.causes {
-            self.causes.entry(cause).or_default().add_all(&runs);
+        for (cause, frames) in other.causes {
+            self.causes.entry(cause).or_default().add_all(&frames);
         }
         self.problem = self.problem.take().or(other.problem);
         self.error = self.error.take().or(other.error);

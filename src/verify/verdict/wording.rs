@@ -35,8 +35,8 @@ impl Verdict {
             (&self.extra, "extra frame"),
             (&self.corrupt, "unusable picture"),
         ];
-        let faults = faults.into_iter().filter(|(runs, _)| !runs.is_empty());
-        parts.extend(faults.map(|(runs, noun)| counted(runs.count(), noun)));
+        let faults = faults.into_iter().filter(|(frames, _)| !frames.is_empty());
+        parts.extend(faults.map(|(frames, noun)| counted(frames.count(), noun)));
         if parts.is_empty() {
             return self.skipped.clone().unwrap_or_else(|| counted(self.compared, "frame"));
         }
@@ -46,15 +46,15 @@ impl Verdict {
     /// Which frames fail and why, as labelled lines.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
         let mut facts = Vec::new();
-        for (cause, runs) in &self.causes {
+        for (cause, frames) in &self.causes {
             let which =
-                if self.causes.len() > 1 { format!(" ({})", runs.brief()) } else { "".into() };
+                if self.causes.len() > 1 { format!(" ({})", frames.brief()) } else { "".into() };
             facts.push(("cause", format!("{cause}{which}")));
         }
         facts.extend((self.differing.count() > 1).then(|| ("differing", self.differing.brief())));
         let faults = [("missing", &self.lost), ("extra", &self.extra)];
-        let faults = faults.into_iter().filter(|(_, runs)| !runs.is_empty());
-        facts.extend(faults.map(|(label, runs)| (label, runs.brief())));
+        let faults = faults.into_iter().filter(|(_, frames)| !frames.is_empty());
+        facts.extend(faults.map(|(label, frames)| (label, frames.brief())));
         facts.extend(self.corrupt_how.values().map(|how| ("unusable", how.clone())));
         facts.extend(self.needed.map(|needed| ("would pass", needed.to_string())));
         facts.extend(self.notes.iter().map(|note| ("note", note.clone())));

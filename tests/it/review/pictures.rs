@@ -4,7 +4,7 @@ use png::{BitDepth, ColorType};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use vpxm::internals::image::{Deltas, Picture, Tolerance};
-use vpxm::internals::verify::Runs;
+use vpxm::{FrameNumber, FrameSet};
 
 use super::{encode, picture};
 
@@ -103,12 +103,11 @@ proptest! {
     }
 
     #[test]
-    fn runs_hold_the_frames_added_in_any_order(frames in prop::collection::vec(0_u64..60, 1..50)) {
-        let mut runs = Runs::default();
-        frames.iter().for_each(|&frame| runs.add(frame));
-        let set: vpxm::FrameSet = runs.to_string().parse().unwrap();
-        prop_assert!((0..61).all(|n| set.contains(vpxm::FrameNumber(n)) == frames.contains(&n)));
-        prop_assert!(runs.runs().is_sorted_by(|a, b| a.1 + 1 < b.0));
-        prop_assert_eq!(Runs::try_from(runs.to_string()), Ok(runs));
+    fn a_frame_set_holds_its_frames_however_they_are_listed(frames in prop::collection::vec(0_u64..60, 1..50)) {
+        let set: FrameSet = frames.iter().copied().map(FrameNumber).collect();
+        prop_assert!((0..61).all(|n| set.contains(FrameNumber(n)) == frames.contains(&n)));
+        let listed: Vec<_> = frames.iter().map(u64::to_string).collect();
+        prop_assert_eq!(&listed.join(",").parse::<FrameSet>().unwrap(), &set);
+        prop_assert_eq!(serde_json::from_value::<FrameSet>(set.to_string().into()).unwrap(), set);
     }
 }

@@ -30,6 +30,8 @@ fn format_1_reads_and_is_written_back_the_same() {
     assert_eq!(snapshot.hashes, [PixelHash(1), PixelHash(255)]);
     assert_eq!((snapshot.options.settings.far, snapshot.options.external), (Some(250.5), true));
     assert_eq!(snapshot.to_file(), FORMAT_1);
+    let keys = Snapshot::parse(&FORMAT_1.replace("0-9/3,-1", "7,1,2")).unwrap().options.keys;
+    assert_eq!(keys, "1-2,7".parse().unwrap());
     assert_eq!(Snapshot::parse(&(FORMAT_1.replace('\n', "\r\n") + "\r\n")).unwrap(), snapshot);
     assert_eq!(Snapshot::parse(&FORMAT_1.replace('\n', " \t\n")).unwrap(), snapshot);
 }

@@ -12,7 +12,6 @@ use crate::files;
 use crate::image::{frame_file, frame_files};
 use crate::replay::FrameSet;
 use crate::scene::FrameNumber;
-use crate::verify::Runs;
 
 pub struct FrameFolder<'a> {
     pub path: &'a Path,
@@ -29,22 +28,22 @@ impl FrameFolder<'_> {
 
     /// Removes the earlier files of the `chosen` frames, so that however the run ends, each is new
     /// or absent. Returns every frame that the folder held.
-    pub fn clear(&self, chosen: &FrameSet) -> Result<Runs> {
+    pub fn clear(&self, chosen: &FrameSet) -> Result<FrameSet> {
         let held = frame_files(self.path)?;
-        self.remove(&held, |frame| chosen.contains(FrameNumber(frame)))?;
-        Ok(held.into_keys().collect())
+        self.remove(&held, |frame| chosen.has(frame))?;
+        Ok(FrameSet::of(held.into_keys()))
     }
 
     /// After a whole run that wrote `written`: removes the frames past the capture's end, and says
     /// what became of those that the folder `held`.
-    pub fn finish(&self, chosen: &FrameSet, held: &Runs, written: &Runs) -> Result<()> {
-        let last = written.runs().last().map_or(0, |run| run.1);
+    pub fn finish(&self, chosen: &FrameSet, held: &FrameSet, written: &FrameSet) -> Result<()> {
+        let last = written.highest_named().unwrap_or(0);
         // A frame that was chosen and not written is past the end.
         let end = chosen.next_from(FrameNumber(last + 1)).map_or(u64::MAX, |number| number.0);
         self.remove(&frame_files(self.path)?, |frame| frame >= end)?;
-        let earlier = || held.frames().filter(|&frame| !written.contains(frame));
-        let removed: Runs = earlier().filter(|&frame| frame >= end).collect();
-        let kept: Runs = earlier().filter(|&frame| frame < end).collect();
+        let earlier = || held.numbers().filter(|&frame| !written.has(frame));
+        let removed = FrameSet::of(earlier().filter(|&frame| frame >= end));
+        let kept = FrameSet::of(earlier().filter(|&frame| frame < end));
         let folder = self.path.display();
         if !removed.is_empty() {
             let frames = removed.brief();

@@ -15,10 +15,9 @@ use crate::cli::terminal;
 use crate::debug::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
 use crate::files;
 use crate::image::{Image, MovieFormat, PngEffort};
-use crate::replay::{Engine, Selection, Settings, Worker};
+use crate::replay::{Engine, FrameSet, Selection, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
 use crate::text::{counted, no_frames};
-use crate::verify::Runs;
 
 /// Endings that must not be taken for the name of a folder.
 const VIDEO_EXTENSIONS: [&str; 6] = ["avi", "gif", "mkv", "mov", "mp4", "webm"];
@@ -175,8 +174,8 @@ impl<'a> RenderJob<'a> {
         &self,
         frames: Frames<'_>,
         store: impl Fn(FrameNumber, &[u8]) -> Result<()> + Sync,
-    ) -> Result<Runs> {
-        let mut written = Runs::default();
+    ) -> Result<FrameSet> {
+        let mut written = FrameSet::default();
         let write =
             |number, image: &Image| store(number, &image.to_png(PngEffort::Fast)).map(|()| number);
         self.replay(frames, write, |number| {
