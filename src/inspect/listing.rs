@@ -124,7 +124,7 @@ impl RecordLister {
         }
         let (path, end) = (self.path.display(), self.reader.position());
         let highest = self.filter.frames.as_ref().and_then(FrameSet::highest_named);
-        if let Some(frame) = highest.filter(|frame| frame.0 >= self.commits) {
+        if let Some(frame) = highest.filter(|frame| *frame >= self.commits) {
             let frames = counted(self.commits, "frame");
             bail!("{path}: there is no frame {frame}: the capture has {frames}");
         }

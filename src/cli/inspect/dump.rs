@@ -66,7 +66,9 @@ pub fn run(args: Args) -> Result<()> {
     let input = args.decode.input(capture)?;
     let mut filter = args.filter(&input.profile)?;
     if let Some(frames) = frames.filter(FrameSet::has_last) {
-        filter.frames = Some(with_last_numbered(&frames, &input)?);
+        let count = RecordLister::count_frames(&input)?;
+        ensure!(count > 0, no_frames(input.capture.path()));
+        filter.frames = Some(frames.with_last_numbered(count));
     }
     let mut listing = RecordLister::new(&input, filter)?;
     // Whoever watches a terminal or feeds a pipe may be waiting for each line.
@@ -78,14 +80,6 @@ pub fn run(args: Args) -> Result<()> {
         terminal::diagnostics(input.capture.path(), listing.diagnostics());
     }
     listed
-}
-
-fn with_last_numbered(frames: &FrameSet, input: &Input) -> Result<FrameSet> {
-    let count = RecordLister::count_frames(input)?;
-    let last = count.checked_sub(1);
-    let last = last.ok_or_else(|| no_frames(input.capture.path()))?;
-    let numbered = frames.to_string();
-    format!("{}{last}", numbered.trim_end_matches("-1")).parse().map_err(anyhow::Error::msg)
 }
 
 fn follow(args: &Args) -> Result<()> {
