@@ -18,7 +18,7 @@ impl Workload {
 
     /// The options that choose the frames and their pixels, as the command line spells them.
     pub(super) fn options(&self) -> String {
-        let words = self.settings.words().into_iter();
+        let words = self.settings.words(self.input.view).into_iter();
         let options: String = words.map(|(name, value)| format!(" --{name} {value}")).collect();
         format!("--frames {}{options}", self.frames)
     }

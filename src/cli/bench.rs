@@ -120,7 +120,7 @@ impl Args {
 
     fn workload(&self, path: &Path) -> Result<Workload> {
         Ok(Workload {
-            input: self.decode.input(Capture::open(path)?)?,
+            input: self.decode.input(Capture::open(path)?, self.picture.view.name())?,
             frames: self.frames.chosen().unwrap_or_else(FrameSet::all),
             settings: self.picture.settings(),
         })

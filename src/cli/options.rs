@@ -41,12 +41,14 @@ impl DecodeOptions {
         captures.into_iter().chain(self.profile.as_deref()).collect()
     }
 
-    pub fn input(&self, capture: Capture) -> Result<Input> {
-        Ok(Input { profile: self.profile(&capture)?, capture, keep_going: self.keep_going })
+    pub fn input(&self, capture: Capture, view: Option<u32>) -> Result<Input> {
+        Ok(Input { profile: self.profile(&capture)?, capture, keep_going: self.keep_going, view })
     }
 
-    pub fn player(&self, capture: &Capture) -> Result<Player> {
-        Ok(Player::with_profile(capture, self.profile(capture)?)?.keep_going(self.keep_going))
+    pub fn player(&self, capture: &Capture, view: Option<u32>) -> Result<Player> {
+        Ok(Player::with_profile(capture, self.profile(capture)?)?
+            .keep_going(self.keep_going)
+            .view(view))
     }
 }
 
@@ -74,8 +76,8 @@ pub struct ViewOption {
 }
 
 impl ViewOption {
-    pub fn over(self, base: Settings) -> Settings {
-        Settings { view: self.view.map(|name| name.0).or(base.view), ..base }
+    pub fn name(self) -> Option<u32> {
+        self.view.map(|name| name.0)
     }
 }
 
@@ -89,7 +91,6 @@ impl PictureOptions {
             samples: self.ss.unwrap_or(base.samples),
             gamma: self.gamma.unwrap_or(base.gamma),
             far: self.far.or(base.far),
-            ..self.view.over(base)
         }
     }
 }

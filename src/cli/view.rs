@@ -40,6 +40,7 @@ pub fn run(args: Args) -> Result<()> {
         follow: args.follow,
         profile: args.decode.profile,
         keep_going: args.decode.keep_going,
+        view: args.picture.view.name(),
         settings: args.picture.settings(),
     };
     let notify = |event: Event<'_>| match event {

@@ -46,7 +46,7 @@ impl Shot {
         frame: &Frame,
         settings: &Settings,
     ) -> Result<&'a Image> {
-        let frame = self.aim(frame, settings)?;
+        let frame = self.aim(frame)?;
         let list = self.draw_list(&frame, settings)?;
         let scene = &list.scene;
         let visibility =
@@ -70,9 +70,9 @@ impl Shot {
         Ok(&worker.image)
     }
 
-    /// The frame through the view that the settings name, and this shot's camera.
-    pub fn aim<'a>(&self, frame: &'a Frame, settings: &Settings) -> Result<Cow<'a, Frame>> {
-        let mut frame = settings.aim(frame).with_context(|| format!("frame {}", frame.number))?;
+    /// The frame through the view that the user named, and this shot's camera.
+    pub fn aim<'a>(&self, frame: &'a Frame) -> Result<Cow<'a, Frame>> {
+        let mut frame = frame.aimed().with_context(|| format!("frame {}", frame.number))?;
         if let Some(camera) = &self.camera {
             camera.aim(frame.to_mut());
         }

@@ -63,7 +63,7 @@ impl Shot {
         node: &NodeRef,
         unfinished: &[(UploadHeader, ByteOffset)],
     ) -> Result<Explanation> {
-        let frame = &*self.aim(frame, settings)?;
+        let frame = &*self.aim(frame)?;
         let mut slots: Vec<_> = node.find(frame).collect();
         let list = self.draw_list(frame, settings)?;
         let involved = draws_involving(frame, &list.sources, &slots);

@@ -88,7 +88,7 @@ impl Shot {
         settings: &Settings,
         [x, y]: [u32; 2],
     ) -> Result<Pick> {
-        let frame = &*self.aim(frame, settings)?;
+        let frame = &*self.aim(frame)?;
         let list = self.draw_list(frame, settings)?;
         let (width, height) = (list.scene.projection.width, list.scene.projection.height);
         ensure!(

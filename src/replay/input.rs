@@ -10,11 +10,13 @@ pub struct Input {
     pub capture: Capture,
     pub profile: Profile,
     pub keep_going: bool,
+    pub view: Option<u32>,
 }
 
 impl Input {
     /// A player from the first byte.
     pub fn player(&self) -> Result<Player> {
-        Ok(Player::with_profile(&self.capture, self.profile.clone())?.keep_going(self.keep_going))
+        let player = Player::with_profile(&self.capture, self.profile.clone())?;
+        Ok(player.keep_going(self.keep_going).view(self.view))
     }
 }

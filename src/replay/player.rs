@@ -9,7 +9,7 @@ use super::{FrameSet, Selection};
 use crate::capture::{ByteOffset, Capture, Reader, Record};
 use crate::infer;
 use crate::protocol::{
-    Command, Decoded, Decoder, DiagnosticKind, Diagnostics, Note, Operation, Profile,
+    Command, Decoded, Decoder, DiagnosticKind, Diagnostics, NodeName, Note, Operation, Profile,
 };
 use crate::scene::{Frame, Scene};
 
@@ -35,6 +35,7 @@ pub struct Checkpoint {
     scene: Scene,
     diagnostics: Diagnostics,
     keep_going: bool,
+    view: Option<NodeName>,
     /// Set by [`Note::SkipOversized`].
     skips_oversized: bool,
 }
@@ -63,6 +64,7 @@ impl Player {
                 scene,
                 diagnostics: Diagnostics::default(),
                 keep_going: false,
+                view: None,
                 skips_oversized: false,
             },
         )
@@ -71,6 +73,13 @@ impl Player {
     /// Skips damage and uploads that are past a limit, and lists each loss in the diagnostics.
     pub fn keep_going(mut self, keep_going: bool) -> Self {
         self.state.keep_going = keep_going;
+        self
+    }
+
+    /// Draws the view node of this name, in place of the one that each frame chooses.
+    /// Rendering a frame that has no such view is an error.
+    pub fn view(mut self, name: Option<u32>) -> Self {
+        self.state.view = name.map(NodeName);
         self
     }
 
@@ -139,7 +148,7 @@ impl Player {
     /// The scene as it stands. `offset` is that of the commit just read, or else the position.
     #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn frame(&self, offset: ByteOffset) -> Frame {
-        self.state.scene.frame(offset)
+        Frame { wanted_view: self.state.view, ..self.state.scene.frame(offset) }
     }
 
     /// Whether another commit is sure to come, judged by the records' headers alone.

@@ -1,10 +1,7 @@
 //! The choices, beyond the capture and its profile, that decide a frame's pixels.
 
-use std::borrow::Cow;
+use anyhow::Result;
 
-use anyhow::{Context, Result};
-
-use crate::protocol::NodeName;
 use crate::raster::{Gamma, Supersampling};
 use crate::scene::{DrawList, Frame};
 
@@ -17,20 +14,12 @@ pub struct Settings {
     pub gamma: Gamma,
     /// Overrides the view's far plane; infinity for none.
     pub far: Option<f32>,
-    /// The name of the view node to draw, in place of the one that each frame chooses.
-    /// A frame that has no such view is an error.
-    pub view: Option<u32>,
 }
 
 impl Settings {
-    /// The frame through the view that these settings name.
-    pub(crate) fn aim<'a>(&self, frame: &'a Frame) -> Result<Cow<'a, Frame>> {
-        frame.through(self.view.map(NodeName)).context("--view")
-    }
-
-    /// The settings that are in force, named and spelt as on the command line.
-    pub(crate) fn words(&self) -> Vec<(&'static str, String)> {
-        let Self { samples, gamma, far, view } = *self;
+    /// These settings and the view, named and spelt as on the command line.
+    pub(crate) fn words(&self, view: Option<u32>) -> Vec<(&'static str, String)> {
+        let Self { samples, gamma, far } = *self;
         let mut words = vec![("ss", samples.to_string()), ("gamma", gamma.to_string())];
         words.extend(far.map(|far| ("far", far.to_string())));
         words.extend(view.map(|view| ("view", view.to_string())));
@@ -40,7 +29,7 @@ impl Settings {
     /// What the rasterizer is given for a frame under these settings.
     #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn draw_list<'a>(&self, frame: &'a Frame) -> Result<DrawList<'a>> {
-        let mut list = frame.draw_list_as(&*self.aim(frame)?)?;
+        let mut list = frame.draw_list_as(&*frame.aimed()?)?;
         list.scene.projection.far = self.far.unwrap_or(list.scene.projection.far);
         Ok(list)
     }

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::graph::Graph;
 use super::{Frame, Node, Posed, Slot, projection};
@@ -152,7 +152,13 @@ fn pixels(node: &Node) -> u64 {
 }
 
 impl Frame {
+    /// This frame through the view that the user named, if any.
+    pub(crate) fn aimed(&self) -> Result<Cow<'_, Self>> {
+        self.through(self.wanted_view).context("--view")
+    }
+
     /// This frame through the named view, if any, and the last camera that named that view.
+    #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn through(&self, name: Option<NodeName>) -> Result<Cow<'_, Self>> {
         let is_current = |name| self.view_node.is_some_and(|slot| self.nodes[slot].name == name);
         let Some(name) = name.filter(|&name| !is_current(name)) else {

@@ -37,6 +37,8 @@ pub struct Frame {
     /// `None` where the default view is in use.
     pub(crate) view_node: Option<Slot>,
     pub(crate) rules: Rules,
+    /// The view that the user named, which [`Self::aimed`] applies.
+    pub(crate) wanted_view: Option<NodeName>,
 }
 
 impl Frame {

@@ -95,6 +95,7 @@ impl Scene {
             view: view.map_or_else(View::default, |(_, view)| *view),
             view_node: view.map(|(slot, _)| slot),
             rules: self.profile.rules(),
+            wanted_view: None,
         }
     }
 

@@ -153,7 +153,7 @@ impl Trim<'_> {
         let mut hashes = Vec::new();
         let player = Player::new(&Capture::from_reader("the trimmed capture", file)?)?;
         engine.map_in_order(
-            player,
+            player.view(self.input.view),
             |worker, frame| Ok(worker.render(&frame, &self.settings).ok().map(Image::hash)),
             |hash| {
                 tick();

@@ -112,7 +112,7 @@ fn json(value: &impl Serialize) -> Result<Answer> {
 }
 
 fn takeoff(worker: &mut Worker, frame: &Frame, settings: &Settings) -> Result<Takeoff> {
-    let frame = &*settings.aim(frame)?;
+    let frame = &*frame.aimed()?;
     let visibility =
         worker.renderer.visibility(&settings.draw_list(frame)?.scene, Supersampling::One);
     let rows = (0..visibility.height).step_by(8);

@@ -24,6 +24,7 @@ pub struct Indexer {
     pub index: SharedIndex,
     pub given_profile: Option<Profile>,
     pub keep_going: bool,
+    pub view: Option<u32>,
     /// Each later version of the given profile.
     pub edits: Option<Receiver<Profile>>,
     pub notify: Notify,
@@ -107,7 +108,8 @@ impl Indexer {
         let (Choice { profile, remark }, is_new) = progress.profile.choose(capture)?;
         let mut index = self.index.lock();
         if is_new {
-            index.start_over(&Player::with_profile(capture, profile)?.keep_going(self.keep_going));
+            let player = Player::with_profile(capture, profile)?;
+            index.start_over(&player.keep_going(self.keep_going).view(self.view));
             index.capture = Some(capture.clone());
             index.status.is_indexed = false;
             (progress.indexed, progress.has_remarked) = (None, false);

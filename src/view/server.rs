@@ -64,6 +64,7 @@ pub struct ViewerOptions {
     /// an inferred one.
     pub profile: Option<PathBuf>,
     pub keep_going: bool,
+    pub view: Option<u32>,
     pub settings: Settings,
 }
 
@@ -119,6 +120,7 @@ impl Viewer {
             index: index.clone(),
             given_profile,
             keep_going: options.keep_going,
+            view: options.view,
             edits,
             notify,
         };

@@ -14,7 +14,7 @@ pub const BLUE: [f32; 3] = [0.0, 0.0, 1.0];
 
 /// One sample a pixel and no gamma, so that a pixel is a material's own bytes.
 pub const PLAIN: Settings =
-    Settings { samples: Supersampling::One, gamma: Gamma::Linear, far: None, view: None };
+    Settings { samples: Supersampling::One, gamma: Gamma::Linear, far: None };
 
 /// 128 x 128 pixels, in which one unit at z = -64 is one pixel. With the default camera, +x is on the left.
 pub fn square_view() -> View {

@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let capture =
         if wants_last { open_rereadable(&args.capture) } else { Capture::open(&args.capture) }?;
-    let input = args.decode.input(capture)?;
+    let input = args.decode.input(capture, None)?;
     let mut filter = args.filter(&input.profile)?;
     if let Some(frames) = frames.filter(FrameSet::has_last) {
         let count = RecordLister::count_frames(&input)?;
@@ -93,7 +93,7 @@ fn follow(args: &Args) -> Result<()> {
         let (Choice { profile, remark }, _) = tracker.choose(&Capture::open(path)?)?;
         remark.into_iter().for_each(terminal::note);
         let filter = args.filter(&profile)?;
-        let input = Input { capture, profile, keep_going: args.decode.keep_going };
+        let input = Input { capture, profile, keep_going: args.decode.keep_going, view: None };
         let mut listing = RecordLister::new(&input, filter)?;
         let (mut inferred_bytes, mut has_changed) = (0, false);
         args.list(&mut listing, &mut io::stdout().lock(), |offset| {

@@ -38,11 +38,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let inputs = args.decode.inputs([&*args.capture]);
     let output = args.overwrite.destination(&args.output, Format::Glb, &inputs)?;
-    let moment = find_moment(&args.capture, &args.decode, args.frame, &args.shot)?;
+    let moment =
+        find_moment(&args.capture, &args.decode, args.frame, args.view.name(), &args.shot)?;
     let shot = args.shot.shot(Mode::Shaded);
-    let settings = args.view.over(Settings::default());
-    let frame = shot.aim(&moment.frame, &settings)?;
-    let list = shot.draw_list(&frame, &settings)?;
+    let frame = shot.aim(&moment.frame)?;
+    let list = shot.draw_list(&frame, &Settings::default())?;
     if list.sources.is_empty() {
         terminal::warning(format_args!(
             "frame {} draws nothing; --frame -1 is the last",

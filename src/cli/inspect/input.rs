@@ -37,6 +37,7 @@ pub fn find_moment(
     path: &Path,
     decode: &DecodeOptions,
     frame: Option<FrameSet>,
+    view: Option<u32>,
     shot: &ShotOptions,
 ) -> Result<Moment> {
     let capture = Capture::open(path)?;
@@ -44,7 +45,7 @@ pub fn find_moment(
     let frame = frame.unwrap_or_else(|| FrameNumber(0).into());
     // Stopping at each commit finds the last one with the decoder as it stood then.
     let wanted = if is_final || frame.has_last() { FrameSet::all() } else { frame };
-    let mut frames = decode.player(&capture)?.select(wanted);
+    let mut frames = decode.player(&capture, view)?.select(wanted);
     let mut found = Ok(None);
     while let Some(frame) = frames.next() {
         found = frame.map(|frame| Some(Moment::new(frames.player(), frame)));

@@ -55,7 +55,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let Moment { frame, unfinished } =
-        find_moment(&args.capture, &args.decode, args.frame, &args.shot)?;
+        find_moment(&args.capture, &args.decode, args.frame, args.picture.view.name(), &args.shot)?;
     let (engine, shot, settings) =
         (args.engine.engine()?, args.shot.shot(Mode::Shaded), args.picture.settings());
     let (worker, out) = (&mut engine.worker(), &mut io::stdout().lock());

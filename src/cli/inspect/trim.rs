@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<()> {
         !(output.is_stdout() && args.json),
         "the capture and the JSON cannot both go to stdout"
     );
-    let input = args.decode.input(open_rereadable(&args.capture)?)?;
+    let input = args.decode.input(open_rereadable(&args.capture)?, args.picture.view.name())?;
     let trim = Trim {
         input: &input,
         source_name: &input.capture.path().file_name().unwrap_or_default().to_string_lossy(),

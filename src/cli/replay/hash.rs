@@ -32,8 +32,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let capture = Capture::open(&args.capture)?;
-    let mut frames =
-        args.decode.player(&capture)?.select(args.frames.chosen().unwrap_or_else(FrameSet::all));
+    let player = args.decode.player(&capture, args.picture.view.name())?;
+    let mut frames = player.select(args.frames.chosen().unwrap_or_else(FrameSet::all));
     // On a terminal the lines are the progress, and whoever feeds a pipe may be waiting for them.
     let on_terminal = io::stdout().is_terminal();
     let mut out = BufWriter::with_capacity(

@@ -62,9 +62,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Outcome> {
     let revise = |options: &mut GoldenOptions| {
         if args.reset {
-            (options.settings, options.keys, options.keep_going) = Default::default();
+            (options.settings, options.view, options.keys, options.keep_going) = Default::default();
         }
         options.settings = args.picture.over(options.settings);
+        options.view = args.picture.view.name().or(options.view);
         options.keys = args.keys.as_ref().unwrap_or(&options.keys).clone();
         options.keep_going |= args.keep_going;
         options.external = (options.external || args.external) && !args.no_external;

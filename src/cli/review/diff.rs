@@ -65,7 +65,11 @@ pub fn run(args: Args) -> Result<Outcome> {
         [&args.a, &args.b] != ["-", "-"].map(PathBuf::from).each_ref(),
         "only one side can be stdin"
     );
-    let open = |path| Side::open(path, args.first_number, |capture| args.decode.player(capture));
+    let open = |path| {
+        Side::open(path, args.first_number, |capture| {
+            args.decode.player(capture, args.picture.view.name())
+        })
+    };
     let mut sides = [open(&args.a)?, open(&args.b)?];
     let inputs = args.decode.inputs(sides.iter().flat_map(Side::files));
     if let Some(out) = &args.out

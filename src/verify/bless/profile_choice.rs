@@ -92,8 +92,9 @@ impl StoredReplay<'_> {
             return Ok(None);
         }
         let samples = Keys::Auto.among(self.scenes.len() as u64);
-        let mut player =
-            Player::with_profile(self.capture, inferred)?.keep_going(self.options.keep_going);
+        let mut player = Player::with_profile(self.capture, inferred)?
+            .keep_going(self.options.keep_going)
+            .view(self.options.view);
         let mut differing = None;
         while let Some(offset) = player.advance()? {
             let number = player.frame_count() - 1;

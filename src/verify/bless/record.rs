@@ -14,8 +14,7 @@ use super::profile_choice::StoredReplay;
 use super::request::{Bless, BlessDetails};
 use crate::capture::Capture;
 use crate::image::{Picture, PixelHash, PngEffort, frame_file, frame_files};
-use crate::protocol::Profile;
-use crate::replay::{FrameSet, Player, Worker};
+use crate::replay::{FrameSet, Input, Worker};
 use crate::scene::{Frame, FrameNumber, SceneHash};
 use crate::text::counted;
 use crate::verify::render::Painter;
@@ -27,16 +26,8 @@ use crate::verify::store::{
 /// One capture, ready to replay.
 struct BlessJob<'a> {
     name: &'a str,
-    capture: Capture,
-    profile: Profile,
+    input: Input,
     painter: Painter,
-    keep_going: bool,
-}
-
-impl BlessJob<'_> {
-    fn player(&self) -> Result<Player> {
-        Ok(Player::with_profile(&self.capture, self.profile.clone())?.keep_going(self.keep_going))
-    }
 }
 
 impl Bless<'_> {
@@ -68,16 +59,11 @@ impl Bless<'_> {
         let (profile, source) =
             self.profile(&capture, &home, &mut options, is_same, &mut details.remarks)?;
         let painter = Painter::new(options.settings, self.choices.renderer, path)?;
-        let job = BlessJob {
-            name: &entry.name,
-            capture,
-            profile,
-            painter,
-            keep_going: options.keep_going,
-        };
+        let input = Input { capture, profile, keep_going: options.keep_going, view: options.view };
+        let job = BlessJob { name: &entry.name, input, painter };
         let (hashes, scenes) = self.hash_frames(&job, details)?;
         let snapshot = Snapshot { options, hashes };
-        let capture = early_hash.map_or_else(|| job.capture.content_hash(), Ok)?;
+        let capture = early_hash.map_or_else(|| job.input.capture.content_hash(), Ok)?;
         let origins = Origins { capture, scene_version: SceneHash::VERSION, scenes };
 
         details.frames = snapshot.frame_count();
@@ -107,8 +93,8 @@ impl Bless<'_> {
             staging.write(ORIGINS, origins.to_string().as_bytes())?;
         }
         let mut replaced_edits = None;
-        if stored_profile::read(&home).ok().as_ref() != Some(&job.profile) {
-            staging.write(PROFILE, stored_profile::to_file(&job.profile).as_bytes())?;
+        if stored_profile::read(&home).ok().as_ref() != Some(&job.input.profile) {
+            staging.write(PROFILE, stored_profile::to_file(&job.input.profile).as_bytes())?;
             replaced_edits = stored_profile::edits(&home);
         }
         let mut wanted = BTreeSet::from([SNAPSHOT, ORIGINS, PROFILE].map(String::from));
@@ -122,8 +108,8 @@ impl Bless<'_> {
             }
         }));
         let replay = StoredReplay {
-            capture: &job.capture,
-            profile: &job.profile,
+            capture: &job.input.capture,
+            profile: &job.input.profile,
             source,
             options: &snapshot.options,
             scenes: &origins.scenes,
@@ -161,7 +147,8 @@ impl Bless<'_> {
         job: &BlessJob<'_>,
         details: &mut BlessDetails,
     ) -> Result<(Vec<PixelHash>, Vec<SceneHash>)> {
-        let (mut player, shows_anything) = (job.player()?, AtomicBool::new(self.choices.force));
+        let (mut player, shows_anything) =
+            (job.input.player()?, AtomicBool::new(self.choices.force));
         let (mut hashes, mut scenes, mut undrawn) = (Vec::new(), Vec::new(), FrameSet::default());
         let frames = std::iter::from_fn(|| {
             let (at, total) = (player.reader().position().0, player.reader().total_bytes());
@@ -241,7 +228,7 @@ impl Bless<'_> {
                 path.display()
             );
         }
-        let frames = job.player()?.select(stale.iter().copied().collect());
+        let frames = job.input.player()?.select(stale.iter().copied().collect());
         let work = |worker: &mut Worker, frame: Frame| {
             let is_drawn = job.painter.paint(worker, &frame)?.is_some();
             let is_same = is_drawn && worker.image.hash() == hashes[frame.number.0 as usize];

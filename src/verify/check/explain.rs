@@ -97,7 +97,7 @@ impl CheckJob<'_> {
         let mut words: Vec<OsString> =
             vec![program.into(), "render".into(), self.capture.path().into()];
         words.extend([option.into(), frames.to_string().into()]);
-        for (name, value) in self.snapshot.options.settings.words() {
+        for (name, value) in self.snapshot.options.settings.words(self.snapshot.options.view) {
             words.extend([format!("--{name}").into(), value.into()]);
         }
         words.extend(self.snapshot.options.keep_going.then(|| "--keep-going".into()));

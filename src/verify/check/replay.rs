@@ -41,7 +41,8 @@ impl CheckJob<'_> {
     ) -> Result<Snapshot> {
         let (name, blessed) = (verdict.name.clone(), self.snapshot.frame_count());
         let player = Player::with_profile(&self.capture, self.profile.clone())?;
-        let mut player = player.keep_going(self.snapshot.options.keep_going);
+        let mut player =
+            player.keep_going(self.snapshot.options.keep_going).view(self.snapshot.options.view);
         let frames = std::iter::from_fn(|| {
             while let Some(commit) = player.advance().transpose() {
                 let count = player.frame_count();

@@ -27,6 +27,7 @@ pub struct Snapshot {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GoldenOptions {
     pub settings: Settings,
+    pub view: Option<u32>,
     pub keys: Keys,
     /// The stored profile came from `--profile`, and so outlasts a change to the capture.
     pub chosen_profile: bool,
@@ -142,7 +143,7 @@ impl GoldenOptions {
                 self.settings.far = Some(far.ok_or("expected a distance above 0")?);
             }
             ("view", value) => {
-                self.settings.view = Some(value.parse().map_err(|_| "expected a node's name")?)
+                self.view = Some(value.parse().map_err(|_| "expected a node's name")?)
             }
             ("keys", value) => self.keys = value.parse()?,
             ("frames", _) => {}
@@ -218,7 +219,7 @@ impl Snapshot {
 impl fmt::Display for Snapshot {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "vpxm-goldens {FORMAT}")?;
-        for (name, value) in self.options.settings.words() {
+        for (name, value) in self.options.settings.words(self.options.view) {
             writeln!(out, "{name} {value}")?;
         }
         match &self.options.keys {

@@ -165,7 +165,7 @@ fn random_ranges_of_random_captures_keep_their_hashes() {
             churn.builder.commit();
         }
         let capture = Capture::from_bytes(churn.builder.bytes());
-        let input = Input { capture, profile: profile.clone(), keep_going: false };
+        let input = Input { capture, profile: profile.clone(), keep_going: false, view: None };
         let mut chosen = churn.random.choose_multiple(0..16, 1 + seed as usize % 5);
         chosen.sort_unstable();
         let trim = Trim {
@@ -324,7 +324,7 @@ fn keep_going_gives_a_capture_that_needs_no_option_wherever_the_damage_lies() {
         for bytes in [[before, b"JUNK", after].concat(), [before, b"JUNK", &after[4..]].concat()] {
             let capture = Capture::from_bytes(bytes);
             let source = pictures(Player::new(&capture).unwrap().keep_going(true));
-            let input = Input { capture, profile: Profile::rel410(), keep_going: true };
+            let input = Input { capture, profile: Profile::rel410(), keep_going: true, view: None };
             for first in [0, 2, 4] {
                 let trim = Trim {
                     input: &input,

@@ -1,6 +1,5 @@
 //! Which view and camera a frame has.
 
-use vpxm::Settings;
 use vpxm::internals::protocol::{Camera, Command, Fields, NodeName, Role, View};
 
 use super::{ABOUT_FACE, Host};
@@ -12,8 +11,8 @@ fn sized(width: f32) -> Fields {
 
 /// Commits, and gives the picture's width and the eye's x.
 fn shown(host: &mut Host, view: Option<NodeName>) -> (u32, f64) {
-    let (frame, settings) = (host.commit(), Settings { view: view.map(|name| name.0), ..PLAIN });
-    let projection = settings.draw_list(&frame).unwrap().scene.projection;
+    let frame = host.commit().through(view).unwrap().into_owned();
+    let projection = PLAIN.draw_list(&frame).unwrap().scene.projection;
     (projection.width, projection.eye.x)
 }
 

@@ -71,7 +71,7 @@ impl<'a> RenderJob<'a> {
             self.write(Box::new([Ok(first.clone())].into_iter()))?;
             let mut worker = self.engine.worker();
             let mut shows = |frame: &Frame| {
-                let Ok(frame) = self.shot.aim(frame, &self.settings) else { return false };
+                let Ok(frame) = self.shot.aim(frame) else { return false };
                 let list = self.shot.draw_list(&frame, &self.settings);
                 list.is_ok_and(|list| {
                     self.engine.install(|| {

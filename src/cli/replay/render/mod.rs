@@ -11,7 +11,7 @@ use self::args::State;
 use self::job::RenderJob;
 use crate::capture::Capture;
 use crate::cli::terminal;
-use crate::replay::{FrameSet, Player, Settings};
+use crate::replay::{FrameSet, Player};
 use crate::scene::{Frame, FrameNumber};
 
 pub fn run(args: Args) -> Result<()> {
@@ -25,11 +25,11 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn write(job: &RenderJob<'_>, args: &Args, capture: &Capture) -> Result<()> {
-    let player = args.decode.player(capture)?;
+    let player = args.decode.player(capture, args.picture.view.name())?;
     let chosen = args.frames.chosen().or_else(|| args.sheet.map(|_| FrameSet::all()));
     let is_survey = args.shot.eye.is_some() && chosen.is_none();
     if args.state.map_or(is_survey, |state| state == State::Final) {
-        let (frames, player) = with_final_scene(player, chosen, args.picture.settings());
+        let (frames, player) = with_final_scene(player, chosen);
         terminal::diagnostics(capture.path(), player.diagnostics());
         return job.write(Box::new(frames?));
     }
@@ -48,17 +48,16 @@ fn write(job: &RenderJob<'_>, args: &Args, capture: &Capture) -> Result<()> {
 fn with_final_scene(
     player: Player,
     chosen: Option<FrameSet>,
-    settings: Settings,
 ) -> (Result<impl Iterator<Item = Result<Frame>> + Send>, Player) {
     let mut frames = player.select(chosen.clone().unwrap_or_else(FrameSet::all));
     let shots = frames.by_ref().take(if chosen.is_some() { usize::MAX } else { 1 });
     let shots: Result<Vec<_>> = shots
-        .map(|frame| frame.and_then(|frame| Ok((frame.number, settings.aim(&frame)?.camera))))
+        .map(|frame| frame.and_then(|frame| Ok((frame.number, frame.aimed()?.camera))))
         .collect();
     let mut player = frames.into_player();
     let staged = shots.and_then(|mut shots| {
         while player.advance()?.is_some() {}
-        let last = settings.aim(&player.frame(player.reader().position()))?.into_owned();
+        let last = player.frame(player.reader().position()).aimed()?.into_owned();
         if shots.is_empty() {
             shots.push((last.number, last.camera));
         }
