@@ -4,6 +4,7 @@ mod decode;
 mod diff;
 mod encode;
 mod folder;
+#[cfg(feature = "cli")]
 mod movie;
 mod rgb;
 
@@ -12,5 +13,6 @@ pub use diff::{Bounds, Change, Deltas, Needed, Regions, Tolerance};
 pub use encode::PngEffort;
 pub(crate) use encode::encode_png;
 pub use folder::{ImageFolder, frame_file, frame_files, frame_in_name};
+#[cfg(feature = "cli")]
 pub use movie::MovieFormat;
 pub use rgb::{Image, PixelHash};

@@ -57,18 +57,25 @@ fn ensure_same_size(first: (u32, u32), next: (u32, u32)) -> Result<()> {
 }
 
 fn write_y4m(out: &mut (impl Write + Send), produce: impl FnOnce(&mut MovieSink<'_>)) {
-    let mut first = None;
+    let (mut out, mut movie) = (Some(out), None);
+    let unwrapped = |error| match error {
+        y4m::Error::IoError(error) => anyhow::Error::from(error),
+        error => error.into(),
+    };
     produce(&mut |Still { size, bytes }| {
-        if first.is_none() {
-            writeln!(
-                out,
-                "YUV4MPEG2 W{} H{} F{FRAMES_PER_SECOND}:1 Ip A1:1 C444 XCOLORRANGE=LIMITED",
-                size.0, size.1
-            )?;
+        if let Some(out) = out.take() {
+            let rate = y4m::Ratio::new(FRAMES_PER_SECOND.into(), 1);
+            let header = y4m::encode(size.0 as usize, size.1 as usize, rate)
+                .with_colorspace(y4m::Colorspace::C444)
+                .append_vendor_extension(y4m::VendorExtensionString::new(
+                    "COLORRANGE=LIMITED".into(),
+                )?);
+            movie = Some((size, header.write_header(out).map_err(unwrapped)?));
         }
-        ensure_same_size(*first.get_or_insert(size), size)?;
-        out.write_all(b"FRAME\n")?;
-        Ok(out.write_all(&bytes)?)
+        let (first, encoder) = movie.as_mut().context("the header was not written")?;
+        ensure_same_size(*first, size)?;
+        let planes = [0, 1, 2].map(|plane| &bytes[plane * bytes.len() / 3..][..bytes.len() / 3]);
+        encoder.write_frame(&y4m::Frame::new(planes, None)).map_err(unwrapped)
     });
 }
 
