@@ -74,6 +74,8 @@ mod import;
 #[cfg(feature = "cli")]
 mod inspect;
 #[cfg(feature = "cli")]
+mod json;
+#[cfg(feature = "cli")]
 mod report;
 #[cfg(feature = "cli")]
 mod table;

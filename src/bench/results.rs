@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::statistics::{median, percentile};
 use super::{Comparison, Machine};
+use crate::json;
 use crate::scene::FrameNumber;
 use crate::text::counted;
 
@@ -110,7 +111,7 @@ impl BenchRun {
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("every key is text") + "\n"
+        json::document(self)
     }
 }
 

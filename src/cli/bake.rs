@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec3};
-use serde_json::json;
 
 use super::destination::{Format, Overwrite};
 use super::options::parse_point;
 use super::terminal;
 use crate::bake::Form;
 use crate::import::{self, Staged, Staging};
+use crate::json;
 use crate::text::{counted, printable};
 
 /// Turn a scene or a model into a capture
@@ -90,11 +90,7 @@ impl Args {
         if self.json {
             let (eye, target, warnings) =
                 (camera.eye.to_array(), camera.target.to_array(), &source.warnings);
-            return json!({
-                "output": output, "frames": frames, "instances": instances,
-                "eye": eye, "target": target, "warnings": warnings,
-            })
-            .to_string();
+            return json::line(&Line { output, frames: *frames, instances, eye, target, warnings });
         }
         let [eye, target] =
             [camera.eye, camera.target].map(|Vec3 { x, y, z }| format!("{x},{y},{z}"));
@@ -104,6 +100,16 @@ impl Args {
             printable(output)
         )
     }
+}
+
+#[derive(serde::Serialize)]
+struct Line<'a> {
+    output: String,
+    frames: u32,
+    instances: usize,
+    eye: [f32; 3],
+    target: [f32; 3],
+    warnings: &'a [String],
 }
 
 fn size(text: &str) -> Result<[u32; 2], &'static str> {

@@ -9,6 +9,7 @@ use super::terminal;
 use crate::capture::Capture;
 use crate::files;
 use crate::infer::Study;
+use crate::json;
 use crate::protocol::{Profile, profile_named_by};
 
 #[derive(clap::Subcommand)]
@@ -103,7 +104,7 @@ fn infer(path: &Path, json: bool) -> Result<String> {
         .as_deref()
         .unwrap_or("there are no dcs nodes, so nothing was added to rel410");
     terminal::note(format_args!("{name}: {summary}"));
-    Ok(if json { serde_json::to_string_pretty(&report)? + "\n" } else { report.profile })
+    Ok(if json { json::document(&report) } else { report.profile })
 }
 
 fn profile_text(name: &Path) -> Result<String> {

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::options::{DecodeOptions, EngineOptions, PictureOptions};
 use super::terminal;
+use crate::json;
 use crate::view::{Event, Viewer, ViewerOptions};
 
 /// Scrub, play, fly through and pick at a capture in a browser
@@ -34,6 +35,11 @@ pub struct Args {
     engine: EngineOptions,
 }
 
+#[derive(serde::Serialize)]
+struct Address {
+    url: String,
+}
+
 pub fn run(args: Args) -> Result<()> {
     let options = ViewerOptions {
         capture: args.capture,
@@ -49,7 +55,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     let viewer = Viewer::start(options, args.port.unwrap_or(0), args.engine.engine()?, notify)?;
     let url = viewer.url();
-    let line = if args.json { serde_json::json!({ "url": url }).to_string() } else { url };
+    let line = if args.json { json::line(&Address { url }) } else { url };
     writeln!(io::stdout(), "{line}")?;
     terminal::note("open that address in a browser; Ctrl-C stops the viewer");
     viewer.serve()

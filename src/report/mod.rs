@@ -14,6 +14,7 @@ pub use folder::ReportFolder;
 pub use merge::Shards;
 use serde::{Deserialize, Serialize};
 
+use crate::json;
 use crate::verify::{Finding, Shard, Status, Verdict};
 
 /// Stands near the start of each of the four files, so that we never replace another program's.
@@ -85,7 +86,7 @@ impl Report {
             first_differing: verdict.differing.first(),
             verdict,
         });
-        let json = Json {
+        json::document(&Json {
             format: MARK,
             version: self.version,
             command: self.command,
@@ -93,8 +94,7 @@ impl Report {
             shard: self.shard,
             max_findings: self.max_findings,
             verdicts: verdicts.collect(),
-        };
-        serde_json::to_string_pretty(&json).expect("a report is plain data") + "\n"
+        })
     }
 }
 

@@ -108,7 +108,7 @@ impl Api {
 }
 
 fn json(value: &impl Serialize) -> Result<Answer> {
-    Ok(Answer::Json(serde_json::to_vec(value)?))
+    Ok(Answer::Json(crate::json::line(value).into()))
 }
 
 fn takeoff(worker: &mut Worker, frame: &Frame, settings: &Settings) -> Result<Takeoff> {

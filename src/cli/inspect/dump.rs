@@ -11,6 +11,7 @@ use crate::cli::options::{DecodeOptions, FrameOptions, parse_name};
 use crate::cli::terminal;
 use crate::infer::Choice;
 use crate::inspect::{Description, Detail, RecordFilter, RecordLister};
+use crate::json;
 use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
 use crate::replay::{FrameSet, Input, ProfileTracker};
 use crate::text::{counted, no_frames};
@@ -162,7 +163,7 @@ impl Args {
 
     fn format(&self, record: &Description, line: &mut Vec<u8>) -> Result<()> {
         if self.json {
-            serde_json::to_writer(&mut *line, record)?
+            line.extend(json::line(record).as_bytes())
         } else {
             write!(line, "{record}")?
         }

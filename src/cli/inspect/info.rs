@@ -9,6 +9,7 @@ use crate::capture::Capture;
 use crate::cli::options::DecodeOptions;
 use crate::cli::terminal;
 use crate::inspect::summary::{Likely, SceneFacts, Share, Subject, Summary, WordRow, WordTable};
+use crate::json;
 use crate::table::{row, table};
 use crate::text::{self, counted};
 
@@ -40,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     let summary = Summary::of(&capture, &args.decode.profile(&capture)?, args.words)?;
     let mut out = BufWriter::new(io::stdout().lock());
     if args.json {
-        writeln!(out, "{}", serde_json::to_string_pretty(&summary)?)?;
+        write!(out, "{}", json::document(&summary))?;
     } else {
         writeln!(out, "{}", table("<<", overview(&capture, &summary)))?;
         write_coverage(&mut out, &summary)?;

@@ -10,6 +10,7 @@ use super::input::find_moment;
 use crate::cli::options::{DecodeOptions, EngineOptions, PictureOptions, parse_frame};
 use crate::debug::{Mode, NodeRef};
 use crate::inspect::{Explanation, Moment, NodeFacts, Pick, Showing, Surface};
+use crate::json;
 use crate::replay::FrameSet;
 use crate::table::{row, table};
 use crate::text::{counted, printable};
@@ -72,7 +73,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result<()> {
-    writeln!(out, "{}", serde_json::to_string_pretty(value)?)
+    write!(out, "{}", json::document(value))
 }
 
 fn write_pick(out: &mut impl Write, pick: &Pick) -> io::Result<()> {

@@ -9,6 +9,7 @@ use super::input::open_rereadable;
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
+use crate::json;
 use crate::text::{counted, printable};
 use crate::trim::{History, Scope, Trim};
 
@@ -46,6 +47,13 @@ pub struct Args {
     decode: DecodeOptions,
     #[command(flatten)]
     engine: EngineOptions,
+}
+
+#[derive(serde::Serialize)]
+struct Line<'a> {
+    bytes: u64,
+    frames: &'a [crate::scene::FrameNumber],
+    unknown_records: u64,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -93,8 +101,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let (frames, unknown_records) = (&trimmed.frames, trimmed.unknown_records);
     let line = if args.json {
-        serde_json::json!({ "bytes": bytes, "frames": frames, "unknown_records": unknown_records })
-            .to_string()
+        json::line(&Line { bytes, frames, unknown_records })
     } else {
         let unknown = match unknown_records {
             0 => String::new(),

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use crate::capture::Capture;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
+use crate::json;
 use crate::replay::FrameSet;
 use crate::text::no_frames;
 
@@ -28,6 +29,12 @@ pub struct Args {
     decode: DecodeOptions,
     #[command(flatten)]
     engine: EngineOptions,
+}
+
+#[derive(serde::Serialize)]
+struct Line {
+    frame: u64,
+    hash: String,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -51,7 +58,7 @@ pub fn run(args: Args) -> Result<()> {
         |frame, image| (frame.number, image.hash()),
         |(number, hash)| {
             let line = if args.json {
-                format!("{{\"frame\":{number},\"hash\":\"{hash}\"}}\n")
+                json::line(&Line { frame: number.0, hash: hash.to_string() }) + "\n"
             } else {
                 format!("{number} {hash}\n")
             };

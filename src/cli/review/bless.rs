@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
 
 use super::StoreOptions;
 use super::output::{self, DiagnosticLog, Meter};
 use crate::cli::options::{EngineOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
+use crate::json;
+use crate::replay::FrameSet;
 use crate::text::{counted, printable};
 use crate::verify::{
     Bless, BlessDetails, BlessOutcome, Choices, Entry, GoldenOptions, Keys, Status,
@@ -57,6 +58,15 @@ pub struct Args {
     picture: PictureOptions,
     #[command(flatten)]
     engine: EngineOptions,
+}
+
+#[derive(serde::Serialize)]
+struct Line<'a> {
+    name: &'a str,
+    result: &'a str,
+    summary: &'a str,
+    frames: u64,
+    changed: &'a Option<FrameSet>,
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
@@ -128,8 +138,14 @@ fn tell(
         terminal::error(printable(format_args!("{name}: {text}")));
     }
     if as_json {
-        let line = json!({"name": name, "result": label, "summary": text, "frames": details.frames, "changed": details.changed});
-        terminal::print(line)?;
+        let (frames, changed) = (details.frames, &details.changed);
+        terminal::print(json::line(&Line {
+            name,
+            result: label,
+            summary: &text,
+            frames,
+            changed,
+        }))?;
     } else if outcome.is_ok() {
         output::result(status, label, name, &text)?;
     }

@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::Report;
 use super::folder::{script_path, stem};
 use crate::image::Bounds;
+use crate::json;
 use crate::replay::FrameSet;
 use crate::verify::{FieldChange, Finding, PictureKind, Status, Verdict};
 
@@ -63,9 +64,8 @@ struct Blamed<'a> {
 
 pub fn render(report: &Report) -> String {
     let subjects = report.worst_first().into_iter().map(subject).collect();
-    let json = serde_json::to_string(&Page { title: report.title(), subjects });
     // With no `<` in it, nothing in the data can end its element.
-    let data = json.expect("a page is plain data").replace('<', "\\u003c");
+    let data = json::line(&Page { title: report.title(), subjects }).replace('<', "\\u003c");
     let (style, scene, list) =
         (include_str!("page.css"), include_str!("stage.js"), include_str!("page.js"));
     format!(
