@@ -161,7 +161,7 @@ fn compare(criterion: &mut Criterion) {
         ("forgiving_edges", &pictures[1], edges),
     ] {
         group.bench_function(name, |bencher| {
-            bencher.iter(|| Deltas::new(&pictures[0], actual, tolerance).unwrap().change());
+            bencher.iter(|| Deltas::new(&pictures[0], actual, &tolerance).unwrap().change());
         });
     }
 }

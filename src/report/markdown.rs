@@ -10,7 +10,10 @@ const MAX_BYTES: usize = 50_000;
 pub fn render(report: &Report) -> String {
     let mut text = format!("<!-- {MARK} -->\n## {}\n", report.title());
     let mut verdicts = report.worst_first();
-    verdicts.retain(|verdict| verdict.status() != Status::Passed);
+    verdicts.retain(|verdict| {
+        verdict.status() != Status::Passed
+            || verdict.tolerance.as_ref().is_some_and(|it| it.used.frames > 0)
+    });
     for (shown, verdict) in verdicts.iter().enumerate() {
         let section = section(verdict);
         if text.len() + section.len() > MAX_BYTES {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::StoreOptions;
+use super::options::StoreOptions;
 use super::output::{self, DiagnosticLog, Meter};
 use crate::cli::options::{EngineOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::StoreOptions;
+use super::options::StoreOptions;
 use super::output::{self, DiagnosticLog, Meter, Reporter};
 use crate::cli::options::EngineOptions;
 use crate::cli::{Outcome, terminal};

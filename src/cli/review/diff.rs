@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
+use super::options::ToleranceOptions;
 use super::output::{self, Meter, Reporter};
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
@@ -42,15 +43,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     frames: FrameOptions,
-    /// A pixel counts only if a channel differs by more than D, out of 255
-    #[arg(long, value_name = "D", default_value_t = 0, help_heading = "Tolerance")]
-    max_delta: u8,
-    /// A frame passes if at most N pixels count
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Tolerance")]
-    max_pixels: u64,
-    /// A pixel does not count within a pixel of an edge that both pictures have
-    #[arg(long, help_heading = "Tolerance")]
-    forgive_edges: bool,
+    #[command(flatten)]
+    tolerance: ToleranceOptions,
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
@@ -85,9 +79,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     let image = image.transpose()?;
     let max_findings = args.pictures.max(image.is_some().into());
 
-    let (meter, &Args { max_delta, max_pixels, forgive_edges, .. }) = (Meter::default(), &args);
+    let meter = Meter::default();
     let comparison = Comparison {
-        tolerance: Tolerance { max_delta, max_pixels, forgive_edges },
+        tolerance: args.tolerance.over(Tolerance::default()),
         settings: args.picture.settings(),
         max_findings,
         wants_pictures: args.out.is_some() || args.image.is_some(),

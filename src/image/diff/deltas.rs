@@ -3,19 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::regions::Bounds;
+use super::tolerance::{Tolerance, ToleranceUse};
 use crate::image::decode::{Picture, STEP};
-
-/// What may differ in a frame that still passes. The default is nothing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tolerance {
-    /// A pixel counts only if a channel differs by more than this many 8-bit steps.
-    pub max_delta: u8,
-    /// How many pixels may count.
-    pub max_pixels: u64,
-    /// A pixel does not count if both pictures have an edge within a pixel of it that is at least
-    /// as strong as the difference.
-    pub forgive_edges: bool,
-}
 
 /// The pixels that count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +15,7 @@ pub struct Change {
     pub bounds: Bounds,
 }
 
-/// Three ways to pass, each with the rest of the tolerance left as it is.
+/// Three changes to a tolerance, any one of which would make a frame pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Needed {
     pub max_delta: u8,
@@ -36,7 +25,7 @@ pub struct Needed {
 }
 
 impl Needed {
-    /// What passes both.
+    /// The changes that would make both frames pass.
     pub fn and(self, other: Self) -> Self {
         Self {
             max_delta: self.max_delta.max(other.max_delta),
@@ -50,35 +39,41 @@ impl Needed {
 pub struct Deltas<'a> {
     expected: &'a Picture,
     pub(super) actual: &'a Picture,
-    pub(super) tolerance: Tolerance,
+    pub(super) tolerance: &'a Tolerance,
     pub(super) width: usize,
-    /// The largest difference of any channel, row by row. Forgiven edges are 0.
+    /// The largest difference of any channel, row by row. Ignored pixels and forgiven edges are 0.
     pub(super) values: Vec<u8>,
     /// The rows that hold a difference: the others are never read again.
     pub(super) rows: Vec<usize>,
+    edge_pixels: u64,
 }
 
 impl<'a> Deltas<'a> {
     /// `None` if the sizes differ.
-    pub fn new(expected: &'a Picture, actual: &'a Picture, tolerance: Tolerance) -> Option<Self> {
+    pub fn new(
+        expected: &'a Picture,
+        actual: &'a Picture,
+        tolerance: &'a Tolerance,
+    ) -> Option<Self> {
         if expected.size() != actual.size() {
             return None;
         }
         let [width, height] = actual.size().map(|side| side as usize);
-        let (mut values, mut rows) = (vec![0; width * height], Vec::new());
-        for (y, row) in values.chunks_exact_mut(width).enumerate() {
+        let (mut values, mut rows, mut edge_pixels) = (vec![0; width * height], Vec::new(), 0);
+        for (y, row) in values.chunks_exact_mut(width.max(1)).enumerate() {
             if compare_row(expected, actual, y * width, row) {
                 rows.push(y);
+                tolerance.ignore.iter().for_each(|rect| rect.part_of(row, y).fill(0));
             }
             if tolerance.forgive_edges && rows.last() == Some(&y) {
                 for (x, delta) in row.iter_mut().enumerate() {
                     if *delta > tolerance.max_delta && on_edge([expected, actual], x, y, *delta) {
-                        *delta = 0;
+                        (*delta, edge_pixels) = (0, edge_pixels + 1);
                     }
                 }
             }
         }
-        Some(Self { expected, actual, tolerance, width, values, rows })
+        Some(Self { expected, actual, tolerance, width, values, rows, edge_pixels })
     }
 
     /// Whether the pictures are the same.
@@ -108,6 +103,22 @@ impl<'a> Deltas<'a> {
             pixels: above.pixels + row.pixels,
             max_delta: above.max_delta.max(row.max_delta),
             bounds: above.bounds.union(row.bounds),
+        })
+    }
+
+    /// What passing took of the tolerance, or else the change that fails.
+    pub fn judge(&self) -> Result<ToleranceUse, Change> {
+        let (change, limit) = (self.change(), self.tolerance.max_delta);
+        if let Some(change) = change.filter(|it| it.pixels > self.tolerance.max_pixels) {
+            return Err(change);
+        }
+        let forgiven = |&delta: &u8| if delta <= limit { delta } else { 0 };
+        let of_row = |&y: &usize| self.row(y).iter().map(forgiven).fold(0, u8::max);
+        Ok(ToleranceUse {
+            frames: (!self.is_empty()).into(),
+            max_delta: self.rows.iter().map(of_row).fold(0, u8::max),
+            max_pixels: change.map_or(0, |it| it.pixels),
+            edge_pixels: self.edge_pixels,
         })
     }
 
@@ -160,7 +171,7 @@ fn steps_between(a: [u16; 4], b: [u16; 4]) -> u8 {
     a.iter().zip(b).map(|(a, b)| a.abs_diff(b)).fold(0, u16::max).div_ceil(STEP) as u8
 }
 
-/// Asking for the edge in both pictures keeps a lost line or speck from being forgiven.
+/// The edge must be in both pictures, so that a lost line or dot is not forgiven.
 fn on_edge(pictures: [&Picture; 2], x: usize, y: usize, delta: u8) -> bool {
     pictures.iter().all(|picture| contrast_around(picture, x, y) >= delta)
 }

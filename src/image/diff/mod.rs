@@ -3,6 +3,8 @@
 mod deltas;
 mod paint;
 mod regions;
+mod tolerance;
 
-pub use deltas::{Change, Deltas, Needed, Tolerance};
+pub use deltas::{Change, Deltas, Needed};
 pub use regions::{Bounds, Regions};
+pub use tolerance::{Rect, Tolerance, ToleranceUse};

@@ -45,7 +45,7 @@ impl<'a> Evidence<'a> {
         frame: u64,
         expected: Option<&'a ReportImage>,
         actual: &'a ReportImage,
-        tolerance: Tolerance,
+        tolerance: &'a Tolerance,
     ) -> Self {
         let deltas = expected.and_then(|it| Deltas::new(&it.picture, &actual.picture, tolerance));
         Self { frame, expected, actual, deltas }

@@ -40,7 +40,8 @@ impl CheckJob<'_> {
         self.painter.paint(&mut worker, frame)?;
         let actual = ReportImage::drawn(std::mem::take(&mut worker.image));
         let (expected, note) = self.expected(number, baseline);
-        let evidence = Evidence::new(number, expected.as_ref(), &actual, Tolerance::default());
+        let exact = Tolerance::default();
+        let evidence = Evidence::new(number, expected.as_ref(), &actual, &exact);
         let mut finding = evidence.measure();
         evidence.add_pictures(&mut finding);
         if cause != Cause::GoldenPicture {

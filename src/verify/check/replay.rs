@@ -122,8 +122,8 @@ impl CheckJob<'_> {
                 judged.matches_picture = stored_hash == Some(hash);
                 if !judged.matches_picture {
                     let actual = ReportImage::drawn(worker.image.clone());
-                    let evidence =
-                        Evidence::new(number, Some(&stored), &actual, Tolerance::default());
+                    let exact = Tolerance::default();
+                    let evidence = Evidence::new(number, Some(&stored), &actual, &exact);
                     judged.weight = evidence.measure().weight();
                 }
             }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 
-use crate::image::{Needed, Picture, Tolerance};
+use crate::image::{Needed, Picture, Tolerance, ToleranceUse};
 use crate::replay::{Engine, Settings, Worker};
 use crate::scene::Frame;
 use crate::verify::blame::{Evidence, ReportImage, differing_fields};
@@ -31,6 +31,8 @@ pub struct Comparison<'a> {
     pub progress: Progress<'a>,
 }
 
+type Judged = Result<ToleranceUse, Box<Failure>>;
+
 /// A frame that the tolerance does not pass.
 struct Failure {
     finding: Finding,
@@ -39,7 +41,7 @@ struct Failure {
 }
 
 impl Comparison<'_> {
-    /// Two files need no engine, and are worth a thread each.
+    /// Compares two files, decoding each on a thread of its own.
     pub fn files(&self, name: &str, expected: &Path, actual: &Path) -> Verdict {
         let mut verdict = Verdict { frames: 1, ..Verdict::new(name) };
         if Picture::same_files([expected, actual]) {
@@ -54,11 +56,14 @@ impl Comparison<'_> {
             Err(error) => verdict.set_error(&error),
             Ok((expected, actual)) => {
                 verdict.compared = 1;
-                let evidence = Evidence::new(0, Some(&expected), &actual, self.tolerance);
-                if let Some(Failure { finding, needed }) = self.judge_while_painting(&evidence) {
-                    verdict.differing.add(0);
-                    verdict.needed = needed;
-                    verdict.findings.extend((self.max_findings > 0).then_some(finding));
+                let evidence = Evidence::new(0, Some(&expected), &actual, &self.tolerance);
+                match self.judge_while_painting(&evidence).map_err(|failure| *failure) {
+                    Ok(used) => verdict.use_tolerance(&self.tolerance, used),
+                    Err(Failure { finding, needed }) => {
+                        verdict.differing.add(0);
+                        verdict.needed = needed;
+                        verdict.findings.extend((self.max_findings > 0).then_some(finding));
+                    }
                 }
             }
         }
@@ -70,27 +75,30 @@ impl Comparison<'_> {
         let lock = || tally.lock().expect("no panic while locked");
         let judge_pair =
             |worker: &mut Worker, (frame, sources): (u64, [Option<FrameSource>; 2])| {
-                let failure = match &sources {
+                let judged = match &sources {
                     [Some(expected), Some(actual)] => {
                         self.load([expected, actual], worker).map(|[a, b]| {
-                            self.judge(&Evidence::new(frame, Some(&a), &b, self.tolerance))
+                            self.judge(&Evidence::new(frame, Some(&a), &b, &self.tolerance))
                         })
                     }
-                    _ => Ok(None),
+                    _ => Ok(Ok(ToleranceUse::default())),
                 };
                 let (verdict, shortlist, needs) = &mut *lock();
                 verdict.frames = verdict.frames.max(frame + 1);
-                match (sources, failure) {
+                match (sources, judged) {
                     ([None, _], _) => verdict.extra.add(frame),
                     ([_, None], _) => verdict.lost.add(frame),
                     (_, Err(error)) => verdict.add_corrupt(frame, format!("{error:#}")),
-                    ([Some(expected), Some(actual)], Ok(failure)) => {
+                    (_, Ok(Ok(used))) => {
                         verdict.compared += 1;
-                        if let Some(Failure { finding, needed }) = failure {
-                            verdict.differing.add(frame);
-                            needs.push(needed);
-                            shortlist.offer(frame, finding.weight(), (finding, [expected, actual]));
-                        }
+                        verdict.use_tolerance(&self.tolerance, used);
+                    }
+                    ([Some(expected), Some(actual)], Ok(Err(failure))) => {
+                        let Failure { finding, needed } = *failure;
+                        verdict.compared += 1;
+                        verdict.differing.add(frame);
+                        needs.push(needed);
+                        shortlist.offer(frame, finding.weight(), (finding, [expected, actual]));
                     }
                 }
                 (self.progress)(name, verdict.compared, None);
@@ -128,32 +136,30 @@ impl Comparison<'_> {
         Ok([expected?, actual?])
     }
 
-    fn judge(&self, evidence: &Evidence<'_>) -> Option<Failure> {
-        let finding = evidence.measure();
-        let needed = match &evidence.deltas {
-            Some(deltas) => Some(
-                deltas.needed(finding.change.filter(|it| it.pixels > self.tolerance.max_pixels)?),
-            ),
-            None => None,
+    fn judge(&self, evidence: &Evidence<'_>) -> Judged {
+        let Some(deltas) = &evidence.deltas else {
+            return Err(Box::new(Failure { finding: evidence.measure(), needed: None }));
         };
-        Some(Failure { finding, needed })
+        let needed = |change| Some(deltas.needed(change));
+        deltas
+            .judge()
+            .map_err(|it| Box::new(Failure { finding: evidence.measure(), needed: needed(it) }))
     }
 
     /// Painting takes as long as judging, so it starts before the verdict is known.
-    fn judge_while_painting(&self, evidence: &Evidence<'_>) -> Option<Failure> {
+    fn judge_while_painting(&self, evidence: &Evidence<'_>) -> Judged {
         if !self.wants_pictures || evidence.deltas.as_ref().is_some_and(|it| it.is_empty()) {
             return self.judge(evidence);
         }
-        let (mut failure, mut painted) = (None, Finding::default());
+        let (mut judged, mut painted) = (Ok(ToleranceUse::default()), Finding::default());
         std::thread::scope(|scope| {
-            scope.spawn(|| failure = self.judge(evidence));
+            scope.spawn(|| judged = self.judge(evidence));
             evidence.add_pictures(&mut painted);
         });
-        let Failure { finding, needed } = failure?;
-        Some(Failure {
-            finding: Finding { pngs: painted.pngs, notes: painted.notes, ..finding },
-            needed,
-        })
+        if let Err(failure) = &mut judged {
+            (failure.finding.pngs, failure.finding.notes) = (painted.pngs, painted.notes);
+        }
+        judged
     }
 
     fn explain(
@@ -163,7 +169,7 @@ impl Comparison<'_> {
         worker: &mut Worker,
     ) -> Result<Finding> {
         let [expected, actual] = self.load(sources.each_ref(), worker)?;
-        let evidence = Evidence::new(finding.frame, Some(&expected), &actual, self.tolerance);
+        let evidence = Evidence::new(finding.frame, Some(&expected), &actual, &self.tolerance);
         if self.wants_pictures {
             evidence.add_pictures(&mut finding);
         }

@@ -12,7 +12,6 @@ use tempfile::TempDir;
 
 use crate::files::Temporary;
 use crate::image::ImageFolder;
-use crate::replay::FrameSet;
 
 /// A command with `{capture}` and `{out}` in it. It comes only from the command line.
 #[derive(Clone, Debug)]

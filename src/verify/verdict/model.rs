@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::image::{Bounds, Change, Needed};
+use crate::image::{Bounds, Change, Needed, Tolerance, ToleranceUse};
 use crate::protocol::NodeName;
 use crate::replay::FrameSet;
 
@@ -59,6 +59,9 @@ pub struct Verdict {
     pub notes: Vec<String>,
     /// The smallest tolerances that would pass, if any would.
     pub needed: Option<Needed>,
+    /// The tolerance in force, unless the comparison was exact.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<Tolerated>,
     /// The command that accepts the change.
     pub accept: Option<String>,
     /// Tells whether shards ran against the same goldens.
@@ -68,6 +71,13 @@ pub struct Verdict {
     pub inputs: BTreeMap<String, String>,
     /// A bounded choice of the differing frames, in order.
     pub findings: Vec<Finding>,
+}
+
+/// A tolerance, and how much of it the passing frames used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tolerated {
+    pub allowed: Tolerance,
+    pub used: ToleranceUse,
 }
 
 /// One differing frame, in detail.
@@ -183,6 +193,13 @@ impl Verdict {
         }
     }
 
+    pub fn use_tolerance(&mut self, allowed: &Tolerance, used: ToleranceUse) {
+        if !allowed.is_exact() {
+            let unused = || Tolerated { allowed: allowed.clone(), used: ToleranceUse::default() };
+            self.tolerance.get_or_insert_with(unused).used.add(used);
+        }
+    }
+
     pub fn add_note(&mut self, note: String) {
         if !self.notes.contains(&note) {
             self.notes.push(note);
@@ -191,6 +208,8 @@ impl Verdict {
 
     /// Takes in what another shard found for the same capture.
     pub fn joined(mut self, other: Self) -> Self {
+        let failed = [&self, &other].into_iter().filter(|it| it.status() > Status::Passed);
+        self.needed = failed.map(|it| it.needed).reduce(|a, b| Some(a?.and(b?))).flatten();
         self.frames = self.frames.max(other.frames);
         self.compared += other.compared;
         self.differing.add_all(&other.differing);
@@ -201,6 +220,7 @@ impl Verdict {
         for (cause, frames) in other.causes {
             self.causes.entry(cause).or_default().add_all(&frames);
         }
+        other.tolerance.iter().for_each(|it| self.use_tolerance(&it.allowed, it.used));
         self.problem = self.problem.take().or(other.problem);
         self.error = self.error.take().or(other.error);
         self.accept = self.accept.take().or(other.accept);

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::model::{Cause, Culprit, FieldChange, Finding, PictureKind, Status, Traced, Verdict};
+use super::model::{
+    Cause, Culprit, FieldChange, Finding, PictureKind, Status, Tolerated, Traced, Verdict,
+};
 use crate::image::Needed;
 use crate::protocol::NodeName;
 use crate::text::{counted, printable};
@@ -56,6 +58,7 @@ impl Verdict {
         let faults = faults.into_iter().filter(|(_, frames)| !frames.is_empty());
         facts.extend(faults.map(|(label, frames)| (label, frames.brief())));
         facts.extend(self.corrupt_how.values().map(|how| ("unusable", how.clone())));
+        facts.extend(self.tolerance.as_ref().map(|it| ("tolerance", it.to_string())));
         facts.extend(self.needed.map(|needed| ("would pass", needed.to_string())));
         facts.extend(self.notes.iter().map(|note| ("note", note.clone())));
         facts
@@ -150,6 +153,34 @@ impl fmt::Display for Cause {
                 "cause unknown: the stored scene hashes are absent or of another version"
             }
         })
+    }
+}
+
+impl fmt::Display for Tolerated {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { allowed, used } = self;
+        if used.frames == 0 {
+            return out.write_str("no passing frame needed it");
+        }
+        let parts = [
+            (
+                allowed.max_delta > 0,
+                format!("{} of --max-delta {}", used.max_delta, allowed.max_delta),
+            ),
+            (
+                allowed.max_pixels > 0,
+                format!("{} of --max-pixels {}", used.max_pixels, allowed.max_pixels),
+            ),
+            (allowed.forgive_edges, format!("{} on edges", counted(used.edge_pixels, "pixel"))),
+            (!allowed.ignore.is_empty(), counted(allowed.ignore.len(), "ignored rectangle")),
+        ];
+        let parts: Vec<_> = parts.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+        write!(
+            out,
+            "{} passed by it, using at most {}",
+            counted(used.frames, "frame"),
+            parts.join(", ")
+        )
     }
 }
 

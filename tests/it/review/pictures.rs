@@ -12,7 +12,7 @@ fn read(colour: ColorType, depth: BitDepth, row: &[u8]) -> Picture {
     Picture::from_png(&encode(2, colour, depth, row)).unwrap()
 }
 
-fn counted(a: &Picture, b: &Picture, tolerance: Tolerance) -> u64 {
+fn counted(a: &Picture, b: &Picture, tolerance: &Tolerance) -> u64 {
     Deltas::new(a, b, tolerance).unwrap().change().map_or(0, |change| change.pixels)
 }
 
@@ -43,7 +43,7 @@ fn alpha_and_the_lowest_of_sixteen_bits_count() {
     for other in
         [read(Grayscale, Sixteen, &[7, 7, 9, 8]), read(Rgba, Eight, &[7, 7, 7, 255, 9, 9, 9, 254])]
     {
-        let change = Deltas::new(&plain, &other, Tolerance::default()).unwrap().change().unwrap();
+        let change = Deltas::new(&plain, &other, &Tolerance::default()).unwrap().change().unwrap();
         assert_eq!((change.pixels, change.max_delta, change.bounds.left), (1, 1, 1));
     }
 }
@@ -59,8 +59,8 @@ fn a_shifted_edge_is_forgiven_but_not_a_lost_line_a_new_colour_or_a_wider_shift(
     let columns =
         |colour: &dyn Fn(u32) -> u8| Picture::Plain(picture(20, 5, |x, _| [colour(x); 3]));
     let edge = |at, colour| columns(&|x| if x < at { 0 } else { colour });
-    let forgiving = Tolerance { forgive_edges: true, ..Tolerance::default() };
-    assert_eq!(counted(&edge(8, 200), &edge(9, 200), Tolerance::default()), 5);
+    let forgiving = &Tolerance { forgive_edges: true, ..Tolerance::default() };
+    assert_eq!(counted(&edge(8, 200), &edge(9, 200), &Tolerance::default()), 5);
     assert_eq!(counted(&edge(8, 200), &edge(9, 200), forgiving), 0);
     assert_eq!(counted(&edge(8, 200), &edge(10, 200), forgiving), 10);
     assert_eq!(counted(&edge(8, 200), &edge(8, 201), forgiving), 11 * 5);
@@ -71,7 +71,7 @@ fn a_shifted_edge_is_forgiven_but_not_a_lost_line_a_new_colour_or_a_wider_shift(
 fn the_diff_picture_marks_the_pixel_and_outlines_it() {
     let dot =
         |value| Picture::Plain(picture(40, 30, |x, y| [u8::from((x, y) == (20, 10)) * value; 3]));
-    let png = Deltas::new(&dot(0), &dot(1), Tolerance::default()).unwrap().to_png();
+    let png = Deltas::new(&dot(0), &dot(1), &Tolerance::default()).unwrap().to_png();
     let Picture::Plain(diff) = Picture::from_png(&png).unwrap() else { panic!("it is opaque") };
     let expected = picture(40, 30, |x, y| match x.abs_diff(20).max(y.abs_diff(10)) {
         0 => [255, 220, 40],
@@ -93,7 +93,7 @@ proptest! {
         let a = Picture::Plain(picture(37, 3, |_, _| [0; 3]));
         let b = Picture::Plain(picture(37, 3, |x, y| noise[(y * 37 + x) as usize]));
         let above = |limit| noise.iter().filter(|rgb| rgb.iter().any(|&it| it > limit)).count() as u64;
-        let tolerance = Tolerance { max_delta, max_pixels, forgive_edges: false };
+        let tolerance = &Tolerance { max_delta, max_pixels, ..Tolerance::default() };
         prop_assert_eq!(counted(&a, &b, tolerance), above(max_delta));
         prop_assume!(above(max_delta) > max_pixels);
         let deltas = Deltas::new(&a, &b, tolerance).unwrap();
