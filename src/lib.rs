@@ -6,10 +6,15 @@
 //! | Open a capture | [`Capture`], and a [`Profile`] if it needs one |
 //! | Go through its frames | [`Player`] |
 //! | Render | [`Engine`], with [`Settings`] |
-//! | Compare | [`Image`] and its [`PixelHash`]; [`GoldenStore`] in a test |
+//! | Draw with your own renderer | [`draws`] |
+//! | Compare | [`Image::compare`] with a [`Tolerance`], or its [`PixelHash`]; [`GoldenStore`] in a test |
 //! | Write a capture | [`bake`] |
 //!
-//! Errors are [`anyhow::Error`]s whose text names the place and the cause.
+//! Errors are [`anyhow::Error`]s whose text names the place and the cause. To tell them apart, downcast
+//! to [`CaptureError`], [`ProfileError`] or [`std::io::Error`]. What a replay passes over without failing
+//! is in its [`Diagnostics`].
+//!
+//! On Unix, [`Capture::open`] installs a SIGBUS handler for the process. [`Capture::read`] does not.
 //!
 //! # One frame
 //!
@@ -47,8 +52,10 @@
 // The tools use parts of the library that it does not export. The default build finds what is really dead.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+mod api;
 pub mod bake;
 mod capture;
+mod error;
 mod files;
 mod image;
 mod infer;
@@ -88,12 +95,14 @@ mod view;
 #[doc(hidden)]
 pub mod internals;
 
+pub use api::{DiagnosticCategory, Mismatch, draws};
 pub use capture::Capture;
 /// The `vpxm` program.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as run_cli;
-pub use image::{Image, PixelHash, PngEffort};
+pub use error::{CaptureError, CaptureErrorKind, ProfileError};
+pub use image::{Image, PixelHash, PngEffort, Rect, Tolerance};
 pub use protocol::{Diagnostic, Diagnostics, Profile};
 pub use raster::{Gamma, SimdLevel, Supersampling};
 pub use replay::{Engine, FrameSet, Player, Selection, Settings};

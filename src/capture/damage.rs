@@ -3,6 +3,7 @@
 use std::io;
 
 use super::ByteOffset;
+use crate::error::CaptureErrorKind;
 use crate::limits::RECORD_BYTES;
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +38,19 @@ fn first_magic(offset: Option<ByteOffset>) -> String {
 }
 
 impl Damage {
+    /// Its kind and its offset, as the API tells them.
+    pub(crate) fn classify(&self) -> (CaptureErrorKind, Option<ByteOffset>) {
+        match *self {
+            Self::Empty | Self::LfsPointer { .. } | Self::NotACapture { .. } => {
+                (CaptureErrorKind::NotACapture, None)
+            }
+            Self::Shrank { offset } | Self::Unreadable { offset, .. } => {
+                (CaptureErrorKind::Unreadable, Some(offset))
+            }
+            _ => (CaptureErrorKind::Damaged, self.skippable_at()),
+        }
+    }
+
     /// Where the damage starts, if valid records may follow it.
     pub fn skippable_at(&self) -> Option<ByteOffset> {
         match *self {

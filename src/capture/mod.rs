@@ -42,6 +42,10 @@ enum Origin {
 
 impl Capture {
     /// Opens a file, or standard input for `-`.
+    ///
+    /// The file is mapped into memory. On Unix, the first call installs a SIGBUS handler for the whole
+    /// process, so that a file which is truncated meanwhile gives an error and not a crash. A bus error
+    /// anywhere else restores the handler that was there before. [`Self::read`] installs none.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         if path == Path::new("-") {
@@ -64,6 +68,14 @@ impl Capture {
         let place = || format!("cannot read {}", path.display());
         let mapping = Mapping::new(file).with_context(place)?;
         Ok(Self { path: path.into(), origin: Origin::Held(Held::Mapped(Arc::new(mapping))) })
+    }
+
+    /// Reads a whole file into memory. Unlike [`Self::open`], it installs no signal handler.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes =
+            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path: path.into(), ..Self::from_bytes(bytes) })
     }
 
     /// A capture that is already in memory.

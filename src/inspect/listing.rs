@@ -123,11 +123,7 @@ impl RecordLister {
             None => self.decoder.abandon_uploads(&mut self.diagnostics),
         }
         let (path, end) = (self.path.display(), self.reader.position());
-        let highest = self.filter.frames.as_ref().and_then(FrameSet::highest_named);
-        if let Some(frame) = highest.filter(|frame| *frame >= self.commits) {
-            let frames = counted(self.commits, "frame");
-            bail!("{path}: there is no frame {frame}: the capture has {frames}");
-        }
+        self.filter.frames.iter().try_for_each(|it| it.ensure_within(self.commits, &self.path))?;
         if let Some(offset) = self.filter.offsets.iter().find(|&&offset| offset >= end) {
             bail!("{path}: there is no byte {offset}: the capture has {}", counted(end, "byte"));
         }

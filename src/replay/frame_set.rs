@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::str::FromStr;
 
 use rangemap::RangeInclusiveSet;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::error::{CaptureError, CaptureErrorKind};
 use crate::scene::FrameNumber;
+use crate::text::counted;
 
 /// `all`, `-1` for the last frame, or a list such as `2,6-7,100-,0-599/10`. The default is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -76,6 +79,16 @@ impl FrameSet {
         let named = named.map(|it| it.last.map_or(it.first, |n| n - (n - it.first) % it.step));
         let listed = self.ranges.last().map(|range| *range.end());
         named.chain(listed).chain(self.has_last.then_some(0)).max()
+    }
+
+    /// Refuses a set that names a frame beyond the `count` that `capture` has.
+    pub(crate) fn ensure_within(&self, count: u64, capture: &Path) -> Result<(), CaptureError> {
+        let Some(frame) = self.highest_named().filter(|&frame| frame >= count) else {
+            return Ok(());
+        };
+        let (path, count) = (capture.display(), counted(count, "frame"));
+        let message = format!("{path}: there is no frame {frame}: the capture has {count}");
+        Err(CaptureError { kind: CaptureErrorKind::NoSuchFrame, offset: None, message })
     }
 
     /// The same set, with `-1` replaced by the number of the last of `count` frames.

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
 use super::mesh_prebuilder::MeshPrebuilder;
 use super::{FrameSet, Selection};
 use crate::capture::{ByteOffset, Capture, Reader, Record};
+use crate::error::{CaptureError, CaptureErrorKind};
 use crate::infer;
 use crate::protocol::{
     Command, Decoded, Decoder, DiagnosticKind, Diagnostics, NodeName, Note, Operation, Profile,
@@ -205,7 +206,10 @@ impl Player {
                             );
                             None
                         }
-                        Err(error) => Some(error.to_string()),
+                        Err(error) => Some((
+                            (CaptureErrorKind::PastLimit, Some(error.offset)),
+                            error.to_string(),
+                        )),
                     }
                 }
                 Ok(None) => {
@@ -218,13 +222,16 @@ impl Player {
                 }
                 Err(damage) => {
                     self.skipped_damage.extend(damage.skippable_at());
-                    decoder.skip_damage(&mut self.reader, &damage, *keep_going, diagnostics).err()
+                    let skipped =
+                        decoder.skip_damage(&mut self.reader, &damage, *keep_going, diagnostics);
+                    skipped.err().map(|text| (damage.classify(), text))
                 }
             };
-            if let Some(failure) = failure {
+            if let Some(((kind, offset), text)) = failure {
                 self.is_finished = true;
                 scene.finish();
-                return Err(anyhow!("{}: {failure}", self.path.display()));
+                let message = format!("{}: {text}", self.path.display());
+                return Err(CaptureError { kind, offset: offset.map(|it| it.0), message }.into());
             }
         }
         scene.finish();

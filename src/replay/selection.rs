@@ -1,12 +1,11 @@
 //! The chosen frames of a capture.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::{FrameSet, Player};
 use crate::capture::Record;
 use crate::protocol::Decoded;
 use crate::scene::{Frame, FrameNumber};
-use crate::text::counted;
 
 /// An iterator over some of a capture's frames. A named frame that the capture lacks is an error.
 pub struct Selection {
@@ -57,15 +56,10 @@ impl Selection {
                 self.held = may_be_last.then(|| self.player.frame(offset));
             }
         }
-        let (path, count) = (self.player.path.display(), self.player.frame_count());
-        match self.frames.highest_named() {
-            _ if self.held.is_some() => Ok(self.held.take()),
-            Some(highest) if highest >= count => bail!(
-                "{path}: there is no frame {highest}: the capture has {}",
-                counted(count, "frame")
-            ),
-            _ => Ok(None),
+        if self.held.is_none() {
+            self.frames.ensure_within(self.player.frame_count(), &self.player.path)?;
         }
+        Ok(self.held.take())
     }
 }
 

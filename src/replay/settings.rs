@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::error::{CaptureError, CaptureErrorKind};
 use crate::raster::{Gamma, Supersampling};
 use crate::scene::{DrawList, Frame};
 
@@ -29,7 +30,11 @@ impl Settings {
     /// What the rasterizer is given for a frame under these settings.
     #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn draw_list<'a>(&self, frame: &'a Frame) -> Result<DrawList<'a>> {
-        let mut list = frame.draw_list_as(&*frame.aimed()?)?;
+        let mut list = frame.draw_list_as(&*frame.aimed()?).map_err(|error| CaptureError {
+            kind: CaptureErrorKind::PastLimit,
+            offset: Some(error.offset.0),
+            message: error.to_string(),
+        })?;
         list.scene.projection.far = self.far.unwrap_or(list.scene.projection.far);
         Ok(list)
     }

@@ -23,6 +23,7 @@ pub use reading::{Context, Reading, Trace};
 
 use super::NodeType;
 use crate::capture::Action;
+use crate::error::ProfileError;
 
 const BUILT_IN: [(&str, &str); 3] = [
     ("rel410", include_str!("rel410.toml")),
@@ -73,11 +74,12 @@ impl Profile {
     /// A built-in profile by its name, or else a TOML file by its path.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self> {
         load::named(name_or_path.as_ref(), Path::new(""), &mut Vec::new())
+            .map_err(ProfileError::wrap)
     }
 
     /// Reads TOML that stands alone or extends a built-in profile. It touches no file.
     pub fn parse(text: &str) -> Result<Self> {
-        load::text(text, None, &mut Vec::new())
+        load::text(text, None, &mut Vec::new()).map_err(ProfileError::wrap)
     }
 
     /// The name that the profile gives itself.
