@@ -18,8 +18,7 @@ pub fn differing_share(ours: &Image, theirs: &Image, tolerance: u8) -> f64 {
 
 /// Ours, above the peer's, above a map of the pixels that differ.
 pub fn sheet(ours: &Image, theirs: &Image, tolerance: u8) -> Image {
-    let gamma = Gamma::Dac.table();
-    let pictures = ours.rgb().iter().chain(theirs.rgb()).map(|&byte| gamma[usize::from(byte)]);
+    let pictures = ours.rgb().iter().chain(theirs.rgb()).map(|&byte| Gamma::Dac.encode(byte));
     let map = differences(ours, theirs, tolerance).flat_map(|differs| [u8::from(differs) * 255; 3]);
     Image::from_rgb(ours.width(), ours.height() * 3, pictures.chain(map).collect())
         .expect("both pictures have the frame's size")

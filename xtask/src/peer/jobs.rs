@@ -6,12 +6,9 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use glam::{DAffine3, Vec3};
+use glam::Vec3;
 use vpxm::Frame;
-use vpxm::internals::raster::{
-    Draw, Fog, Lighting, Mapping, Projection, RenderScene, ScreenDoor, Sides,
-};
-use vpxm::internals::scene::Slot;
+use vpxm::draws::{Camera, Draw, DrawId, DrawList, Fog, Lighting, Sides, Texture};
 
 use super::vertices::{self, Format};
 
@@ -65,7 +62,7 @@ pub struct State {
     pub offset_bits: [u32; 2],
     /// Zero for flat paint, whose vertices have it.
     pub emissive_bits: [u32; 3],
-    pub door: ScreenDoor,
+    pub door: u16,
     pub sides: Sides,
 }
 
@@ -77,7 +74,7 @@ pub struct Run {
 }
 
 pub struct Job {
-    pub projection: Projection,
+    pub camera: Camera,
     pub background: [f32; 3],
     pub lighting: Option<Lighting>,
     pub fog: Option<Fog>,
@@ -104,7 +101,7 @@ impl Job {
 #[derive(Default)]
 struct Piece {
     /// What it was baked from: the mesh's hash, the placement and the colour.
-    source: Option<(u128, DAffine3, [u32; 3])>,
+    source: Option<(u128, [[f64; 4]; 4], [u32; 3])>,
     first_word: usize,
     room_for_words: usize,
     room_for_indices: usize,
@@ -114,8 +111,7 @@ struct Piece {
 
 #[derive(Default)]
 pub struct Planner {
-    /// By the path to the geogroup, and the geometry.
-    pieces: HashMap<(Vec<Slot>, Slot, Sides, Format), Piece>,
+    pieces: HashMap<(DrawId, Format), Piece>,
     /// By the texels, and how they are sampled.
     textures: HashMap<(u128, bool, [bool; 2]), usize>,
     used_words: [usize; 3],
@@ -123,29 +119,26 @@ pub struct Planner {
 
 impl Planner {
     pub fn plan(&mut self, frame: &Frame) -> Result<Job> {
-        let list = frame.draw_list()?;
-        let scene = &list.scene;
+        let list = frame.draws()?;
         let mut job = Job {
-            projection: scene.projection,
-            background: scene.background,
-            lighting: scene.lighting.clone(),
-            fog: scene.fog,
+            camera: list.camera,
+            background: list.background,
+            lighting: list.lighting.clone(),
+            fog: list.fog,
             calls: Vec::new(),
             new_textures: Vec::new(),
             first_uploads: Vec::new(),
             updates: Vec::new(),
         };
         let mut calls = HashMap::new();
-        let sources = list.sources.iter().zip(frame.paths(&list.sources));
-        for (draw, (source, path)) in scene.draws.iter().zip(sources) {
-            let state = self.state(scene, draw, &mut job);
+        for draw in &list.draws {
+            let state = self.state(&list, draw, &mut job);
             let format = match state.style.is_flat {
                 true => Format::Flat,
                 false => Format::Shaded { has_normals: state.style.lights.is_some() },
             };
-            let piece = self.pieces.entry((path, source.geometry, draw.sides, format)).or_default();
-            let placement = &scene.placements[draw.placement as usize];
-            piece.refresh(draw, placement, format, &mut self.used_words, &mut job)?;
+            let piece = self.pieces.entry((draw.id.clone(), format)).or_default();
+            piece.refresh(draw, format, &mut self.used_words, &mut job)?;
             if piece.run.index_count > 0 {
                 let call = *calls.entry(state).or_insert_with(|| {
                     job.calls.push((state, Vec::new()));
@@ -157,34 +150,33 @@ impl Planner {
         Ok(job)
     }
 
-    fn state(&mut self, scene: &RenderScene<'_>, draw: &Draw<'_>, job: &mut Job) -> State {
-        let mapping = draw.mapping();
-        let texture = mapping.map(|mapping| {
-            let Mapping { texture, point_sampled, clamp, .. } = mapping;
-            let next = self.textures.len();
-            *self.textures.entry((texture.content_hash(), point_sampled, clamp)).or_insert_with(
-                || {
-                    let (size, texels) =
-                        ([texture.width(), texture.height()], texture.texels().to_vec());
-                    job.new_textures.push(NewTexture { size, texels, point_sampled, clamp });
-                    next
-                },
-            )
+    fn state(&mut self, list: &DrawList<'_>, draw: &Draw<'_>, job: &mut Job) -> State {
+        let material = draw.material;
+        let texture = material.texture.map(|texture| {
+            let (Texture { width, height, point_sampled, clamp, .. }, next) =
+                (texture, self.textures.len());
+            *self.textures.entry((texture.hash, point_sampled, clamp)).or_insert_with(|| {
+                let (size, texels) = ([width, height], texture.texels.to_vec());
+                job.new_textures.push(NewTexture { size, texels, point_sampled, clamp });
+                next
+            })
         });
-        let (paint, is_flat) = (draw.paint, scene.is_flat(draw));
-        let emissive = if is_flat { [0.0; 3] } else { paint.emissive };
+        let lights = list.lighting.as_ref().filter(|_| !material.unlit).map(|it| it.lights.len());
+        let has_fog = list.fog.is_some() && !material.fog_immune;
+        let is_flat = lights.is_none() && !has_fog && texture.is_none() && !draw.mesh.has_colours();
+        let emissive = if is_flat { [0.0; 3] } else { material.emissive };
         let style = Style {
             is_flat,
-            lights: scene.lighting.as_ref().filter(|_| !paint.unlit).map(|it| it.lights.len()),
-            has_fog: scene.fog.is_some() && !paint.fog_immune,
-            has_texture: mapping.is_some(),
-            is_cutout: mapping.is_some_and(|mapping| mapping.cutout),
+            lights,
+            has_fog,
+            has_texture: texture.is_some(),
+            is_cutout: material.texture.is_some_and(|texture| texture.cutout),
             has_emission: emissive != [0.0; 3],
-            has_door: paint.opacity != ScreenDoor::OPAQUE,
+            has_door: material.opacity < 1.0,
         };
-        let offset_bits = mapping.map_or([0; 2], |mapping| mapping.offset.map(f32::to_bits));
-        let emissive_bits = emissive.map(f32::to_bits);
-        State { style, texture, offset_bits, emissive_bits, door: paint.opacity, sides: draw.sides }
+        let offset_bits = material.texture.map_or([0; 2], |it| it.offset.map(f32::to_bits));
+        let (emissive_bits, door) = (emissive.map(f32::to_bits), material.screen_door());
+        State { style, texture, offset_bits, emissive_bits, door, sides: draw.sides }
     }
 }
 
@@ -192,16 +184,15 @@ impl Piece {
     fn refresh(
         &mut self,
         draw: &Draw<'_>,
-        placement: &DAffine3,
         format: Format,
         used_words: &mut [usize; 3],
         job: &mut Job,
     ) -> Result<()> {
-        let source = (draw.mesh.content_hash(), *placement, format.colour(draw).map(f32::to_bits));
+        let source = (draw.mesh.hash(), draw.world, format.colour(draw).map(f32::to_bits));
         if self.source.replace(source) == Some(source) {
             return Ok(());
         }
-        let baked = vertices::bake(draw, placement, format);
+        let baked = vertices::bake(draw, format);
         let store =
             if format == Format::Flat { Store::FlatVertices } else { Store::ShadedVertices };
         let mut uploads = &mut job.updates;

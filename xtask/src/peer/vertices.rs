@@ -1,7 +1,7 @@
 //! A draw as OpenGL likes it best: indexed triangles in world space, with the paint in the vertices.
 
-use glam::{DAffine3, DMat3, Vec3};
-use vpxm::internals::raster::{Draw, Sides, to_bytes};
+use glam::{DMat3, DVec3, Vec3};
+use vpxm::draws::{Draw, Sides, to_bytes};
 
 /// A position and four bytes of colour.
 pub const FLAT_WORDS: usize = 4;
@@ -21,7 +21,8 @@ impl Format {
 
     /// The part of the paint that goes into the vertices.
     pub fn colour(self, draw: &Draw<'_>) -> [f32; 3] {
-        if self == Self::Flat { draw.paint.flat_colour() } else { draw.paint.diffuse }
+        let (diffuse, emissive) = (draw.material.diffuse, Vec3::from(draw.material.emissive));
+        if self == Self::Flat { (emissive + Vec3::from(diffuse)).into() } else { diffuse }
     }
 }
 
@@ -31,23 +32,19 @@ pub struct Baked {
     pub bounds: [Vec3; 2],
 }
 
-pub fn bake(draw: &Draw<'_>, placement: &DAffine3, format: Format) -> Baked {
-    let source = draw.mesh.vertices();
-    let world = |index| placement.transform_point3(Vec3::from(source.position(index)).into());
-    let points: Vec<_> = (0..source.count() as u32).map(|index| world(index).as_vec3()).collect();
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = placement.matrix3;
+pub fn bake(draw: &Draw<'_>, format: Format) -> Baked {
+    let (mesh, world) = (draw.mesh, |index| DVec3::from(draw.world_position(index)).as_vec3());
+    let points: Vec<_> = (0..mesh.vertex_count()).map(world).collect();
+    let [x, y, z, _] = draw.world.map(|column| DVec3::from_slice(&column));
     let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)).as_mat3();
-    let own_normal = |index| match source.normal {
-        Some(start) => cofactors * Vec3::from(source.attribute(index, start)),
-        None => Vec3::ZERO,
-    };
+    let own_normal = |index| mesh.normal(index).map_or(Vec3::ZERO, |it| cofactors * Vec3::from(it));
 
     let mut baked =
         Baked { words: Vec::new(), indices: Vec::new(), bounds: [Vec3::MAX, Vec3::MIN] };
     // A vertex is shared for as long as its normal stays the same.
-    let mut latest: Vec<Option<(u32, Vec3)>> = vec![None; source.count()];
-    for triangle in draw.mesh.triangles() {
-        let (mut corners, mut normals) = (triangle.front_corners(), [Vec3::ZERO; 3]);
+    let mut latest: Vec<Option<(u32, Vec3)>> = vec![None; points.len()];
+    for mut corners in mesh.triangles() {
+        let mut normals = [Vec3::ZERO; 3];
         if format == (Format::Shaded { has_normals: true }) {
             let [a, b, c] = corners.map(|corner| points[corner as usize]);
             let (mut face, mut sign) = ((b - a).cross(c - a).normalize_or_zero(), 1.0);
@@ -77,16 +74,16 @@ pub fn bake(draw: &Draw<'_>, placement: &DAffine3, format: Format) -> Baked {
 
 impl Baked {
     fn push(&mut self, draw: &Draw<'_>, format: Format, at: u32, point: Vec3, normal: Vec3) -> u32 {
-        let (source, index) = (draw.mesh.vertices(), self.words.len() / format.words());
+        let index = self.words.len() / format.words();
         self.bounds = [self.bounds[0].min(point), self.bounds[1].max(point)];
         self.words.extend(point.to_array().map(f32::to_bits));
         if format == Format::Flat {
             let [red, green, blue] = to_bytes(format.colour(draw));
             self.words.push(u32::from_ne_bytes([red, green, blue, 255]));
         } else {
-            let colour = source.colour.map_or([1.0; 3], |start| source.attribute(at, start));
+            let colour = draw.mesh.colour(at).unwrap_or([1.0; 3]);
             let tint = Vec3::from(format.colour(draw)) * Vec3::from(colour);
-            let uv = source.uv.map_or([0.0; 2], |start| source.attribute(at, start));
+            let uv = draw.mesh.uv(at).unwrap_or_default();
             let floats = tint.to_array().into_iter().chain(normal.to_array()).chain(uv);
             self.words.extend(floats.map(f32::to_bits));
         }

@@ -89,7 +89,8 @@ fn compare(
             let capture = args.captures[0].file_name().unwrap_or_default().display();
             let sheet = agreement::sheet(&ours, &theirs, tolerance);
             let path = folder.join(format!("{capture}-{:06}.png", frame.number().0));
-            vpxm::internals::files::write(&path, &sheet.to_png(PngEffort::Fast))?;
+            std::fs::create_dir_all(folder)?;
+            std::fs::write(path, sheet.to_png(PngEffort::Fast))?;
         }
     }
     Ok(json!({ "differing": worst, "hashes": hashes }))

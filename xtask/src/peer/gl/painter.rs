@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use glow::HasContext;
-use vpxm::internals::raster::{Sides, to_bytes};
+use vpxm::draws::{Sides, to_bytes};
 use vpxm::{Image, Supersampling};
 
 use super::Context;
@@ -61,14 +61,14 @@ impl<'a> Painter<'a> {
             }
         }
         if !cold.is_empty() {
-            self.submit(job, &View::new(&job.projection), &cold);
+            self.submit(job, &View::new(&job.camera), &cold);
         }
         Ok(())
     }
 
     pub fn draw(&self, job: &Job) {
         job.updates.iter().for_each(|upload| self.buffers.write(upload));
-        let (view, mut calls) = (View::new(&job.projection), Vec::new());
+        let (view, mut calls) = (View::new(&job.camera), Vec::new());
         for (state, runs) in &job.calls {
             let mut seen: Vec<_> = runs.iter().filter(|run| view.may_see(run.bounds)).collect();
             // Near things first spare the shader what lies behind. Flat paint gains more from long runs.
@@ -140,5 +140,5 @@ impl<'a> Painter<'a> {
 }
 
 fn size(job: &Job) -> [u32; 2] {
-    [job.projection.width, job.projection.height]
+    [job.camera.width, job.camera.height]
 }

@@ -74,8 +74,7 @@ impl<'a> Program<'a> {
                 gl.uniform_3_f32_slice(at(Uniform::Emissive).as_ref(), &emissive);
             }
             if state.style.has_door {
-                let bit = |index: usize| i32::from(state.door.keeps(index % 4, index / 4)) << index;
-                gl.uniform_1_i32(at(Uniform::Door).as_ref(), (0..16).map(bit).sum());
+                gl.uniform_1_i32(at(Uniform::Door).as_ref(), state.door.into());
             }
             if let Some(fog) = job.fog.filter(|_| state.style.has_fog) {
                 let scale = 1.0 / (fog.end - fog.start);
@@ -84,10 +83,10 @@ impl<'a> Program<'a> {
                 gl.uniform_3_f32_slice(at(Uniform::FogColour).as_ref(), &colour);
             }
             if let Some(lighting) = job.lighting.as_ref().filter(|_| state.style.lights.is_some()) {
-                let ambient = lighting.ambient.as_vec3().to_array();
+                let ambient = lighting.ambient.map(|it| it as f32);
                 gl.uniform_3_f32_slice(at(Uniform::Ambient).as_ref(), &ambient);
                 let pairs = lighting.lights.iter().flat_map(|light| [light.towards, light.colour]);
-                let floats: Vec<_> = pairs.flat_map(|vector| vector.as_vec3().to_array()).collect();
+                let floats: Vec<_> = pairs.flatten().map(|it| it as f32).collect();
                 if !floats.is_empty() {
                     gl.uniform_3_f32_slice(at(Uniform::Lights).as_ref(), &floats);
                 }

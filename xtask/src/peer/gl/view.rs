@@ -1,7 +1,7 @@
 //! A projection in OpenGL's terms, and what it can see.
 
 use glam::{DMat4, DVec4, Mat4, Vec3, Vec4, Vec4Swizzles};
-use vpxm::internals::raster::Projection;
+use vpxm::draws::Camera;
 
 pub struct View {
     /// Row 0 of the framebuffer is the top of the picture.
@@ -13,16 +13,16 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(projection: &Projection) -> Self {
-        let matrix = DMat4::from(projection.matrix);
-        let (near, far) = (f64::from(projection.near), f64::from(projection.far));
-        let x = matrix.row(0) * (2.0 / f64::from(projection.width));
-        let y = matrix.row(1) * (2.0 / f64::from(projection.height));
+    pub fn new(camera: &Camera) -> Self {
+        let matrix = DMat4::from_cols_array_2d(&camera.matrix);
+        let (near, far) = (f64::from(camera.near), f64::from(camera.far));
+        let x = matrix.row(0) * (2.0 / f64::from(camera.width));
+        let y = matrix.row(1) * (2.0 / f64::from(camera.height));
         let w = matrix.row(2);
         let z = (DVec4::W - w / far) * (near / (1.0 - near / far));
         Self {
             to_clip: DMat4::from_cols(x, y, z, w).transpose().as_mat4(),
-            faces_wind_left: projection.matrix.matrix3.determinant() < 0.0,
+            faces_wind_left: matrix.determinant() < 0.0,
             planes: [w + x, w - x, w + y, w - y, w - z, z].map(|plane| plane.as_vec4()),
         }
     }
