@@ -41,8 +41,8 @@ impl ImageFolder {
         let mut listing = Self::default();
         let series = families.iter().filter(|(words, _)| words.len() > 1).count();
         for family in families.into_values() {
-            let leads = series == 1 || family.len() * 2 > total;
-            let place = counter_place(&family).filter(|_| leads);
+            let is_series = series == 1 || family.len() * 2 > total;
+            let place = counter_place(&family).filter(|_| is_series);
             for (numbers, path) in family {
                 match place.and_then(|place| frame_number(&numbers[place])) {
                     Some(frame) => listing.add_frame(frame, path)?,

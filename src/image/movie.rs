@@ -9,7 +9,7 @@ use super::rgb::Image;
 
 const FRAMES_PER_SECOND: u16 = 60;
 
-/// A frame as its movie wants it, prepared on the thread that drew it.
+/// A frame in its movie's encoding, made on the thread that drew it.
 pub struct Still {
     size: (u32, u32),
     bytes: Vec<u8>,

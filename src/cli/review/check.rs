@@ -64,8 +64,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let try_open =
         || open().map_err(|error| terminal::warning(format_args!("no report: {error:#}"))).ok();
-    // Opening withdraws the earlier verdict, so it comes before all else that can fail. The default
-    // folder is made only for a failure, but then kept up to date, so that it shows none that is gone.
+    // Opening removes the earlier verdict, so do it before anything that can fail. The default folder
+    // is made only on a failure. Once it exists it is always rewritten, so that it is never stale.
     let mut awaits_failure = args.out.is_none() && !ReportFolder::holds_report(out);
     let folder = match args.out {
         Some(_) => Some(open()?),

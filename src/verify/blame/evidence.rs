@@ -51,7 +51,7 @@ impl<'a> Evidence<'a> {
         Self { frame, expected, actual, deltas }
     }
 
-    /// The figures alone.
+    /// A finding with the sizes and the change, but no pictures or blame.
     pub fn measure(&self) -> Finding {
         Finding {
             frame: self.frame,

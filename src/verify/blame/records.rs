@@ -1,7 +1,7 @@
 //! How the records of two captures differ, including those that no profile explains.
 //!
 //! Each side copies a frame's records as it decodes them, so a pipe serves as well as a file, and only
-//! about a frame is held. Within a frame, the nth record of a kind meets the other side's nth.
+//! about a frame is held. Within a frame, the nth record of a kind is compared with the other side's nth.
 
 use std::collections::BTreeMap;
 use std::mem::{swap, take};
@@ -208,7 +208,7 @@ impl State {
                 continue;
             }
             let difference = self.kinds.entry(kind).or_default();
-            // With a record more or less, the nth would meet a stranger.
+            // If the counts differ, records at the same index are unrelated.
             if a.len() != b.len() {
                 difference.counts.get_or_insert((span, [a.len(), b.len()]));
                 continue;

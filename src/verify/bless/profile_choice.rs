@@ -1,4 +1,4 @@
-//! Which profile `bless` uses, and what it says about the one that it does not.
+//! Which profile `bless` uses, and whether inference would now find a better one.
 
 use std::path::Path;
 
@@ -24,8 +24,7 @@ pub enum ProfileSource {
 }
 
 impl Bless<'_> {
-    /// A stored profile stays in force, unless it is as vpxm worked it out from a capture that has
-    /// since changed.
+    /// Keeps the stored profile, unless it was inferred, is unedited, and the capture has changed.
     pub(super) fn profile(
         &self,
         capture: &Capture,

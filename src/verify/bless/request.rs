@@ -23,7 +23,7 @@ pub struct Bless<'a> {
     pub engine: &'a Engine,
     pub choices: Choices<'a>,
     pub progress: Progress<'a>,
-    /// Hears that another run holds this folder.
+    /// Called before waiting for another run to release this folder.
     pub waiting: &'a (dyn Fn(&Path) + Sync),
 }
 

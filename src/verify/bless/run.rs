@@ -16,7 +16,7 @@ impl Bless<'_> {
         mut deliver: impl FnMut(&Entry, Result<BlessOutcome>, BlessDetails),
     ) -> Result<()> {
         let golden = &self.store.golden;
-        // Before the lock, which makes the folder: a mistaken call leaves nothing behind.
+        // Locking makes the folder, so check first that the call is not a mistake.
         self.ensure_work(&self.store.entries()?, wanted)?;
         let _lock = FolderLock::acquire(golden, Access::Write, self.waiting)?;
         swap::recover(golden)?;
@@ -50,7 +50,7 @@ impl Bless<'_> {
         Ok(())
     }
 
-    /// Pruning everything because `--captures` was mistyped is never what was meant.
+    /// Refuses a run that has nothing to do, or that would prune because `--captures` was mistyped.
     fn ensure_work(&self, all: &[Entry], wanted: &[String]) -> Result<()> {
         let selected = self.store.select(all, wanted)?;
         if !self.choices.prune || wanted.is_empty() {

@@ -22,7 +22,7 @@ pub struct Check<'a> {
     pub baseline: Option<&'a Path>,
     pub max_findings: usize,
     pub progress: Progress<'a>,
-    /// Hears that another run holds this folder.
+    /// Called before waiting for another run to release this folder.
     pub waiting: &'a (dyn Fn(&Path) + Sync),
 }
 
@@ -37,7 +37,7 @@ pub struct Checked {
 impl<'a> Check<'a> {
     pub const MAX_FINDINGS: usize = 16;
 
-    /// A plain check of every frame, which tells nobody of its progress.
+    /// A plain check of every frame, with no progress reports.
     pub fn new(store: &'a GoldenStore, engine: &'a Engine) -> Self {
         Self {
             store,

@@ -23,7 +23,7 @@ impl Check<'_> {
         let _lock = FolderLock::acquire(&self.store.golden, Access::Read, self.waiting)?;
         let all = self.store.entries()?;
         let selected = self.store.select(&all, wanted)?;
-        // The goldens are listed even so: they say where the captures were expected.
+        // If every capture is external and absent, list them as skipped before failing.
         let (has_work, chosen) = (selected.ensure_captures(), selected.entries);
         if has_work.is_err() && !chosen.iter().all(|entry| entry.is_external()) {
             return has_work;

@@ -27,7 +27,7 @@ impl Shard {
         self.count
     }
 
-    /// Whether the frame that comes after `dealt` others is this shard's.
+    /// Whether this shard checks the frame that has `dealt` frames before it, counting all captures.
     pub(super) fn takes(self, dealt: u64) -> bool {
         dealt % u64::from(self.count) == u64::from(self.index - 1)
     }

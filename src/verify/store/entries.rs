@@ -56,8 +56,8 @@ impl GoldenStore {
             entries.keys().flat_map(|name| Path::new(name).ancestors()).map(Into::into).collect();
         for path in files_below(&self.captures)? {
             let name = capture_name(&relative_name(&self.captures, &path)).to_owned();
-            // A file in the place of a blessed capture stands for it, whatever it now holds. So
-            // does a broken link in the place of a folder of them.
+            // A file whose name has goldens counts as a capture, whatever it holds. So does a broken
+            // link that has the name of a folder of goldens.
             let has_goldens = entries.get(&name).is_some_and(|entry| entry.goldens.is_some())
                 || !path.exists() && folders.contains(Path::new(&name));
             if !has_goldens && !looks_like_capture(&path) {

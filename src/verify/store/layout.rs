@@ -15,7 +15,7 @@ pub fn is_name(name: &str) -> bool {
     !name.is_empty() && parts.all(|part| matches!(part, Component::Normal(_)))
 }
 
-/// Opening a pipe or a device would never end.
+/// Refuses a pipe or a device, since reading one may never end.
 pub fn read_text(path: &Path) -> Result<String> {
     ensure!(fs::metadata(path)?.is_file(), "it is not a plain file");
     Ok(crate::text::read(path)?)

@@ -36,7 +36,7 @@ impl Origins {
 
     /// Why `frame` fails, given the capture and the scene (if it has one) as they are now.
     ///
-    /// An unchanged scene clears the capture even if its bytes have changed elsewhere.
+    /// If the scene is unchanged, the capture is not blamed even if its bytes have changed.
     pub fn cause(&self, frame: u64, capture: u128, scene: Option<SceneHash>) -> Cause {
         let stored = self.scenes.get(frame as usize);
         let is_same =

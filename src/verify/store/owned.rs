@@ -20,7 +20,7 @@ pub fn store_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(pictures.into_values().chain(texts).collect())
 }
 
-/// What can be made out of the snapshot in `folder`, however corrupt it is.
+/// Whatever can be read from the snapshot in `folder`, even if it is corrupt.
 pub fn outlines(folder: &Path) -> Vec<Outline> {
     read_text(&folder.join(SNAPSHOT)).map(|text| Outline::of_each_side(&text)).unwrap_or_default()
 }

@@ -12,7 +12,7 @@ use crate::files;
 use crate::files::ensure_no_links;
 
 impl GoldenStore {
-    /// Refuses to prune where the captures are more likely out of sight than gone. `chosen` are
+    /// Refuses to prune where the captures are more likely hidden than deleted. `chosen` are
     /// those of `all` that the words `wanted` asked for.
     pub(crate) fn ensure_safe_to_prune(
         &self,
@@ -20,10 +20,10 @@ impl GoldenStore {
         chosen: &[&Entry],
         wanted: &[String],
     ) -> Result<()> {
-        let is_doomed = |entry: &&&Entry| entry.capture.is_none() && !entry.is_external();
-        let doomed: BTreeSet<_> =
-            chosen.iter().filter(is_doomed).map(|it| Path::new(&it.name)).collect();
-        if doomed.is_empty() {
+        let is_orphan = |entry: &&&Entry| entry.capture.is_none() && !entry.is_external();
+        let to_prune: BTreeSet<_> =
+            chosen.iter().filter(is_orphan).map(|it| Path::new(&it.name)).collect();
+        if to_prune.is_empty() {
             return Ok(());
         }
         let (captures, golden) = (self.captures.display(), self.golden.display());
@@ -36,7 +36,7 @@ impl GoldenStore {
             );
         }
         let named: BTreeSet<_> = wanted.iter().map(Path::new).collect();
-        if doomed.is_subset(&named) && self.captures.is_dir() {
+        if to_prune.is_subset(&named) && self.captures.is_dir() {
             return Ok(());
         }
         if let Some(fault) = all.iter().find_map(|entry| entry.fault.as_ref()) {

@@ -82,7 +82,7 @@ enum Key {
 }
 
 impl Selected<'_> {
-    /// A run with nothing to replay must not look like a success, nor a name without a capture.
+    /// Fails if there is nothing to replay, or if a name matched only goldens whose capture is missing.
     pub fn ensure_captures(&self) -> Result<()> {
         let folder = self.captures.display();
         if let Some(word) = self.without_capture {

@@ -59,7 +59,7 @@ impl Keys {
     }
 }
 
-/// What a snapshot says of its extent, read so forgivingly that a corrupt one still protects its goldens.
+/// A snapshot's settings and frame count, parsed leniently so that a corrupt one still protects its goldens.
 pub struct Outline {
     /// `None` if they cannot be read.
     pub options: Option<GoldenOptions>,

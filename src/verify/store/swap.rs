@@ -32,7 +32,7 @@ fn has_snapshot(folder: &Path) -> bool {
     folder.join(SNAPSHOT).exists()
 }
 
-/// Ends whatever a `bless` left unfinished. The caller holds the store's lock.
+/// Completes or undoes an interrupted swap. The caller holds the store's lock.
 pub fn recover(golden: &Path) -> Result<()> {
     let (work, root) = (golden.join(WORK), retired_root(golden));
     ensure_no_links(golden, &root)?;
@@ -48,7 +48,7 @@ pub fn recover(golden: &Path) -> Result<()> {
             ensure_no_links(golden, &retired)?;
             settle(&retired, &home).with_context(|| cannot("write", &home))?;
         }
-        // First, as half-removed goldens would no longer tell which pictures are ours.
+        // The note goes first: half-removed goldens must never be settled again.
         files::remove(&note)?;
     }
     fs::remove_dir_all(&work).with_context(|| cannot("remove", &work))

@@ -52,7 +52,7 @@ pub struct Verdict {
     #[serde(rename = "spoiled_how")]
     pub corrupt_how: BTreeMap<u64, String>,
     pub causes: BTreeMap<Cause, FrameSet>,
-    /// A reason to fail that is no one frame's.
+    /// A reason to fail that concerns no single frame.
     pub problem: Option<String>,
     pub error: Option<String>,
     pub skipped: Option<String>,

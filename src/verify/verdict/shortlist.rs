@@ -5,7 +5,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// Keeps the first frame that it is offered and the heaviest of the others.
+/// Keeps the earliest frame, and those of the others in which the most pixels changed.
 pub struct Shortlist<T> {
     limit: usize,
     /// The first frame, with its weight.
@@ -35,7 +35,7 @@ impl<T> Shortlist<T> {
         }
     }
 
-    /// The chosen frames. Those of no weight, but for the first, stay only if `keep_unweighed`.
+    /// The chosen frames. Apart from the earliest, those of weight 0 are kept only if `keep_unweighed`.
     pub fn finish(self, keep_unweighed: bool) -> BTreeMap<u64, T> {
         let others = self.others.into_iter().filter(|(rank, _)| keep_unweighed || rank.0.0 > 0);
         let others = others.map(|((.., frame), item)| (frame, item));
