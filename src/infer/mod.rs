@@ -30,7 +30,9 @@ mod vertex;
 mod writing;
 
 use anyhow::Result;
-pub use study::{Candidate, Choice, Inference, Study};
+#[cfg(feature = "internals")]
+pub use study::Inference;
+pub use study::{Choice, Study};
 
 use crate::capture::{Action, Capture, Reader, Record};
 use crate::protocol::{Field, NodeType, Operation, Profile, Role, profile_named_by};

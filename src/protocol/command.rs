@@ -1,35 +1,10 @@
 //! What a record means.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Field, Fields, Note, UploadHeader, Value};
+use super::{Field, Fields, NodeName, NodeType, Note, UploadHeader, Value};
 use crate::capture::ByteOffset;
 use crate::limits::PastLimit;
-
-/// The host's name for a node: any u32.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub struct NodeName(pub u32);
-
-impl fmt::Display for NodeName {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-/// A node's type number on the wire.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct NodeType(pub u32);
-
-impl fmt::Display for NodeType {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command<'a> {

@@ -28,14 +28,6 @@ impl<W: Write> Encoder<W> {
         Self { profile, out }
     }
 
-    pub fn profile(&self) -> &Profile {
-        &self.profile
-    }
-
-    pub fn get_ref(&self) -> &W {
-        &self.out
-    }
-
     pub fn into_inner(self) -> W {
         self.out
     }
@@ -70,21 +62,9 @@ impl<W: Write> Encoder<W> {
         )
     }
 
-    pub fn delete(&mut self, node: NodeName) -> io::Result<()> {
-        self.operation(Operation::Delete, Vec::new(), &[(Field::Node, &[node.0])])
-    }
-
     pub fn attach(&mut self, parent: NodeName, child: NodeName) -> io::Result<()> {
         self.operation(
             Operation::Attach,
-            Vec::new(),
-            &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])],
-        )
-    }
-
-    pub fn detach(&mut self, parent: NodeName, child: NodeName) -> io::Result<()> {
-        self.operation(
-            Operation::Detach,
             Vec::new(),
             &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])],
         )
@@ -97,13 +77,6 @@ impl<W: Write> Encoder<W> {
             (Field::Eye, bytemuck::cast_slice(&camera.eye)),
         ];
         self.operation(Operation::Camera, Vec::new(), &arguments)
-    }
-
-    /// Moves a dcs, or aims a view.
-    pub fn pose(&mut self, node: NodeName, matrix: [[f32; 3]; 4]) -> io::Result<()> {
-        let arguments: [(_, &[u32]); 2] =
-            [(Field::Node, &[node.0]), (Field::Matrix, bytemuck::cast_slice(&matrix))];
-        self.operation(Operation::Pose, Vec::new(), &arguments)
     }
 
     pub fn commit(&mut self) -> io::Result<()> {
@@ -249,6 +222,37 @@ impl<W: Write> Encoder<W> {
 
     fn lacks(&self, what: std::fmt::Arguments<'_>) -> io::Error {
         io::Error::other(format!("the profile {} cannot express {what}", self.profile.name()))
+    }
+}
+
+/// What only generated captures and tests write.
+#[cfg(feature = "internals")]
+impl<W: Write> Encoder<W> {
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn get_ref(&self) -> &W {
+        &self.out
+    }
+
+    pub fn delete(&mut self, node: NodeName) -> io::Result<()> {
+        self.operation(Operation::Delete, Vec::new(), &[(Field::Node, &[node.0])])
+    }
+
+    pub fn detach(&mut self, parent: NodeName, child: NodeName) -> io::Result<()> {
+        self.operation(
+            Operation::Detach,
+            Vec::new(),
+            &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])],
+        )
+    }
+
+    /// Moves a dcs, or aims a view.
+    pub fn pose(&mut self, node: NodeName, matrix: [[f32; 3]; 4]) -> io::Result<()> {
+        let arguments: [(_, &[u32]); 2] =
+            [(Field::Node, &[node.0]), (Field::Matrix, bytemuck::cast_slice(&matrix))];
+        self.operation(Operation::Pose, Vec::new(), &arguments)
     }
 }
 

@@ -9,15 +9,18 @@ mod diagnostic_kind;
 mod diagnostics;
 mod encode;
 mod fields;
+mod kept;
+mod named_profile;
 mod notes;
 mod profile;
 mod subject;
+mod terms;
 mod upload;
 mod word_bits;
 mod word_map;
 
 pub use channels::Channels;
-pub use command::{Camera, Command, Flush, NodeName, NodeType};
+pub use command::{Camera, Command, Flush};
 pub use decode::{Decoded, Decoder};
 pub use diagnostic_kind::{DiagnosticKind, First};
 pub use diagnostics::{Diagnostic, Diagnostics};
@@ -25,11 +28,11 @@ pub use encode::Encoder;
 pub use fields::{
     Back, Billboard, Field, Fields, LightFields, MaterialFields, TextureFields, Value, View,
 };
-pub use notes::{BAKED1_INIT, BAKED2_INIT, GENERATED_INIT, NOTE_ACTION, Note, profile_named_by};
-pub use profile::{
-    ActionLayout, DrawRule, IndexForm, NodeLayout, Operation, Profile, Role, Rules, ScrollUnit,
-};
+pub use named_profile::profile_named_by;
+pub use notes::{BAKED1_INIT, BAKED2_INIT, GENERATED_INIT, NOTE_ACTION, Note};
+pub use profile::{ActionLayout, DrawRule, NodeLayout, Operation, Profile, Rules, ScrollUnit};
 pub use subject::Subject;
-pub use upload::{Content, Indices, Upload, UploadHeader, UploadShape, VertexData, VertexWords};
+pub use terms::{IndexForm, NodeName, NodeType, Role};
+pub use upload::{Content, Indices, Upload, UploadHeader, UploadShape, VertexData};
 use word_bits::WordBits;
-pub use word_map::{Meaning, WordMap};
+pub use word_map::WordMap;

@@ -1,9 +1,6 @@
 //! Records of our own, which other readers pass over as an unknown action.
 
-use anyhow::{Context, Result};
-
-use super::{Command, Decoder, Diagnostics, Profile};
-use crate::capture::{Action, Capture, Payload};
+use crate::capture::{Action, Payload};
 
 /// Reads `vpxm` in a hex dump, and is far from any number that the board uses.
 pub const NOTE_ACTION: Action = Action(u32::from_le_bytes(*b"vpxm"));
@@ -15,9 +12,6 @@ pub const BAKED1_INIT: &str = "/profile~baked1";
 
 /// The same for `baked2`.
 pub const BAKED2_INIT: &str = "/profile~baked2";
-
-/// A capture names its profile within this many records of its start.
-const OPENING_RECORDS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Note<'a> {
@@ -54,34 +48,4 @@ impl<'a> Note<'a> {
         payload.resize(payload.len().next_multiple_of(4), 0);
         payload
     }
-}
-
-/// The profile that a capture carries, or asks for in its init string.
-pub fn profile_named_by(capture: &Capture) -> Result<Option<Profile>> {
-    let mut reader = capture.preview(64 << 10)?;
-    let mut decoder = Decoder::new(Profile::rel410());
-    let mut named = None;
-    for _ in 0..OPENING_RECORDS {
-        // Damage is for replay to report.
-        let Ok(Some(record)) = reader.next_record() else { break };
-        match decoder.decode(record, &mut Diagnostics::default()).command {
-            Command::Note(Note::Profile(text)) => {
-                let place = || {
-                    format!("{}: the profile at byte {}", capture.path().display(), record.offset)
-                };
-                return Profile::parse(&String::from_utf8_lossy(text))
-                    .with_context(place)
-                    .map(Some);
-            }
-            Command::Init(text) => {
-                let asks_for = |init: &str| {
-                    text.split(u8::is_ascii_whitespace).any(|word| word == init.as_bytes())
-                };
-                let baked1 = || asks_for(BAKED1_INIT).then(Profile::baked1);
-                named = asks_for(BAKED2_INIT).then(Profile::baked2).or_else(baked1).or(named);
-            }
-            _ => {}
-        }
-    }
-    Ok(named)
 }

@@ -1,13 +1,11 @@
 //! The one decoder, shared by replay and every inspection command.
 
 mod action;
-mod kept;
 mod node;
 mod watch;
 
-pub use kept::{KeptRecords, RecordKind};
-
 use self::watch::{Findings, Watch};
+use super::kept::{KeptRecords, RecordKind};
 use super::profile::{Context, Trace, Varied};
 use super::upload::{Assembly, Header};
 use super::{

@@ -76,7 +76,11 @@ impl Findings<'_> {
         let Some(layout) = upload.vertex_layout() else { return };
         let stride = upload.header.shape.words_per_item();
         for word in (0..stride).filter(|&word| layout.explained.mask(word) != u32::MAX) {
-            let set = upload.words.iter().skip(word).step_by(stride).fold(0, |set, it| set | it);
+            let set = upload.words[..upload.sure_words]
+                .iter()
+                .skip(word)
+                .step_by(stride)
+                .fold(0, |set, it| set | it);
             let subject = Subject::Vertex(stride as u32);
             self.add(subject, Variation::BetweenNodes, word, set & !layout.explained.mask(word));
         }

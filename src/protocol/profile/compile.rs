@@ -8,9 +8,9 @@ use super::grammar::Defaults;
 use super::layout::{LinkEntry, Numbered, Repeat, Variants};
 use super::placing::{Claim, Placing};
 use super::syntax::{Item, Layers, Result, fault};
-use super::{ActionLayout, Compiled, NodeLayout, Operation, Reading, Role, Rules, Words};
+use super::{ActionLayout, Compiled, NodeLayout, Operation, Reading, Rules, Words};
 use crate::capture::Action;
-use crate::protocol::{Field, Fields, LightFields, NodeName, NodeType};
+use crate::protocol::{Field, Fields, LightFields, NodeName, NodeType, Role};
 
 const FILE_KEYS: [&str; 7] = ["format", "name", "extends", "scene", "actions", "types", "vertices"];
 const ACTION_KEYS: [&str; 8] =

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, Reading};
 use crate::capture::{Action, Payload};
-use crate::protocol::{Field, Fields, NodeName, NodeType, WordBits};
+use crate::protocol::{Field, Fields, NodeName, NodeType, Role, WordBits};
 
 /// What an action does to the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,55 +40,6 @@ impl Operation {
 impl fmt::Display for Operation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(out)
-    }
-}
-
-/// What a node type is to the scene.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    View,
-    Dcs,
-    Instance,
-    Object,
-    Lod,
-    Geogroup,
-    Geometry,
-    Material,
-    Texture,
-    Light,
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
-}
-
-/// How a run of indices, or of vertices, makes polygons.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum IndexForm {
-    /// Closed loops, whose last index repeats the first.
-    #[default]
-    Loops,
-    /// Outlines that do not repeat their first corner.
-    Polygons,
-    Strips,
-    Fans,
-}
-
-impl IndexForm {
-    /// As a profile spells them. The last is for vertices whose polygons are sent apart.
-    pub const NAMES: [&str; 5] = ["loops", "polygons", "strips", "fans", "none"];
-
-    /// By its place in [`Self::NAMES`].
-    pub fn numbered(index: u32) -> Option<Self> {
-        [Self::Loops, Self::Polygons, Self::Strips, Self::Fans].get(index as usize).copied()
-    }
-
-    /// The corners in an item of `length` indices.
-    pub fn corners(self, length: u32) -> u32 {
-        length.saturating_sub(u32::from(self == Self::Loops))
     }
 }
 
@@ -280,12 +231,6 @@ impl Words {
     #[inline]
     pub fn get(&self, field: Field) -> Option<usize> {
         self.reading(field)?.plain_start()
-    }
-
-    /// The word that [`Self::get`] points to.
-    #[inline]
-    pub fn read(&self, field: Field, payload: Payload<'_>) -> Option<u32> {
-        payload.word(self.get(field)?)
     }
 
     /// The value of a field that is one word.

@@ -16,12 +16,12 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 use layout::Numbered;
 pub use layout::{
-    ActionLayout, DrawRule, IndexForm, LinkEntry, NodeLayout, Operation, Repeat, Role, Rules,
-    ScrollUnit, Varied, Words,
+    ActionLayout, DrawRule, LinkEntry, NodeLayout, Operation, Repeat, Rules, ScrollUnit, Varied,
+    Words,
 };
 pub use reading::{Context, Reading, Trace};
 
-use super::NodeType;
+use super::{NOTE_ACTION, NodeType, Subject};
 use crate::capture::Action;
 use crate::error::ProfileError;
 
@@ -142,5 +142,33 @@ impl PartialEq for Profile {
 impl fmt::Debug for Profile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "Profile({})", self.name())
+    }
+}
+
+impl Subject {
+    /// What the profile calls it.
+    pub fn name(self, profile: &Profile) -> Option<String> {
+        match self {
+            Self::Action(NOTE_ACTION) => Some("note".into()),
+            Self::Action(action) | Self::Entry(action) => {
+                profile.action(action).map(|layout| layout.name.clone())
+            }
+            Self::Type(kind) => profile.node_type(kind).map(|layout| layout.name.clone()),
+            Self::Vertex(_) => None,
+        }
+    }
+
+    /// As in "type 5 (dcs)".
+    pub fn title(self, profile: &Profile) -> String {
+        let number = match self {
+            Self::Action(action) => format!("action {action}"),
+            Self::Entry(action) => format!("each entry of action {action}"),
+            Self::Type(kind) => format!("type {kind}"),
+            Self::Vertex(floats) => format!("{floats}-word vertex"),
+        };
+        match self.name(profile) {
+            Some(name) if name != number => format!("{number} ({name})"),
+            _ => number,
+        }
     }
 }

@@ -7,7 +7,7 @@ use glam::DAffine3;
 use serde::Deserialize;
 
 use crate::capture::Payload;
-use crate::protocol::decode::{KeptRecords, RecordKind};
+use crate::protocol::kept::{KeptRecords, RecordKind};
 use crate::protocol::{NodeName, Subject};
 
 /// The words in the largest value, a matrix.

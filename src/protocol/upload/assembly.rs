@@ -193,7 +193,8 @@ impl Assembly {
         let surplus = drop_surplus(&mut words, total).then_some(offset);
         words.resize(total, words[total - self.item_words()]);
         self.state = State::Delivered { surplus };
-        (Some(self.upload(words)), false)
+        let sure_words = self.leftovers.first().map_or(total, |(end, over)| total.min(end - over));
+        (Some(Upload { sure_words, ..self.upload(words) }), false)
     }
 
     /// Whether a record with a header's form is one, though this upload still lacks data.
@@ -272,7 +273,13 @@ impl Assembly {
 
     fn upload(&self, words: Vec<u32>) -> Upload {
         let encoding = self.header.encoding.clone();
-        Upload { header: self.header.public, offset: self.offset, words, encoding }
+        Upload {
+            header: self.header.public,
+            offset: self.offset,
+            sure_words: words.len(),
+            words,
+            encoding,
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! From an upload's words as they were sent to the forms that a scene holds.
 
-use std::sync::Arc;
-
+use super::header::{Encoding, TexelEncoding};
 use super::{UploadHeader, UploadShape};
 use crate::capture::{ByteOffset, Payload};
 use crate::protocol::profile::{Context, Words};
@@ -15,31 +14,9 @@ pub struct Upload {
     pub offset: ByteOffset,
     /// As they were sent.
     pub words: Vec<u32>,
+    /// The first words, which later records cannot show to have held padding.
+    pub(in crate::protocol) sure_words: usize,
     pub(super) encoding: Encoding,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Encoding {
-    /// With `runs`, the vertices in order make polygons of this form and length.
-    Vertices {
-        layout: Arc<Words>,
-        runs: Option<(IndexForm, u32)>,
-    },
-    Polygons {
-        bits: u32,
-    },
-    Texels(TexelEncoding),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TexelEncoding {
-    pub channels: Channels,
-    /// Whether each word is filled from its top bit down.
-    pub high_first: bool,
-    /// Whether the first row is at v = 1.
-    pub top_down: bool,
-    /// Whether each row starts a new word.
-    pub padded_rows: bool,
 }
 
 pub enum Content {
@@ -89,8 +66,8 @@ impl Upload {
                 UploadShape::Polygons { length: length @ 1.., form: IndexForm::Loops, .. },
                 Encoding::Polygons { bits: 32 },
             ) => {
-                let mut loops = self.words.chunks_exact(length as usize).take(CHECKED_LOOPS);
-                loops.any(|indices| indices.first() != indices.last())
+                let loops = self.words[..self.sure_words].chunks_exact(length as usize);
+                loops.take(CHECKED_LOOPS).any(|indices| indices.first() != indices.last())
             }
             _ => false,
         }

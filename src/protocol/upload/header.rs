@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::content::{Encoding, TexelEncoding};
 use crate::capture::Payload;
 use crate::limits::{self, PastLimit};
+use crate::protocol::kept::RecordKind;
 use crate::protocol::profile::{Context, Words};
 use crate::protocol::{ActionLayout, Channels, Field, IndexForm, NodeName, Operation, Profile};
 
@@ -28,6 +28,16 @@ pub enum UploadShape {
     Texels { width: u32, height: u32 },
 }
 
+impl From<UploadShape> for RecordKind {
+    fn from(shape: UploadShape) -> Self {
+        match shape {
+            UploadShape::Vertices { .. } => Self::Vertices,
+            UploadShape::Polygons { .. } => Self::Polygons,
+            UploadShape::Texels { .. } => Self::Texels,
+        }
+    }
+}
+
 /// The words of a vertex that each attribute takes, as one bit a word.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct VertexWords([u64; 4]);
@@ -48,6 +58,30 @@ impl VertexWords {
         let holds = |&mask: &u64| word < 64 && mask >> word & 1 == 1;
         self.0.iter().position(holds).map(|index| Self::FIELDS[index])
     }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Encoding {
+    /// With `runs`, the vertices in order make polygons of this form and length.
+    Vertices {
+        layout: Arc<Words>,
+        runs: Option<(IndexForm, u32)>,
+    },
+    Polygons {
+        bits: u32,
+    },
+    Texels(TexelEncoding),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TexelEncoding {
+    pub channels: Channels,
+    /// Whether each word is filled from its top bit down.
+    pub high_first: bool,
+    /// Whether the first row is at v = 1.
+    pub top_down: bool,
+    /// Whether each row starts a new word.
+    pub padded_rows: bool,
 }
 
 /// A header, with all that joining and unpacking its data needs.

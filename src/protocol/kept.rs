@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 
 use crate::capture::Payload;
-use crate::protocol::{NodeName, Subject, UploadShape};
+use crate::protocol::{NodeName, Subject};
 
 /// One of a node's records: its latest flush, or the header of its latest upload of a kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -17,16 +17,6 @@ pub enum RecordKind {
     Vertices,
     Polygons,
     Texels,
-}
-
-impl From<UploadShape> for RecordKind {
-    fn from(shape: UploadShape) -> Self {
-        match shape {
-            UploadShape::Vertices { .. } => Self::Vertices,
-            UploadShape::Polygons { .. } => Self::Polygons,
-            UploadShape::Texels { .. } => Self::Texels,
-        }
-    }
 }
 
 #[derive(Clone, Default)]
