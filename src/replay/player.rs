@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::mesh_prebuilder::MeshPrebuilder;
-use super::{FrameSet, Selection};
 use crate::capture::{ByteOffset, Capture, Reader, Record};
 use crate::error::{CaptureError, CaptureErrorKind};
 use crate::infer;
@@ -82,11 +81,6 @@ impl Player {
     pub fn view(mut self, name: Option<u32>) -> Self {
         self.state.view = name.map(NodeName);
         self
-    }
-
-    /// Only these frames. The others are decoded but not kept, and reading stops after the last one wanted.
-    pub fn select(self, frames: FrameSet) -> Selection {
-        Selection::new(self, frames)
     }
 
     /// What has been passed over or put right so far.

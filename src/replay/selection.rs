@@ -17,12 +17,15 @@ pub struct Selection {
     is_finished: bool,
 }
 
-impl Selection {
-    pub(super) fn new(player: Player, frames: FrameSet) -> Self {
-        let next_wanted = frames.next_from(FrameNumber(player.frame_count()));
-        Self { player, frames, next_wanted, held: None, is_finished: false }
+impl Player {
+    /// Only these frames. The others are decoded but not kept, and reading stops after the last one wanted.
+    pub fn select(self, frames: FrameSet) -> Selection {
+        let next_wanted = frames.next_from(FrameNumber(self.frame_count()));
+        Selection { player: self, frames, next_wanted, held: None, is_finished: false }
     }
+}
 
+impl Selection {
     /// The player underneath, for its diagnostics.
     pub fn player(&self) -> &Player {
         &self.player

@@ -18,13 +18,14 @@ mod placement;
 mod projection;
 mod shading;
 mod state;
+mod survey;
 mod table;
 
 pub use draw_list::{DrawList, DrawSource};
 pub use frame::{Frame, FrameNumber};
 pub use hash::SceneHash;
 pub use look_at::{look_at, look_at_f32};
-pub use node::{Link, LinkKind, Node, Posed, Slot, Uploads, Written};
+pub use node::{Link, LinkKind, Node, Posed, Slot, Written};
 pub use state::Scene;
 pub use table::NodeTable;
 

@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock};
 use super::layout::Layout;
 use super::{Node, Slot};
 use crate::limits::PastLimit;
-use crate::protocol::DrawRule;
 
 const CHUNK_NODES: usize = 16;
 /// With three levels, the most nodes that a scene may have take 64 trunks.
@@ -25,7 +24,7 @@ pub struct NodeTable {
     /// The views, and the other nodes from which drawing starts, in no order.
     roots: Arc<Vec<Slot>>,
     /// Shared with the clones that have the same shape.
-    layout: Arc<OnceLock<Result<Layout, PastLimit>>>,
+    pub(super) layout: Arc<OnceLock<Result<Layout, PastLimit>>>,
 }
 
 impl NodeTable {
@@ -56,11 +55,6 @@ impl NodeTable {
     pub(super) fn edit_roots(&mut self) -> &mut Vec<Slot> {
         self.drop_layout();
         Arc::make_mut(&mut self.roots)
-    }
-
-    /// Worked out by the first thread to ask. A scene has one rule for all of its frames.
-    pub(super) fn layout(&self, rule: DrawRule) -> Result<&Layout, PastLimit> {
-        self.layout.get_or_init(|| Layout::new(self, rule)).as_ref().map_err(|&why| why)
     }
 
     fn drop_layout(&mut self) {

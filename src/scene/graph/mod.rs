@@ -12,7 +12,6 @@ use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 pub use self::field_links::Relatives;
-use self::standing::Standing;
 use super::{Link, LinkKind, Node, NodeTable, Slot};
 use crate::capture::ByteOffset;
 use crate::limits::{self, PastLimit};
@@ -57,6 +56,18 @@ impl Links {
     fn kind(&self, parent: Slot, child: Slot) -> Option<LinkKind> {
         self.0.get(&(parent, child)).map(|link| link.kind)
     }
+}
+
+/// What a node means for those below it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Standing {
+    /// No dcs leads to it.
+    #[default]
+    Loose,
+    /// As `Loose`, but it is hidden, or all of its parents are off.
+    Off,
+    /// It is a dcs, or lies below one.
+    Placed,
 }
 
 /// How one node is tied to the others.

@@ -2,21 +2,9 @@
 //!
 //! Each node counts its parents by their standing. A change spreads downwards only as far as it alters one.
 
-use super::Graph;
+use super::{Graph, Standing};
 use crate::protocol::{DrawRule, Fields, Role};
 use crate::scene::Slot;
-
-/// What a node means for those below it.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum Standing {
-    /// No dcs leads to it.
-    #[default]
-    Loose,
-    /// As `Loose`, but it is hidden, or all of its parents are off.
-    Off,
-    /// It is a dcs, or lies below one.
-    Placed,
-}
 
 impl Graph {
     /// Call this when a node's role, the kind of its fields or its `hidden` flag changes.
