@@ -16,6 +16,15 @@
 //!
 //! On Unix, [`Capture::open`] installs a SIGBUS handler for the process. [`Capture::read`] does not.
 //!
+//! An unoptimised build draws hundreds of times slower, so add these lines to your workspace's `Cargo.toml`:
+//!
+//! ```toml
+//! [profile.dev.package."*"]
+//! opt-level = 2
+//! ```
+//!
+//! The default feature, `cli`, is the `vpxm` program. With `default-features = false` only the library is built.
+//!
 //! # One frame
 //!
 //! ```

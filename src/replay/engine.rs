@@ -1,7 +1,8 @@
 //! The threads that render.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, TryLockError};
+use std::sync::{Mutex, Once, TryLockError};
 
 use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -31,6 +32,7 @@ impl Engine {
 
     /// `threads` counts all that decode or draw, as decoding takes turns on them.
     pub fn with(threads: Option<NonZeroUsize>, simd: SimdLevel) -> Result<Self> {
+        advise_optimising();
         Ok(Self { pool: new_pool(threads.map_or(0, usize::from))?, simd, turn: Mutex::new(()) })
     }
 
@@ -106,6 +108,16 @@ impl Engine {
             }
             _turn => pipeline::run(&self.pool, frames, || self.worker(), work, deliver),
         }
+    }
+}
+
+/// Says once how to make an unoptimised build fast. Unlike `eprintln!`, this shows in a test that passes.
+fn advise_optimising() {
+    const ADVICE: &str = "vpxm was built without optimisation, so it draws hundreds of times slower than it can. \
+        Add these lines to your workspace's Cargo.toml:\n\n[profile.dev.package.\"*\"]\nopt-level = 2\n\n";
+    static ONCE: Once = Once::new();
+    if cfg!(unoptimised) {
+        ONCE.call_once(|| _ = std::io::stderr().write_all(ADVICE.as_bytes()));
     }
 }
 
