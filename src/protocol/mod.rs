@@ -33,6 +33,6 @@ pub use notes::{BAKED1_INIT, BAKED2_INIT, GENERATED_INIT, NOTE_ACTION, Note};
 pub use profile::{ActionLayout, DrawRule, NodeLayout, Operation, Profile, Rules, ScrollUnit};
 pub use subject::Subject;
 pub use terms::{IndexForm, NodeName, NodeType, Role};
-pub use upload::{Content, Indices, Upload, UploadHeader, UploadShape, VertexData};
+pub use upload::{Content, Indices, Upload, UploadHeader, UploadShape, VertexData, VertexWords};
 use word_bits::WordBits;
 pub use word_map::WordMap;
