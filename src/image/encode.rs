@@ -1,6 +1,9 @@
 //! PNG encoding.
 
+use super::fast_zlib::compress_rows;
 use super::rgb::Image;
+
+type Encoder<'a> = png::Encoder<'static, &'a mut Vec<u8>>;
 
 /// How hard to squeeze a PNG.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,27 +21,40 @@ impl Image {
     ///
     /// If the picture has no pixels.
     pub fn to_png(&self, effort: PngEffort) -> Vec<u8> {
-        encode_png([self.width(), self.height()], self.rgb(), |encoder| {
+        let set_up = |encoder: &mut Encoder<'_>| {
             encoder.set_color(png::ColorType::Rgb);
-            encoder.set_compression(match effort {
-                PngEffort::Fast => png::Compression::Fastest,
-                PngEffort::Small => png::Compression::Balanced,
-            });
-        })
+            encoder.set_compression(png::Compression::Balanced);
+        };
+        let size = [self.width(), self.height()];
+        match effort {
+            PngEffort::Small => encode_png(size, self.rgb(), set_up),
+            PngEffort::Fast => png_file(size, set_up, |writer| {
+                let rows = compress_rows(self.rgb(), self.width() as usize * 3);
+                writer.write_chunk(png::chunk::IDAT, &rows)
+            }),
+        }
     }
 }
 
 /// A PNG file of `samples`, which must fill the picture in the colour type that `set_up` chooses.
 pub(crate) fn encode_png(
-    [width, height]: [u32; 2],
+    size: [u32; 2],
     samples: &[u8],
-    set_up: impl FnOnce(&mut png::Encoder<'_, &mut Vec<u8>>),
+    set_up: impl FnOnce(&mut Encoder<'_>),
+) -> Vec<u8> {
+    png_file(size, set_up, |writer| writer.write_image_data(samples))
+}
+
+fn png_file(
+    [width, height]: [u32; 2],
+    set_up: impl FnOnce(&mut Encoder<'_>),
+    write_pixels: impl FnOnce(&mut png::Writer<&mut Vec<u8>>) -> Result<(), png::EncodingError>,
 ) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width, height);
     set_up(&mut encoder);
     let encoded = encoder.write_header().and_then(|mut writer| {
-        writer.write_image_data(samples)?;
+        write_pixels(&mut writer)?;
         writer.finish()
     });
     encoded.expect("a picture with pixels always encodes into memory");

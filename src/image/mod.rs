@@ -3,6 +3,7 @@
 mod decode;
 mod diff;
 mod encode;
+mod fast_zlib;
 mod folder;
 #[cfg(feature = "cli")]
 mod movie;
