@@ -4,6 +4,7 @@ mod captures;
 mod diff;
 mod fuzz;
 mod peer;
+mod windows;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -17,6 +18,7 @@ enum Task {
     Diff(diff::Args),
     Fuzz(fuzz::Args),
     Peer(peer::Args),
+    Windows(windows::Args),
 }
 
 /// The root of the checkout.
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
         Task::Diff(args) => diff::run(args),
         Task::Fuzz(args) => fuzz::run(args),
         Task::Peer(args) => peer::run(args),
+        Task::Windows(args) => windows::run(args),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
