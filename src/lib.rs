@@ -74,6 +74,7 @@ mod protocol;
 mod raster;
 mod replay;
 mod scene;
+mod shell;
 mod text;
 mod verify;
 

@@ -1,6 +1,6 @@
 //! A capture's decompressed bytes, in a form that can be read from any offset at no cost.
 //!
-//! A plain file is that already. Compressed files, pipes and followed files are read, never mapped, into an
+//! A plain file is that already. Compressed files, pipes, followed files and any file on Windows are read into an
 //! unnamed temporary file that only ever grows.
 
 use std::fs::File;
@@ -56,7 +56,8 @@ impl SpooledCapture {
             reader.next_record().with_context(|| path.display().to_string())?;
         }
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        if reader.is_some_and(|reader| reader.total_bytes().is_some()) {
+        // Windows would not let the emulator rewrite a file that is mapped.
+        if cfg!(unix) && reader.is_some_and(|reader| reader.total_bytes().is_some()) {
             let spool = Spool { file, extent: Extent { is_whole: true, ..Extent::default() } };
             return Ok(Self { name: path.into(), spool: Arc::new(spool.into()) });
         }

@@ -89,7 +89,8 @@ fn run(command: Command) -> Result<Outcome> {
 
 /// Runs the command named by the process's arguments.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    // Windows shells leave wildcards to the program.
+    let command = Cli::parse_from(wild::args_os()).command;
     interrupt::clean_up_on_signal();
     let outcome = match run(command) {
         Ok(outcome) => outcome,

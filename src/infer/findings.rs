@@ -86,7 +86,7 @@ impl Findings {
     /// The summary, with the command that shows the evidence.
     pub fn remark(&self, capture: &Path) -> Option<String> {
         let name = capture.to_string_lossy();
-        let argument = if name == "stdin" { "-".into() } else { shell_words::quote(&name) };
+        let argument = if name == "stdin" { "-".into() } else { crate::shell::quote(&name) };
         Some(format!(
             "{name}: {}. `vpxm infer {argument}` shows the candidates",
             self.summary.as_ref()?

@@ -54,7 +54,8 @@ impl CheckJob<'_> {
                 self.render_words(Path::new("vpxm"), "--frame", &number, Path::new(&out))
             }
         };
-        finding.reproduce = Some(shell_words::join(words.iter().map(|it| it.to_string_lossy())));
+        finding.reproduce =
+            Some(crate::shell::command_line(words.iter().map(|it| it.to_string_lossy())));
         finding.cause = Some(cause);
         finding.notes.extend(note.map(String::from));
         Ok(finding)

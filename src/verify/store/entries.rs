@@ -98,7 +98,7 @@ impl GoldenStore {
         words.extend(options.iter().map(|&option| option.into()));
         words.extend(name.starts_with('-').then(|| "--".into()));
         words.push(name.into());
-        shell_words::join(words)
+        crate::shell::command_line(words)
     }
 }
 
