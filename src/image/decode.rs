@@ -6,8 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use png::{BitDepth, ColorType, Transformations};
+use twox_hash::XxHash3_128;
 
-use super::rgb::Image;
+use super::rgb::{Image, PixelHash};
 
 /// As many as the largest frame has.
 const MAX_PIXELS: u64 = 8192 * 8192;
@@ -63,17 +64,37 @@ impl Picture {
             (ColorType::Rgb, BitDepth::Eight) => samples,
             (ColorType::Rgba, BitDepth::Eight) if is_opaque(&samples) => drop_alpha(samples),
             (colour, depth) => {
-                let rgba = widen(&samples, colour, depth);
-                let is_plain = |pixel: &[u16; 4]| {
-                    pixel[3] == u16::MAX && pixel.iter().all(|value| value % STEP == 0)
-                };
-                if !rgba.iter().all(is_plain) {
-                    return Ok(Self::Deep { width, height, rgba });
-                }
-                rgba.iter().flat_map(|&[r, g, b, _]| [r, g, b].map(|v| (v >> 8) as u8)).collect()
+                return Ok(Self::from_rgba(width, height, widen(&samples, colour, depth)));
             }
         };
         Ok(Self::Plain(Image::from_rgb(width, height, rgb).expect("every pixel was decoded")))
+    }
+
+    /// From each pixel's 16-bit RGBA.
+    pub(super) fn from_fn([width, height]: [u32; 2], pixel: impl Fn([u32; 2]) -> [u16; 4]) -> Self {
+        let places = (0..height).flat_map(|y| (0..width).map(move |x| [x, y]));
+        Self::from_rgba(width, height, places.map(pixel).collect())
+    }
+
+    fn from_rgba(width: u32, height: u32, rgba: Vec<[u16; 4]>) -> Self {
+        let is_plain =
+            |pixel: &[u16; 4]| pixel[3] == u16::MAX && pixel.iter().all(|value| value % STEP == 0);
+        if !rgba.iter().all(is_plain) {
+            return Self::Deep { width, height, rgba };
+        }
+        let rgb = rgba.iter().flat_map(|&[r, g, b, _]| [r, g, b].map(|v| (v >> 8) as u8)).collect();
+        Self::Plain(Image::from_rgb(width, height, rgb).expect("there is a value for each pixel"))
+    }
+
+    /// Equal pictures have equal hashes.
+    pub fn hash(&self) -> PixelHash {
+        match self {
+            Self::Plain(image) => image.hash(),
+            Self::Deep { width, rgba, .. } => PixelHash(XxHash3_128::oneshot_with_seed(
+                (*width).into(),
+                bytemuck::cast_slice(rgba),
+            )),
+        }
     }
 
     /// Width and height.
@@ -93,7 +114,7 @@ impl Picture {
 
     /// The pixel at `y * width + x`.
     #[inline]
-    pub(super) fn rgba(&self, index: usize) -> [u16; 4] {
+    pub fn rgba(&self, index: usize) -> [u16; 4] {
         match self {
             Self::Plain(image) => {
                 let [r, g, b] = image.rgb().as_chunks().0[index];

@@ -1,5 +1,6 @@
 //! PNG encoding.
 
+use super::decode::Picture;
 use super::fast_zlib::compress_rows;
 use super::rgb::Image;
 
@@ -32,6 +33,23 @@ impl Image {
                 let rows = compress_rows(self.rgb(), self.width() as usize * 3);
                 writer.write_chunk(png::chunk::IDAT, &rows)
             }),
+        }
+    }
+}
+
+impl Picture {
+    pub fn to_png(&self) -> Vec<u8> {
+        match self {
+            Self::Plain(image) => image.to_png(PngEffort::Fast),
+            Self::Deep { rgba, .. } => {
+                let samples: Vec<_> =
+                    rgba.as_flattened().iter().flat_map(|it| it.to_be_bytes()).collect();
+                encode_png(self.size(), &samples, |encoder| {
+                    encoder.set_color(png::ColorType::Rgba);
+                    encoder.set_depth(png::BitDepth::Sixteen);
+                    encoder.set_compression(png::Compression::Fastest);
+                })
+            }
         }
     }
 }

@@ -10,7 +10,9 @@ mod movie;
 mod rgb;
 
 pub use decode::Picture;
-pub use diff::{Bounds, Change, Deltas, Needed, Rect, Regions, Tolerance, ToleranceUse};
+pub use diff::{
+    Bounds, Change, Correction, Deltas, Needed, Rect, Regions, Tolerance, ToleranceUse,
+};
 pub use encode::PngEffort;
 pub(crate) use encode::encode_png;
 pub use folder::{ImageFolder, frame_file, frame_files, frame_in_name};

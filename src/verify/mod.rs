@@ -16,6 +16,7 @@ mod assert;
 mod blame;
 mod bless;
 mod check;
+#[cfg(feature = "cli")]
 mod diff;
 mod render;
 mod store;
@@ -23,6 +24,7 @@ mod verdict;
 
 pub use bless::{Bless, BlessDetails, BlessOutcome, Choices};
 pub use check::{Check, Checked, Shard};
+#[cfg(feature = "cli")]
 pub use diff::{Comparison, Side, compare_sides};
 pub use render::OwnRenderer;
 pub use store::{Entry, GoldenOptions, GoldenStore, Keys, Snapshot, is_golden_file};

@@ -9,7 +9,8 @@ use super::output::{self, Meter, Reporter};
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
-use crate::image::Tolerance;
+use crate::image::{Correction, Tolerance};
+use crate::replay::FrameSet;
 use crate::report::{Job, Report, ReportFolder};
 use crate::verify::{Check, Comparison, PictureKind, Shard, Side, compare_sides};
 
@@ -18,6 +19,7 @@ use crate::verify::{Check, Comparison, PictureKind, Shard, Side, compare_sides};
 #[command(after_help = "Examples:
   vpxm diff before.png after.png --image diff.png
   vpxm diff bt8.raw.bin gl-frames --gamma linear --forgive-edges --out report
+  vpxm diff bt8.raw.bin grab.jpg --nearest   which frame does this picture show?
   vpxm diff old.raw.bin new.raw.bin       also names the nodes and fields that differ")]
 pub struct Args {
     /// The expected side: a PNG, a folder of PNGs, a capture, or - for a capture on stdin
@@ -43,6 +45,11 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     frames: FrameOptions,
+    /// Find the frame of A that is most like the one picture B, and compare those. Implies --scale
+    #[arg(long, conflicts_with_all = ["skip_a", "skip_b"])]
+    nearest: bool,
+    #[command(flatten)]
+    corrections: Corrections,
     #[command(flatten)]
     tolerance: ToleranceOptions,
     #[command(flatten)]
@@ -51,6 +58,51 @@ pub struct Args {
     decode: DecodeOptions,
     #[command(flatten)]
     engine: EngineOptions,
+}
+
+#[derive(clap::Args)]
+struct Corrections {
+    /// Scale B to the size of A
+    #[arg(long, help_heading = "Corrections")]
+    scale: bool,
+    /// Turn B upside down
+    #[arg(long, help_heading = "Corrections")]
+    flip: bool,
+    /// Swap B's left and right
+    #[arg(long, help_heading = "Corrections")]
+    mirror: bool,
+    /// Swap B's red and blue
+    #[arg(long, help_heading = "Corrections")]
+    swap_red_blue: bool,
+    /// Move B right and down by these many pixels. The strip that this uncovers is not compared
+    #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = parse_shift, help_heading = "Corrections")]
+    shift: Option<[i32; 2]>,
+    /// B's levels to the power G are A's: 2.2 if B is gamma-encoded and A is linear, 0.455 for the reverse
+    #[arg(long, value_name = "G", value_parser = parse_gamma, help_heading = "Corrections")]
+    relative_gamma: Option<f64>,
+    /// Leave out these frames of A, and match the rest in order
+    #[arg(long, value_name = "SPEC", value_parser = parse_skipped, help_heading = "Corrections")]
+    skip_a: Option<FrameSet>,
+    /// Leave out these frames of B, and match the rest in order
+    #[arg(long, value_name = "SPEC", value_parser = parse_skipped, help_heading = "Corrections")]
+    skip_b: Option<FrameSet>,
+}
+
+/// The limit keeps a mistyped shift from leaving most of the picture out of the comparison.
+fn parse_shift(text: &str) -> Result<[i32; 2], &'static str> {
+    let part = |text: &str| text.trim().parse().ok().filter(|pixels| (-32..=32).contains(pixels));
+    let shift = text.split_once(',').and_then(|(x, y)| Some([part(x)?, part(y)?]));
+    shift.ok_or("expected two numbers from -32 to 32, as in 1,0")
+}
+
+fn parse_gamma(text: &str) -> Result<f64, &'static str> {
+    let power = text.parse().ok().filter(|power| (0.2..=5.0).contains(power));
+    power.ok_or("expected a number from 0.2 to 5")
+}
+
+fn parse_skipped(text: &str) -> Result<FrameSet, String> {
+    let frames = text.parse().map(|frames: FrameSet| Some(frames).filter(|it| !it.has_last()));
+    frames?.ok_or("name the last frame by its number".into())
 }
 
 pub fn run(args: Args) -> Result<Outcome> {
@@ -80,7 +132,21 @@ pub fn run(args: Args) -> Result<Outcome> {
     let max_findings = args.pictures.max(image.is_some().into());
 
     let meter = Meter::default();
+    let Corrections {
+        scale,
+        flip,
+        mirror,
+        swap_red_blue,
+        shift,
+        relative_gamma: gamma,
+        skip_a,
+        skip_b,
+    } = args.corrections;
+    let (scale, shift) = (scale || args.nearest, shift.unwrap_or_default());
     let comparison = Comparison {
+        correction: Correction { scale, flip, mirror, swap_red_blue, shift, gamma },
+        skipped: [skip_a, skip_b].map(Option::unwrap_or_default),
+        nearest: args.nearest,
         tolerance: args.tolerance.over(Tolerance::default()),
         settings: args.picture.settings(),
         max_findings,

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::surfaces::blame;
-use crate::image::{Deltas, Image, Picture, PngEffort, Tolerance};
+use crate::image::{Deltas, Image, Picture, Tolerance};
 use crate::replay::{Settings, Worker};
 use crate::scene::Frame;
 use crate::verify::verdict::{Finding, PictureKind};
@@ -27,8 +27,13 @@ impl ReportImage {
     }
 
     fn to_png(&self) -> Vec<u8> {
-        let encoded = || self.picture.as_plain().map(|image| image.to_png(PngEffort::Fast));
-        self.png.clone().or_else(encoded).expect("a deep picture comes from a file")
+        self.png.clone().unwrap_or_else(|| self.picture.to_png())
+    }
+}
+
+impl From<Picture> for ReportImage {
+    fn from(picture: Picture) -> Self {
+        Self { picture, png: None }
     }
 }
 

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::series::{Comparison, FrameSource, Series};
+use super::nearest;
+use super::pairs::{FrameSource, Series};
+use super::series::Comparison;
 use crate::capture::Capture;
 use crate::files::has_extension;
-use crate::image::{ImageFolder, frame_in_name};
+use crate::image::{ImageFolder, Picture, frame_in_name};
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, FrameSet, Player, Selection};
 use crate::scene::{Frame, FrameNumber};
@@ -78,6 +80,11 @@ pub fn compare_sides(
     mut deliver: impl FnMut(Verdict) -> Result<()>,
 ) -> Result<()> {
     let name = format!("{} vs {}", sides[0].path.display(), sides[1].path.display());
+    let is_picture = sides.each_ref().map(|side| matches!(side.content, Content::Png));
+    ensure!(
+        !comparison.nearest || is_picture == [false, true],
+        "--nearest needs a capture or a folder, and then one picture"
+    );
     let lone = match &mut *sides {
         [
             Side { content: Content::Png, path: a, .. },
@@ -94,6 +101,7 @@ pub fn compare_sides(
         }
         _ => None,
     };
+    let lone = lone.filter(|_| !comparison.nearest);
     let frames = frames.or(lone.map(FrameSet::from)).unwrap_or_else(FrameSet::all);
 
     let mut selections = sides.each_mut().map(|side| match &mut side.content {
@@ -101,8 +109,24 @@ pub fn compare_sides(
         _ => None,
     });
     let records = selections.iter().all(Option::is_some).then(RecordDiff::default);
-    let series = series_of(sides, &mut selections, records.as_ref(), &frames)?;
-    let mut verdict = comparison.series(&name, series, &engine()?);
+    let (engine, mut found) = (engine()?, None);
+    let series = match series_of(sides, &mut selections, records.as_ref(), &frames)? {
+        [Some(a), Some(b)] => [a, b],
+        [Some(other), None] if comparison.nearest => {
+            let picture = Picture::read(&sides[1].path)?;
+            let (frame, note) = nearest::find(other, &picture, comparison, &engine)?;
+            found = Some(note);
+            beside(&sides[1].path, Box::new([Ok(frame)].into_iter()))?
+        }
+        [Some(other), None] => beside(&sides[1].path, other)?,
+        [None, Some(other)] => {
+            let [other, png] = beside(&sides[0].path, other)?;
+            [png, other]
+        }
+        [None, None] => unreachable!("two files were compared above"),
+    };
+    let mut verdict = comparison.series(&name, series, &engine);
+    verdict.notes.splice(..0, found);
     if let (Some(records), [_, Some(actual)]) = (&records, &selections) {
         verdict.notes.extend(records.notes(actual.player().profile()));
     }
@@ -113,7 +137,7 @@ pub fn compare_sides(
             }
         }
         verdict.add_note(format!(
-            "the PNG was taken as frame {}; --frame picks another",
+            "the PNG was taken as frame {}; --frame picks another, and --nearest finds the most alike",
             verdict.frames.max(1) - 1
         ));
     }
@@ -132,12 +156,13 @@ pub fn compare_sides(
     deliver(finished(verdict))
 }
 
+/// `None` for a side that is one picture.
 fn series_of<'a>(
     sides: &'a [Side; 2],
     selections: &'a mut [Option<Selection>; 2],
     records: Option<&'a RecordDiff>,
     frames: &'a FrameSet,
-) -> Result<[Series<'a>; 2]> {
+) -> Result<[Option<Series<'a>>; 2]> {
     let scene =
         |frame: Result<Frame>| frame.map(|it| (it.number.0, FrameSource::Scene(Box::new(it))));
     let mut series = [None, None];
@@ -153,15 +178,7 @@ fn series_of<'a>(
             _ => None,
         };
     }
-    Ok(match series {
-        [Some(a), Some(b)] => [a, b],
-        [Some(other), None] => beside(&sides[1].path, other)?,
-        [None, Some(other)] => {
-            let [other, png] = beside(&sides[0].path, other)?;
-            [png, other]
-        }
-        [None, None] => unreachable!("two files were compared above"),
-    })
+    Ok(series)
 }
 
 /// The one frame of `other`, and `png` under that frame's number.

@@ -5,6 +5,7 @@ mod diff;
 #[cfg(unix)]
 mod faults;
 mod goldens;
+mod mistakes;
 mod model;
 mod pictures;
 mod renderers;
