@@ -27,5 +27,7 @@ pub use check::{Check, Checked, Shard};
 #[cfg(feature = "cli")]
 pub use diff::{Comparison, Side, compare_sides};
 pub use render::OwnRenderer;
-pub use store::{Entry, GoldenOptions, GoldenStore, Keys, Snapshot, is_golden_file};
+pub use store::{
+    Entry, GoldenOptions, GoldenStore, Keys, Snapshot, is_golden_file, looks_like_capture,
+};
 pub use verdict::{FieldChange, Finding, PictureKind, Shortlist, Status, Verdict};

@@ -1,9 +1,11 @@
 //! `vpxm info`.
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::capture::Capture;
 use crate::cli::options::DecodeOptions;
@@ -12,6 +14,7 @@ use crate::inspect::summary::{Likely, SceneFacts, Share, Subject, Summary, WordR
 use crate::json;
 use crate::table::{row, table};
 use crate::text::{self, counted};
+use crate::verify::looks_like_capture;
 
 /// The text is meant to be pasted into a bug report, so its lists stop here. JSON has the rest.
 const MAX_ROWS: usize = 32;
@@ -22,10 +25,12 @@ const MAX_CHARACTERS: usize = 200;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vpxm info bt8.raw.bin
-  vpxm info bt8.raw.bin --words     also each word's range and likely kind")]
+  vpxm info bt8.raw.bin --words     also each word's range and likely kind
+  vpxm info captures                a line for each capture in the folder")]
 pub struct Args {
-    /// A capture: plain, gzip or zstd, or - for stdin
-    capture: PathBuf,
+    /// A capture: plain, gzip or zstd, or - for stdin. Several, or a folder, get a line each
+    #[arg(value_name = "CAPTURE", required = true)]
+    captures: Vec<PathBuf>,
     /// For each action, node type and vertex format, list each word's range and likely kind
     #[arg(long)]
     words: bool,
@@ -36,8 +41,108 @@ pub struct Args {
     decode: DecodeOptions,
 }
 
+/// One of several captures.
+#[derive(Serialize)]
+struct Entry {
+    capture: String,
+    /// Why there is no summary.
+    error: Option<String>,
+    #[serde(flatten)]
+    summary: Option<Summary>,
+}
+
 pub fn run(args: Args) -> Result<()> {
-    let capture = Capture::open(&args.capture)?;
+    match &args.captures[..] {
+        [path] if !is_folder(path) => describe(path, &args),
+        paths => list(paths, &args),
+    }
+}
+
+fn is_folder(path: &Path) -> bool {
+    path != Path::new("-") && path.is_dir()
+}
+
+fn captures_at(path: &Path) -> Result<Vec<PathBuf>> {
+    if !is_folder(path) {
+        return Ok(vec![path.into()]);
+    }
+    let is_shown = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let walk = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown);
+    let mut paths = walk.map(|entry| Ok(entry?.into_path())).collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.is_file() && looks_like_capture(path));
+    ensure!(!paths.is_empty(), "there are no captures in {}", path.display());
+    Ok(paths)
+}
+
+/// Goes on past a capture that cannot be read, and fails at the end.
+fn list(paths: &[PathBuf], args: &Args) -> Result<()> {
+    ensure!(args.json || !args.words, "--words needs one capture, or --json");
+    let paths = paths.iter().map(|path| captures_at(path)).collect::<Result<Vec<_>>>()?.concat();
+    let bar = terminal::progress(Some(paths.len() as u64));
+    let read = |path: &PathBuf| {
+        let summary = Capture::open(path).and_then(|capture| {
+            Summary::of(&capture, &bar.suspend(|| args.decode.profile(&capture))?, args.words)
+        });
+        let error = summary.as_ref().err().map(|error| format!("{error:#}"));
+        Entry { capture: path.display().to_string(), error, summary: summary.ok() }
+    };
+    let entries: Vec<_> = bar.wrap_iter(paths.iter().map(read)).collect();
+    drop(bar);
+    if args.json {
+        terminal::print(json::document(&entries).trim_end())?;
+    } else {
+        let header = row![
+            "capture",
+            "bytes",
+            "frames",
+            "nodes",
+            "triangles",
+            "profile",
+            "unknown",
+            "warnings",
+            "errors"
+        ];
+        terminal::print(table("<>>>><>>>", [header].into_iter().chain(entries.iter().map(line))))?;
+    }
+    let mut failures = 0;
+    for Entry { capture, error, summary } in &entries {
+        let damage =
+            summary.iter().flat_map(|it| &it.errors).next().filter(|_| !args.decode.keep_going);
+        if let Some(error) = error.clone().or(damage.map(|error| format!("{capture}: {error}"))) {
+            terminal::error(error);
+            failures += 1;
+        }
+    }
+    ensure!(
+        failures == 0,
+        "{failures} of {} cannot be replayed",
+        counted(entries.len(), "capture")
+    );
+    Ok(())
+}
+
+fn line(Entry { capture, summary, .. }: &Entry) -> Vec<String> {
+    let Some(summary) = summary else { return row![capture, "-", "-", "-", "-", "-", "-", "-", 1] };
+    let Summary { bytes, frames, nodes, diagnostics, errors, .. } = summary;
+    let triangles = summary.fullest.iter().chain(&summary.end).map(|it| it.triangles).max();
+    let ([.., unknown], profile) = (percentages(summary.coverage), shortened(&summary.profile));
+    row![
+        capture,
+        bytes,
+        frames,
+        nodes,
+        triangles.unwrap_or(0),
+        profile,
+        unknown,
+        diagnostics.len(),
+        errors.len()
+    ]
+}
+
+fn describe(path: &Path, args: &Args) -> Result<()> {
+    let capture = Capture::open(path)?;
     let summary = Summary::of(&capture, &args.decode.profile(&capture)?, args.words)?;
     let mut out = BufWriter::new(io::stdout().lock());
     if args.json {

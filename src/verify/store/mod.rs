@@ -13,6 +13,7 @@ mod snapshot;
 pub mod stored_profile;
 pub mod swap;
 
+pub use discovery::looks_like_capture;
 pub use entries::{Entry, GoldenStore, clashes};
 pub use layout::{ORIGINS, PROFILE, SNAPSHOT, read_text};
 pub use origins::Origins;

@@ -116,3 +116,25 @@ fn vertex_formats_of_one_size_get_a_table_each() {
     let found: Vec<_> = words.map(|word| json!([word["meaning"], word["range"]])).collect();
     assert_eq!(found, [json!(["colour", [0.25, 0.25]]), json!(["normal", [-0.5, -0.5]])]);
 }
+
+#[test]
+fn a_folder_gets_a_line_for_each_capture() {
+    let saved = Saved::new(moving(2).bytes());
+    let write =
+        |name, bytes| vpxm::internals::files::write(&saved.0.path().join(name), bytes).unwrap();
+    let compressed = zstd::encode_all(moving(5).bytes(), 1).unwrap();
+    write("more/d.raw.bin.zst", &compressed[..]);
+    write("notes.txt", b"not a capture");
+    let run = |args: &[&str]| crate::support::vpxm(&saved.0, args);
+    let text = run(&["info", "."]).exits(0).stdout;
+    let frames: Vec<_> = text.lines().map(|line| line.split_whitespace().nth(2).unwrap()).collect();
+    assert_eq!(frames, ["frames", "2", "5"]);
+
+    let both = run(&["info", "notes.txt", "more", "--json"]).exits(2).says("1 of 2 captures");
+    let list: serde_json::Value = serde_json::from_str(&both.stdout).unwrap();
+    assert!(list[0]["error"].as_str().unwrap().contains("not a VPXM capture"));
+    assert!(
+        list[1]["capture"].as_str().unwrap().ends_with("d.raw.bin.zst") && list[1]["frames"] == 5
+    );
+    run(&["info", ".", "--words"]).exits(2).says("needs one capture");
+}
