@@ -15,7 +15,7 @@ use super::Outcome;
 pub enum Command {
     Bless(bless::Args),
     Check(check::Args),
-    Diff(diff::Args),
+    Diff(Box<diff::Args>),
     Merge(merge::Args),
 }
 
@@ -24,7 +24,7 @@ impl Command {
         match self {
             Self::Bless(args) => bless::run(args),
             Self::Check(args) => check::run(args),
-            Self::Diff(args) => diff::run(args),
+            Self::Diff(args) => diff::run(*args),
             Self::Merge(args) => merge::run(args),
         }
     }

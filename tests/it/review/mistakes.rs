@@ -5,6 +5,8 @@ use vpxm::Image;
 use super::{Project, picture};
 use crate::support::{Builder, RED, moving, rect};
 
+type Colours<'a> = &'a dyn Fn(u32, u32) -> [u8; 3];
+
 const SIZE: [u32; 2] = [60, 40];
 
 /// Has no symmetry, and many levels.
@@ -42,7 +44,7 @@ fn each_mistake_is_named_and_its_option_undoes_it() {
     let project = Project::new();
     project.save("a.png", &drawn(pattern));
     let swapped = |[red, green, blue]: [u8; 3]| [blue, green, red];
-    let cases: [(&str, &dyn Fn(u32, u32) -> [u8; 3]); 9] = [
+    let cases: [(&str, Colours<'_>); 9] = [
         ("is upside down", &|x, y| pattern(x, 39 - y)),
         ("is mirrored", &|x, y| pattern(59 - x, y)),
         ("has red and blue swapped", &|x, y| swapped(pattern(x, y))),
@@ -66,7 +68,7 @@ fn each_mistake_is_named_and_its_option_undoes_it() {
 fn other_differences_get_no_name() {
     let project = Project::new();
     project.save("a.png", &drawn(pattern));
-    let cases: [&dyn Fn(u32, u32) -> [u8; 3]; 5] = [
+    let cases: [Colours<'_>; 5] = [
         &|x, y| if x < 9 && y < 9 { [255; 3] } else { pattern(x, y) },
         &|x, y| pattern(x, y).map(|level| level ^ ((x + y) % 2) as u8),
         &|x, y| pattern(x, y).map(|level| level / 4 * 3),
