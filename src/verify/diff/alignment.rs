@@ -48,8 +48,8 @@ pub fn explain(verdict: &mut Verdict, hashes: &[Hashes; 2]) -> bool {
     let sides = [(&dropped, "A", "dropped", "--skip-a"), (&inserted, "B", "inserted", "--skip-b")];
     let (mut facts, mut options) = (Vec::new(), Vec::new());
     for (frames, side, verb, option) in sides.into_iter().filter(|side| !side.0.is_empty()) {
-        let (noun, was) = if frames.count() == 1 { ("frame", "was") } else { ("frames", "were") };
-        facts.push(format!("{noun} {} of {side} {was} {verb}", frames.brief()));
+        let was = if frames.count() == 1 { "was" } else { "were" };
+        facts.push(format!("{} of {side} {was} {verb}", frames.brief()));
         options.push(format!("{option} {frames}"));
     }
     let rest = match changed {
