@@ -11,7 +11,7 @@
 //! | Write a capture | [`bake`] |
 //!
 //! Errors are [`anyhow::Error`]s whose text names the place and the cause. To tell them apart, downcast
-//! to [`CaptureError`], [`ProfileError`] or [`std::io::Error`]. What a replay passes over without failing
+//! to [`CaptureError`], [`ProfileError`], [`GoldenError`] or [`std::io::Error`]. What a replay passes over without failing
 //! is in its [`Diagnostics`].
 //!
 //! On Unix, [`Capture::open`] installs a SIGBUS handler for the process. [`Capture::read`] does not.
@@ -105,7 +105,7 @@ mod view;
 #[doc(hidden)]
 pub mod internals;
 
-pub use api::{DiagnosticCategory, Mismatch, draws};
+pub use api::{BlessOptions, DiagnosticCategory, Mismatch, draws};
 pub use capture::Capture;
 /// The `vpxm` program.
 #[cfg(feature = "cli")]
@@ -117,4 +117,4 @@ pub use protocol::{Diagnostic, Diagnostics, Profile};
 pub use raster::{Gamma, SimdLevel, Supersampling};
 pub use replay::{Engine, FrameSet, Player, Selection, Settings};
 pub use scene::{Frame, FrameNumber};
-pub use verify::GoldenStore;
+pub use verify::{GoldenError, GoldenFailure, GoldenStore};

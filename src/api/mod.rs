@@ -3,6 +3,8 @@
 mod compare;
 mod diagnostics;
 pub mod draws;
+mod goldens;
 
 pub use compare::Mismatch;
 pub use diagnostics::DiagnosticCategory;
+pub use goldens::BlessOptions;

@@ -21,6 +21,7 @@ pub enum Format {
     Png,
     Apng,
     Y4m,
+    Ppm,
     Glb,
     Capture,
     BenchRun,
@@ -31,6 +32,7 @@ impl Format {
         match self {
             Self::Png | Self::Apng => "a PNG file",
             Self::Y4m => "a Y4M movie",
+            Self::Ppm => "a PPM file",
             Self::Glb => "a binary glTF file",
             Self::Capture => "a capture that `trim` or `bake` wrote",
             Self::BenchRun => "a saved `bench` run",
@@ -42,7 +44,7 @@ impl Format {
         match self {
             Self::Png => Some("png"),
             Self::Glb => Some("glb"),
-            Self::Apng | Self::Y4m | Self::Capture | Self::BenchRun => None,
+            Self::Apng | Self::Y4m | Self::Ppm | Self::Capture | Self::BenchRun => None,
         }
     }
 
@@ -50,6 +52,7 @@ impl Format {
         match self {
             Self::Png | Self::Apng => files::starts_with(file, b"\x89PNG"),
             Self::Y4m => files::starts_with(file, b"YUV4MPEG2"),
+            Self::Ppm => files::starts_with(file, b"P6"),
             Self::Glb => files::starts_with(file, b"glTF"),
             Self::Capture => is_derived_capture(file).unwrap_or(false),
             Self::BenchRun => files::starts_with(file, b"{") && bench::BenchRun::read(file).is_ok(),

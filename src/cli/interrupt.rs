@@ -1,6 +1,11 @@
-//! Removes temporary files when Ctrl-C, `kill` or a closed terminal ends the process.
+//! Ends renderers and removes temporary files when Ctrl-C, `kill` or a closed terminal ends the process.
 
-use crate::files;
+use crate::{files, verify};
+
+/// Renderers go first, as they write into temporary folders.
+fn clean_up_and(end: impl FnOnce()) {
+    verify::end_renderers_and(|| files::remove_temporaries_and(end));
+}
 
 /// If this fails, the worst outcome is a leftover file, so the command runs anyway.
 #[cfg(unix)]
@@ -16,7 +21,7 @@ pub fn clean_up_on_signal() {
         drop(ready);
         if let Some(signal) = signals.ok().and_then(|mut signals| signals.forever().next()) {
             // A shell stops a loop only if the signal itself ended the command.
-            files::remove_temporaries_and(|| {
+            clean_up_and(|| {
                 _ = signal_hook::low_level::emulate_default_handler(signal);
             });
         }
@@ -38,5 +43,5 @@ fn is_ignored(signal: libc::c_int) -> bool {
 
 #[cfg(windows)]
 pub fn clean_up_on_signal() {
-    _ = ctrlc::set_handler(|| files::remove_temporaries_and(|| std::process::exit(130)));
+    _ = ctrlc::set_handler(|| clean_up_and(|| std::process::exit(130)));
 }

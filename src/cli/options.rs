@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -117,8 +118,8 @@ pub struct FrameOptions {
     /// One frame, counted from 0; -1 is the last
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_frame)]
     pub frame: Option<FrameSet>,
-    /// `all`, or a list such as 2,6-7,100-,0-599/10
-    #[arg(long, value_name = "SPEC", allow_negative_numbers = true, conflicts_with = "frame")]
+    /// `all`, or a list such as 2,6-7,100-,0-599/10, or @FILE for a file with one number a line
+    #[arg(long, value_name = "SPEC", allow_negative_numbers = true, conflicts_with = "frame", value_parser = parse_frames)]
     pub frames: Option<FrameSet>,
 }
 
@@ -126,6 +127,14 @@ impl FrameOptions {
     pub fn chosen(&self) -> Option<FrameSet> {
         self.frame.clone().or_else(|| self.frames.clone())
     }
+}
+
+/// For a `--frames` option.
+pub fn parse_frames(text: &str) -> Result<FrameSet, String> {
+    let Some(path) = text.strip_prefix('@') else { return text.parse() };
+    let list = crate::text::read(Path::new(path))
+        .map_err(|error| format!("cannot read {path}: {error}"))?;
+    list.replace(['\r', '\n'], ",").parse()
 }
 
 /// For a `--frame` option.
@@ -170,6 +179,13 @@ fn gamma_parser() -> impl TypedValueParser<Value = Gamma> {
         PossibleValue::new("linear").help("Nothing: the picture holds linear light"),
     ])
     .try_map(|name| name.parse::<Gamma>())
+}
+
+/// For a renderer's `--timeout`.
+pub fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0);
+    let seconds = seconds.ok_or("expected seconds above 0, or inf")?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 fn parse_far(text: &str) -> Result<f32, &'static str> {

@@ -1,21 +1,20 @@
-//! PNG files of every type, read without losing alpha or low bits.
+//! Picture files, read without losing alpha or low bits.
 
 use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use png::{BitDepth, ColorType, Transformations};
+use png::{BitDepth, Transformations};
 use twox_hash::XxHash3_128;
 
 use super::rgb::{Image, PixelHash};
+use super::samples::{Samples, ensure_size};
 
-/// As many as the largest frame has.
-const MAX_PIXELS: u64 = 8192 * 8192;
 /// What one 8-bit step is worth in 16 bits.
 pub(super) const STEP: u16 = 257;
 
-/// The pixels of a PNG or of a frame. Equal pixels give equal values, however they were stored.
+/// The pixels of a file or of a frame. Equal pixels give equal values, however they were stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Picture {
     /// Opaque, and exact in 8 bits.
@@ -24,15 +23,28 @@ pub enum Picture {
     Deep { width: u32, height: u32, rgba: Vec<[u16; 4]> },
 }
 
+/// What becomes of a file's alpha channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alpha {
+    Keep,
+    /// Every pixel is taken as opaque, with the colour that is stored.
+    Drop,
+}
+
 impl Picture {
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self::read_with_bytes(path)?.0)
+        Ok(Self::read_as(path, Alpha::Keep)?.0)
     }
 
-    /// The picture and the file's own bytes.
-    pub fn read_with_bytes(path: &Path) -> Result<(Self, Vec<u8>)> {
+    /// The picture, and the file's own bytes if they are a PNG of just that.
+    pub fn read_as(path: &Path, alpha: Alpha) -> Result<(Self, Option<Vec<u8>>)> {
         let bytes = read_file(path)?;
-        Ok((Self::from_png(&bytes).with_context(|| cannot_read(path))?, bytes))
+        #[cfg(feature = "cli")]
+        if let Some(samples) = super::formats::decode(&bytes, path) {
+            return Ok((Self::of(samples.with_context(|| cannot_read(path))?, alpha), None));
+        }
+        let picture = Self::of(decode_png(&bytes).with_context(|| cannot_read(path))?, alpha);
+        Ok((picture, (alpha == Alpha::Keep).then_some(bytes)))
     }
 
     /// Whether two files are the same valid PNG, byte for byte. No picture is kept, which saves
@@ -53,21 +65,23 @@ impl Picture {
 
     /// Takes the samples as they are stored: gamma and colour profiles are not applied.
     pub fn from_png(bytes: &[u8]) -> Result<Self> {
-        let mut reader = open(bytes)?;
-        let (width, height) = reader.info().size();
-        let mut samples = vec![0; reader.output_buffer_size().context("it is too large")?];
-        let form = reader.next_frame(&mut samples).map_err(damaged)?;
-        ensure!(form.buffer_size() == samples.len(), "its frame does not fill the picture");
-        reader.finish().map_err(damaged)?;
+        Ok(Self::of(decode_png(bytes)?, Alpha::Keep))
+    }
 
-        let rgb = match (form.color_type, form.bit_depth) {
-            (ColorType::Rgb, BitDepth::Eight) => samples,
-            (ColorType::Rgba, BitDepth::Eight) if is_opaque(&samples) => drop_alpha(samples),
-            (colour, depth) => {
-                return Ok(Self::from_rgba(width, height, widen(&samples, colour, depth)));
+    fn of(samples: Samples, alpha: Alpha) -> Self {
+        let Samples { width, height, .. } = samples;
+        let rgb = match (samples.channels, samples.is_wide) {
+            (3, false) => samples.bytes,
+            (4, false) if alpha == Alpha::Drop || samples.is_opaque() => samples.without_alpha(),
+            _ => {
+                let mut rgba = samples.to_rgba16();
+                if alpha == Alpha::Drop {
+                    rgba.iter_mut().for_each(|pixel| pixel[3] = u16::MAX);
+                }
+                return Self::from_rgba(width, height, rgba);
             }
         };
-        Ok(Self::Plain(Image::from_rgb(width, height, rgb).expect("every pixel was decoded")))
+        Self::Plain(Image::from_rgb(width, height, rgb).expect("every pixel was decoded"))
     }
 
     /// From each pixel's 16-bit RGBA.
@@ -149,8 +163,7 @@ fn open(bytes: &[u8]) -> Result<png::Reader<Cursor<&[u8]>>> {
     decoder.set_ignore_iccp_chunk(true);
     let reader = decoder.read_info().map_err(damaged)?;
     let (width, height) = reader.info().size();
-    let pixels = u64::from(width) * u64::from(height);
-    ensure!(pixels <= MAX_PIXELS, "{width}x{height} is past the limit of {MAX_PIXELS} pixels");
+    ensure_size(width, height)?;
     if let Some(animation) = reader.info().animation_control.filter(|it| it.num_frames > 1) {
         bail!("it is an animation of {} frames; give them as a folder", animation.num_frames);
     }
@@ -161,32 +174,13 @@ fn damaged(error: png::DecodingError) -> anyhow::Error {
     anyhow::anyhow!("it is not a valid PNG file ({error})")
 }
 
-fn is_opaque(rgba: &[u8]) -> bool {
-    let pixels = rgba.as_chunks().0.iter();
-    pixels.fold(u32::MAX, |all, &pixel| all & u32::from_le_bytes(pixel)) >> 24 == 0xff
-}
-
-/// In place, because fresh memory costs more than the copy.
-fn drop_alpha(mut samples: Vec<u8>) -> Vec<u8> {
-    let pixels = samples.len() / 4;
-    for pixel in 0..pixels {
-        samples.copy_within(pixel * 4..pixel * 4 + 3, pixel * 3);
-    }
-    samples.truncate(pixels * 3);
-    samples
-}
-
-fn widen(samples: &[u8], colour: ColorType, depth: BitDepth) -> Vec<[u16; 4]> {
-    let bytes = if depth == BitDepth::Sixteen { 2 } else { 1 };
-    let widen_pixel = |pixel: &[u8]| {
-        // An 8-bit sample is its own low byte, which scales it by 257.
-        let at = |n: usize| u16::from_be_bytes([pixel[n * bytes], pixel[n * bytes + bytes - 1]]);
-        match colour.samples() {
-            1 => [at(0), at(0), at(0), u16::MAX],
-            2 => [at(0), at(0), at(0), at(1)],
-            3 => [at(0), at(1), at(2), u16::MAX],
-            _ => [at(0), at(1), at(2), at(3)],
-        }
-    };
-    samples.chunks_exact(colour.samples() * bytes).map(widen_pixel).collect()
+fn decode_png(file: &[u8]) -> Result<Samples> {
+    let mut reader = open(file)?;
+    let (width, height) = reader.info().size();
+    let mut bytes = vec![0; reader.output_buffer_size().context("it is too large")?];
+    let form = reader.next_frame(&mut bytes).map_err(damaged)?;
+    ensure!(form.buffer_size() == bytes.len(), "its frame does not fill the picture");
+    reader.finish().map_err(damaged)?;
+    let (channels, is_wide) = (form.color_type.samples(), form.bit_depth == BitDepth::Sixteen);
+    Ok(Samples { width, height, channels, is_wide, bytes })
 }

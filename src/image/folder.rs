@@ -1,4 +1,4 @@
-//! Folders of PNG files, and which frame each file is.
+//! Folders of pictures, and which frame each file is.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,7 +8,13 @@ use anyhow::{Context, Result, bail};
 
 use crate::files::{has_extension, relative_name, visible_entries};
 
-/// The PNG files of one folder.
+const EXTENSIONS: [&str; 6] = ["png", "bmp", "jpeg", "jpg", "ppm", "tga"];
+
+pub fn has_picture_extension(path: &Path) -> bool {
+    EXTENSIONS.iter().any(|extension| has_extension(path, extension))
+}
+
+/// The pictures in one folder. If any is a PNG, the other formats are left out.
 #[derive(Debug, Default)]
 pub struct ImageFolder {
     /// The files whose names differ only in one number, by that number.
@@ -18,12 +24,12 @@ pub struct ImageFolder {
 }
 
 impl ImageFolder {
-    /// Lists `root` and each folder below it that has PNG files, by its path from `root`.
+    /// Lists `root` and each folder below it that has pictures, by its path from `root`.
     pub fn below(root: &Path) -> Result<BTreeMap<String, Self>> {
         let mut folders = BTreeMap::<String, Vec<PathBuf>>::new();
         for entry in visible_entries(root) {
             let entry = entry.with_context(|| format!("cannot list {}", root.display()))?;
-            if has_extension(entry.path(), "png") && !entry.file_type().is_dir() {
+            if has_picture_extension(entry.path()) && !entry.file_type().is_dir() {
                 let folder = entry.path().parent().expect("an entry lies in a folder");
                 folders.entry(relative_name(root, folder)).or_default().push(entry.into_path());
             }
@@ -31,7 +37,10 @@ impl ImageFolder {
         folders.into_iter().map(|(name, files)| Ok((name, Self::of(files)?))).collect()
     }
 
-    fn of(files: Vec<PathBuf>) -> Result<Self> {
+    fn of(mut files: Vec<PathBuf>) -> Result<Self> {
+        if files.iter().any(|path| has_extension(path, "png")) {
+            files.retain(|path| has_extension(path, "png"));
+        }
         let total = files.len();
         let mut families = BTreeMap::<Vec<String>, Vec<(Vec<String>, PathBuf)>>::new();
         for path in files {

@@ -6,16 +6,21 @@ mod encode;
 mod fast_zlib;
 mod folder;
 #[cfg(feature = "cli")]
+mod formats;
+#[cfg(feature = "cli")]
 mod movie;
 mod rgb;
+mod samples;
 
-pub use decode::Picture;
+pub use decode::{Alpha, Picture};
 pub use diff::{
     Bounds, Change, Correction, Deltas, Needed, Rect, Regions, Tolerance, ToleranceUse,
 };
 pub use encode::PngEffort;
 pub(crate) use encode::encode_png;
-pub use folder::{ImageFolder, frame_file, frame_files, frame_in_name};
+pub use folder::{ImageFolder, frame_file, frame_files, frame_in_name, has_picture_extension};
+#[cfg(feature = "cli")]
+pub use formats::read_ppm;
 #[cfg(feature = "cli")]
 pub use movie::MovieFormat;
 pub use rgb::{Image, PixelHash};

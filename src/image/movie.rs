@@ -1,4 +1,4 @@
-//! Many frames in one file: animated PNG, or Y4M for a video encoder.
+//! Many frames in one file: animated PNG, Y4M for a video encoder, or a stream of binary PPMs.
 
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
@@ -15,16 +15,28 @@ pub struct Still {
     bytes: Vec<u8>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum MovieFormat {
     Apng,
     Y4m,
+    Ppm,
 }
 
 impl MovieFormat {
+    pub const ALL: [Self; 3] = [Self::Apng, Self::Y4m, Self::Ppm];
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Apng => "apng",
+            Self::Y4m => "y4m",
+            Self::Ppm => "ppm",
+        }
+    }
+
     pub fn prepare(self, image: &Image) -> Still {
         let bytes = match self {
             Self::Apng => zlib_stream(&image.to_png(PngEffort::Fast)),
+            Self::Ppm => image.to_ppm(),
             Self::Y4m => ycbcr_planes(image),
         };
         Still { size: (image.width(), image.height()), bytes }
@@ -39,6 +51,10 @@ impl MovieFormat {
         let mut out = BufWriter::new(out);
         match self {
             Self::Apng => write_apng(&mut out, produce)?,
+            // Whoever reads the stream may be timing it.
+            Self::Ppm => {
+                produce(&mut |still| Ok(out.write_all(&still.bytes).and_then(|()| out.flush())?))
+            }
             Self::Y4m => write_y4m(&mut out, produce),
         }
         Ok(out.flush()?)

@@ -51,6 +51,11 @@ impl Image {
         PixelHash(XxHash3_128::oneshot_with_seed(seed, &self.rgb))
     }
 
+    /// The picture as a binary PPM file. Several of these in a row are what `--renderer` reads on stdout.
+    pub fn to_ppm(&self) -> Vec<u8> {
+        [format!("P6\n{} {}\n255\n", self.width, self.height).as_bytes(), &self.rgb].concat()
+    }
+
     /// Changes the size, reusing the memory. The caller must write every byte.
     pub(crate) fn reshape(&mut self, width: u32, height: u32) -> &mut [u8] {
         (self.width, self.height) = (width, height);

@@ -81,6 +81,13 @@ impl FrameSet {
         named.chain(listed).chain(self.has_last.then_some(0)).max()
     }
 
+    /// One past its highest frame. `None` if that depends on the capture, or is beyond any capture.
+    pub(crate) fn end(&self) -> Option<u64> {
+        let is_closed = !self.has_last && self.patterns.iter().all(|it| it.last.is_some());
+        let end = self.highest_named().map_or(0, |frame| frame.saturating_add(1));
+        (is_closed && end <= 1 << 24).then_some(end)
+    }
+
     /// Refuses a set that names a frame beyond the `count` that `capture` has.
     pub(crate) fn ensure_within(&self, count: u64, capture: &Path) -> Result<(), CaptureError> {
         let Some(frame) = self.highest_named().filter(|&frame| frame >= count) else {

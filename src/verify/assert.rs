@@ -6,11 +6,33 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::replay::Engine;
+use crate::replay::{Engine, FrameSet};
 use crate::text::printable;
-use crate::verify::check::Check;
+use crate::verify::check::{Check, Checked};
+use crate::verify::render::Renderer;
 use crate::verify::store::{GoldenStore, SNAPSHOT};
 use crate::verify::verdict::Status;
+
+/// Captures that do not pass their goldens. The text is the account that `vpxm check` gives.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct GoldenError {
+    /// In order of name.
+    pub failures: Vec<GoldenFailure>,
+    message: String,
+}
+
+/// One capture of a [`GoldenError`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GoldenFailure {
+    /// Its name in the store.
+    pub name: String,
+    /// Those that differ, are missing or are extra.
+    pub frames: FrameSet,
+    /// Why it could not be compared, if so.
+    pub error: Option<String>,
+}
 
 impl GoldenStore {
     /// The store that `vpxm bless --captures CAPTURES --golden GOLDEN` writes.
@@ -20,22 +42,30 @@ impl GoldenStore {
 
     /// Replays the named captures, or all if none is named, and compares every frame with its golden.
     ///
-    /// It fails where `vpxm check` would, with the same account of what changed and why. It changes
+    /// It fails where `vpxm check` would, with a [`GoldenError`] if a capture does not pass. It changes
     /// nothing in the store, and keeps `cargo insta test --unreferenced=delete` from doing so.
     pub fn check(&self, names: &[&str]) -> Result<()> {
+        self.check_drawn_by(names, Renderer::BuiltIn)
+    }
+
+    pub(crate) fn check_drawn_by(&self, names: &[&str], renderer: Renderer<'_>) -> Result<()> {
         self.mark_snapshots_referenced()?;
-        let (engine, mut lines) = (Engine::new()?, Vec::new());
+        let (engine, mut lines, mut failures) = (Engine::new()?, Vec::new(), Vec::new());
         let names: Vec<_> = names.iter().map(|&name| name.into()).collect();
-        let check = Check { max_findings: 3, ..Check::new(self, &engine) };
-        check.run(&names, |_, checked| {
-            let verdict = checked.verdict;
+        let check = Check { max_findings: 3, renderer, ..Check::new(self, &engine) };
+        check.run(&names, |_, Checked { verdict, .. }| {
             if verdict.status() > Status::Passed {
                 lines.push(printable(format_args!("{}: {}", verdict.name, verdict.headline())));
                 lines.extend(verdict.account(None).iter().map(|line| format!("  {line}")));
+                failures.push(GoldenFailure {
+                    frames: verdict.failing(),
+                    name: verdict.name,
+                    error: verdict.error,
+                });
             }
             Ok(())
         })?;
-        ensure!(lines.is_empty(), "{}", lines.join("\n"));
+        ensure!(failures.is_empty(), GoldenError { failures, message: lines.join("\n") });
         Ok(())
     }
 

@@ -8,6 +8,7 @@
 //! | `blame` | Traces changed pixels to nodes, fields and records |
 //! | `diff` | Compares two series of frames |
 //! | `store` | The golden store's files, and their crash-safe replacement |
+//! | `parallel` | Runs captures, and a renderer's frames, on threads of their own |
 //! | `render` | Gets a frame's picture from our rasterizer or the user's renderer |
 //! | `check`, `bless` | Compare captures with the store, and write it |
 //! | `assert` | Those two, as a user's Rust test calls them |
@@ -18,16 +19,20 @@ mod bless;
 mod check;
 #[cfg(feature = "cli")]
 mod diff;
+mod parallel;
 mod render;
 mod store;
 mod verdict;
 
+pub use assert::{GoldenError, GoldenFailure};
 pub use bless::{Bless, BlessDetails, BlessOutcome, Choices};
-pub use check::{Check, Checked, Shard};
+pub use check::{Baseline, Check, Checked, Shard};
 #[cfg(feature = "cli")]
 pub use diff::{Comparison, Side, compare_sides};
-pub use render::OwnRenderer;
+#[cfg(feature = "cli")]
+pub use render::{RenderedFrame, RendererRun, end_renderers_and};
+pub use render::{Renderer, RendererCommand};
 pub use store::{
     Entry, GoldenOptions, GoldenStore, Keys, Snapshot, is_golden_file, looks_like_capture,
 };
-pub use verdict::{FieldChange, Finding, PictureKind, Shortlist, Status, Verdict};
+pub use verdict::{FieldChange, Finding, PictureKind, ProgramError, Shortlist, Status, Verdict};

@@ -103,7 +103,9 @@ impl Target {
                     keep_going: true,
                     ..GoldenOptions::default()
                 };
-                let file = |options| Snapshot { options, hashes: vec![PixelHash(7); 3] }.to_file();
+                let hashes = || (0..3).map(|frame| (frame, PixelHash(7))).collect();
+                let file =
+                    |options| Snapshot { options, frame_count: 3, hashes: hashes() }.to_file();
                 [GoldenOptions::default(), chosen].map(|options| file(options).into()).into()
             }
             Self::Scn => files(EXAMPLE, &["scn"])?,

@@ -4,29 +4,34 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::options::StoreOptions;
-use super::output::{self, DiagnosticLog, Meter};
-use crate::cli::options::{EngineOptions, PictureOptions};
+use super::options::{StoreOptions, ToleranceOptions};
+use super::output::{self, DiagnosticLog, Meter, Tracebacks};
+use crate::cli::options::{EngineOptions, PictureOptions, parse_frames};
 use crate::cli::{Outcome, terminal};
 use crate::json;
 use crate::replay::FrameSet;
 use crate::text::{counted, printable};
 use crate::verify::{
-    Bless, BlessDetails, BlessOutcome, Choices, Entry, GoldenOptions, Keys, Status,
+    Bless, BlessDetails, BlessOutcome, Choices, Entry, GoldenOptions, Keys, ProgramError, Renderer,
+    Status,
 };
 
 /// Accept what the captures draw now as their goldens
 #[derive(clap::Args)]
 #[command(
-    after_help = "Settings, keys, the profile and --external are remembered for each capture.
+    after_help = "Settings, frames, keys, the tolerance, the profile and --external are remembered for each capture.
 
 Examples:
   vpxm bless                        every capture in captures/
-  vpxm bless bt8 --keys 0-599/60    one capture, with a picture a second"
+  vpxm bless bt8 --keys 0-599/60    one capture, with a picture a second
+  vpxm bless --golden golden-gl --renderer 'python3 draw.py {capture} {frames}' --frames 0-/60 --max-delta 2"
 )]
 pub struct Args {
     #[command(flatten)]
     store: StoreOptions,
+    /// The frames that get goldens: all, or a list such as 0-/60,-1 [default: all]
+    #[arg(long, value_name = "SPEC", allow_negative_numbers = true, value_parser = parse_frames)]
+    frames: Option<FrameSet>,
     /// The frames whose pictures are kept: auto (up to 16, first to last), all, or a list such as 2,6-7
     #[arg(long, value_name = "SPEC", allow_negative_numbers = true)]
     keys: Option<Keys>,
@@ -39,7 +44,7 @@ pub struct Args {
     /// Remove goldens that have no capture
     #[arg(long)]
     prune: bool,
-    /// Accept what is otherwise refused: a blank capture, fewer frames than before, or a doubtful --prune
+    /// Accept what is otherwise refused: a blank capture, fewer frames than before, another renderer's goldens, or a doubtful --prune
     #[arg(long)]
     force: bool,
     /// Print JSON Lines
@@ -51,11 +56,13 @@ pub struct Args {
     /// Skip damaged records and oversized uploads, now and in later checks
     #[arg(long, help_heading = "Decoding")]
     keep_going: bool,
-    /// Forget the remembered settings and keys first
+    /// Forget the remembered settings, frames, keys and tolerance first
     #[arg(long, help_heading = "Picture")]
     reset: bool,
     #[command(flatten)]
     picture: PictureOptions,
+    #[command(flatten)]
+    tolerance: ToleranceOptions,
     #[command(flatten)]
     engine: EngineOptions,
 }
@@ -72,37 +79,41 @@ struct Line<'a> {
 pub fn run(args: Args) -> Result<Outcome> {
     let revise = |options: &mut GoldenOptions| {
         if args.reset {
-            (options.settings, options.view, options.keys, options.keep_going) = Default::default();
+            let GoldenOptions { chosen_profile, external, .. } = *options;
+            *options = GoldenOptions { chosen_profile, external, ..GoldenOptions::default() };
         }
         options.settings = args.picture.over(options.settings);
         options.view = args.picture.view.name().or(options.view);
         options.keys = args.keys.as_ref().unwrap_or(&options.keys).clone();
+        options.frames = args.frames.as_ref().unwrap_or(&options.frames).clone();
+        options.tolerance = args.tolerance.over(options.tolerance.clone());
         options.keep_going |= args.keep_going;
         options.external = (options.external || args.external) && !args.no_external;
     };
-    let meter = Meter::default();
+    let (meter, command) = (Meter::default(), args.store.command());
     let bless = Bless {
         store: &args.store.store(),
         engine: &args.engine.engine()?,
         choices: Choices {
             revise: &revise,
             profile: args.profile.as_deref(),
-            renderer: args.store.renderer.as_ref(),
+            renderer: command.as_ref().map_or(Renderer::BuiltIn, Renderer::Command),
             force: args.force,
             prune: args.prune,
         },
+        jobs: args.store.jobs.get(),
         progress: &|name, frames, share| meter.show(name, frames, share),
         waiting: &output::waiting,
     };
     let (mut exit, mut printed) = (Outcome::Done, Ok(()));
-    let mut log = DiagnosticLog::default();
+    let (mut log, mut tracebacks) = (DiagnosticLog::default(), Tracebacks::default());
     bless.run(&args.store.names, |entry, outcome, details| {
         meter.clear();
         log.show(entry, &details.diagnostics);
         if outcome.is_err() {
             exit = Outcome::Failed;
         }
-        if let Err(error) = tell(entry, outcome, &details, args.json) {
+        if let Err(error) = tell(entry, outcome, &details, args.json, &mut tracebacks) {
             printed = Err(error);
         }
     })?;
@@ -115,6 +126,7 @@ fn tell(
     outcome: Result<BlessOutcome>,
     details: &BlessDetails,
     as_json: bool,
+    tracebacks: &mut Tracebacks,
 ) -> Result<()> {
     let name = &entry.name;
     details.remarks.iter().for_each(|remark| terminal::note(format_args!("{name}: {remark}")));
@@ -123,7 +135,7 @@ fn tell(
             (Status::Passed, "blessed", summary(details))
         }
         Ok(BlessOutcome::Blessed) => {
-            (Status::Passed, "unchanged", counted(details.frames, "frame"))
+            (Status::Passed, "unchanged", counted(details.frames, "frame") + &tolerated(details))
         }
         Ok(BlessOutcome::Pruned) => (Status::Passed, "pruned", "its goldens had no capture".into()),
         Ok(BlessOutcome::Orphaned { external: true }) => {
@@ -132,10 +144,14 @@ fn tell(
         Ok(BlessOutcome::Orphaned { .. }) => {
             (Status::Skipped, "skipped", "its goldens have no capture; --prune removes them".into())
         }
-        Err(error) => (Status::Error, "error", format!("{error:#}")),
+        Err(error) => (Status::Error, "error", ProgramError::split(error).0),
     };
-    if outcome.is_err() {
-        terminal::error(printable(format_args!("{name}: {text}")));
+    if let Err(error) = &outcome {
+        let output = tracebacks.once(&ProgramError::split(error).1);
+        terminal::error(ProgramError {
+            summary: printable(format_args!("{name}: {text}")),
+            output,
+        });
     }
     if as_json {
         let (frames, changed) = (details.frames, &details.changed);
@@ -159,8 +175,16 @@ fn summary(details: &BlessDetails) -> String {
         Some(runs) => format!("{} changed", runs.brief()),
     };
     format!(
-        "{}, {}; {change}",
+        "{}, {}; {change}{}",
         counted(details.frames, "frame"),
-        counted(details.pictures, "picture")
+        counted(details.pictures, "picture"),
+        tolerated(details)
     )
+}
+
+fn tolerated(details: &BlessDetails) -> String {
+    match details.tolerated {
+        0 => String::new(),
+        count => format!("; {count} within tolerance, and left as blessed"),
+    }
 }

@@ -1,8 +1,9 @@
 //! `vpxm check`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::options::StoreOptions;
 use super::output::{self, DiagnosticLog, Meter, Reporter};
@@ -10,7 +11,7 @@ use crate::cli::options::EngineOptions;
 use crate::cli::{Outcome, terminal};
 use crate::files::lies_within;
 use crate::report::{Job, Report, ReportFolder};
-use crate::verify::{Check, Shard, Status};
+use crate::verify::{Baseline, Check, Renderer, RendererCommand, Shard, Status};
 
 const DEFAULT_OUT: &str = "vpxm-report";
 
@@ -19,7 +20,8 @@ const DEFAULT_OUT: &str = "vpxm-report";
 #[command(after_help = "Examples:
   vpxm check                               every capture in captures/
   vpxm check bt8 --baseline ./vpxm-old     with a \"before\" for frames that have no stored picture
-  vpxm check --shard 2/3 --out shard-2     a third of the work, for `vpxm merge`")]
+  vpxm check --shard 2/3 --out shard-2     a third of the work, for `vpxm merge`
+  vpxm check --golden golden-gl --renderer 'python3 draw.py {capture} {frames}'")]
 pub struct Args {
     #[command(flatten)]
     store: StoreOptions,
@@ -29,8 +31,9 @@ pub struct Args {
     /// Check only part I of N, from 1
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Another build of vpxm, which draws the expected frames that have no stored picture
-    #[arg(long, value_name = "OLD_VPXM")]
+    /// Draws the expected frames that have no stored picture: another build of vpxm, or your old
+    /// renderer's command, with {capture} in it
+    #[arg(long, value_name = "OLD_VPXM|COMMAND")]
     baseline: Option<PathBuf>,
     /// Show pictures and blame for at most this many frames of each capture
     #[arg(long, value_name = "N", default_value_t = Check::MAX_FINDINGS)]
@@ -74,12 +77,15 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
 
     let (store, engine, meter) = (args.store.store(), args.engine.engine()?, Meter::default());
+    let (command, timeout) = (args.store.command(), args.store.timeout);
+    let baseline = args.baseline.map(|given| baseline(given, timeout)).transpose()?;
     let check = Check {
         shard: args.shard.unwrap_or(Shard::WHOLE),
         profile: args.profile.as_deref(),
         keep_going: args.keep_going,
-        renderer: args.store.renderer.as_ref(),
-        baseline: args.baseline.as_deref(),
+        renderer: command.as_ref().map_or(Renderer::BuiltIn, Renderer::Command),
+        jobs: args.store.jobs.get(),
+        baseline: baseline.as_ref(),
         max_findings: args.pictures,
         progress: &|name, frames, share| meter.show(name, frames, share),
         waiting: &output::waiting,
@@ -87,7 +93,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let report = Report::new(Job::Check, check.shard, args.pictures);
     let (mut reporter, mut log) =
-        (Reporter { report, folder, json: args.json }, DiagnosticLog::default());
+        (Reporter::new(report, folder, args.json), DiagnosticLog::default());
     check.run(&args.store.names, |entry, checked| {
         meter.clear();
         log.show(entry, &checked.diagnostics);
@@ -100,4 +106,13 @@ pub fn run(args: Args) -> Result<Outcome> {
     })?;
     log.finish();
     reporter.finish()
+}
+
+fn baseline(given: PathBuf, timeout: Duration) -> Result<Baseline> {
+    Ok(match given.to_str().filter(|text| text.contains("{capture}")) {
+        Some(text) => Baseline::Renderer(
+            text.parse::<RendererCommand>().context("--baseline")?.with_timeout(timeout),
+        ),
+        None => Baseline::Vpxm { program: given, timeout },
+    })
 }

@@ -9,12 +9,12 @@ use super::output::{self, Meter, Reporter};
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
-use crate::image::{Correction, Tolerance};
+use crate::image::{Alpha, Correction, Tolerance};
 use crate::replay::FrameSet;
 use crate::report::{Job, Report, ReportFolder};
 use crate::verify::{Check, Comparison, PictureKind, Shard, Side, compare_sides};
 
-/// Compare two PNGs, folders of PNGs or captures, in any mix
+/// Compare two pictures, folders of pictures or captures, in any mix
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vpxm diff before.png after.png --image diff.png
@@ -22,7 +22,7 @@ use crate::verify::{Check, Comparison, PictureKind, Shard, Side, compare_sides};
   vpxm diff bt8.raw.bin grab.jpg --nearest   which frame does this picture show?
   vpxm diff old.raw.bin new.raw.bin       also names the nodes and fields that differ")]
 pub struct Args {
-    /// The expected side: a PNG, a folder of PNGs, a capture, or - for a capture on stdin
+    /// The expected side: a PNG, BMP, JPEG, PPM or TGA file, a folder of them, a capture, or - for a capture on stdin
     a: PathBuf,
     /// The actual side
     b: PathBuf,
@@ -52,6 +52,9 @@ pub struct Args {
     corrections: Corrections,
     #[command(flatten)]
     tolerance: ToleranceOptions,
+    /// Take every pixel as opaque, as for a picture that was read back from OpenGL
+    #[arg(long, help_heading = "Tolerance")]
+    ignore_alpha: bool,
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
@@ -148,6 +151,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         skipped: [skip_a, skip_b].map(Option::unwrap_or_default),
         nearest: args.nearest,
         tolerance: args.tolerance.over(Tolerance::default()),
+        alpha: if args.ignore_alpha { Alpha::Drop } else { Alpha::Keep },
         settings: args.picture.settings(),
         max_findings,
         wants_pictures: args.out.is_some() || args.image.is_some(),
@@ -156,7 +160,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let folder =
         args.out.as_deref().map(|out| ReportFolder::open(out, &output::waiting)).transpose()?;
     let report = Report::new(Job::Diff, Shard::WHOLE, max_findings);
-    let (mut reporter, mut worst) = (Reporter { report, folder, json: args.json }, None);
+    let (mut reporter, mut worst) = (Reporter::new(report, folder, args.json), None);
     compare_sides(
         &mut sides,
         args.frames.chosen(),

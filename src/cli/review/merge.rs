@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     ReportFolder::withdraw(&args.out, &output::waiting)?;
     let shards = Shards::read(&args.shards)?;
     let folder = Some(ReportFolder::open(&args.out, &output::waiting)?);
-    let mut reporter = Reporter { report: shards.empty_report(), folder, json: args.json };
+    let mut reporter = Reporter::new(shards.empty_report(), folder, args.json);
     shards.join(|verdict| reporter.add(verdict))?;
     reporter.finish()
 }

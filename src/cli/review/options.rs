@@ -1,9 +1,12 @@
 //! Options that the judging commands share.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
+use crate::cli::options::{parse_threads, parse_timeout};
 use crate::image::{Rect, Tolerance};
-use crate::verify::{GoldenStore, OwnRenderer};
+use crate::verify::{GoldenStore, RendererCommand};
 
 #[derive(clap::Args)]
 pub struct StoreOptions {
@@ -16,15 +19,25 @@ pub struct StoreOptions {
     /// The folder of goldens
     #[arg(long, value_name = "DIR", default_value = GoldenStore::GOLDEN)]
     pub golden: PathBuf,
-    /// Your own renderer, such as 'python3 draw.py {capture} {out}'. It runs without a shell, and
-    /// writes one numbered PNG a frame into the folder {out}
-    #[arg(long, value_name = "COMMAND")]
-    pub renderer: Option<OwnRenderer>,
+    /// Your own renderer, such as 'python3 draw.py {capture} {frames} {out}'. It runs without a shell.
+    /// {frames} is a file of frame numbers. It writes numbered pictures into {out}, or else PPMs to stdout
+    #[arg(long, value_name = "COMMAND", help_heading = "Your own renderer")]
+    renderer: Option<RendererCommand>,
+    /// End a renderer that goes this long without a new frame; inf for never
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_timeout, help_heading = "Your own renderer")]
+    pub timeout: Duration,
+    /// Work on this many captures at a time
+    #[arg(long, short, value_name = "N", default_value = "1", value_parser = parse_threads, help_heading = "Your own renderer")]
+    pub jobs: NonZeroUsize,
 }
 
 impl StoreOptions {
     pub fn store(&self) -> GoldenStore {
         GoldenStore::new(&self.captures, &self.golden)
+    }
+
+    pub fn command(&self) -> Option<RendererCommand> {
+        Some(self.renderer.clone()?.with_timeout(self.timeout))
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::mem::{self, Discriminant};
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
@@ -17,17 +18,24 @@ use crate::verify::{Entry, Status, Verdict};
 
 /// Prints verdicts as they come, and gathers them into a report.
 pub struct Reporter {
-    pub report: Report,
+    report: Report,
     pub folder: Option<ReportFolder>,
-    pub json: bool,
+    json: bool,
+    tracebacks: Tracebacks,
 }
 
 impl Reporter {
+    pub fn new(report: Report, folder: Option<ReportFolder>, json: bool) -> Self {
+        Self { report, folder, json, tracebacks: Tracebacks::default() }
+    }
+
     pub fn add(&mut self, mut verdict: Verdict) -> Result<()> {
         let stored = self.folder.as_ref().map_or(Ok(()), |it| it.store_pictures(&mut verdict));
         verdict.findings.iter_mut().for_each(|finding| finding.pngs.clear());
         if !self.json {
-            let account = verdict.account(self.folder.as_ref().map(ReportFolder::path));
+            let shown =
+                Verdict { output: self.tracebacks.once(&verdict.output), ..verdict.clone() };
+            let account = shown.account(self.folder.as_ref().map(ReportFolder::path));
             result(verdict.status(), verdict.status().label(), &verdict.name, &verdict.headline())?;
             account
                 .iter()
@@ -58,6 +66,17 @@ impl Reporter {
             Status::Failed => Outcome::Different,
             Status::Error | Status::Skipped => Outcome::Failed,
         })
+    }
+}
+
+/// A broken renderer fails alike for every capture, and its output is shown only for the first.
+#[derive(Default)]
+pub struct Tracebacks(HashSet<Vec<String>>);
+
+impl Tracebacks {
+    pub fn once(&mut self, output: &[String]) -> Vec<String> {
+        let is_new = output.is_empty() || self.0.insert(output.to_vec());
+        if is_new { output.to_vec() } else { vec!["(the same output as above)".into()] }
     }
 }
 
@@ -118,13 +137,18 @@ pub fn waiting(folder: &Path) {
 }
 
 /// The progress of one capture at a time. Short work shows none.
-#[derive(Default)]
-pub struct Meter(Mutex<Option<ProgressBar>>);
+pub struct Meter(Mutex<Option<ProgressBar>>, Instant);
+
+impl Default for Meter {
+    fn default() -> Self {
+        Self(Mutex::default(), Instant::now())
+    }
+}
 
 impl Meter {
     pub fn show(&self, name: &str, frames: u64, share: Option<f64>) {
         const STEPS: u64 = 1000;
-        if frames > 0 && frames.is_multiple_of(32) {
+        if frames > 0 && frames.is_multiple_of(32) || self.1.elapsed().as_secs() > 0 {
             let mut bar = self.0.lock().expect("no panic while locked");
             let bar = bar.get_or_insert_with(|| terminal::progress(share.map(|_| STEPS)));
             bar.set_message(format!("{}: {frames} frames", printable(name)));

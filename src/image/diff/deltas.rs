@@ -85,6 +85,15 @@ impl<'a> Deltas<'a> {
         &self.values[y * self.width..][..self.width]
     }
 
+    /// The expected and the actual picture.
+    pub fn pictures(&self) -> [&Picture; 2] {
+        [self.expected, self.actual]
+    }
+
+    pub fn counts(&self, x: usize, y: usize) -> bool {
+        self.row(y)[x] > self.tolerance.max_delta
+    }
+
     /// The x, y and difference of each pixel that counts.
     pub fn counted(&self) -> impl Iterator<Item = (usize, usize, u8)> {
         let pixels = |&y: &usize| self.row(y).iter().enumerate().map(move |(x, &d)| (x, y, d));
@@ -125,7 +134,7 @@ impl<'a> Deltas<'a> {
     /// The smallest tolerances that would pass this `change`.
     pub fn needed(&self, change: Change) -> Needed {
         let allowed = usize::try_from(self.tolerance.max_pixels).unwrap_or(usize::MAX);
-        let pictures = [self.expected, self.actual];
+        let pictures = self.pictures();
         let mut off_edges = self.counted().filter(|&(x, y, delta)| !on_edge(pictures, x, y, delta));
         let max_delta = if allowed == 0 {
             change.max_delta

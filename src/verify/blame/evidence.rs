@@ -5,21 +5,20 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::surfaces::blame;
-use crate::image::{Deltas, Image, Picture, Tolerance};
+use crate::image::{Alpha, Deltas, Image, Picture, Tolerance};
 use crate::replay::{Settings, Worker};
 use crate::scene::Frame;
 use crate::verify::verdict::{Finding, PictureKind};
 
-/// A picture for a report. One from a file is shown as that file, with all its bits.
+/// A picture for a report. One from a PNG file is shown as that file.
 pub struct ReportImage {
     pub picture: Picture,
     png: Option<Vec<u8>>,
 }
 
 impl ReportImage {
-    pub fn read(path: &Path) -> Result<Self> {
-        let (picture, png) = Picture::read_with_bytes(path)?;
-        Ok(Self { picture, png: Some(png) })
+    pub fn read(path: &Path, alpha: Alpha) -> Result<Self> {
+        Picture::read_as(path, alpha).map(|(picture, png)| Self { picture, png })
     }
 
     pub fn drawn(image: Image) -> Self {

@@ -3,9 +3,11 @@
 
 mod evidence;
 mod fields;
+mod likeness;
 mod records;
 mod surfaces;
 
 pub use evidence::{Evidence, ReportImage};
 pub use fields::differing_fields;
+pub use likeness::resembles;
 pub use records::RecordDiff;

@@ -1,5 +1,6 @@
 //! `vpxm bless`: the only writer of the golden store.
 
+mod job;
 mod profile_choice;
 mod record;
 mod request;

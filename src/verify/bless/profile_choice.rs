@@ -1,5 +1,6 @@
 //! Which profile `bless` uses, and whether inference would now find a better one.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -8,9 +9,9 @@ use super::request::Bless;
 use crate::capture::Capture;
 use crate::infer;
 use crate::protocol::{Diagnostics, Profile};
-use crate::replay::Player;
+use crate::replay::{FrameSet, Player};
 use crate::scene::SceneHash;
-use crate::verify::store::{Edits, GoldenOptions, Keys, PROFILE, stored_profile};
+use crate::verify::store::{Edits, GoldenOptions, PROFILE, spread, stored_profile};
 
 /// Where the profile in force came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +64,11 @@ impl Bless<'_> {
             _ => {}
         }
         options.chosen_profile = false;
-        let choice = infer::choose_profile(capture)?;
+        let choice = match infer::choose_profile(capture) {
+            // The user's renderer needs no profile, and may read what we cannot.
+            Err(_) if options.own_renderer => return Ok((Profile::rel410(), ProfileSource::Fresh)),
+            choice => choice?,
+        };
         remarks.extend(choice.remark);
         Ok((choice.profile, ProfileSource::Fresh))
     }
@@ -75,7 +80,7 @@ pub struct StoredReplay<'a> {
     pub profile: &'a Profile,
     pub source: ProfileSource,
     pub options: &'a GoldenOptions,
-    pub scenes: &'a [SceneHash],
+    pub scenes: &'a BTreeMap<u64, SceneHash>,
     pub diagnostics: &'a Diagnostics,
 }
 
@@ -83,14 +88,14 @@ impl StoredReplay<'_> {
     /// A frame in which inference now finds more. Profiles are compared by the scenes that they
     /// give, since two that are spelled differently may mean the same.
     pub fn improved_by_inference(&self) -> Result<Option<u64>> {
-        if self.source == ProfileSource::Fresh {
+        if self.source == ProfileSource::Fresh || self.scenes.is_empty() {
             return Ok(None);
         }
         let (inferred, plain) = (infer::choose_profile(self.capture)?.profile, Profile::rel410());
         if inferred == *self.profile || inferred == plain {
             return Ok(None);
         }
-        let samples = Keys::Auto.among(self.scenes.len() as u64);
+        let samples = spread(&FrameSet::of(self.scenes.keys().copied()));
         let mut player = Player::with_profile(self.capture, inferred)?
             .keep_going(self.options.keep_going)
             .view(self.options.view);
@@ -100,7 +105,7 @@ impl StoredReplay<'_> {
             if differing.is_none() && samples.has(number) {
                 let frame = player.frame(offset);
                 let list = self.options.settings.draw_list(&frame)?;
-                if SceneHash::of(&frame, &list.scene) != self.scenes[number as usize] {
+                if SceneHash::of(&frame, &list.scene) != self.scenes[&number] {
                     differing = Some(number);
                 }
             }

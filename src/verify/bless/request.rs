@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, FrameSet};
-use crate::verify::render::OwnRenderer;
+use crate::verify::render::Renderer;
 use crate::verify::store::{GoldenOptions, GoldenStore};
 use crate::verify::verdict::Progress;
 
@@ -13,7 +13,7 @@ pub struct Choices<'a> {
     pub revise: &'a (dyn Fn(&mut GoldenOptions) + Sync),
     /// `auto` works the profile out afresh.
     pub profile: Option<&'a Path>,
-    pub renderer: Option<&'a OwnRenderer>,
+    pub renderer: Renderer<'a>,
     pub force: bool,
     pub prune: bool,
 }
@@ -22,6 +22,8 @@ pub struct Bless<'a> {
     pub store: &'a GoldenStore,
     pub engine: &'a Engine,
     pub choices: Choices<'a>,
+    /// How many captures are blessed at a time.
+    pub jobs: usize,
     pub progress: Progress<'a>,
     /// Called before waiting for another run to release this folder.
     pub waiting: &'a (dyn Fn(&Path) + Sync),
@@ -31,7 +33,9 @@ pub struct Bless<'a> {
 #[derive(Default)]
 pub struct BlessDetails {
     pub frames: u64,
-    pub pictures: usize,
+    pub pictures: u64,
+    /// How many frames changed within the tolerance, and were left as they were.
+    pub tolerated: u64,
     /// The frames whose hashes are not the old ones; `None` if there were no old ones.
     pub changed: Option<FrameSet>,
     pub wrote_anything: bool,

@@ -1,11 +1,13 @@
 //! Goes through the store: blesses each capture, and prunes goldens that have none.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
 
 use super::request::{Bless, BlessDetails, BlessOutcome};
 use crate::files::{Access, FolderLock};
+use crate::verify::parallel::{CAPTURES_AHEAD, map_in_order};
 use crate::verify::store::{Entry, GoldenOptions, SNAPSHOT, clashes, prune, read_text, swap};
 
 impl Bless<'_> {
@@ -35,8 +37,7 @@ impl Bless<'_> {
         let clashes =
             clashes(&names).into_iter().flat_map(|clash| [(clash.0, clash), (clash.1, clash)]);
         let clashes: BTreeMap<_, _> = clashes.collect();
-        for entry in chosen {
-            let Some(path) = &entry.capture else { continue };
+        let bless = |(entry, path): (&'_ Entry, &'_ PathBuf)| {
             let mut details = BlessDetails::default();
             let outcome = match (&entry.fault, clashes.get(&*entry.name)) {
                 (Some(fault), _) => Err(anyhow!("{fault}")),
@@ -45,8 +46,16 @@ impl Bless<'_> {
                 )),
                 _ => self.record(entry, path, &mut details).map(|()| BlessOutcome::Blessed),
             };
-            deliver(entry, outcome, details);
-        }
+            Ok((entry.clone(), outcome, details))
+        };
+        let captures =
+            chosen.into_iter().filter_map(|entry| Some(Ok((entry, entry.capture.as_ref()?))));
+        map_in_order(self.jobs, CAPTURES_AHEAD, captures, bless, |(entry, outcome, details)| {
+            deliver(&entry, outcome, details);
+            Ok(())
+        })?;
+        // What cannot be tidied now is tidied by the next run.
+        let _ = swap::recover(golden);
         Ok(())
     }
 

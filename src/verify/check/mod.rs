@@ -7,5 +7,5 @@ mod request;
 mod run;
 mod shard;
 
-pub use request::{Check, Checked};
+pub use request::{Baseline, Check, Checked};
 pub use shard::Shard;

@@ -1,27 +1,31 @@
 //! Replays one capture against its goldens.
 //!
-//! A frame that passes costs a render and a pixel hash. The hashes of the scene and of the capture
-//! are worked out only for a failure, or for a shard.
+//! A frame that passes exactly costs a render and a pixel hash. The hashes of the scene and of the
+//! capture are worked out only for a failure, or for a shard.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use twox_hash::XxHash3_64;
 
 use super::job::CheckJob;
-use crate::image::{PixelHash, Tolerance, frame_file};
-use crate::protocol::{DiagnosticKind, Diagnostics};
-use crate::replay::{FrameSet, Player, Worker};
-use crate::scene::{Frame, SceneHash};
+use super::request::Checked;
+use crate::image::{Image, Needed, PixelHash, ToleranceUse, frame_file};
+use crate::protocol::DiagnosticKind;
+use crate::replay::FrameSet;
+use crate::scene::SceneHash;
 use crate::verify::blame::{Evidence, ReportImage};
+use crate::verify::render::{Painted, Survey};
 use crate::verify::store::{Origins, Snapshot};
-use crate::verify::verdict::{Cause, Shortlist, Verdict};
+use crate::verify::verdict::{Cause, Shortlist};
 
 /// What a worker found out about a frame.
 #[derive(Default)]
 struct Judged {
-    /// `None` where the user's renderer drew nothing.
-    hash: Option<PixelHash>,
+    /// `None` if the frame fails.
+    used: Option<ToleranceUse>,
+    needed: Option<Needed>,
     /// Of a frame that differs.
     scene: Option<SceneHash>,
     /// What is wrong with its stored picture.
@@ -29,74 +33,96 @@ struct Judged {
     /// If so and the frame differs, it is the stored hash that is wrong.
     matches_picture: bool,
     weight: u64,
+    /// Kept if a report could show it.
+    image: Option<Image>,
 }
 
 impl CheckJob<'_> {
-    /// Fills in `verdict`, and returns the hashes that it saw. `dealt` frames came before, in others.
-    pub fn run(
-        self,
-        dealt: u64,
-        verdict: &mut Verdict,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Snapshot> {
-        let (name, blessed) = (verdict.name.clone(), self.snapshot.frame_count());
-        let player = Player::with_profile(&self.capture, self.profile.clone())?;
-        let mut player =
-            player.keep_going(self.snapshot.options.keep_going).view(self.snapshot.options.view);
-        let frames = std::iter::from_fn(|| {
-            while let Some(commit) = player.advance().transpose() {
-                let count = player.frame_count();
-                (self.check.progress)(&name, count, Some(count as f64 / blessed as f64));
-                if commit.is_err() || self.check.shard.takes(dealt + count - 1) {
-                    return Some(commit.map(|offset| player.frame(offset)));
+    /// Fills in `checked`. `dealt` blessed frames came before, in other captures.
+    pub fn run(&self, dealt: u64, checked: &mut Checked) -> Result<()> {
+        let (verdict, options) = (&mut checked.verdict, &self.snapshot.options);
+        let blessed = (dealt..).zip(self.snapshot.hashes.keys());
+        let ours = FrameSet::of(blessed.filter(|it| self.check.shard.takes(it.0)).map(|it| *it.1));
+        let capture = &self.painter.input.capture;
+        let origins = LazyLock::new(|| Origins::read(self.folder).zip(capture.content_hash().ok()));
+
+        let (mut hashes, mut needs) = (BTreeMap::new(), Vec::new());
+        let (mut survey, mut shortlist) =
+            (self.painter.survey(), Shortlist::new(self.check.max_findings));
+        verdict.use_tolerance(&options.tolerance, ToleranceUse::default());
+        let work = |painted: Painted<'_>| {
+            let hash = painted.image.hash();
+            Ok((painted.number, hash, self.judge(&painted, hash)))
+        };
+        let painted = self.painter.paint(&ours, &mut survey, work, |(frame, hash, judged)| {
+            hashes.insert(frame, hash);
+            verdict.compared += 1;
+            let mut cause = judged.corrupt.is_some().then_some(Cause::GoldenPicture);
+            judged.corrupt.into_iter().for_each(|how| verdict.add_corrupt(frame, how));
+            if let Some(used) = judged.used {
+                verdict.use_tolerance(&options.tolerance, used);
+            } else {
+                verdict.differing.add(frame);
+                needs.push(judged.needed);
+                if !judged.matches_picture {
+                    cause = Some(self.cause(&origins, frame, judged.scene));
                 }
             }
-            None
-        });
-
-        let (mut hashes, mut shortlist) = (Vec::new(), Shortlist::new(self.check.max_findings));
-        let work = |worker: &mut Worker, frame: Frame| Ok((self.judge(worker, &frame)?, frame));
-        let replayed = self.check.engine.map_in_order(frames, work, |(judged, frame)| {
-            hashes.extend(judged.hash);
-            if let Some(cause) = self.enter(frame.number.0, &judged, verdict)
-                && (judged.scene.is_some() || judged.weight > 0)
-            {
-                shortlist.offer(frame.number.0, judged.weight, (frame, cause));
+            cause.into_iter().for_each(|cause| verdict.causes.entry(cause).or_default().add(frame));
+            if let Some(shown) = judged.image.zip(cause) {
+                shortlist.offer(frame, judged.weight, shown);
             }
             Ok(())
         });
-        let count = player.frame_count();
-        verdict.frames = blessed.max(count);
-        diagnostics.clone_from(player.diagnostics());
+        let count = survey.count.unwrap_or(self.snapshot.frame_count);
+        verdict.frames = count.max(self.snapshot.frame_count);
+        verdict.notes.extend(survey.undecodable.clone());
+        checked.diagnostics.clone_from(&survey.diagnostics);
         if self.check.shard.count() > 1 {
             verdict.inputs = self.inputs();
         }
         let explained = self.explain(shortlist.finish(self.check.baseline.is_some()), verdict);
-        replayed.and(explained)?;
-        ensure!(count > 0, "the capture has no frames");
+        painted.and(explained)?;
 
-        let (lost, surplus) =
-            (FrameSet::of(count..blessed), self.painter.surplus(count.max(blessed)));
-        for (runs, all) in [(lost, &mut verdict.lost), (surplus, &mut verdict.extra)] {
-            if let Some(first) = runs.first() {
-                all.add_all(&runs);
-                verdict.causes.entry(self.cause(first, None)).or_default().add_all(&runs);
+        let undrawn = ours.numbers().filter(|frame| !hashes.contains_key(frame));
+        verdict.lost =
+            FrameSet::of(undrawn.chain(self.snapshot.hashes.range(count..).map(|it| *it.0)));
+        verdict.extra = self.extra(&survey, count);
+        for frames in [&verdict.lost, &verdict.extra] {
+            if let Some(first) = frames.first() {
+                verdict
+                    .causes
+                    .entry(self.cause(&origins, first, None))
+                    .or_default()
+                    .add_all(frames);
             }
         }
-        let cut = player.diagnostics().list().into_iter().find(|it| it.kind == DiagnosticKind::Cut);
+        // Exact goldens lack most pictures, so nothing is known of what would pass them.
+        if !options.tolerance.is_exact() && verdict.failing() == verdict.differing {
+            verdict.needed = needs.into_iter().reduce(|a, b| Some(a?.and(b?))).flatten();
+        }
+        let cut = survey.diagnostics.list().into_iter().find(|it| it.kind == DiagnosticKind::Cut);
         verdict.notes.extend(cut.map(|it| it.to_string()));
-        Ok(Snapshot { hashes, ..self.snapshot })
+        checked.drawn = Some(Snapshot { options: options.clone(), frame_count: count, hashes });
+        Ok(())
+    }
+
+    /// The frames that `bless` would now add, and those that a renderer gave past the capture's end.
+    fn extra(&self, survey: &Survey, count: u64) -> FrameSet {
+        let chosen = self.snapshot.options.frames.within(count);
+        let exists = |&frame: &u64| self.painter.renderer.takes_frames() || survey.given.has(frame);
+        let frames =
+            chosen.numbers().filter(exists).chain(survey.given.numbers().filter(|&it| it >= count));
+        FrameSet::of(frames.filter(|frame| !self.snapshot.hashes.contains_key(frame)))
     }
 
     /// Whatever decides the pixels, for `merge` to compare between shards.
     fn inputs(&self) -> BTreeMap<String, String> {
         // A capture that cannot be read to its end has failed its replay.
-        let capture = self.capture.content_hash().map(|hash| format!("{hash:032x}"));
-        let profile = XxHash3_64::oneshot(self.profile.to_toml().as_bytes());
-        let renderer = match self.check.renderer {
-            Some(_) => "own",
-            None => concat!("vpxm ", env!("CARGO_PKG_VERSION")),
-        };
+        let capture = self.painter.input.capture.content_hash().map(|hash| format!("{hash:032x}"));
+        let profile = XxHash3_64::oneshot(self.painter.input.profile.to_toml().as_bytes());
+        let built_in = concat!("vpxm ", env!("CARGO_PKG_VERSION"));
+        let renderer = if self.painter.renderer.is_own() { "own" } else { built_in };
         BTreeMap::from([
             ("capture".into(), capture.unwrap_or_default()),
             ("profile".into(), format!("{profile:016x}")),
@@ -104,12 +130,10 @@ impl CheckJob<'_> {
         ])
     }
 
-    fn judge(&self, worker: &mut Worker, frame: &Frame) -> Result<Judged> {
-        let Some(list) = self.painter.paint(worker, frame)? else { return Ok(Judged::default()) };
-        let (number, hash) = (frame.number.0, worker.image.hash());
-        let mut judged = Judged { hash: Some(hash), ..Judged::default() };
-        let Some(&blessed) = self.snapshot.hashes.get(number as usize) else { return Ok(judged) };
-        judged.scene = (hash != blessed).then(|| SceneHash::of(frame, &list.scene));
+    fn judge(&self, painted: &Painted<'_>, hash: PixelHash) -> Judged {
+        let (number, blessed) = (painted.number, self.snapshot.hashes[&painted.number]);
+        let mut judged =
+            Judged { used: (hash == blessed).then(ToleranceUse::default), ..Judged::default() };
         match self.stored_picture(number) {
             None => {}
             Some(Err(error)) => judged.corrupt = Some(format!("{error:#}")),
@@ -121,45 +145,40 @@ impl CheckJob<'_> {
                 }
                 judged.matches_picture = stored_hash == Some(hash);
                 if !judged.matches_picture {
-                    let actual = ReportImage::drawn(worker.image.clone());
-                    let exact = Tolerance::default();
-                    let evidence = Evidence::new(number, Some(&stored), &actual, &exact);
-                    judged.weight = evidence.measure().weight();
+                    self.measure(painted, &stored, &mut judged);
                 }
             }
         }
-        Ok(judged)
+        if judged.used.is_none() || judged.weight > 0 {
+            (judged.scene, judged.image) = (painted.scene_hash(), Some(painted.image.clone()));
+        }
+        judged
     }
 
-    /// Enters a frame in the verdict, and returns why it fails, if it does.
-    fn enter(&self, frame: u64, judged: &Judged, verdict: &mut Verdict) -> Option<Cause> {
-        let mut cause = None;
-        if let Some(how) = &judged.corrupt {
-            verdict.add_corrupt(frame, how.clone());
-            cause = Some(Cause::GoldenPicture);
-        }
-        let blessed = self.snapshot.hashes.get(frame as usize).copied();
-        verdict.compared += u64::from(blessed.and(judged.hash).is_some());
-        if blessed != judged.hash {
-            match (blessed, judged.hash) {
-                (None, _) => verdict.extra.add(frame),
-                (_, None) => verdict.lost.add(frame),
-                _ => verdict.differing.add(frame),
-            }
-            if !judged.matches_picture {
-                cause = Some(self.cause(frame, judged.scene));
+    /// Compares a frame with a stored picture that is not the same.
+    fn measure(&self, painted: &Painted<'_>, stored: &ReportImage, judged: &mut Judged) {
+        let (actual, tolerance) =
+            (ReportImage::drawn(painted.image.clone()), &self.snapshot.options.tolerance);
+        let evidence = Evidence::new(painted.number, Some(stored), &actual, tolerance);
+        match evidence.deltas.as_ref().map(|deltas| (deltas, deltas.judge())) {
+            Some((_, Ok(used))) => judged.used = Some(used),
+            failed => {
+                judged.weight = evidence.measure().weight();
+                judged.needed =
+                    failed.and_then(|(deltas, change)| Some(deltas.needed(change.err()?)));
             }
         }
-        verdict.causes.entry(cause?).or_default().add(frame);
-        cause
     }
 
-    fn cause(&self, frame: u64, scene: Option<SceneHash>) -> Cause {
-        let read = || Origins::read(self.folder).zip(self.capture.content_hash().ok());
-        let Some((origins, capture)) = self.origins.get_or_init(read) else {
-            return Cause::Unknown;
-        };
-        match (self.snapshot.options.own_renderer, self.check.renderer.is_some()) {
+    /// `origins` holds the stored hashes and the capture's own.
+    fn cause(
+        &self,
+        origins: &Option<(Origins, u128)>,
+        frame: u64,
+        scene: Option<SceneHash>,
+    ) -> Cause {
+        let Some((origins, capture)) = origins else { return Cause::Unknown };
+        match (self.snapshot.options.own_renderer, self.painter.renderer.is_own()) {
             (false, false) => origins.cause(frame, *capture, scene),
             _ if origins.capture != *capture => Cause::Capture,
             (true, true) => Cause::OwnRenderer,

@@ -1,11 +1,12 @@
 //! What `check` is asked to do, and what it reports back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::shard::Shard;
 use crate::protocol::Diagnostics;
 use crate::replay::Engine;
-use crate::verify::render::OwnRenderer;
+use crate::verify::render::{Renderer, RendererCommand};
 use crate::verify::store::{GoldenStore, Snapshot};
 use crate::verify::verdict::{Progress, Verdict};
 
@@ -17,13 +18,23 @@ pub struct Check<'a> {
     pub profile: Option<&'a Path>,
     /// Reads on past damage, even where the goldens were not blessed so.
     pub keep_going: bool,
-    pub renderer: Option<&'a OwnRenderer>,
-    /// Another build of vpxm, for the expected pictures that the store lacks.
-    pub baseline: Option<&'a Path>,
+    pub renderer: Renderer<'a>,
+    pub baseline: Option<&'a Baseline>,
+    /// How many captures are checked at a time.
+    pub jobs: usize,
     pub max_findings: usize,
     pub progress: Progress<'a>,
     /// Called before waiting for another run to release this folder.
     pub waiting: &'a (dyn Fn(&Path) + Sync),
+}
+
+/// What draws the expected pictures that the store lacks.
+#[derive(Clone)]
+pub enum Baseline {
+    /// Another build of vpxm.
+    Vpxm { program: PathBuf, timeout: Duration },
+    /// The user's renderer as it was.
+    Renderer(RendererCommand),
 }
 
 #[derive(Default)]
@@ -45,7 +56,8 @@ impl<'a> Check<'a> {
             shard: Shard::WHOLE,
             profile: None,
             keep_going: false,
-            renderer: None,
+            renderer: Renderer::BuiltIn,
+            jobs: 1,
             baseline: None,
             max_findings: Self::MAX_FINDINGS,
             progress: &|_, _, _| {},

@@ -2,16 +2,19 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use twox_hash::XxHash3_64;
 
 use super::job::CheckJob;
 use super::request::{Check, Checked};
 use crate::capture::Capture;
 use crate::files::{Access, FolderLock};
-use crate::replay::Player;
-use crate::verify::store::{Entry, Snapshot};
-use crate::verify::verdict::{Status, Verdict};
+use crate::protocol::Profile;
+use crate::replay::{Input, Player};
+use crate::verify::parallel::{CAPTURES_AHEAD, map_in_order};
+use crate::verify::render::{Painter, Renderer};
+use crate::verify::store::{Entry, GoldenOptions, Snapshot, stored_profile};
+use crate::verify::verdict::{Cause, Status, Verdict};
 
 impl Check<'_> {
     /// Checks the captures that `wanted` names, or all. One that fails does not stop the others.
@@ -29,62 +32,93 @@ impl Check<'_> {
             return has_work;
         }
         let mut dealt = 0;
-        for entry in chosen {
+        let entries = chosen.into_iter().map(|entry| {
+            let snapshot =
+                entry.goldens.as_deref().filter(|_| entry.fault.is_none()).map(Snapshot::read);
+            let count = snapshot.iter().flatten().map(|it| it.hashes.len() as u64).sum::<u64>();
+            dealt += count;
+            Ok((entry, snapshot, dealt - count))
+        });
+        let check = |(entry, snapshot, dealt): (&'_ Entry, _, _)| {
             let mut checked = Checked { verdict: Verdict::new(&entry.name), ..Checked::default() };
-            if let Err(error) = self.entry(entry, &mut dealt, &mut checked) {
+            if let Err(error) = self.entry(entry, snapshot, dealt, &mut checked) {
                 checked.verdict.set_error(&error);
             }
-            if checked.verdict.status() == Status::Failed {
-                checked.verdict.accept = Some(self.accept_command(entry, &checked.verdict));
+            // With another renderer's goldens, the likely mistake is in the command and not in them.
+            let verdict = &mut checked.verdict;
+            if verdict.status() == Status::Failed
+                && !verdict.causes.contains_key(&Cause::OtherRenderer)
+            {
+                verdict.accept = self.accept_command(entry, verdict);
             }
-            deliver(entry, checked)?;
-        }
+            Ok((entry.clone(), checked))
+        };
+        map_in_order(self.jobs, CAPTURES_AHEAD, entries, check, |(entry, checked)| {
+            deliver(&entry, checked)
+        })?;
         has_work
     }
 
-    fn entry(&self, entry: &Entry, dealt: &mut u64, checked: &mut Checked) -> Result<()> {
+    fn entry(
+        &self,
+        entry: &Entry,
+        snapshot: Option<Result<Snapshot>>,
+        dealt: u64,
+        checked: &mut Checked,
+    ) -> Result<()> {
         let verdict = &mut checked.verdict;
         if let Some(fault) = &entry.fault {
             bail!("{fault}");
         }
-        let Some(folder) = &entry.goldens else {
-            let path = entry.capture.as_ref().expect("an entry has a capture or goldens");
-            let mut player = Player::new(&Capture::open(path)?)?.keep_going(self.keep_going);
-            if player.next().transpose()?.is_none() {
-                bail!("the capture has no frames");
+        let Some((folder, mut snapshot)) = entry.goldens.as_deref().zip(snapshot.transpose()?)
+        else {
+            if !self.renderer.is_own() {
+                let path = entry.capture.as_ref().expect("an entry has a capture or goldens");
+                let mut player = Player::new(&Capture::open(path)?)?.keep_going(self.keep_going);
+                ensure!(player.next().transpose()?.is_some(), "the capture has no frames");
             }
             verdict.problem = Some("it has no goldens".into());
             return Ok(());
         };
-        let mut snapshot = Snapshot::read(folder)?;
-        let dealt_before = std::mem::replace(dealt, *dealt + snapshot.frame_count());
         let hash = XxHash3_64::oneshot(snapshot.to_string().as_bytes());
         verdict.goldens_hash = Some(format!("{hash:016x}"));
-        match &entry.capture {
-            Some(path) => {
-                snapshot.options.keep_going |= self.keep_going;
-                let job = CheckJob::new(self, path, folder, snapshot)?;
-                checked.drawn = Some(job.run(dealt_before, verdict, &mut checked.diagnostics)?);
+        let Some(path) = &entry.capture else {
+            match snapshot.options.external {
+                true => verdict.skipped = Some("the external capture is absent".into()),
+                false => verdict.problem = Some("its goldens have no capture".into()),
             }
-            None if snapshot.options.external => {
-                verdict.skipped = Some("the external capture is absent".into())
-            }
-            None => verdict.problem = Some("its goldens have no capture".into()),
-        }
-        Ok(())
+            return Ok(());
+        };
+        snapshot.options.keep_going |= self.keep_going;
+        let GoldenOptions { settings, view, keep_going, .. } = snapshot.options;
+        let capture = Capture::open(path)?;
+        let profile = self.profile.map_or_else(|| stored_profile::read(folder), Profile::load)?;
+        let painter = Painter {
+            engine: self.engine,
+            input: &Input { capture, profile, keep_going, view },
+            settings,
+            renderer: self.renderer,
+            progress: &|frames, share| (self.progress)(&entry.name, frames, share),
+        };
+        let keys = snapshot.key_frames();
+        CheckJob { check: self, folder, snapshot: &snapshot, keys, painter }.run(dealt, checked)
     }
 
-    fn accept_command(&self, entry: &Entry, verdict: &Verdict) -> String {
+    fn accept_command(&self, entry: &Entry, verdict: &Verdict) -> Option<String> {
         let profile = self.profile.map(Path::to_string_lossy);
         let mut options = Vec::new();
         if entry.capture.is_none() {
             options.push("--prune");
         } else {
             options.extend(profile.iter().flat_map(|profile| ["--profile", profile]));
-            options.extend(self.renderer.iter().flat_map(|it| ["--renderer", it.as_str()]));
+            match self.renderer {
+                Renderer::BuiltIn => {}
+                Renderer::Command(command) => options.extend(["--renderer", command.as_str()]),
+                Renderer::Function(_) => return None,
+            }
             options.extend(self.keep_going.then_some("--keep-going"));
             options.extend((!verdict.lost.is_empty()).then_some("--force"));
         }
-        self.store.bless_command(&options, &entry.name)
+        Some(self.store.bless_command(&options, &entry.name))
     }
 }

@@ -6,7 +6,7 @@
 use anyhow::Result;
 
 use super::pairs::FrameSource;
-use crate::image::{Correction, Deltas, Picture, Tolerance};
+use crate::image::{Alpha, Correction, Deltas, Picture, Tolerance};
 use crate::raster::Gamma;
 use crate::replay::{Settings, Worker};
 
@@ -25,6 +25,7 @@ const OTHER_SIZE: &str = "B has another size; --scale compares it at the size of
 
 /// How the pictures were compared.
 pub struct Search<'a> {
+    pub alpha: Alpha,
     pub given: Correction,
     pub tolerance: &'a Tolerance,
 }
@@ -68,7 +69,8 @@ impl Search<'_> {
         };
         let mut load = |frame: usize, gamma: Option<Gamma>| {
             let settings = Settings { gamma: gamma.unwrap_or(settings.gamma), ..settings };
-            let [a, b] = frames[frame].each_ref().map(|source| source.load(worker, &settings));
+            let [a, b] =
+                frames[frame].each_ref().map(|source| source.load(worker, &settings, self.alpha));
             anyhow::Ok([a?.picture, b?.picture])
         };
         let mut remedies = Vec::new();

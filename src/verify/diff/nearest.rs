@@ -28,7 +28,7 @@ pub fn find(
     let by_size = Mutex::new(HashMap::new());
     let measure = |worker: &mut Worker, item: Result<(u64, FrameSource)>| {
         let (frame, source) = item?;
-        let drawn = source.load(worker, &comparison.settings)?.picture;
+        let drawn = source.load(worker, &comparison.settings, comparison.alpha)?.picture;
         let correct =
             || Arc::new(comparison.correction.apply([&drawn, picture])[1].clone().into_owned());
         let corrected = by_size

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::image::Alpha;
 use crate::replay::{FrameSet, Settings, Worker};
 use crate::scene::Frame;
 use crate::verify::blame::ReportImage;
@@ -17,9 +18,14 @@ pub enum FrameSource {
 }
 
 impl FrameSource {
-    pub fn load(&self, worker: &mut Worker, settings: &Settings) -> Result<ReportImage> {
+    pub fn load(
+        &self,
+        worker: &mut Worker,
+        settings: &Settings,
+        alpha: Alpha,
+    ) -> Result<ReportImage> {
         match self {
-            Self::File(path) => ReportImage::read(path),
+            Self::File(path) => ReportImage::read(path, alpha),
             Self::Scene(frame) => Ok(ReportImage::drawn(worker.render(frame, settings)?.clone())),
         }
     }

@@ -12,7 +12,7 @@ use twox_hash::XxHash3_64;
 use super::alignment::{self, Hashes};
 use super::mistakes::Search;
 use super::pairs::{FrameSource, Series, paired};
-use crate::image::{Correction, Needed, Picture, Tolerance, ToleranceUse};
+use crate::image::{Alpha, Correction, Needed, Picture, Tolerance, ToleranceUse};
 use crate::replay::{Engine, FrameSet, Settings, Worker};
 use crate::verify::blame::{Evidence, ReportImage, differing_fields};
 use crate::verify::verdict::{Finding, Progress, Shortlist, Verdict};
@@ -25,6 +25,7 @@ const MAX_UNMATCHED_FRAMES: usize = 1000;
 /// How to compare.
 pub struct Comparison<'a> {
     pub tolerance: Tolerance,
+    pub alpha: Alpha,
     pub correction: Correction,
     /// The frames of each side to leave out.
     pub skipped: [FrameSet; 2],
@@ -64,11 +65,12 @@ impl Comparison<'_> {
     pub fn files(&self, name: &str, expected: &Path, actual: &Path) -> Verdict {
         let mut verdict = Verdict { frames: 1, ..Verdict::new(name) };
         if self.correction == Correction::default() && Picture::same_files([expected, actual]) {
+            verdict.use_tolerance(&self.tolerance, ToleranceUse::default());
             return Verdict { compared: 1, ..verdict };
         }
         let read = std::thread::scope(|scope| {
-            let expected = scope.spawn(|| ReportImage::read(expected));
-            let actual = ReportImage::read(actual);
+            let expected = scope.spawn(|| ReportImage::read(expected, self.alpha));
+            let actual = ReportImage::read(actual, self.alpha);
             anyhow::Ok((expected.join().map_err(|_| anyhow!("a thread panicked"))??, actual?))
         });
         match read {
@@ -192,7 +194,7 @@ impl Comparison<'_> {
         };
         if self.skipped.iter().all(FrameSet::is_empty) && unmatched.len() <= MAX_UNMATCHED_FRAMES {
             let hash = |worker: &mut Worker, (side, frame, source): &(usize, u64, FrameSource)| {
-                let picture = source.load(worker, &self.settings).ok()?.picture;
+                let picture = source.load(worker, &self.settings, self.alpha).ok()?.picture;
                 Some((*side, *frame, self.correction.apply([&picture; 2])[*side].hash()))
             };
             let late: Vec<_> =
@@ -212,11 +214,12 @@ impl Comparison<'_> {
     }
 
     fn search(&self) -> Search<'_> {
-        Search { given: self.correction, tolerance: &self.tolerance }
+        Search { alpha: self.alpha, given: self.correction, tolerance: &self.tolerance }
     }
 
     fn load(&self, sources: &[FrameSource; 2], worker: &mut Worker) -> Result<[ReportImage; 2]> {
-        let [expected, actual] = sources.each_ref().map(|it| it.load(worker, &self.settings));
+        let [expected, actual] =
+            sources.each_ref().map(|it| it.load(worker, &self.settings, self.alpha));
         let (expected, actual) = (expected?, actual?);
         let [a, b] = self.corrected([&expected.picture, &actual.picture]);
         Ok([a.unwrap_or(expected), b.unwrap_or(actual)])

@@ -11,8 +11,7 @@ use super::nearest;
 use super::pairs::{FrameSource, Series};
 use super::series::Comparison;
 use crate::capture::Capture;
-use crate::files::has_extension;
-use crate::image::{ImageFolder, Picture, frame_in_name};
+use crate::image::{ImageFolder, Picture, frame_in_name, has_picture_extension};
 use crate::protocol::Diagnostics;
 use crate::replay::{Engine, FrameSet, Player, Selection};
 use crate::scene::{Frame, FrameNumber};
@@ -28,7 +27,7 @@ pub struct Side {
 }
 
 enum Content {
-    Png,
+    Picture,
     /// By the path below the side's own.
     Folders(BTreeMap<String, ImageFolder>),
     Capture(Option<Box<Player>>),
@@ -44,11 +43,15 @@ impl Side {
         let is_stdin = path == Path::new("-");
         let content = if !is_stdin && path.is_dir() {
             let mut folders = ImageFolder::below(path)?;
-            ensure!(!folders.is_empty(), "there are no PNG files in {}", path.display());
+            ensure!(
+                !folders.is_empty(),
+                "there are no pictures (PNG, BMP, JPEG, PPM or TGA) in {}",
+                path.display()
+            );
             folders.values_mut().for_each(|listing| listing.count_from(first_number));
             Content::Folders(folders)
-        } else if !is_stdin && is_png(path) {
-            Content::Png
+        } else if !is_stdin && is_picture(path) {
+            Content::Picture
         } else {
             Content::Capture(Some(Box::new(play(&Capture::open(path)?)?)))
         };
@@ -64,11 +67,11 @@ impl Side {
 }
 
 /// A corrupt `.png` file is still meant as a picture, and its error should say so.
-fn is_png(path: &Path) -> bool {
+fn is_picture(path: &Path) -> bool {
     let mut start = [0; 4];
     let read =
         path.is_file() && File::open(path).and_then(|mut it| it.read_exact(&mut start)).is_ok();
-    (read && &start == b"\x89PNG") || (has_extension(path, "png") && &start != b"VPXM")
+    (read && &start == b"\x89PNG") || (has_picture_extension(path) && &start != b"VPXM")
 }
 
 /// Hands `deliver` a verdict for each series of frames, and for each file that is in no series.
@@ -80,23 +83,23 @@ pub fn compare_sides(
     mut deliver: impl FnMut(Verdict) -> Result<()>,
 ) -> Result<()> {
     let name = format!("{} vs {}", sides[0].path.display(), sides[1].path.display());
-    let is_picture = sides.each_ref().map(|side| matches!(side.content, Content::Png));
+    let is_picture = sides.each_ref().map(|side| matches!(side.content, Content::Picture));
     ensure!(
         !comparison.nearest || is_picture == [false, true],
         "--nearest needs a capture or a folder, and then one picture"
     );
     let lone = match &mut *sides {
         [
-            Side { content: Content::Png, path: a, .. },
-            Side { content: Content::Png, path: b, .. },
+            Side { content: Content::Picture, path: a, .. },
+            Side { content: Content::Picture, path: b, .. },
         ] => {
             return deliver(comparison.files(&name, a, b));
         }
         [Side { content: Content::Folders(a), .. }, Side { content: Content::Folders(b), .. }] => {
             return compare_folders(&name, [a, b], frames, comparison, &engine()?, deliver);
         }
-        [Side { content: Content::Png, path, .. }, _]
-        | [_, Side { content: Content::Png, path, .. }] => {
+        [Side { content: Content::Picture, path, .. }, _]
+        | [_, Side { content: Content::Picture, path, .. }] => {
             Some(FrameNumber(frame_in_name(path).unwrap_or(0)))
         }
         _ => None,
@@ -113,7 +116,7 @@ pub fn compare_sides(
     let series = match series_of(sides, &mut selections, records.as_ref(), &frames)? {
         [Some(a), Some(b)] => [a, b],
         [Some(other), None] if comparison.nearest => {
-            let picture = Picture::read(&sides[1].path)?;
+            let picture = Picture::read_as(&sides[1].path, comparison.alpha)?.0;
             let (frame, note) = nearest::find(other, &picture, comparison, &engine)?;
             found = Some(note);
             beside(&sides[1].path, Box::new([Ok(frame)].into_iter()))?
@@ -137,7 +140,7 @@ pub fn compare_sides(
             }
         }
         verdict.add_note(format!(
-            "the PNG was taken as frame {}; --frame picks another, and --nearest finds the most alike",
+            "the picture was taken as frame {}; --frame picks another, and --nearest finds the most alike",
             verdict.frames.max(1) - 1
         ));
     }
@@ -145,7 +148,7 @@ pub fn compare_sides(
         if let Content::Folders(folders) = &side.content
             && let others @ 1.. = side.files().len() - folders[""].numbered.len()
         {
-            let (others, path) = (counted(others, "PNG file"), side.path.display());
+            let (others, path) = (counted(others, "picture"), side.path.display());
             verdict.add_note(format!(
                 "{others} in {path} outside its numbered series had no part in this"
             ));
@@ -199,7 +202,7 @@ fn only_series<'a>(
     match folders.get("") {
         Some(listing) if !listing.numbered.is_empty() => Ok(listing),
         _ => bail!(
-            "{} has no series of PNG files whose names differ only in a frame number",
+            "{} has no series of pictures whose names differ only in a frame number",
             path.display()
         ),
     }

@@ -1,7 +1,13 @@
 //! Gets the pictures that `check` and `bless` hash, from our rasterizer or from the user's renderer.
 
-pub mod external;
+mod command;
 mod painter;
+#[cfg(feature = "cli")]
+mod process;
+#[cfg(feature = "cli")]
+mod run;
 
-pub use external::{Drawn, OwnRenderer};
-pub use painter::Painter;
+pub use command::RendererCommand;
+pub use painter::{Painted, Painter, Renderer, Survey};
+#[cfg(feature = "cli")]
+pub use {process::end_renderers_and, run::RenderedFrame, run::RendererRun};

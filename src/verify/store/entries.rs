@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::discovery::{self, capture_name, looks_like_capture};
 use super::layout::{SNAPSHOT, read_text};
-use super::snapshot::GoldenOptions;
+use super::options::GoldenOptions;
 use super::swap;
 use crate::files::{folder_of, relative_name, visible_entries};
 

@@ -8,14 +8,19 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
 use super::layout::{SNAPSHOT, is_name};
 use super::owned::store_files;
 use crate::files::{self, Temporary, ensure_no_links};
+use crate::image::frame_files;
 
 const WORK: &str = ".vpxm-bless";
+
+/// Captures are staged in parallel, but swapped one at a time.
+static SWAP: Mutex<()> = Mutex::new(());
 
 /// Where replaced goldens wait to be removed, each under its name.
 pub fn retired_root(golden: &Path) -> PathBuf {
@@ -34,12 +39,21 @@ fn has_snapshot(folder: &Path) -> bool {
 
 /// Completes or undoes an interrupted swap. The caller holds the store's lock.
 pub fn recover(golden: &Path) -> Result<()> {
-    let (work, root) = (golden.join(WORK), retired_root(golden));
-    ensure_no_links(golden, &root)?;
-    if !work.exists() {
-        return Ok(());
+    finish_swap(golden)?;
+    remove_folder(&golden.join(WORK))
+}
+
+fn remove_folder(folder: &Path) -> Result<()> {
+    match folder.exists() {
+        true => fs::remove_dir_all(folder).with_context(|| cannot("remove", folder)),
+        false => Ok(()),
     }
-    let note = work.join("name");
+}
+
+/// As [`recover`], but leaves alone the folders that other captures are being staged in.
+fn finish_swap(golden: &Path) -> Result<()> {
+    let (note, root) = (golden.join(WORK).join("name"), retired_root(golden));
+    ensure_no_links(golden, &root)?;
     if note.exists() {
         let name = fs::read_to_string(&note).with_context(|| cannot("read", &note))?;
         let (home, retired) = (golden.join(&name), root.join(&name));
@@ -51,7 +65,7 @@ pub fn recover(golden: &Path) -> Result<()> {
         // The note goes first: half-removed goldens must never be settled again.
         files::remove(&note)?;
     }
-    fs::remove_dir_all(&work).with_context(|| cannot("remove", &work))
+    remove_folder(&root)
 }
 
 /// Puts the old goldens back if no new ones came; otherwise rescues the files that are not ours.
@@ -94,7 +108,7 @@ impl<'a> Staging<'a> {
     }
 
     fn folder(&self) -> PathBuf {
-        self.golden.join(WORK).join("new")
+        self.golden.join(WORK).join("new").join(self.name)
     }
 
     pub fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
@@ -108,11 +122,14 @@ impl<'a> Staging<'a> {
     /// Makes the goldens the files that were written, and those of `wanted` that were not.
     /// Tells whether anything changed.
     pub fn commit(mut self, wanted: &BTreeSet<String>) -> Result<bool> {
+        let _turn = SWAP.lock();
+        finish_swap(self.golden)?;
         self.temporary = None;
         let (home, new) = (self.golden.join(self.name), self.folder());
         let is_stale = |path: &PathBuf| {
             !wanted.contains(path.file_name().unwrap_or_default().to_string_lossy().as_ref())
         };
+        frame_files(&new)?.into_values().filter(is_stale).try_for_each(|it| files::remove(&it))?;
         if !new.exists() && !store_files(&home)?.iter().any(is_stale) {
             return Ok(false);
         }
@@ -129,7 +146,7 @@ impl<'a> Staging<'a> {
             rename_into(&new, &home)
         };
         swap().with_context(|| cannot("write", &home))?;
-        recover(self.golden)?;
+        finish_swap(self.golden)?;
         Ok(true)
     }
 }
@@ -137,7 +154,8 @@ impl<'a> Staging<'a> {
 impl Drop for Staging<'_> {
     fn drop(&mut self) {
         // What cannot be tidied now is tidied by the next run.
-        let _ = recover(self.golden);
+        let _turn = SWAP.lock();
+        let _ = finish_swap(self.golden).and_then(|()| remove_folder(&self.folder()));
     }
 }
 

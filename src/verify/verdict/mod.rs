@@ -1,6 +1,7 @@
 //! What a comparison found, as values and in words. `check` and `diff` both end here.
 
 mod model;
+mod program_error;
 mod progress;
 mod shortlist;
 mod wording;
@@ -8,6 +9,7 @@ mod wording;
 pub use model::{
     Cause, Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Traced, Verdict,
 };
+pub use program_error::ProgramError;
 pub use progress::Progress;
 pub use shortlist::Shortlist;
 pub use wording::node_title;

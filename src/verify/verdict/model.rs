@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::program_error::ProgramError;
 use crate::image::{Bounds, Change, Needed, Tolerance, ToleranceUse};
 use crate::protocol::NodeName;
 use crate::replay::FrameSet;
@@ -55,6 +56,9 @@ pub struct Verdict {
     /// A reason to fail that concerns no single frame.
     pub problem: Option<String>,
     pub error: Option<String>,
+    /// The last lines that a failed renderer printed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub output: Vec<String>,
     pub skipped: Option<String>,
     pub notes: Vec<String>,
     /// The smallest tolerances that would pass, if any would.
@@ -177,7 +181,10 @@ impl Verdict {
     }
 
     pub fn set_error(&mut self, error: &anyhow::Error) {
-        self.error.get_or_insert_with(|| format!("{error:#}"));
+        if self.error.is_none() {
+            let (text, output) = ProgramError::split(error);
+            (self.error, self.output) = (Some(text), output);
+        }
     }
 
     pub fn add_corrupt(&mut self, frame: u64, how: String) {
@@ -223,6 +230,9 @@ impl Verdict {
         other.tolerance.iter().for_each(|it| self.use_tolerance(&it.allowed, it.used));
         self.problem = self.problem.take().or(other.problem);
         self.error = self.error.take().or(other.error);
+        if self.output.is_empty() {
+            self.output = other.output;
+        }
         self.accept = self.accept.take().or(other.accept);
         other.notes.into_iter().for_each(|note| self.add_note(note));
         self.findings.extend(other.findings);

@@ -61,6 +61,7 @@ impl Verdict {
         facts.extend(self.tolerance.as_ref().map(|it| ("tolerance", it.to_string())));
         facts.extend(self.needed.map(|needed| ("would pass", needed.to_string())));
         facts.extend(self.notes.iter().map(|note| ("note", note.clone())));
+        facts.extend((!self.output.is_empty()).then(|| ("output", self.output.join("\n"))));
         facts
     }
 
@@ -68,7 +69,10 @@ impl Verdict {
     /// `folder` is the report that holds the pictures.
     pub fn account(&self, folder: Option<&std::path::Path>) -> Vec<String> {
         let labelled = |(label, text): (&str, String)| format!("{label}: {text}");
-        let mut lines: Vec<String> = self.facts().into_iter().map(labelled).collect();
+        let facts = self.facts().into_iter().filter(|fact| fact.0 != "output");
+        let mut lines: Vec<String> = facts.map(labelled).collect();
+        lines.extend((!self.output.is_empty()).then(|| "its output ends:".into()));
+        lines.extend(self.output.iter().map(|line| format!("  {line}")));
         for finding in &self.findings {
             lines.push(format!("frame {}: {}", finding.frame, finding.headline()));
             if self.worst().is_some_and(|worst| worst.frame == finding.frame) {
@@ -144,9 +148,7 @@ impl fmt::Display for Cause {
             Self::Capture => "the capture's bytes changed",
             Self::Decoding => "the same bytes now decode to another scene",
             Self::Rasterization => "the scene is the same and rasterization changed",
-            Self::OwnRenderer => {
-                "the capture is the same and the --renderer command's output changed"
-            }
+            Self::OwnRenderer => "the capture is the same and your renderer's output changed",
             Self::OtherRenderer => "the goldens were drawn by another renderer (see --renderer)",
             Self::GoldenPicture => "a stored picture is missing or does not match its hash",
             Self::Unknown => {

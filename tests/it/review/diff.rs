@@ -52,7 +52,7 @@ fn numbered_files_match_whatever_their_prefix_or_padding() {
     assert!(verdict["findings"][0]["blame"][0]["pixels"].as_u64() > Some(0));
     project.run(&["diff", "a.raw.bin", "gl", "--frames", "0-9,-1"]).exits(0).says("11 frames");
     project.save("gl/sheet.png", &picture(1, 1, |_, _| [0; 3]));
-    project.run(&["diff", "a.raw.bin", "gl", "--forgive-edges"]).exits(0).says("1 PNG file in gl");
+    project.run(&["diff", "a.raw.bin", "gl", "--forgive-edges"]).exits(0).says("1 picture in gl");
     project.save("gl/bt8_shot010_128x128.png", &project.image("ours/000010.png"));
     project.run(&["diff", "ours", "gl"]).exits(2).says("both frame 10");
 }

@@ -1,13 +1,17 @@
 //! The golden store, `diff` and the reports.
 
 mod causes;
+mod chosen;
 mod diff;
 #[cfg(unix)]
 mod faults;
 mod goldens;
+mod library;
 mod mistakes;
 mod model;
 mod pictures;
+#[cfg(unix)]
+mod processes;
 mod renderers;
 mod reports;
 mod safety;

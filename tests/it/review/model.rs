@@ -223,7 +223,10 @@ impl Session<'_> {
         let colour = |hash: &PixelHash| self.hashes.iter().position(|it| it == hash).unwrap();
         let read = |entry: vpxm::internals::verify::Entry| {
             let text = std::fs::read_to_string(entry.goldens?.join("frames.snap")).unwrap();
-            Some((entry.name, Snapshot::parse(&text).unwrap().hashes.iter().map(colour).collect()))
+            Some((
+                entry.name,
+                Snapshot::parse(&text).unwrap().hashes.values().map(colour).collect(),
+            ))
         };
         store.entries().unwrap().into_iter().filter_map(read).collect()
     }

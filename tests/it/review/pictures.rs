@@ -111,3 +111,35 @@ proptest! {
         prop_assert_eq!(serde_json::from_value::<FrameSet>(set.to_string().into()).unwrap(), set);
     }
 }
+
+/// The files are spelled out from each format's specification: red above, blue below, with junk in alpha.
+#[test]
+fn other_formats_give_the_same_pixels() {
+    let (project, rgb) = (super::Project::new(), [255, 0, 0, 0, 0, 255]);
+    project.save("a.png", &vpxm::Image::from_rgb(1, 2, rgb.to_vec()).unwrap());
+    let bmp_header =
+        [62, 0, 54, 40, 1, 2, 24 << 16 | 1, 0, 8, 0, 0, 0, 0_u32].map(u32::to_le_bytes);
+    let tga_header = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 2, 0, 32, 8];
+    project
+        .write("a.bmp", [b"BM", bmp_header.as_flattened(), &[255, 0, 0, 0, 0, 0, 255, 0]].concat());
+    project.write("a.ppm", [&b"P6\n# a comment\n1 2\n255\n"[..], &rgb].concat());
+    project
+        .write("wide.ppm", [&b"P6 1 2 65535\n"[..], rgb.map(|it| [it; 2]).as_flattened()].concat());
+    project.write("a.TGA", [&tga_header[..], &[255, 0, 0, 7, 0, 0, 255, 9]].concat());
+    for file in ["a.bmp", "a.ppm", "wide.ppm"] {
+        project.run(&["diff", "a.png", file]).exits(0);
+    }
+    project.run(&["diff", "a.png", "a.TGA", "--out", "report"]).exits(1);
+    project.run(&["diff", "a.png", "a.TGA", "--ignore-alpha"]).exits(0);
+
+    let ppm = std::fs::read(project.path("a.ppm")).unwrap();
+    for (bytes, message) in [
+        (ppm[..ppm.len() - 1].to_vec(), "not a valid PPM"),
+        (ppm.repeat(2), "several frames"),
+        (b"P6 0 2 255\n".to_vec(), "no pixels"),
+        (b"P6 90000 90000 255\n".to_vec(), "past the limit"),
+    ] {
+        project.write("bad.ppm", bytes);
+        project.run(&["diff", "a.png", "bad.ppm"]).exits(2).says(message);
+    }
+}

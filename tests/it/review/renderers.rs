@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Project, odd_in};
-use crate::support::{BINARY, moving};
+use crate::support::{BINARY, Builder, GREEN, RED, moving, rect};
 
 fn renderer(options: &str) -> String {
     format!("{} render {{capture}} -o {{out}} {options}", shell_words::quote(BINARY))
@@ -26,20 +26,121 @@ fn the_users_renderer_goes_through_the_same_store() {
     );
     assert_eq!(verdict["findings"][0]["blame"][0]["pixels"], 1200);
     assert!(verdict["accept"].as_str().unwrap().contains("--renderer"));
-    project.run(&["check"]).exits(1).says("drawn by another renderer");
+    let verdict = project.verdict(&["check"], 1);
+    assert_eq!(
+        (&verdict["causes"], &verdict["accept"]),
+        (&json!({"other_renderer": "0-2"}), &json!(null))
+    );
 }
 
 #[test]
 fn a_renderer_that_fails_or_leaves_gaps_blesses_nothing() {
-    let project = Project::blessed();
+    let project = Project::new();
+    project.capture("short", &moving(3));
+    project.run(&["bless", "--renderer", &renderer("--frames all")]).exits(0);
     let before = project.tree("golden");
     let bless = |command: &str| project.run(&["bless", "short", "--renderer", command]).exits(2);
     bless(&renderer("--frames 1-2")).says("no picture for frame 0");
     bless(&renderer("--frames 0-1")).says("no picture for frame 2");
     bless(&renderer("--frames 9")).says("there is no frame 9");
     bless("no-such-renderer {capture} {out}").says("cannot run no-such-renderer");
-    bless("draw {capture}").says("needs {out}");
+    bless("draw {out}").says("needs {capture}");
     assert_eq!(project.tree("golden"), before);
+}
+
+/// Draws the frames that it is asked for, on stdout.
+fn streaming(options: &str) -> String {
+    let program = shell_words::quote(BINARY);
+    format!("{program} render {{capture}} --frames @{{frames}} --format ppm {options}")
+}
+
+#[test]
+fn a_stream_gives_the_hashes_that_files_and_vpxm_give() {
+    let project = Project::blessed();
+    let hashes = |folder: &str| {
+        project.text(&format!("{folder}/long.run/frames.snap")).replace("own-renderer\n", "")
+    };
+    let unasked =
+        format!("{} render {{capture}} --frames all --format ppm", shell_words::quote(BINARY));
+    for (folder, command) in
+        [("a", streaming("")), ("b", unasked), ("c", renderer("--frames @{frames}"))]
+    {
+        project.run(&["bless", "--golden", folder, "--renderer", &command, "--jobs", "2"]).exits(0);
+        assert_eq!(hashes(folder), hashes("golden"));
+        project.run(&["check", "--renderer", &command, "--jobs", "2"]).exits(0);
+    }
+}
+
+#[test]
+fn bless_does_not_swap_one_renderers_goldens_for_anothers() {
+    let (project, own) = (Project::blessed(), streaming("--gamma linear"));
+    for command in [&["bless", "--renderer", &own][..], &["bless"]] {
+        let before = project.tree("golden");
+        project.run(command).exits(2).says("--force");
+        assert_eq!(project.tree("golden"), before);
+        project.run(&[command, &["--force"]].concat()).exits(0);
+    }
+}
+
+#[test]
+fn a_capture_that_vpxm_cannot_decode_is_tested_all_the_same() {
+    let (project, program) = (Project::new(), shell_words::quote(BINARY));
+    project.write("captures/a.raw.bin", "a format that only the user's renderer knows");
+    moving(20).save(project.path("stand-in.bin"));
+    // `--hide` takes the capture's path as a label, so the renderer does not read it.
+    let command = |frames| {
+        format!("{program} render stand-in.bin --hide {{capture}} --frames {frames} --format ppm")
+    };
+    let (all, asked) = (command("all"), command("@{frames}"));
+    project.run(&["bless", "--renderer", &asked]).exits(2).says("give --frames an end");
+    project
+        .run(&["bless", "--renderer", &all])
+        .exits(0)
+        .says("cannot decode")
+        .says("20 frames, 16 pictures");
+    project.run(&["check", "--renderer", &asked]).exits(0);
+    project.run(&["check", "--renderer", &(all.clone() + " --far 10")]).exits(1).says("no blame");
+    assert_eq!(project.verdict(&["check", "--renderer", &command("0-17")], 1)["lost"], "18-19");
+    moving(21).save(project.path("stand-in.bin"));
+    assert_eq!(project.verdict(&["check", "--renderer", &all], 1)["extra"], "20");
+}
+
+#[test]
+fn the_old_renderer_supplies_a_before() {
+    let project = Project::new();
+    project.capture("a", &odd_in(4, &[]));
+    project.run(&["bless", "--keys", "0", "--renderer", &streaming("")]).exits(0);
+    let (old, new) = (streaming(""), streaming("--gamma linear"));
+    let verdict = project.verdict(&["check", "--renderer", &new, "--baseline", &old], 1);
+    let finding = &verdict["findings"][3];
+    assert!(finding["notes"][0].as_str().unwrap().contains("matches the stored hash"));
+    assert!(finding["change"]["pixels"].as_u64().unwrap() >= 1200);
+}
+
+#[test]
+fn blame_is_left_out_where_the_renderer_sees_another_scene() {
+    let (project, program) = (Project::new(), shell_words::quote(BINARY));
+    let command = format!("{program} render seen.bin --hide {{capture}} --frames all --format ppm");
+    // The renderer shows a small rectangle, where vpxm sees only the background.
+    let seen = |colour| {
+        let mut builder = Builder::flat();
+        builder.shape(colour, &rect(-10.0, -10.0, 10.0, 10.0, -64.0));
+        builder.commit();
+        builder
+    };
+    let mut empty = Builder::flat();
+    empty.commit();
+    project.capture("a", &empty);
+    seen(GREEN).save(project.path("seen.bin"));
+    project.run(&["bless", "--renderer", &command]).exits(0);
+    seen(RED).save(project.path("seen.bin"));
+    let finding = project.verdict(&["check", "--renderer", &command], 1)["findings"][0].take();
+    assert_eq!((&finding["change"]["pixels"], &finding["blame"]), (&json!(400), &json!([])));
+    assert!(finding["notes"][0].as_str().unwrap().contains("not like the renderer's"));
+
+    project.capture("a", &seen(GREEN));
+    let verdict = project.verdict(&["check", "--renderer", &command], 1);
+    assert_eq!(verdict["findings"][0]["blame"][0]["pixels"], 400);
 }
 
 #[test]

@@ -27,7 +27,7 @@ frames 2
 #[test]
 fn format_1_reads_and_is_written_back_the_same() {
     let snapshot = Snapshot::parse(FORMAT_1).unwrap();
-    assert_eq!(snapshot.hashes, [PixelHash(1), PixelHash(255)]);
+    assert_eq!(snapshot.hashes, [(0, PixelHash(1)), (1, PixelHash(255))].into());
     assert_eq!((snapshot.options.settings.far, snapshot.options.external), (Some(250.5), true));
     assert_eq!(snapshot.to_file(), FORMAT_1);
     let keys = Snapshot::parse(&FORMAT_1.replace("0-9/3,-1", "7,1,2")).unwrap().options.keys;

@@ -8,8 +8,9 @@ use crate::cli::destination::Overwrite;
 use crate::cli::inspect::ShotOptions;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::debug::Mode;
+use crate::image::MovieFormat;
 
-/// Render frames to PNG, animated PNG, Y4M or a contact sheet
+/// Render frames to PNG, animated PNG, Y4M, PPM or a contact sheet
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vpxm render bt8.raw.bin                               frame 0 to capture.png
@@ -17,13 +18,17 @@ use crate::debug::Mode;
   vpxm render bt8.raw.bin --sheet -o sheet.png          the whole capture at a glance
   vpxm render bt8.raw.bin --frame 9 --mode wireframe --isolate 3012
   vpxm render bt8.raw.bin --eye 0,900,1500 --target 0,0,0
-  vpxm render bt8.raw.bin --frames all -o - | ffmpeg -i - match.mp4")]
+  vpxm render bt8.raw.bin --frames all -o - | ffmpeg -i - match.mp4
+  vpxm render bt8.raw.bin --frames all --format ppm     the stream that `check --renderer` reads")]
 pub struct Args {
     /// A capture: plain, gzip or zstd, or - for stdin
     pub(super) capture: PathBuf,
-    /// A PNG file; with --frames a folder, an .apng or .y4m file, or - for Y4M on stdout [default: capture.png, or frames]
+    /// A PNG file; with --frames a folder, an .apng, .y4m or .ppm file, or - for Y4M on stdout [default: capture.png, or frames]
     #[arg(short, long, value_name = "PATH")]
     pub(super) output: Option<PathBuf>,
+    /// Write all the frames as one file of this format, to stdout unless -o names it
+    #[arg(long, conflicts_with = "sheet")]
+    pub(super) format: Option<MovieFormat>,
     #[command(flatten)]
     pub(super) overwrite: Overwrite,
     /// Which scene to draw with each frame's camera [default: commit; final for --eye with no frame named]
@@ -54,6 +59,17 @@ pub enum State {
     /// As it stands at the end of the capture
     Final,
 }
+
+impl clap::ValueEnum for MovieFormat {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.extension()))
+    }
+}
+
 impl clap::ValueEnum for Mode {
     fn value_variants<'a>() -> &'a [Self] {
         &[Self::Shaded, Self::Depth, Self::Node, Self::Polygon, Self::Overdraw, Self::Wireframe]

@@ -19,8 +19,10 @@ use crate::replay::{Engine, FrameSet, Selection, Settings, Worker};
 use crate::scene::{Frame, FrameNumber};
 use crate::text::{counted, no_frames};
 
-/// Endings that must not be taken for the name of a folder.
-const VIDEO_EXTENSIONS: [&str; 6] = ["avi", "gif", "mkv", "mov", "mp4", "webm"];
+/// File formats that `render` cannot write. A name with one of these endings is not meant as a folder's.
+const OTHER_FORMATS: &str = "avi avif bin bmp csv dds exr flv gif glb gz h264 h5 hdf5 hdr heic jpeg jpg json jxl \
+    m4v mat mkv mov mp4 mpeg mpg npy npz ogv pam pdf pfm pgm pnm qoi raw rgb rgba svg tar tga tif tiff webm webp wmv \
+    yuv zip zst";
 
 type Frames<'a> = Box<dyn Iterator<Item = Result<Frame>> + Send + 'a>;
 
@@ -102,29 +104,37 @@ impl<'a> RenderJob<'a> {
 
     pub fn write(&self, frames: Frames<'_>) -> Result<()> {
         let is_many = self.args.frames.frames.is_some() && self.args.sheet.is_none();
-        let path = self.args.output.as_deref().unwrap_or(Path::new(if is_many {
-            "frames"
-        } else {
-            "capture.png"
-        }));
+        let unnamed = if is_many { "frames" } else { "capture.png" };
+        let unnamed = Path::new(self.args.format.map_or(unnamed, |_| "-"));
+        let path = self.args.output.as_deref().unwrap_or(unnamed);
         let inputs = self.args.decode.inputs([&*self.args.capture]);
         let output = |format| self.args.overwrite.destination(path, format, &inputs);
         let has_extension = |wanted| files::has_extension(path, wanted);
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(path::is_separator);
         let shown = path.display();
+        let named =
+            MovieFormat::ALL.into_iter().find(|it| !is_folder && has_extension(it.extension()));
+        let named = named.or((path == Path::new("-")).then_some(MovieFormat::Y4m));
         if let Some(count) = self.args.sheet {
             ensure!(!is_folder, "a contact sheet is one picture: name a .png, not {shown}");
             self.write_sheet(frames, count.into(), output(Format::Png)?)
-        } else if has_extension("apng") {
-            output(Format::Apng)?
-                .write_with(|out| self.write_movie(frames, MovieFormat::Apng, out))?
-        } else if has_extension("y4m") || path == Path::new("-") {
-            output(Format::Y4m)?
-                .write_with(|out| self.write_movie(frames, MovieFormat::Y4m, out))?
+        } else if !is_folder && OTHER_FORMATS.split(' ').any(has_extension) {
+            bail!(
+                "{shown}: vpxm cannot write that format; name it .png, .apng, .y4m or .ppm, pipe `-o -` to an \
+                 encoder such as ffmpeg, or end the name with / for a folder"
+            )
+        } else if let Some(movie) = self.args.format.or(named) {
+            let is_other = named.is_some_and(|it| it != movie && path != Path::new("-"))
+                || has_extension("png") && movie != MovieFormat::Apng;
+            ensure!(!is_other, "{shown} is not a name for --format {}", movie.extension());
+            let format = match movie {
+                MovieFormat::Apng => Format::Apng,
+                MovieFormat::Y4m => Format::Y4m,
+                MovieFormat::Ppm => Format::Ppm,
+            };
+            output(format)?.write_with(|out| self.write_movie(frames, movie, out))?
         } else if is_many && has_extension("png") {
             bail!("{shown} can hold one frame: use --frame, or name a folder, an .apng or a .y4m")
-        } else if !is_folder && VIDEO_EXTENSIONS.into_iter().any(has_extension) {
-            bail!("{shown}: name an .apng or a .y4m, or pipe `-o -` to an encoder such as ffmpeg")
         } else if is_many || is_folder {
             files::ensure_not_input(path, &inputs)?;
             self.write_folder(
