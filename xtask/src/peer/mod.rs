@@ -72,6 +72,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(folder) = &args.write_workloads {
         workloads::write(folder, args.seed)?;
+    } else if let Some(list) = &args.worker.stream {
+        worker::stream(&args, list)?;
     } else if args.worker.is_asked_for() {
         println!("{}", worker::run(&args)?);
     } else if !race_all(&args)? {

@@ -1,10 +1,12 @@
-//! What one of the peer's processes does: it times its frames, or compares them with ours.
+//! What one of the peer's processes does: it times its frames, compares them with ours, or streams them.
 
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use vpxm::{Capture, Engine, FrameSet, Gamma, Player, PngEffort, Settings};
+use vpxm::{Capture, Engine, FrameSet, Gamma, Image, Player, PngEffort, Settings};
 
 use super::agreement;
 use super::gl::{Context, Painter};
@@ -17,6 +19,9 @@ const BATCH_BYTES: usize = 64 << 20;
 #[derive(clap::Args)]
 #[group(id = "worker")]
 pub struct Args {
+    /// Act as a `vpxm check --renderer`: write the frames that this file lists to stdout, as PPMs
+    #[arg(long, value_name = "FILE")]
+    pub stream: Option<PathBuf>,
     #[arg(long, hide = true)]
     time: Option<FrameSet>,
     #[arg(long, hide = true)]
@@ -41,6 +46,26 @@ pub fn run(args: &super::Args) -> Result<Value> {
     };
     answer["renderer"] = context.description().into();
     Ok(answer)
+}
+
+pub fn stream(args: &super::Args, list: &Path) -> Result<()> {
+    let frames =
+        std::fs::read_to_string(list)?.replace('\n', ",").parse().map_err(anyhow::Error::msg)?;
+    let (context, mut planner) = (Context::open(args.software)?, Planner::default());
+    let mut painter = Painter::new(&context, args.ss, args.worker.multisample)?;
+    for frame in Player::new(&Capture::open(&args.captures[0])?)?.select(frames) {
+        let job = planner.plan(&frame?)?;
+        painter.prepare(&job)?;
+        painter.draw(&job);
+        let linear = painter.read(&job)?;
+        let rgb = linear.rgb().iter().map(|&byte| Gamma::Dac.encode(byte)).collect();
+        let image =
+            Image::from_rgb(linear.width(), linear.height(), rgb).expect("it has the same size");
+        let mut out = std::io::stdout();
+        out.write_all(&image.to_ppm())?;
+        out.flush()?;
+    }
+    Ok(())
 }
 
 fn time(painter: &mut Painter<'_>, player: Player, frames: FrameSet) -> Result<Value> {
