@@ -2,9 +2,9 @@
 //!
 //! We have only users' reports that real arena captures are framed like this, so no other file knows the layout.
 
-use std::fmt;
 use std::io::{self, Write};
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 pub(super) const MAGIC: &[u8; 4] = b"VPXM";
@@ -12,25 +12,26 @@ pub(super) const HEADER_BYTES: usize = 8;
 
 /// A place in the decompressed capture.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    Display,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
 )]
 pub struct ByteOffset(pub u64);
 
-impl fmt::Display for ByteOffset {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
 /// The number that says what a record asks of the board.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Action(pub u32);
-
-impl fmt::Display for Action {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Record<'a> {

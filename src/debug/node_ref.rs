@@ -1,7 +1,6 @@
 //! Naming nodes, and finding the draws that they have a part in.
 
 use std::convert::Infallible;
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -10,10 +9,11 @@ use crate::protocol::NodeName;
 use crate::scene::{DrawSource, Frame, Node, Slot};
 
 /// A node's name, in decimal or as `0x` hex, or a label that any number of nodes may have.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(untagged)]
 pub enum NodeRef {
     Name(NodeName),
+    #[display("{_0:?}")]
     Label(String),
 }
 
@@ -42,15 +42,6 @@ impl FromStr for NodeRef {
             None => text.parse(),
         };
         Ok(number.map_or_else(|_| Self::Label(text.into()), |name| Self::Name(NodeName(name))))
-    }
-}
-
-impl fmt::Display for NodeRef {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Name(name) => name.fmt(out),
-            Self::Label(label) => write!(out, "{label:?}"),
-        }
     }
 }
 

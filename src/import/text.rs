@@ -1,6 +1,6 @@
 //! Text, numbers and places in it, as every reader needs them.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::anyhow;
@@ -30,7 +30,8 @@ impl LineError {
 }
 
 /// A line of a file.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
+#[display("{}:{line}", file.display())]
 pub struct Place<'a> {
     pub file: &'a Path,
     pub line: usize,
@@ -39,12 +40,6 @@ pub struct Place<'a> {
 impl Place<'_> {
     pub fn error(self, message: impl Display) -> anyhow::Error {
         anyhow!("{self}: {message}")
-    }
-}
-
-impl Display for Place<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}:{}", self.file.display(), self.line)
     }
 }
 

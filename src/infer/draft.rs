@@ -1,28 +1,21 @@
 //! What each step of inference hands in: lines to apply, lines to offer, and doubts.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use crate::capture::Action;
 use crate::protocol::NodeType;
 
 /// Where a line belongs in a profile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
 pub enum Table {
+    #[display("scene")]
     Scene,
+    #[display("actions.{_0}")]
     Action(Action),
+    #[display("vertices")]
     Vertices,
+    #[display("types.{_0}")]
     Type(NodeType),
-}
-
-impl Display for Table {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Scene => write!(out, "scene"),
-            Self::Action(action) => write!(out, "actions.{action}"),
-            Self::Vertices => write!(out, "vertices"),
-            Self::Type(kind) => write!(out, "types.{kind}"),
-        }
-    }
 }
 
 #[derive(Clone)]

@@ -1,7 +1,6 @@
 //! The things that cast doubt on a picture, or that replay passes over or puts right.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::sync::Arc;
 
 use super::{NodeName, NodeType};
@@ -136,7 +135,7 @@ pub enum DiagnosticKind {
 }
 
 /// A detail of a kind's first occurrence. All compare equal, so that later ones count as the same kind.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, derive_more::Display)]
 pub struct First<T>(pub T);
 
 impl<T> PartialEq for First<T> {
@@ -156,11 +155,5 @@ impl<T> PartialOrd for First<T> {
 impl<T> Ord for First<T> {
     fn cmp(&self, _: &Self) -> Ordering {
         Ordering::Equal
-    }
-}
-
-impl<T: fmt::Display> fmt::Display for First<T> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
     }
 }

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use super::{IndexForm, NodeName, Role};
 
 /// An argument of an action or a field of a node: a key of a `words` table in a profile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[display(rename_all = "snake_case")]
 pub enum Field {
     Node,
     Type,
@@ -133,12 +134,6 @@ impl Kind {
     }
 }
 
-impl fmt::Display for Field {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
-}
-
 /// A view as it was sent. It is judged only when a frame uses it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
@@ -209,8 +204,9 @@ pub enum Fields {
 }
 
 /// How an instance turns to face the eye.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Billboard {
     /// It does not turn.
     #[default]
@@ -219,12 +215,6 @@ pub enum Billboard {
     Y,
     /// It turns freely about its origin.
     Origin,
-}
-
-impl fmt::Display for Billboard {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
-    }
 }
 
 /// How a geogroup's polygons look from behind.

@@ -1,8 +1,8 @@
 //! Which words of a record a profile gives a meaning to.
 
-use std::fmt;
 use std::ops::Range;
 
+use derive_more::Display;
 use smallvec::SmallVec;
 
 use super::profile::{Context, Reading, Varied, Words};
@@ -12,7 +12,8 @@ use crate::capture::{Payload, Record};
 /// Looking a word up takes time in proportion to the runs, so later entries are left out.
 const MAX_ENTRIES: usize = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
+#[display(rename_all = "snake_case")]
 pub enum Meaning {
     Field(Field),
     Link,
@@ -20,18 +21,6 @@ pub enum Meaning {
     Data,
     /// It chooses a variant, or the profile says that it has no effect.
     Known,
-}
-
-impl fmt::Display for Meaning {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Field(field) => field.fmt(out),
-            Self::Link => out.write_str("link"),
-            Self::Text => out.write_str("text"),
-            Self::Data => out.write_str("data"),
-            Self::Known => out.write_str("known"),
-        }
-    }
 }
 
 /// Runs of words. The last word may be one that the payload holds only part of.

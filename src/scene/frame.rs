@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use super::{Node, NodeTable, Posed, Slot};
@@ -10,15 +11,20 @@ use crate::protocol::{Camera, NodeName, Rules, View};
 
 /// Counts a capture's commits from 0.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    Display,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
 )]
 pub struct FrameNumber(pub u64);
-
-impl fmt::Display for FrameNumber {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
 
 /// The scene as it stood at one `draw_scene`. Cheap to clone and to keep, as it shares whatever did not change.
 #[derive(Clone)]

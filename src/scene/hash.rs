@@ -1,7 +1,5 @@
 //! A fingerprint of what a frame asks to have drawn, which tells a change in decoding from one in rasterization.
 
-use std::fmt;
-
 use twox_hash::XxHash3_64;
 
 use super::Frame;
@@ -12,7 +10,8 @@ const HIGH_HALF: u64 = u64::MAX << 32;
 /// Covers values alone, in drawing order: not names, slots or offsets.
 ///
 /// Its high half leaves out the projection, and so is the same as in version 1 for any scene that version could draw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display)]
+#[display("{_0:016x}")]
 pub struct SceneHash(pub u64);
 
 impl SceneHash {
@@ -90,12 +89,6 @@ impl SceneHash {
         let camera = projection.matrix.to_cols_array().into_iter().chain(projection.eye.to_array());
         bytes.floats(camera.map(|value| value as f32).chain(scene.background));
         Self(contents & HIGH_HALF | XxHash3_64::oneshot(&bytes.0) & !HIGH_HALF)
-    }
-}
-
-impl fmt::Display for SceneHash {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:016x}", self.0)
     }
 }
 

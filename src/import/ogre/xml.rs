@@ -1,6 +1,6 @@
 //! XML elements that know their file and line. Names match in any letter case, as exporters differ.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::Result;
@@ -38,7 +38,8 @@ impl<'a> XmlFile<'a> {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, derive_more::Display)]
+#[display("<{}>", node.tag_name().name())]
 pub struct Element<'a> {
     file: &'a XmlFile<'a>,
     node: Node<'a, 'a>,
@@ -120,11 +121,5 @@ impl<'a> Element<'a> {
         word.trim().parse().ok().filter(|&index: &u32| (index as usize) < count).ok_or_else(|| {
             self.error(format_args!("{} is not one of the {count} vertices", quoted(word)))
         })
-    }
-}
-
-impl Display for Element<'_> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "<{}>", self.node.tag_name().name())
     }
 }

@@ -1,9 +1,9 @@
 //! A profile in the form that the decoder indexes.
 
-use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Reading};
@@ -11,8 +11,9 @@ use crate::capture::{Action, Payload};
 use crate::protocol::{Field, Fields, NodeName, NodeType, Role, WordBits};
 
 /// What an action does to the scene.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Operation {
     Init,
     Create,
@@ -34,12 +35,6 @@ pub enum Operation {
 impl Operation {
     pub fn is_upload(self) -> bool {
         matches!(self, Self::Vertices | Self::Polygons | Self::Texels)
-    }
-}
-
-impl fmt::Display for Operation {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(out)
     }
 }
 
