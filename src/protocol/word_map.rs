@@ -75,9 +75,7 @@ impl WordMap {
         if layout.operation == Operation::Ignore {
             return;
         }
-        if let Some(count) =
-            layout.vertex_header_words(payload).filter(|_| layout.operation == Operation::Vertices)
-        {
+        if let Some(count) = layout.vertex_count_word(payload) {
             self.add(Meaning::Field(Field::Count), count..count + 1);
             if !layout.words.has(Field::Floats) {
                 self.add(Meaning::Field(Field::Floats), count + 1..count + 2);
@@ -106,12 +104,9 @@ impl WordMap {
         }
         if let Some(start) = layout.words.get(Field::Label) {
             // Its room runs to the next field, or to the end of the struct.
-            let starts = layout
-                .words
-                .spans()
-                .map(|(_, span)| span)
-                .chain(self.runs.iter().map(|run| run.1.clone()));
-            let next = starts.map(|span| span.start).filter(|&next| next > start).min();
+            let fields = layout.words.spans().map(|(_, span)| span.start);
+            let starts = fields.chain(self.runs.iter().map(|(_, run)| run.start));
+            let next = starts.filter(|&next| next > start).min();
             let end = next.unwrap_or(layout.bytes.div_ceil(4)).min(self.end).max(start + 1);
             self.add(Meaning::Field(Field::Label), start..end);
         }

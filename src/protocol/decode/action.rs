@@ -1,8 +1,7 @@
 //! Decodes the actions that are neither flushes nor uploads, and their repeated entries.
 
-use super::Decoded;
-use super::watch::{Findings, Watch};
-use crate::capture::Payload;
+use super::{Decoded, Pass};
+use crate::capture::{Payload, Record};
 use crate::protocol::profile::{Context, Repeat, Varied, Words};
 use crate::protocol::{
     ActionLayout, Camera, Command, DiagnosticKind, Field, NodeName, NodeType, Operation, Subject,
@@ -90,68 +89,62 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// Leaves `decoded` alone if the record is too short.
-#[inline(always)]
-pub fn decode_action<'a>(
-    layout: &ActionLayout,
-    payload: Payload<'a>,
-    context: &mut Context<'_>,
-    (watch, findings): (&mut Watch, &mut Findings<'_>),
-    decoded: &mut Decoded<'a>,
-) {
-    let (words, mut watched) = (&layout.words, payload.word_count());
-    if let Some(repeat) = &layout.repeat {
-        decode_entries(layout, repeat, payload, context, (watch, findings), decoded);
-        watched = watched.min(repeat.first);
-    } else if layout.operation == Operation::Init {
-        decoded.command = Command::Init(payload.text(0));
-    } else {
-        let command = Arguments::of(words, payload).command(layout.operation, context);
-        let Some(command) = command else { return };
-        decoded.command = command;
-        if matches!(layout.operation, Operation::Camera | Operation::Pose)
-            && !words.explained.covers(watched)
-            && watched > words.explained.end()
-        {
-            findings.diagnostics.add(DiagnosticKind::LongRecord(layout.action), findings.offset);
-            watched = words.explained.end();
+impl<'a> Pass<'_, 'a> {
+    /// Leaves `decoded` alone if the record is too short.
+    #[inline(always)]
+    pub fn action(&mut self, layout: &ActionLayout, decoded: &mut Decoded<'a>) {
+        let (words, payload) = (&layout.words, self.record.payload);
+        let mut watched = payload.word_count();
+        if let Some(repeat) = &layout.repeat {
+            self.entries(words, repeat, decoded);
+            watched = watched.min(repeat.first);
+        } else if layout.operation == Operation::Init {
+            decoded.command = Command::Init(payload.text(0));
+        } else {
+            let command =
+                Arguments::of(words, payload).command(layout.operation, &mut self.context);
+            let Some(command) = command else { return };
+            decoded.command = command;
+            if matches!(layout.operation, Operation::Camera | Operation::Pose)
+                && !words.explained.covers(watched)
+                && watched > words.explained.end()
+            {
+                self.reporter.report(DiagnosticKind::LongRecord(layout.action));
+                watched = words.explained.end();
+            }
         }
+        self.watch_words(Subject::Action(layout.action), words, payload, watched);
     }
-    if !words.explained.covers(watched) {
-        let unread = words.explained.outside(payload).take(watched);
-        watch.record((Subject::Action(layout.action), words.id), None, unread, findings);
-    }
-}
 
-fn decode_entries<'a>(
-    layout: &ActionLayout,
-    repeat: &Repeat<ActionLayout>,
-    payload: Payload<'a>,
-    context: &mut Context<'_>,
-    (watch, findings): (&mut Watch, &mut Findings<'_>),
-    decoded: &mut Decoded<'a>,
-) {
-    let Some(count) = repeat.count(payload, context) else { return };
-    let (mut start, outer) = (repeat.first, Some((&layout.words, payload)));
-    let mut commands = Vec::new();
-    while commands.len() < count && start < payload.word_count() {
-        let rest = Payload(&payload.0[start * 4..]);
-        context.node = repeat.entry.words.word(Field::Node, rest, context).map(NodeName);
-        let entry = repeat.entry.select(rest, context);
-        let arguments = Arguments { own: (&entry.words, rest), outer };
-        let Some(command) = arguments.command(entry.operation, context) else { break };
-        if !entry.words.explained.covers(entry.stride) {
-            let unread = entry.words.explained.outside(rest).take(entry.stride);
-            watch.record((Subject::Entry(layout.action), entry.words.id), None, unread, findings);
+    fn entries(&mut self, words: &Words, repeat: &Repeat<ActionLayout>, decoded: &mut Decoded<'a>) {
+        let Record { action, payload, .. } = self.record;
+        let Some(count) = repeat.count(payload, &mut self.context) else { return };
+        let (mut start, mut commands) = (repeat.first, Vec::new());
+        while commands.len() < count && start < payload.word_count() {
+            let (rest, context) = (Payload(&payload.0[start * 4..]), &mut self.context);
+            context.node = repeat.entry.words.word(Field::Node, rest, context).map(NodeName);
+            let entry = repeat.entry.select(rest, context);
+            let arguments = Arguments { own: (&entry.words, rest), outer: Some((words, payload)) };
+            let Some(command) = arguments.command(entry.operation, context) else { break };
+            self.watch_words(Subject::Entry(action), &entry.words, rest, entry.stride);
+            commands.push(command);
+            start += entry.stride;
         }
-        commands.push(command);
-        start += entry.stride;
+        if repeat.count.is_some() && commands.len() < count {
+            self.reporter.report(DiagnosticKind::MissingEntries(action));
+        } else if words.explained.outside(payload).skip(start).any(|word| word != 0) {
+            self.reporter.report(DiagnosticKind::LongRecord(action));
+        }
+        decoded.command = if commands.is_empty() { Command::Ignored } else { commands.remove(0) };
+        decoded.more = commands;
     }
-    if repeat.count.is_some() && commands.len() < count {
-        findings.diagnostics.add(DiagnosticKind::MissingEntries(layout.action), findings.offset);
-    } else if layout.words.explained.outside(payload).skip(start).any(|word| word != 0) {
-        findings.diagnostics.add(DiagnosticKind::LongRecord(layout.action), findings.offset);
+
+    /// Watches the bits of the first `count` words that nothing reads.
+    #[inline(always)]
+    fn watch_words(&mut self, subject: Subject, words: &Words, payload: Payload<'_>, count: usize) {
+        if !words.explained.covers(count) {
+            let unread = words.explained.outside(payload).take(count);
+            self.watch.record((subject, words.id), None, unread, &mut self.reporter);
+        }
     }
-    decoded.command = if commands.is_empty() { Command::Ignored } else { commands.remove(0) };
-    decoded.more = commands;
 }

@@ -4,7 +4,7 @@ mod action;
 mod node;
 mod watch;
 
-use self::watch::{Findings, Watch};
+use self::watch::{Reporter, Watch};
 use super::kept::{KeptRecords, RecordKind};
 use super::profile::{Context, Trace, Varied};
 use super::upload::{Assembly, Header};
@@ -42,12 +42,12 @@ pub struct Decoder {
     trace: Trace,
 }
 
-/// What decoding one record works with.
+/// The state of decoding one record.
 struct Pass<'p, 'a> {
     record: Record<'a>,
     context: Context<'p>,
     watch: &'p mut Watch,
-    findings: Findings<'p>,
+    reporter: Reporter<'p>,
 }
 
 impl Decoder {
@@ -108,7 +108,7 @@ impl Decoder {
         };
         let context = Context { kept, node: None, null: profile.rules().null, trace };
         let mut pass =
-            Pass { record, context, watch, findings: Findings { profile, offset, diagnostics } };
+            Pass { record, context, watch, reporter: Reporter { profile, offset, diagnostics } };
         let may_be_upload = layout.operation.is_upload() || layout.variants.is_some();
         let mut too_short = DiagnosticKind::ShortRecord(action);
         if !(may_be_upload && pass.upload_data(layout, uploads, &mut decoded)) {
@@ -122,19 +122,10 @@ impl Decoder {
                 operation if operation.is_upload() => {
                     pass.upload_header(layout, uploads, &mut decoded)
                 }
-                _ => {
-                    let watching = (&mut *pass.watch, &mut pass.findings);
-                    action::decode_action(
-                        layout,
-                        payload,
-                        &mut pass.context,
-                        watching,
-                        &mut decoded,
-                    );
-                }
+                _ => pass.action(layout, &mut decoded),
             }
         }
-        decoded.upload.iter().for_each(|upload| pass.findings.upload(upload));
+        decoded.upload.iter().for_each(|upload| pass.reporter.upload(upload));
         for command in decoded.commands() {
             if let Command::Delete { node } = *command {
                 self.watch.forget(node);
@@ -157,17 +148,16 @@ impl Decoder {
         let Self { profile, kept, trace, .. } = self;
         let mut stale = Vec::new();
         for command in decoded.commands() {
+            let mut keep = |node, kind, subject| kept.keep(node, kind, subject, record.payload);
             let (node, has_changed) = match *command {
                 Command::Flush(Flush { node, kind, .. }) => {
-                    let is_new =
-                        kept.keep(node, RecordKind::Flush, Subject::Type(kind), record.payload);
+                    let is_new = keep(node, RecordKind::Flush, Subject::Type(kind));
                     kept.set_sources(node, &trace.sources);
                     (node, is_new)
                 }
-                Command::UploadHeader(UploadHeader { node, shape, .. }) => (
-                    node,
-                    kept.keep(node, shape.into(), Subject::Action(record.action), record.payload),
-                ),
+                Command::UploadHeader(UploadHeader { node, shape, .. }) => {
+                    (node, keep(node, shape.into(), Subject::Action(record.action)))
+                }
                 Command::Create { node, .. } => (node, kept.create(node)),
                 Command::Delete { node } => (node, kept.delete(node)),
                 _ => continue,
@@ -241,7 +231,7 @@ impl<'a> Pass<'_, 'a> {
         let mut word = |field| action.words.word(field, payload, context).ok_or(None);
         let (node, kind) = (NodeName(word(Field::Node)?), NodeType(word(Field::Type)?));
         context.node = Some(node);
-        let layout = self.findings.profile.node_type(kind).map(|it| it.select(payload, context));
+        let layout = self.reporter.profile.node_type(kind).map(|it| it.select(payload, context));
         if layout.is_some_and(|layout| payload.0.len() < layout.least_bytes) {
             return Err(Some(kind));
         }
@@ -254,8 +244,7 @@ impl<'a> Pass<'_, 'a> {
             }
             flush.label = layout.words.get(Field::Label).map_or(&[], |word| payload.text(word));
         }
-        let watched = layout.map_or((&action.words, None), |it| (&it.words, it.repeat.as_ref()));
-        node::watch_flush(self.watch, (flush, payload), watched, context, &mut self.findings);
+        self.watch_flush(flush, &action.words, layout);
         Ok(())
     }
 
@@ -273,11 +262,11 @@ impl<'a> Pass<'_, 'a> {
         let as_header = || {
             let mut context = Context { trace: &mut Trace::default(), ..self.context };
             let layout = select(layout, payload, &mut context);
-            Header::decode(self.findings.profile, layout, payload, &mut context)
+            Header::decode(self.reporter.profile, layout, payload, &mut context)
         };
         let is_data = upload.takes(payload, as_header);
         if is_data {
-            decoded.upload = upload.push(payload, offset, self.findings.diagnostics);
+            decoded.upload = upload.push(payload, offset, self.reporter.diagnostics);
             let (node, header) = (upload.header.public.node, upload.offset);
             decoded.command = Command::UploadData { node, header };
         }
@@ -292,16 +281,14 @@ impl<'a> Pass<'_, 'a> {
         decoded: &mut Decoded<'a>,
     ) {
         let Record { offset, action, payload } = self.record;
-        let header = Header::decode(self.findings.profile, layout, payload, &mut self.context);
+        let header = Header::decode(self.reporter.profile, layout, payload, &mut self.context);
         let Some(header) = header else { return };
         self.watch_header(layout);
-        let diagnostics = &mut *self.findings.diagnostics;
+        let diagnostics = &mut *self.reporter.diagnostics;
         if let Some(index) = uploads.iter().position(|(it, _)| *it == action) {
             decoded.upload = uploads.swap_remove(index).1.close(diagnostics);
         }
-        if let Some((_, floats)) =
-            header.vertex_layout().filter(|(it, floats)| it.end() > *floats as usize)
-        {
+        if let Some(floats) = header.short_vertex_words() {
             diagnostics.add(DiagnosticKind::ShortVertex(floats), offset);
         }
         let (public, limits) = (header.public, header.check_limits());
@@ -321,9 +308,7 @@ impl<'a> Pass<'_, 'a> {
 
     fn watch_header(&mut self, layout: &ActionLayout) {
         let (payload, words) = (self.record.payload, &layout.words);
-        let count =
-            (layout.operation == Operation::Vertices).then(|| layout.vertex_header_words(payload));
-        let count = count.flatten();
+        let count = layout.vertex_count_word(payload);
         // After a Rel4.10 header's count come the floats, the packets and, three words on, the count again.
         let known: &[usize] =
             match count.map(|count| payload.word(count) == payload.word(count + 5)) {
@@ -337,6 +322,6 @@ impl<'a> Pass<'_, 'a> {
         let unread = unread.map(|(word, bits)| if is_known(word) { 0 } else { bits });
         // The two forms of that header are two layouts.
         let id = if count == Some(1) { !words.id } else { words.id };
-        self.watch.record((Subject::Action(layout.action), id), None, unread, &mut self.findings);
+        self.watch.record((Subject::Action(layout.action), id), None, unread, &mut self.reporter);
     }
 }

@@ -1,9 +1,11 @@
 //! Decodes a flush: a node's fields and links.
 
+use std::borrow::Cow;
+
+use super::Pass;
 use super::action::Arguments;
-use super::watch::{Findings, Watch};
 use crate::capture::Payload;
-use crate::protocol::profile::{Context, LinkEntry, Reading, Repeat, Words};
+use crate::protocol::profile::{Context, Reading, Words};
 use crate::protocol::{
     Back, Billboard, Command, Field, Fields, Flush, NodeLayout, NodeName, Subject, Value,
 };
@@ -52,29 +54,26 @@ pub fn decode_fields(
     }
 }
 
-/// Shows the watch the bits of a flush that nothing reads. Without a layout, `words` are the action's.
-#[inline(always)]
-pub fn watch_flush(
-    watch: &mut Watch,
-    (flush, payload): (&Flush<'_>, Payload<'_>),
-    (words, repeat): (&Words, Option<&Repeat<LinkEntry>>),
-    context: &mut Context<'_>,
-    findings: &mut Findings<'_>,
-) {
-    if words.explained.covers(payload.word_count()) {
-        return;
-    }
-    let with_entries = repeat.map(|repeat| {
-        let mut explained = words.explained.clone();
-        for start in repeat.starts(payload, context) {
-            for span in repeat.entry.links.iter().flat_map(Reading::spans) {
-                explained.insert(start + span.words.start..start + span.words.end, span.mask);
+impl Pass<'_, '_> {
+    /// Watches the bits of a flush that nothing reads. Without a layout, the action's words count as read.
+    #[inline(always)]
+    pub fn watch_flush(&mut self, flush: &Flush<'_>, action: &Words, layout: Option<&NodeLayout>) {
+        let (words, payload) = (layout.map_or(action, |it| &it.words), self.record.payload);
+        if words.explained.covers(payload.word_count()) {
+            return;
+        }
+        let mut explained = Cow::Borrowed(&words.explained);
+        if let Some(repeat) = layout.and_then(|it| it.repeat.as_ref()) {
+            for start in repeat.starts(payload, &mut self.context) {
+                for span in repeat.entry.links.iter().flat_map(Reading::spans) {
+                    let words = start + span.words.start..start + span.words.end;
+                    explained.to_mut().insert(words, span.mask);
+                }
             }
         }
-        explained
-    });
-    let unread = with_entries.as_ref().unwrap_or(&words.explained).outside(payload);
-    watch.record((Subject::Type(flush.kind), words.id), Some(flush.node), unread, findings);
+        let key = (Subject::Type(flush.kind), words.id);
+        self.watch.record(key, Some(flush.node), explained.outside(payload), &mut self.reporter);
+    }
 }
 
 #[inline(always)]
@@ -100,8 +99,7 @@ fn add_links(
     flush: &mut Flush<'_>,
 ) {
     for link in links {
-        flush
-            .links
-            .extend(link.word(payload, context).map(NodeName).filter(|&it| it != context.null));
+        let name = link.word(payload, context).map(NodeName);
+        flush.links.extend(name.filter(|&name| name != context.null));
     }
 }

@@ -25,8 +25,8 @@ pub struct Watch {
     nodes: HashMap<NodeName, (LayoutKey, Option<Unread>)>,
 }
 
-/// Where what is seen is reported.
-pub struct Findings<'a> {
+/// Adds the diagnostics of one record.
+pub struct Reporter<'a> {
     pub profile: &'a Profile,
     pub offset: ByteOffset,
     pub diagnostics: &'a mut Diagnostics,
@@ -39,7 +39,7 @@ impl Watch {
         key: LayoutKey,
         node: Option<NodeName>,
         unread: impl Iterator<Item = u32> + Clone,
-        findings: &mut Findings<'_>,
+        reporter: &mut Reporter<'_>,
     ) {
         let has_room = self.first.len() < MAX_LAYOUTS;
         let first = match self.first.entry(key) {
@@ -48,14 +48,14 @@ impl Watch {
             Entry::Vacant(_) => return,
         };
         let variation = if node.is_some() { Variation::BetweenNodes } else { Variation::OverTime };
-        let differs = findings.compare(key.0, variation, first, unread.clone());
+        let differs = reporter.compare(key.0, variation, first, unread.clone());
         let Some(node) = node else { return };
         let old = self.nodes.insert(node, (key, differs.then(|| unread.clone().collect())));
         if let Some((old_key, old)) = old
             && old_key == key
             && (differs || old.is_some())
         {
-            findings.compare(key.0, Variation::OverTime, old.as_ref().unwrap_or(first), unread);
+            reporter.compare(key.0, Variation::OverTime, old.as_ref().unwrap_or(first), unread);
         }
     }
 
@@ -66,7 +66,11 @@ impl Watch {
     }
 }
 
-impl Findings<'_> {
+impl Reporter<'_> {
+    pub fn report(&mut self, kind: DiagnosticKind) {
+        self.diagnostics.add(kind, self.offset);
+    }
+
     /// Reports loops that are not closed, and the words of vertices that hold something and that nothing reads.
     pub fn upload(&mut self, upload: &Upload) {
         if upload.has_open_loops() {
@@ -76,11 +80,8 @@ impl Findings<'_> {
         let Some(layout) = upload.vertex_layout() else { return };
         let stride = upload.header.shape.words_per_item();
         for word in (0..stride).filter(|&word| layout.explained.mask(word) != u32::MAX) {
-            let set = upload.words[..upload.sure_words]
-                .iter()
-                .skip(word)
-                .step_by(stride)
-                .fold(0, |set, it| set | it);
+            let column = upload.words[..upload.sure_words].iter().skip(word).step_by(stride);
+            let set = column.fold(0, |set, it| set | it);
             let subject = Subject::Vertex(stride as u32);
             self.add(subject, Variation::BetweenNodes, word, set & !layout.explained.mask(word));
         }

@@ -16,8 +16,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 use layout::Numbered;
 pub use layout::{
-    ActionLayout, DrawRule, LinkEntry, NodeLayout, Operation, Repeat, Rules, ScrollUnit, Varied,
-    Words,
+    ActionLayout, DrawRule, NodeLayout, Operation, Repeat, Rules, ScrollUnit, Varied, Words,
 };
 pub use reading::{Context, Reading, Trace};
 

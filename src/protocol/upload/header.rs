@@ -115,7 +115,7 @@ impl Header {
         let mut vertex = VertexWords::default();
         let (shape, encoding) = match layout.operation {
             Operation::Vertices => {
-                let usual = layout.vertex_header_words(payload);
+                let usual = layout.vertex_count_word(payload);
                 let [count, floats] = [(Field::Count, 0), (Field::Floats, 1)].map(|(field, at)| {
                     if words.has(field) { word(field) } else { payload.word(usual? + at) }
                 });
@@ -156,11 +156,11 @@ impl Header {
         })
     }
 
-    /// The layout of its vertices, and the words in each.
-    pub fn vertex_layout(&self) -> Option<(&Words, u32)> {
+    /// The words in each vertex, if they are too few for its layout.
+    pub fn short_vertex_words(&self) -> Option<u32> {
         match (&self.encoding, self.public.shape) {
             (Encoding::Vertices { layout, .. }, UploadShape::Vertices { floats, .. }) => {
-                Some((layout, floats))
+                (layout.end() > floats as usize).then_some(floats)
             }
             _ => None,
         }
@@ -190,20 +190,17 @@ impl Header {
     }
 
     pub fn check_limits(&self) -> Result<(), PastLimit> {
-        match (self.public.shape, &self.encoding) {
-            (UploadShape::Vertices { count, .. }, encoding) => {
+        match self.public.shape {
+            UploadShape::Vertices { count, .. } => {
                 limits::check(count, limits::GEOMETRY_ITEMS, "vertices in a geometry")?;
-                match *encoding {
-                    Encoding::Vertices { runs: Some((form, length @ 1..)), .. } => {
-                        check_polygons(count / length, length, form)
-                    }
-                    _ => Ok(()),
-                }
+                let Encoding::Vertices { runs: Some((form, length @ 1..)), .. } = self.encoding
+                else {
+                    return Ok(());
+                };
+                check_polygons(count / length, length, form)
             }
-            (UploadShape::Polygons { count, length, form }, _) => {
-                check_polygons(count, length, form)
-            }
-            (UploadShape::Texels { width, height }, _) => {
+            UploadShape::Polygons { count, length, form } => check_polygons(count, length, form),
+            UploadShape::Texels { width, height } => {
                 limits::check(width.max(height), limits::TEXTURE_SIDE, "texels a side")
             }
         }
@@ -212,15 +209,11 @@ impl Header {
 
 impl UploadShape {
     pub fn is_empty(self) -> bool {
-        use UploadShape::{Polygons, Texels, Vertices};
-        matches!(
-            self,
-            Vertices { count: 0, .. }
-                | Polygons { count: 0, .. }
-                | Polygons { length: 0, .. }
-                | Texels { width: 0, .. }
-                | Texels { height: 0, .. }
-        )
+        match self {
+            Self::Vertices { count, .. } => count == 0,
+            Self::Polygons { count, length, .. } => count == 0 || length == 0,
+            Self::Texels { width, height } => width == 0 || height == 0,
+        }
     }
 
     pub fn words_per_item(self) -> usize {
@@ -235,7 +228,10 @@ impl UploadShape {
 impl ActionLayout {
     /// The word of a vertex header that holds the count. The floats per vertex follow it by default.
     /// Unless the profile says where the count is, the header has one of the two Rel4.10 forms.
-    pub fn vertex_header_words(&self, payload: Payload<'_>) -> Option<usize> {
+    pub fn vertex_count_word(&self, payload: Payload<'_>) -> Option<usize> {
+        if self.operation != Operation::Vertices {
+            return None;
+        }
         if self.words.has(Field::Count) {
             return self.words.get(Field::Count);
         }
@@ -269,13 +265,10 @@ fn vertex_layout(
 fn check_polygons(count: u32, length: u32, form: IndexForm) -> Result<(), PastLimit> {
     limits::check(count, limits::GEOMETRY_ITEMS, "polygons in a geometry")?;
     let corners = form.corners(length);
-    match form {
-        IndexForm::Loops | IndexForm::Polygons => {
-            limits::check(corners, limits::POLYGON_CORNERS, "corners in a polygon")?
-        }
-        IndexForm::Strips | IndexForm::Fans => {
-            limits::check(corners, limits::GEOMETRY_ITEMS, "corners in a strip or a fan")?
-        }
+    if matches!(form, IndexForm::Strips | IndexForm::Fans) {
+        limits::check(corners, limits::GEOMETRY_ITEMS, "corners in a strip or a fan")?;
+    } else {
+        limits::check(corners, limits::POLYGON_CORNERS, "corners in a polygon")?;
     }
     let triangles = u64::from(count) * u64::from(corners.saturating_sub(2));
     limits::check(triangles, limits::FRAME_TRIANGLES, "triangles in a geometry")
