@@ -17,6 +17,9 @@ use crate::capture::{Action, write_record};
 /// The words after the action in a 508-byte packet.
 const PACKET_WORDS: usize = 126;
 
+/// Fields of a record, each with the words of its value.
+type Arguments<'a> = [(Field, &'a [u32])];
+
 /// Writes records. Asking for what the profile cannot express is an error.
 pub struct Encoder<W> {
     profile: Profile,
@@ -55,19 +58,11 @@ impl<W: Write> Encoder<W> {
 
     pub fn create(&mut self, node: NodeName, role: Role) -> io::Result<()> {
         let kind = self.type_of(role)?;
-        self.operation(
-            Operation::Create,
-            Vec::new(),
-            &[(Field::Node, &[node.0]), (Field::Type, &[kind.0])],
-        )
+        self.send(Operation::Create, &[(Field::Node, &[node.0]), (Field::Type, &[kind.0])])
     }
 
     pub fn attach(&mut self, parent: NodeName, child: NodeName) -> io::Result<()> {
-        self.operation(
-            Operation::Attach,
-            Vec::new(),
-            &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])],
-        )
+        self.send(Operation::Attach, &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])])
     }
 
     pub fn camera(&mut self, camera: &Camera) -> io::Result<()> {
@@ -76,11 +71,11 @@ impl<W: Write> Encoder<W> {
             (Field::Rotation, bytemuck::cast_slice(&camera.rotation)),
             (Field::Eye, bytemuck::cast_slice(&camera.eye)),
         ];
-        self.operation(Operation::Camera, Vec::new(), &arguments)
+        self.send(Operation::Camera, &arguments)
     }
 
     pub fn commit(&mut self) -> io::Result<()> {
-        self.operation(Operation::Commit, vec![0], &[])
+        self.send_over(Operation::Commit, vec![0], &[])
     }
 
     /// Flushes a node that has no links by field. Fields that the profile does not place are left out.
@@ -91,21 +86,16 @@ impl<W: Write> Encoder<W> {
         fields: Fields,
         label: &str,
     ) -> io::Result<()> {
-        let kind = self.type_of(role)?;
-        self.flush_over(
-            Vec::new(),
-            Flush { label: label.as_bytes(), ..Flush::new(node, kind, fields) },
-        )
+        let flush = Flush::new(node, self.type_of(role)?, fields);
+        self.flush_over(Vec::new(), Flush { label: label.as_bytes(), ..flush })
     }
 
     /// Flushes a node. The struct's words that the profile does not know come from `words`.
     pub fn flush_over(&mut self, mut words: Vec<u32>, mut flush: Flush<'_>) -> io::Result<()> {
-        let layout = self
-            .profile
-            .node_type(flush.kind)
-            .filter(|layout| layout.links.len() >= flush.links.len());
-        let layout = layout
-            .ok_or_else(|| self.lacks(format_args!("node type {} with these links", flush.kind)))?;
+        let layout = self.profile.node_type(flush.kind);
+        let Some(layout) = layout.filter(|layout| layout.links.len() >= flush.links.len()) else {
+            return Err(self.lacks(format_args!("node type {} with these links", flush.kind)));
+        };
         words.resize(layout.bytes.div_ceil(4), 0);
         let null = self.profile.rules().null;
         if let Fields::Geogroup { material, back: back @ Back::AsFront } = &mut flush.fields {
@@ -126,11 +116,8 @@ impl<W: Write> Encoder<W> {
             let text = text_words(&flush.label[..flush.label.len().min(room)]);
             words[at..at + text.len()].copy_from_slice(&text);
         }
-        self.operation(
-            Operation::Flush,
-            words,
-            &[(Field::Node, &[flush.node.0]), (Field::Type, &[flush.kind.0])],
-        )
+        let header: &Arguments = &[(Field::Node, &[flush.node.0]), (Field::Type, &[flush.kind.0])];
+        self.send_over(Operation::Flush, words, header)
     }
 
     /// Uploads vertices of `floats` floats each.
@@ -142,14 +129,10 @@ impl<W: Write> Encoder<W> {
     /// Uploads polygons of `corners` indices each, closing each loop.
     pub fn polygons(&mut self, node: NodeName, corners: u32, indices: &[u32]) -> io::Result<()> {
         let polygons = indices.chunks_exact(corners as usize);
-        let shape = UploadShape::Polygons {
-            count: polygons.len() as u32,
-            length: corners + 1,
-            form: Default::default(),
-        };
-        let loops: Vec<u32> =
-            polygons.flat_map(|polygon| polygon.iter().chain(&polygon[..1])).copied().collect();
-        self.upload(node, shape, &loops)
+        let (count, length) = (polygons.len() as u32, corners + 1);
+        let loops = polygons.flat_map(|polygon| polygon.iter().chain(&polygon[..1]));
+        let shape = UploadShape::Polygons { count, length, form: IndexForm::Loops };
+        self.upload(node, shape, &Vec::from_iter(loops.copied()))
     }
 
     /// Uploads RGBA texels in linear light.
@@ -195,19 +178,21 @@ impl<W: Write> Encoder<W> {
             });
             (layout.operation == operation && says_form).then_some((layout.action, header))
         };
-        let (action, header) = self
-            .profile
-            .actions()
-            .find_map(header_for)
-            .ok_or_else(|| self.lacks(format_args!("such {operation}")))?;
+        let found = self.profile.actions().find_map(header_for);
+        let (action, header) = found.ok_or_else(|| self.lacks(format_args!("such {operation}")))?;
         [&header[..]].into_iter().chain(packets).try_for_each(|record| self.record(action, record))
     }
 
-    fn operation(
+    fn send(&mut self, operation: Operation, arguments: &Arguments) -> io::Result<()> {
+        self.send_over(operation, Vec::new(), arguments)
+    }
+
+    /// The words that no argument fills come from `base`.
+    fn send_over(
         &mut self,
         operation: Operation,
         base: Vec<u32>,
-        arguments: &[(Field, &[u32])],
+        arguments: &Arguments,
     ) -> io::Result<()> {
         let layout = self.layout(operation)?;
         let words = place(layout, base, arguments);
@@ -237,30 +222,22 @@ impl<W: Write> Encoder<W> {
     }
 
     pub fn delete(&mut self, node: NodeName) -> io::Result<()> {
-        self.operation(Operation::Delete, Vec::new(), &[(Field::Node, &[node.0])])
+        self.send(Operation::Delete, &[(Field::Node, &[node.0])])
     }
 
     pub fn detach(&mut self, parent: NodeName, child: NodeName) -> io::Result<()> {
-        self.operation(
-            Operation::Detach,
-            Vec::new(),
-            &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])],
-        )
+        self.send(Operation::Detach, &[(Field::Parent, &[parent.0]), (Field::Child, &[child.0])])
     }
 
     /// Moves a dcs, or aims a view.
     pub fn pose(&mut self, node: NodeName, matrix: [[f32; 3]; 4]) -> io::Result<()> {
         let arguments: [(_, &[u32]); 2] =
             [(Field::Node, &[node.0]), (Field::Matrix, bytemuck::cast_slice(&matrix))];
-        self.operation(Operation::Pose, Vec::new(), &arguments)
+        self.send(Operation::Pose, &arguments)
     }
 }
 
-fn place(
-    layout: &ActionLayout,
-    mut words: Vec<u32>,
-    arguments: &[(Field, &[u32])],
-) -> Option<Vec<u32>> {
+fn place(layout: &ActionLayout, mut words: Vec<u32>, arguments: &Arguments) -> Option<Vec<u32>> {
     words.resize(words.len().max(layout.words.end()), 0);
     let mut arguments = arguments.iter();
     arguments.all(|&(field, value)| put(&layout.words, &mut words, field, value)).then_some(words)
@@ -280,12 +257,8 @@ fn value_words(value: Value<'_>, null: NodeName) -> SmallVec<[u32; 12]> {
         Value::Name(name) | Value::Back(Back::Material(name)) => name.0,
         Value::OptionalName(name) => name.unwrap_or(null).0,
         Value::Back(_) => null.0,
-        Value::Flag(flag) =>
-            if *flag {
-                u32::MAX
-            } else {
-                0
-            },
+        Value::Flag(true) => u32::MAX,
+        Value::Flag(false) => 0,
         Value::Billboard(billboard) => *billboard as u32,
     }]
 }
