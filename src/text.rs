@@ -16,6 +16,11 @@ pub fn read(path: &Path) -> io::Result<String> {
     Ok(decode(&fs::read(path)?).into_owned())
 }
 
+/// The number, from 1, of the line that holds a byte.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+}
+
 /// Spells out control characters, so that a name from a capture or a folder cannot drive a terminal.
 pub fn printable(text: impl Display) -> String {
     let mut safe = String::new();

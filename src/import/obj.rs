@@ -17,6 +17,7 @@ use super::loader::Loader;
 use super::mtl::{Libraries, comment_start};
 use super::text::{self, Place, quoted};
 use crate::bake::{Material, Mesh, Part};
+use crate::text::line_at;
 
 pub fn read_model(loader: &mut Loader, file: &Path) -> Result<Vec<Part>> {
     let Statements { geometry, materials } = Statements::sort(loader, file)?;
@@ -29,7 +30,7 @@ pub fn read_model(loader: &mut Loader, file: &Path) -> Result<Vec<Part>> {
     let mut unread = geometry.as_bytes();
     let (models, _) = tobj::load_obj_buf(&mut unread, &options, numbered).map_err(|error| {
         // The first line is our own.
-        let line = text::line_at(&geometry, geometry.len() - unread.len() - 1) - 1;
+        let line = line_at(&geometry, geometry.len() - unread.len() - 1) - 1;
         Place { file, line }.error(explain(error))
     })?;
 

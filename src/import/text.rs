@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::anyhow;
 
-use crate::text::{shortened, strip_ending};
+use crate::text::{line_at, shortened, strip_ending};
 
 /// The most words, brackets or XML nodes that a file is parsed into, which bounds the memory used.
 pub const MAX_TOKENS: u32 = 1 << 24;
@@ -59,11 +59,6 @@ pub fn decode(bytes: &[u8]) -> Result<String, LineError> {
         )),
         None => Ok(text),
     }
-}
-
-/// The number of the line that holds a byte.
-pub fn line_at(text: &str, offset: usize) -> usize {
-    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1
 }
 
 /// `text` less its `//` and `/* */` comments, with the same line numbers. Strings are left alone.

@@ -29,9 +29,7 @@ impl fmt::Display for Diagnostic {
             // A loss names its own place.
             (DiagnosticKind::Lost(loss), _) => out.write_str(loss),
             (kind, 1) => write!(out, "byte {}: {kind}", self.first),
-            (kind, count) => {
-                write!(out, "{kind} ({count} times, first at byte {})", self.first)
-            }
+            (kind, count) => write!(out, "{kind} ({count} times, first at byte {})", self.first),
         }
     }
 }
@@ -102,10 +100,8 @@ impl Diagnostics {
                 | DiagnosticKind::UnlistedValue { .. }
         );
         let fits = !is_numbered || self.counts.len() < MAX_KINDS || self.contains(&kind);
-        let (first, count) = self
-            .counts
-            .entry(if fits { kind } else { DiagnosticKind::Others })
-            .or_insert((offset, 0));
+        let kind = if fits { kind } else { DiagnosticKind::Others };
+        let (first, count) = self.counts.entry(kind).or_insert((offset, 0));
         (*first, *count) = (offset.min(*first), *count + 1);
     }
 
@@ -119,12 +115,8 @@ impl Diagnostics {
 
     /// In order of first appearance.
     pub fn list(&self) -> Vec<Diagnostic> {
-        let entry = |(kind, &(first, count)): (&DiagnosticKind, _)| Diagnostic {
-            kind: kind.clone(),
-            first,
-            count,
-        };
-        let mut list: Vec<_> = self.counts.iter().map(entry).collect();
+        let entry = |(kind, (first, count))| Diagnostic { kind, first, count };
+        let mut list: Vec<_> = self.counts.clone().into_iter().map(entry).collect();
         for (variation, kind) in [
             (Variation::OverTime, DiagnosticKind::ChangingWords as fn(_) -> _),
             (Variation::BetweenNodes, DiagnosticKind::UnreadWords),

@@ -228,12 +228,6 @@ pub enum Back {
     Material(NodeName),
 }
 
-impl From<NodeName> for Back {
-    fn from(name: NodeName) -> Self {
-        if name.0 == 0 { Self::Culled } else { Self::Material(name) }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MaterialFields {
     pub diffuse: [f32; 3],

@@ -13,7 +13,6 @@ mod kept;
 mod named_profile;
 mod notes;
 mod profile;
-mod subject;
 mod terms;
 mod upload;
 mod word_bits;
@@ -31,8 +30,7 @@ pub use fields::{
 pub use named_profile::profile_named_by;
 pub use notes::{BAKED1_INIT, BAKED2_INIT, GENERATED_INIT, NOTE_ACTION, Note};
 pub use profile::{ActionLayout, DrawRule, NodeLayout, Operation, Profile, Rules, ScrollUnit};
-pub use subject::Subject;
-pub use terms::{IndexForm, NodeName, NodeType, Role};
+pub use terms::{IndexForm, NodeName, NodeType, Role, Subject};
 pub use upload::{Content, Indices, Upload, UploadHeader, UploadShape, VertexData, VertexWords};
 use word_bits::WordBits;
 pub use word_map::WordMap;

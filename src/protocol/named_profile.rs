@@ -18,12 +18,9 @@ pub fn profile_named_by(capture: &Capture) -> Result<Option<Profile>> {
         let Ok(Some(record)) = reader.next_record() else { break };
         match decoder.decode(record, &mut Diagnostics::default()).command {
             Command::Note(Note::Profile(text)) => {
-                let place = || {
-                    format!("{}: the profile at byte {}", capture.path().display(), record.offset)
-                };
-                return Profile::parse(&String::from_utf8_lossy(text))
-                    .with_context(place)
-                    .map(Some);
+                let (path, offset) = (capture.path().display(), record.offset);
+                let profile = Profile::parse(&String::from_utf8_lossy(text)).map(Some);
+                return profile.with_context(|| format!("{path}: the profile at byte {offset}"));
             }
             Command::Init(text) => {
                 let asks_for = |init: &str| {

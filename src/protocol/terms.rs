@@ -3,6 +3,8 @@
 use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
+use crate::capture::Action;
+
 /// The host's name for a node: any u32.
 #[derive(
     Clone,
@@ -43,6 +45,19 @@ pub enum Role {
     Material,
     Texture,
     Light,
+}
+
+/// A kind of record, or of a part of one, that has one layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Action(Action),
+    /// The repeated entries of an action.
+    Entry(Action),
+    /// The flushes of a node type.
+    Type(NodeType),
+    /// Vertices of this many floats.
+    Vertex(u32),
 }
 
 /// How a run of indices, or of vertices, makes polygons.

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use crate::capture::Payload;
 
 /// Words beyond this many are not watched.
@@ -82,17 +84,13 @@ impl fmt::Display for WordBits {
         out.write_str(if words.len() == 1 { "word" } else { "words" })?;
         let runs =
             words.chunk_by(|(a, x), (b, y)| a + 1 == *b && x.count_ones().min(y.count_ones()) > 1);
-        for (index, run) in runs.enumerate() {
-            out.write_str(if index == 0 { " " } else { ", " })?;
-            match *run {
-                [(first, _), .., (last, _)] => write!(out, "{first}-{last}")?,
-                [(word, mask)] if mask.is_power_of_two() => {
-                    write!(out, "{word} (bit {})", mask.ilog2())?
-                }
-                [(word, _)] => write!(out, "{word}")?,
-                [] => {}
+        let mut runs = runs.map(|run| match (run[0], run[run.len() - 1].0) {
+            ((first, _), last) if first != last => format!(" {first}-{last}"),
+            ((word, mask), _) if mask.is_power_of_two() => {
+                format!(" {word} (bit {})", mask.ilog2())
             }
-        }
-        Ok(())
+            ((word, _), _) => format!(" {word}"),
+        });
+        out.write_str(&runs.join(","))
     }
 }

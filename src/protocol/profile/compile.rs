@@ -1,7 +1,9 @@
 //! Checks a profile's meaning and turns it into tables.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use toml::{Table, Value};
 
 use super::grammar::Defaults;
@@ -96,13 +98,10 @@ fn rules(root: &Layers<'_>) -> Result<Rules> {
 fn numbered<'a>(root: &Layers<'a>, section: &str) -> Result<Vec<(u32, Item<'a>)>> {
     let mut entries = Vec::new();
     for (key, item) in root.merged(section)? {
-        match key.parse().ok().filter(|number: &u32| number.to_string() == key) {
-            Some(number) => entries.push((number, item)),
-            None => {
-                return item
-                    .fault(format!("expected a plain decimal number as the key, not `{key}`"));
-            }
-        }
+        let Some(number) = key.parse().ok().filter(|number: &u32| number.to_string() == key) else {
+            return item.fault(format!("expected a plain decimal number as the key, not `{key}`"));
+        };
+        entries.push((number, item));
     }
     entries.sort_by_key(|&(number, _)| number);
     Ok(entries)
@@ -186,7 +185,7 @@ impl Compiler {
         })?;
         let repeat = table.get("repeat").map(|item| {
             let repeat = item.table(&ENTRY_KEYS)?;
-            let (count, first) = counted(&repeat, &mut placing)?;
+            let (count, first) = count_and_first(&repeat, &mut placing)?;
             let entry =
                 self.action(action, &repeat, &[], Some(Outer { operation, placing: &placing }))?;
             Ok(Box::new(Repeat { count, first, entry }))
@@ -194,19 +193,14 @@ impl Compiler {
         let repeat = repeat.transpose()?;
         if variants.is_none() && repeat.is_none() {
             let has = |field| placing.has(field) || outer.is_some_and(|it| it.placing.has(field));
+            let key = format!("{key}.words");
             if let Some(missing) = needed.iter().find(|&&field| !has(field)) {
-                return fault(
-                    format!("{key}.words"),
-                    format!("{operation} needs the word of `{missing}`"),
-                );
+                return fault(key, format!("{operation} needs the word of `{missing}`"));
             }
             if operation == Operation::Pose && !POSE.into_iter().any(has) {
-                return fault(
-                    format!("{key}.words"),
-                    "pose needs a `matrix`, a `rotation` or a `position`",
-                );
+                return fault(key, "pose needs a `matrix`, a `rotation` or a `position`");
             }
-            check_pose(key, has)?;
+            check_pose(table, has)?;
         }
         let stride = if outer.is_some() { stride(table, &placing)? } else { 0 };
         let vertex: Vec<_> = table.all("vertex").collect();
@@ -249,7 +243,7 @@ impl Compiler {
         placing.fields(entries, &[&own[..], &ANY_NODE].concat(), grammar)?;
         placing.unused(table)?;
         selectors.iter().try_for_each(|item| placing.selector(item).map(drop))?;
-        check_pose(table.key(), |field| placing.has(field))?;
+        check_pose(table, |field| placing.has(field))?;
         if !own.iter().any(|&field| placing.has(field)) {
             defaults = Fields::None;
         } else if let Fields::Light(LightFields { colour, .. }) = &mut defaults
@@ -293,7 +287,7 @@ impl Compiler {
 
     fn link_array(&mut self, item: &Item<'_>, outer: &mut Placing) -> Result<Repeat<LinkEntry>> {
         let table = item.table(&["count", "first", "stride", "links"])?;
-        let ((count, first), mut placing) = (counted(&table, outer)?, Placing::default());
+        let ((count, first), mut placing) = (count_and_first(&table, outer)?, Placing::default());
         let mut links = links(&table, &mut placing)?;
         if links.is_empty() {
             links
@@ -308,8 +302,7 @@ impl Compiler {
     fn vertex(&mut self, tables: &[Item<'_>], floats: Option<u32>) -> Result<Arc<Words>> {
         let zero = Value::Integer(0);
         let key = tables.last().map_or(String::new(), |table| format!("{}.position", table.key));
-        let mut entries =
-            std::collections::BTreeMap::from([("position", Item { key, value: &zero })]);
+        let mut entries = BTreeMap::from([("position", Item { key, value: &zero })]);
         let mut placing = Placing::default();
         for table in tables {
             placing.unused(&table.table(&VERTEX_KEYS)?)?;
@@ -354,17 +347,14 @@ fn variants<'a, T>(
     let (cases, otherwise) = variant.cases("by")?;
     Ok(Some(Box::new(Variants {
         key: variant.key.as_str().into(),
-        cases: cases
-            .iter()
-            .map(|(value, item)| Ok((*value, case(item)?)))
-            .collect::<Result<_>>()?,
+        cases: cases.iter().map(|(value, item)| Ok((*value, case(item)?))).try_collect()?,
         otherwise: otherwise.as_ref().map(case).transpose()?,
         by: placing.selector(&by)?,
     })))
 }
 
 /// The count and the first word of a `repeat`.
-fn counted(repeat: &Layers<'_>, outer: &mut Placing) -> Result<(Option<Reading>, usize)> {
+fn count_and_first(repeat: &Layers<'_>, outer: &mut Placing) -> Result<(Option<Reading>, usize)> {
     let count = repeat.get("count").map(|count| outer.integer(&count)).transpose()?;
     let Some(first) = repeat.get("first") else {
         return fault(repeat.key(), "say at which word the `first` entry starts");
@@ -386,8 +376,8 @@ fn links(table: &Layers<'_>, placing: &mut Placing) -> Result<Vec<Reading>> {
     items.iter().map(|item| placing.integer(item)).collect()
 }
 
-fn check_pose(key: &str, has: impl Fn(Field) -> bool) -> Result<()> {
-    let key = format!("{key}.words");
+fn check_pose(table: &Layers<'_>, has: impl Fn(Field) -> bool) -> Result<()> {
+    let key = format!("{}.words", table.key());
     if has(Field::Matrix) && (has(Field::Rotation) || has(Field::Position)) {
         return fault(key, "give a `matrix`, or a `rotation` and a `position`, not both");
     }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
 use toml::{Table, Value};
 
 /// Format 2 only adds to format 1, so both are read alike.
@@ -80,7 +81,5 @@ fn print_entry(text: &mut String, entry: &Table) {
 
 /// Names, then numbers by their value.
 fn in_order(table: &Table) -> impl Iterator<Item = (&String, &Value)> {
-    let mut entries: Vec<_> = table.iter().collect();
-    entries.sort_by_key(|(key, _)| key.parse::<u32>().ok());
-    entries.into_iter()
+    table.iter().sorted_by_key(|(key, _)| key.parse::<u32>().ok())
 }

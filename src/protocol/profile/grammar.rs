@@ -1,5 +1,6 @@
 //! The one grammar in which every field is written.
 
+use itertools::Itertools;
 use serde::Deserialize;
 use toml::Value;
 
@@ -98,11 +99,8 @@ impl Grammar {
                         .fault(format!("`{field}` has {count} numbers; give a field for each"));
                 }
                 let one = Self { kind: Kind::Floats(1), ..self };
-                let mut parts = Vec::new();
-                for item in &items {
-                    parts.extend(one.reading(item)?.into_parts());
-                }
-                Ok(Reading::new(parts, None, false))
+                let parts = items.iter().map(|item| one.reading(item).map(Reading::into_parts));
+                Ok(Reading::new(parts.flatten_ok().try_collect()?, None, false))
             }
             (Value::Boolean(_), Kind::Flag)
             | (Value::String(_), Kind::Choice(_) | Kind::Channels) => self.constant(item),
@@ -249,10 +247,8 @@ impl Grammar {
             Kind::Integer | Kind::Text => vec![item.bits()?],
             Kind::Flag => vec![item.parse::<bool>()?.into()],
             Kind::Choice(names) => {
-                match names.iter().position(|&name| item.value.as_str() == Some(name)) {
-                    Some(index) => vec![index as u32],
-                    None => return item.fault(format!("expected one of {names:?}")),
-                }
+                let index = names.iter().position(|&name| item.value.as_str() == Some(name));
+                vec![item.require(index, &format!("one of {names:?}"))? as u32]
             }
             Kind::Channels => channels(item)?.to_words().into(),
             kind => {
@@ -281,9 +277,7 @@ fn comparison(table: &Layers<'_>, invert: bool) -> Result<Step> {
         None => item.range(u32::MAX),
     };
     Ok(match table.get("is") {
-        Some(is) => {
-            Step::Is { ranges: is.items().iter().map(range).collect::<Result<_>>()?, invert }
-        }
+        Some(is) => Step::Is { ranges: is.items().iter().map(range).try_collect()?, invert },
         None if invert => Step::Is { ranges: vec![0..=0], invert: false },
         None => Step::Keep,
     })

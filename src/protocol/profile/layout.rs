@@ -276,10 +276,8 @@ impl<T> Numbered<T> {
     /// `entries` must be sorted by number.
     pub fn new(entries: Vec<(u32, T)>) -> Self {
         let mut small = [u16::MAX; 256];
-        for (index, &(number, _)) in
-            entries.iter().enumerate().take_while(|(_, (number, _))| *number < 256)
-        {
-            small[number as usize] = index as u16;
+        for (index, (number, _)) in entries.iter().take_while(|entry| entry.0 < 256).enumerate() {
+            small[*number as usize] = index as u16;
         }
         Self { entries, small }
     }

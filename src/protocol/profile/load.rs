@@ -7,10 +7,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use toml::de::{DeTable, DeValue};
 
+use super::Profile;
 use super::compile::compile;
 use super::file::{self, FORMAT};
 use super::syntax::Fault;
-use super::{BUILT_IN, Profile};
+use crate::text::line_at;
 
 /// `chain` holds the files that are being read, each of which extends the next.
 pub fn named(name: &Path, folder: &Path, chain: &mut Vec<PathBuf>) -> Result<Profile> {
@@ -18,12 +19,8 @@ pub fn named(name: &Path, folder: &Path, chain: &mut Vec<PathBuf>) -> Result<Pro
         return Ok(profile);
     }
     let path = folder.join(name);
-    let place = || {
-        format!(
-            "cannot read the profile {} (those built in are rel410, baked1 and baked2)",
-            path.display()
-        )
-    };
+    let hint = "those built in are rel410, baked1 and baked2";
+    let place = || format!("cannot read the profile {} ({hint})", path.display());
     let source = crate::text::read(&path).with_context(place)?;
     let identity = fs::canonicalize(&path).with_context(place)?;
     if chain.contains(&identity) {
@@ -35,7 +32,7 @@ pub fn named(name: &Path, folder: &Path, chain: &mut Vec<PathBuf>) -> Result<Pro
 
 fn built_in(name: &Path) -> Option<Profile> {
     let is_named = |(built_in, _): &(&str, _)| name.as_os_str().eq_ignore_ascii_case(built_in);
-    BUILT_IN.iter().position(is_named).map(Profile::built_in)
+    Profile::BUILT_IN.iter().position(is_named).map(Profile::built_in)
 }
 
 pub fn text(source: &str, path: Option<&Path>, chain: &mut Vec<PathBuf>) -> Result<Profile> {
@@ -48,14 +45,13 @@ pub fn text(source: &str, path: Option<&Path>, chain: &mut Vec<PathBuf>) -> Resu
     if let Some(format) = file.get("format").filter(|format| !is_readable(format)) {
         bail!("{}: this vpxm reads profile formats 1 to {FORMAT}, not {format}", place("format"));
     }
-    let extends = file
-        .get("extends")
-        .map(|name| name.as_str().context("expected a name or a path, in quotes"));
-    let base = extends.transpose().with_context(|| place("extends"))?.map(|name| {
+    let base = file.get("extends").map(|name| {
+        let name = Path::new(name.as_str().context("expected a name or a path, in quotes")?);
         match path.and_then(Path::parent) {
-            Some(folder) => named(Path::new(name), folder, chain),
-            None => built_in(Path::new(name))
-                .context("here a profile can extend only rel410, baked1 or baked2"),
+            Some(folder) => named(name, folder, chain),
+            None => {
+                built_in(name).context("here a profile can extend only rel410, baked1 or baked2")
+            }
         }
     });
     let base = base.transpose().with_context(|| place("extends"))?;
@@ -81,8 +77,4 @@ fn line_of(source: &str, key: &str) -> usize {
         table = inner;
     }
     line_at(source, start)
-}
-
-fn line_at(source: &str, byte: usize) -> usize {
-    source.bytes().take(byte).filter(|&byte| byte == b'\n').count() + 1
 }

@@ -24,12 +24,6 @@ use super::{NOTE_ACTION, NodeType, Subject};
 use crate::capture::Action;
 use crate::error::ProfileError;
 
-const BUILT_IN: [(&str, &str); 3] = [
-    ("rel410", include_str!("rel410.toml")),
-    ("baked1", include_str!("baked1.toml")),
-    ("baked2", include_str!("baked2.toml")),
-];
-
 /// Says which actions and node types a capture uses, and where their fields lie. Cheap to clone.
 #[derive(Clone)]
 pub struct Profile(Arc<Compiled>);
@@ -65,8 +59,9 @@ impl Profile {
     }
 
     fn built_in(index: usize) -> Self {
-        static PROFILES: [OnceLock<Profile>; BUILT_IN.len()] = [const { OnceLock::new() }; _];
-        let parse = || Self::parse(BUILT_IN[index].1).expect("the built-in profiles are valid");
+        static PROFILES: [OnceLock<Profile>; Profile::BUILT_IN.len()] =
+            [const { OnceLock::new() }; _];
+        let parse = || Self::parse(Self::BUILT_IN[index].1).expect("a built-in profile is valid");
         PROFILES[index].get_or_init(parse).clone()
     }
 
@@ -90,12 +85,14 @@ impl Profile {
     pub fn to_toml(&self) -> String {
         file::print(&self.0.file)
     }
-}
 
-impl Profile {
     /// The built-in profiles' names and commented text.
     #[cfg_attr(feature = "internals", visibility::make(pub))]
-    pub(crate) const BUILT_IN: [(&str, &str); 3] = BUILT_IN;
+    pub(crate) const BUILT_IN: [(&str, &str); 3] = [
+        ("rel410", include_str!("rel410.toml")),
+        ("baked1", include_str!("baked1.toml")),
+        ("baked2", include_str!("baked2.toml")),
+    ];
 
     #[inline]
     pub(crate) fn rules(&self) -> Rules {

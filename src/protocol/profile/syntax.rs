@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
@@ -61,13 +62,12 @@ impl<'a> Item<'a> {
     /// The number of a word.
     pub fn word(&self) -> Result<u16> {
         let word = self.value.as_integer().and_then(|word| word.try_into().ok());
-        word.map_or_else(|| self.fault("expected the number of a word, from 0 to 65535"), Ok)
+        self.require(word, "the number of a word, from 0 to 65535")
     }
 
     /// The 32 bits of an integer, which may be negative.
     pub fn bits(&self) -> Result<u32> {
-        let bits = self.value.as_integer().and_then(to_bits);
-        bits.map_or_else(|| self.fault("expected an integer of 32 bits"), Ok)
+        self.require(self.value.as_integer().and_then(to_bits), "an integer of 32 bits")
     }
 
     pub fn number(&self) -> Result<f64> {
@@ -89,12 +89,8 @@ impl<'a> Item<'a> {
             _ => self.bits().ok().map(|only| (only, only)),
         };
         // Headers often give a range of bits from the top down.
-        match ends.map(|(a, b)| a.min(b)..=a.max(b)).filter(|range| *range.end() <= highest) {
-            Some(range) => Ok(range),
-            None => {
-                self.fault(format!("expected a number or a range like \"4-7\", up to {highest}"))
-            }
-        }
+        let range = ends.map(|(a, b)| a.min(b)..=a.max(b)).filter(|range| *range.end() <= highest);
+        self.require(range, &format!("a number or a range like \"4-7\", up to {highest}"))
     }
 
     /// Those of a lookup table or a variant, which may also have `other_key`.
@@ -115,10 +111,12 @@ impl<'a> Item<'a> {
     }
 
     fn as_table(&self) -> Result<&'a Table> {
-        let found = self.value.type_str();
-        self.value
-            .as_table()
-            .map_or_else(|| self.fault(format!("expected a table, not this {found}")), Ok)
+        self.require(self.value.as_table(), &format!("a table, not this {}", self.value.type_str()))
+    }
+
+    /// `found`, or else the fault that something else was `expected`.
+    pub fn require<T>(&self, found: Option<T>, expected: &str) -> Result<T> {
+        found.map_or_else(|| self.fault(format!("expected {expected}")), Ok)
     }
 }
 
@@ -157,8 +155,7 @@ impl<'a> Layers<'a> {
 
     /// The entries of the tables called `name`, merged key by key.
     pub fn merged(&self, name: &str) -> Result<BTreeMap<&'a str, Item<'a>>> {
-        let tables = self.all(name).map(|table| table.entries());
-        Ok(tables.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        self.all(name).map(|table| table.entries()).flatten_ok().collect()
     }
 }
 

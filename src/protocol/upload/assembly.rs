@@ -27,15 +27,15 @@ pub struct Assembly {
     leftover_words: usize,
     /// The words in the latest data record, and whether all have had that many.
     packet_words: Option<usize>,
-    are_packets_alike: bool,
+    has_equal_packets: bool,
     state: State,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Joining,
-    /// The joined words were enough and were delivered. But padding adds up over many records,
-    /// so a few more may yet show that the padded reading was the right one.
+    /// The joined words reached the total and were delivered. If the records held padding, more of them
+    /// will follow, and the upload is then delivered again without it.
     Delivered {
         surplus: Option<ByteOffset>,
     },
@@ -54,7 +54,7 @@ impl Assembly {
             leftovers: Vec::new(),
             leftover_words: 0,
             packet_words: None,
-            are_packets_alike: true,
+            has_equal_packets: true,
             state: State::Joining,
         }
     }
@@ -76,22 +76,22 @@ impl Assembly {
     /// Whether the action's next record belongs to this upload. `as_header` reads it as a header.
     #[inline]
     pub fn takes(&self, payload: Payload<'_>, as_header: impl FnOnce() -> Option<Header>) -> bool {
-        let is_as_long = payload.word_count() == self.header.record_words;
-        if self.state == State::Joining && !is_as_long {
+        let has_header_length = payload.word_count() == self.header.record_words;
+        if self.state == State::Joining && !has_header_length {
             return true;
         }
         let Some(next) = as_header() else { return self.state != State::Finished };
-        let looks_like_header = looks_like_header(&next, payload, is_as_long);
+        let looks_like_header = looks_like_header(&next, payload, has_header_length);
         match self.state {
             State::Joining => !(looks_like_header && self.is_cut_short_by(&next, payload)),
             State::Delivered { .. } | State::Refused => !looks_like_header,
             // A header is due, so only a record that can hardly be one is surplus data.
             State::Finished => match (next.check_limits(), next.public.shape) {
                 (Err(_), UploadShape::Vertices { .. }) => {
-                    !(is_as_long && next.last_word == self.header.last_word)
+                    !(has_header_length && next.last_word == self.header.last_word)
                 }
                 (Ok(()), UploadShape::Vertices { count: 1.., .. }) => false,
-                _ => !(is_as_long || looks_like_header),
+                _ => !(has_header_length || looks_like_header),
             },
         }
     }
@@ -105,7 +105,7 @@ impl Assembly {
         let counted_bytes = payload.0.len().min(self.header.packet_words.saturating_mul(4));
         let data = Payload(&payload.0[..counted_bytes]);
         let earlier = self.packet_words.replace(payload.word_count());
-        self.are_packets_alike &= earlier.is_none_or(|words| words == payload.word_count());
+        self.has_equal_packets &= earlier.is_none_or(|words| words == payload.word_count());
         let (upload, has_surplus) = match self.state {
             State::Refused => (None, false),
             State::Finished => (None, true),
@@ -176,7 +176,7 @@ impl Assembly {
         if unpadded >= total {
             let is_tail_zero = self.words[total..].iter().all(|&word| word == 0);
             let is_padded = self.are_leftovers_zero()
-                || match self.are_packets_alike {
+                || match self.has_equal_packets {
                     true => !is_tail_zero,
                     false => unpadded == total,
                 };
@@ -272,14 +272,8 @@ impl Assembly {
     }
 
     fn upload(&self, words: Vec<u32>) -> Upload {
-        let encoding = self.header.encoding.clone();
-        Upload {
-            header: self.header.public,
-            offset: self.offset,
-            sure_words: words.len(),
-            words,
-            encoding,
-        }
+        let (header, encoding) = (self.header.public, self.header.encoding.clone());
+        Upload { header, offset: self.offset, sure_words: words.len(), words, encoding }
     }
 }
 
@@ -290,9 +284,10 @@ fn drop_surplus(words: &mut Vec<u32>, total: usize) -> bool {
 
 /// A header is short and within the limits, and a polygon header is not a closed loop. One that is as
 /// long as the header before it may end in zeros, as padding.
-fn looks_like_header(header: &Header, payload: Payload<'_>, is_as_long: bool) -> bool {
+fn looks_like_header(header: &Header, payload: Payload<'_>, has_header_length: bool) -> bool {
     let has_at_most = |words: usize| {
-        payload.word_count() <= words || is_as_long && payload.words().skip(words).all(|it| it == 0)
+        payload.word_count() <= words
+            || has_header_length && payload.words().skip(words).all(|it| it == 0)
     };
     let is_plausible = match header.public.shape {
         UploadShape::Vertices { count, .. } => count > 0 || header.last_word == ONE,

@@ -1,7 +1,7 @@
 //! From an upload's words as they were sent to the forms that a scene holds.
 
 use super::header::{Encoding, TexelEncoding};
-use super::{UploadHeader, UploadShape};
+use super::{UploadHeader, UploadShape, VertexWords};
 use crate::capture::{ByteOffset, Payload};
 use crate::protocol::profile::{Context, Words};
 use crate::protocol::{Channels, Field, IndexForm};
@@ -14,7 +14,7 @@ pub struct Upload {
     pub offset: ByteOffset,
     /// As they were sent.
     pub words: Vec<u32>,
-    /// The first words, which later records cannot show to have held padding.
+    /// How many words at the start are certainly data. Later ones may turn out to be padding.
     pub(in crate::protocol) sure_words: usize,
     pub(super) encoding: Encoding,
 }
@@ -58,19 +58,14 @@ impl Upload {
         }
     }
 
-    /// Whether it holds loops of which one of the first does not end as it begins.
+    /// Whether any of its first loops fails to end with its first index.
     pub(in crate::protocol) fn has_open_loops(&self) -> bool {
         const CHECKED_LOOPS: usize = 256;
-        match (self.header.shape, &self.encoding) {
-            (
-                UploadShape::Polygons { length: length @ 1.., form: IndexForm::Loops, .. },
-                Encoding::Polygons { bits: 32 },
-            ) => {
-                let loops = self.words[..self.sure_words].chunks_exact(length as usize);
-                loops.take(CHECKED_LOOPS).any(|indices| indices.first() != indices.last())
-            }
-            _ => false,
-        }
+        let UploadShape::Polygons { length, form, .. } = self.header.shape else { return false };
+        let has_loops =
+            form == IndexForm::Loops && matches!(self.encoding, Encoding::Polygons { bits: 32 });
+        let loops = self.words[..self.sure_words].chunks_exact(length.max(1) as usize);
+        has_loops && loops.take(CHECKED_LOOPS).any(|indices| indices.first() != indices.last())
     }
 
     pub fn into_content(self) -> Content {
@@ -106,7 +101,7 @@ impl VertexData {
     /// Vertices that are floats, with the position first, are kept as they are.
     fn new(words: Vec<u32>, sent_stride: usize, layout: &Words) -> Self {
         let fits = |field| layout.spans().all(|(it, span)| it != field || span.end <= sent_stride);
-        let readings: Vec<_> = [Field::Position, Field::Normal, Field::Uv, Field::Colour]
+        let readings: Vec<_> = VertexWords::FIELDS
             .into_iter()
             .filter_map(|field| Some((field, layout.reading(field).filter(|_| fits(field))?)))
             .collect();

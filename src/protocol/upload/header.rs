@@ -43,7 +43,8 @@ impl From<UploadShape> for RecordKind {
 pub struct VertexWords([u64; 4]);
 
 impl VertexWords {
-    const FIELDS: [Field; 4] = [Field::Position, Field::Normal, Field::Uv, Field::Colour];
+    pub(super) const FIELDS: [Field; 4] =
+        [Field::Position, Field::Normal, Field::Uv, Field::Colour];
 
     fn of(layout: &Words) -> Self {
         let mut masks = [0; 4];
