@@ -1,4 +1,4 @@
-//! What may make a frame's picture wrong, judged at its commit: until then the rest may still arrive.
+//! Diagnostics for nodes that lack a part. They are checked at the commit, as the part may arrive before then.
 
 use super::graph::Graph;
 use super::{Node, NodeTable, Slot, shading};
@@ -8,7 +8,7 @@ use crate::protocol::{DiagnosticKind, Diagnostics, Fields, First, Role};
 #[derive(Clone, Default)]
 pub(super) struct Doubts {
     /// Nodes that lacked something when a record changed them.
-    suspects: Vec<(Slot, ByteOffset)>,
+    incomplete: Vec<(Slot, ByteOffset)>,
     pub has_geogroups: bool,
     /// The view and the graph's revision at the last search for a geogroup, and whether it found one.
     reach: Option<((Option<Slot>, u64), bool)>,
@@ -17,15 +17,17 @@ pub(super) struct Doubts {
 impl Doubts {
     #[inline]
     pub fn watch(&mut self, nodes: &NodeTable, slot: Slot, offset: ByteOffset) {
-        if lack(nodes, &nodes[slot]).is_some() {
-            self.suspects.push((slot, offset));
+        if missing_part(nodes, &nodes[slot]).is_some() {
+            self.incomplete.push((slot, offset));
         }
     }
 
     pub fn commit(&mut self, nodes: &NodeTable, diagnostics: &mut Diagnostics) {
-        self.suspects.dedup_by_key(|(slot, _)| *slot);
-        for (slot, offset) in self.suspects.drain(..) {
-            lack(nodes, &nodes[slot]).into_iter().for_each(|kind| diagnostics.add(kind, offset));
+        self.incomplete.dedup_by_key(|(slot, _)| *slot);
+        for (slot, offset) in self.incomplete.drain(..) {
+            missing_part(nodes, &nodes[slot])
+                .into_iter()
+                .for_each(|kind| diagnostics.add(kind, offset));
         }
     }
 
@@ -45,7 +47,7 @@ impl Doubts {
     }
 }
 
-fn lack(nodes: &NodeTable, node: &Node) -> Option<DiagnosticKind> {
+fn missing_part(nodes: &NodeTable, node: &Node) -> Option<DiagnosticKind> {
     let (name, used) = (First(node.name), node.uses.map(|slot| &nodes[slot]));
     match node.fields {
         Fields::Geogroup { .. } | Fields::Instance { .. } => {

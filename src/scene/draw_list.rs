@@ -27,7 +27,7 @@ pub struct DrawSource {
     pub geogroup: Slot,
     /// The geogroup's front or back material, or an instance's override.
     pub material: Option<Slot>,
-    /// Which stop of the walk placed it. See [`Frame::paths`].
+    /// The number of the walk's visit that placed it. See [`Frame::paths`].
     pub stop: Option<u32>,
 }
 
@@ -118,10 +118,10 @@ impl Frame {
         layout: &Layout,
         scene: &mut RenderScene<'_>,
     ) -> Result<Vec<Placed>, PastLimit> {
-        let loose = |&rank| Placed { rank, placement: 0, material: None, stop: None };
-        let mut placed: Vec<_> = layout.loose_groups.iter().map(loose).collect();
+        let unplaced = |&rank| Placed { rank, placement: 0, material: None, stop: None };
+        let mut placed: Vec<_> = layout.unplaced_groups.iter().map(unplaced).collect();
         let mut lights: Vec<_> =
-            layout.loose_lights.iter().map(|&slot| (slot, DAffine3::IDENTITY)).collect();
+            layout.unplaced_lights.iter().map(|&slot| (slot, DAffine3::IDENTITY)).collect();
         let (placements, mut number) = (&mut scene.placements, 0);
         self.placer().walk(self.roots(layout), |stop| {
             let slot = stop.path[stop.path.len() - 1];

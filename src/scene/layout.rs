@@ -22,9 +22,9 @@ pub(super) struct Layout {
     pub ranks: HashMap<Slot, u32>,
     /// The dcs nodes to walk from, in order.
     pub roots: Vec<Slot>,
-    /// The ranks of the groups that are drawn where they stand.
-    pub loose_groups: Vec<u32>,
-    pub loose_lights: Vec<Slot>,
+    /// The ranks of the groups that no dcs places, and that are drawn in world space.
+    pub unplaced_groups: Vec<u32>,
+    pub unplaced_lights: Vec<Slot>,
     /// One for each member.
     pub fixed_meshes: OnceLock<Vec<Option<FixedMesh>>>,
     pub uses: AtomicU32,

@@ -4,6 +4,7 @@
 //! command, and a commit, cost what they change. World matrices and the list of draws are worked out
 //! from the frame by whichever thread renders it, which keeps the serial part of a replay small.
 
+mod build_layout;
 mod cameras;
 mod doubts;
 mod draw_list;
@@ -18,7 +19,6 @@ mod placement;
 mod projection;
 mod shading;
 mod state;
-mod survey;
 mod table;
 
 pub use draw_list::{DrawList, DrawSource};

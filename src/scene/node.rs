@@ -114,7 +114,7 @@ impl Node {
 
     /// Sets the order of draws and lights, which must not depend on slots.
     #[inline]
-    pub(super) fn seniority(&self) -> (Option<ByteOffset>, NodeName) {
+    pub(super) fn draw_order(&self) -> (Option<ByteOffset>, NodeName) {
         (self.first_flushed.or(self.created), self.name)
     }
 
@@ -139,7 +139,7 @@ pub struct Link {
     pub offset: ByteOffset,
 }
 
-/// What holds a link. The first two kinds lead a list of children, in this order.
+/// What made a link. The first two kinds lead a list of children, in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LinkKind {
     /// A field of the parent names the child.
@@ -147,7 +147,7 @@ pub enum LinkKind {
     /// The child is in the chain that starts at the parent's first child.
     Chained,
     /// A field of the child names the parent.
-    Claimed,
+    ParentPointer,
     /// An action made it.
     Attached,
 }

@@ -52,7 +52,7 @@ impl Scene {
         }
         (node.kind, node.role, node.created) = (Some(kind), role, created);
         let name = node.name;
-        self.graph.rerank(slot);
+        self.graph.mark_dirty(slot);
         if !self.early_poses.is_empty() {
             let poses = self.early_poses.remove(&name).unwrap_or_default();
             poses.into_iter().for_each(|pose| self.pose(name, pose, diagnostics));
@@ -138,14 +138,14 @@ impl Scene {
         };
 
         let old = &graph.nodes[slot];
-        let is_like = old.flushed.is_some()
+        let is_same_kind = old.flushed.is_some()
             && (old.role == Some(Role::Dcs)
                 || discriminant(&old.fields) == discriminant(&flush.fields));
-        let replaces_material = is_like && matches!(old.fields, Fields::Material(_));
+        let replaces_material = is_same_kind && matches!(old.fields, Fields::Material(_));
         let is_switched = old.hidden != flush.hidden;
         let is_regrouped =
             matches!(old.fields, Fields::Geogroup { .. }) && old.fields != flush.fields;
-        let changes_layout = !is_like || is_regrouped || (is_switched && old.mesh.is_some());
+        let changes_layout = !is_same_kind || is_regrouped || (is_switched && old.mesh.is_some());
         if replaces_material {
             graph.nodes.edit_content(slot, true);
         }
@@ -165,8 +165,8 @@ impl Scene {
         if uses_others {
             graph.set_uses(slot, uses, back);
         }
-        if !is_like || is_switched {
-            graph.rerank(slot);
+        if !is_same_kind || is_switched {
+            graph.mark_dirty(slot);
         }
         if uses_others || matches!(flush.fields, Fields::Light(_)) {
             self.doubts.has_geogroups |= matches!(flush.fields, Fields::Geogroup { .. });

@@ -89,7 +89,7 @@ impl Frame {
         let mut lighting =
             Lighting { ambient: finite(self.view.ambient.unwrap_or_default()), lights: Vec::new() };
         // Sums round by their order.
-        lights.sort_by_key(|&(slot, _)| self.nodes[slot].seniority());
+        lights.sort_by_key(|&(slot, _)| self.nodes[slot].draw_order());
         for (slot, world) in lights {
             let node = &self.nodes[slot];
             let Fields::Light(LightFields { colour, direction, ambient, .. }) = node.fields else {

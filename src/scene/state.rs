@@ -62,8 +62,8 @@ impl Scene {
         let applied =
             decoded.commands().try_for_each(|command| self.command(command, offset, diagnostics));
         let uploaded = decoded.upload.take().map(|upload| self.upload(upload)).transpose();
-        if self.graph.is_cluttered() {
-            self.graph.tidy();
+        if self.graph.needs_collection() {
+            self.graph.collect_garbage();
         }
         let slot = applied.and(uploaded).map_err(|why| LimitError { offset, why })?;
         if let Some(Some(geometry)) = slot {
@@ -76,7 +76,7 @@ impl Scene {
     pub fn finish(&mut self) {
         // No frame has been committed in this state, so its diagnostics are dropped.
         _ = self.graph.resolve_field_links();
-        self.graph.tidy();
+        self.graph.collect_garbage();
         self.cameras.choose(&mut self.graph, &mut Diagnostics::default());
     }
 
@@ -147,7 +147,7 @@ impl Scene {
         diagnostics: &mut Diagnostics,
     ) -> Result<(), PastLimit> {
         let cycles = self.graph.resolve_field_links();
-        self.graph.tidy();
+        self.graph.collect_garbage();
         cycles?.into_iter().for_each(|flush| diagnostics.add(DiagnosticKind::Cycle, flush));
         self.commits += 1;
         if !self.early_poses.is_empty() {

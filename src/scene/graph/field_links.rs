@@ -12,7 +12,7 @@ use crate::limits::{self, PastLimit};
 use crate::protocol::NodeName;
 use crate::scene::{Link, LinkKind, Slot};
 
-/// The nodes that a node's own fields name as its family.
+/// The nodes that a node's own fields name as its parent, first child and next sibling.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Relatives {
     pub parent: Option<Slot>,
@@ -63,7 +63,9 @@ impl Graph {
             self.refused_lists.insert(parent, (offset, names.to_vec()));
         }
         // A child that has left the list may still be in the chain.
-        if self.revision != revision && self.ties[parent.index()].relatives.first_child.is_some() {
+        if self.revision != revision
+            && self.adjacent[parent.index()].relatives.first_child.is_some()
+        {
             self.stale_chains.push(parent);
         }
         Ok(())
@@ -71,12 +73,12 @@ impl Graph {
 
     #[inline]
     pub fn set_relatives(&mut self, slot: Slot, new: Relatives) {
-        let old = std::mem::replace(&mut self.ties[slot.index()].relatives, new);
+        let old = std::mem::replace(&mut self.adjacent[slot.index()].relatives, new);
         if old != new {
             self.change_relatives(slot, old, new);
         }
-        if new.parent.is_some() && self.claim(slot).is_err() {
-            self.refused_claims.push(slot);
+        if new.parent.is_some() && self.link_to_parent(slot).is_err() {
+            self.refused_parents.push(slot);
         }
     }
 
@@ -87,12 +89,12 @@ impl Graph {
         }
         if old.next_sibling != new.next_sibling {
             let has_chain =
-                |parent: &Slot| self.ties[parent.index()].relatives.first_child.is_some();
+                |parent: &Slot| self.adjacent[parent.index()].relatives.first_child.is_some();
             let owners: SmallVec<[Slot; 2]> = self.parents(slot).filter(has_chain).collect();
             self.stale_chains.extend(owners);
         }
         if let Some(parent) = old.parent.filter(|_| old.parent != new.parent)
-            && self.links.kind(parent, slot) == Some(LinkKind::Claimed)
+            && self.links.kind(parent, slot) == Some(LinkKind::ParentPointer)
         {
             self.unlink(parent, slot);
         }
@@ -109,8 +111,8 @@ impl Graph {
         }
         self.follow_stale_chains()?;
         let mut refused = std::mem::take(&mut self.stale_chains);
-        let claims = std::mem::take(&mut self.refused_claims);
-        refused.extend(claims.into_iter().filter(|&slot| self.claim(slot).is_err()));
+        let claims = std::mem::take(&mut self.refused_parents);
+        refused.extend(claims.into_iter().filter(|&slot| self.link_to_parent(slot).is_err()));
         refused.extend(std::mem::take(&mut self.refused_lists).into_keys());
         Ok(refused.into_iter().map(|slot| self.flushed(slot)).collect())
     }
@@ -118,7 +120,7 @@ impl Graph {
     /// Those that close a cycle stay stale.
     fn follow_stale_chains(&mut self) -> Result<(), PastLimit> {
         let mut owners = std::mem::take(&mut self.stale_chains);
-        owners.sort_unstable_by_key(|&slot| self.nodes[slot].seniority());
+        owners.sort_unstable_by_key(|&slot| self.nodes[slot].draw_order());
         owners.dedup();
         for owner in owners {
             if self.follow_chain(owner).is_err() {
@@ -135,10 +137,10 @@ impl Graph {
     }
 
     /// Links a node to the parent that it names, unless something else already does.
-    fn claim(&mut self, child: Slot) -> Result<(), Cycle> {
-        match self.ties[child.index()].relatives.parent {
+    fn link_to_parent(&mut self, child: Slot) -> Result<(), Cycle> {
+        match self.adjacent[child.index()].relatives.parent {
             Some(parent) if self.links.kind(parent, child).is_none() => {
-                self.append(parent, child, LinkKind::Claimed, self.flushed(child))
+                self.append(parent, child, LinkKind::ParentPointer, self.flushed(child))
             }
             _ => Ok(()),
         }
@@ -146,12 +148,12 @@ impl Graph {
 
     /// A chain that comes back to its first child is a ring, and ends there.
     fn follow_chain(&mut self, owner: Slot) -> Result<(), Cycle> {
-        let first = self.ties[owner.index()].relatives.first_child;
+        let first = self.adjacent[owner.index()].relatives.first_child;
         let (mut chain, mut seen) = (Vec::new(), HashSet::default());
         let (mut next, mut named_by) = (first, owner);
         while let Some(child) = next.filter(|&child| seen.insert(child)) {
             chain.push((child, self.flushed(named_by)));
-            (next, named_by) = (self.ties[child.index()].relatives.next_sibling, child);
+            (next, named_by) = (self.adjacent[child.index()].relatives.next_sibling, child);
         }
         self.set_run(owner, LinkKind::Chained, chain.into_iter())?;
         if next.is_none() || next == first { Ok(()) } else { Err(Cycle) }
@@ -167,7 +169,7 @@ impl Graph {
         let list = self.nodes[parent].children();
         let run = list.partition_point(|link| link.kind < kind)
             ..list.partition_point(|link| link.kind <= kind);
-        let holding = list[run.clone()].iter().filter(|link| self.links.holds(parent, link));
+        let holding = list[run.clone()].iter().filter(|link| self.links.is_live(parent, link));
         let wanted = wanted.filter(|&(child, _)| {
             !self.links.kind(parent, child).is_some_and(|held| held.outranks(kind))
         });
@@ -197,10 +199,10 @@ impl Graph {
         links.splice(head..head, added);
         self.nodes.edit(parent).children.edit().splice(run, links);
         for child in gone {
-            if self.ties[child.index()].relatives.parent == Some(parent)
-                && self.claim(child).is_err()
+            if self.adjacent[child.index()].relatives.parent == Some(parent)
+                && self.link_to_parent(child).is_err()
             {
-                self.refused_claims.push(child);
+                self.refused_parents.push(child);
             }
         }
         verdict

@@ -1,10 +1,10 @@
 //! Names, slots and links. The links never form a cycle.
 //!
-//! A link is removed from its two lists only when the graph is next tidied, so that emptying a long list
+//! A link is removed from its two lists only at the next garbage collection, so that emptying a long list
 //! costs one pass rather than one for each child.
 
 mod field_links;
-mod standing;
+mod roots;
 
 use std::collections::VecDeque;
 
@@ -29,27 +29,27 @@ pub struct Graph {
     slots: HashMap<NodeName, Slot>,
     links: Links,
     /// By slot. Frames do not need these.
-    ties: Vec<Ties>,
+    adjacent: Vec<Adjacency>,
     /// Slots are reused, so a game that makes and deletes nodes for an hour stays the same size.
     free: Vec<Slot>,
     /// Nodes that have lost a link, a user or their data.
-    untidy: Vec<Slot>,
-    /// Nodes whose standing may have changed.
-    unranked: VecDeque<Slot>,
+    garbage: Vec<Slot>,
+    /// Nodes whose reach may have changed.
+    dirty: VecDeque<Slot>,
     /// Nodes whose chain of children may have changed.
     stale_chains: Vec<Slot>,
     /// Nodes whose link to the parent that they name would have closed a cycle.
-    refused_claims: Vec<Slot>,
+    refused_parents: Vec<Slot>,
     /// Likewise, the lists of children with such a link, by their parent.
     refused_lists: HashMap<Slot, (ByteOffset, Vec<NodeName>)>,
 }
 
-/// The links that hold, by parent and child.
+/// The live links, by parent and child.
 #[derive(Clone, Default)]
 struct Links(HashMap<(Slot, Slot), Link>);
 
 impl Links {
-    fn holds(&self, parent: Slot, link: &Link) -> bool {
+    fn is_live(&self, parent: Slot, link: &Link) -> bool {
         self.0.get(&(parent, link.child)) == Some(link)
     }
 
@@ -58,24 +58,24 @@ impl Links {
     }
 }
 
-/// What a node means for those below it.
+/// How drawing reaches a node, and so its children.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Standing {
+enum Reach {
     /// No dcs leads to it.
     #[default]
-    Loose,
-    /// As `Loose`, but it is hidden, or all of its parents are off.
-    Off,
+    Unplaced,
+    /// As `Unplaced`, but it is hidden, or all of its parents are.
+    Hidden,
     /// It is a dcs, or lies below one.
     Placed,
 }
 
-/// How one node is tied to the others.
+/// One node's parents and reference counts.
 #[derive(Clone, Default)]
-struct Ties {
-    /// Oldest first. Up to half may no longer hold.
+struct Adjacency {
+    /// Oldest first. Up to half may be dead links.
     parents: SmallVec<[(Slot, Link); 1]>,
-    /// The links that hold, by the [`Standing`] of their parent.
+    /// The live links, by the [`Reach`] of their parent.
     parent_counts: [u32; 3],
     child_count: u32,
     /// The fields that name it, apart from lists of children.
@@ -83,13 +83,13 @@ struct Ties {
     relatives: Relatives,
     /// Its place in [`NodeTable::roots`].
     root_index: Option<u32>,
-    /// The standing under which its children have counted it.
-    standing: Standing,
-    is_unranked: bool,
+    /// The reach under which its children have counted it.
+    reach: Reach,
+    is_dirty: bool,
     has_had_parent: bool,
 }
 
-impl Ties {
+impl Adjacency {
     fn parent_count(&self) -> usize {
         self.parent_counts.iter().sum::<u32>() as usize
     }
@@ -124,7 +124,7 @@ impl Graph {
     fn add(&mut self, name: NodeName) -> Result<Slot, PastLimit> {
         limits::check(self.slots.len() as u64 + 1, limits::NODES as u64, "nodes")?;
         let slot = self.free.pop().unwrap_or_else(|| {
-            self.ties.push(Ties::default());
+            self.adjacent.push(Adjacency::default());
             self.nodes.add_slot()
         });
         self.nodes.edit_values(slot).name = name;
@@ -142,15 +142,15 @@ impl Graph {
 
     fn recount_users(&mut self, old: &[Option<Slot>], new: &[Option<Slot>]) {
         for used in new.iter().flatten() {
-            self.ties[used.index()].users += 1;
+            self.adjacent[used.index()].users += 1;
         }
         for &used in old.iter().flatten() {
-            self.ties[used.index()].users -= 1;
-            self.untidy.push(used);
+            self.adjacent[used.index()].users -= 1;
+            self.garbage.push(used);
         }
     }
 
-    /// A link that a field has held so far now outlasts that field.
+    /// Replaces a link that a field made, so that it remains when the field changes.
     pub fn attach(&mut self, parent: Slot, child: Slot, offset: ByteOffset) -> Result<(), Cycle> {
         match self.links.kind(parent, child) {
             Some(LinkKind::Attached) => return Ok(()),
@@ -160,19 +160,19 @@ impl Graph {
         self.append(parent, child, LinkKind::Attached, offset)
     }
 
-    /// Removes a link, whatever holds it.
+    /// Removes a link of any kind.
     pub fn unlink(&mut self, parent: Slot, child: Slot) {
         if self.links.0.remove(&(parent, child)).is_some() {
-            let above = &mut self.ties[parent.index()];
+            let above = &mut self.adjacent[parent.index()];
             above.child_count -= 1;
-            let standing = above.standing;
-            self.ties[child.index()].parent_counts[standing as usize] -= 1;
-            self.untidy.extend([parent, child]);
-            self.rerank(child);
+            let reach = above.reach;
+            self.adjacent[child.index()].parent_counts[reach as usize] -= 1;
+            self.garbage.extend([parent, child]);
+            self.mark_dirty(child);
         }
     }
 
-    /// Drops a node's data and children. Links to it remain, unless its own field held them.
+    /// Drops a node's data and children. Links to it remain, except that of its own parent pointer.
     pub fn clear(&mut self, slot: Slot) {
         self.set_uses(slot, None, None);
         self.set_relatives(slot, Relatives::default());
@@ -181,69 +181,72 @@ impl Graph {
         for link in std::mem::replace(self.nodes.edit(slot), blank).children() {
             self.unlink(slot, link.child);
         }
-        let ties = &mut self.ties[slot.index()];
-        ties.has_had_parent = ties.parent_count() > 0;
-        self.untidy.push(slot);
-        self.rerank(slot);
+        let adjacent = &mut self.adjacent[slot.index()];
+        adjacent.has_had_parent = adjacent.parent_count() > 0;
+        self.garbage.push(slot);
+        self.mark_dirty(slot);
     }
 
     /// Also takes the node out of the lists that it was attached to. A field that names it still does.
     pub fn delete(&mut self, slot: Slot) {
         // Chains that pass through it are found by way of its parents.
         self.set_relatives(slot, Relatives::default());
-        let mut parents = std::mem::take(&mut self.ties[slot.index()].parents);
+        let mut parents = std::mem::take(&mut self.adjacent[slot.index()].parents);
         parents.retain(|(parent, link)| {
-            if link.kind == LinkKind::Attached && self.links.holds(*parent, link) {
+            if link.kind == LinkKind::Attached && self.links.is_live(*parent, link) {
                 self.unlink(*parent, slot);
             }
-            self.links.holds(*parent, link)
+            self.links.is_live(*parent, link)
         });
-        self.ties[slot.index()].parents = parents;
+        self.adjacent[slot.index()].parents = parents;
         self.clear(slot);
     }
 
-    /// Whether enough has piled up, even with no commit in sight, to pay for tidying.
+    /// Whether there is enough garbage to collect it before the next commit.
     #[inline]
-    pub fn is_cluttered(&self) -> bool {
-        self.untidy.len() > 1024 + self.links.0.len()
+    pub fn needs_collection(&self) -> bool {
+        self.garbage.len() > 1024 + self.links.0.len()
     }
 
     /// Drops dead links from the lists, brings the roots up to date, and frees the slots that are empty
     /// and unmentioned.
-    pub fn tidy(&mut self) {
-        let mut untidy = std::mem::take(&mut self.untidy);
-        untidy.sort_unstable();
-        untidy.dedup();
-        untidy.iter().for_each(|&slot| self.drop_dead_links(slot));
-        self.rank();
-        for slot in untidy.drain(..) {
-            let (node, ties) = (&self.nodes[slot], &mut self.ties[slot.index()]);
-            if !node.exists() && ties.child_count + ties.users == 0 && ties.parent_count() == 0 {
-                *ties = Ties::default();
+    pub fn collect_garbage(&mut self) {
+        let mut garbage = std::mem::take(&mut self.garbage);
+        garbage.sort_unstable();
+        garbage.dedup();
+        garbage.iter().for_each(|&slot| self.drop_dead_links(slot));
+        self.update_roots();
+        for slot in garbage.drain(..) {
+            let (node, adjacent) = (&self.nodes[slot], &mut self.adjacent[slot.index()]);
+            if !node.exists()
+                && adjacent.child_count + adjacent.users == 0
+                && adjacent.parent_count() == 0
+            {
+                *adjacent = Adjacency::default();
                 self.slots.remove(&node.name);
                 self.free.push(slot);
             }
         }
-        self.untidy = untidy;
+        self.garbage = garbage;
     }
 
-    /// What comes and goes is mostly at the end of a long list, so the search starts there.
+    /// Short-lived nodes are mostly at the end of a long list, so the search starts there.
     fn drop_dead_links(&mut self, slot: Slot) {
-        let (links, ties) = (&self.links, &mut self.ties[slot.index()]);
-        while ties.parents.last().is_some_and(|(parent, link)| !links.holds(*parent, link)) {
-            ties.parents.pop();
+        let (links, adjacent) = (&self.links, &mut self.adjacent[slot.index()]);
+        while adjacent.parents.last().is_some_and(|(parent, link)| !links.is_live(*parent, link)) {
+            adjacent.parents.pop();
         }
-        if ties.parents.len() > 2 * ties.parent_count() {
-            ties.parents.retain(|(parent, link)| links.holds(*parent, link));
+        if adjacent.parents.len() > 2 * adjacent.parent_count() {
+            adjacent.parents.retain(|(parent, link)| links.is_live(*parent, link));
         }
         let children = self.nodes[slot].children();
-        let Some(others) = children.len().checked_sub(ties.child_count as usize + 1) else {
+        let Some(others) = children.len().checked_sub(adjacent.child_count as usize + 1) else {
             return;
         };
-        let mut dead = (0..children.len()).rev().filter(|&at| !links.holds(slot, &children[at]));
+        let mut dead = (0..children.len()).rev().filter(|&at| !links.is_live(slot, &children[at]));
         let first = dead.nth(others).unwrap_or(0);
         let children = self.nodes.edit(slot).children.edit();
-        children.extract_if(first.., |link| !links.holds(slot, link)).for_each(drop);
+        children.extract_if(first.., |link| !links.is_live(slot, link)).for_each(drop);
     }
 
     fn append(
@@ -267,32 +270,34 @@ impl Graph {
         offset: ByteOffset,
     ) -> Result<Link, Cycle> {
         if self.leads_down(child, parent) {
-            self.untidy.extend([parent, child]);
+            self.garbage.extend([parent, child]);
             return Err(Cycle);
         }
-        self.rerank(child);
+        self.mark_dirty(child);
         let [low, middle, high, ..] = self.revision.to_le_bytes();
         let link = Link { child, kind, serial: [low, middle, high], offset };
         self.links.0.insert((parent, child), link);
-        let above = &mut self.ties[parent.index()];
+        let above = &mut self.adjacent[parent.index()];
         above.child_count += 1;
-        let standing = above.standing;
-        let below = &mut self.ties[child.index()];
+        let reach = above.reach;
+        let below = &mut self.adjacent[child.index()];
         below.parents.push((parent, link));
-        below.parent_counts[standing as usize] += 1;
+        below.parent_counts[reach as usize] += 1;
         below.has_had_parent = true;
         Ok(link)
     }
 
     /// Latest first.
     fn parents(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        let parents = self.ties[slot.index()].parents.iter().rev();
-        parents.filter(|(parent, link)| self.links.holds(*parent, link)).map(|(parent, _)| *parent)
+        let parents = self.adjacent[slot.index()].parents.iter().rev();
+        parents
+            .filter(|(parent, link)| self.links.is_live(*parent, link))
+            .map(|(parent, _)| *parent)
     }
 
     fn children(&self, slot: Slot) -> impl Iterator<Item = Slot> {
         let links = self.nodes[slot].children().iter();
-        links.filter(move |link| self.links.holds(slot, link)).map(|link| link.child)
+        links.filter(move |link| self.links.is_live(slot, link)).map(|link| link.child)
     }
 
     /// The nodes below one, depth first. Some may come more than once.
@@ -303,8 +308,8 @@ impl Graph {
     /// Searches from both ends in step, so the cost is that of the smaller side.
     fn leads_down(&self, top: Slot, bottom: Slot) -> bool {
         if top == bottom
-            || self.ties[top.index()].child_count == 0
-            || self.ties[bottom.index()].parent_count() == 0
+            || self.adjacent[top.index()].child_count == 0
+            || self.adjacent[bottom.index()].parent_count() == 0
         {
             return top == bottom;
         }

@@ -22,29 +22,31 @@ impl NodeTable {
 impl Layout {
     /// Takes time in proportion to the links that the roots lead to, however many paths they make.
     pub fn new(nodes: &NodeTable, rule: DrawRule) -> Result<Self, PastLimit> {
-        let (mut layout, mut loose) = (Self::default(), Vec::new());
-        let mut survey = Survey { nodes, extents: HashMap::default(), groups: Vec::new() };
+        let (mut layout, mut unplaced) = (Self::default(), Vec::new());
+        let mut traversal = Traversal { nodes, extents: HashMap::default(), groups: Vec::new() };
         for &slot in nodes.roots() {
             match nodes[slot].fields {
                 // A frame walks from just one view.
-                Fields::View(_) if rule == DrawRule::Reached => _ = survey.measure_one(slot, 1)?,
+                Fields::View(_) if rule == DrawRule::Reached => {
+                    _ = traversal.measure_one(slot, 1)?
+                }
                 Fields::View(_) => {}
-                Fields::Geogroup { .. } => loose.push(slot),
-                Fields::Light(_) => layout.loose_lights.push(slot),
+                Fields::Geogroup { .. } => unplaced.push(slot),
+                Fields::Light(_) => layout.unplaced_lights.push(slot),
                 _ => layout.roots.push(slot),
             }
         }
-        layout.roots.sort_by_cached_key(|&dcs| nodes[dcs].seniority());
-        survey.measure(layout.roots.iter().copied(), 1)?;
+        layout.roots.sort_by_cached_key(|&dcs| nodes[dcs].draw_order());
+        traversal.measure(layout.roots.iter().copied(), 1)?;
 
-        let entry = |is_loose| move |slot: Slot| (nodes[slot].seniority(), slot, is_loose);
-        let mut groups: Vec<_> = loose.into_iter().map(entry(true)).collect();
-        groups.extend(survey.groups.into_iter().map(entry(false)));
+        let entry = |is_unplaced| move |slot: Slot| (nodes[slot].draw_order(), slot, is_unplaced);
+        let mut groups: Vec<_> = unplaced.into_iter().map(entry(true)).collect();
+        groups.extend(traversal.groups.into_iter().map(entry(false)));
         groups.sort_unstable();
-        for (rank, (_, slot, is_loose)) in (0..).zip(groups) {
+        for (rank, (_, slot, is_unplaced)) in (0..).zip(groups) {
             layout.add_group(nodes, slot);
-            if is_loose {
-                layout.loose_groups.push(rank);
+            if is_unplaced {
+                layout.unplaced_groups.push(rank);
             } else {
                 layout.ranks.insert(slot, rank);
             }
@@ -82,7 +84,7 @@ impl Layout {
 }
 
 /// Finds the geogroups below some nodes, and refuses a graph that would take too long to walk.
-struct Survey<'a> {
+struct Traversal<'a> {
     nodes: &'a NodeTable,
     /// Only of the nodes that may be met again.
     extents: HashMap<Slot, Extent>,
@@ -97,7 +99,7 @@ struct Extent {
     steps: u32,
 }
 
-impl Survey<'_> {
+impl Traversal<'_> {
     /// Measures the graph below nodes that lie side by side at one level.
     fn measure(
         &mut self,

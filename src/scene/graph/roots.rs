@@ -1,32 +1,32 @@
 //! Keeps the list of roots up to date, so that no frame has to search the table for them.
 //!
-//! Each node counts its parents by their standing. A change spreads downwards only as far as it alters one.
+//! Each node counts its parents by their [`Reach`]. A change spreads downwards only while it alters a node's own.
 
-use super::{Graph, Standing};
+use super::{Graph, Reach};
 use crate::protocol::{DrawRule, Fields, Role};
 use crate::scene::Slot;
 
 impl Graph {
     /// Call this when a node's role, the kind of its fields or its `hidden` flag changes.
     #[inline]
-    pub fn rerank(&mut self, slot: Slot) {
+    pub fn mark_dirty(&mut self, slot: Slot) {
         self.revision += 1;
-        if !std::mem::replace(&mut self.ties[slot.index()].is_unranked, true) {
-            self.unranked.push_back(slot);
+        if !std::mem::replace(&mut self.adjacent[slot.index()].is_dirty, true) {
+            self.dirty.push_back(slot);
         }
     }
 
     /// The lists of children must hold no dead links.
-    pub(super) fn rank(&mut self) {
-        while let Some(slot) = self.unranked.pop_front() {
-            let (node, ties) = (&self.nodes[slot], &mut self.ties[slot.index()]);
-            ties.is_unranked = false;
-            let [loose, off, placed] = ties.parent_counts.map(|count| count > 0);
+    pub(super) fn update_roots(&mut self) {
+        while let Some(slot) = self.dirty.pop_front() {
+            let (node, adjacent) = (&self.nodes[slot], &mut self.adjacent[slot.index()]);
+            adjacent.is_dirty = false;
+            let [unplaced, hidden, placed] = adjacent.parent_counts.map(|count| count > 0);
             let is_dcs = node.role == Some(Role::Dcs);
-            let standing = match () {
-                _ if is_dcs || placed => Standing::Placed,
-                _ if node.hidden || (off && !loose) => Standing::Off,
-                _ => Standing::Loose,
+            let reach = match () {
+                _ if is_dcs || placed => Reach::Placed,
+                _ if node.hidden || (hidden && !unplaced) => Reach::Hidden,
+                _ => Reach::Unplaced,
             };
             let is_root = match (self.rule, &node.fields) {
                 (_, Fields::View(_)) => true,
@@ -34,15 +34,15 @@ impl Graph {
                 (DrawRule::Geogroups, Fields::Geogroup { .. } | Fields::Light(_)) => !node.hidden,
                 (DrawRule::Geogroups, _) => false,
                 (DrawRule::PlacedAndUnplaced, Fields::Geogroup { .. }) | (_, Fields::Light(_)) => {
-                    standing == Standing::Loose
+                    reach == Reach::Unplaced
                 }
-                _ => is_dcs && !placed && (loose || !ties.has_had_parent),
+                _ => is_dcs && !placed && (unplaced || !adjacent.has_had_parent),
             };
-            self.set_standing(slot, standing);
+            self.set_reach(slot, reach);
             self.set_root(slot, is_root);
-            let is_placed = |parent: &Slot| self.ties[parent.index()].standing == Standing::Placed;
+            let is_placed = |parent: &Slot| self.adjacent[parent.index()].reach == Reach::Placed;
             let placed_by = if placed { self.parents(slot).find(is_placed) } else { None };
-            let is_shared = self.ties[slot.index()].parent_count() > 1;
+            let is_shared = self.adjacent[slot.index()].parent_count() > 1;
             if (self.nodes[slot].placed_by, self.nodes[slot].is_shared) != (placed_by, is_shared) {
                 let node = self.nodes.edit_values(slot);
                 (node.placed_by, node.is_shared) = (placed_by, is_shared);
@@ -50,30 +50,30 @@ impl Graph {
         }
     }
 
-    fn set_standing(&mut self, slot: Slot, new: Standing) {
-        let old = std::mem::replace(&mut self.ties[slot.index()].standing, new);
+    fn set_reach(&mut self, slot: Slot, new: Reach) {
+        let old = std::mem::replace(&mut self.adjacent[slot.index()].reach, new);
         if old != new {
             for index in 0..self.nodes[slot].children().len() {
                 let child = self.nodes[slot].children()[index].child;
-                let counts = &mut self.ties[child.index()].parent_counts;
+                let counts = &mut self.adjacent[child.index()].parent_counts;
                 counts[old as usize] -= 1;
                 counts[new as usize] += 1;
-                self.rerank(child);
+                self.mark_dirty(child);
             }
         }
     }
 
     fn set_root(&mut self, slot: Slot, is_root: bool) {
-        match (self.ties[slot.index()].root_index, is_root) {
+        match (self.adjacent[slot.index()].root_index, is_root) {
             (None, true) => {
                 let roots = self.nodes.edit_roots();
-                self.ties[slot.index()].root_index = Some(roots.len() as u32);
+                self.adjacent[slot.index()].root_index = Some(roots.len() as u32);
                 roots.push(slot);
             }
             (Some(index), false) => {
                 let roots = self.nodes.edit_roots();
-                self.ties[roots[roots.len() - 1].index()].root_index = Some(index);
-                self.ties[slot.index()].root_index = None;
+                self.adjacent[roots[roots.len() - 1].index()].root_index = Some(index);
+                self.adjacent[slot.index()].root_index = None;
                 roots.swap_remove(index as usize);
             }
             _ => {}
