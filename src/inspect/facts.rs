@@ -21,12 +21,8 @@ pub struct NodeTitle {
 
 impl NodeTitle {
     pub fn of(node: &Node) -> Self {
-        Self {
-            name: node.name,
-            kind: node.kind,
-            role: node.role,
-            label: node.label.as_deref().map(String::from),
-        }
+        let label = node.label.as_deref().map(String::from);
+        Self { name: node.name, kind: node.kind, role: node.role, label }
     }
 }
 
@@ -65,35 +61,33 @@ impl NodeFacts {
     pub fn of(frame: &Frame, slot: Slot, parent: Option<Slot>) -> Self {
         let node = &frame.nodes[slot];
         let links = parent.map_or(&[][..], |parent| frame.nodes[parent].children());
-        let mut facts = Self {
+        let uploads = node.uploads.as_deref().cloned().unwrap_or_default();
+        let mut fields = NamedValues::in_effect(&node.fields);
+        if node.hidden || node.role == Some(Role::Instance) {
+            fields.add(Field::Hidden, Datum::Flag(node.hidden));
+        }
+        if let Some(vertices) = &uploads.vertices {
+            fields.add("vertices", vertices.data.count() as u32);
+        }
+        if let Some(polygons) = &uploads.polygons {
+            fields.add("polygons", polygons.data.count() as u32);
+        }
+        if let Some(texels) = &uploads.texels {
+            fields.add("width", texels.data.width()).add("height", texels.data.height());
+        }
+        let [vertices, polygons, texels] = uploads.offsets();
+        Self {
             title: NodeTitle::of(node),
             exists: node.exists(),
-            fields: NamedValues::in_effect(&node.fields),
+            fields,
             created: node.created,
             flushed: node.flushed,
             posed: node.posed.latest().filter(|_| node.role == Some(Role::Dcs)),
             linked: links.iter().find(|link| link.child == slot).map(|link| link.offset),
-            vertices: None,
-            polygons: None,
-            texels: None,
-        };
-        if node.hidden || node.role == Some(Role::Instance) {
-            facts.fields.add(Field::Hidden, Datum::Flag(node.hidden));
+            vertices,
+            polygons,
+            texels,
         }
-        let Some(uploads) = &node.uploads else { return facts };
-        if let Some(vertices) = &uploads.vertices {
-            facts.vertices = Some(vertices.offset);
-            facts.fields.add("vertices", vertices.data.count() as u32);
-        }
-        if let Some(polygons) = &uploads.polygons {
-            facts.polygons = Some(polygons.offset);
-            facts.fields.add("polygons", polygons.data.count() as u32);
-        }
-        if let Some(texels) = &uploads.texels {
-            facts.texels = Some(texels.offset);
-            facts.fields.add("width", texels.data.width()).add("height", texels.data.height());
-        }
-        facts
     }
 
     /// Each record with a word for what it did.

@@ -111,7 +111,7 @@ impl Shot {
             colour,
             samples: side * side,
             commit: frame.offset,
-            camera: frame.camera_offset,
+            camera: frame.camera_records.latest(),
             view: frame.view_node.map(|slot| NodeFacts::of(frame, slot, None)),
             surfaces: surfaces.map(|(layer, path)| surface(frame, &list, layer, &path)).collect(),
             more,

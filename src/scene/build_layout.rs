@@ -109,17 +109,12 @@ impl Traversal<'_> {
         let mut sum = Extent::default();
         for slot in slots {
             let Extent { depth, paths, steps } = self.measure_one(slot, level)?;
-            sum = Extent {
-                depth: sum.depth.max(depth),
-                paths: sum.paths + paths,
-                steps: sum.steps + steps,
-            };
+            sum.depth = sum.depth.max(depth);
+            sum.paths += paths;
+            sum.steps += steps;
             limits::check(sum.paths, limits::GRAPH_PATHS, "or more paths through the scene graph")?;
-            limits::check(
-                sum.steps,
-                limits::GRAPH_STEPS,
-                "or more nodes along the scene graph's paths",
-            )?;
+            let what = "or more nodes along the scene graph's paths";
+            limits::check(sum.steps, limits::GRAPH_STEPS, what)?;
         }
         Ok(sum)
     }

@@ -5,7 +5,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
 use super::graph::Graph;
 use super::{Frame, Node, Posed, Slot, projection};
@@ -78,15 +79,11 @@ impl Cameras {
 
         let is_other = |aim: &&Aim| aim.camera.view != winner.camera.view;
         if let Some(other) = views().find(is_other).filter(|_| !self.is_choice_confirmed) {
-            let [drawn, other_name] =
-                [&winner, other].map(|aim| aim.camera.view.unwrap_or_default());
-            diagnostics.add(
-                DiagnosticKind::SeveralViews { drawn: First(drawn), other: First(other_name) },
-                other.offset(),
-            );
+            let kind = DiagnosticKind::SeveralViews { drawn: winner.view(), other: other.view() };
+            diagnostics.add(kind, other.offset());
         }
         for aim in &self.pending {
-            let name = First(aim.camera.view.unwrap_or_default());
+            let name = aim.view();
             match named(aim) {
                 Some(node) if is_view(node) => {}
                 Some(node) if node.role == Some(Role::Dcs) => {
@@ -115,6 +112,10 @@ impl Cameras {
 }
 
 impl Aim {
+    fn view(&self) -> First<NodeName> {
+        First(self.camera.view.unwrap_or_default())
+    }
+
     fn offset(&self) -> ByteOffset {
         self.records.latest().unwrap_or(ByteOffset(0))
     }
@@ -164,23 +165,14 @@ impl Frame {
         let Some(name) = name.filter(|&name| !is_current(name)) else {
             return Ok(Cow::Borrowed(self));
         };
-        let views = || {
-            let roots = self.nodes.roots().iter().map(|&slot| (slot, &self.nodes[slot]));
-            roots.filter(|(_, node)| view_of(node).is_some())
-        };
-        let found = views().find(|(_, node)| node.name == name);
-        let Some((slot, node, view)) =
-            found.and_then(|(slot, node)| Some((slot, node, view_of(node)?)))
-        else {
-            let mut names: Vec<_> = views().map(|(_, node)| node.name).collect();
-            names.sort_unstable();
-            let mut listed: Vec<_> =
-                names.iter().take(MAX_LISTED_VIEWS).map(NodeName::to_string).collect();
-            listed.extend((names.len() > MAX_LISTED_VIEWS).then(|| "and more".into()));
-            if listed.is_empty() {
-                bail!("{name} is not a view, as this frame has none");
-            }
-            bail!("{name} is not a view; this frame's views are {}", listed.join(", "));
+        let roots = self.nodes.roots().iter().map(|&slot| (slot, &self.nodes[slot]));
+        let views = roots.filter_map(|(slot, node)| Some((slot, node, view_of(node)?)));
+        let Some((slot, node, view)) = views.clone().find(|(_, node, _)| node.name == name) else {
+            let mut names = views.map(|(_, node, _)| node.name).sorted();
+            ensure!(names.len() > 0, "{name} is not a view, as this frame has none");
+            let listed = names.by_ref().take(MAX_LISTED_VIEWS).join(", ");
+            let more = if names.len() > 0 { ", and more" } else { "" };
+            bail!("{name} is not a view; this frame's views are {listed}{more}");
         };
         if !projection::is_usable(view) {
             bail!("view {name} has no size, an empty window or a value that is not finite");
@@ -188,7 +180,6 @@ impl Frame {
         let mut frame = Self { view: *view, view_node: Some(slot), ..self.clone() };
         if let Some(aim) = stored_aim(node).filter(|_| self.camera.view != Some(name)) {
             (frame.camera, frame.camera_records) = (aim.camera, aim.records);
-            frame.camera_offset = aim.records.latest();
         }
         Ok(Cow::Owned(frame))
     }

@@ -54,16 +54,12 @@ fn missing_part(nodes: &NodeTable, node: &Node) -> Option<DiagnosticKind> {
             let mut named = used.into_iter().chain(node.back.map(|slot| &nodes[slot]));
             // A geogroup with none at all may be meant for overrides.
             let missing =
-                named.find(|it| it.name.0 != 0 && !matches!(it.fields, Fields::Material(_)));
-            missing.map(|missing| DiagnosticKind::NoMaterial {
-                node: name,
-                material: First(missing.name),
-            })
+                named.find(|it| it.name.0 != 0 && !matches!(it.fields, Fields::Material(_)))?;
+            Some(DiagnosticKind::NoMaterial { node: name, material: First(missing.name) })
         }
         Fields::Material(_) => {
-            used.filter(|texture| shading::texels(nodes, texture).is_none()).map(|texture| {
-                DiagnosticKind::NoTexels { material: name, texture: First(texture.name) }
-            })
+            let texture = used.filter(|texture| shading::texels(nodes, texture).is_none())?;
+            Some(DiagnosticKind::NoTexels { material: name, texture: First(texture.name) })
         }
         Fields::Light(_) if node.hidden => None,
         Fields::Light(light) => {

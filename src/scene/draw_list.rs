@@ -1,6 +1,7 @@
 //! From a frame's nodes to the rasterizer's list of draws.
 
 use glam::DAffine3;
+use itertools::Itertools;
 
 use super::layout::{Group, Layout};
 use super::placement::Placer;
@@ -69,16 +70,12 @@ impl Frame {
     #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn paths(&self, sources: &[DrawSource]) -> Vec<Vec<Slot>> {
         let mut paths: Vec<_> = sources.iter().map(|source| vec![source.geogroup]).collect();
-        let mut wanted: Vec<_> = sources
-            .iter()
-            .enumerate()
-            .filter_map(|(index, source)| Some((source.stop?, index)))
-            .collect();
-        wanted.sort_unstable_by(|a, b| b.cmp(a));
+        let stops = sources.iter().enumerate().filter_map(|(index, it)| Some((it.stop?, index)));
+        let mut wanted = stops.sorted_unstable().peekable();
         let Ok(layout) = self.nodes.layout(self.rules.draw) else { return paths };
         let mut number = 0;
         self.placer().walk(self.roots(layout), |stop| {
-            while let Some((_, index)) = wanted.pop_if(|(wanted, _)| *wanted == number) {
+            while let Some((_, index)) = wanted.next_if(|(wanted, _)| *wanted == number) {
                 paths[index] = stop.path.to_vec();
             }
             number += 1;
@@ -129,13 +126,8 @@ impl Frame {
                 if placements.last() != Some(stop.world) {
                     placements.push(*stop.world);
                 }
-                let placement = placements.len() as u32 - 1;
-                placed.push(Placed {
-                    rank,
-                    placement,
-                    material: stop.material,
-                    stop: Some(number),
-                });
+                let (placement, material) = (placements.len() as u32 - 1, stop.material);
+                placed.push(Placed { rank, placement, material, stop: Some(number) });
             } else {
                 lights.push((slot, *stop.world));
             }
@@ -174,11 +166,8 @@ impl Frame {
                         };
                         let (Some(mesh), triangles @ 1..) = found else { continue };
                         total += u64::from(triangles);
-                        limits::check(
-                            total,
-                            limits::FRAME_TRIANGLES,
-                            "or more triangles in a frame",
-                        )?;
+                        let what = "or more triangles in a frame";
+                        limits::check(total, limits::FRAME_TRIANGLES, what)?;
                         list.scene.draws.push(Draw { mesh, placement, paint, sides });
                         list.sources.push(DrawSource { geometry, geogroup, material, stop });
                     }
@@ -190,13 +179,10 @@ impl Frame {
                     add(front, Paint::plain(diffuse), Sides::Both)?
                 }
                 _ => {
-                    let (front, back) =
-                        (replacement.or(front), back.map(|back| replacement.unwrap_or(back)));
-                    add(
-                        front,
-                        self.paint(front),
-                        if back == front { Sides::Both } else { Sides::Front },
-                    )?;
+                    let front = replacement.or(front);
+                    let back = back.map(|back| replacement.unwrap_or(back));
+                    let sides = if back == front { Sides::Both } else { Sides::Front };
+                    add(front, self.paint(front), sides)?;
                     if back.is_some() && back != front {
                         add(back, self.paint(back), Sides::Back)?;
                     }

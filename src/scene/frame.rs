@@ -36,8 +36,7 @@ pub struct Frame {
     pub(crate) offset: ByteOffset,
     pub(crate) nodes: NodeTable,
     pub(crate) camera: Camera,
-    pub(crate) camera_offset: Option<ByteOffset>,
-    /// The records of the camera's rotation and eye, of which `camera_offset` is the later.
+    /// The records of the camera's rotation and eye.
     pub(crate) camera_records: Posed,
     pub(crate) view: View,
     /// `None` where the default view is in use.

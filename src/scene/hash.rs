@@ -1,5 +1,6 @@
 //! A fingerprint of what a frame asks to have drawn, which tells a change in decoding from one in rasterization.
 
+use itertools::chain;
 use twox_hash::XxHash3_64;
 
 use super::Frame;
@@ -29,17 +30,11 @@ impl SceneHash {
 
     /// `scene` must come from `frame`.
     pub fn of(frame: &Frame, scene: &RenderScene<'_>) -> Self {
-        let mut bytes = Canonical(Vec::with_capacity(
-            256 + 24 * scene.draws.len() + 48 * scene.placements.len(),
-        ));
-        let (view, camera) = (&frame.view, &frame.camera);
-        bytes.floats(view.window.into_iter().chain(view.size).chain(view.background));
-        bytes.floats([
-            view.distance,
-            scene.projection.near,
-            scene.projection.far,
-            f32::from(frame.rules.mirror_x),
-        ]);
+        let capacity = 256 + 24 * scene.draws.len() + 48 * scene.placements.len();
+        let mut bytes = Canonical(Vec::with_capacity(capacity));
+        let (view, camera, projection) = (&frame.view, &frame.camera, &scene.projection);
+        bytes.floats(chain!(view.window, view.size, view.background));
+        bytes.floats([view.distance, projection.near, projection.far, frame.rules.mirror_x.into()]);
         bytes.floats(camera.rotation.into_iter().flatten().chain(camera.eye));
         if let Some(fog) = scene.fog {
             bytes.tag(b'f').floats([fog.start, fog.end].into_iter().chain(fog.colour));
@@ -47,11 +42,8 @@ impl SceneHash {
         if let Some(lighting) = &scene.lighting {
             bytes.tag(b'a').floats(lighting.ambient.as_vec3().to_array());
             for light in &lighting.lights {
-                bytes.tag(b'l').floats(
-                    [light.colour, light.towards]
-                        .into_iter()
-                        .flat_map(|vector| vector.as_vec3().to_array()),
-                );
+                let vectors = [light.colour, light.towards].map(|it| it.as_vec3().to_array());
+                bytes.tag(b'l').floats(vectors.into_iter().flatten());
             }
         }
         let mut placement = &glam::DAffine3::IDENTITY;
@@ -66,16 +58,11 @@ impl SceneHash {
             let switches =
                 [unlit, fog_immune, draw.sides == Sides::Front, draw.sides == Sides::Back];
             if emissive != [0.0; 3] || opacity != ScreenDoor::OPAQUE || switches != [false; 4] {
-                bytes
-                    .tag(b'p')
-                    .flags(switches)
-                    .floats(emissive.into_iter().chain([opacity.share()]));
+                bytes.tag(b'p').flags(switches).floats(chain(emissive, [opacity.share()]));
             }
             if let Some(mapping) = draw.mapping() {
-                bytes
-                    .tag(if mapping.cutout { b'c' } else { b't' })
-                    .hash(mapping.texture.content_hash())
-                    .floats(mapping.offset);
+                let tag = if mapping.cutout { b'c' } else { b't' };
+                bytes.tag(tag).hash(mapping.texture.content_hash()).floats(mapping.offset);
                 let switches = [mapping.point_sampled, mapping.clamp[0], mapping.clamp[1]];
                 if switches != [false; 3] {
                     bytes.tag(b's').flags(switches);
@@ -83,7 +70,6 @@ impl SceneHash {
             }
         }
         let contents = XxHash3_64::oneshot(&bytes.0);
-        let projection = &scene.projection;
         bytes.0.clear();
         bytes.hash(contents.into()).floats([projection.width as f32, projection.height as f32]);
         let camera = projection.matrix.to_cols_array().into_iter().chain(projection.eye.to_array());
@@ -113,9 +99,8 @@ impl Canonical {
     /// One spelling for zero, and one for NaN, whose bits differ between CPUs.
     fn floats(&mut self, values: impl IntoIterator<Item = f32>) {
         for value in values {
-            self.0.extend(
-                if value.is_nan() { u32::MAX } else { (value + 0.0).to_bits() }.to_le_bytes(),
-            );
+            let bits = if value.is_nan() { u32::MAX } else { (value + 0.0).to_bits() };
+            self.0.extend(bits.to_le_bytes());
         }
     }
 }

@@ -187,20 +187,26 @@ impl Children {
 }
 
 /// Uploaded data, with the offset of its upload's header.
+#[derive(Clone)]
 pub struct Written<T> {
-    pub data: Arc<T>,
+    pub data: T,
     pub offset: ByteOffset,
-}
-
-impl<T> Clone for Written<T> {
-    fn clone(&self) -> Self {
-        Self { data: self.data.clone(), offset: self.offset }
-    }
 }
 
 #[derive(Clone, Default)]
 pub struct Uploads {
-    pub vertices: Option<Written<Vertices>>,
-    pub polygons: Option<Written<Polygons>>,
-    pub texels: Option<Written<Texture>>,
+    pub vertices: Option<Written<Arc<Vertices>>>,
+    pub polygons: Option<Written<Arc<Polygons>>>,
+    pub texels: Option<Written<Arc<Texture>>>,
+}
+
+impl Uploads {
+    /// The headers of its vertices, polygons and texels.
+    pub fn offsets(&self) -> [Option<ByteOffset>; 3] {
+        [
+            self.vertices.as_ref().map(|it| it.offset),
+            self.polygons.as_ref().map(|it| it.offset),
+            self.texels.as_ref().map(|it| it.offset),
+        ]
+    }
 }

@@ -60,9 +60,8 @@ impl Scene {
     }
 
     pub(super) fn pose(&mut self, name: NodeName, pose: Pose, diagnostics: &mut Diagnostics) {
-        let Some(slot) =
-            self.graph.find(name).filter(|&slot| self.graph.nodes[slot].kind.is_some())
-        else {
+        let has_type = |&slot: &Slot| self.graph.nodes[slot].kind.is_some();
+        let Some(slot) = self.graph.find(name).filter(has_type) else {
             return self.early_poses.entry(name).or_default().push(pose);
         };
         match self.graph.nodes[slot].role {

@@ -1,6 +1,7 @@
 //! From a view and a camera to a projection.
 
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, Vec3};
+use itertools::chain;
 
 use super::{Frame, LimitError};
 use crate::limits;
@@ -13,15 +14,10 @@ const SMALL_NEAR: f32 = 0.01;
 /// An infinite far plane is usable: it means none.
 pub(super) fn is_usable(view: &View) -> bool {
     let ([left, bottom, right, top], [width, height]) = (view.window, view.size);
-    let mut values = view
-        .window
-        .iter()
-        .chain(&view.size)
-        .chain(&view.background)
-        .chain([&view.distance, &view.near]);
+    let values = chain!(view.window, view.size, view.background, [view.distance, view.near]);
     let has_area =
         width >= 1.0 && height >= 1.0 && left != right && bottom != top && view.distance != 0.0;
-    has_area && values.all(|value| value.is_finite()) && !view.far.is_nan()
+    has_area && values.into_iter().all(f32::is_finite) && !view.far.is_nan()
 }
 
 impl Frame {
@@ -42,25 +38,15 @@ impl Frame {
         let distance = f64::from(self.view.distance);
         let [across, up, back] = self.camera.rotation.map(|row| Vec3::from(row).as_dvec3());
         let across = if self.rules.mirror_x { -across } else { across };
-        let rows = [
-            (across * distance + back * ((left + right) / 2.0))
-                * (f64::from(width) / (right - left)),
-            (up * distance + back * ((bottom + top) / 2.0)) * (f64::from(height) / (bottom - top)),
-            -back,
-        ];
-        let (matrix3, eye): (DMat3, DVec3) = (
-            DMat3::from_cols(rows[0], rows[1], rows[2]).transpose(),
-            Vec3::from(self.camera.eye).into(),
-        );
+        let x = (across * distance + back * ((left + right) / 2.0))
+            * (f64::from(width) / (right - left));
+        let y =
+            (up * distance + back * ((bottom + top) / 2.0)) * (f64::from(height) / (bottom - top));
+        let matrix3 = DMat3::from_cols(x, y, -back).transpose();
+        let eye = Vec3::from(self.camera.eye).as_dvec3();
+        let matrix = DAffine3 { matrix3, translation: -(matrix3 * eye) };
         let near = if self.view.near > 0.0 { self.view.near } else { SMALL_NEAR };
         let far = if self.view.far > near { self.view.far } else { f32::INFINITY };
-        Ok(Projection {
-            width,
-            height,
-            matrix: DAffine3 { matrix3, translation: -(matrix3 * eye) },
-            eye,
-            near,
-            far,
-        })
+        Ok(Projection { width, height, matrix, eye, near, far })
     }
 }

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3, Vec3};
 
 use super::{Frame, Node, NodeTable, Slot};
 use crate::limits::{self, PastLimit};
-use crate::protocol::{Fields, LightFields, ScrollUnit, TextureFields};
+use crate::protocol::{Fields, LightFields, ScrollUnit, TextureFields, View};
 use crate::raster::{Fog, Light, Lighting, Mapping, Paint, ScreenDoor, Texture};
 
 const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
@@ -54,22 +54,13 @@ impl Frame {
             let offset = if clamp[axis] { offset } else { offset.fract() } as f32;
             if offset.is_finite() { offset } else { 0.0 }
         });
-        Some(Mapping {
-            texture: texels(&self.nodes, texture)?,
-            offset,
-            cutout,
-            point_sampled,
-            clamp,
-        })
+        let texture = texels(&self.nodes, texture)?;
+        Some(Mapping { texture, offset, cutout, point_sampled, clamp })
     }
 
     pub(super) fn fog(&self) -> Option<Fog> {
-        let (start, end, colour) = (self.view.fog_start, self.view.fog_end, self.view.fog_colour);
-        (self.view.fog && start < end && (end - start).is_finite()).then_some(Fog {
-            start,
-            end,
-            colour,
-        })
+        let View { fog, fog_start: start, fog_end: end, fog_colour: colour, .. } = self.view;
+        (fog && start < end && (end - start).is_finite()).then_some(Fog { start, end, colour })
     }
 
     /// `lights` are those that shine, each with the world matrix that turns it.
@@ -81,10 +72,9 @@ impl Frame {
         if lights.is_empty() && self.view.ambient.is_none() {
             return Ok(None);
         }
-        let finite = |values| {
-            Some(Vec3::from(values).as_dvec3())
-                .filter(|vector| vector.is_finite())
-                .unwrap_or(DVec3::ZERO)
+        let finite = |values: [f32; 3]| {
+            let vector = Vec3::from(values).as_dvec3();
+            if vector.is_finite() { vector } else { DVec3::ZERO }
         };
         let mut lighting =
             Lighting { ambient: finite(self.view.ambient.unwrap_or_default()), lights: Vec::new() };

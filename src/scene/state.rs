@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::cameras::{Cameras, Pose};
@@ -61,15 +62,15 @@ impl Scene {
     ) -> Result<Option<&Arc<Mesh>>, LimitError> {
         let applied =
             decoded.commands().try_for_each(|command| self.command(command, offset, diagnostics));
-        let uploaded = decoded.upload.take().map(|upload| self.upload(upload)).transpose();
+        let uploaded = decoded.upload.take().map_or(Ok(None), |upload| self.upload(upload));
         if self.graph.needs_collection() {
             self.graph.collect_garbage();
         }
         let slot = applied.and(uploaded).map_err(|why| LimitError { offset, why })?;
-        if let Some(Some(geometry)) = slot {
+        if let Some(geometry) = slot {
             self.doubts.watch(&self.graph.nodes, geometry, offset);
         }
-        Ok(slot.flatten().and_then(|slot| self.graph.nodes[slot].fixed_mesh()))
+        Ok(slot.and_then(|slot| self.graph.nodes[slot].fixed_mesh()))
     }
 
     /// Call this when the records end, so that a frame shows all that has changed since the last commit.
@@ -83,15 +84,14 @@ impl Scene {
     /// The scene as it stands, numbered as the latest commit. `offset` is where reading has got to.
     pub fn frame(&self, offset: ByteOffset) -> Frame {
         let number = self.commits.saturating_sub(1);
-        let (view, aim) = (self.usable_view(), self.cameras.chosen);
+        let view = self.cameras.view(&self.graph).filter(|(_, view)| projection::is_usable(view));
         Frame {
             number: FrameNumber(number),
             source_number: FrameNumber(number.wrapping_add(self.source_lead)),
             offset,
             nodes: self.graph.nodes.clone(),
-            camera: aim.camera,
-            camera_offset: aim.records.latest(),
-            camera_records: aim.records,
+            camera: self.cameras.chosen.camera,
+            camera_records: self.cameras.chosen.records,
             view: view.map_or_else(View::default, |(_, view)| *view),
             view_node: view.map(|(slot, _)| slot),
             rules: self.profile.rules(),
@@ -152,11 +152,9 @@ impl Scene {
         self.commits += 1;
         if !self.early_poses.is_empty() {
             let poses = std::mem::take(&mut self.early_poses).into_iter();
-            let mut strays: Vec<_> = poses.map(|(name, poses)| (poses[0].offset, name)).collect();
-            strays.sort_unstable();
-            strays
-                .into_iter()
-                .for_each(|(at, name)| diagnostics.add(DiagnosticKind::StrayPose(First(name)), at));
+            for (at, name) in poses.map(|(name, poses)| (poses[0].offset, name)).sorted() {
+                diagnostics.add(DiagnosticKind::StrayPose(First(name)), at);
+            }
         }
         self.cameras.commit(&mut self.graph, diagnostics);
         self.doubts.commit(&self.graph.nodes, diagnostics);
@@ -209,9 +207,5 @@ impl Scene {
             node.mesh = Some(Arc::new(mesh.replacing(node.mesh.as_deref())));
         }
         Ok(is_mesh.then_some(slot))
-    }
-
-    fn usable_view(&self) -> Option<(Slot, &View)> {
-        self.cameras.view(&self.graph).filter(|(_, view)| projection::is_usable(view))
     }
 }

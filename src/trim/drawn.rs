@@ -7,7 +7,7 @@ use crate::capture::ByteOffset;
 use crate::debug::footprint;
 use crate::debug::node_ref::paint_chain;
 use crate::protocol::NodeName;
-use crate::scene::{DrawList, Frame, Node};
+use crate::scene::{DrawList, Frame};
 
 #[derive(Default)]
 pub struct DrawnUploads {
@@ -38,19 +38,10 @@ impl Use {
         }
         let uses = frame.nodes.iter().filter_map(|(slot, node)| {
             let is_emptied = node.mesh().is_some_and(|mesh| mesh.max_triangles() == 0);
-            Self::of(node, may_show[slot.index()].or(is_emptied.then_some(false))?)
+            let may_show = may_show[slot.index()].or(is_emptied.then_some(false))?;
+            Some(Self { node: node.name, headers: node.uploads.as_ref()?.offsets(), may_show })
         });
         uses.collect()
-    }
-
-    fn of(node: &Node, may_show: bool) -> Option<Self> {
-        let uploads = node.uploads.as_ref()?;
-        let headers = [
-            uploads.vertices.as_ref().map(|written| written.offset),
-            uploads.polygons.as_ref().map(|written| written.offset),
-            uploads.texels.as_ref().map(|written| written.offset),
-        ];
-        Some(Self { node: node.name, headers, may_show })
     }
 }
 

@@ -4,6 +4,7 @@
 //! followed only at a commit, and a link that would close a cycle gets another try then.
 
 use foldhash::HashSet;
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Cycle, Graph};
@@ -51,15 +52,10 @@ impl Graph {
         names: &[NodeName],
         offset: ByteOffset,
     ) -> Result<(), PastLimit> {
-        let mut children = SmallVec::<[Slot; 4]>::new();
-        for &name in names {
-            children.push(self.slot(name)?);
-        }
-        let revision = self.revision;
-        if self
-            .set_run(parent, LinkKind::Listed, children.iter().map(|&child| (child, offset)))
-            .is_err()
-        {
+        let children: SmallVec<[Slot; 4]> =
+            names.iter().map(|&name| self.slot(name)).try_collect()?;
+        let (revision, children) = (self.revision, children.iter().map(|&child| (child, offset)));
+        if self.set_run(parent, LinkKind::Listed, children).is_err() {
             self.refused_lists.insert(parent, (offset, names.to_vec()));
         }
         // A child that has left the list may still be in the chain.
@@ -190,10 +186,8 @@ impl Graph {
         for &(child, offset) in &wanted[head..wanted.len() - tail] {
             if self.links.kind(parent, child) != Some(kind) {
                 self.unlink(parent, child);
-                verdict = self
-                    .link(parent, child, kind, offset)
-                    .map(|link| added.push(link))
-                    .and(verdict);
+                let link = self.link(parent, child, kind, offset);
+                verdict = link.map(|link| added.push(link)).and(verdict);
             }
         }
         links.splice(head..head, added);

@@ -307,10 +307,8 @@ impl Graph {
 
     /// Searches from both ends in step, so the cost is that of the smaller side.
     fn leads_down(&self, top: Slot, bottom: Slot) -> bool {
-        if top == bottom
-            || self.adjacent[top.index()].child_count == 0
-            || self.adjacent[bottom.index()].parent_count() == 0
-        {
+        let (above, below) = (&self.adjacent[top.index()], &self.adjacent[bottom.index()]);
+        if top == bottom || above.child_count == 0 || below.parent_count() == 0 {
             return top == bottom;
         }
         let up = reachable(bottom, |slot| self.parents(slot));
