@@ -41,6 +41,11 @@ pub fn counted(count: impl Display, noun: &str) -> String {
     format!("{count} {noun}{plural}")
 }
 
+/// The context for an error in reading a file.
+pub fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
+}
+
 /// The error for a capture that commits no frame.
 pub fn no_frames(capture: &Path) -> anyhow::Error {
     anyhow::anyhow!("{}: the capture has no frames", capture.display())

@@ -28,6 +28,8 @@ pub use reader::Reader;
 use source::{ByteSource, Held};
 pub use spool::{Extent, SpooledCapture};
 
+use crate::text::cannot_read;
+
 /// The bytes of a capture: a file, plain or compressed with gzip or zstd; a pipe; or memory.
 pub struct Capture {
     path: PathBuf,
@@ -51,9 +53,8 @@ impl Capture {
         if path == Path::new("-") {
             return Self::from_reader("stdin", io::stdin());
         }
-        let place = || format!("cannot read {}", path.display());
-        let file = File::open(path).with_context(place)?;
-        let metadata = file.metadata().with_context(place)?;
+        let file = File::open(path).with_context(|| cannot_read(path))?;
+        let metadata = file.metadata().with_context(|| cannot_read(path))?;
         if metadata.is_dir() {
             bail!("{} is a folder, not a capture", path.display());
         }
@@ -65,16 +66,14 @@ impl Capture {
 
     /// Maps a plain file as far as it goes now. `path` is what messages call it.
     pub(crate) fn from_file(path: &Path, file: File) -> Result<Self> {
-        let place = || format!("cannot read {}", path.display());
-        let mapping = Mapping::new(file).with_context(place)?;
+        let mapping = Mapping::new(file).with_context(|| cannot_read(path))?;
         Ok(Self { path: path.into(), origin: Origin::Held(Held::Mapped(Arc::new(mapping))) })
     }
 
     /// Reads a whole file into memory. Unlike [`Self::open`], it installs no signal handler.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes =
-            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes = std::fs::read(path).with_context(|| cannot_read(path))?;
         Ok(Self { path: path.into(), ..Self::from_bytes(bytes) })
     }
 
@@ -89,8 +88,7 @@ impl Capture {
         reader: impl Read + Send + 'static,
     ) -> Result<Self> {
         let path = name.into();
-        let stream = decompress(Box::new(reader))
-            .with_context(|| format!("cannot read {}", path.display()))?;
+        let stream = decompress(Box::new(reader)).with_context(|| cannot_read(&path))?;
         Ok(Self { path, origin: Origin::Pipe(Mutex::new(Some(stream))) })
     }
 
@@ -126,13 +124,14 @@ impl Capture {
     /// XXH3-128 of the decompressed bytes.
     #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn content_hash(&self) -> Result<u128> {
-        self.source()?.hash().with_context(|| format!("cannot read {}", self.path.display()))
+        self.source()?.hash().with_context(|| cannot_read(&self.path))
     }
 
     fn source(&self) -> Result<ByteSource> {
         match &self.origin {
-            Origin::Held(held) => ByteSource::decompressing(held.clone())
-                .with_context(|| format!("cannot read {}", self.path.display())),
+            Origin::Held(held) => {
+                ByteSource::decompressing(held.clone()).with_context(|| cannot_read(&self.path))
+            }
             Origin::Pipe(pipe) => Ok(ByteSource::stream(self.take(pipe)?)),
         }
     }

@@ -15,6 +15,7 @@ use super::text::{self, Place, quoted};
 use super::warnings::Warnings;
 use crate::bake::{Bitmap, Material};
 use crate::capture::decompress;
+use crate::text::cannot_read;
 
 /// The most that one file may hold once it is decompressed.
 const MAX_FILE_BYTES: u64 = 512 << 20;
@@ -61,7 +62,7 @@ impl Loader {
             Ok(bytes)
         };
         self.inputs.push(path.to_owned());
-        read().with_context(|| format!("cannot read {}", path.display()))
+        read().with_context(|| cannot_read(path))
     }
 
     pub fn text(&mut self, path: &Path) -> Result<String> {
