@@ -33,13 +33,8 @@ impl Follower {
         let is_file = path != Path::new("-") && path.metadata().with_context(place)?.is_file();
         ensure!(is_file, "{}: only a plain file can be followed", place());
         let file = File::open(path).and_then(Handle::from_file).with_context(place)?;
-        Ok(Self {
-            path: path.into(),
-            file,
-            position: 0,
-            tail: Vec::new(),
-            is_stale: Arc::default(),
-        })
+        let path = path.into();
+        Ok(Self { path, file, position: 0, tail: Vec::new(), is_stale: Arc::default() })
     }
 
     /// Returns what `read` does, unless it stopped because the file was truncated or replaced. Then this

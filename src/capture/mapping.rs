@@ -92,10 +92,9 @@ mod guard {
             let claim = |range: &&Range| {
                 range.start.compare_exchange(0, map.as_ptr().addr(), SeqCst, SeqCst).is_ok()
             };
-            let range = RANGES
-                .iter()
-                .find(claim)
-                .ok_or_else(|| io::Error::other("too many captures are open at once"))?;
+            let Some(range) = RANGES.iter().find(claim) else {
+                return Err(io::Error::other("too many captures are open at once"));
+            };
             range.faulted.store(false, SeqCst);
             range.length.store(map.len(), SeqCst);
             Ok(Self(range))
@@ -134,18 +133,11 @@ mod guard {
             if address.wrapping_sub(start) < length {
                 range.faulted.store(true, SeqCst);
                 let page = address - address % installed.page_bytes;
+                let tail = start + length - page;
                 let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON;
                 // SAFETY: the pages are the tail of a live map of ours, and stay readable.
-                let zeros = unsafe {
-                    libc::mmap(
-                        page as *mut c_void,
-                        start + length - page,
-                        libc::PROT_READ,
-                        flags,
-                        -1,
-                        0,
-                    )
-                };
+                let zeros =
+                    unsafe { libc::mmap(page as *mut c_void, tail, libc::PROT_READ, flags, -1, 0) };
                 if zeros != libc::MAP_FAILED {
                     return;
                 }

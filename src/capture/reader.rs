@@ -27,10 +27,7 @@ impl Reader {
     pub fn next_record(&mut self) -> Result<Option<Record<'_>>, Damage> {
         loop {
             let offset = self.position();
-            let length = claimed_length(self.source.peek(HEADER_BYTES))
-                .filter(|&length| length <= RECORD_BYTES);
-            let size = length.map(|length| HEADER_BYTES + length as usize);
-            match size {
+            match record_size(self.source.peek(HEADER_BYTES)) {
                 Some(size) if self.source.peek(size).len() >= size && !self.source.faulted() => {
                     if size >= HEADER_BYTES + 4 {
                         return Ok(Some(framing::split(offset, self.source.take(size))));
@@ -48,9 +45,8 @@ impl Reader {
         let (position, mut start) = (self.source.position(), 0);
         loop {
             let header = self.source.peek(start + HEADER_BYTES).get(start..);
-            let length = header.and_then(claimed_length).filter(|&length| length <= RECORD_BYTES);
-            let end = length.map(|length| start + HEADER_BYTES + length as usize);
-            let within = end.filter(|&end| end <= reach);
+            let within =
+                header.and_then(record_size).map(|size| start + size).filter(|&end| end <= reach);
             let Some(record) = within.and_then(|end| self.source.peek(end).get(start..end)) else {
                 return false;
             };
@@ -94,10 +90,8 @@ impl Reader {
             match found {
                 Some(at) => {
                     self.source.take(at);
-                    let length = claimed_length(self.source.peek(HEADER_BYTES))
-                        .unwrap_or(0)
-                        .min(RECORD_BYTES);
-                    if is_valid(self.source.peek(2 * HEADER_BYTES + length as usize)) {
+                    let size = record_size(self.source.peek(HEADER_BYTES));
+                    if size.is_some_and(|size| is_valid(self.source.peek(size + HEADER_BYTES))) {
                         return;
                     }
                     self.source.take(1);
@@ -146,10 +140,8 @@ impl Reader {
             }
             let ahead = self.source.peek(MAGIC_SEARCH_BYTES);
             let magic = memmem::find(&ahead[..ahead.len().min(MAGIC_SEARCH_BYTES)], MAGIC);
-            return Err(Damage::NotACapture {
-                start: found,
-                magic: magic.map(|at| ByteOffset(at as u64)),
-            });
+            let magic = magic.map(|at| ByteOffset(at as u64));
+            return Err(Damage::NotACapture { start: found, magic });
         }
         match claimed_length(ahead) {
             Some(length) if length > RECORD_BYTES => {
@@ -194,11 +186,18 @@ impl Reader {
     }
 }
 
+/// The size of the record that starts `bytes`, if its header is there and within the limit.
+#[inline]
+fn record_size(bytes: &[u8]) -> Option<usize> {
+    let length = claimed_length(bytes).filter(|&length| length <= RECORD_BYTES)?;
+    Some(HEADER_BYTES + length as usize)
+}
+
 /// Whether `bytes` start with a whole record, after which comes another, zeros, or the end
 /// within less than a header.
 fn is_valid(bytes: &[u8]) -> bool {
-    let length = claimed_length(bytes).filter(|length| (4..=RECORD_BYTES).contains(length));
-    let after = length.and_then(|length| bytes.get(HEADER_BYTES + length as usize..));
+    let size = record_size(bytes).filter(|&size| size >= HEADER_BYTES + 4);
+    let after = size.and_then(|size| bytes.get(size..));
     after.is_some_and(|after| {
         after.len() < HEADER_BYTES
             || after.iter().zip(MAGIC).all(|(&found, &wanted)| found == wanted || found == 0)

@@ -102,10 +102,8 @@ impl ByteSource {
             }
         };
         // Each header says where the next one is, so without a prefetch a scan misses the cache at every record.
-        prefetch(
-            bytes.as_ptr().wrapping_add(end + FETCH_AHEAD - count.min(FETCH_AHEAD)),
-            count.min(FETCH_AHEAD) / 64 + 1,
-        );
+        let fresh = count.min(FETCH_AHEAD);
+        prefetch(bytes.as_ptr().wrapping_add(end + FETCH_AHEAD - fresh), fresh / 64 + 1);
         &bytes[end - count..end]
     }
 
