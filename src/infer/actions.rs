@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::draft::inline;
 use super::entries::Repeat;
-use super::matrix::{self, Place, Reading, Sighting};
+use super::matrix::{self, Observation, Place, Reading};
 use super::sample::{Id, Row, SHORT_RECORD_WORDS, Sample, Time, is_small};
 use crate::capture::Action;
 use crate::protocol::Role;
@@ -107,13 +107,13 @@ pub fn messages(sample: &Sample, matrix: Option<Place>) -> Vec<Message<'_>> {
             reader.see(nodes.nodes.iter().copied());
         }
     }
-    let mut last_words = Vec::new();
+    let mut deletes = Vec::new();
     for message in messages.iter().filter(|it| matches!(it.meaning, Meaning::Unknown)) {
         if let Meaning::Delete { nodes, .. } = reader.delete(message) {
-            last_words.extend(nodes.nodes);
+            deletes.extend(nodes.nodes);
         }
     }
-    reader.see(last_words.into_iter());
+    reader.see(deletes.into_iter());
     read_all(messages, |message| match reader.delete(message) {
         Meaning::Unknown => reader.pair(message),
         delete => delete,
@@ -312,8 +312,9 @@ impl Reader<'_> {
                 message.names(sample, repeat, can_pose).into_iter().find(|it| it.word >= first)
             };
             let Some(nodes) = in_entry(&trial).and_then(|_| in_entry(message)) else { continue };
-            let readings =
-                matrix::find(&self.sightings(message, &nodes), |word| word + first != nodes.word);
+            let readings = matrix::find(&self.observations(message, &nodes), |word| {
+                word + first != nodes.word
+            });
             let explained =
                 (nodes.nodes.len(), readings.first().map_or(0, |it| it.place.words().len()));
             if !readings.is_empty() && explained > most {
@@ -324,17 +325,20 @@ impl Reader<'_> {
     }
 
     /// The first pose after a flush is compared with that flush.
-    fn sightings<'a>(&self, message: &Message<'a>, nodes: &Names) -> Vec<Sighting<'a>> {
+    fn observations<'a>(&self, message: &Message<'a>, nodes: &Names) -> Vec<Observation<'a>> {
         let mut compared = HashMap::default();
-        let sighting = |((_, words), &(time, id)): ((&Row, &'a [u32]), &(Time, Id))| {
+        let observation = |((_, words), &(time, id)): ((&Row, &'a [u32]), &(Time, Id))| {
             let node = self.sample.node(id);
             let flushes = node.flushes.partition_point(|row| row.time < time);
             let is_first =
                 node.role == Some(Role::Dcs) && compared.insert(id, flushes) != Some(flushes);
             let flush = node.flushes[..flushes].last().filter(|_| is_first);
-            Sighting { words, before: self.matrix.zip(flush).map(|(at, row)| at.read(&row.words)) }
+            Observation {
+                words,
+                before: self.matrix.zip(flush).map(|(at, row)| at.read(&row.words)),
+            }
         };
-        message.entries(nodes.repeat).zip(&nodes.nodes).map(sighting).collect()
+        message.entries(nodes.repeat).zip(&nodes.nodes).map(observation).collect()
     }
 
     /// It is the last record to name each node, and it comes before the names that are used again.
@@ -352,7 +356,7 @@ impl Reader<'_> {
             let total = nodes.nodes.len();
             let is_last = nodes.distinct == total
                 && count(&|time, id| self.last_seen[id as usize] <= time) == total
-                && count(&|time, id| sample.node(id).born.frame < time.frame) * 2 > total
+                && count(&|time, id| sample.node(id).created.frame < time.frame) * 2 > total
                 && all[1..].iter().all(|other| other.is_small);
             let reused = count(&|_, id| sample.node(id).replaced != Time::NEVER);
             // A frame counter also names each small name once, but it takes no notice of types or of reuse.

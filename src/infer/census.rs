@@ -1,10 +1,10 @@
-//! Counts what the graph places and what it leaves out, so that a missed link cannot pass in silence.
+//! Counts what the graph places and what it leaves out, so that a missed link is reported.
 
 use std::collections::BTreeSet;
 
 use super::graph::Graph;
 use super::sample::Id;
-use super::timeline::When;
+use super::timeline::Moments;
 use crate::protocol::{NodeType, Role};
 use crate::text::counted;
 
@@ -34,15 +34,16 @@ impl Census {
 
         // A menu may be drawn with no dcs at all, and a rule that hides what is not placed would hide it.
         let geogroups = sample.of_role(Role::Geogroup);
-        let ever = |when: &dyn Fn(Id) -> When| geogroups.iter().fold(0, |all, &id| all | when(id));
+        let ever =
+            |when: &dyn Fn(Id) -> Moments| geogroups.iter().fold(0, |all, &id| all | when(id));
         let always_shows =
-            |reach: &[When]| ever(&|id| timeline.alive(id)) == ever(&|id| reach[id as usize]);
+            |reach: &[Moments]| ever(&|id| timeline.alive(id)) == ever(&|id| reach[id as usize]);
         let placed_geogroups = count(Role::Geogroup, &is_placed);
         let drawing = count(Role::Dcs, &|id| graph.draws(id));
         let unseen = count(Role::Dcs, &|id| graph.draws(id) && seen[id as usize] == 0);
-        let is_blind = |id| graph.edges.from(id).all(|edge| !graph.draws(edge.child));
+        let draws_nothing = |id| graph.edges.from(id).all(|edge| !graph.draws(edge.child));
         let is_reached =
-            unseen * 5 <= drawing && count(Role::View, &is_blind) == 0 && always_shows(&seen);
+            unseen * 5 <= drawing && count(Role::View, &draws_nothing) == 0 && always_shows(&seen);
         let waits = geogroups.iter().any(|&id| placed[id as usize] != timeline.alive(id));
         let draw = match is_reached {
             true => "reached",
@@ -58,7 +59,7 @@ impl Census {
             - &graph.unknown_kinds(holds_dcs);
         let is_seen_alive = |id: Id| timeline.alive(id) != 0;
         let every_instance = instances.iter().flat_map(|&kind| sample.of_kind(kind));
-        let loose =
+        let unplaced =
             every_instance.filter(|&&id| is_seen_alive(id) && !(is_placed(id) && graph.draws(id)));
         let doubts = [
             (
@@ -66,7 +67,7 @@ impl Census {
                 "dcs node",
                 "with no geogroup below",
             ),
-            (loose.count(), "instance", "with no dcs above or no geogroup below"),
+            (unplaced.count(), "instance", "with no dcs above or no geogroup below"),
             (if is_reached { unseen } else { 0 }, "dcs node", "that no view leads to"),
             (
                 count(Role::Geometry, &|id| is_seen_alive(id) && !graph.has_parent(id)),

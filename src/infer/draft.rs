@@ -1,4 +1,4 @@
-//! What each step of inference hands in: lines to apply, lines to offer, and doubts.
+//! What each step of inference produces: lines to apply, lines to offer, and doubts.
 
 use std::fmt::Display;
 

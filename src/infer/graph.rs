@@ -1,13 +1,13 @@
 //! Builds the scene graph from the geometry up, out of the candidates that explain most of it.
 //!
-//! The measure is how many nodes a candidate gives a parent that had none. Flags and counts can look like
-//! names, but adopt few nodes. Back-pointers and stale notes adopt none once the true link is in.
+//! A candidate is measured by how many parentless nodes it adopts, that is, gives a parent. Flags and counts can look like
+//! names, but adopt few nodes. Back-pointers and outdated copies adopt none once the true link is accepted.
 
 use std::collections::BTreeSet;
 
-use super::links::{Candidate, Way, level};
+use super::links::{Candidate, Linkage, level};
 use super::sample::{Id, Sample, is_small};
-use super::timeline::{Edge, Edges, Timeline, When, distinct};
+use super::timeline::{Edge, Edges, Moments, Timeline, distinct};
 use crate::protocol::{NodeType, Role};
 
 /// This many different names of one type are enough evidence, however many nodes of it stay unplaced.
@@ -18,7 +18,7 @@ pub struct Graph<'a> {
     pub candidates: &'a [Candidate],
     /// Indices into `candidates`, as are all below.
     pub accepted: Vec<usize>,
-    /// Sets of candidates that tell different stories, of which none was accepted.
+    /// Sets of candidates that contradict each other, of which none was accepted.
     pub rivals: Vec<Vec<usize>>,
     /// An accepted candidate, and one that might be right instead.
     pub contested: Vec<(usize, usize)>,
@@ -26,7 +26,7 @@ pub struct Graph<'a> {
     pub unproved: Vec<usize>,
     /// Those of `list_add` and of the accepted candidates.
     pub edges: Edges,
-    is_out: Vec<bool>,
+    is_excluded: Vec<bool>,
     /// The types that have a node directly under a dcs.
     below_dcs: BTreeSet<NodeType>,
     /// By node.
@@ -69,7 +69,7 @@ impl<'a> Graph<'a> {
             contested: Vec::new(),
             unproved: Vec::new(),
             edges: Edges::default(),
-            is_out: vec![false; candidates.len()],
+            is_excluded: vec![false; candidates.len()],
             below_dcs: BTreeSet::new(),
             has_parent: Vec::new(),
             draws: Vec::new(),
@@ -111,7 +111,7 @@ impl<'a> Graph<'a> {
         self.edges.iter().for_each(|edge| self.has_parent[edge.child as usize] = true);
         let ends =
             [Role::Geogroup, Role::Geometry].into_iter().flat_map(|role| sample.of_role(role));
-        let draws = self.edges.reversed().reach(count, ends.map(|&id| (id, When::MAX)));
+        let draws = self.edges.reversed().reach(count, ends.map(|&id| (id, Moments::MAX)));
         self.draws = draws.into_iter().map(|when| when != 0).collect();
     }
 
@@ -122,8 +122,8 @@ impl<'a> Graph<'a> {
             all[index].edges.cycles_and_depth(count).1 as f64 / all[index].edges.iter().len() as f64
         };
         for (index, other) in (0..all.len()).flat_map(|a| (0..all.len()).map(move |b| (a, b))) {
-            if let (Way::Chain(head, siblings), Way::Chain(other_head, other_siblings)) =
-                (&all[index].way, &all[other].way)
+            if let (Linkage::Chain(head, siblings), Linkage::Chain(other_head, other_siblings)) =
+                (&all[index].linkage, &all[other].linkage)
                 && siblings.contains(other_head)
                 && other_siblings.contains(head)
                 && depth(index) * 1.5 < depth(other)
@@ -136,7 +136,7 @@ impl<'a> Graph<'a> {
                 } else {
                     (index, other)
                 };
-                self.is_out[loser] = true;
+                self.is_excluded[loser] = true;
                 self.contested.extend(adopts_more.then_some((winner, loser)));
             }
         }
@@ -145,7 +145,7 @@ impl<'a> Graph<'a> {
     fn take(&mut self, step: Step) {
         loop {
             let faults = self.faults(&self.edges);
-            let open = (0..self.candidates.len()).filter(|&index| !self.is_out[index]);
+            let open = (0..self.candidates.len()).filter(|&index| !self.is_excluded[index]);
             let mut gains: Vec<_> = open.filter_map(|index| self.gain(step, index)).collect();
             gains.retain(|gain| {
                 let with = self.faults(&self.edges.with(&self.candidates[gain.index].edges));
@@ -154,7 +154,7 @@ impl<'a> Graph<'a> {
             let (proved, unproved): (Vec<_>, Vec<_>) =
                 gains.iter().partition(|it| self.is_proved(step, it, &gains));
             let most = proved.iter().map(|gain| gain.adopted).max().unwrap_or(0);
-            let Some(&best) = proved.iter().rev().max_by_key(|gain| self.merit(step, gain, most))
+            let Some(&best) = proved.iter().rev().max_by_key(|gain| self.score(step, gain, most))
             else {
                 let matters = |gain: &&&Gain| gain.adopted > 0 && self.matters(step, gain);
                 let unproved: Vec<_> = unproved.iter().filter(matters).map(|it| it.index).collect();
@@ -163,7 +163,7 @@ impl<'a> Graph<'a> {
             let rivals: Vec<_> =
                 proved.iter().filter(|it| self.is_rival(best, it)).map(|it| it.index).collect();
             if !rivals.is_empty() {
-                // No weaker candidate may slip in behind them.
+                // Stop here, or a weaker candidate would be accepted in their place.
                 let set = [&[best.index], &rivals[..]].concat();
                 return self.rivals.extend((step != Step::Roots).then_some(set));
             }
@@ -176,10 +176,10 @@ impl<'a> Graph<'a> {
             {
                 self.contested.push((best.index, other));
             }
-            for (is_out, other) in self.is_out.iter_mut().zip(self.candidates) {
-                *is_out |= winner.way.excludes(&other.way);
+            for (is_excluded, other) in self.is_excluded.iter_mut().zip(self.candidates) {
+                *is_excluded |= winner.linkage.excludes(&other.linkage);
             }
-            self.is_out[best.index] = true;
+            self.is_excluded[best.index] = true;
             self.accepted.push(best.index);
             self.add(&winner.edges);
         }
@@ -220,7 +220,7 @@ impl<'a> Graph<'a> {
         let adopted = distinct(children.clone().filter(|&id| !self.has_parent[id as usize]));
         let fed = distinct(parents.clone().filter(|&id| !self.draws[id as usize]));
         let (parents, children) = (distinct(parents), distinct(children));
-        let names = if matches!(candidate.way, Way::Up(_)) { parents } else { children };
+        let names = if matches!(candidate.linkage, Linkage::Up(_)) { parents } else { children };
         let is_object = matches!(step, Step::Into(kind) if sample.role(kind) == Some(Role::Object));
         let is_exclusive = is_object || step == Step::Roots || !edges.share_children();
         (adopted + fed > 0).then_some(Gain {
@@ -234,31 +234,32 @@ impl<'a> Graph<'a> {
         })
     }
 
-    fn way(&self, gain: &Gain) -> &'a Way {
-        &self.candidates[gain.index].way
+    fn linkage(&self, gain: &Gain) -> &'a Linkage {
+        &self.candidates[gain.index].linkage
     }
 
     /// Whether chance, or a list that the host keeps for itself, could not have made this.
     fn is_proved(&self, step: Step, gain: &Gain, all: &[Gain]) -> bool {
-        let (sample, way) = (self.sample(), self.way(gain));
+        let (sample, linkage) = (self.sample(), self.linkage(gain));
         let parent_role = sample.role(gain.parent_kind);
         let is_new_type = parent_role.is_none()
             && sample.of_kind(gain.parent_kind).iter().all(|&id| !self.draws[id as usize]);
         let children = distinct(gain.edges.iter().map(|edge| edge.child));
-        match (step, way) {
-            (_, Way::Action { .. }) => gain.adopted > 0 || is_new_type,
+        match (step, linkage) {
+            (_, Linkage::Action { .. }) => gain.adopted > 0 || is_new_type,
             (Step::Roots, _) => gain.adopted > 0,
             (Step::Nesting, _) => {
-                let is_tree = match way {
-                    Way::Down(_, words) => words.len() > 1,
-                    Way::Up(_) => {
+                let is_tree = match linkage {
+                    Linkage::Down(_, words) => words.len() > 1,
+                    Linkage::Up(_) => {
                         gain.parents * 10 <= children * 9 && gain.edges.reversed().share_children()
                     }
                     _ => true,
                 };
                 let lasts = gain.edges.iter().len() <= 2 * children;
-                let is_confirmed =
-                    all.iter().any(|it| !way.excludes(self.way(it)) && it.edges == gain.edges);
+                let is_confirmed = all
+                    .iter()
+                    .any(|it| !linkage.excludes(self.linkage(it)) && it.edges == gain.edges);
                 let is_few = gain.names < 3 || self.largest_name(gain) < 16;
                 let could_be_flags = is_few && self.names_are_small(gain) && !is_confirmed;
                 is_tree && lasts && !could_be_flags && gain.adopted > 0 && !self.is_nested()
@@ -269,7 +270,7 @@ impl<'a> Graph<'a> {
                     drawing.clone().count(),
                     drawing.filter(|&&id| self.has_parent[id as usize]).count(),
                 );
-                let named = if matches!(way, Way::Up(_)) {
+                let named = if matches!(linkage, Linkage::Up(_)) {
                     sample.of_kind(gain.parent_kind).len()
                 } else {
                     total
@@ -306,21 +307,21 @@ impl<'a> Graph<'a> {
     }
 
     fn largest_name(&self, gain: &Gain) -> u32 {
-        let is_up = matches!(self.way(gain), Way::Up(_));
+        let is_up = matches!(self.linkage(gain), Linkage::Up(_));
         let named = gain.edges.iter().map(|edge| if is_up { edge.parent } else { edge.child });
         named.map(|id| self.sample().node(id).name).max().unwrap_or(0)
     }
 
-    /// Of those that adopt about the most, the nearest level wins, as a link that skips one is a shortcut.
-    /// An action comes next, as a struct may only note what it did. A stale note lags behind the true link.
-    fn merit(&self, step: Step, gain: &Gain, most: usize) -> impl Ord + use<> {
-        let way = self.way(gain);
+    /// Among those that adopt about the most, the lowest parent wins, as a link that skips a level is a shortcut.
+    /// Then an action wins, as a field may only record what it did. Then the earliest, as a copy lags behind the true link.
+    fn score(&self, step: Step, gain: &Gain, most: usize) -> impl Ord + use<> {
+        let linkage = self.linkage(gain);
         let role = self.sample().role(gain.parent_kind);
         let hangs = gain.edges.iter().any(|edge| self.has_parent[edge.parent as usize]);
         let nearness = match step {
-            Step::Roots => {
-                u8::from(role == Some(Role::View) || hangs || matches!(way, Way::Action { .. }))
-            }
+            Step::Roots => u8::from(
+                role == Some(Role::View) || hangs || matches!(linkage, Linkage::Action { .. }),
+            ),
             _ => u8::MAX - level(role).unwrap_or(u8::MAX),
         };
         let lateness: u64 =
@@ -329,31 +330,35 @@ impl<'a> Graph<'a> {
             (
                 step == Step::Roots || gain.adopted * 10 >= most * 9,
                 nearness,
-                matches!(way, Way::Action { .. }),
+                matches!(linkage, Linkage::Action { .. }),
             ),
             (gain.adopted, gain.is_exclusive, gain.parents, gain.edges.iter().len()),
-            (std::cmp::Reverse(lateness), way.preference()),
+            (std::cmp::Reverse(lateness), linkage.preference()),
         )
     }
 
     fn is_rival(&self, best: &Gain, other: &Gain) -> bool {
-        let (way, other_way) = (self.way(best), self.way(other));
-        if matches!(way, Way::Action { .. }) || matches!(other_way, Way::Action { .. }) {
-            return best.index != other.index && way.excludes(other_way);
+        let (linkage, other_linkage) = (self.linkage(best), self.linkage(other));
+        if matches!(linkage, Linkage::Action { .. })
+            || matches!(other_linkage, Linkage::Action { .. })
+        {
+            return best.index != other.index && linkage.excludes(other_linkage);
         }
-        let is_dwarfed = other.adopted * 2 <= best.adopted
+        let is_far_weaker = other.adopted * 2 <= best.adopted
             || (other.names * 4 <= best.names
-                && matches!(way, Way::Up(_)) == matches!(other_way, Way::Up(_)))
+                && matches!(linkage, Linkage::Up(_)) == matches!(other_linkage, Linkage::Up(_)))
             || other.parents * 4 <= best.parents
             || (best.is_exclusive && !other.is_exclusive)
-            || (way.excludes(other_way) && other.adopted < best.adopted);
+            || (linkage.excludes(other_linkage) && other.adopted < best.adopted);
         let is_implied = |edge: Edge| best.edges.when(edge.parent, edge.child) != 0;
-        other.parent_kind == best.parent_kind && !is_dwarfed && !other.edges.iter().all(is_implied)
+        other.parent_kind == best.parent_kind
+            && !is_far_weaker
+            && !other.edges.iter().all(is_implied)
     }
 
     /// Whether another field gives the objects the same lods from another start. The first is the one drawn.
     fn reorders_lods(&self, step: Step, best: &Gain, other: &Gain) -> bool {
-        let starts = [best, other].map(|gain| self.way(gain).first_word());
+        let starts = [best, other].map(|gain| self.linkage(gain).first_word());
         matches!(step, Step::Into(kind) if self.sample().role(kind) == Some(Role::Lod))
             && matches!(starts, [Some(a), Some(b)] if a != b)
             && best.edges == other.edges
@@ -366,7 +371,7 @@ impl<'a> Graph<'a> {
             let own = best.edges.when(edge.parent, edge.child);
             own != 0 && edge.when.trailing_zeros() < own.trailing_zeros()
         };
-        !matches!(self.way(best), Way::Action { .. })
+        !matches!(self.linkage(best), Linkage::Action { .. })
             && other.adopted == best.adopted
             && other.edges.iter().any(is_sooner)
     }

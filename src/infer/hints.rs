@@ -25,17 +25,17 @@ pub fn hints(sample: &Sample, placement: &Placement) -> Vec<Line> {
         let width = sample.flushes(kind).map(|row| row.words.len()).min().unwrap_or(0);
         let is_free =
             |word| !sample.is_known_word(kind, word) && !placement.taken.contains(&(kind, word));
-        let guesser = Guesser { sample, kind, role, free: (0..width).map(is_free).collect() };
-        lines.extend(columns.map(|column| guesser.name(column)));
-        lines.extend((0..width).filter_map(|word| guesser.flag(word)).flatten());
-        lines.extend((0..width).filter_map(|word| guesser.direction(word)));
-        lines.extend((0..width).filter_map(|word| guesser.range(word)));
-        lines.extend(guesser.colours());
+        let hints = Hints { sample, kind, role, free: (0..width).map(is_free).collect() };
+        lines.extend(columns.map(|column| hints.name(column)));
+        lines.extend((0..width).filter_map(|word| hints.flag(word)).flatten());
+        lines.extend((0..width).filter_map(|word| hints.direction(word)));
+        lines.extend((0..width).filter_map(|word| hints.range(word)));
+        lines.extend(hints.colours());
     }
     lines
 }
 
-struct Guesser<'a> {
+struct Hints<'a> {
     sample: &'a Sample,
     kind: NodeType,
     role: Option<Role>,
@@ -43,7 +43,7 @@ struct Guesser<'a> {
     free: Vec<bool>,
 }
 
-impl Guesser<'_> {
+impl Hints<'_> {
     fn line(&self, fields: impl IntoIterator<Item = String>, evidence: String) -> Line {
         Line::new(
             Table::Type(self.kind),

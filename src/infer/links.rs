@@ -18,7 +18,7 @@ const MAX_CHAINS: usize = 256;
 pub type Slot = (NodeType, usize);
 
 #[derive(Clone, PartialEq)]
-pub enum Way {
+pub enum Linkage {
     Action {
         message: usize,
         parent_first: bool,
@@ -31,11 +31,11 @@ pub enum Way {
 }
 
 pub struct Candidate {
-    pub way: Way,
+    pub linkage: Linkage,
     pub edges: Edges,
 }
 
-impl Way {
+impl Linkage {
     /// Where two make the same links, the plainer one is preferred.
     pub fn preference(&self) -> u8 {
         match self {
@@ -167,7 +167,7 @@ pub fn by_field(
     let mut candidates = Vec::new();
     for column in columns {
         candidates.push(Candidate {
-            way: Way::Up((column.kind, column.word)),
+            linkage: Linkage::Up((column.kind, column.word)),
             edges: column.edges.reversed(),
         });
         candidates.extend(array(columns, column));
@@ -202,7 +202,7 @@ fn array(columns: &[Column], start: &Column) -> Option<Candidate> {
             words.push(next.word);
             (edges, last) = (edges.with(&next.edges), next);
         }
-        Candidate { way: Way::Down(start.kind, words), edges }
+        Candidate { linkage: Linkage::Down(start.kind, words), edges }
     };
     (1..=MAX_STRIDE).rev().map(with_stride).max_by_key(|candidate| candidate.edges.iter().len())
 }
@@ -232,7 +232,7 @@ fn counted(
                 let is_name = |(index, entry): (usize, &[u32])| {
                     let word = first + index * repeat.stride;
                     let passes_count = count.is_some_and(|count| (first..=word).contains(&count));
-                    free(word) && !passes_count && !timeline.sample.bearers(entry[0]).is_empty()
+                    free(word) && !passes_count && !timeline.sample.nodes_named(entry[0]).is_empty()
                 };
                 let holds_names =
                     |words| repeat.entries(words).is_some_and(|it| it.enumerate().all(is_name));
@@ -254,7 +254,7 @@ fn counted(
                     .edges(names.clone())
                     .filter(|_| names.clone().all(|entry| seen.insert(entry)));
                 candidates.extend(
-                    edges.map(|edges| Candidate { way: Way::Counted(kind, repeat), edges }),
+                    edges.map(|edges| Candidate { linkage: Linkage::Counted(kind, repeat), edges }),
                 );
             }
         }
@@ -327,7 +327,10 @@ fn chain(sample: &Sample, head: &Column, siblings: &[&Column]) -> Option<Candida
             return None;
         }
     }
-    let way =
-        Way::Chain((head.kind, head.word), siblings.iter().map(|it| (it.kind, it.word)).collect());
-    (passed.len() == siblings.len()).then(|| Candidate { way, edges: edges.into_iter().collect() })
+    let linkage = Linkage::Chain(
+        (head.kind, head.word),
+        siblings.iter().map(|it| (it.kind, it.word)).collect(),
+    );
+    (passed.len() == siblings.len())
+        .then(|| Candidate { linkage, edges: edges.into_iter().collect() })
 }

@@ -1,6 +1,6 @@
 //! Finds the matrix in a set of records: the flushes of a dcs, or the entries of a pose action.
 //!
-//! A 3x3 block whose axes are at right angles is hard to come by, so those are found first. The words around
+//! A 3x3 block with orthogonal axes rarely occurs by chance, so those are found first. The words around
 //! a block then give its form, and the place that explains most of what varies wins.
 
 use glam::{Mat3, Vec3};
@@ -15,7 +15,7 @@ pub struct Pose {
 }
 
 /// One record or entry.
-pub struct Sighting<'a> {
+pub struct Observation<'a> {
     pub words: &'a [u32],
     /// The node's matrix just before, if that is known.
     pub before: Option<Pose>,
@@ -44,7 +44,7 @@ pub struct Reading {
     pub other_positions: Vec<usize>,
 }
 
-/// What one word holds, over all sightings.
+/// What one word holds, over all observations.
 #[derive(Clone, Copy)]
 struct Column {
     is_float: bool,
@@ -92,7 +92,7 @@ impl Place {
         start.into_iter().flat_map(move |start| [start, start + step, start + 2 * step])
     }
 
-    /// `words` must be one of the sightings in which it was found.
+    /// `words` must be one of the observations in which it was found.
     pub fn read(self, words: &[u32]) -> Pose {
         let (mut axes, mut position) = (Mat3::IDENTITY.to_cols_array(), [0.0; 3]);
         let slots = axes.iter_mut().zip(self.axis_words());
@@ -161,8 +161,8 @@ impl Place {
 }
 
 /// The best readings: one is a finding, and more are rivals. Only words that are `free` count.
-pub fn find(sightings: &[Sighting<'_>], free: impl Fn(usize) -> bool) -> Vec<Reading> {
-    let search = Search::new(sightings, free);
+pub fn find(observations: &[Observation<'_>], free: impl Fn(usize) -> bool) -> Vec<Reading> {
+    let search = Search::new(observations, free);
     let blocks = (0..search.columns.len()).flat_map(|word| search.blocks_at(word));
     let mut readings: Vec<_> = blocks.filter_map(|block| search.judge(block)).flatten().collect();
     if readings.is_empty() {
@@ -198,7 +198,7 @@ pub fn find(sightings: &[Sighting<'_>], free: impl Fn(usize) -> bool) -> Vec<Rea
     let mut best: Vec<Reading> = Vec::new();
     for reading in readings.into_iter().filter(|reading| rank(reading.place) == top) {
         let agrees = |other: &Reading| {
-            sightings.iter().all(|it| reading.place.read(it.words) == other.place.read(it.words))
+            observations.iter().all(|it| reading.place.read(it.words) == other.place.read(it.words))
         };
         if !best.iter().any(agrees) {
             best.push(reading);
@@ -208,17 +208,17 @@ pub fn find(sightings: &[Sighting<'_>], free: impl Fn(usize) -> bool) -> Vec<Rea
 }
 
 struct Search<'a> {
-    sightings: &'a [Sighting<'a>],
+    observations: &'a [Observation<'a>],
     columns: Vec<Column>,
 }
 
 impl<'a> Search<'a> {
-    fn new(sightings: &'a [Sighting<'a>], free: impl Fn(usize) -> bool) -> Self {
-        let width = sightings.iter().map(|it| it.words.len()).min().unwrap_or(0).min(128);
+    fn new(observations: &'a [Observation<'a>], free: impl Fn(usize) -> bool) -> Self {
+        let width = observations.iter().map(|it| it.words.len()).min().unwrap_or(0).min(128);
         let blank = |word| Column { is_float: free(word), low: f32::MAX, high: f32::MIN };
         let mut columns: Vec<_> = (0..width).map(blank).collect();
-        for sighting in sightings {
-            for (column, &word) in columns.iter_mut().zip(sighting.words) {
+        for observation in observations {
+            for (column, &word) in columns.iter_mut().zip(observation.words) {
                 match as_float(word) {
                     Some(value) => {
                         (column.low, column.high) = (column.low.min(value), column.high.max(value))
@@ -227,7 +227,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        Self { sightings, columns }
+        Self { observations, columns }
     }
 
     fn holds_floats(&self, place: Place) -> bool {
@@ -236,12 +236,12 @@ impl<'a> Search<'a> {
 
     fn blocks_at(&self, word: usize) -> Vec<Place> {
         let wide = |by_columns, has_last_row| Place::Wide { word, by_columns, has_last_row };
-        let ends_well = |zeros: [usize; 3]| {
+        let has_last_line = |zeros: [usize; 3]| {
             self.holds_floats(wide(false, true))
                 && zeros.iter().all(|at| self.columns[word + at].is(0.0))
                 && self.columns[word + 15].is(1.0)
         };
-        let wide = match (ends_well([3, 7, 11]), ends_well([12, 13, 14])) {
+        let wide = match (has_last_line([3, 7, 11]), has_last_line([12, 13, 14])) {
             (true, _) => wide(false, true),
             (false, has_last_row) => wide(true, has_last_row),
         };
@@ -251,13 +251,13 @@ impl<'a> Search<'a> {
 
     /// The readings of a block, if it is a matrix: one for each position that it could have.
     fn judge(&self, block: Place) -> Option<Vec<Reading>> {
-        let count = self.sightings.len();
+        let count = self.observations.len();
         let is_4x4 = matches!(block, Place::Wide { has_last_row: true, .. });
         let (mut singular, mut sheared, mut only_rows, mut only_columns) = (0, 0, 0, 0);
         let mut is_symmetric = true;
-        for sighting in self.sightings {
-            let axes = block.read(sighting.words).axes;
-            match (is_singular(axes), is_square(axes), is_square(axes.transpose())) {
+        for observation in self.observations {
+            let axes = block.read(observation.words).axes;
+            match (is_singular(axes), is_orthogonal(axes), is_orthogonal(axes.transpose())) {
                 (true, ..) => singular += 1,
                 (_, false, false) => sheared += 1,
                 (_, true, false) => only_rows += 1,
@@ -265,7 +265,7 @@ impl<'a> Search<'a> {
                 _ => {}
             }
             is_symmetric &= axes.abs_diff_eq(axes.transpose(), 1e-6);
-            // A 4x4 has its last column to vouch for it, so it may be sheared.
+            // A 4x4 is recognised by its last column, so it may be sheared.
             if singular * 4 > count || (!is_4x4 && (singular + sheared) * 2 >= count) {
                 return None;
             }
@@ -356,7 +356,7 @@ impl<'a> Search<'a> {
     fn lone_position(&self) -> Option<Reading> {
         let at = |word| Place::Narrow { rotation: None, by_columns: false, position: Some(word) };
         let follows_on = |place: &Place| {
-            let steps = self.sightings.iter().filter_map(|it| {
+            let steps = self.observations.iter().filter_map(|it| {
                 let (from, to) = (it.before?.position, place.read(it.words).position);
                 (from != Vec3::ZERO).then(|| from.distance(to) < 0.3 * from.length())
             });
@@ -392,7 +392,7 @@ impl<'a> Search<'a> {
         options: &[T],
         distance: impl Fn(Pose, &[u32], T) -> f32,
     ) -> Option<T> {
-        let steps = self.sightings.iter().filter_map(|it| Some((it.before?, it.words)));
+        let steps = self.observations.iter().filter_map(|it| Some((it.before?, it.words)));
         let total = |option| -> f32 {
             steps.clone().map(|(before, words)| distance(before, words, option)).sum()
         };
@@ -410,8 +410,8 @@ fn is_singular(axes: Mat3) -> bool {
         || lengths.min_element() < 1e-5 * lengths.max_element()
 }
 
-/// One huge float among zeros makes an axis at right angles to the others, so none may dwarf another.
-fn is_square(axes: Mat3) -> bool {
+/// One huge float among zeros makes an axis at right angles to the others, so the lengths must be comparable.
+fn is_orthogonal(axes: Mat3) -> bool {
     let lengths = Vec3::from([axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::length));
     let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(Vec3::normalize_or_zero);
     [x.dot(y), y.dot(z), z.dot(x)].iter().all(|cosine| cosine.abs() < 0.005)

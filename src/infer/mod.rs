@@ -64,9 +64,9 @@ pub fn choose_profile(capture: &Capture) -> Result<Choice> {
 
 /// Touches only the framing and a word of each create and flush: all that a flat capture pays.
 fn has_dcs(mut reader: Reader) -> bool {
-    let sign = DcsSign::new();
+    let detector = DcsDetector::new();
     while let Ok(Some(record)) = reader.next_record() {
-        if sign.is_in(record) {
+        if detector.is_in(record) {
             return true;
         }
     }
@@ -74,13 +74,13 @@ fn has_dcs(mut reader: Reader) -> bool {
 }
 
 /// What marks a record as being about a dcs, under `rel410`.
-struct DcsSign {
+struct DcsDetector {
     kind: NodeType,
     /// The create and the flush, each with the word that holds its type.
     actions: [(Action, usize); 2],
 }
 
-impl DcsSign {
+impl DcsDetector {
     fn new() -> Self {
         let profile = Profile::rel410();
         let dcs = profile.node_types().find(|layout| layout.role == Some(Role::Dcs));
@@ -105,16 +105,16 @@ impl DcsSign {
 }
 
 /// Watches a replay for dcs nodes that begin beyond what inference sees of a pipe.
-pub struct LateDcs(Option<DcsSign>);
+pub struct LateDcs(Option<DcsDetector>);
 
 impl LateDcs {
     pub fn new(capture: &Capture, profile: &Profile) -> Self {
-        Self((capture.is_pipe() && *profile == Profile::rel410()).then(DcsSign::new))
+        Self((capture.is_pipe() && *profile == Profile::rel410()).then(DcsDetector::new))
     }
 
     /// True at most once: for the first dcs record, if it came too late.
     #[inline]
     pub fn begin_at(&mut self, record: Record<'_>) -> bool {
-        self.0.take_if(|sign| sign.is_in(record)).is_some() && record.end().0 > PIPE_BYTES
+        self.0.take_if(|detector| detector.is_in(record)).is_some() && record.end().0 > PIPE_BYTES
     }
 }

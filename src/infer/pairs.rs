@@ -46,8 +46,9 @@ impl Pairs {
         let sample = timeline.sample;
         let mut events = Vec::new();
         for list_add in &sample.list_adds {
-            let find =
-                |name| sample.find(name, list_add.time).or(sample.bearers(name).first().copied());
+            let find = |name| {
+                sample.find(name, list_add.time).or(sample.nodes_named(name).first().copied())
+            };
             let nodes = find(list_add.parent).zip(find(list_add.child));
             events.extend(nodes.map(|nodes| Event {
                 time: list_add.time,

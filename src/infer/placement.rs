@@ -6,8 +6,8 @@ use super::actions::{self, Meaning, Message, Names};
 use super::census::Census;
 use super::draft::{Draft, Line, Table, inline, joined};
 use super::graph::Graph;
-use super::links::{self, Candidate, Slot, Way};
-use super::matrix::{self, Place, Reading, Sighting};
+use super::links::{self, Candidate, Linkage, Slot};
+use super::matrix::{self, Observation, Place, Reading};
 use super::pairs::{Pairs, Sender};
 use super::sample::Sample;
 use super::timeline::{Column, Edges, Timeline};
@@ -63,7 +63,7 @@ pub fn find(sample: &Sample) -> Placement {
         let both = [(true, edges.clone()), (false, edges.reversed())].into_iter();
         let both = both.filter(|(_, edges)| links::is_downward(sample, edges));
         candidates.extend(both.map(|(parent_first, edges)| Candidate {
-            way: Way::Action { message, parent_first },
+            linkage: Linkage::Action { message, parent_first },
             edges,
         }));
     }
@@ -111,9 +111,9 @@ pub fn find(sample: &Sample) -> Placement {
 
 fn struct_matrices(sample: &Sample) -> Vec<Reading> {
     let Some(kind) = sample.kind_of(Role::Dcs) else { return Vec::new() };
-    let sightings: Vec<_> =
-        sample.flushes(kind).map(|row| Sighting { words: &row.words, before: None }).collect();
-    matrix::find(&sightings, |word| !sample.is_known_word(kind, word))
+    let observations: Vec<_> =
+        sample.flushes(kind).map(|row| Observation { words: &row.words, before: None }).collect();
+    matrix::find(&observations, |word| !sample.is_known_word(kind, word))
 }
 
 /// The error is the doubt that rivals raise, or `None` if there is no matrix.
@@ -181,7 +181,7 @@ impl<'a> Writer<'a> {
 
     fn describe(&self, candidate: usize) -> String {
         self.graph.candidates[candidate]
-            .way
+            .linkage
             .describe(|kind| self.kind_name(kind), |it| self.messages[it].name())
     }
 
@@ -242,10 +242,10 @@ impl<'a> Writer<'a> {
         let mut settings = BTreeMap::<NodeType, (Vec<String>, Vec<usize>, String)>::new();
         let mut applied = BTreeSet::new();
         for &index in graph.accepted.iter().rev() {
-            let Candidate { way, edges } = &graph.candidates[index];
+            let Candidate { linkage, edges } = &graph.candidates[index];
             let links = counted(edges.iter().len(), "link");
-            match way {
-                &Way::Action { message, parent_first } => {
+            match linkage {
+                &Linkage::Action { message, parent_first } => {
                     let evidence = format!(
                         "It makes {links} that nothing else makes, and only in this order."
                     );
@@ -255,20 +255,20 @@ impl<'a> Writer<'a> {
                     );
                 }
                 _ if !edges.iter().any(|edge| self.census.is_used(edge.parent)) => continue,
-                Way::Down(kind, words) => settings.entry(*kind).or_default().1.extend(words),
+                Linkage::Down(kind, words) => settings.entry(*kind).or_default().1.extend(words),
                 _ => way
                     .settings()
                     .into_iter()
                     .for_each(|(kind, it)| settings.entry(kind).or_default().0.push(it)),
             }
-            if let Some(&(kind, _)) = way.slots().first() {
+            if let Some(&(kind, _)) = linkage.slots().first() {
                 let evidence = format!(
                     "By {}: {links}, and no name that is not a node's.\n",
                     self.describe(index)
                 );
                 settings.entry(kind).or_default().2 += &evidence;
             }
-            applied.extend(way.slots());
+            applied.extend(linkage.slots());
             ways.push(self.describe(index));
         }
         self.draft.found.push(format!("links by {}", joined(ways, ", ")));
@@ -310,8 +310,8 @@ impl<'a> Writer<'a> {
         let counted_arrays: Vec<_> = graph
             .accepted
             .iter()
-            .filter_map(|&it| match graph.candidates[it].way {
-                Way::Counted(kind, repeat) => Some((kind, repeat.first)),
+            .filter_map(|&it| match graph.candidates[it].linkage {
+                Linkage::Counted(kind, repeat) => Some((kind, repeat.first)),
                 _ => None,
             })
             .collect();
@@ -354,7 +354,8 @@ impl<'a> Writer<'a> {
             );
             self.draft.doubts.push(doubt);
         }
-        let is_field = |index: &usize| !matches!(graph.candidates[*index].way, Way::Action { .. });
+        let is_field =
+            |index: &usize| !matches!(graph.candidates[*index].linkage, Linkage::Action { .. });
         let unproved: Vec<_> = graph.unproved.iter().copied().filter(is_field).collect();
         if !unproved.is_empty() {
             let ways = joined(unproved.iter().take(4).map(|&it| self.describe(it)), " or ");
@@ -369,7 +370,7 @@ impl<'a> Writer<'a> {
         let rivals =
             graph.rivals.iter().flatten().copied().filter(is_field).map(|it| ("A rival", it));
         for (lead, index) in rivals.chain(unproved.iter().map(|&it| ("Unproved", it))) {
-            let Candidate { way, edges } = &graph.candidates[index];
+            let Candidate { linkage, edges } = &graph.candidates[index];
             let evidence = format!(
                 "{lead}: {} by {}.",
                 counted(edges.iter().len(), "link"),
@@ -380,7 +381,7 @@ impl<'a> Writer<'a> {
                 .into_iter()
                 .map(|(kind, it)| Line::new(Table::Type(kind), [it], &evidence));
             self.draft.offered.extend(lines);
-            self.taken.extend(way.slots());
+            self.taken.extend(linkage.slots());
         }
     }
 
@@ -388,10 +389,14 @@ impl<'a> Writer<'a> {
         let graph = self.graph;
         let parent_first = |sender: Sender| match sender {
             None => Some(true),
-            Some(sender) => graph.accepted.iter().find_map(|&it| match graph.candidates[it].way {
-                Way::Action { message, parent_first } if message == sender => Some(parent_first),
-                _ => None,
-            }),
+            Some(sender) => {
+                graph.accepted.iter().find_map(|&it| match graph.candidates[it].linkage {
+                    Linkage::Action { message, parent_first } if message == sender => {
+                        Some(parent_first)
+                    }
+                    _ => None,
+                })
+            }
         };
         for unlink in &pairs.unlinks {
             let orders = unlink

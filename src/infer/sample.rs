@@ -59,7 +59,7 @@ pub struct Node {
     pub name: u32,
     pub kind: NodeType,
     pub role: Option<Role>,
-    pub born: Time,
+    pub created: Time,
     /// When its name was given to another node.
     pub replaced: Time,
     /// Its latest flush or upload.
@@ -189,16 +189,16 @@ impl Sample {
     }
 
     /// Every node that has had this name, oldest first.
-    pub fn bearers(&self, name: u32) -> &[Id] {
+    pub fn nodes_named(&self, name: u32) -> &[Id] {
         self.names.get(&name).filter(|_| name != 0).map_or(&[], |ids| ids)
     }
 
     /// A record may name a node that is made later in the same frame.
     pub fn find(&self, name: u32, time: Time) -> Option<Id> {
-        let ids = self.bearers(name);
-        let born = ids.partition_point(|&id| self.node(id).born <= time);
-        let &id = ids.get(born.saturating_sub(1))?;
-        (self.node(id).born.frame <= time.frame).then_some(id)
+        let ids = self.nodes_named(name);
+        let created = ids.partition_point(|&id| self.node(id).created <= time);
+        let &id = ids.get(created.saturating_sub(1))?;
+        (self.node(id).created.frame <= time.frame).then_some(id)
     }
 
     pub fn observe(&mut self, record: Record<'_>) {
@@ -207,9 +207,9 @@ impl Sample {
         // Replay reports what is odd about a record.
         let decoded = self.decoder.decode(record, &mut Diagnostics::default());
         match decoded.command {
-            Command::Create { node, kind } => _ = self.bearer(node, kind, time, true),
+            Command::Create { node, kind } => _ = self.find_or_add(node, kind, time, true),
             Command::Flush(flush) => {
-                if let Some(id) = self.bearer(flush.node, flush.kind, time, false) {
+                if let Some(id) = self.find_or_add(flush.node, flush.kind, time, false) {
                     self.keep_flush(id, row(MAX_STRUCT_WORDS));
                 }
             }
@@ -236,11 +236,11 @@ impl Sample {
     /// Drops what follows the last commit, as it may name nodes that were cut off; unless every dcs is there.
     pub fn close(&mut self) {
         let frames = self.commits;
-        if self.of_role(Role::Dcs).first().is_none_or(|&id| self.node(id).born.frame >= frames) {
+        if self.of_role(Role::Dcs).first().is_none_or(|&id| self.node(id).created.frame >= frames) {
             return;
         }
         let is_whole = |time: Time| time.frame < frames;
-        let count = self.nodes.partition_point(|node| is_whole(node.born));
+        let count = self.nodes.partition_point(|node| is_whole(node.created));
         self.nodes.truncate(count);
         self.nodes.iter_mut().for_each(|node| node.flushes.retain(|row| is_whole(row.time)));
         self.names.values_mut().for_each(|ids| ids.retain(|id| (*id as usize) < count));
@@ -266,8 +266,14 @@ impl Sample {
         }
     }
 
-    /// The node that a create or a flush is about.
-    fn bearer(&mut self, name: NodeName, kind: NodeType, time: Time, creates: bool) -> Option<Id> {
+    /// The node that a create or a flush is about. A second create, or another type, makes a new one.
+    fn find_or_add(
+        &mut self,
+        name: NodeName,
+        kind: NodeType,
+        time: Time,
+        creates: bool,
+    ) -> Option<Id> {
         if let Some(&id) = self.names.get(&name.0).and_then(|ids| ids.last()) {
             let node = &mut self.nodes[id as usize];
             if node.kind == kind && !(creates && node.is_created) {
@@ -284,7 +290,7 @@ impl Sample {
             name: name.0,
             kind,
             role,
-            born: time,
+            created: time,
             replaced: Time::NEVER,
             touched: time,
             flushes: Vec::new(),
@@ -324,7 +330,7 @@ impl Sample {
             return;
         }
         let words = record.payload.words().take(MAX_RECORD_WORDS);
-        let names_any = words.clone().take(16).any(|word| !self.bearers(word).is_empty());
+        let names_any = words.clone().take(16).any(|word| !self.nodes_named(word).is_empty());
         let is_short = words.len() <= SHORT_RECORD_WORDS;
         let records = self.actions.entry(record.action).or_default();
         (records.count, records.is_camera) = (records.count + 1, is_camera);

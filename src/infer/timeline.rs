@@ -6,7 +6,7 @@ use super::sample::{Id, Sample, Time};
 use crate::protocol::NodeType;
 
 /// A bit for each moment.
-pub type When = u64;
+pub type Moments = u64;
 
 /// The other way in which hosts say "no node".
 pub const ALL_ONES: u32 = u32::MAX;
@@ -15,7 +15,7 @@ pub const ALL_ONES: u32 = u32::MAX;
 pub struct Edge {
     pub parent: Id,
     pub child: Id,
-    pub when: When,
+    pub when: Moments,
 }
 
 /// Sorted, with one edge for a pair of nodes.
@@ -49,7 +49,7 @@ impl Edges {
         self.0[first..].iter().copied().take_while(move |edge| edge.parent == parent)
     }
 
-    pub fn when(&self, parent: Id, child: Id) -> When {
+    pub fn when(&self, parent: Id, child: Id) -> Moments {
         let found = self.0.binary_search_by_key(&(parent, child), |edge| (edge.parent, edge.child));
         found.map_or(0, |index| self.0[index].when)
     }
@@ -64,7 +64,7 @@ impl Edges {
 
     /// Whether two nodes ever have the same child at once.
     pub fn share_children(&self) -> bool {
-        let mut seen = foldhash::HashMap::<Id, When>::default();
+        let mut seen = foldhash::HashMap::<Id, Moments>::default();
         self.iter().any(|edge| {
             let seen = seen.entry(edge.child).or_default();
             std::mem::replace(seen, *seen | edge.when) & edge.when != 0
@@ -72,7 +72,11 @@ impl Edges {
     }
 
     /// By node: when a path leads to it from one of the `sources`, themselves included.
-    pub fn reach(&self, nodes: usize, sources: impl Iterator<Item = (Id, When)>) -> Vec<When> {
+    pub fn reach(
+        &self,
+        nodes: usize,
+        sources: impl Iterator<Item = (Id, Moments)>,
+    ) -> Vec<Moments> {
         let (mut reached, mut stack) = (vec![0; nodes], Vec::from_iter(sources));
         while let Some((id, when)) = stack.pop() {
             let new = when & !reached[id as usize];
@@ -122,39 +126,39 @@ pub struct Timeline<'a> {
     /// By node: when it was deleted or replaced.
     pub ends: Vec<Time>,
     moments: Vec<Time>,
-    alive: Vec<When>,
+    alive: Vec<Moments>,
 }
 
 impl<'a> Timeline<'a> {
     pub fn new(sample: &'a Sample, deletes: impl Iterator<Item = (Time, Id)>) -> Self {
         let mut ends: Vec<_> = sample.nodes.iter().map(|node| node.replaced).collect();
         deletes.for_each(|(time, id)| ends[id as usize] = ends[id as usize].min(time));
-        let moments = sample.moments(When::BITS as usize);
+        let moments = sample.moments(Moments::BITS as usize);
         let mut timeline = Self { sample, ends, moments, alive: Vec::new() };
         let lives = sample.nodes.iter().zip(&timeline.ends);
-        timeline.alive = lives.map(|(node, &end)| timeline.during(node.born, end)).collect();
+        timeline.alive = lives.map(|(node, &end)| timeline.during(node.created, end)).collect();
         timeline
     }
 
-    pub fn during(&self, from: Time, until: Time) -> When {
+    pub fn during(&self, from: Time, until: Time) -> Moments {
         let before = |time: Time| {
             let count = self.moments.partition_point(|&moment| moment < time);
-            When::MAX.unbounded_shr(When::BITS - count as u32)
+            Moments::MAX.unbounded_shr(Moments::BITS - count as u32)
         };
         before(until) & !before(from)
     }
 
-    pub fn alive(&self, id: Id) -> When {
+    pub fn alive(&self, id: Id) -> Moments {
         self.alive[id as usize]
     }
 
     /// Each of these nodes with its lifetime.
-    pub fn lives<'b>(&'b self, ids: &'b [Id]) -> impl Iterator<Item = (Id, When)> + 'b {
+    pub fn lives<'b>(&'b self, ids: &'b [Id]) -> impl Iterator<Item = (Id, Moments)> + 'b {
         ids.iter().map(|&id| (id, self.alive(id)))
     }
 
-    /// Each flush of this type that stands at some moment.
-    pub fn states(&self, kind: NodeType) -> Vec<(Id, &'a [u32], When)> {
+    /// Each flush of this type that is in force at some moment.
+    pub fn states(&self, kind: NodeType) -> Vec<(Id, &'a [u32], Moments)> {
         let mut states = Vec::new();
         for &id in self.sample.of_kind(kind) {
             let flushes = &self.sample.node(id).flushes;
@@ -168,7 +172,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// The links that these names make, or `None` if one of them is no name. A deleted node's makes none.
-    pub fn edges(&self, names: impl Iterator<Item = (Id, u32, When)>) -> Option<Edges> {
+    pub fn edges(&self, names: impl Iterator<Item = (Id, u32, Moments)>) -> Option<Edges> {
         let mut edges = Vec::new();
         for (parent, name, mut when) in names.filter(|it| it.1 != 0 && it.1 != ALL_ONES) {
             while when != 0 {

@@ -204,7 +204,7 @@ struct Plan {
     selector: Option<String>,
     /// By the selector's value: the total of each reading.
     classes: BTreeMap<u32, Vec<Score>>,
-    merit: i64,
+    value: i64,
 }
 
 impl Plan {
@@ -228,9 +228,9 @@ impl Plan {
                 return None;
             }
         }
-        // Each class has a price, or any word that varies would fit the noise.
-        let merit = classes.values().map(|totals| totals[best(totals)].value - 2).sum();
-        Some(Self { selector, classes, merit })
+        // Each class costs a penalty, or any word that varies would fit the noise.
+        let value = classes.values().map(|totals| totals[best(totals)].value - 2).sum();
+        Some(Self { selector, classes, value })
     }
 }
 
@@ -255,13 +255,13 @@ fn choose(action: Action, what: &str, readings: &[Reading], cases: &[Case<'_>], 
         }
         plans
     };
-    let top = |plans: Vec<Plan>| plans.into_iter().rev().max_by_key(|plan| plan.merit);
+    let top = |plans: Vec<Plan>| plans.into_iter().rev().max_by_key(|plan| plan.value);
     let mut all = Vec::from_iter(Plan::new(cases, None, |_| Some(0)));
     all.extend(plans(None));
     // One bit of an address could sort the uploads by chance, so bits are the last resort.
     let by_bit = top((0..u32::BITS).flat_map(|bit| plans(Some(bit))).collect());
-    all.extend(by_bit.map(|plan| Plan { merit: plan.merit - 2 * MAX_CASES as i64, ..plan }));
-    let Some(plan) = top(all).filter(|plan| plan.merit > IMPOSSIBLE / 2) else {
+    all.extend(by_bit.map(|plan| Plan { value: plan.value - 2 * MAX_CASES as i64, ..plan }));
+    let Some(plan) = top(all).filter(|plan| plan.value > IMPOSSIBLE / 2) else {
         return draft.doubts.push(format!("no word of action {action} tells apart the {what}"));
     };
 
