@@ -3,14 +3,17 @@
 //! A record is read as one entry or as a run of them, and an action as a whole or as cases of a selector word.
 //! The reading that explains the most entries wins. Which of a pair is the parent is for the graph to say.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::draft::inline;
 use super::entries::Repeat;
 use super::matrix::{self, Observation, Place, Reading};
 use super::sample::{Id, Row, SHORT_RECORD_WORDS, Sample, Time, is_small};
+use super::timeline::distinct;
 use crate::capture::Action;
 use crate::protocol::Role;
 
@@ -56,10 +59,14 @@ pub struct Names {
 }
 
 impl Names {
+    /// The word at which the first entry starts.
+    fn entry_start(&self) -> usize {
+        self.repeat.map_or(0, |repeat| repeat.first)
+    }
+
     /// The settings for an `op` with these named fields, and `others` that lie in the entry.
     pub fn settings(op: &str, fields: &[(&str, &Names)], others: Vec<String>) -> Vec<String> {
-        let repeat = fields[0].1.repeat;
-        let first = repeat.map_or(0, |repeat| repeat.first);
+        let (repeat, first) = (fields[0].1.repeat, fields[0].1.entry_start());
         let (mut header, mut entry) = (Vec::new(), Vec::new());
         for (key, names) in fields {
             match names.word.checked_sub(first) {
@@ -71,11 +78,18 @@ impl Names {
         let entry = format!("words = {}", inline(entry));
         let mut settings = vec![format!("op = \"{op}\"")];
         settings.extend((!header.is_empty()).then(|| format!("words = {}", inline(header))));
-        settings.push(match repeat {
-            Some(repeat) => repeat.setting(entry),
-            None => entry,
-        });
+        settings.push(repeat.map(|repeat| repeat.setting(&entry)).unwrap_or(entry));
         settings
+    }
+
+    /// The settings of an action that poses these nodes.
+    pub fn pose(&self, place: Place) -> Vec<String> {
+        Self::settings("pose", &[("node", self)], place.fields())
+    }
+
+    /// The settings of an action that deletes these nodes.
+    pub fn delete(&self) -> Vec<String> {
+        Self::settings("delete", &[("node", self)], Vec::new())
     }
 
     pub fn names_any(&self, sample: &Sample, role: Role) -> bool {
@@ -88,15 +102,8 @@ impl Names {
 pub fn messages(sample: &Sample, matrix: Option<Place>) -> Vec<Message<'_>> {
     let mut reader = Reader { sample, matrix, last_seen: Vec::new() };
     let whole = sample.actions.iter().filter(|(_, records)| !records.rows.is_empty());
-    let mut messages: Vec<_> = whole
-        .map(|(&action, records)| Message {
-            action,
-            case: None,
-            rows: records.rows.iter().collect(),
-            meaning: Meaning::Unknown,
-        })
-        .collect();
-    messages = read_all(messages, |message| reader.pose(message));
+    let whole = whole.map(|(&action, it)| Message::new(action, None, it.rows.iter().collect()));
+    let messages = read_all(whole.collect(), |message| reader.pose(message));
 
     // A node is deleted by the last record that names it, so all others must be known first.
     reader.last_seen = sample.nodes.iter().map(|node| node.touched).collect();
@@ -148,6 +155,10 @@ fn read_all<'a>(
 }
 
 impl<'a> Message<'a> {
+    fn new(action: Action, case: Option<(usize, u32)>, rows: Vec<&'a Row>) -> Self {
+        Self { action, case, rows, meaning: Meaning::Unknown }
+    }
+
     /// A pair that comes twice is not explained twice: one of the two may undo the other.
     fn explained_rows(&self) -> usize {
         match &self.meaning {
@@ -172,24 +183,16 @@ impl<'a> Message<'a> {
             }
         }
         let is_split = cases.len() > 1;
-        let case = |(value, rows)| Self {
-            action: self.action,
-            case: Some((word, value)),
-            rows,
-            meaning: Meaning::Unknown,
-        };
+        let case = |(value, rows)| Self::new(self.action, Some((word, value)), rows);
         cases.into_iter().filter(|_| is_split).map(case).collect()
     }
 
     /// The camera's own layout is known: a rotation by rows and the eye follow the view's name.
     pub fn camera_place(&self, sample: &Sample) -> Option<Place> {
         let Meaning::Pose { nodes, .. } = &self.meaning else { return None };
-        let node = nodes.word - nodes.repeat.map_or(0, |repeat| repeat.first);
-        let place = Place::Narrow {
-            rotation: Some(node + 1),
-            by_columns: false,
-            position: Some(node + 10),
-        };
+        let node = nodes.word - nodes.entry_start();
+        let (rotation, position) = (Some(node + 1), Some(node + 10));
+        let place = Place::Narrow { rotation, by_columns: false, position };
         (sample.actions[&self.action].is_camera && nodes.names_any(sample, Role::View))
             .then_some(place)
     }
@@ -247,21 +250,17 @@ impl<'a> Message<'a> {
                 nodes.push((row.time, sample.find(name, row.time).filter(|&id| is_wanted(id))?));
                 largest = largest.max(name);
             }
-            let distinct = HashSet::from_iter(nodes.iter().map(|it| it.1)).len();
-            (distinct > 0).then(|| Names {
-                repeat,
-                word,
-                nodes,
-                distinct,
-                is_small: is_small(largest),
-            })
+            let (distinct, is_small) = (distinct(nodes.iter().map(|it| it.1)), is_small(largest));
+            (distinct > 0).then_some(Names { repeat, word, nodes, distinct, is_small })
         };
         let is_free = |&word: &usize| {
             Some(word) != repeat.and_then(|it| it.count) && Some(word) != self.case.map(|it| it.0)
         };
-        let mut names: Vec<_> = (0..end).filter(is_free).filter_map(column).collect();
-        names.sort_by_key(|names| std::cmp::Reverse(names.distinct));
-        names
+        (0..end)
+            .filter(is_free)
+            .filter_map(column)
+            .sorted_by_key(|it| Reverse(it.distinct))
+            .collect()
     }
 
     /// Whether its records have room for nothing but a few names.
@@ -271,7 +270,7 @@ impl<'a> Message<'a> {
     }
 
     /// Runs of names. Without a count, only records of several lengths show that there is a run.
-    fn short_repeats(&self) -> impl Iterator<Item = Option<Repeat>> {
+    fn short_repeats(&self, sample: &Sample) -> impl Iterator<Item = Option<Repeat>> {
         let lengths: BTreeSet<_> = self.rows.iter().map(|row| row.words.len()).collect();
         let is_shown = move |repeat: Repeat| {
             let counts = self.rows.iter().filter_map(|row| Some(repeat.entries(&row.words)?.len()));
@@ -280,7 +279,8 @@ impl<'a> Message<'a> {
             });
             is_exact && (lengths.len() > 1 || (repeat.count.is_some() && counts.max() > Some(2)))
         };
-        let repeats = self.repeats(1..=3).into_iter();
+        let is_camera = sample.actions[&self.action].is_camera;
+        let repeats = self.repeats(1..=3).into_iter().filter(move |_| !is_camera);
         repeats.filter(move |&repeat| self.is_short(repeat) && repeat.is_none_or(&is_shown))
     }
 }
@@ -304,7 +304,7 @@ impl Reader<'_> {
         let can_pose = |id| matches!(sample.node(id).role, Some(Role::Dcs | Role::View));
         let step = message.rows.len().div_ceil(TRIAL_RECORDS);
         let rows = message.rows.iter().copied().step_by(step).collect();
-        let trial = Message { rows, meaning: Meaning::Unknown, ..*message };
+        let trial = Message::new(message.action, message.case, rows);
         let (mut most, mut best) = ((0, 0), Meaning::Unknown);
         for repeat in message.repeats(4..=MAX_STRIDE) {
             let first = repeat.map_or(0, |repeat| repeat.first);
@@ -344,10 +344,8 @@ impl Reader<'_> {
     /// It is the last record to name each node, and it comes before the names that are used again.
     fn delete(&self, message: &Message<'_>) -> Meaning {
         let sample = self.sample;
-        let mut best = Meaning::Unknown;
-        let mut most = 0;
-        for repeat in message.short_repeats().filter(|_| !sample.actions[&message.action].is_camera)
-        {
+        let (mut most, mut best) = (0, Meaning::Unknown);
+        for repeat in message.short_repeats(sample) {
             let all = message.names(sample, repeat, |_| true);
             let Some(nodes) = all.first() else { continue };
             let count = |holds: &dyn Fn(Time, Id) -> bool| {
@@ -380,21 +378,16 @@ impl Reader<'_> {
         let sample = self.sample;
         let in_graph = |id| !matches!(sample.node(id).role, Some(Role::Material | Role::Texture));
         let (mut most, mut best) = (0, Meaning::Unknown);
-        for repeat in message.short_repeats().filter(|_| !sample.actions[&message.action].is_camera)
-        {
+        for repeat in message.short_repeats(sample) {
             let mut all = message.names(sample, repeat, in_graph);
             // Among small names, a third word that names few nodes is a flag, an index or a type.
             let is_clear =
                 all.get(2).is_none_or(|third| third.is_small && third.distinct < all[1].distinct);
             all.truncate(2);
-            all.sort_by_key(|names| names.word);
-            let Ok([a, b]) = <[Names; 2]>::try_from(all) else { continue };
+            let by_word = all.into_iter().sorted_by_key(|names| names.word);
+            let Some([a, b]) = by_word.collect_array() else { continue };
             let differ = a.nodes.iter().zip(&b.nodes).all(|(a, b)| a.1 != b.1);
-            if is_clear
-                && differ
-                && b.word >= repeat.map_or(0, |it| it.first)
-                && a.nodes.len() > most
-            {
+            if is_clear && differ && b.word >= b.entry_start() && a.nodes.len() > most {
                 (most, best) = (a.nodes.len(), Meaning::Pair([a, b]));
             }
         }

@@ -44,55 +44,45 @@ impl Census {
         let draws_nothing = |id| graph.edges.from(id).all(|edge| !graph.draws(edge.child));
         let is_reached =
             unseen * 5 <= drawing && count(Role::View, &draws_nothing) == 0 && always_shows(&seen);
-        let waits = geogroups.iter().any(|&id| placed[id as usize] != timeline.alive(id));
-        let draw = match is_reached {
-            true => "reached",
-            false if waits && placed_geogroups == geogroups.len() && always_shows(&placed) => {
-                "placed"
-            }
-            false => "placed_and_unplaced",
+        let is_ever_unplaced =
+            geogroups.iter().any(|&id| placed[id as usize] != timeline.alive(id));
+        let draw = if is_reached {
+            "reached"
+        } else if is_ever_unplaced && placed_geogroups == geogroups.len() && always_shows(&placed) {
+            "placed"
+        } else {
+            "placed_and_unplaced"
         };
 
-        let holds_dcs =
-            |id| graph.edges.from(id).any(|it| sample.node(it.child).role == Some(Role::Dcs));
+        let children = |id, role| {
+            graph.edges.from(id).filter(|it| sample.node(it.child).role == Some(role)).count()
+        };
+        let holds_dcs = |id| children(id, Role::Dcs) > 0;
         let instances = &graph.unknown_kinds(|id| is_placed(id) && graph.draws(id))
             - &graph.unknown_kinds(holds_dcs);
         let is_seen_alive = |id: Id| timeline.alive(id) != 0;
         let every_instance = instances.iter().flat_map(|&kind| sample.of_kind(kind));
-        let unplaced =
+        let stray_instances =
             every_instance.filter(|&&id| is_seen_alive(id) && !(is_placed(id) && graph.draws(id)));
+        let empty_dcs = count(Role::Dcs, &|id| is_seen_alive(id) && !graph.draws(id));
+        let orphans = count(Role::Geometry, &|id| is_seen_alive(id) && !graph.has_parent(id));
         let doubts = [
-            (
-                count(Role::Dcs, &|id| is_seen_alive(id) && !graph.draws(id)),
-                "dcs node",
-                "with no geogroup below",
-            ),
-            (unplaced.count(), "instance", "with no dcs above or no geogroup below"),
+            (empty_dcs, "dcs node", "with no geogroup below"),
+            (stray_instances.count(), "instance", "with no dcs above or no geogroup below"),
             (if is_reached { unseen } else { 0 }, "dcs node", "that no view leads to"),
-            (
-                count(Role::Geometry, &|id| is_seen_alive(id) && !graph.has_parent(id)),
-                "geometry node",
-                "in no geogroup",
-            ),
+            (orphans, "geometry node", "in no geogroup"),
         ];
         let doubts = doubts.into_iter().filter(|it| it.0 > 0 && placed_geogroups > 0);
-        let lods = |id| {
-            graph.edges.from(id).filter(|it| sample.node(it.child).role == Some(Role::Lod)).count()
-        };
+        let doubts = doubts.map(|(count, noun, rest)| format!("{} {rest}", counted(count, noun)));
+        let is_used = |(&placed, &seen)| placed != 0 || (is_reached && seen != 0);
         Self {
             draw,
             instances,
             geogroups: geogroups.len(),
             placed_geogroups,
-            has_several_lods: count(Role::Object, &|id| lods(id) > 1) > 0,
-            doubts: doubts
-                .map(|(count, noun, rest)| format!("{} {rest}", counted(count, noun)))
-                .collect(),
-            is_used: placed
-                .iter()
-                .zip(&seen)
-                .map(|(&placed, &seen)| placed != 0 || (is_reached && seen != 0))
-                .collect(),
+            has_several_lods: count(Role::Object, &|id| children(id, Role::Lod) > 1) > 0,
+            doubts: doubts.collect(),
+            is_used: placed.iter().zip(&seen).map(is_used).collect(),
         }
     }
 

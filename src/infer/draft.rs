@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use itertools::Itertools;
+
 use crate::capture::Action;
 use crate::protocol::NodeType;
 
@@ -48,6 +50,14 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn apply(&mut self, table: Table, setting: impl Into<String>, evidence: &str) {
+        self.applied.push(Line::new(table, [setting.into()], evidence));
+    }
+
+    pub fn offer(&mut self, table: Table, setting: String, evidence: &str) {
+        self.offered.push(Line::new(table, [setting], evidence));
+    }
+
     /// Takes in another draft, whose lines are only offered unless it `applies`.
     pub fn merge(&mut self, other: Self, applies: bool) {
         if applies {
@@ -61,19 +71,21 @@ impl Draft {
     }
 }
 
-pub fn joined(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
-}
-
 /// A TOML inline table of `key = value` settings.
 pub fn inline(settings: impl IntoIterator<Item = impl Display>) -> String {
-    match joined(settings, ", ") {
+    match settings.into_iter().join(", ") {
         settings if settings.is_empty() => "{}".into(),
         settings => format!("{{ {settings} }}"),
     }
 }
 
+/// The setting that chooses among `cases` by the value of the field `by`.
+pub fn variant(by: impl Display, cases: impl Iterator<Item = (u32, String)>) -> String {
+    let cases = cases.map(|(value, table)| format!("{value} = {table}")).join(", ");
+    format!("variant = {{ by = {by}, {cases} }}")
+}
+
 /// "word 4", "words 4, 5".
 pub fn word_list(words: &[usize]) -> String {
-    format!("word{} {}", if words.len() == 1 { "" } else { "s" }, joined(words, ", "))
+    format!("word{} {}", if words.len() == 1 { "" } else { "s" }, words.iter().join(", "))
 }

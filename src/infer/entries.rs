@@ -2,8 +2,6 @@
 
 use std::slice::ChunksExact;
 
-use super::draft::inline;
-
 /// A profile's `repeat`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Repeat {
@@ -31,10 +29,9 @@ impl Repeat {
     }
 
     /// `content` is the setting that says what an entry holds.
-    pub fn setting(self, content: String) -> String {
-        let count = self.count.map(|word| format!("count = {word}"));
-        let rest =
-            [format!("first = {}", self.first), format!("stride = {}", self.stride), content];
-        format!("repeat = {}", inline(count.into_iter().chain(rest)))
+    pub fn setting(self, content: &str) -> String {
+        let Self { count, first, stride } = self;
+        let count = count.map(|word| format!("count = {word}, ")).unwrap_or_default();
+        format!("repeat = {{ {count}first = {first}, stride = {stride}, {content} }}")
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::draft::{Draft, Line};
+use super::placement::Placement;
 use super::sample::Sample;
 use super::writing::profile_text;
 use super::{hints, placement, topology, vertex};
@@ -21,18 +22,17 @@ pub struct Findings {
 
 impl Findings {
     pub fn new(sample: &Sample) -> Self {
-        Self::draw(sample, false)
+        Self::of(sample, placement::find(sample), Vec::new())
     }
 
     /// Also offers guesses about the words that are left.
     pub fn with_hints(sample: &Sample) -> Self {
-        Self::draw(sample, true)
+        let placement = placement::find(sample);
+        let hints = hints::hints(sample, &placement);
+        Self::of(sample, placement, hints)
     }
 
-    fn draw(sample: &Sample, with_hints: bool) -> Self {
-        let placement = placement::find(sample);
-        let guesses: Vec<Line> =
-            if with_hints { hints::hints(sample, &placement) } else { Vec::new() };
+    fn of(sample: &Sample, placement: Placement, hints: Vec<Line>) -> Self {
         let (positions, vertices) = vertex::find(sample);
         // Replay does not look into a capture that has no dcs nodes, so nothing applies to one.
         let (has_dcs, mut places_scene) = (sample.dcs_nodes > 0, placement.places_scene);
@@ -41,16 +41,15 @@ impl Findings {
         draft.doubts.retain(|_| has_dcs);
         draft.merge(topology::find(sample, &positions), has_dcs);
         draft.merge(vertices, has_dcs);
-        draft.offered.extend(guesses);
+        draft.offered.extend(hints);
 
         let mut profile = Profile::rel410();
         if !draft.applied.is_empty() {
             match Profile::parse(&profile_text(&draft.applied, &[], &[])) {
                 Ok(parsed) => profile = parsed,
                 Err(error) => {
-                    draft
-                        .doubts
-                        .insert(0, format!("the findings contradict each other: {error:#}"));
+                    let doubt = format!("the findings contradict each other: {error:#}");
+                    draft.doubts.insert(0, doubt);
                     draft.offered.append(&mut draft.applied);
                     draft.found.clear();
                     places_scene = false;
@@ -60,36 +59,29 @@ impl Findings {
 
         let (dcs_nodes, census) = (counted(sample.dcs_nodes, "dcs node"), &placement.census);
         let (found, open) = (draft.found.join("; "), draft.doubts.join("; "));
-        let mut line = match places_scene {
-            true => format!("placed the scene through {dcs_nodes}, inferring {found}"),
-            false => format!(
-                "{dcs_nodes} left unexplained ({open}), so every geogroup is drawn where it lies"
-            ),
-        };
+        let mut parts = Vec::new();
         if places_scene {
+            parts.push(format!("placed the scene through {dcs_nodes}, inferring {found}"));
             if let count @ 1.. = census.geogroups - census.placed_geogroups {
-                let fate = if census.draw == "placed_and_unplaced" {
-                    "drawn in world space"
-                } else {
-                    "not drawn"
-                };
-                line += &format!("; {fate}: {} that nothing places", counted(count, "geogroup"));
+                let is_drawn = census.draw == "placed_and_unplaced";
+                let fate = if is_drawn { "drawn in world space" } else { "not drawn" };
+                parts.push(format!("{fate}: {} that nothing places", counted(count, "geogroup")));
             }
-            line += if census.has_several_lods { "; each object shows its first lod" } else { "" };
-            line += &if open.is_empty() { open } else { format!("; left unexplained: {open}") };
-        } else if !found.is_empty() {
-            line += &format!("; inferred {found}");
+            parts.extend(census.has_several_lods.then(|| "each object shows its first lod".into()));
+            parts.extend((!open.is_empty()).then(|| format!("left unexplained: {open}")));
+        } else {
+            let outcome = "so every geogroup is drawn where it lies";
+            parts.push(format!("{dcs_nodes} left unexplained ({open}), {outcome}"));
+            parts.extend((!found.is_empty()).then(|| format!("inferred {found}")));
         }
-        Self { draft, profile, places_scene, summary: has_dcs.then_some(line) }
+        Self { draft, profile, places_scene, summary: has_dcs.then(|| parts.join("; ")) }
     }
 
     /// The summary, with the command that shows the evidence.
     pub fn remark(&self, capture: &Path) -> Option<String> {
         let name = capture.to_string_lossy();
         let argument = if name == "stdin" { "-".into() } else { crate::shell::quote(&name) };
-        Some(format!(
-            "{name}: {}. `vpxm infer {argument}` shows the candidates",
-            self.summary.as_ref()?
-        ))
+        let summary = self.summary.as_ref()?;
+        Some(format!("{name}: {summary}. `vpxm infer {argument}` shows the candidates"))
     }
 }

@@ -3,7 +3,10 @@
 //! A candidate is measured by how many parentless nodes it adopts, that is, gives a parent. Flags and counts can look like
 //! names, but adopt few nodes. Back-pointers and outdated copies adopt none once the true link is accepted.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
+
+use itertools::{Itertools, iproduct};
 
 use super::links::{Candidate, Linkage, level};
 use super::sample::{Id, Sample, is_small};
@@ -46,13 +49,15 @@ enum Step {
 }
 
 /// What a candidate would add in one step.
-struct Gain {
+struct Gain<'a> {
     index: usize,
+    linkage: &'a Linkage,
     edges: Edges,
     adopted: usize,
     parents: usize,
     /// How many different names its words hold.
     names: usize,
+    largest_name: u32,
     parent_kind: NodeType,
     /// No child has two parents by it. Objects are there to be shared, so it always holds for them.
     is_exclusive: bool,
@@ -82,9 +87,7 @@ impl<'a> Graph<'a> {
         let mut unknown: Vec<_> =
             sample.types.keys().filter(|&&it| sample.role(it).is_none()).collect();
         for step in [Some(Step::Nesting), Some(Step::Roots), None] {
-            let draws = |graph: &Self, kind| {
-                sample.of_kind(kind).iter().any(|&id| graph.draws[id as usize])
-            };
+            let draws = |graph: &Self, kind| sample.of_kind(kind).iter().any(|&id| graph.draws(id));
             while let Some(at) = unknown.iter().position(|&&kind| draws(&graph, kind)) {
                 graph.take(Step::Into(*unknown.remove(at)));
             }
@@ -108,7 +111,7 @@ impl<'a> Graph<'a> {
         let held = self.edges.iter().filter(|edge| self.role(edge.parent) == Some(Role::Dcs));
         self.below_dcs = held.map(|edge| sample.node(edge.child).kind).collect();
         self.has_parent = vec![false; count];
-        self.edges.iter().for_each(|edge| self.has_parent[edge.child as usize] = true);
+        self.edges.children().for_each(|id| self.has_parent[id as usize] = true);
         let ends =
             [Role::Geogroup, Role::Geometry].into_iter().flat_map(|role| sample.of_role(role));
         let draws = self.edges.reversed().reach(count, ends.map(|&id| (id, Moments::MAX)));
@@ -118,10 +121,9 @@ impl<'a> Graph<'a> {
     /// A first child and a next sibling also make a tree the other way round, but a far deeper one.
     fn drop_swapped_chains(&mut self) {
         let (all, count) = (self.candidates, self.sample().nodes.len());
-        let depth = |index: usize| {
-            all[index].edges.cycles_and_depth(count).1 as f64 / all[index].edges.iter().len() as f64
-        };
-        for (index, other) in (0..all.len()).flat_map(|a| (0..all.len()).map(move |b| (a, b))) {
+        let depth =
+            |at: usize| all[at].edges.cycles_and_depth(count).1 as f64 / all[at].edges.len() as f64;
+        for (index, other) in iproduct!(0..all.len(), 0..all.len()) {
             if let (Linkage::Chain(head, siblings), Linkage::Chain(other_head, other_siblings)) =
                 (&all[index].linkage, &all[other].linkage)
                 && siblings.contains(other_head)
@@ -129,13 +131,10 @@ impl<'a> Graph<'a> {
                 && depth(index) * 1.5 < depth(other)
             {
                 // The deeper one may adopt more only because the roots are siblings, or because it is right.
-                let children = |index: usize| distinct(all[index].edges.iter().map(|it| it.child));
+                let children = |index: usize| distinct(all[index].edges.children());
                 let adopts_more = children(other) > children(index);
-                let (winner, loser) = if adopts_more && depth(other) < depth(index) * 3.0 {
-                    (other, index)
-                } else {
-                    (index, other)
-                };
+                let other_wins = adopts_more && depth(other) < depth(index) * 3.0;
+                let (winner, loser) = if other_wins { (other, index) } else { (index, other) };
                 self.is_excluded[loser] = true;
                 self.contested.extend(adopts_more.then_some((winner, loser)));
             }
@@ -168,14 +167,9 @@ impl<'a> Graph<'a> {
                 return self.rivals.extend((step != Step::Roots).then_some(set));
             }
             let winner = &self.candidates[best.index];
-            for other in proved
-                .iter()
-                .filter(|it| self.lags(best, it) || self.reorders_lods(step, best, it))
-                .map(|it| it.index)
-                .collect::<Vec<_>>()
-            {
-                self.contested.push((best.index, other));
-            }
+            let contests = |it: &&&Gain| self.lags(best, it) || self.reorders_lods(step, best, it);
+            let contested = proved.iter().filter(contests).map(|it| (best.index, it.index));
+            self.contested.extend(contested.collect_vec());
             for (is_excluded, other) in self.is_excluded.iter_mut().zip(self.candidates) {
                 *is_excluded |= winner.linkage.excludes(&other.linkage);
             }
@@ -199,13 +193,11 @@ impl<'a> Graph<'a> {
         (edges.cycles_and_depth(count).0, twice)
     }
 
-    fn gain(&self, step: Step, index: usize) -> Option<Gain> {
+    fn gain(&self, step: Step, index: usize) -> Option<Gain<'a>> {
         let (sample, candidate) = (self.sample(), &self.candidates[index]);
         let is_dcs = |id| self.role(id) == Some(Role::Dcs);
         let is_wanted = |edge: &Edge| match step {
-            Step::Into(kind) => {
-                sample.node(edge.child).kind == kind && self.draws[edge.child as usize]
-            }
+            Step::Into(kind) => sample.node(edge.child).kind == kind && self.draws(edge.child),
             Step::Nesting => is_dcs(edge.child) && is_dcs(edge.parent),
             Step::Roots => {
                 is_dcs(edge.child)
@@ -214,37 +206,39 @@ impl<'a> Graph<'a> {
             }
         };
         let edges: Edges = candidate.edges.iter().filter(is_wanted).collect();
-        let (parents, children) =
-            (edges.iter().map(|it| it.parent), edges.iter().map(|it| it.child));
-        let parent_kind = sample.node(parents.clone().next()?).kind;
-        let adopted = distinct(children.clone().filter(|&id| !self.has_parent[id as usize]));
-        let fed = distinct(parents.clone().filter(|&id| !self.draws[id as usize]));
-        let (parents, children) = (distinct(parents), distinct(children));
-        let names = if matches!(candidate.linkage, Linkage::Up(_)) { parents } else { children };
+        let parent_kind = sample.node(edges.parents().next()?).kind;
+        let adopted = distinct(edges.children().filter(|&id| !self.has_parent(id)));
+        let adds_drawing = edges.parents().any(|id| !self.draws(id));
+        let (linkage, parents) = (&candidate.linkage, distinct(edges.parents()));
+        let named = if linkage.is_up() {
+            edges.parents().collect_vec()
+        } else {
+            edges.children().collect()
+        };
+        let largest_name = named.iter().map(|&id| sample.node(id).name).max()?;
+        let names = distinct(named.into_iter());
         let is_object = matches!(step, Step::Into(kind) if sample.role(kind) == Some(Role::Object));
         let is_exclusive = is_object || step == Step::Roots || !edges.share_children();
-        (adopted + fed > 0).then_some(Gain {
-            is_exclusive,
+        (adopted > 0 || adds_drawing).then_some(Gain {
             index,
+            linkage,
             edges,
             adopted,
             parents,
             names,
+            largest_name,
             parent_kind,
+            is_exclusive,
         })
-    }
-
-    fn linkage(&self, gain: &Gain) -> &'a Linkage {
-        &self.candidates[gain.index].linkage
     }
 
     /// Whether chance, or a list that the host keeps for itself, could not have made this.
     fn is_proved(&self, step: Step, gain: &Gain, all: &[Gain]) -> bool {
-        let (sample, linkage) = (self.sample(), self.linkage(gain));
+        let (sample, linkage) = (self.sample(), gain.linkage);
         let parent_role = sample.role(gain.parent_kind);
         let is_new_type = parent_role.is_none()
-            && sample.of_kind(gain.parent_kind).iter().all(|&id| !self.draws[id as usize]);
-        let children = distinct(gain.edges.iter().map(|edge| edge.child));
+            && sample.of_kind(gain.parent_kind).iter().all(|&id| !self.draws(id));
+        let children = distinct(gain.edges.children());
         match (step, linkage) {
             (_, Linkage::Action { .. }) => gain.adopted > 0 || is_new_type,
             (Step::Roots, _) => gain.adopted > 0,
@@ -256,31 +250,25 @@ impl<'a> Graph<'a> {
                     }
                     _ => true,
                 };
-                let lasts = gain.edges.iter().len() <= 2 * children;
-                let is_confirmed = all
-                    .iter()
-                    .any(|it| !linkage.excludes(self.linkage(it)) && it.edges == gain.edges);
-                let is_few = gain.names < 3 || self.largest_name(gain) < 16;
-                let could_be_flags = is_few && self.names_are_small(gain) && !is_confirmed;
+                let lasts = gain.edges.len() <= 2 * children;
+                let is_confirmed =
+                    all.iter().any(|it| !linkage.excludes(it.linkage) && it.edges == gain.edges);
+                let is_few = gain.names < 3 || gain.largest_name < 16;
+                let could_be_flags = is_few && is_small(gain.largest_name) && !is_confirmed;
                 is_tree && lasts && !could_be_flags && gain.adopted > 0 && !self.is_nested()
             }
             (Step::Into(kind), _) => {
-                let drawing = sample.of_kind(kind).iter().filter(|&&id| self.draws[id as usize]);
-                let (total, linked) = (
-                    drawing.clone().count(),
-                    drawing.filter(|&&id| self.has_parent[id as usize]).count(),
-                );
-                let named = if matches!(linkage, Linkage::Up(_)) {
-                    sample.of_kind(gain.parent_kind).len()
-                } else {
-                    total
-                };
-                let is_constant = gain.names < named.min(2) && self.names_are_small(gain);
+                let drawing = sample.of_kind(kind).iter().filter(|&&id| self.draws(id));
+                let total = drawing.clone().count();
+                let linked = drawing.filter(|&&id| self.has_parent(id)).count();
+                let named =
+                    if linkage.is_up() { sample.of_kind(gain.parent_kind).len() } else { total };
+                let is_constant = gain.names < named.min(2) && is_small(gain.largest_name);
                 let covers = |count: usize| count * 2 > total || count >= CONVINCING_NAMES;
                 // Several types of instance may share the objects.
                 let is_second_instance = is_new_type
                     && sample.role(kind) == Some(Role::Object)
-                    && (covers(children) && gain.names > 1 || !self.names_are_small(gain));
+                    && (covers(children) && gain.names > 1 || !is_small(gain.largest_name));
                 !is_constant
                     && ((covers(gain.adopted) && gain.adopted > linked) || is_second_instance)
             }
@@ -291,62 +279,40 @@ impl<'a> Graph<'a> {
     fn matters(&self, step: Step, gain: &Gain) -> bool {
         match step {
             Step::Nesting => !self.is_nested(),
-            Step::Into(_) => !self.names_are_small(gain),
+            Step::Into(_) => !is_small(gain.largest_name),
             Step::Roots => false,
         }
     }
 
     fn is_nested(&self) -> bool {
-        self.edges
-            .iter()
-            .any(|it| [it.parent, it.child].map(|id| self.role(id)) == [Some(Role::Dcs); 2])
-    }
-
-    fn names_are_small(&self, gain: &Gain) -> bool {
-        is_small(self.largest_name(gain))
-    }
-
-    fn largest_name(&self, gain: &Gain) -> u32 {
-        let is_up = matches!(self.linkage(gain), Linkage::Up(_));
-        let named = gain.edges.iter().map(|edge| if is_up { edge.parent } else { edge.child });
-        named.map(|id| self.sample().node(id).name).max().unwrap_or(0)
+        let is_dcs = |id| self.role(id) == Some(Role::Dcs);
+        self.edges.iter().any(|edge| is_dcs(edge.parent) && is_dcs(edge.child))
     }
 
     /// Among those that adopt about the most, the lowest parent wins, as a link that skips a level is a shortcut.
     /// Then an action wins, as a field may only record what it did. Then the earliest, as a copy lags behind the true link.
     fn score(&self, step: Step, gain: &Gain, most: usize) -> impl Ord + use<> {
-        let linkage = self.linkage(gain);
+        let linkage = gain.linkage;
         let role = self.sample().role(gain.parent_kind);
-        let hangs = gain.edges.iter().any(|edge| self.has_parent[edge.parent as usize]);
+        let hangs = gain.edges.parents().any(|id| self.has_parent(id));
         let nearness = match step {
-            Step::Roots => u8::from(
-                role == Some(Role::View) || hangs || matches!(linkage, Linkage::Action { .. }),
-            ),
+            Step::Roots => u8::from(role == Some(Role::View) || hangs || linkage.is_action()),
             _ => u8::MAX - level(role).unwrap_or(u8::MAX),
         };
         let lateness: u64 =
             gain.edges.iter().map(|it| u64::from(it.when.trailing_zeros() + it.when.ilog2())).sum();
-        (
-            (
-                step == Step::Roots || gain.adopted * 10 >= most * 9,
-                nearness,
-                matches!(linkage, Linkage::Action { .. }),
-            ),
-            (gain.adopted, gain.is_exclusive, gain.parents, gain.edges.iter().len()),
-            (std::cmp::Reverse(lateness), linkage.preference()),
-        )
+        let adopts_most = step == Step::Roots || gain.adopted * 10 >= most * 9;
+        let size = (gain.adopted, gain.is_exclusive, gain.parents, gain.edges.len());
+        (adopts_most, nearness, linkage.is_action(), size, Reverse(lateness), linkage.preference())
     }
 
     fn is_rival(&self, best: &Gain, other: &Gain) -> bool {
-        let (linkage, other_linkage) = (self.linkage(best), self.linkage(other));
-        if matches!(linkage, Linkage::Action { .. })
-            || matches!(other_linkage, Linkage::Action { .. })
-        {
+        let (linkage, other_linkage) = (best.linkage, other.linkage);
+        if linkage.is_action() || other_linkage.is_action() {
             return best.index != other.index && linkage.excludes(other_linkage);
         }
         let is_far_weaker = other.adopted * 2 <= best.adopted
-            || (other.names * 4 <= best.names
-                && matches!(linkage, Linkage::Up(_)) == matches!(other_linkage, Linkage::Up(_)))
+            || (other.names * 4 <= best.names && linkage.is_up() == other_linkage.is_up())
             || other.parents * 4 <= best.parents
             || (best.is_exclusive && !other.is_exclusive)
             || (linkage.excludes(other_linkage) && other.adopted < best.adopted);
@@ -358,7 +324,7 @@ impl<'a> Graph<'a> {
 
     /// Whether another field gives the objects the same lods from another start. The first is the one drawn.
     fn reorders_lods(&self, step: Step, best: &Gain, other: &Gain) -> bool {
-        let starts = [best, other].map(|gain| self.linkage(gain).first_word());
+        let starts = [best, other].map(|gain| gain.linkage.first_word());
         matches!(step, Step::Into(kind) if self.sample().role(kind) == Some(Role::Lod))
             && matches!(starts, [Some(a), Some(b)] if a != b)
             && best.edges == other.edges
@@ -371,7 +337,7 @@ impl<'a> Graph<'a> {
             let own = best.edges.when(edge.parent, edge.child);
             own != 0 && edge.when.trailing_zeros() < own.trailing_zeros()
         };
-        !matches!(self.linkage(best), Linkage::Action { .. })
+        !best.linkage.is_action()
             && other.adopted == best.adopted
             && other.edges.iter().any(is_sooner)
     }
@@ -381,6 +347,10 @@ impl<'a> Graph<'a> {
         let types =
             self.sample().types.iter().filter(|(kind, _)| self.sample().role(**kind).is_none());
         types.filter(|(_, ids)| ids.iter().any(|&id| holds(id))).map(|(&kind, _)| kind).collect()
+    }
+
+    pub fn accepted_linkages(&self) -> impl Iterator<Item = &Linkage> {
+        self.accepted.iter().map(|&index| &self.candidates[index].linkage)
     }
 
     pub fn draws(&self, id: Id) -> bool {

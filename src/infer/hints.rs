@@ -1,8 +1,8 @@
 //! Guesses about the words that are left, which only a person with the vendor's headers can judge.
 
-use std::collections::BTreeSet;
+use itertools::Itertools;
 
-use super::draft::{Line, Table, joined};
+use super::draft::{Line, Table};
 use super::placement::Placement;
 use super::sample::{Sample, as_float};
 use super::timeline::Column;
@@ -18,16 +18,14 @@ pub fn hints(sample: &Sample, placement: &Placement) -> Vec<Line> {
     for &kind in sample.types.keys() {
         let is_instance = placement.census.instances.contains(&kind);
         let role = sample.role(kind).or(is_instance.then_some(Role::Instance));
-        let columns = placement
-            .columns
-            .iter()
-            .filter(|it| it.kind == kind && it.named_kinds.len() <= MAX_NAMED_KINDS);
-        let width = sample.flushes(kind).map(|row| row.words.len()).min().unwrap_or(0);
+        let columns = placement.columns.iter().filter(|it| it.kind == kind);
+        let columns = columns.filter(|it| it.named_kinds.len() <= MAX_NAMED_KINDS);
+        let width = sample.shortest_flush(kind);
         let is_free =
             |word| !sample.is_known_word(kind, word) && !placement.taken.contains(&(kind, word));
         let hints = Hints { sample, kind, role, free: (0..width).map(is_free).collect() };
         lines.extend(columns.map(|column| hints.name(column)));
-        lines.extend((0..width).filter_map(|word| hints.flag(word)).flatten());
+        lines.extend((0..width).flat_map(|word| hints.flags(word)));
         lines.extend((0..width).filter_map(|word| hints.direction(word)));
         lines.extend((0..width).filter_map(|word| hints.range(word)));
         lines.extend(hints.colours());
@@ -45,46 +43,34 @@ struct Hints<'a> {
 
 impl Hints<'_> {
     fn line(&self, fields: impl IntoIterator<Item = String>, evidence: String) -> Line {
-        Line::new(
-            Table::Type(self.kind),
-            fields.into_iter().map(|it| format!("words.{it}")),
-            evidence,
-        )
+        let settings = fields.into_iter().map(|it| format!("words.{it}"));
+        Line::new(Table::Type(self.kind), settings, evidence)
     }
 
     /// These words of every flush, if they are free and always floats.
     fn floats<const N: usize>(&self, first: usize) -> Option<Vec<[f32; N]>> {
         self.free.get(first..first + N).filter(|free| !free.contains(&false))?;
-        let read = |words: &[u32]| {
-            words[first..first + N]
-                .iter()
-                .map(|&it| as_float(it))
-                .collect::<Option<Vec<_>>>()?
-                .try_into()
-                .ok()
-        };
+        let read = |words: &[u32]| words[first..].iter().map_while(|&it| as_float(it)).next_array();
         self.sample.flushes(self.kind).map(|row| read(&row.words)).collect()
     }
 
     fn name(&self, column: &Column) -> Line {
-        let named =
-            BTreeSet::from_iter(column.named_kinds.iter().map(|&kind| self.sample.role(kind)));
-        let field = match (self.role, &Vec::from_iter(named)[..]) {
-            (Some(Role::Geogroup), [Some(Role::Material)]) => Some("back"),
-            (Some(Role::Instance), [Some(Role::Material)]) => Some("material"),
-            (Some(Role::Material), [None]) => Some("texture"),
-            (Some(Role::Light), [Some(Role::Dcs)]) => Some("dcs"),
+        let named = column.named_kinds.iter().map(|&kind| self.sample.role(kind));
+        let field = match (self.role, named.dedup().exactly_one().ok()) {
+            (Some(Role::Geogroup), Some(Some(Role::Material))) => Some("back"),
+            (Some(Role::Instance), Some(Some(Role::Material))) => Some("material"),
+            (Some(Role::Material), Some(None)) => Some("texture"),
+            (Some(Role::Light), Some(Some(Role::Dcs))) => Some("dcs"),
             _ => None,
         };
-        let kinds =
-            joined(column.named_kinds.iter().map(|&kind| self.sample.kind_name(kind)), " or ");
+        let kinds = column.named_kinds.iter().map(|&kind| self.sample.kind_name(kind)).join(" or ");
         let evidence =
             format!("Word {} is none, or names a node of this kind: {kinds}.", column.word);
         self.line(field.map(|field| format!("{field} = {}", column.word)), evidence)
     }
 
     /// A bit that switches during a node's life may hide it.
-    fn flag(&self, word: usize) -> Option<Vec<Line>> {
+    fn flags(&self, word: usize) -> Vec<Line> {
         let (mut switched, mut set_at_first, mut nodes) = (0, [0; 32], 0);
         for &id in self.sample.of_kind(self.kind).iter().filter(|_| self.free[word]) {
             let mut values = self.sample.node(id).flushes.iter().map(|row| row.words[word]);
@@ -98,8 +84,8 @@ impl Hints<'_> {
             let evidence = format!("On or off? Bit {bit} of word {word} switches.");
             self.line([format!("hidden = {{ word = {word}, bits = {bit}{invert} }}")], evidence)
         };
-        (switched.count_ones() <= MAX_FLAGS)
-            .then(|| (0..32).filter(|bit| switched >> bit & 1 == 1).map(line).collect())
+        let are_flags = switched.count_ones() <= MAX_FLAGS;
+        (0..32).filter(|bit| are_flags && switched >> bit & 1 == 1).map(line).collect()
     }
 
     fn direction(&self, word: usize) -> Option<Line> {

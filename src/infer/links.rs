@@ -1,6 +1,7 @@
 //! Proposes every way in which the language could link the nodes, with the links that each would make.
 
 use foldhash::HashSet;
+use itertools::{Itertools, iproduct};
 
 use super::draft::word_list;
 use super::entries::Repeat;
@@ -36,6 +37,15 @@ pub struct Candidate {
 }
 
 impl Linkage {
+    pub fn is_action(&self) -> bool {
+        matches!(self, Self::Action { .. })
+    }
+
+    /// Whether it is the child that names the parent.
+    pub fn is_up(&self) -> bool {
+        matches!(self, Self::Up(_))
+    }
+
     /// Where two make the same links, the plainer one is preferred.
     pub fn preference(&self) -> u8 {
         match self {
@@ -96,7 +106,7 @@ impl Linkage {
     pub fn settings(&self) -> Vec<(NodeType, String)> {
         match self {
             Self::Action { .. } => Vec::new(),
-            Self::Counted(kind, repeat) => vec![(*kind, repeat.setting("links = [0]".into()))],
+            Self::Counted(kind, repeat) => vec![(*kind, repeat.setting("links = [0]"))],
             Self::Down(kind, words) => vec![(*kind, format!("links = {words:?}"))],
             Self::Chain((kind, word), siblings) => {
                 let next =
@@ -121,11 +131,8 @@ impl Linkage {
             }
             Self::Down(kind, words) => format!("{} of each {}", word_list(words), name(*kind)),
             Self::Chain((kind, word), siblings) => {
-                format!(
-                    "a chain from word {word} of each {} through word {}",
-                    name(*kind),
-                    siblings[0].1
-                )
+                let (kind, next) = (name(*kind), siblings[0].1);
+                format!("a chain from word {word} of each {kind} through word {next}")
             }
             Self::Up((kind, word)) => format!("a parent in word {word} of each {}", name(*kind)),
         }
@@ -166,10 +173,8 @@ pub fn by_field(
     let sample = timeline.sample;
     let mut candidates = Vec::new();
     for column in columns {
-        candidates.push(Candidate {
-            linkage: Linkage::Up((column.kind, column.word)),
-            edges: column.edges.reversed(),
-        });
+        let linkage = Linkage::Up((column.kind, column.word));
+        candidates.push(Candidate { linkage, edges: column.edges.reversed() });
         candidates.extend(array(columns, column));
     }
     candidates.extend(chains(sample, columns));
@@ -188,15 +193,9 @@ fn array(columns: &[Column], start: &Column) -> Option<Candidate> {
         while let Some(next) =
             at(last.word + stride).filter(|it| it.named_kinds.is_subset(&start.named_kinds))
         {
-            let (parents, children) =
-                (next.edges.iter().map(|it| it.parent), next.edges.iter().map(|it| it.child));
-            let fills = parents.clone().all(|parent| last.edges.from(parent).next().is_some());
-            let so_far = edges.reversed();
-            let is_new = next
-                .edges
-                .iter()
-                .all(|it| so_far.from(it.child).all(|old| old.when & it.when == 0));
-            if !fills || !is_new || distinct(children) * 2 <= distinct(parents) {
+            let fills = next.edges.parents().all(|parent| last.edges.from(parent).next().is_some());
+            let is_varied = distinct(next.edges.children()) * 2 > distinct(next.edges.parents());
+            if !fills || !is_varied || next.edges.has_child_in(&edges.reversed()) {
                 break;
             }
             words.push(next.word);
@@ -204,7 +203,7 @@ fn array(columns: &[Column], start: &Column) -> Option<Candidate> {
         }
         Candidate { linkage: Linkage::Down(start.kind, words), edges }
     };
-    (1..=MAX_STRIDE).rev().map(with_stride).max_by_key(|candidate| candidate.edges.iter().len())
+    (1..=MAX_STRIDE).rev().map(with_stride).max_by_key(|candidate| candidate.edges.len())
 }
 
 /// Arrays with a count, beyond which anything may lie; or that run to the end of flushes of several lengths.
@@ -214,9 +213,8 @@ fn counted(
     free: impl Fn(usize) -> bool,
 ) -> Vec<Candidate> {
     let states = timeline.states(kind);
-    let lengths: HashSet<_> = states.iter().map(|state| state.1.len()).collect();
-    let (shortest, longest) =
-        (lengths.iter().min().copied().unwrap_or(0), lengths.iter().max().copied().unwrap_or(0));
+    let lengths = states.iter().map(|state| state.1.len());
+    let (shortest, longest) = lengths.minmax().into_option().unwrap_or_default();
     let is_count = |&word: &usize| {
         let counts = states.iter().map(|state| state.1[word] as usize);
         free(word) && counts.clone().all(|count| count < longest) && counts.max() > Some(1)
@@ -227,36 +225,26 @@ fn counted(
         let near = |first: &usize| {
             count.map_or(*first <= shortest, |word| word.abs_diff(*first) <= MAX_GAP)
         };
-        for first in (FIRST_FIELD..longest).filter(near) {
-            for repeat in (1..=MAX_STRIDE).map(|stride| Repeat { count, first, stride }) {
-                let is_name = |(index, entry): (usize, &[u32])| {
-                    let word = first + index * repeat.stride;
-                    let passes_count = count.is_some_and(|count| (first..=word).contains(&count));
-                    free(word) && !passes_count && !timeline.sample.nodes_named(entry[0]).is_empty()
-                };
-                let holds_names =
-                    |words| repeat.entries(words).is_some_and(|it| it.enumerate().all(is_name));
-                if !states.iter().all(|it| holds_names(it.1))
-                    || !repeat.fits(states.iter().map(|it| it.1))
-                {
-                    continue;
-                }
-                let names = states.iter().flat_map(|&(id, words, when)| {
-                    repeat
-                        .entries(words)
-                        .into_iter()
-                        .flatten()
-                        .map(move |entry| (id, entry[0], when))
-                });
-                // An array holds no child twice.
-                let mut seen = HashSet::default();
-                let edges = timeline
-                    .edges(names.clone())
-                    .filter(|_| names.clone().all(|entry| seen.insert(entry)));
-                candidates.extend(
-                    edges.map(|edges| Candidate { linkage: Linkage::Counted(kind, repeat), edges }),
-                );
+        for (first, stride) in iproduct!((FIRST_FIELD..longest).filter(near), 1..=MAX_STRIDE) {
+            let repeat = Repeat { count, first, stride };
+            let is_name = |(index, entry): (usize, &[u32])| {
+                let word = first + index * stride;
+                let passes_count = count.is_some_and(|count| (first..=word).contains(&count));
+                free(word) && !passes_count && !timeline.sample.nodes_named(entry[0]).is_empty()
+            };
+            let holds_names =
+                |words| repeat.entries(words).is_some_and(|it| it.enumerate().all(is_name));
+            let flushes = states.iter().map(|it| it.1);
+            if !flushes.clone().all(holds_names) || !repeat.fits(flushes) {
+                continue;
             }
+            let mut names = states.iter().flat_map(|&(id, words, when)| {
+                repeat.entries(words).into_iter().flatten().map(move |entry| (id, entry[0], when))
+            });
+            // An array holds no child twice.
+            let edges = timeline.edges(names.clone()).filter(|_| names.all_unique());
+            let linkage = Linkage::Counted(kind, repeat);
+            candidates.extend(edges.map(|edges| Candidate { linkage, edges }));
         }
     }
     candidates
@@ -290,10 +278,7 @@ fn chains(sample: &Sample, columns: &[Column]) -> Vec<Candidate> {
                 it.kind == kind
                     && !std::ptr::eq(**it, head)
                     && it.named_kinds.iter().all(is_peer)
-                    && it
-                        .edges
-                        .iter()
-                        .all(|next| firsts.from(next.child).all(|it| it.when & next.when == 0))
+                    && !it.edges.has_child_in(&firsts)
             };
             let decided = [&decided[..], &[kind]].concat();
             let options = siblings.iter().filter(fits).map(|&it| [&chosen[..], &[it]].concat());
@@ -315,11 +300,8 @@ fn chain(sample: &Sample, head: &Column, siblings: &[&Column]) -> Option<Candida
     let mut passed = HashSet::<NodeType>::default();
     while let Some(edge) = stack.pop() {
         edges.push(edge);
-        let onward = next.from(edge.child).map(|it| Edge {
-            child: it.child,
-            when: it.when & edge.when,
-            ..edge
-        });
+        let sibling = |it: Edge| Edge { child: it.child, when: it.when & edge.when, ..edge };
+        let onward = next.from(edge.child).map(sibling);
         let before = stack.len();
         stack.extend(onward.filter(|edge| edge.when != 0));
         passed.extend((stack.len() > before).then(|| sample.node(edge.child).kind));

@@ -3,7 +3,10 @@
 //! A 3x3 block with orthogonal axes rarely occurs by chance, so those are found first. The words around
 //! a block then give its form, and the place that explains most of what varies wins.
 
+use std::collections::BTreeSet;
+
 use glam::{Mat3, Vec3};
+use itertools::Itertools;
 
 use super::sample::as_float;
 
@@ -65,9 +68,7 @@ impl Column {
 impl Place {
     pub fn words(self) -> Vec<usize> {
         match self {
-            Self::Wide { word, has_last_row, .. } => {
-                (word..word + if has_last_row { 16 } else { 12 }).collect()
-            }
+            Self::Wide { word, .. } => (word..).take(if self.is_4x4() { 16 } else { 12 }).collect(),
             Self::Narrow { .. } => self.axis_words().chain(self.position_words()).collect(),
         }
     }
@@ -100,6 +101,10 @@ impl Place {
             *slot = f32::from_bits(words[word]);
         }
         Pose { axes: Mat3::from_cols_array(&axes), position: position.into() }
+    }
+
+    fn is_4x4(self) -> bool {
+        matches!(self, Self::Wide { has_last_row: true, .. })
     }
 
     fn is_whole(self) -> bool {
@@ -154,7 +159,7 @@ impl Place {
                 let rotation =
                     rotation.map(|it| format!("a rotation{} at word {it}", order(by_columns)));
                 let position = position.map(|it| format!("a position at word {it}"));
-                Vec::from_iter(rotation.into_iter().chain(position)).join(" with ")
+                rotation.into_iter().chain(position).join(" with ")
             }
         }
     }
@@ -170,27 +175,14 @@ pub fn find(observations: &[Observation<'_>], free: impl Fn(usize) -> bool) -> V
     }
 
     // The end of one matrix and the start of the next can pass for a sheared 4x4.
-    let square: Vec<_> = readings
-        .iter()
-        .filter(|it| !it.is_sheared && matches!(it.place, Place::Wide { has_last_row: true, .. }))
-        .flat_map(|it| it.place.words())
-        .collect();
-    readings
-        .retain(|it| !it.is_sheared || !it.place.words().iter().any(|word| square.contains(word)));
-    // A reading loses to one that explains every varying word that it does, and more.
-    let varying = |place: Place| -> Vec<usize> {
-        place.words().into_iter().filter(|&word| search.columns[word].varies()).collect()
-    };
-    let all: Vec<_> = readings.iter().map(|reading| varying(reading.place)).collect();
-    readings.retain(|reading| {
-        let own = varying(reading.place);
-        !all.iter().any(|it| it.len() > own.len() && own.iter().all(|word| it.contains(word)))
-    });
+    let is_true_4x4 = |it: &&Reading| !it.is_sheared && it.place.is_4x4();
+    let taken = readings.iter().filter(is_true_4x4).flat_map(|it| it.place.words()).collect_vec();
+    readings.retain(|it| !it.is_sheared || !it.place.words().iter().any(|at| taken.contains(at)));
+    search.keep_widest(&mut readings, |reading| reading.place.words());
     // A constant 3x3 beside any three floats proves little, so it also loses to a matrix in one piece.
     let rank = |place: Place| {
-        let turns = place.axis_words().any(|word| search.columns[word].varies());
-        let moves = place.position_words().filter(|&word| search.columns[word].varies()).count();
-        let is_4x4 = matches!(place, Place::Wide { has_last_row: true, .. });
+        let turns = search.varying(place.axis_words()).count() > 0;
+        let (moves, is_4x4) = (search.varying(place.position_words()).count(), place.is_4x4());
         (turns, moves.min(if turns { 1 } else { 2 }), turns || is_4x4, turns || place.is_whole())
     };
     readings.sort_by_key(|it| std::cmp::Reverse((rank(it.place), it.place.words().len())));
@@ -219,15 +211,26 @@ impl<'a> Search<'a> {
         let mut columns: Vec<_> = (0..width).map(blank).collect();
         for observation in observations {
             for (column, &word) in columns.iter_mut().zip(observation.words) {
-                match as_float(word) {
-                    Some(value) => {
-                        (column.low, column.high) = (column.low.min(value), column.high.max(value))
-                    }
-                    None => column.is_float = false,
-                }
+                let value = f32::from_bits(word);
+                column.is_float &= as_float(word).is_some();
+                (column.low, column.high) = (column.low.min(value), column.high.max(value));
             }
         }
         Self { observations, columns }
+    }
+
+    fn varying(&self, words: impl IntoIterator<Item = usize>) -> impl Iterator<Item = usize> {
+        words.into_iter().filter(|&word| self.columns[word].varies())
+    }
+
+    /// Drops each option whose varying words are only a part of another's.
+    fn keep_widest<T>(&self, options: &mut Vec<T>, words: impl Fn(&T) -> Vec<usize>) {
+        let varying = |option: &T| BTreeSet::from_iter(self.varying(words(option)));
+        let all: Vec<_> = options.iter().map(varying).collect();
+        options.retain(|option| {
+            let own = varying(option);
+            !all.iter().any(|other| other.len() > own.len() && other.is_superset(&own))
+        });
     }
 
     fn holds_floats(&self, place: Place) -> bool {
@@ -252,7 +255,7 @@ impl<'a> Search<'a> {
     /// The readings of a block, if it is a matrix: one for each position that it could have.
     fn judge(&self, block: Place) -> Option<Vec<Reading>> {
         let count = self.observations.len();
-        let is_4x4 = matches!(block, Place::Wide { has_last_row: true, .. });
+        let is_4x4 = block.is_4x4();
         let (mut singular, mut sheared, mut only_rows, mut only_columns) = (0, 0, 0, 0);
         let mut is_symmetric = true;
         for observation in self.observations {
@@ -270,10 +273,9 @@ impl<'a> Search<'a> {
                 return None;
             }
         }
+        let (regular, orthogonal) = (count - singular, count - singular - sheared);
         let mut evidence = format!(
-            "Not singular in {} of {count} records, with right angles in {}.",
-            count - singular,
-            count - singular - sheared
+            "Not singular in {regular} of {count} records, with right angles in {orthogonal}."
         );
 
         // Where the position lies says how a wide matrix is ordered. Otherwise a node turns only a little from
@@ -332,20 +334,14 @@ impl<'a> Search<'a> {
     /// The first words of the runs of three floats that vary, and that could be a position.
     fn moving_triples(&self, taken: &[usize]) -> Vec<usize> {
         let is_free = |word: usize| self.columns[word].is_float && !taken.contains(&word);
-        let starts =
-            (0..self.columns.len().saturating_sub(2)).filter(|&at| (at..at + 3).all(is_free));
-        let varying =
-            |at: usize| Vec::from_iter((at..at + 3).filter(|&it| self.columns[it].varies()));
-        let mut starts: Vec<_> = starts.filter(|&at| !varying(at).is_empty()).collect();
-        let all: Vec<_> = starts.iter().map(|&at| varying(at)).collect();
-        starts.retain(|&at| {
-            let own = varying(at);
-            !all.iter().any(|it| it.len() > own.len() && own.iter().all(|word| it.contains(word)))
-        });
+        let varying = |at: usize| self.varying(at..at + 3).count();
+        let mut starts = Vec::from_iter(0..self.columns.len().saturating_sub(2));
+        starts.retain(|&at| (at..at + 3).all(is_free) && varying(at) > 0);
+        self.keep_widest(&mut starts, |&at| (at..at + 3).collect());
         // Colours and directions stay within 1, and a lone float is a radius or a time.
         let is_large =
             |at: usize| self.columns[at..at + 3].iter().any(|it| it.high.max(-it.low) > 1.001);
-        let rank = |at: usize| (varying(at).len() > 1, is_large(at));
+        let rank = |at: usize| (varying(at) > 1, is_large(at));
         let follows_rotation = |at: usize| at > 0 && taken.contains(&(at - 1));
         let top = starts.iter().map(|&at| rank(at)).max();
         starts.retain(|&at| Some(rank(at)) == top || (follows_rotation(at) && is_large(at)));
@@ -363,13 +359,10 @@ impl<'a> Search<'a> {
             let (near, all) = steps.fold((0, 0), |(near, all), it| (near + u32::from(it), all + 1));
             all > 0 && near * 5 >= all * 4
         };
-        let places: Vec<_> =
-            self.moving_triples(&[]).into_iter().map(at).filter(follows_on).collect();
-        let evidence = "It follows on from the position in the node's flush.".into();
-        let &[place] = &places[..] else { return None };
+        let places = self.moving_triples(&[]).into_iter().map(at);
         Some(Reading {
-            place,
-            evidence,
+            place: places.filter(follows_on).exactly_one().ok()?,
+            evidence: "It follows on from the position in the node's flush.".into(),
             assumes_rows: false,
             shows_order: false,
             follows_flush: None,

@@ -88,11 +88,9 @@ impl DcsDetector {
             let layout = profile.actions().find(|layout| layout.operation == operation)?;
             Some((layout.action, layout.words.get(Field::Type)?))
         };
-        Self {
-            kind: dcs.expect("rel410 has a dcs").kind,
-            actions: [Operation::Create, Operation::Flush]
-                .map(|it| action(it).expect("rel410 has it")),
-        }
+        let actions =
+            [Operation::Create, Operation::Flush].map(|it| action(it).expect("rel410 has it"));
+        Self { kind: dcs.expect("rel410 has a dcs").kind, actions }
     }
 
     #[inline]

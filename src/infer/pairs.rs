@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::actions::{Meaning, Message};
 use super::sample::{Id, Time};
@@ -46,30 +46,21 @@ impl Pairs {
         let sample = timeline.sample;
         let mut events = Vec::new();
         for list_add in &sample.list_adds {
-            let find = |name| {
-                sample.find(name, list_add.time).or(sample.nodes_named(name).first().copied())
-            };
+            let time = list_add.time;
+            let find = |name| sample.find(name, time).or(sample.nodes_named(name).first().copied());
             let nodes = find(list_add.parent).zip(find(list_add.child));
-            events.extend(nodes.map(|nodes| Event {
-                time: list_add.time,
-                sender: None,
-                nodes: nodes.into(),
-            }));
+            events.extend(nodes.map(|nodes| Event { time, sender: None, nodes: nodes.into() }));
         }
         for (index, message) in messages.iter().enumerate() {
             if let Meaning::Pair([a, b]) = &message.meaning {
-                let pairs = a.nodes.iter().zip(&b.nodes);
-                events.extend(pairs.map(|(a, b)| Event {
-                    time: a.0,
-                    sender: Some(index),
-                    nodes: [a.1, b.1],
-                }));
+                for (&(time, a), &(_, b)) in a.nodes.iter().zip(&b.nodes) {
+                    events.push(Event { time, sender: Some(index), nodes: [a, b] });
+                }
             }
         }
         events.sort_by_key(|event| event.time);
 
-        let (spans, senders) =
-            (play(&events, |sender| sender.is_some()), events.iter().map(|it| it.sender));
+        let spans = play(&events, |sender| sender.is_some());
         let openers: BTreeSet<_> = spans.iter().map(|(opening, _)| opening.sender).collect();
         let mut closers: BTreeSet<_> = spans.iter().filter_map(|it| Some(it.1?.sender)).collect();
         closers.retain(|sender| !openers.contains(sender));
@@ -99,7 +90,7 @@ impl Pairs {
                 is_confirmed: closed.clone().any(|(_, closing)| goes_on(closing)),
             })
         };
-        let linkers: BTreeSet<_> = HashSet::from_iter(senders).into_iter().collect();
+        let linkers: BTreeSet<_> = events.iter().map(|it| it.sender).collect();
         Self {
             links: linkers.difference(&closers).copied().map(edges).collect(),
             unlinks: closers.iter().filter_map(unlink).collect(),
@@ -109,8 +100,8 @@ impl Pairs {
 
 /// Each link, with the event that undid it.
 fn play(events: &[Event], may_close: impl Fn(Sender) -> bool) -> Vec<(Event, Option<Event>)> {
-    let (mut spans, mut open) =
-        (Vec::<(Event, Option<Event>)>::new(), HashMap::<_, usize>::default());
+    let mut spans = Vec::<(Event, Option<Event>)>::new();
+    let mut open = HashMap::<_, usize>::default();
     for &event in events {
         match open.get(&event.pair()).map(|&index| &mut spans[index]) {
             Some((opening, closing)) => {

@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::actions::{self, Meaning, Message, Names};
 use super::census::Census;
-use super::draft::{Draft, Line, Table, inline, joined};
+use super::draft::{Draft, Line, Table, inline, variant};
 use super::graph::Graph;
 use super::links::{self, Candidate, Linkage, Slot};
-use super::matrix::{self, Observation, Place, Reading};
-use super::pairs::{Pairs, Sender};
-use super::sample::Sample;
+use super::matrix::{self, Observation, Reading};
+use super::pairs::{Pairs, Sender, Unlink};
+use super::sample::{Sample, as_float};
 use super::timeline::{Column, Edges, Timeline};
-use crate::capture::Action;
 use crate::protocol::{NodeType, Role};
 use crate::text::counted;
+
+const IGNORE: &str = "op = \"ignore\"";
 
 pub struct Placement {
     /// The matrices and the links, which apply only together.
@@ -29,9 +32,8 @@ pub struct Placement {
 pub fn find(sample: &Sample) -> Placement {
     let (mut draft, mut taken) = (Draft::default(), BTreeSet::new());
     let mut readings = struct_matrices(sample);
-    let only =
-        |readings: &[Reading]| readings.first().filter(|_| readings.len() == 1).map(|it| it.place);
-    let mut messages = actions::messages(sample, only(&readings));
+    let only = readings.iter().exactly_one().ok();
+    let mut messages = actions::messages(sample, only.map(|reading| reading.place));
     if let [reading] = &mut readings[..]
         && reading.assumes_rows
         && let Some(agrees) = messages.iter().find_map(|message| message.agrees_with_flush(sample))
@@ -43,7 +45,7 @@ pub fn find(sample: &Sample) -> Placement {
             messages = actions::messages(sample, Some(reading.place));
         }
     }
-    let matrix = write_matrix(sample, &readings, &mut draft, &mut taken);
+    write_matrix(sample, &readings, &mut draft, &mut taken);
     let deletes = messages.iter().flat_map(|message| match &message.meaning {
         Meaning::Delete { nodes, .. } => &nodes.nodes[..],
         _ => &[],
@@ -60,36 +62,32 @@ pub fn find(sample: &Sample) -> Placement {
             listed = edges.clone();
             continue;
         };
-        let both = [(true, edges.clone()), (false, edges.reversed())].into_iter();
-        let both = both.filter(|(_, edges)| links::is_downward(sample, edges));
-        candidates.extend(both.map(|(parent_first, edges)| Candidate {
-            linkage: Linkage::Action { message, parent_first },
-            edges,
-        }));
+        for (parent_first, edges) in [(true, edges.clone()), (false, edges.reversed())] {
+            if links::is_downward(sample, &edges) {
+                let linkage = Linkage::Action { message, parent_first };
+                candidates.push(Candidate { linkage, edges });
+            }
+        }
     }
     let graph = Graph::build(&timeline, listed, &candidates);
     let census = Census::take(&graph);
 
-    let mut writer = Writer {
-        graph: &graph,
-        census: &census,
-        messages: &messages,
-        draft,
-        taken,
-        ops: BTreeMap::new(),
-    };
+    let ops = BTreeMap::new();
+    let mut writer =
+        Writer { graph: &graph, census: &census, messages: &messages, draft, taken, ops };
     let poses_dcs = writer.poses();
-    writer.links(&columns, !sample.list_adds.is_empty());
+    writer.links(&columns);
+    writer.back_pointers(&columns);
+    writer.open_links();
     writer.removals(&pairs);
     writer.actions();
     let Writer { mut draft, taken, .. } = writer;
-    match matrix {
-        Err(None) if !poses_dcs => draft.doubts.insert(0, "no matrix was found".into()),
-        Err(None) if has_varying_floats(sample) => draft
+    if readings.is_empty() && !poses_dcs {
+        draft.doubts.insert(0, "no matrix was found".into());
+    } else if readings.is_empty() && has_varying_floats(sample) {
+        draft
             .doubts
-            .insert(0, "floats vary in the dcs struct, but no matrix was found there".into()),
-        Err(Some(ref rivals)) => draft.doubts.insert(0, rivals.clone()),
-        _ => {}
+            .insert(0, "floats vary in the dcs struct, but no matrix was found there".into());
     }
     if census.placed_geogroups == 0 {
         draft.doubts.push("no links lead from a dcs to a geogroup".into());
@@ -97,16 +95,11 @@ pub fn find(sample: &Sample) -> Placement {
     draft.doubts.extend(census.doubts.iter().cloned());
     let total = counted(census.geogroups, "geogroup");
     let evidence = format!("Links lead from a dcs to {} of {total}.", census.placed_geogroups);
-    draft.applied.push(Line::new(Table::Scene, [format!("draw = \"{}\"", census.draw)], evidence));
-    let has_matrix = matrix.is_ok() || (matrix == Err(None) && poses_dcs);
+    draft.apply(Table::Scene, format!("draw = \"{}\"", census.draw), &evidence);
+    let has_matrix = readings.len() == 1 || (readings.is_empty() && poses_dcs);
+    let places_scene = has_matrix && census.placed_geogroups > 0;
     columns.retain(|column| !taken.contains(&(column.kind, column.word)));
-    Placement {
-        draft,
-        places_scene: has_matrix && census.placed_geogroups > 0,
-        census,
-        taken,
-        columns,
-    }
+    Placement { draft, places_scene, census, taken, columns }
 }
 
 fn struct_matrices(sample: &Sample) -> Vec<Reading> {
@@ -116,33 +109,29 @@ fn struct_matrices(sample: &Sample) -> Vec<Reading> {
     matrix::find(&observations, |word| !sample.is_known_word(kind, word))
 }
 
-/// The error is the doubt that rivals raise, or `None` if there is no matrix.
 fn write_matrix(
     sample: &Sample,
     readings: &[Reading],
     draft: &mut Draft,
     taken: &mut BTreeSet<Slot>,
-) -> Result<Place, Option<String>> {
-    let kind = sample.kind_of(Role::Dcs).ok_or(None)?;
+) {
+    let Some(kind) = sample.kind_of(Role::Dcs) else { return };
     taken.extend(readings.iter().flat_map(|it| it.place.words()).map(|word| (kind, word)));
     let line = |reading: &Reading, lead: &str| {
         let fields = reading.place.fields().into_iter().map(|field| format!("words.{field}"));
         Line::new(Table::Type(kind), fields, format!("{lead}{}", reading.evidence))
     };
     match readings {
-        [] => Err(None),
+        [] => {}
         [reading] => {
             draft.applied.push(line(reading, ""));
             draft.found.push(reading.place.describe());
             draft.doubts.extend(reading.doubts("the dcs struct"));
-            Ok(reading.place)
         }
         rivals => {
             draft.offered.extend(rivals.iter().map(|reading| line(reading, "A rival matrix. ")));
-            Err(Some(format!(
-                "rival matrices: {}",
-                joined(rivals.iter().map(|it| it.place.describe()), " or ")
-            )))
+            let places = rivals.iter().map(|it| it.place.describe()).join(" or ");
+            draft.doubts.push(format!("rival matrices: {places}"));
         }
     }
 }
@@ -150,9 +139,7 @@ fn write_matrix(
 fn has_varying_floats(sample: &Sample) -> bool {
     let mut rows = sample.kind_of(Role::Dcs).into_iter().flat_map(|kind| sample.flushes(kind));
     let Some(first) = rows.next() else { return false };
-    let differ = |(&a, &b): (&u32, &u32)| {
-        a != b && [a, b].map(super::sample::as_float).iter().all(Option::is_some)
-    };
+    let differ = |(&a, &b): (&u32, &u32)| a != b && as_float(a).and(as_float(b)).is_some();
     rows.any(|row| row.words.iter().zip(&first.words).any(differ))
 }
 
@@ -180,9 +167,13 @@ impl<'a> Writer<'a> {
     }
 
     fn describe(&self, candidate: usize) -> String {
-        self.graph.candidates[candidate]
-            .linkage
-            .describe(|kind| self.kind_name(kind), |it| self.messages[it].name())
+        let linkage = &self.graph.candidates[candidate].linkage;
+        linkage.describe(|kind| self.kind_name(kind), |it| self.messages[it].name())
+    }
+
+    /// The first few of these candidates, as "a or b".
+    fn describe_any(&self, candidates: &[usize]) -> String {
+        candidates.iter().take(4).map(|&it| self.describe(it)).join(" or ")
     }
 
     /// Returns whether any dcs is posed.
@@ -197,34 +188,24 @@ impl<'a> Writer<'a> {
             if is_camera && !moves_dcs && nodes.repeat.is_none() && message.case.is_none() {
                 continue;
             }
+            let ([reading], name) = (&readings[..], message.name()) else { continue };
             let known = message.camera_place(sample);
-            let (place, doubts) = match (&readings[..], known) {
-                ([reading], Some(known)) => (
-                    known,
-                    Vec::from_iter((reading.place != known).then(|| {
-                        format!(
-                            "{} may hold {} for a dcs",
-                            message.name(),
-                            reading.place.describe()
-                        )
-                    })),
-                ),
-                ([reading], _) if moves_dcs || is_camera || !has_camera => {
-                    (reading.place, reading.doubts(&message.name()))
+            match known {
+                Some(known) if known == reading.place => {}
+                Some(_) => {
+                    let place = reading.place.describe();
+                    self.draft.doubts.push(format!("{name} may hold {place} for a dcs"));
                 }
-                _ => continue,
-            };
-            let entries = counted(nodes.nodes.len(), "pose");
-            let evidence = format!(
-                "{entries}, each with the name of a live dcs or view. {}",
-                readings[0].evidence
-            );
-            self.ops.insert(
-                index,
-                (Names::settings("pose", &[("node", nodes)], place.fields()), evidence),
-            );
-            self.draft.found.push(format!("poses in {}", message.name()));
-            self.draft.doubts.extend(doubts);
+                None if moves_dcs || is_camera || !has_camera => {
+                    self.draft.doubts.extend(reading.doubts(&name))
+                }
+                None => continue,
+            }
+            let poses = counted(nodes.nodes.len(), "pose");
+            let evidence =
+                format!("{poses}, each with the name of a live dcs or view. {}", reading.evidence);
+            self.ops.insert(index, (nodes.pose(known.unwrap_or(reading.place)), evidence));
+            self.draft.found.push(format!("poses in {name}"));
             poses_dcs |= moves_dcs;
         }
         poses_dcs
@@ -236,85 +217,68 @@ impl<'a> Writer<'a> {
         Names::settings(op, &[("parent", parent), ("child", child)], Vec::new())
     }
 
-    fn links(&mut self, columns: &[Column], has_lists: bool) {
+    fn links(&mut self, columns: &[Column]) {
+        #[derive(Default)]
+        struct TypeLinks {
+            settings: BTreeSet<String>,
+            /// The words of its `links`.
+            words: Vec<usize>,
+            evidence: String,
+        }
         let (graph, sample) = (self.graph, self.sample());
-        let mut ways = Vec::from_iter(has_lists.then(|| "list_add".to_owned()));
-        let mut settings = BTreeMap::<NodeType, (Vec<String>, Vec<usize>, String)>::new();
-        let mut applied = BTreeSet::new();
+        let mut ways = Vec::from_iter(sample.list_adds.first().map(|_| "list_add".to_owned()));
+        let (mut types, mut applied) = (BTreeMap::<_, TypeLinks>::new(), BTreeSet::new());
         for &index in graph.accepted.iter().rev() {
             let Candidate { linkage, edges } = &graph.candidates[index];
-            let links = counted(edges.iter().len(), "link");
+            let (links, way) = (counted(edges.len(), "link"), self.describe(index));
             match linkage {
                 &Linkage::Action { message, parent_first } => {
+                    let settings = self.link_settings("attach", message, parent_first);
                     let evidence = format!(
                         "It makes {links} that nothing else makes, and only in this order."
                     );
-                    self.ops.insert(
-                        message,
-                        (self.link_settings("attach", message, parent_first), evidence),
-                    );
+                    self.ops.insert(message, (settings, evidence));
                 }
                 _ if !edges.iter().any(|edge| self.census.is_used(edge.parent)) => continue,
-                Linkage::Down(kind, words) => settings.entry(*kind).or_default().1.extend(words),
-                _ => way
-                    .settings()
-                    .into_iter()
-                    .for_each(|(kind, it)| settings.entry(kind).or_default().0.push(it)),
+                Linkage::Down(kind, words) => types.entry(*kind).or_default().words.extend(words),
+                _ => {
+                    for (kind, setting) in linkage.settings() {
+                        types.entry(kind).or_default().settings.insert(setting);
+                    }
+                }
             }
             if let Some(&(kind, _)) = linkage.slots().first() {
-                let evidence = format!(
-                    "By {}: {links}, and no name that is not a node's.\n",
-                    self.describe(index)
-                );
-                settings.entry(kind).or_default().2 += &evidence;
+                types.entry(kind).or_default().evidence +=
+                    &format!("By {way}: {links}, and no name that is not a node's.\n");
             }
             applied.extend(linkage.slots());
-            ways.push(self.describe(index));
+            ways.push(way);
         }
-        self.draft.found.push(format!("links by {}", joined(ways, ", ")));
+        self.draft.found.push(format!("links by {}", ways.join(", ")));
         for &kind in &self.census.instances {
             let evidence = "It stands between a dcs and a model.";
-            self.draft.applied.push(Line::new(
-                Table::Type(kind),
-                ["role = \"instance\"".into()],
-                evidence,
-            ));
+            self.draft.apply(Table::Type(kind), "role = \"instance\"", evidence);
         }
-        for (kind, (mut lines, mut words, evidence)) in settings {
+        for (kind, TypeLinks { mut settings, mut words, evidence }) in types {
             words.sort_unstable();
-            lines.extend((!words.is_empty()).then(|| format!("links = {words:?}")));
-            lines.sort();
-            lines.dedup();
-            let shortest = sample.flushes(kind).map(|row| row.words.len()).min().unwrap_or(0);
+            settings.extend((!words.is_empty()).then(|| format!("links = {words:?}")));
+            let shortest = sample.shortest_flush(kind);
             let is_short = applied.iter().any(|&(it, word)| it == kind && word >= shortest);
-            lines.extend(is_short.then(|| format!("least_bytes = {}", shortest * 4)));
-            self.draft.applied.push(Line::new(Table::Type(kind), lines, evidence));
+            let least_bytes = is_short.then(|| format!("least_bytes = {}", shortest * 4));
+            let settings = settings.into_iter().chain(least_bytes);
+            self.draft.applied.push(Line::new(Table::Type(kind), settings, evidence));
         }
         if columns.iter().any(|it| it.has_all_ones && applied.contains(&(it.kind, it.word))) {
             let evidence = "Links hold this where they name no node.";
-            self.draft.applied.push(Line::new(
-                Table::Scene,
-                ["null = 0xFFFFFFFF".into()],
-                evidence,
-            ));
+            self.draft.apply(Table::Scene, "null = 0xFFFFFFFF", evidence);
         }
         self.taken.extend(applied);
-        self.back_pointers(columns);
-        self.open_links();
     }
 
     /// A word that names its node's parent at every moment says nothing new.
     fn back_pointers(&mut self, columns: &[Column]) {
         let (graph, sample) = (self.graph, self.sample());
         let mut unused = BTreeMap::<NodeType, Vec<usize>>::new();
-        let counted_arrays: Vec<_> = graph
-            .accepted
-            .iter()
-            .filter_map(|&it| match graph.candidates[it].linkage {
-                Linkage::Counted(kind, repeat) => Some((kind, repeat.first)),
-                _ => None,
-            })
-            .collect();
         for column in columns.iter().filter(|it| !self.taken.contains(&(it.kind, it.word))) {
             let is_child = |id| sample.node(id).kind == column.kind;
             let parents: Edges = graph.edges.iter().filter(|edge| is_child(edge.child)).collect();
@@ -322,65 +286,51 @@ impl<'a> Writer<'a> {
             let of_named_kind = parents
                 .iter()
                 .filter(|it| column.named_kinds.contains(&sample.node(it.child).kind));
-            let in_array = counted_arrays
-                .iter()
-                .any(|&(kind, first)| kind == column.kind && first <= column.word);
-            if column.edges.iter().len() > 2 && !in_array && of_named_kind.eq(column.edges.iter()) {
+            let in_array = graph.accepted_linkages().any(|linkage| match *linkage {
+                Linkage::Counted(kind, repeat) => {
+                    kind == column.kind && repeat.first <= column.word
+                }
+                _ => false,
+            });
+            if column.edges.len() > 2 && !in_array && of_named_kind.eq(column.edges.iter()) {
                 unused.entry(column.kind).or_default().push(column.word);
             }
         }
         for (kind, words) in unused {
             self.taken.extend(words.iter().map(|&word| (kind, word)));
             let evidence = "It always names the node's parent, which is known already.";
-            self.draft.applied.push(Line::new(
-                Table::Type(kind),
-                [format!("unused = {words:?}")],
-                evidence,
-            ));
+            self.draft.apply(Table::Type(kind), format!("unused = {words:?}"), evidence);
         }
     }
 
     fn open_links(&mut self) {
         let graph = self.graph;
         for set in &graph.rivals {
-            let ways = joined(set.iter().take(4).map(|&it| self.describe(it)), " or ");
-            self.draft.doubts.push(format!("rival links: {ways}"));
+            self.draft.doubts.push(format!("rival links: {}", self.describe_any(set)));
         }
         for &(winner, other) in &graph.contested {
-            let doubt = format!(
-                "{} may be right in place of {}",
-                self.describe(other),
-                self.describe(winner)
-            );
-            self.draft.doubts.push(doubt);
+            let [winner, other] = [winner, other].map(|it| self.describe(it));
+            self.draft.doubts.push(format!("{other} may be right in place of {winner}"));
         }
-        let is_field =
-            |index: &usize| !matches!(graph.candidates[*index].linkage, Linkage::Action { .. });
+        let is_field = |index: &usize| !graph.candidates[*index].linkage.is_action();
         let unproved: Vec<_> = graph.unproved.iter().copied().filter(is_field).collect();
         if !unproved.is_empty() {
-            let ways = joined(unproved.iter().take(4).map(|&it| self.describe(it)), " or ");
+            let ways = self.describe_any(&unproved);
             self.draft.doubts.push(format!("there may be more links, by {ways}"));
         }
         if self.census.instances.len() > 1 {
-            let kinds = joined(&self.census.instances, " and ");
-            self.draft
-                .doubts
-                .push(format!("types {kinds} all lead from a dcs to a model, and all are drawn"));
+            let kinds = self.census.instances.iter().join(" and ");
+            let doubt = format!("types {kinds} all lead from a dcs to a model, and all are drawn");
+            self.draft.doubts.push(doubt);
         }
         let rivals =
             graph.rivals.iter().flatten().copied().filter(is_field).map(|it| ("A rival", it));
         for (lead, index) in rivals.chain(unproved.iter().map(|&it| ("Unproved", it))) {
             let Candidate { linkage, edges } = &graph.candidates[index];
-            let evidence = format!(
-                "{lead}: {} by {}.",
-                counted(edges.iter().len(), "link"),
-                self.describe(index)
-            );
-            let lines = way
-                .settings()
-                .into_iter()
-                .map(|(kind, it)| Line::new(Table::Type(kind), [it], &evidence));
-            self.draft.offered.extend(lines);
+            let (links, way) = (counted(edges.len(), "link"), self.describe(index));
+            for (kind, setting) in linkage.settings() {
+                self.draft.offer(Table::Type(kind), setting, &format!("{lead}: {links} by {way}."));
+            }
             self.taken.extend(linkage.slots());
         }
     }
@@ -389,31 +339,24 @@ impl<'a> Writer<'a> {
         let graph = self.graph;
         let parent_first = |sender: Sender| match sender {
             None => Some(true),
-            Some(sender) => {
-                graph.accepted.iter().find_map(|&it| match graph.candidates[it].linkage {
-                    Linkage::Action { message, parent_first } if message == sender => {
-                        Some(parent_first)
-                    }
-                    _ => None,
-                })
-            }
+            Some(sender) => graph.accepted_linkages().find_map(|linkage| match *linkage {
+                Linkage::Action { message, parent_first } if message == sender => {
+                    Some(parent_first)
+                }
+                _ => None,
+            }),
         };
-        for unlink in &pairs.unlinks {
-            let orders = unlink
-                .undoes
+        for &Unlink { message, ref undoes, is_confirmed } in &pairs.unlinks {
+            let mut orders = undoes
                 .iter()
                 .filter_map(|&(sender, is_same)| Some(parent_first(sender)? == is_same));
-            let &[parent_first] = &Vec::from_iter(BTreeSet::from_iter(orders))[..] else {
-                continue;
-            };
+            let Ok(parent_first) = orders.all_equal_value() else { continue };
             let evidence = "Every pair that it names was linked in an earlier frame.".into();
-            self.ops.insert(
-                unlink.message,
-                (self.link_settings("detach", unlink.message, parent_first), evidence),
-            );
-            let name = self.messages[unlink.message].name();
+            self.ops
+                .insert(message, (self.link_settings("detach", message, parent_first), evidence));
+            let name = self.messages[message].name();
             self.draft.found.push(format!("unlinks by {name}"));
-            if !unlink.is_confirmed {
+            if !is_confirmed {
                 self.draft.doubts.push(format!("nothing confirms that {name} unlinks"));
             }
         }
@@ -423,10 +366,7 @@ impl<'a> Writer<'a> {
             let evidence = format!(
                 "It is the last record to name {count}, and {reused} of those names are used again."
             );
-            self.ops.insert(
-                index,
-                (Names::settings("delete", &[("node", nodes)], Vec::new()), evidence),
-            );
+            self.ops.insert(index, (nodes.delete(), evidence));
             self.draft.found.push(format!("deletes by {}", message.name()));
             if *reused == 0 {
                 self.draft.doubts.push(format!("nothing confirms that {} deletes", message.name()));
@@ -439,46 +379,35 @@ impl<'a> Writer<'a> {
         let sample = self.sample();
         let mut open = Vec::new();
         for (&action, records) in &sample.actions {
-            let own: Vec<_> =
-                (0..self.messages.len()).filter(|&it| self.messages[it].action == action).collect();
-            let known: Vec<_> = own
-                .iter()
-                .filter_map(|it| Some((&self.messages[*it], self.ops.get(it)?)))
-                .collect();
-            let evidence = joined(known.iter().map(|(_, op)| &op.1), "\n");
-            match known[..] {
-                [] => {}
-                [(Message { case: None, .. }, (settings, _)), ..] => self
-                    .draft
-                    .applied
-                    .push(Line::new(Table::Action(action), settings.clone(), evidence)),
-                [(&Message { case: Some((word, _)), .. }, _), ..] => {
-                    let case = |(it, op): &(&Message<'_>, &(Vec<String>, String))| {
-                        format!("{} = {}", it.case.unwrap_or_default().1, inline(&op.0))
-                    };
-                    let cases = [format!("by = {word}")].into_iter().chain(known.iter().map(case));
-                    let settings =
-                        ["op = \"ignore\"".into(), format!("variant = {}", inline(cases))];
-                    self.draft.applied.push(Line::new(Table::Action(action), settings, evidence));
+            let own = self.messages.iter().enumerate().filter(|(_, it)| it.action == action);
+            let (mut cases, mut evidence) = (Vec::new(), Vec::new());
+            for (index, message) in own {
+                if let Some((settings, reason)) = self.ops.get(&index) {
+                    cases.push((message.case, settings));
+                    evidence.push(reason);
+                    continue;
+                }
+                open.extend(self.may_place(message, records.is_camera).then(|| message.name()));
+                let has_rivals = matches!(&message.meaning, Meaning::Pose { readings, .. } if readings.len() > 1);
+                if !records.is_camera || has_rivals {
+                    self.draft.offered.extend(self.offers(index, records.count));
                 }
             }
-            for &index in own.iter().filter(|it| !self.ops.contains_key(it)) {
-                let message = &self.messages[index];
-                if self.may_place(message, records.is_camera) {
-                    open.push(message.name());
+            let settings = match cases[..] {
+                [] => continue,
+                [(None, settings), ..] => settings.clone(),
+                [(Some((word, _)), _), ..] => {
+                    let cases =
+                        cases.iter().map(|(case, it)| (case.unwrap_or_default().1, inline(*it)));
+                    vec![IGNORE.into(), variant(word, cases)]
                 }
-                if !records.is_camera
-                    || matches!(message.meaning, Meaning::Pose { ref readings, .. } if readings.len() > 1)
-                {
-                    let offers = self.offers(action, index, records.count);
-                    self.draft.offered.extend(offers);
-                }
-            }
+            };
+            let evidence = evidence.into_iter().join("\n");
+            self.draft.applied.push(Line::new(Table::Action(action), settings, evidence));
         }
         if !open.is_empty() {
-            self.draft
-                .doubts
-                .push(format!("{} may link or move nodes", joined(open.iter().take(8), " or ")));
+            let actions = open.iter().take(8).join(" or ");
+            self.draft.doubts.push(format!("{actions} may link or move nodes"));
         }
     }
 
@@ -504,45 +433,34 @@ impl<'a> Writer<'a> {
     }
 
     /// What an action that is still unknown might be.
-    fn offers(&self, action: Action, index: usize, records: usize) -> Vec<Line> {
+    fn offers(&self, index: usize, records: usize) -> Vec<Line> {
         let (sample, message) = (self.sample(), &self.messages[index]);
         let lengths = BTreeSet::from_iter(message.rows.iter().map(|row| row.words.len() * 4));
-        let sizes = joined(
-            BTreeSet::from_iter([lengths.first(), lengths.last()].into_iter().flatten()),
-            " to ",
-        );
-        let mut evidence = format!(
-            "Unknown: {}, in {} of {sizes} bytes.",
-            message.name(),
-            counted(records, "record")
-        );
+        let sizes = lengths.first().into_iter().chain(lengths.last()).dedup().join(" to ");
+        let (name, records) = (message.name(), counted(records, "record"));
+        let mut evidence = format!("Unknown: {name}, in {records} of {sizes} bytes.");
         let names = message.names(sample, None, |_| true);
         for names in &names {
             let kinds = BTreeSet::from_iter(names.nodes.iter().map(|it| sample.node(it.1).kind));
-            let kinds = joined(kinds.into_iter().map(|kind| self.kind_name(kind)), " or ");
+            let kinds = kinds.into_iter().map(|kind| self.kind_name(kind)).join(" or ");
             evidence += &format!("\nWord {} always names a live {kinds}.", names.word);
         }
         let mut options = match (&message.meaning, names.first()) {
-            (Meaning::Pose { nodes, readings }, _) => readings
-                .iter()
-                .map(|it| Names::settings("pose", &[("node", nodes)], it.place.fields()))
-                .collect(),
+            (Meaning::Pose { nodes, readings }, _) => {
+                readings.iter().map(|it| nodes.pose(it.place)).collect()
+            }
             (Meaning::Pair(_), _) => {
                 let orders =
                     [("attach", true), ("attach", false), ("detach", true), ("detach", false)];
                 orders.map(|(op, parent_first)| self.link_settings(op, index, parent_first)).into()
             }
-            (_, Some(nodes)) if lengths.last() <= Some(&8) => {
-                vec![Names::settings("delete", &[("node", nodes)], Vec::new())]
-            }
+            (_, Some(nodes)) if lengths.last() <= Some(&8) => vec![nodes.delete()],
             _ => Vec::new(),
         };
-        options.push(vec!["op = \"ignore\"".into()]);
+        options.push(vec![IGNORE.into()]);
         options.retain(|_| message.case.is_none());
-        let about = Line::new(Table::Action(action), [], evidence);
-        [about]
-            .into_iter()
-            .chain(options.into_iter().map(|it| Line::new(Table::Action(action), it, "")))
-            .collect()
+        let table = Table::Action(message.action);
+        let options = options.into_iter().map(|settings| Line::new(table, settings, ""));
+        [Line::new(table, [], evidence)].into_iter().chain(options).collect()
     }
 }

@@ -104,6 +104,7 @@ pub struct Part {
     pub data: Vec<u32>,
 }
 
+#[derive(Default)]
 pub struct Sample {
     pub nodes: Vec<Node>,
     pub types: BTreeMap<NodeType, Vec<Id>>,
@@ -120,27 +121,6 @@ pub struct Sample {
     words: usize,
     mesh_words: usize,
     next_allowance: usize,
-}
-
-impl Default for Sample {
-    fn default() -> Self {
-        Self {
-            nodes: Vec::new(),
-            types: BTreeMap::new(),
-            actions: BTreeMap::new(),
-            list_adds: Vec::new(),
-            meshes: Vec::new(),
-            busy_frames: Vec::new(),
-            commits: 0,
-            dcs_nodes: 0,
-            decoder: Decoder::new(Profile::rel410()),
-            names: HashMap::default(),
-            headers: BTreeMap::new(),
-            words: 0,
-            mesh_words: 0,
-            next_allowance: 0,
-        }
-    }
 }
 
 impl Sample {
@@ -179,6 +159,11 @@ impl Sample {
 
     pub fn flushes(&self, kind: NodeType) -> impl Iterator<Item = &Row> + Clone {
         self.of_kind(kind).iter().flat_map(|&id| &self.node(id).flushes)
+    }
+
+    /// The words in a type's shortest flush.
+    pub fn shortest_flush(&self, kind: NodeType) -> usize {
+        self.flushes(kind).map(|row| row.words.len()).min().unwrap_or(0)
     }
 
     /// Whether `rel410` gives this word of a flush a meaning.

@@ -103,18 +103,15 @@ impl Study {
         let mut whole = Findings::with_hints(&self.sample);
         let mut offered = std::mem::take(&mut whole.draft.offered);
         if let Some(settled) = &self.settled {
-            let is_new = |line: &&Line| {
-                !settled
-                    .draft
-                    .applied
-                    .iter()
-                    .any(|it| it.table == line.table && it.settings == line.settings)
+            let is_known = |line: &Line| {
+                let mut applied = settled.draft.applied.iter();
+                applied.any(|it| it.table == line.table && it.settings == line.settings)
             };
-            let late = whole.draft.applied.iter().filter(is_new);
-            let lead = "Records beyond those that replay infers from show this.";
+            let late = whole.draft.applied.iter().filter(|line| !is_known(line)).cloned();
+            let lead = "Records beyond those that replay infers from show this. ";
             offered.splice(
                 ..0,
-                late.map(|it| Line { evidence: format!("{lead} {}", it.evidence), ..it.clone() }),
+                late.map(|it| Line { evidence: format!("{lead}{}", it.evidence), ..it }),
             );
         }
         let Findings { draft, places_scene, summary, .. } = self.settled.unwrap_or(whole);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::sample::{Id, Sample, Time};
 use crate::protocol::NodeType;
 
@@ -40,6 +42,10 @@ impl Edges {
         self.0.iter().copied()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -52,6 +58,14 @@ impl Edges {
     pub fn when(&self, parent: Id, child: Id) -> Moments {
         let found = self.0.binary_search_by_key(&(parent, child), |edge| (edge.parent, edge.child));
         found.map_or(0, |index| self.0[index].when)
+    }
+
+    pub fn parents(&self) -> impl Iterator<Item = Id> + Clone {
+        self.iter().map(|edge| edge.parent)
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = Id> + Clone {
+        self.iter().map(|edge| edge.child)
     }
 
     pub fn reversed(&self) -> Self {
@@ -69,6 +83,11 @@ impl Edges {
             let seen = seen.entry(edge.child).or_default();
             std::mem::replace(seen, *seen | edge.when) & edge.when != 0
         })
+    }
+
+    /// Whether one of its children has a parent in `upwards`, a reversed set, at the same moment.
+    pub fn has_child_in(&self, upwards: &Self) -> bool {
+        self.iter().any(|edge| upwards.from(edge.child).any(|own| own.when & edge.when != 0))
     }
 
     /// By node: when a path leads to it from one of the `sources`, themselves included.
@@ -92,9 +111,8 @@ impl Edges {
     pub fn cycles_and_depth(&self, nodes: usize) -> (usize, u64) {
         let (mut parents, mut depths) = (vec![0u32; nodes], vec![0u64; nodes]);
         self.iter().for_each(|edge| parents[edge.child as usize] += 1);
-        let mut ready: Vec<_> = self.iter().map(|edge| edge.parent).collect();
-        ready.dedup();
-        ready.retain(|&id| parents[id as usize] == 0);
+        let mut ready =
+            self.parents().dedup().filter(|&id| parents[id as usize] == 0).collect_vec();
         while let Some(id) = ready.pop() {
             for edge in self.from(id) {
                 let child = edge.child as usize;
@@ -197,7 +215,7 @@ impl<'a> Timeline<'a> {
                 let Some(edges) = self.edges(names.clone()) else { continue };
                 if edges.iter().all(|edge| edge.parent != edge.child) {
                     let named_kinds =
-                        edges.iter().map(|it| self.sample.node(it.child).kind).collect();
+                        edges.children().map(|id| self.sample.node(id).kind).collect();
                     let has_all_ones = names.clone().any(|it| it.1 == ALL_ONES);
                     columns.push(Column { kind, word, edges, named_kinds, has_all_ones });
                 }

@@ -3,12 +3,13 @@
 //! Read in the right way, triangles meet edge to edge and make a surface. Read in a wrong way, they fold back
 //! over each other. A reading's score is its smooth joints less a multiple of its folds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use glam::Vec3;
+use itertools::Itertools;
 
-use super::draft::{Draft, Line, Table, inline, joined};
+use super::draft::{Draft, Table, inline, variant};
 use super::sample::{FIRST_FIELD, Part, Sample};
 use super::vertex::Positions;
 use crate::capture::Action;
@@ -26,7 +27,8 @@ const MAX_CASES: usize = 8;
 const POLYGON_HEADER_WORDS: usize = 3;
 
 /// In order of preference, where two score alike.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, derive_more::Display)]
+#[display(rename_all = "snake_case")]
 enum Form {
     /// As `rel410` has it: vertices wait for polygons, and those are closed loops.
     Usual,
@@ -87,13 +89,8 @@ pub fn find(sample: &Sample, positions: &Positions) -> Draft {
             let selectors = vec![("", &*vertices.header.words, words.clone()), flush(vertices)];
             Case { selectors, scores: readings.iter().map(score).collect() }
         });
-        choose(
-            bare.action,
-            "vertices that have no indices",
-            &readings,
-            &cases.collect::<Vec<_>>(),
-            &mut draft,
-        );
+        let what = "vertices that have no indices";
+        choose(bare.action, what, &readings, &cases.collect_vec(), &mut draft);
     }
 
     let indexed = meshes.iter().filter_map(|&(vertices, polygons)| Some((vertices, polygons?)));
@@ -124,13 +121,8 @@ pub fn find(sample: &Sample, positions: &Positions) -> Draft {
             ];
             Case { selectors, scores: readings.iter().map(score).collect() }
         });
-        choose(
-            open.action,
-            "indices that are not closed loops",
-            &readings,
-            &cases.collect::<Vec<_>>(),
-            &mut draft,
-        );
+        let what = "indices that are not closed loops";
+        choose(open.action, what, &readings, &cases.collect_vec(), &mut draft);
     }
     draft
 }
@@ -209,15 +201,14 @@ struct Plan {
 
 impl Plan {
     fn new(
-        cases: &[Case<'_>],
+        cases: &[Case],
         selector: Option<String>,
-        value: impl Fn(&Case<'_>) -> Option<u32>,
+        class: impl Fn(&Case) -> Option<u32>,
     ) -> Option<Self> {
         let mut classes = BTreeMap::<u32, Vec<Score>>::new();
         for case in cases {
-            let totals = classes
-                .entry(value(case)?)
-                .or_insert_with(|| vec![Score::default(); case.scores.len()]);
+            let totals = classes.entry(class(case)?).or_default();
+            totals.resize(case.scores.len(), Score::default());
             for (total, score) in totals.iter_mut().zip(&case.scores) {
                 total.joints += score.joints;
                 total.folds += score.folds;
@@ -265,54 +256,27 @@ fn choose(action: Action, what: &str, readings: &[Reading], cases: &[Case<'_>], 
         return draft.doubts.push(format!("no word of action {action} tells apart the {what}"));
     };
 
-    let chosen = plan
-        .classes
-        .iter()
-        .map(|(value, totals)| (value, readings[best(totals)], totals[best(totals)]));
+    let chosen = || plan.classes.values().map(|totals| readings[best(totals)]);
     let setting = |(form, length): Reading| {
-        let name = match form {
-            Form::Usual => return None,
-            Form::Polygons => "polygons",
-            Form::Fans => "fans",
-            Form::Strips => "strips",
-        };
         let length = match length {
-            Length::All => None,
-            Length::Word(word) => Some(format!("length = {word}")),
-            Length::Fixed(length) => Some(format!("length = {{ value = {length} }}")),
+            Length::All => String::new(),
+            Length::Word(word) => format!(", length = {word}"),
+            Length::Fixed(length) => format!(", length = {{ value = {length} }}"),
         };
-        Some((
-            name,
-            format!(
-                "words = {}",
-                inline([format!("indices = \"{name}\"")].into_iter().chain(length))
-            ),
-        ))
+        (form != Form::Usual).then(|| format!("words = {{ indices = \"{form}\"{length} }}"))
     };
-    let Some((_, only)) = chosen.clone().find_map(|it| setting(it.1)) else { return };
-    let name = joined(
-        BTreeSet::from_iter(chosen.clone().filter_map(|it| Some(setting(it.1)?.0))),
-        " and ",
-    );
-    let case =
-        |(value, reading, _)| format!("{value} = {}", inline(setting(reading).map(|it| it.1)));
-    let setting = plan.selector.as_ref().map_or(only, |selector| {
-        format!(
-            "variant = {}",
-            inline([format!("by = {selector}")].into_iter().chain(chosen.clone().map(case)))
-        )
-    });
-    let (joints, folds) = chosen.fold((0, 0), |sum, it| (sum.0 + it.2.joints, sum.1 + it.2.folds));
-    let evidence = format!(
-        "Read like this, the {what} make {} and {}.",
-        counted(joints, "smooth joint"),
-        counted(folds, "fold")
-    );
+    let Some(only) = chosen().find_map(setting) else { return };
+    let forms = chosen().map(|(form, _)| form).filter(|&form| form != Form::Usual);
+    let name = forms.map(|form| form.to_string()).sorted().dedup().join(" and ");
+    let cases = plan.classes.keys().copied().zip(chosen().map(|it| inline(setting(it))));
+    let setting = plan.selector.as_ref().map_or(only, |selector| variant(selector, cases));
+    let scores = plan.classes.values().map(|totals| totals[best(totals)]);
+    let (joints, folds) = scores.fold((0, 0), |sum, it| (sum.0 + it.joints, sum.1 + it.folds));
+    let made = [counted(joints, "smooth joint"), counted(folds, "fold")].join(" and ");
+    let evidence = format!("Read like this, the {what} make {made}.");
     let has_rival = |totals: &Vec<Score>| {
         let best = totals[best(totals)];
-        totals
-            .iter()
-            .any(|other| other.value == best.value && other.fingerprint != best.fingerprint)
+        totals.iter().any(|it| it.value == best.value && it.fingerprint != best.fingerprint)
     };
     let is_sure = !plan.classes.values().any(has_rival);
     let is_close = |totals: &Vec<Score>| {
@@ -323,10 +287,10 @@ fn choose(action: Action, what: &str, readings: &[Reading], cases: &[Case<'_>], 
     if !is_sure || folds * 10 > joints || plan.classes.values().any(is_close) {
         draft.doubts.push(format!("the {what} may not be {name}"));
     }
-    draft.found.extend(is_sure.then(|| format!("{name} in action {action}")));
-    if is_sure { &mut draft.applied } else { &mut draft.offered }.push(Line::new(
-        Table::Action(action),
-        [setting],
-        evidence,
-    ));
+    if is_sure {
+        draft.found.push(format!("{name} in action {action}"));
+        draft.apply(Table::Action(action), setting, &evidence);
+    } else {
+        draft.offer(Table::Action(action), setting, &evidence);
+    }
 }

@@ -3,11 +3,13 @@
 //! It is first, unless what is first looks like a normal, a colour or texture coordinates, and three floats
 //! further on span far more.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use glam::Vec3;
+use itertools::Itertools;
 
-use super::draft::{Draft, Line, Table};
+use super::draft::{Draft, Table};
 use super::sample::{Part, Sample, as_float};
 
 /// The position's first word, by words a vertex.
@@ -16,11 +18,8 @@ pub struct Positions(BTreeMap<usize, usize>);
 impl Positions {
     pub fn of(&self, vertices: &Part) -> Vec<Vec3> {
         let first = self.0.get(&vertices.item_words).copied().unwrap_or(0);
-        vertices
-            .data
-            .chunks_exact(vertices.item_words)
-            .map(|vertex| triple(vertex, first))
-            .collect()
+        let all = vertices.data.chunks_exact(vertices.item_words);
+        all.map(|vertex| triple(vertex, first)).collect()
     }
 }
 
@@ -60,13 +59,10 @@ fn columns(part: &Part) -> Vec<Column> {
 
 fn merged(mut all: Vec<Column>, more: &Vec<Column>) -> Vec<Column> {
     for (all, more) in all.iter_mut().zip(more) {
-        *all = Column {
-            is_float: all.is_float && more.is_float,
-            low: all.low.min(more.low),
-            high: all.high.max(more.high),
-            extent: all.extent + more.extent,
-            is_unit: all.is_unit && more.is_unit,
-        };
+        all.is_float &= more.is_float;
+        all.is_unit &= more.is_unit;
+        (all.low, all.high) = (all.low.min(more.low), all.high.max(more.high));
+        all.extent += more.extent;
     }
     all
 }
@@ -77,7 +73,9 @@ fn position(columns: &[Column]) -> (usize, bool) {
     let in_normal =
         |word: usize| columns[word.saturating_sub(2)..=word].iter().any(|it| it.is_unit);
     // No attribute is a single float that varies.
-    let is_lone = |side: &mut dyn Iterator<Item = &Column>| matches!(Vec::from_iter(side.take_while(|it| it.is_float))[..], [only] if only.extent > 0.0);
+    let is_lone = |side: &mut dyn Iterator<Item = &Column>| {
+        side.take_while(|it| it.is_float).exactly_one().is_ok_and(|only| only.extent > 0.0)
+    };
     let fits = |&at: &usize| {
         columns[at..at + 3].iter().all(|it| it.is_float)
             && !is_lone(&mut columns[..at].iter().rev())
@@ -85,9 +83,7 @@ fn position(columns: &[Column]) -> (usize, bool) {
     };
     let key = |at: usize| (extent(at), (at..at + 3).filter(|&word| !in_normal(word)).count());
     let starts = (0..columns.len() - 2).filter(fits).filter(|&at| at == 0 || !columns[at].is_unit);
-    let best = starts
-        .rev()
-        .max_by(|&a, &b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
+    let best = starts.rev().max_by(|&a, &b| key(a).partial_cmp(&key(b)).unwrap_or(Ordering::Equal));
     let Some(best @ 1..) = best else { return (0, true) };
     let is_plain = |word: usize| {
         let Column { is_float, low, high, .. } = columns[word];
@@ -124,26 +120,20 @@ pub fn find(sample: &Sample) -> (Positions, Draft) {
             || uploads.iter().any(is_elsewhere)
             || all[first..first + 3].iter().any(|it| !it.is_float) && first > 0
         {
-            draft.doubts.push(format!(
-                "in vertices of {size} words, the position may not lie at word {first}"
-            ));
+            let doubt =
+                format!("in vertices of {size} words, the position may not lie at word {first}");
+            draft.doubts.push(doubt);
         }
-        let mut fields = Vec::from_iter((first > 0).then(|| format!("{size}.position = {first}")));
         if first > 0 {
             positions.insert(size, first);
             draft.found.push(format!("a position at word {first} in vertices of {size} words"));
             let evidence = "These three floats span far more than the words before them.";
-            draft.applied.push(Line::new(Table::Vertices, fields.drain(..), evidence));
+            draft.apply(Table::Vertices, format!("{size}.position = {first}"), evidence);
         }
-        let normal = (0..size).find(|&word| all[word].is_unit && word.abs_diff(first) >= 3);
-        let offer = |word| {
-            Line::new(
-                Table::Vertices,
-                [format!("{size}.normal = {word}")],
-                "A normal? It is always a unit vector.",
-            )
-        };
-        draft.offered.extend(normal.map(offer));
+        if let Some(word) = (0..size).find(|&word| all[word].is_unit && word.abs_diff(first) >= 3) {
+            let evidence = "A normal? It is always a unit vector.";
+            draft.offer(Table::Vertices, format!("{size}.normal = {word}"), evidence);
+        }
     }
     (Positions(positions), draft)
 }

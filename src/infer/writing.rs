@@ -26,9 +26,8 @@ pub fn profile_text(applied: &[Line], offered: &[Line], doubts: &[String]) -> St
         Table::Scene => (0, None, table.to_string()),
         Table::Vertices => (2, None, table.to_string()),
     };
-    let tables = BTreeSet::from_iter(
-        applied.iter().chain(offered).map(|line| (section(line.table), line.table)),
-    );
+    let lines = applied.iter().chain(offered);
+    let tables = BTreeSet::from_iter(lines.map(|line| (section(line.table), line.table)));
     let mut current = None;
     for ((_, own_kind, header), table) in tables {
         if current.replace(header.clone()).as_ref() != Some(&header) {

@@ -11,7 +11,7 @@ const OPENING_RECORDS: usize = 8;
 /// The profile that a capture carries, or asks for in its init string.
 pub fn profile_named_by(capture: &Capture) -> Result<Option<Profile>> {
     let mut reader = capture.preview(64 << 10)?;
-    let mut decoder = Decoder::new(Profile::rel410());
+    let mut decoder = Decoder::default();
     let mut named = None;
     for _ in 0..OPENING_RECORDS {
         // Damage is for replay to report.

@@ -50,6 +50,13 @@ struct Pass<'p, 'a> {
     reporter: Reporter<'p>,
 }
 
+/// Decodes under `rel410`.
+impl Default for Decoder {
+    fn default() -> Self {
+        Self::new(Profile::rel410())
+    }
+}
+
 impl Decoder {
     pub fn new(profile: Profile) -> Self {
         let (kept, watch, trace) = Default::default();
