@@ -45,14 +45,9 @@ impl Mesh {
 
     /// An attribute that some vertices have and others lack.
     pub(crate) fn uneven_attribute(&self) -> Option<&'static str> {
-        let lengths = [
-            ("normals", self.normals.len()),
-            ("UVs", self.uvs.len()),
-            ("colours", self.colours.len()),
-        ];
-        let uneven =
-            lengths.into_iter().find(|&(_, length)| length != 0 && length != self.positions.len());
-        uneven.map(|(attribute, _)| attribute)
+        let lengths = [self.normals.len(), self.uvs.len(), self.colours.len()];
+        let is_uneven = |&length: &usize| length != 0 && length != self.positions.len();
+        lengths.iter().position(is_uneven).map(|index| ["normals", "UVs", "colours"][index])
     }
 
     /// The polygons in `indices` as a mesh of their own, with only the vertices that they use.
@@ -81,16 +76,12 @@ impl Mesh {
     /// Only the positions, with equal ones made one.
     pub(crate) fn welded(&self) -> Self {
         let mut firsts = foldhash::HashMap::default();
-        let mut first_equal = |&index: &u32| {
-            *firsts
-                .entry(self.positions[index as usize].to_array().map(f32::to_bits))
-                .or_insert(index)
-        };
-        let loops = self
-            .loops
-            .iter()
-            .map(|(&corners, indices)| (corners, indices.iter().map(&mut first_equal).collect()));
-        Self { loops: loops.collect(), positions: self.positions.clone(), ..Self::default() }
+        let mut loops = self.loops.clone();
+        for index in loops.values_mut().flatten() {
+            let position = self.positions[*index as usize].to_array().map(f32::to_bits);
+            *index = *firsts.entry(position).or_insert(*index);
+        }
+        Self { loops, positions: self.positions.clone(), ..Self::default() }
     }
 
     /// One mesh for each number of corners.

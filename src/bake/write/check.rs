@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::nodes::Form;
-use crate::bake::{Back, Description, Material, Mesh, Model};
+use crate::bake::{Back, Description, Material, Mesh, Model, Placement};
 use crate::limits::{self, check};
 
 /// Placements within placements. Below them come an instance, object, lod, geogroup and geometry.
@@ -15,10 +15,8 @@ pub fn description(description: &Description, form: Form) -> Result<()> {
         "the flat form cannot hold the options of materials and placements"
     );
     let options = || description.placement_options().values();
-    options()
-        .flat_map(|options| &options.material)
-        .try_for_each(|it| material(it))
-        .context("an override")?;
+    let mut overrides = options().flat_map(|options| &options.material);
+    overrides.try_for_each(|it| material(it)).context("an override")?;
     size(description.view.size, limits::VIEWPORT_SIDE).context("the picture")?;
     let lights = description.lights.len()
         + usize::from(description.ambient.is_some())
@@ -30,11 +28,8 @@ pub fn description(description: &Description, form: Form) -> Result<()> {
         let depth = placement.parent.map_or(0, |parent| depths[parent.0]) + 1;
         check(depth, MAX_NESTING, "nested placements")?;
         depths.push(depth);
-        ensure!(
-            placement.transform.is_finite(),
-            "the transform of `{}` is not finite",
-            placement.name
-        );
+        let Placement { name, transform, .. } = placement;
+        ensure!(transform.is_finite(), "the transform of `{name}` is not finite");
         let Some(model) = placement.model.as_deref() else { continue };
         let load =
             loads.get(&&raw const *model).copied().map_or_else(|| Load::of(model, description), Ok);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::{Affine3, Vec2, Vec3};
+use itertools::izip;
 
 use super::nodes::{Change, Nodes};
 use crate::bake::description::world_transforms;
@@ -26,11 +27,9 @@ struct FlatPart {
 
 impl FlatNodes {
     pub fn write<W: Write>(nodes: &mut Nodes<W>, placements: &[Placement]) -> io::Result<Self> {
-        let mut flat = Self { worlds: world_transforms(placements), geometries: Vec::new() };
+        let (worlds, mut all) = (world_transforms(placements), vec![Vec::new(); placements.len()]);
         let mut models: HashMap<*const Model, Vec<FlatPart>> = HashMap::default();
-        for (placement, world) in placements.iter().zip(&flat.worlds) {
-            flat.geometries.push(Vec::new());
-            let geometries = flat.geometries.last_mut().expect("one was just added");
+        for (placement, world, geometries) in izip!(placements, &worlds, &mut all) {
             let Some(model) = &placement.model else { continue };
             let parts = match models.entry(Arc::as_ptr(model)) {
                 Entry::Occupied(parts) => parts.into_mut(),
@@ -47,7 +46,7 @@ impl FlatNodes {
                 }
             }
         }
-        Ok(flat)
+        Ok(Self { worlds, geometries: all })
     }
 
     /// `changed` is sorted.
@@ -66,9 +65,8 @@ impl FlatNodes {
             is_stale[index - first] |=
                 parent.is_some_and(|parent| parent >= first && is_stale[parent - first]);
             if is_stale[index - first] {
-                let world = parent.map_or(placement.transform, |parent| {
-                    self.worlds[parent] * placement.transform
-                });
+                let local = placement.transform;
+                let world = parent.map_or(local, |parent| self.worlds[parent] * local);
                 self.worlds[index] = world;
                 for (geometry, mesh) in &self.geometries[index] {
                     send_vertices(nodes, *geometry, mesh, placement, &world)?;

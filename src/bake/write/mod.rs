@@ -70,12 +70,11 @@ impl<W: Write> Writer<W> {
     pub fn frame(&mut self, camera: &Camera) -> io::Result<()> {
         self.changed.sort_unstable();
         self.changed.dedup();
+        let Self { nodes, placements, changed, .. } = self;
         match &mut self.written {
-            Written::Placed(placed) => {
-                placed.update(&mut self.nodes, &self.placements, &self.changed)
-            }
-            Written::Flat(flat) => flat.update(&mut self.nodes, &self.placements, &self.changed),
-        }?;
+            Written::Placed(placed) => placed.update(nodes, placements, changed)?,
+            Written::Flat(flat) => flat.update(nodes, placements, changed)?,
+        }
         self.changed.clear();
         let (rotation, eye) = (camera.wire_rows(), camera.eye.into());
         self.nodes.encoder.camera(&protocol::Camera { view: Some(self.view), rotation, eye })?;

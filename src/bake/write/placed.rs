@@ -7,7 +7,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::nodes::{Change, Nodes};
 use crate::bake::{
-    Back, Bitmap, Description, Material, MaterialOptions, Mesh, Model, Placement, Texture,
+    Back, Bitmap, Description, Material, MaterialOptions, Mesh, Model, Part, Placement,
+    PlacementOptions, Texture,
 };
 use crate::protocol::{
     self, Fields, Flush, LightFields, MaterialFields, NodeName, Role, TextureFields,
@@ -25,51 +26,22 @@ struct Placed {
 
 impl PlacedNodes {
     pub fn write<W: Write>(nodes: &mut Nodes<W>, description: &Description) -> io::Result<Self> {
-        if let Some(ambient) = description.ambient {
-            let fields = Fields::Light(LightFields {
-                colour: [0.0; 3],
-                direction: [0.0; 3],
-                ambient: ambient.into(),
-                dcs: None,
-            });
-            nodes.add(Role::Light, fields, "ambient")?;
+        if let Some(ambient) = description.ambient.map(Into::into) {
+            let fields = LightFields { colour: [0.0; 3], ambient, ..Default::default() };
+            nodes.add(Role::Light, Fields::Light(fields), "ambient")?;
         }
         for light in &description.lights {
-            let (colour, direction) =
-                (light.colour.into(), light.direction.normalize_or_zero().into());
-            nodes.add(
-                Role::Light,
-                Fields::Light(LightFields { colour, direction, ambient: [0.0; 3], dcs: None }),
-                "",
-            )?;
+            let direction = light.direction.normalize_or_zero().into();
+            let fields =
+                LightFields { colour: light.colour.into(), direction, ..Default::default() };
+            nodes.add(Role::Light, Fields::Light(fields), "")?;
         }
-        let mut shared = Shared::new(description);
+        let mut shared = Shared::new(nodes, description);
         let mut written: Vec<Placed> = Vec::new();
         for (index, placement) in description.placements().iter().enumerate() {
             let options = description.placement_options().get(&index).cloned().unwrap_or_default();
-            let dcs = nodes.create(Role::Dcs)?;
-            let mut placed = Placed { dcs, eye_space: options.eye_space, instance: None };
-            placed.flush_dcs(nodes, placement)?;
-            if let Some(parent) = placement.parent {
-                nodes.encoder.attach(written[parent.0].dcs, dcs)?;
-            }
-            if let Some(model) = &placement.model {
-                let object = shared.object(nodes, model)?;
-                let material =
-                    options.material.map(|it| shared.material(nodes, &it)).transpose()?;
-                let instance = nodes.create(Role::Instance)?;
-                placed.instance =
-                    Some((instance, Fields::Instance { material, billboard: options.billboard }));
-                placed.flush_instance(nodes, placement)?;
-                nodes.encoder.attach(dcs, instance)?;
-                nodes.encoder.attach(instance, object)?;
-            }
-            if let Some(colour) = options.light {
-                let fields =
-                    LightFields { colour: colour.into(), dcs: Some(dcs), ..Default::default() };
-                nodes.add(Role::Light, Fields::Light(fields), &placement.name)?;
-            }
-            written.push(placed);
+            let parent = placement.parent.map(|parent| written[parent.0].dcs);
+            written.push(shared.placement(placement, parent, options)?);
         }
         Ok(Self(written))
     }
@@ -88,7 +60,7 @@ impl PlacedNodes {
 }
 
 impl Placed {
-    fn flush_dcs<W: Write>(&self, nodes: &mut Nodes<W>, placement: &Placement) -> io::Result<()> {
+    fn flush_dcs(&self, nodes: &mut Nodes<impl Write>, placement: &Placement) -> io::Result<()> {
         // The columns of a matrix for column vectors are the rows of one for row vectors.
         let mut matrix = placement.transform.to_cols_array_2d();
         if self.eye_space {
@@ -99,20 +71,17 @@ impl Placed {
         nodes.encoder.flush(self.dcs, Role::Dcs, fields, &placement.name)
     }
 
-    fn flush_instance<W: Write>(
-        &self,
-        nodes: &mut Nodes<W>,
-        placement: &Placement,
-    ) -> io::Result<()> {
+    fn flush_instance(&self, nodes: &mut Nodes<impl Write>, placed: &Placement) -> io::Result<()> {
         let Some((node, fields)) = self.instance.clone() else { return Ok(()) };
         let flush = Flush::new(node, nodes.encoder.type_of(Role::Instance)?, fields);
-        let (hidden, label) = (placement.hidden, placement.name.as_bytes());
+        let (hidden, label) = (placed.hidden, placed.name.as_bytes());
         nodes.encoder.flush_over(Vec::new(), Flush { hidden, label, ..flush })
     }
 }
 
-/// What has been written already, by the address of its `Arc`.
-struct Shared<'a> {
+/// Writes each model, material and bitmap once, and finds it again by the address of its `Arc`.
+struct Shared<'a, W> {
+    nodes: &'a mut Nodes<W>,
     description: &'a Description,
     /// The models that some placement repaints with a texture.
     retextured: HashSet<*const Model>,
@@ -121,92 +90,104 @@ struct Shared<'a> {
     bitmaps: HashMap<*const Bitmap, (NodeName, bool)>,
 }
 
-impl<'a> Shared<'a> {
-    fn new(description: &'a Description) -> Self {
+impl<'a, W: Write> Shared<'a, W> {
+    fn new(nodes: &'a mut Nodes<W>, description: &'a Description) -> Self {
         let retextured = description.placement_options().iter().filter_map(|(&index, options)| {
             options.material.as_ref()?.texture.as_ref()?;
             description.placements()[index].model.as_ref().map(Arc::as_ptr)
         });
-        Self {
-            description,
-            retextured: retextured.collect(),
-            objects: HashMap::default(),
-            materials: HashMap::default(),
-            bitmaps: HashMap::default(),
-        }
+        let (objects, materials, bitmaps) = Default::default();
+        Self { nodes, description, retextured: retextured.collect(), objects, materials, bitmaps }
     }
 
-    fn object<W: Write>(
+    fn placement(
         &mut self,
-        nodes: &mut Nodes<W>,
-        model: &Arc<Model>,
-    ) -> io::Result<NodeName> {
+        placement: &Placement,
+        parent: Option<NodeName>,
+        options: PlacementOptions,
+    ) -> io::Result<Placed> {
+        let PlacementOptions { material, billboard, eye_space, light } = options;
+        let dcs = self.nodes.create(Role::Dcs)?;
+        let mut placed = Placed { dcs, eye_space, instance: None };
+        placed.flush_dcs(self.nodes, placement)?;
+        parent.map_or(Ok(()), |parent| self.nodes.encoder.attach(parent, dcs))?;
+        if let Some(model) = &placement.model {
+            let object = self.object(model)?;
+            let material = material.map(|it| self.material(&it)).transpose()?;
+            let instance = self.nodes.create(Role::Instance)?;
+            placed.instance = Some((instance, Fields::Instance { material, billboard }));
+            placed.flush_instance(self.nodes, placement)?;
+            self.nodes.encoder.attach(dcs, instance)?;
+            self.nodes.encoder.attach(instance, object)?;
+        }
+        if let Some(colour) = light.map(Into::into) {
+            let fields = LightFields { colour, dcs: Some(dcs), ..Default::default() };
+            self.nodes.add(Role::Light, Fields::Light(fields), &placement.name)?;
+        }
+        Ok(placed)
+    }
+
+    fn object(&mut self, model: &Arc<Model>) -> io::Result<NodeName> {
         if let Some(&object) = self.objects.get(&Arc::as_ptr(model)) {
             return Ok(object);
         }
-        let object = nodes.add(Role::Object, Fields::None, &model.name)?;
+        let object = self.nodes.add(Role::Object, Fields::None, &model.name)?;
         for level in &model.levels {
             let range = Fields::Lod { near: level.range.start, far: level.range.end };
-            let lod = nodes.add_child(object, Role::Lod, range, "")?;
+            let lod = self.nodes.add_child(object, Role::Lod, range, "")?;
             for part in level.parts.iter().filter(|part| !part.mesh.loops.is_empty()) {
-                let material = self.material(nodes, &part.material)?;
-                let mut needs_uvs = part.material.texture.is_some()
-                    || self.retextured.contains(&Arc::as_ptr(model));
-                let back = match self.description.options_of(&part.material).back {
-                    Back::AsFront if self.description.has_options() => {
-                        protocol::Back::Material(material)
-                    }
-                    Back::AsFront => protocol::Back::AsFront,
-                    Back::Culled => protocol::Back::Culled,
-                    Back::Material(back) => {
-                        needs_uvs |= back.texture.is_some();
-                        protocol::Back::Material(self.material(nodes, &back)?)
-                    }
-                };
-                let fields = Fields::Geogroup { material, back };
-                let group = nodes.add_child(lod, Role::Geogroup, fields, &model.name)?;
-                for (corners, mut mesh) in part.mesh.by_loop_length() {
-                    if !needs_uvs {
-                        mesh.uvs.clear();
-                    }
-                    let geometry =
-                        nodes.add_child(group, Role::Geometry, Fields::None, &model.name)?;
-                    let (floats, vertices) = interleave(&mesh);
-                    nodes.encoder.vertices(geometry, floats as u32, &vertices)?;
-                    nodes.encoder.polygons(geometry, corners as u32, &mesh.loops[&corners])?;
-                }
+                self.part(model, lod, part)?;
             }
         }
         self.objects.insert(Arc::as_ptr(model), object);
         Ok(object)
     }
 
-    fn material<W: Write>(
-        &mut self,
-        nodes: &mut Nodes<W>,
-        material: &Arc<Material>,
-    ) -> io::Result<NodeName> {
+    fn part(&mut self, model: &Arc<Model>, lod: NodeName, part: &Part) -> io::Result<()> {
+        let material = self.material(&part.material)?;
+        let mut needs_uvs =
+            part.material.texture.is_some() || self.retextured.contains(&Arc::as_ptr(model));
+        let back = match self.description.options_of(&part.material).back {
+            // The encoder gives such a back the front's material, where the profile has the field.
+            Back::AsFront => protocol::Back::AsFront,
+            Back::Culled => protocol::Back::Culled,
+            Back::Material(back) => {
+                needs_uvs |= back.texture.is_some();
+                protocol::Back::Material(self.material(&back)?)
+            }
+        };
+        let (nodes, fields) = (&mut *self.nodes, Fields::Geogroup { material, back });
+        let group = nodes.add_child(lod, Role::Geogroup, fields, &model.name)?;
+        for (corners, mut mesh) in part.mesh.by_loop_length() {
+            if !needs_uvs {
+                mesh.uvs.clear();
+            }
+            let geometry = nodes.add_child(group, Role::Geometry, Fields::None, &model.name)?;
+            let (floats, vertices) = interleave(&mesh);
+            nodes.encoder.vertices(geometry, floats as u32, &vertices)?;
+            nodes.encoder.polygons(geometry, corners as u32, &mesh.loops[&corners])?;
+        }
+        Ok(())
+    }
+
+    fn material(&mut self, material: &Arc<Material>) -> io::Result<NodeName> {
         if let Some(&node) = self.materials.get(&Arc::as_ptr(material)) {
             return Ok(node);
         }
         let Material { name, diffuse, texture } = &**material;
         let options = self.description.options_of(material);
-        let texture = texture
-            .as_ref()
-            .map(|texture| self.texture(nodes, texture, &options, name))
-            .transpose()?;
+        let texture = texture.as_ref().map(|it| self.texture(it, &options, name)).transpose()?;
         let MaterialOptions { emissive, opacity, unlit, fog_immune, .. } = options;
         let (diffuse, emissive) = (diffuse.to_array(), emissive.to_array());
         let fields = MaterialFields { diffuse, texture, emissive, opacity, unlit, fog_immune };
-        let node = nodes.add(Role::Material, Fields::Material(fields), name)?;
+        let node = self.nodes.add(Role::Material, Fields::Material(fields), name)?;
         self.materials.insert(Arc::as_ptr(material), node);
         Ok(node)
     }
 
     /// The first texture to use a bitmap holds its texels, and later ones name that texture.
-    fn texture<W: Write>(
+    fn texture(
         &mut self,
-        nodes: &mut Nodes<W>,
         texture: &Texture,
         options: &MaterialOptions,
         label: &str,
@@ -223,9 +204,9 @@ impl<'a> Shared<'a> {
             clamp_u: options.clamp[0],
             clamp_v: options.clamp[1],
         });
-        let node = nodes.add(Role::Texture, fields, label)?;
+        let node = self.nodes.add(Role::Texture, fields, label)?;
         if holder.is_none() {
-            nodes.encoder.texels(node, bitmap.size[0], bitmap.size[1], &bitmap.texels)?;
+            self.nodes.encoder.texels(node, bitmap.size[0], bitmap.size[1], &bitmap.texels)?;
             self.bitmaps.insert(Arc::as_ptr(bitmap), (node, cutout));
         }
         Ok(node)
