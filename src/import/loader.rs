@@ -26,7 +26,8 @@ pub struct Loader {
     pub search: Search,
     pub warnings: Warnings,
     pub default_material: Arc<Material>,
-    inputs: Vec<PathBuf>,
+    /// Every file that was read.
+    pub inputs: Vec<PathBuf>,
     bitmaps: HashMap<PathBuf, Arc<Bitmap>>,
 }
 
@@ -41,22 +42,14 @@ impl Loader {
         }
     }
 
-    /// The files that were read, and the warnings.
-    pub fn finish(self) -> (Vec<PathBuf>, Vec<String>) {
-        (self.inputs, self.warnings.lines)
-    }
-
     /// A file's bytes, decompressed if need be.
     pub fn bytes(&mut self, path: &Path) -> Result<Vec<u8>> {
         let open = || anyhow::Ok(decompress(Box::new(File::open(path)?))?.take(MAX_FILE_BYTES + 1));
         // Measured first, as a buffer that doubles its way to the limit takes several times the memory.
         let read = || {
             let size = io::copy(&mut open()?, &mut io::sink())?;
-            ensure!(
-                size <= MAX_FILE_BYTES,
-                "it holds more than the limit of {} MiB",
-                MAX_FILE_BYTES >> 20
-            );
+            let limit = MAX_FILE_BYTES >> 20;
+            ensure!(size <= MAX_FILE_BYTES, "it holds more than the limit of {limit} MiB");
             let mut bytes = Vec::with_capacity(size as usize);
             open()?.take(size).read_to_end(&mut bytes)?;
             Ok(bytes)
@@ -77,13 +70,14 @@ impl Loader {
         let stem = image_stem(name);
         let wanted = format!("{stem}.png or {stem}.jpg");
         let unreadable = self.search.find(place.file, name, &[""]);
-        match unreadable.or_else(|| self.search.find(place.file, stem, &BINARY_IMAGE_ENDINGS)) {
-            Some(path) => Err(place.error(format_args!(
-                "cannot read {}: it is not a PNG or a JPEG; {wanted} would serve",
-                path.display()
-            ))),
-            None => Err(self.missing(place, "texture", name, &wanted)),
-        }
+        Err(
+            match unreadable.or_else(|| self.search.find(place.file, stem, &BINARY_IMAGE_ENDINGS)) {
+                Some(path) => {
+                    place.error(unreadable_format(&path, "it is not a PNG or a JPEG", &wanted))
+                }
+                None => self.missing(place, "texture", name, &wanted),
+            },
+        )
     }
 
     pub fn optional_bitmap(&mut self, place: Place, name: &str) -> Result<Option<Arc<Bitmap>>> {
@@ -117,8 +111,12 @@ impl Loader {
 
 pub const DIVISION_BINARY: &str = "the layout of Division's binary files is not known";
 
+/// The message for a file in a format that we do not read.
+pub fn unreadable_format(path: &Path, why: &str, wanted: &str) -> String {
+    format!("{}: {why}; {wanted} would serve", cannot_read(path))
+}
+
 fn image_stem(name: &str) -> &str {
-    name.rsplit_once('.')
-        .filter(|(_, end)| !end.contains(['/', '\\']))
-        .map_or(name, |split| split.0)
+    let split = name.rsplit_once('.').filter(|(_, end)| !end.contains(['/', '\\']));
+    split.map_or(name, |(stem, _)| stem)
 }

@@ -23,13 +23,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use glam::Affine3;
 
+#[cfg(feature = "internals")]
 pub use self::division::parse_model;
 use self::format::Format;
 use self::loader::Loader;
 use self::models::Models;
-pub use self::scene::{Imported, parse_scn};
+pub use self::scene::Imported;
+#[cfg(feature = "internals")]
+pub use self::scene::parse_scn;
 pub use self::staging::{Staged, Staging};
-pub use self::text::LineError;
 use crate::bake::Placement;
 
 /// Reads a file and all that it names. Those are looked for beside it, then in `folders`.
@@ -40,10 +42,8 @@ pub fn read(path: &Path, folders: &[PathBuf]) -> Result<Imported> {
         Some(Format::Scn) => scene::read_scn(&mut loader, models, path)?,
         Some(Format::DotScene) => scene::read_dot_scene(&mut loader, models, path)?,
         Some(_) => {
-            let mut source = Imported::default();
-            source
-                .description
-                .place(Placement::of(&models.read(&mut loader, path)?, Affine3::IDENTITY));
+            let (model, mut source) = (models.read(&mut loader, path)?, Imported::default());
+            source.description.place(Placement::of(&model, Affine3::IDENTITY));
             source
         }
         None => bail!(
@@ -57,6 +57,5 @@ pub fn read(path: &Path, folders: &[PathBuf]) -> Result<Imported> {
         loader.warnings.add(path.display(), message.into());
         (source.description.ambient, source.description.lights) = (None, Vec::new());
     }
-    (source.inputs, source.warnings) = loader.finish();
-    Ok(source)
+    Ok(Imported { inputs: loader.inputs, warnings: loader.warnings.lines, ..source })
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::format::Format;
-use super::loader::{DIVISION_BINARY, Loader};
+use super::loader::{DIVISION_BINARY, Loader, unreadable_format};
 use super::text::{Place, quoted};
 use super::{division, obj, ogre};
 use crate::bake::Model;
@@ -34,41 +34,27 @@ impl Models {
         }
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
         let (stem, format) = Format::split(&file_name);
+        // A binary model's text form is read in its place.
+        let mut text_form = |ending: &str, why| {
+            let missing = || unreadable_format(path, why, &format!("{stem}{ending}"));
+            let twin = loader.search.find(path, stem, &[ending]).with_context(missing)?;
+            self.read(loader, &twin)
+        };
         let parts = match format {
+            Some(Format::DivisionBinary) => return text_form(".v2z", DIVISION_BINARY),
+            Some(Format::MeshBinary) => return text_form(".mesh.xml", OGRE_BINARY),
             Some(Format::DivisionText) => self.division.read_model(loader, path)?,
             Some(Format::Obj) => obj::read_model(loader, path)?,
             Some(Format::MeshXml) => ogre::read_model(loader, &mut self.ogre, path)?,
-            Some(Format::DivisionBinary) => {
-                return self.twin(loader, path, stem, ".v2z", DIVISION_BINARY);
-            }
-            Some(Format::MeshBinary) => {
-                return self.twin(loader, path, stem, ".mesh.xml", OGRE_BINARY);
-            }
             _ => bail!("{} is not a model", path.display()),
         };
         if parts.iter().all(|part| part.mesh.loops.is_empty()) {
-            loader
-                .warnings
-                .add(path.display(), format!("the model {} has no polygons", quoted(stem)));
+            let message = format!("the model {} has no polygons", quoted(stem));
+            loader.warnings.add(path.display(), message);
         }
         let model = Model::new(stem, parts);
         self.by_path.insert(path.to_owned(), model.clone());
         Ok(model)
-    }
-
-    /// Reads the text form of a binary model in its place.
-    fn twin(
-        &mut self,
-        loader: &mut Loader,
-        path: &Path,
-        stem: &str,
-        ending: &str,
-        why: &str,
-    ) -> Result<Arc<Model>> {
-        match loader.search.find(path, stem, &[ending]) {
-            Some(twin) => self.read(loader, &twin),
-            None => bail!("cannot read {}: {why}; {stem}{ending} would serve", path.display()),
-        }
     }
 }
 
@@ -91,9 +77,7 @@ fn find(loader: &mut Loader, place: Place, name: &str) -> Result<PathBuf> {
     let found = loader.search.find(place.file, stem, &endings);
     found.or_else(|| loader.search.find(place.file, stem, &binary)).ok_or_else(|| {
         let wanted = match format {
-            Some(Format::MeshBinary) => {
-                format!("{stem}.mesh.xml, as OgreXMLConverter writes it,")
-            }
+            Some(Format::MeshBinary) => format!("{stem}.mesh.xml, as OgreXMLConverter writes it,"),
             _ => format!("{stem}.v2z, .vgf, .obj or .mesh.xml"),
         };
         loader.missing(place, "model", name, &wanted)

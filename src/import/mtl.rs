@@ -33,14 +33,11 @@ impl Libraries {
             return self.read(loader, &file);
         }
         for name in names.split_whitespace() {
-            match loader.search.find(place.file, name, &["", ".gz"]) {
-                Some(file) => self.read(loader, &file)?,
-                None => {
-                    let folders = loader.search.searched(place.file);
-                    loader
-                        .warnings
-                        .add(place, format!("cannot find {} in {folders}", quoted(name)));
-                }
+            if let Some(file) = loader.search.find(place.file, name, &["", ".gz"]) {
+                self.read(loader, &file)?;
+            } else {
+                let folders = loader.search.searched(place.file);
+                loader.warnings.add(place, format!("cannot find {} in {folders}", quoted(name)));
             }
         }
         Ok(())

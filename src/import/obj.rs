@@ -20,7 +20,7 @@ use crate::bake::{Material, Mesh, Part};
 use crate::text::line_at;
 
 pub fn read_model(loader: &mut Loader, file: &Path) -> Result<Vec<Part>> {
-    let Statements { geometry, materials } = Statements::sort(loader, file)?;
+    let (geometry, materials) = split_off_materials(loader, file)?;
     let geometry = with_colours_throughout(geometry);
     let numbered = |_: &Path| {
         let names = (0..materials.len()).map(|index| (index.to_string(), index));
@@ -83,51 +83,43 @@ fn make_colours_linear(loader: &mut Loader, file: &Path, parts: &mut [Part]) {
     }
 }
 
-struct Statements {
-    /// The text that tobj is given: the same lines, with materials named by their index.
-    geometry: String,
-    materials: Vec<Arc<Material>>,
-}
-
-impl Statements {
-    fn sort(loader: &mut Loader, file: &Path) -> Result<Self> {
-        let source = loader.text(file)?;
-        let mut geometry = String::with_capacity(source.len() + 16) + "mtllib numbered";
-        let (mut libraries, mut uses) = (Libraries::default(), Vec::new());
-        let mut indices = HashMap::new();
-        let mut lines_written = 0;
-        for (line, keyword, rest) in text::statements(&source, comment_start) {
-            // A final backslash carries a statement on to the next line.
-            if geometry.ends_with('\\') {
-                geometry.pop();
-                geometry.extend([" ", keyword, if rest.is_empty() { "" } else { " " }, rest]);
-                continue;
-            }
-            geometry.extend(std::iter::repeat_n('\n', line - lines_written));
-            lines_written = line;
-            let place = Place { file, line };
-            match keyword.to_ascii_lowercase().as_str() {
-                "vt" if !rest.contains(char::is_whitespace) => write!(geometry, "vt {rest} 0")?,
-                keyword @ ("v" | "vt" | "vn" | "f" | "o" | "g") => {
-                    geometry.extend([keyword, " ", rest])
-                }
-                "mtllib" => libraries.add(loader, place, rest)?,
-                "usemtl" => {
-                    let index = *indices.entry(rest).or_insert_with(|| {
-                        uses.push((place, rest));
-                        uses.len() - 1
-                    });
-                    write!(geometry, "usemtl {index}")?;
-                }
-                // Smoothing groups only matter to a program that makes up normals.
-                "s" => {}
-                _ => loader.warnings.unsupported(place, format_args!("OBJ {}", quoted(keyword))),
-            }
+/// The text that tobj is given, which has the same lines and names materials by their index; and the materials.
+fn split_off_materials(loader: &mut Loader, file: &Path) -> Result<(String, Vec<Arc<Material>>)> {
+    let source = loader.text(file)?;
+    let mut geometry = String::with_capacity(source.len() + 16) + "mtllib numbered";
+    let (mut libraries, mut uses) = (Libraries::default(), Vec::new());
+    let mut indices = HashMap::new();
+    let mut lines_written = 0;
+    for (line, keyword, rest) in text::statements(&source, comment_start) {
+        // A final backslash carries a statement on to the next line.
+        if geometry.ends_with('\\') {
+            geometry.pop();
+            geometry.extend([" ", keyword, if rest.is_empty() { "" } else { " " }, rest]);
+            continue;
         }
-        let materials =
-            uses.into_iter().map(|(place, name)| libraries.material(loader, place, name));
-        Ok(Self { geometry, materials: materials.collect::<Result<_>>()? })
+        geometry.extend(std::iter::repeat_n('\n', line - lines_written));
+        lines_written = line;
+        let place = Place { file, line };
+        match keyword.to_ascii_lowercase().as_str() {
+            "vt" if !rest.contains(char::is_whitespace) => write!(geometry, "vt {rest} 0")?,
+            keyword @ ("v" | "vt" | "vn" | "f" | "o" | "g") => {
+                geometry.extend([keyword, " ", rest])
+            }
+            "mtllib" => libraries.add(loader, place, rest)?,
+            "usemtl" => {
+                let index = *indices.entry(rest).or_insert_with(|| {
+                    uses.push((place, rest));
+                    uses.len() - 1
+                });
+                write!(geometry, "usemtl {index}")?;
+            }
+            // Smoothing groups only matter to a program that makes up normals.
+            "s" => {}
+            _ => loader.warnings.unsupported(place, format_args!("OBJ {}", quoted(keyword))),
+        }
     }
+    let materials = uses.into_iter().map(|(place, name)| libraries.material(loader, place, name));
+    Ok((geometry, materials.collect::<Result<_>>()?))
 }
 
 fn explain(error: LoadError) -> String {

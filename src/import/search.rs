@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::{Itertools, chain};
+
 use crate::files::folder_of;
 
 pub struct Search {
@@ -21,19 +23,13 @@ impl Search {
 
     /// Where to look for what `file` names: beside it first.
     pub fn folders_for(&self, file: &Path) -> Vec<PathBuf> {
-        let mut folders = vec![folder_of(file).to_owned()];
-        for folder in &self.folders {
-            if !folders.contains(folder) {
-                folders.push(folder.clone());
-            }
-        }
-        folders
+        let others = self.folders.iter().map(PathBuf::as_path);
+        chain([folder_of(file)], others).unique().map(Path::to_owned).collect()
     }
 
     /// Those folders as a list, for a message.
     pub fn searched(&self, file: &Path) -> String {
-        let folders = self.folders_for(file);
-        folders.iter().map(|folder| folder.display().to_string()).collect::<Vec<_>>().join(", ")
+        self.folders_for(file).iter().map(|folder| folder.display()).join(", ")
     }
 
     /// The file `stem` + one of `endings`, as named in `file`. A nearer folder wins over an earlier
@@ -78,12 +74,10 @@ impl Search {
     fn listing(&mut self, folder: &Path) -> &BTreeMap<String, PathBuf> {
         self.listings.entry(folder.to_owned()).or_insert_with(|| {
             // A folder that cannot be listed holds nothing, and the error for the file names it.
-            let mut entries: Vec<_> =
-                fs::read_dir(folder).into_iter().flatten().flatten().collect();
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
             // Of names that differ only in case, the same one must win on every system.
-            entries.sort_by_key(fs::DirEntry::file_name);
-            let name = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().to_lowercase();
-            entries.iter().map(|entry| (name(entry), entry.path())).collect()
+            let entries = entries.sorted_by_key(fs::DirEntry::file_name);
+            entries.map(|it| (it.file_name().to_string_lossy().to_lowercase(), it.path())).collect()
         })
     }
 }

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::text::Place;
 
 /// Each message once, with the place where it first arose.
@@ -38,8 +40,7 @@ impl Warnings {
         let fresh: Vec<_> =
             skipped.iter().filter(|(_, what)| self.said.insert(what.clone())).collect();
         if let Some(&&(line, _)) = fresh.first() {
-            let names: Vec<_> = fresh.iter().map(|(_, what)| what.as_str()).collect();
-            self.unsupported(Place { file, line }, names.join(", "));
+            self.unsupported(Place { file, line }, fresh.iter().map(|(_, what)| what).join(", "));
         }
     }
 

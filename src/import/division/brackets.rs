@@ -80,13 +80,8 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>, LineError> {
         line += usize::from(first == '\n');
         rest = &rest[length..];
     }
-    match open.pop() {
-        Some((line, closer, _)) => Err(LineError::new(
-            line,
-            format_args!("the file ends before this bracket's `{closer}`"),
-        )),
-        None => Ok(tokens),
-    }
+    let Some((line, closer, _)) = open.pop() else { return Ok(tokens) };
+    Err(LineError::new(line, format_args!("the file ends before this bracket's `{closer}`")))
 }
 
 fn ends_word(character: char) -> bool {
@@ -125,6 +120,10 @@ pub fn constructs<'a>(mut tokens: &'a [Token<'a>]) -> Result<Vec<Construct<'a>>,
 }
 
 impl<'a> Construct<'a> {
+    pub fn error(&self, message: impl std::fmt::Display) -> LineError {
+        LineError::new(self.line, message)
+    }
+
     /// The list's keys, each with its values.
     pub fn settings(&self) -> Result<Vec<(String, Vec<&'a str>)>, LineError> {
         let entries = self.list.split(|token| matches!(token.kind, Kind::Break));

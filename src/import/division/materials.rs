@@ -1,5 +1,6 @@
 //! Looks up the materials, textures and bitmaps that a Division model names.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,7 +12,7 @@ use glam::Vec3;
 use super::model::{Definitions, Reference, parse_model};
 use crate::bake::{Bitmap, Material, Part, Scroll, Texture};
 use crate::import::colour;
-use crate::import::loader::{DIVISION_BINARY, Loader};
+use crate::import::loader::{DIVISION_BINARY, Loader, unreadable_format};
 use crate::import::text::{self, Place, quoted};
 
 /// A bitmap is a full-colour skin above this mean saturation, measured in linear light.
@@ -69,14 +70,6 @@ impl Materials {
         parts.collect()
     }
 
-    fn library(&mut self, loader: &mut Loader, path: &Path) -> Result<Rc<File>> {
-        if !self.libraries.contains_key(path) {
-            let file = open(loader, path, true)?;
-            self.libraries.insert(path.to_owned(), Rc::new(file));
-        }
-        Ok(self.libraries[path].clone())
-    }
-
     /// The file that defines a name, and the name in it. `library:name` says where to look; a plain
     /// name is the file's own, or else that of the nearest library that has it.
     fn locate(
@@ -98,7 +91,13 @@ impl Materials {
             None => loader.search.all(&from.path, ".vmf"),
         };
         for path in paths {
-            let file = self.library(loader, &path)?;
+            let file = match self.libraries.entry(path) {
+                Entry::Occupied(known) => known.get().clone(),
+                Entry::Vacant(new) => {
+                    let file = open(loader, new.key(), true)?;
+                    new.insert(Rc::new(file)).clone()
+                }
+            };
             if defines(&file.definitions, &name) {
                 return Ok(Some((file, name)));
             }
@@ -123,11 +122,8 @@ impl Materials {
             return Ok(material.clone());
         }
         let entity = &file.definitions.materials[&name];
-        let texture = entity
-            .texture
-            .as_ref()
-            .map(|used| self.texture(loader, &file, used, &name))
-            .transpose()?;
+        let texture = entity.texture.as_ref().map(|used| self.texture(loader, &file, used, &name));
+        let texture = texture.transpose()?;
         let diffuse = match &texture {
             Some(texture) if is_skin(&texture.bitmap) => Vec3::ONE,
             Some(_) => entity.diffuse.unwrap_or(Vec3::ONE),
@@ -153,7 +149,7 @@ impl Materials {
         // A bitmap named after the material is the piece of an atlas that the material uses.
         let piece = text::stem(material, &["_mtl"]);
         if let Some(bitmap) = loader.optional_bitmap(place, piece)? {
-            return Ok(Texture { bitmap: self.mended(loader, place, piece, bitmap), scroll });
+            return Ok(Texture { bitmap: self.repaired(loader, place, piece, bitmap), scroll });
         }
         let Some((file, name)) = found else {
             return Err(loader.missing(place, "texture", &used.name, "a TEXTURE of that NAME"));
@@ -163,11 +159,11 @@ impl Materials {
         };
         let place = Place { file: &file.path, line: map.line };
         let bitmap = loader.named_bitmap(place, &map.name)?;
-        Ok(Texture { bitmap: self.mended(loader, place, &map.name, bitmap), scroll })
+        Ok(Texture { bitmap: self.repaired(loader, place, &map.name, bitmap), scroll })
     }
 
     /// The bitmap, or its luminance if it has a dead channel.
-    fn mended(
+    fn repaired(
         &mut self,
         loader: &mut Loader,
         place: Place,
@@ -194,13 +190,10 @@ fn open(loader: &mut Loader, path: &Path, is_library: bool) -> Result<File> {
 
 fn find_library(loader: &mut Loader, place: Place, stem: &str) -> Result<PathBuf> {
     let found = loader.search.find(place.file, stem, &[".vmf", ".v2z", ".vgf"]);
+    let wanted = format!("{stem}.vmf");
     found.ok_or_else(|| match loader.search.find(place.file, stem, &[".bmf"]) {
-        Some(binary) => place.error(format_args!(
-            "cannot read {}: {}; {stem}.vmf would serve",
-            binary.display(),
-            DIVISION_BINARY
-        )),
-        None => loader.missing(place, "material library", stem, &format!("{stem}.vmf")),
+        Some(binary) => place.error(unreadable_format(&binary, DIVISION_BINARY, &wanted)),
+        None => loader.missing(place, "material library", stem, &wanted),
     })
 }
 

@@ -8,4 +8,5 @@ mod materials;
 mod model;
 
 pub use self::materials::Materials;
+#[cfg(feature = "internals")]
 pub use self::model::parse_model;

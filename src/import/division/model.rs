@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::rc::Rc;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, vec2};
 
 use super::brackets::{Construct, constructs, tokenize};
 use crate::bake::{Mesh, Scroll};
@@ -104,12 +104,10 @@ impl Definitions {
             match key.as_str() {
                 "NAME" => {}
                 "SPECIAL" if is_scroll => {
+                    let scroll = text::numbers(words.by_ref().take(4));
                     let [u0, v0, du, dv] =
-                        text::numbers(words.by_ref().take(4)).map_err(|fault| {
-                            LineError::new(texture.line, format_args!("SCROLL: {fault}"))
-                        })?;
-                    entity.scroll =
-                        Scroll { offset: Vec2::new(u0, v0), velocity: Vec2::new(du, dv) };
+                        scroll.map_err(|fault| texture.error(format!("SCROLL: {fault}")))?;
+                    entity.scroll = Scroll { offset: vec2(u0, v0), velocity: vec2(du, dv) };
                     if words.next().is_some() {
                         self.skip(texture, "what follows SCROLL in a SPECIAL");
                     }
@@ -136,9 +134,8 @@ impl Definitions {
             match child.keyword.as_str() {
                 "TEXTURE" => entity.texture = reference(child.line, &child.values()?),
                 "DIFFUSE" => {
-                    let colour = text::numbers(child.values()?);
-                    entity.diffuse =
-                        Some(colour.map_err(|fault| LineError::new(child.line, fault))?.into());
+                    let colour = text::numbers(child.values()?).map_err(|it| child.error(it))?;
+                    entity.diffuse = Some(colour.into());
                 }
                 other => self.skip(&child, format_args!("{other} of a MATERIAL")),
             }
@@ -170,23 +167,7 @@ impl Definitions {
                 "NAME" => {}
                 "F_MATERIAL" => front = reference(shape.line, &values),
                 "B_MATERIAL" => back = reference(shape.line, &values),
-                "VERTEX" => {
-                    let layout = layout.get_or_insert_default();
-                    for value in values {
-                        match value.to_ascii_uppercase().as_str() {
-                            "NORMALS" => layout.normals = true,
-                            "2D_TEXTURE" => layout.uvs = true,
-                            "NONE" => {}
-                            other => {
-                                self.skip(
-                                    shape,
-                                    format_args!("VERTEX={other}; only positions are kept"),
-                                );
-                                layout.unknown = true;
-                            }
-                        }
-                    }
-                }
+                "VERTEX" => self.add_to_layout(shape, &values, layout.get_or_insert_default()),
                 _ => self.skip(shape, format_args!("{key} of a {}", shape.keyword)),
             }
         }
@@ -198,6 +179,20 @@ impl Definitions {
         Ok(Style { material: front.or(back), layout: layout.unwrap_or(outer.layout) })
     }
 
+    fn add_to_layout(&mut self, shape: &Construct, values: &[&str], layout: &mut Layout) {
+        for value in values {
+            match value.to_ascii_uppercase().as_str() {
+                "NORMALS" => layout.normals = true,
+                "2D_TEXTURE" => layout.uvs = true,
+                "NONE" => {}
+                other => {
+                    self.skip(shape, format_args!("VERTEX={other}; only positions are kept"));
+                    layout.unknown = true;
+                }
+            }
+        }
+    }
+
     fn mesh(&mut self, pmesh: &Construct, layout: Layout) -> Result<Mesh, LineError> {
         let mut mesh = Mesh::default();
         let mut children = constructs(pmesh.body)?;
@@ -207,7 +202,7 @@ impl Definitions {
                 "VERTEX_POOL" if mesh.positions.is_empty() => {
                     read_vertices(&child, layout, &mut mesh)?
                 }
-                "VERTEX_POOL" => return Err(LineError::new(child.line, "a second VERTEX_POOL")),
+                "VERTEX_POOL" => return Err(child.error("a second VERTEX_POOL")),
                 "CONNECTION_LIST" => read_polygons(&child, &mut mesh)?,
                 other => self.skip(&child, other),
             }
@@ -225,8 +220,7 @@ fn reference(line: usize, values: &[&str]) -> Option<Reference> {
 fn name_of(construct: &Construct) -> Result<String, LineError> {
     let name = construct.settings()?.into_iter().find(|(key, _)| key == "NAME");
     let name = name.and_then(|(_, values)| reference(construct.line, &values));
-    let fault =
-        || LineError::new(construct.line, format_args!("a {} needs a NAME", construct.keyword));
+    let fault = || construct.error(format_args!("a {} needs a NAME", construct.keyword));
     Ok(name.ok_or_else(fault)?.name.to_lowercase())
 }
 
@@ -254,7 +248,7 @@ fn read_polygons(list: &Construct, mesh: &mut Mesh) -> Result<(), LineError> {
     let mut corners = 3;
     for (_, values) in list.settings()?.iter().filter(|(key, _)| key == "PCOUNT") {
         let count = values.join(" ").parse().ok().filter(|&count: &usize| count >= 3);
-        corners = count.ok_or_else(|| LineError::new(list.line, "PCOUNT must be 3 or more"))?;
+        corners = count.ok_or_else(|| list.error("PCOUNT must be 3 or more"))?;
     }
     let vertices = mesh.positions.len();
     for row in list.rows() {
@@ -264,13 +258,9 @@ fn read_polygons(list: &Construct, mesh: &mut Mesh) -> Result<(), LineError> {
             return Err(LineError::new(line, fault));
         }
         let index = |word: &str| {
-            word.parse().ok().filter(|&index: &u32| (index as usize) < vertices).ok_or_else(|| {
-                let fault = format!(
-                    "{} is not one of the {vertices} vertices, counted from 0",
-                    quoted(word)
-                );
-                LineError::new(line, fault)
-            })
+            let index = word.parse().ok().filter(|&index: &u32| (index as usize) < vertices);
+            let fault = || format!("{} is not one of the {vertices} vertices", quoted(word));
+            index.ok_or_else(|| LineError::new(line, fault() + ", counted from 0"))
         };
         mesh.add_polygon(&words.into_iter().map(index).collect::<Result<Vec<_>, _>>()?);
     }

@@ -60,10 +60,8 @@ impl Materials {
                 let what = "material settings besides the first diffuse colour and texture";
                 loader.warnings.unsupported(Place { file, line }, what);
             }
-            next = definition
-                .parent
-                .as_ref()
-                .map_or(Ok(None), |parent| self.find(loader, file, parent))?;
+            let Some(parent) = &definition.parent else { break };
+            next = self.find(loader, file, parent)?;
         }
         let diffuse = diffuse.unwrap_or(Vec3::ONE);
         let material = match bitmap {
@@ -115,9 +113,8 @@ fn read(loader: &mut Loader, file: &Path) -> Result<HashMap<String, Rc<Definitio
                     materials.push((name.trim().trim_matches('"'), definition));
                 }
             } else if let Some((_, definition)) = materials.last_mut().filter(|_| in_material) {
-                definition
-                    .set(line, keyword, rest)
-                    .map_err(|fault| Place { file, line }.error(fault))?;
+                let place = Place { file, line };
+                definition.set(line, keyword, rest).map_err(|fault| place.error(fault))?;
             }
             depth = (depth + usize::from(piece.ends_with('{')))
                 .saturating_sub(piece.ends_with('}').into());

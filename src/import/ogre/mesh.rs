@@ -11,11 +11,7 @@ use crate::bake::{Mesh, Part};
 use crate::import::colour;
 use crate::import::loader::Loader;
 
-pub fn read_model(
-    loader: &mut Loader,
-    materials: &mut Materials,
-    path: &Path,
-) -> Result<Vec<Part>> {
+pub fn read_model(loader: &mut Loader, library: &mut Materials, path: &Path) -> Result<Vec<Part>> {
     let source = loader.text(path)?;
     let file = XmlFile::parse(path, &source)?;
     let root = file.root("mesh")?;
@@ -25,7 +21,7 @@ pub fn read_model(
         match child.name().as_str() {
             "submeshes" => {
                 for submesh in child.all("submesh") {
-                    parts.extend(part(loader, materials, submesh, &shared)?);
+                    parts.extend(part(loader, library, submesh, &shared)?);
                 }
             }
             "sharedgeometry" | "submeshnames" => {}
@@ -61,7 +57,7 @@ fn vertices(geometry: Element) -> Result<Mesh> {
 
 fn part(
     loader: &mut Loader,
-    materials: &mut Materials,
+    library: &mut Materials,
     submesh: Element,
     shared: &Mesh,
 ) -> Result<Option<Part>> {
@@ -89,7 +85,7 @@ fn part(
         triangles.push(triangle);
     }
     let material = match submesh.attribute("material").filter(|name| !name.is_empty()) {
-        Some(name) => materials.named(loader, submesh.place(), name)?,
+        Some(name) => library.named(loader, submesh.place(), name)?,
         None => loader.default_material.clone(),
     };
     Ok(Some(Part { material, mesh: pool.subset(3, triangles.as_flattened()) }))

@@ -18,18 +18,12 @@ pub struct XmlFile<'a> {
 
 impl<'a> XmlFile<'a> {
     pub fn parse(path: &'a Path, source: &'a str) -> Result<Self> {
-        let options = ParsingOptions {
-            allow_dtd: true,
-            nodes_limit: MAX_TOKENS,
-            ..ParsingOptions::default()
-        };
+        let options =
+            ParsingOptions { allow_dtd: true, nodes_limit: MAX_TOKENS, ..Default::default() };
         let document = Document::parse_with_options(source, options)
             .map_err(|error| Place { file: path, line: error.pos().row as usize }.error(error))?;
-        Ok(Self {
-            path,
-            document,
-            line_ends: memchr::memchr_iter(b'\n', source.as_bytes()).collect(),
-        })
+        let line_ends = memchr::memchr_iter(b'\n', source.as_bytes()).collect();
+        Ok(Self { path, document, line_ends })
     }
 
     pub fn root(&self, name: &str) -> Result<Element<'_>> {

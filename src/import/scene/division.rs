@@ -44,9 +44,8 @@ pub fn read_scn(loader: &mut Loader, models: &mut Models, file: &Path) -> Result
                 let model = models.named(loader, place, model)?;
                 let motion =
                     Motion { path: paths.named(loader, place, spline)?, scale, start, step };
-                source
-                    .motions
-                    .push((description.place(Placement::of(&model, motion.at(0))), motion));
+                let placement = description.place(Placement::of(&model, motion.at(0)));
+                source.motions.push((placement, motion));
             }
             Command::Scroll { .. } => {}
         }

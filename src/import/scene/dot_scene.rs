@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use glam::{Affine3, Mat3, Quat, Vec3};
 
 use super::imported::Imported;
@@ -24,13 +24,7 @@ pub fn read_dot_scene(loader: &mut Loader, models: &mut Models, path: &Path) -> 
     let file = XmlFile::parse(path, &text)?;
     let mut reader =
         Reader { loader, models, source: Imported::default(), repainted: HashMap::new() };
-    let origin = Frame {
-        id: None,
-        world: Affine3::IDENTITY,
-        turn: Quat::IDENTITY,
-        scale: Vec3::ONE,
-        depth: 0,
-    };
+    let origin = Frame { scale: Vec3::ONE, ..Frame::default() };
     reader.contents(file.root("scene")?, &origin)?;
     // Lights are not scaled, as a strong light is rightly far above 1.
     let Description { ambient, view, .. } = &mut reader.source.description;
@@ -49,6 +43,7 @@ struct Reader<'a> {
 }
 
 /// Where a node stands in the world.
+#[derive(Default)]
 struct Frame {
     id: Option<PlacementId>,
     world: Affine3,
@@ -121,9 +116,8 @@ impl Reader<'_> {
         let (frame, transform) = outer.enter(node)?;
         // An entity in it takes one more level.
         if frame.depth >= MAX_NESTING {
-            return Err(
-                node.error(format_args!("nodes are nested {MAX_NESTING} deep, which is the limit"))
-            );
+            let fault = format!("nodes are nested {MAX_NESTING} deep, which is the limit");
+            return Err(node.error(fault));
         }
         let name = node.attribute("name").unwrap_or_default().to_owned();
         let placement = Placement { name, parent: outer.id, transform, ..Placement::default() };
@@ -238,11 +232,7 @@ fn rotation(element: Element) -> Result<Quat> {
         }
         (None, Some(axis)) if has("angle") => axis.vector()?,
         (None, None) if has("angle") && has("x") => element.vector()?,
-        _ => {
-            return Err(
-                element.error("expected a quaternion, an axis and an angle, or Euler angles")
-            );
-        }
+        _ => bail!(element.error("expected a quaternion, an axis and an angle, or Euler angles")),
     };
     if !has("angle") {
         let Vec3 { x, y, z } =

@@ -10,4 +10,5 @@ mod scn;
 pub use division::read_scn;
 pub use dot_scene::read_dot_scene;
 pub use imported::Imported;
+#[cfg(feature = "internals")]
 pub use scn::parse_scn;

@@ -9,7 +9,7 @@ use glam::Affine3;
 
 use super::path_csv;
 use super::scn::Pose;
-use crate::import::loader::Loader;
+use crate::import::loader::{Loader, unreadable_format};
 use crate::import::text::{self, Place};
 
 /// A model on a looped path.
@@ -52,11 +52,11 @@ impl Paths {
         let wanted = format!("{stem}.csv");
         let Some(file) = loader.search.find(place.file, stem, &[".csv"]) else {
             return Err(match loader.search.find(place.file, stem, &[".spl"]) {
-                Some(spline) => place.error(format_args!(
-                    "cannot read {}: the layout of splines is not known; {wanted} would serve, \
-                     with x, y, z and three angles a row",
-                    spline.display()
-                )),
+                Some(spline) => {
+                    let fault =
+                        unreadable_format(&spline, "the layout of splines is not known", &wanted);
+                    place.error(fault + ", with x, y, z and three angles a row")
+                }
                 None => loader.missing(place, "path", name, &wanted),
             });
         };

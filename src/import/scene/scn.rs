@@ -104,10 +104,7 @@ impl Fields<'_> {
             "STATIC" | "SSTATIC" => Command::Static {
                 model: self.word("name")?,
                 scale: self.number("scale")?,
-                pose: Pose {
-                    position: self.numbers(["x", "y", "z"])?.into(),
-                    degrees: self.degrees()?,
-                },
+                pose: Pose { position: self.position()?, degrees: self.degrees()? },
             },
             "DYNAMIC" => Command::Dynamic {
                 model: self.word("name")?,
@@ -145,6 +142,10 @@ impl Fields<'_> {
             *value = self.number(field)?;
         }
         Ok(values)
+    }
+
+    fn position(&mut self) -> Result<Vec3, String> {
+        self.numbers(["x", "y", "z"]).map(Vec3::from)
     }
 
     fn degrees(&mut self) -> Result<Vec3, String> {
