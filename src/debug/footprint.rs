@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3};
+use itertools::iproduct;
 use serde::Serialize;
 use smallvec::SmallVec;
 
@@ -46,16 +47,12 @@ pub(crate) fn to_screen(scene: &RenderScene<'_>, draw: usize) -> DAffine3 {
 /// The side of the view beyond which all of a draw's bounding box lies, if there is one.
 pub(crate) fn outside(scene: &RenderScene<'_>, draw: usize) -> Option<Side> {
     let (bounds, to_screen) = (scene.draws[draw].mesh.bounds()?, to_screen(scene, draw));
-    let corners: [DVec3; 8] = std::array::from_fn(|corner| {
-        let value = |axis: usize| [bounds.low, bounds.high][corner >> axis & 1][axis];
-        to_screen.transform_point3(Vec3::from([0, 1, 2].map(value)).into())
-    });
+    let [x, y, z] = [0, 1, 2].map(|axis| [bounds.low[axis], bounds.high[axis]].map(f64::from));
+    let corners = iproduct!(x, y, z).map(|corner| to_screen.transform_point3(corner.into()));
+    let corners: SmallVec<[_; 8]> = corners.collect();
     // The rasterizer works in f32, so a box that only just misses counts as inside.
-    let projection = Projection {
-        near: scene.projection.near * 0.999,
-        far: scene.projection.far * 1.001,
-        ..scene.projection
-    };
+    let (near, far) = (scene.projection.near * 0.999, scene.projection.far * 1.001);
+    let projection = Projection { near, far, ..scene.projection };
     let excludes =
         |side: &Side| corners.iter().all(|&at| side.clearance(&projection, at, 1.0) < 0.0);
     Side::ALL.into_iter().find(excludes)
@@ -114,10 +111,8 @@ impl Outline {
             if (top.y..end.y).contains(&y) {
                 let at = top.lerp(end, (y - top.y) / (end.y - top.y));
                 let [left, right] = span.unwrap_or([at; 2]);
-                span = Some([
-                    if at.x < left.x { at } else { left },
-                    if at.x > right.x { at } else { right },
-                ]);
+                let left = if at.x < left.x { at } else { left };
+                span = Some([left, if at.x > right.x { at } else { right }]);
             }
             previous = point;
         }

@@ -1,6 +1,7 @@
 //! Polygon edges as they were sent, without the diagonals that triangulation adds, and without hidden lines.
 
 use glam::{DVec3, Vec3};
+use itertools::{Itertools, iproduct};
 use tiny_skia::{Paint, PathBuilder, Pixmap, Stroke, Transform};
 
 use super::footprint::{Side, corners, to_screen};
@@ -46,17 +47,9 @@ pub fn draw_over(scene: &RenderScene<'_>, visibility: &Visibility, image: &mut I
 }
 
 fn polygons_shown(visibility: &Visibility) -> Vec<(usize, u32)> {
-    let mut shown = Vec::new();
-    for y in 0..visibility.height {
-        for hit in (0..visibility.width).filter_map(|x| visibility.at(x, y)) {
-            if shown.last() != Some(&(hit.draw, hit.polygon)) {
-                shown.push((hit.draw, hit.polygon));
-            }
-        }
-    }
-    shown.sort_unstable();
-    shown.dedup();
-    shown
+    let samples = iproduct!(0..visibility.height, 0..visibility.width);
+    let hits = samples.filter_map(|(y, x)| visibility.at(x, y));
+    hits.map(|hit| (hit.draw, hit.polygon)).dedup().sorted_unstable().dedup().collect()
 }
 
 fn edges(topology: Topology, corners: usize) -> impl Iterator<Item = [usize; 2]> {

@@ -1,12 +1,15 @@
 //! The file's one buffer, the meshes that fill it, and the container around both.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use gltf_json::accessor::{ComponentType, GenericComponentType, Type};
 use gltf_json::buffer::{Target, View};
+use gltf_json::image::MimeType;
 use gltf_json::mesh::{Mode, Primitive, Semantic};
 use gltf_json::validation::Checked::Valid;
-use gltf_json::{Accessor, Buffer, Index, Root};
+use gltf_json::{Accessor, Buffer, Image, Index, Root};
 
 use super::tint::{Recolouring, unit_colour};
 use crate::inspect::NodeTitle;
@@ -38,7 +41,13 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn view(&mut self, bytes: &[u8], target: Option<Target>) -> Index<View> {
+    pub fn png(&mut self, png: &[u8]) -> Index<Image> {
+        let buffer_view = Some(self.view(png, None));
+        let (mime_type, uri, name) = (Some(MimeType("image/png".into())), None, None);
+        self.root.push(Image { buffer_view, mime_type, uri, name, extensions: None, extras: None })
+    }
+
+    fn view(&mut self, bytes: &[u8], target: Option<Target>) -> Index<View> {
         let start = self.bytes.len();
         self.bytes.extend(bytes);
         self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
@@ -74,33 +83,25 @@ impl Document {
         let accessor = &mut self.root.accessors[positions.value()];
         (accessor.min, accessor.max) =
             (Some(bounds.low.to_vec().into()), Some(bounds.high.to_vec().into()));
-        let mut attributes = vec![(Semantic::Positions, positions)];
+        let mut attributes = BTreeMap::from([(Valid(Semantic::Positions), positions)]);
         if let Some(start) = vertices.normal {
             let sign = if facing.reverses_normals { -1.0 } else { 1.0 };
-            let unit = |normal| {
-                (Vec3::from(normal) * sign)
-                    .as_dvec3()
-                    .normalize_or(glam::DVec3::Y)
-                    .as_vec3()
-                    .to_array()
-            };
-            attributes.push((Semantic::Normals, self.floats(Type::Vec3, triples(start).map(unit))));
+            let normals = triples(start).map(|normal| (Vec3::from(normal) * sign).as_dvec3());
+            let units = normals.map(|normal| normal.normalize_or(DVec3::Y).as_vec3().to_array());
+            attributes.insert(Valid(Semantic::Normals), self.floats(Type::Vec3, units));
         }
         if let Some(start) = vertices.uv {
             let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
             let uvs = all().map(|index| vertices.attribute::<2>(index, start).map(finite));
-            attributes.push((Semantic::TexCoords(0), self.floats(Type::Vec2, uvs)));
+            attributes.insert(Valid(Semantic::TexCoords(0)), self.floats(Type::Vec2, uvs));
         }
         if let Some(start) = vertices.colour {
             let colour = |rgb| unit_colour(recolouring.map_or(rgb, |change| change.apply(rgb)));
-            attributes
-                .push((Semantic::Colors(0), self.floats(Type::Vec3, triples(start).map(colour))));
+            let colours = self.floats(Type::Vec3, triples(start).map(colour));
+            attributes.insert(Valid(Semantic::Colors(0)), colours);
         }
         Some(Primitive {
-            attributes: attributes
-                .into_iter()
-                .map(|(key, accessor)| (Valid(key), accessor))
-                .collect(),
+            attributes,
             indices: Some(self.accessor(&indices, indices.len(), ComponentType::U32, Type::Scalar)),
             mode: Valid(Mode::Triangles),
             material: None,
@@ -150,14 +151,8 @@ impl Document {
         let Self { mut root, bytes } = self;
         root.asset.generator = Some(concat!("vpxm ", env!("CARGO_PKG_VERSION")).into());
         if !bytes.is_empty() {
-            let byte_length = bytes.len().into();
-            root.push(Buffer {
-                byte_length,
-                uri: None,
-                name: None,
-                extensions: None,
-                extras: None,
-            });
+            let (byte_length, uri) = (bytes.len().into(), None);
+            root.push(Buffer { byte_length, uri, name: None, extensions: None, extras: None });
         }
         let mut json = root.to_vec()?;
         json.resize(json.len().next_multiple_of(4), b' ');

@@ -1,10 +1,8 @@
 //! Materials and their textures.
 
 use foldhash::HashMap;
-use glam::Vec3;
 use gltf_json::extensions::material::Unlit;
 use gltf_json::extensions::texture::{TextureTransform, TextureTransformOffset};
-use gltf_json::image::MimeType;
 use gltf_json::material::{AlphaMode, EmissiveFactor, PbrBaseColorFactor, StrengthFactor};
 use gltf_json::texture::{MagFilter, MinFilter, Sampler, WrappingMode};
 use gltf_json::validation::Checked::Valid;
@@ -13,12 +11,11 @@ use gltf_json::{self as gltf, Index, Material, extensions};
 use super::buffer::{Document, name_of, uses_extension};
 use super::tint::{Rgb, Tint};
 use crate::image::encode_png;
-use crate::raster::{Draw, Lighting, Mapping, Sides, Texture};
+use crate::raster::{Draw, Mapping, Sides, Texture};
 use crate::scene::{Frame, Slot};
 
+#[derive(Default)]
 pub struct Materials {
-    /// `None` in a scene without lights.
-    ambient: Option<Vec3>,
     materials: HashMap<MaterialKey, Index<Material>>,
     /// By content.
     images: HashMap<(u128, Rgb, Alpha), Index<gltf::Image>>,
@@ -46,19 +43,6 @@ enum Alpha {
 }
 
 impl Materials {
-    pub fn new(lighting: Option<&Lighting>) -> Self {
-        Self {
-            ambient: lighting.map(|lighting| lighting.ambient.as_vec3().saturate()),
-            materials: HashMap::default(),
-            images: HashMap::default(),
-            textures: HashMap::default(),
-        }
-    }
-
-    pub fn tint(&self, draw: &Draw<'_>) -> Tint {
-        Tint::of(draw, self.ambient)
-    }
-
     pub fn of(
         &mut self,
         document: &mut Document,
@@ -114,44 +98,22 @@ impl Materials {
         gain: Rgb,
         alpha: Alpha,
     ) -> gltf::texture::Info {
-        let source = *self
-            .images
-            .entry((mapping.texture.content_hash(), gain, alpha))
-            .or_insert_with(|| {
-                let buffer_view = Some(document.view(&to_png(mapping.texture, gain, alpha), None));
-                let mime_type = Some(MimeType("image/png".into()));
-                let image = gltf::Image {
-                    buffer_view,
-                    mime_type,
-                    uri: None,
-                    name: None,
-                    extensions: None,
-                    extras: None,
-                };
-                document.root.push(image)
-            });
+        let key = (mapping.texture.content_hash(), gain, alpha);
+        let png = || to_png(mapping.texture, gain, alpha);
+        let source = *self.images.entry(key).or_insert_with(|| document.png(&png()));
         let key = (source.value(), mapping.point_sampled, mapping.clamp);
         let index = *self.textures.entry(key).or_insert_with(|| {
             let sampler = sampler(mapping).map(|sampler| document.root.push(sampler));
-            document.root.push(gltf::Texture {
-                source,
-                sampler,
-                name: None,
-                extensions: None,
-                extras: None,
-            })
+            let texture =
+                gltf::Texture { source, sampler, name: None, extensions: None, extras: None };
+            document.root.push(texture)
         });
         let scrolled = (mapping.offset != [0.0; 2]).then(|| {
             uses_extension(&mut document.root, "KHR_texture_transform");
             let offset = TextureTransformOffset(mapping.offset);
             // Left unset, `tex_coord` would be written as null, which is not valid.
-            extensions::texture::Info {
-                texture_transform: Some(TextureTransform {
-                    offset,
-                    tex_coord: Some(0),
-                    ..Default::default()
-                }),
-            }
+            let transform = TextureTransform { offset, tex_coord: Some(0), ..Default::default() };
+            extensions::texture::Info { texture_transform: Some(transform) }
         });
         gltf::texture::Info { index, tex_coord: 0, extensions: scrolled, extras: None }
     }
@@ -175,11 +137,8 @@ fn to_png(texture: &Texture, gain: Rgb, treatment: Alpha) -> Vec<u8> {
     let srgb: [[u8; 256]; 3] = gain.get().map(|gain| {
         std::array::from_fn(|byte| {
             let linear = (byte as f64 / 255.0 * f64::from(gain)).min(1.0);
-            let encoded = if linear <= 0.0031308 {
-                12.92 * linear
-            } else {
-                1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055
-            };
+            let curved = || 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055;
+            let encoded = if linear <= 0.0031308 { 12.92 * linear } else { curved() };
             (encoded * 255.0).round() as u8
         })
     });

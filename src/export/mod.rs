@@ -12,20 +12,21 @@ use std::f32::consts::PI;
 
 use anyhow::{Context, Result};
 use foldhash::HashMap;
-use glam::{DAffine3, DQuat, DVec3};
+use glam::{DAffine3, DQuat, DVec3, Vec3};
 use gltf_json::extensions::scene::khr_lights_punctual as lights;
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{self as gltf, Index, extensions};
 
 use self::buffer::{Document, Facing, name_of, uses_extension};
 use self::materials::Materials;
-use self::tint::{Recolouring, unit_colour};
+use self::tint::{Recolouring, Tint, unit_colour};
 use crate::limits;
 use crate::protocol::{Billboard, Fields};
 use crate::raster::{Draw, Light, Sides};
 use crate::scene::{DrawList, DrawSource, Frame, Slot};
 
 type Branch = Index<gltf::Node>;
+type MeshIndex = Index<gltf::Mesh>;
 
 /// The draws of `list`, which must come from `frame`, with the frame's camera and lights.
 pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
@@ -34,14 +35,9 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
             .with_context(|| format!("frame {}", frame.number))
     };
     check_size(list.sources.len())?;
-    let mut tree = Tree {
-        frame,
-        document: Document::default(),
-        materials: Materials::new(list.scene.lighting.as_ref()),
-        branches: HashMap::default(),
-        shapes: HashMap::default(),
-        meshes: HashMap::default(),
-    };
+    let ambient = list.scene.lighting.as_ref().map(|it| it.ambient.as_vec3().saturate());
+    let (document, materials, branches, shapes, meshes) = Default::default();
+    let mut tree = Tree { frame, ambient, document, materials, branches, shapes, meshes };
     // A glTF camera cannot mirror its picture, so a world that the board shows mirrored is flipped instead.
     let flip = if camera::is_mirrored(frame) { DVec3::new(-1.0, 1.0, 1.0) } else { DVec3::ONE };
     let [world, _] =
@@ -49,8 +45,11 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
     let draws = list.scene.draws.iter().zip(&list.sources);
     for ((draw, source), path) in draws.zip(frame.paths(&list.sources)) {
         let placement = &list.scene.placements[draw.placement as usize];
-        if placement.is_finite() {
-            tree.add_draw(world, draw, source, &path, Facing::of(draw.sides, placement));
+        let facing = Facing::of(draw.sides, placement);
+        if placement.is_finite()
+            && let Some(mesh) = tree.mesh(draw, source, facing)
+        {
+            tree.add_leaf(world, &path, source.geometry, mesh);
         }
         check_size(tree.document.root.nodes.len())?;
     }
@@ -65,37 +64,25 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
 
 struct Tree<'a> {
     frame: &'a Frame,
+    /// `None` in a scene without lights.
+    ambient: Option<Vec3>,
     document: Document,
     materials: Materials,
     /// Where a node's children hang, and its world matrix, by its parent's branch.
     branches: HashMap<(usize, Slot), (Branch, DAffine3)>,
     /// `None` for a geometry without a valid triangle.
     shapes: HashMap<(Slot, Facing, Option<Recolouring>), Option<gltf::mesh::Primitive>>,
-    meshes: HashMap<MeshKey, Option<Index<gltf::Mesh>>>,
+    meshes: HashMap<MeshKey, Option<MeshIndex>>,
 }
 
 /// A geometry, its material, its facing, and whether it is double-sided.
 type MeshKey = (Slot, Option<Slot>, Facing, bool);
 
 impl Tree<'_> {
-    fn add_draw(
-        &mut self,
-        world: Branch,
-        draw: &Draw<'_>,
-        source: &DrawSource,
-        path: &[Slot],
-        facing: Facing,
-    ) {
-        let key = (source.geometry, source.material, facing, draw.sides == Sides::Both);
-        let mesh =
-            self.meshes.get(&key).copied().unwrap_or_else(|| self.mesh(draw, source, facing));
-        self.meshes.insert(key, mesh);
-        if mesh.is_none() {
-            return;
-        }
+    fn add_leaf(&mut self, world: Branch, path: &[Slot], geometry: Slot, mesh: MeshIndex) {
         let top = (world, DAffine3::IDENTITY);
         let (parent, _) = path.iter().fold(top, |parent, &slot| self.branch(world, parent, slot));
-        let name = Some(name_of(&self.frame.nodes[source.geometry]));
+        let (name, mesh) = (Some(name_of(&self.frame.nodes[geometry])), Some(mesh));
         let leaf = self.document.root.push(gltf::Node { name, mesh, ..Default::default() });
         self.adopt(parent, leaf);
     }
@@ -127,26 +114,26 @@ impl Tree<'_> {
         self.document.root.nodes[parent.value()].children.get_or_insert_default().push(child);
     }
 
-    fn mesh(
-        &mut self,
-        draw: &Draw<'_>,
-        source: &DrawSource,
-        facing: Facing,
-    ) -> Option<Index<gltf::Mesh>> {
-        let tint = self.materials.tint(draw);
+    /// `None` for a geometry without a valid triangle.
+    fn mesh(&mut self, draw: &Draw<'_>, source: &DrawSource, facing: Facing) -> Option<MeshIndex> {
+        let key = (source.geometry, source.material, facing, draw.sides == Sides::Both);
+        if let Some(&known) = self.meshes.get(&key) {
+            return known;
+        }
+        self.meshes.insert(key, None);
+        let tint = Tint::of(draw, self.ambient);
         let shape = self.shapes.entry((source.geometry, facing, tint.recolouring));
-        let shape = shape
-            .or_insert_with(|| self.document.shape(draw.mesh, facing, tint.recolouring))
-            .clone()?;
+        let shape =
+            shape.or_insert_with(|| self.document.shape(draw.mesh, facing, tint.recolouring));
+        let shape = shape.clone()?;
         let material =
             Some(self.materials.of(&mut self.document, self.frame, source.material, draw, tint));
-        Some(self.document.root.push(gltf::Mesh {
-            name: Some(name_of(&self.frame.nodes[source.geometry])),
-            primitives: vec![gltf::mesh::Primitive { material, ..shape }],
-            weights: None,
-            extensions: None,
-            extras: None,
-        }))
+        let name = Some(name_of(&self.frame.nodes[source.geometry]));
+        let primitives = vec![gltf::mesh::Primitive { material, ..shape }];
+        let mesh = gltf::Mesh { name, primitives, weights: None, extensions: None, extras: None };
+        let mesh = Some(self.document.root.push(mesh));
+        self.meshes.insert(key, mesh);
+        mesh
     }
 }
 

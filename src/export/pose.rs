@@ -13,12 +13,8 @@ const SQUARE: f64 = 1e-6;
 pub fn add(root: &mut Root, name: String, matrix: &DAffine3) -> [Index<Node>; 2] {
     let (axes, turn) = square_up(matrix.matrix3);
     let (rotation, scale) = rotation_and_scale(axes);
-    let narrow = |vector: DVec3| {
-        vector
-            .clamp(DVec3::splat(f32::MIN.into()), DVec3::splat(f32::MAX.into()))
-            .as_vec3()
-            .to_array()
-    };
+    let largest = DVec3::splat(f32::MAX.into());
+    let narrow = |vector: DVec3| vector.clamp(-largest, largest).as_vec3().to_array();
     let inner = (turn != DMat3::IDENTITY).then(|| {
         let name = Some(format!("{name}, shear"));
         root.push(Node { name, rotation: quaternion(turn.transpose()), ..Node::default() })

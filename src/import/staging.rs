@@ -110,10 +110,8 @@ impl Staged {
             for (placement, motion) in &self.source.motions {
                 writer.move_to(*placement, motion.at(frame));
             }
-            let camera = match self.staging.orbit {
-                true => self.camera.orbited(TAU * frame as f32 / self.frames as f32),
-                false => self.camera,
-            };
+            let angle = TAU * frame as f32 / self.frames as f32;
+            let camera = if self.staging.orbit { self.camera.orbited(angle) } else { self.camera };
             writer.frame(&camera)?;
             after_frame();
         }

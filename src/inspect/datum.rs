@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use crate::protocol::{Back, Billboard, Field, Fields, Value};
@@ -53,18 +54,13 @@ impl From<Value<'_>> for Datum {
 /// Only quoted text holds spaces, so that a line splits into fields. Control characters are spelt out.
 impl fmt::Display for Datum {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fn list(out: &mut fmt::Formatter<'_>, items: &[impl fmt::Debug]) -> fmt::Result {
-            items.iter().enumerate().try_for_each(|(index, item)| {
-                write!(out, "{}{item:?}", if index == 0 { "" } else { "," })
-            })
-        }
         match self {
             Self::Absent => out.write_str("none"),
             Self::Flag(flag) => flag.fmt(out),
             Self::Integer(integer) => integer.fmt(out),
-            Self::Integers(integers) => list(out, integers),
+            Self::Integers(integers) => write!(out, "{}", integers.iter().format(",")),
             Self::Float(float) => write!(out, "{float:?}"),
-            Self::Floats(floats) => list(out, floats),
+            Self::Floats(floats) => write!(out, "{:?}", floats.iter().format(",")),
             Self::Text(text) => write!(out, "{text:?}"),
         }
     }
@@ -117,8 +113,7 @@ impl Serialize for NamedValues {
 
 impl fmt::Display for NamedValues {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(index, (key, value))| {
-            write!(out, "{}{key}={value}", if index == 0 { "" } else { " " })
-        })
+        let pairs = self.0.iter().map(|(key, value)| format!("{key}={value}"));
+        write!(out, "{}", pairs.format(" "))
     }
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::obstacles::{self, Reason};
@@ -132,9 +133,10 @@ fn occluders(
             *counts.entry(list.sources[hit.draw].geometry).or_insert(0) += 1;
         }
     }
-    let mut counts = Vec::from_iter(counts);
-    counts.sort_by_key(|&(slot, samples)| (Reverse(samples), frame.nodes[slot].name));
+    let counts = counts
+        .into_iter()
+        .sorted_by_key(|&(slot, samples)| (Reverse(samples), frame.nodes[slot].name));
     let reason =
         |(slot, samples)| Reason::HiddenBy { node: NodeTitle::of(&frame.nodes[slot]), samples };
-    counts.into_iter().map(reason).collect()
+    counts.map(reason).collect()
 }

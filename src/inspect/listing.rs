@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::{Description, Detail, nodes_named};
 use crate::capture::{Action, ByteOffset, Reader, Record};
@@ -65,11 +65,8 @@ impl RecordLister {
     pub fn count_frames(input: &Input) -> Result<u64> {
         let commits =
             input.profile.actions().filter(|layout| layout.operation == Operation::Commit);
-        let filter = RecordFilter {
-            actions: commits.map(|layout| layout.action).collect(),
-            ..Default::default()
-        };
-        let mut listing = Self::new(input, filter)?;
+        let actions = commits.map(|layout| layout.action).collect();
+        let mut listing = Self::new(input, RecordFilter { actions, ..Default::default() })?;
         while listing.next_record(Detail::Brief)?.is_some() {}
         Ok(listing.commits)
     }
@@ -81,15 +78,10 @@ impl RecordLister {
                 Ok(Some(record)) => record,
                 Ok(None) => return self.finish().map(|()| None),
                 Err(damage) => {
-                    let skipped = self.decoder.skip_damage(
-                        &mut self.reader,
-                        &damage,
-                        self.keep_going,
-                        &mut self.diagnostics,
-                    );
-                    if let Err(message) = skipped {
-                        bail!("{}: {message}", self.path.display());
-                    }
+                    let Self { decoder, reader, diagnostics, .. } = self;
+                    let skipped =
+                        decoder.skip_damage(reader, &damage, self.keep_going, diagnostics);
+                    skipped.map_err(|message| anyhow!("{}: {message}", self.path.display()))?;
                     continue;
                 }
             };

@@ -12,9 +12,8 @@ mod record;
 pub mod summary;
 
 pub use datum::{Datum, NamedValues};
-pub use explain::{Cover, Explanation, Moment};
+pub use explain::{Explanation, Moment};
 pub use facts::{NodeFacts, NodeTitle};
 pub use listing::{RecordFilter, RecordLister};
-pub use obstacles::Reason;
-pub use pick::{Corner, Pick, Showing, Surface};
-pub use record::{Description, Detail, Word, nodes_named};
+pub use pick::{Pick, Showing, Surface};
+pub use record::{Description, Detail, nodes_named};

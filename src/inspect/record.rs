@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 use smallvec::{SmallVec, smallvec};
@@ -166,17 +167,14 @@ fn fields(
         }
         Command::UploadHeader(header) => {
             values.add("node", header.node.0);
-            match header.shape {
-                UploadShape::Vertices { count, floats } => {
-                    values.add("count", count).add("floats", floats)
-                }
+            let sizes = match header.shape {
+                UploadShape::Vertices { count, floats } => [("count", count), ("floats", floats)],
                 UploadShape::Polygons { count, length, .. } => {
-                    values.add("count", count).add("length", length)
+                    [("count", count), ("length", length)]
                 }
-                UploadShape::Texels { width, height } => {
-                    values.add("width", width).add("height", height)
-                }
+                UploadShape::Texels { width, height } => [("width", width), ("height", height)],
             };
+            sizes.into_iter().for_each(|(key, size)| _ = values.add(key, size));
             if let Some(texels) = header.texels {
                 values.add(Field::Format, Datum::Text(texels.channels.to_string()));
                 let flags = [
@@ -195,12 +193,11 @@ fn fields(
             add("words", Datum::Integer(record.payload.word_count() as u64));
             if detail == Detail::Full {
                 let words = record.payload.words();
-                match profile.action(record.action).map(|layout| layout.operation) {
-                    Some(Operation::Vertices) => {
-                        add("data", Datum::Floats(words.map(f32::from_bits).collect()))
-                    }
-                    _ => add("data", Datum::Integers(words.collect())),
-                }
+                let data = match profile.action(record.action).map(|layout| layout.operation) {
+                    Some(Operation::Vertices) => Datum::Floats(words.map(f32::from_bits).collect()),
+                    _ => Datum::Integers(words.collect()),
+                };
+                add("data", data);
             }
         }
         Command::Refused { node, why } => {
@@ -224,11 +221,8 @@ fn fields(
 impl fmt::Display for Description {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { offset, frame, action, bytes, .. } = self;
-        write!(
-            out,
-            "{offset:>10} {frame:>5} {action:>3} {:<14} {bytes:>4}",
-            printable(&self.name)
-        )?;
+        let name = printable(&self.name);
+        write!(out, "{offset:>10} {frame:>5} {action:>3} {name:<14} {bytes:>4}")?;
         if !self.fields.0.is_empty() {
             write!(out, "  {}", self.fields)?;
         }
@@ -246,9 +240,9 @@ impl fmt::Display for Description {
             write!(out, " and {} more", self.more)?;
         }
         if !self.tail.is_empty() {
-            out.write_str(" tail=")?;
+            write!(out, " tail={:02x}", self.tail.iter().format(""))?;
         }
-        self.tail.iter().try_for_each(|byte| write!(out, "{byte:02x}"))
+        Ok(())
     }
 }
 

@@ -18,7 +18,7 @@ use self::drawn::{DrawnUploads, Use};
 use self::needs::Needs;
 use self::scope::Chosen;
 pub use self::scope::{History, Scope};
-use self::sieve::{Policy, Sieve};
+use self::sieve::Sieve;
 use crate::capture::{ByteOffset, Capture};
 use crate::image::{Image, PixelHash};
 use crate::protocol::{Command, Diagnostics, Encoder, Note};
@@ -104,36 +104,25 @@ impl Trim<'_> {
             let mut encoder = Encoder::new(self.input.profile.clone(), &mut out);
             encoder.note(Note::Profile(self.input.profile.to_toml().as_bytes()))?;
             encoder.note(Note::Remark(remark.as_bytes()))?;
-            let policy = Policy {
-                profile: &self.input.profile,
-                scope: self.scope,
-                history,
-                keep_unknown: self.keep_unknown,
-            };
-            let unknown_records =
-                Sieve::new(policy, &chosen, &needs).copy(self.input.player()?, &mut out)?;
+            let Self { input, scope, keep_unknown, .. } = *self;
+            let (profile, chosen, output) = (&input.profile, &chosen, Default::default());
+            let sieve =
+                Sieve { profile, scope, history, keep_unknown, chosen, needs: &needs, output };
+            let unknown_records = sieve.copy(input.player()?, &mut out)?;
             out.flush().context("cannot write a temporary file")?;
             drop(out);
             file.rewind()?;
-            if self.hashes(engine, file.try_clone()?, &tick).is_ok_and(|found| found == hashes) {
-                file.rewind()?;
-                let diagnostics = selection.player().diagnostics().clone();
-                return Ok(Trimmed {
-                    file,
-                    frames,
-                    unknown_records,
-                    history,
-                    undrawable,
-                    diagnostics,
-                });
+            if !self.hashes(engine, file.try_clone()?, &tick).is_ok_and(|found| found == hashes) {
+                // With the commits between them gone, the camera of an earlier frame may win over the right one.
+                needs.cameras.clear();
+                continue;
             }
-            // With the commits between them gone, the camera of an earlier frame may win over the right one.
-            needs.cameras.clear();
+            file.rewind()?;
+            let diagnostics = selection.player().diagnostics().clone();
+            return Ok(Trimmed { file, frames, unknown_records, history, undrawable, diagnostics });
         }
-        bail!(
-            "{}: the trimmed capture would not draw the same pictures",
-            self.input.capture.path().display()
-        )
+        let path = self.input.capture.path().display();
+        bail!("{path}: the trimmed capture would not draw the same pictures")
     }
 
     /// The frames as they were asked for if that has a step, and else by their numbers.

@@ -13,19 +13,20 @@ use crate::inspect::nodes_named;
 use crate::protocol::{Command, Decoded, NOTE_ACTION, NodeName, Note, Profile};
 use crate::replay::Player;
 
-#[derive(Clone, Copy)]
-pub struct Policy<'a> {
+pub struct Sieve<'a> {
     pub profile: &'a Profile,
     pub scope: Scope,
     pub history: History,
     pub keep_unknown: bool,
+    pub chosen: &'a Chosen,
+    pub needs: &'a Needs,
+    pub output: Output,
 }
 
-pub struct Sieve<'a> {
-    policy: Policy<'a>,
-    chosen: &'a Chosen,
-    needs: &'a Needs,
-    /// The nodes that the output has named since it last deleted them.
+/// What has been written so far.
+#[derive(Default)]
+pub struct Output {
+    /// The nodes that it has named since it last deleted them.
     mentioned: HashSet<NodeName>,
     seen_init: bool,
     /// Whether the last commit was a chosen one.
@@ -34,20 +35,7 @@ pub struct Sieve<'a> {
     unknown_records: u64,
 }
 
-impl<'a> Sieve<'a> {
-    pub fn new(policy: Policy<'a>, chosen: &'a Chosen, needs: &'a Needs) -> Self {
-        Self {
-            policy,
-            chosen,
-            needs,
-            mentioned: HashSet::default(),
-            seen_init: false,
-            follows_chosen: false,
-            has_oversized: false,
-            unknown_records: 0,
-        }
-    }
-
+impl Sieve<'_> {
     /// Stops after the last chosen commit. Returns how many records of unknown actions it kept.
     pub fn copy(mut self, mut player: Player, out: &mut impl Write) -> Result<u64> {
         loop {
@@ -59,7 +47,7 @@ impl<'a> Sieve<'a> {
             })?;
             written.context("cannot write a temporary file")?;
             if commit.is_none_or(|commit| self.chosen.ends_at(commit)) {
-                return Ok(self.unknown_records);
+                return Ok(self.output.unknown_records);
             }
         }
     }
@@ -72,7 +60,7 @@ impl<'a> Sieve<'a> {
     ) -> Result<()> {
         let note = match (command, self.chosen.source_number(record.offset)) {
             (_, Some(number)) => Some(Note::SourceFrame(number.0.try_into()?)),
-            (Command::Refused { .. }, _) if !replace(&mut self.has_oversized, true) => {
+            (Command::Refused { .. }, _) if !replace(&mut self.output.has_oversized, true) => {
                 Some(Note::SkipOversized)
             }
             _ => None,
@@ -80,7 +68,7 @@ impl<'a> Sieve<'a> {
         if let Some(note) = note {
             write_record(out, NOTE_ACTION, &note.encode())?;
         }
-        self.unknown_records += u64::from(*command == Command::Unknown);
+        self.output.unknown_records += u64::from(*command == Command::Unknown);
         Ok(write_record(out, record.action, record.payload.0)?)
     }
 
@@ -94,11 +82,11 @@ impl<'a> Sieve<'a> {
         };
         for command in decoded.commands() {
             match *command {
-                Command::Commit => self.follows_chosen = keeps,
-                Command::Init(_) => self.seen_init = true,
-                Command::Delete { node } => _ = self.mentioned.remove(&node),
+                Command::Commit => self.output.follows_chosen = keeps,
+                Command::Init(_) => self.output.seen_init = true,
+                Command::Delete { node } => _ = self.output.mentioned.remove(&node),
                 Command::UploadData { .. } => {}
-                _ if keeps => self.mentioned.extend(nodes_named(command)),
+                _ if keeps => self.output.mentioned.extend(nodes_named(command)),
                 _ => {}
             }
         }
@@ -106,9 +94,9 @@ impl<'a> Sieve<'a> {
     }
 
     fn wants(&self, record: Record<'_>, command: &Command<'_>) -> bool {
-        let Policy { profile, scope, keep_unknown, .. } = self.policy;
+        let Self { profile, scope, keep_unknown, .. } = *self;
         let (offset, is_evidence) = (record.offset, scope == Scope::Evidence);
-        let is_mentioned = |node| self.mentioned.contains(&node);
+        let is_mentioned = |node| self.output.mentioned.contains(&node);
         match *command {
             Command::Commit => self.chosen.holds(offset),
             Command::Note(note) => matches!(note, Note::Remark(_)),
@@ -129,10 +117,10 @@ impl<'a> Sieve<'a> {
             _ if is_evidence && self.chosen.holds(offset) => true,
             _ if self.needs.records.contains(&offset) => true,
             Command::Camera(_) | Command::Pose { .. } => self.needs.cameras.contains(&offset),
-            _ if self.policy.history == History::All => true,
-            Command::Init(_) => !self.seen_init,
-            Command::Ignored => self.follows_chosen,
-            _ if self.policy.history == History::Graph => true,
+            _ if self.history == History::All => true,
+            Command::Init(_) => !self.output.seen_init,
+            Command::Ignored => self.output.follows_chosen,
+            _ if self.history == History::Graph => true,
             Command::Create { node, .. } | Command::Delete { node } => is_mentioned(node),
             Command::Detach { parent, child } => is_mentioned(parent) && is_mentioned(child),
             _ => false,
@@ -140,7 +128,7 @@ impl<'a> Sieve<'a> {
     }
 
     fn wants_upload(&self, header: ByteOffset, record: ByteOffset) -> bool {
-        (self.policy.history == History::All || self.needs.uploads.contains(&header))
+        (self.history == History::All || self.needs.uploads.contains(&header))
             && !self.needs.is_lost(header, record)
     }
 }
