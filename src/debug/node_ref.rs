@@ -77,7 +77,7 @@ pub(crate) fn draws_involving(frame: &Frame, sources: &[DrawSource], nodes: &[Sl
     let involves = |(source, path): (&DrawSource, Vec<Slot>)| {
         let mut parts = path.into_iter().chain([source.geometry]);
         // A geogroup that is drawn where it lies has no path, but it may still have ancestors.
-        (source.stop.is_none() && below[source.geogroup.index()])
+        (source.visit.is_none() && below[source.geogroup.index()])
             || parts.any(|slot| named[slot.index()])
             || paint_chain(frame, source.material).any(|slot| named[slot.index()])
     };

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | Where is the matrix? | [`matrix`] |
 //! | What does an action do? | [`actions`], [`pairs`] |
-//! | What hangs from what? | [`links`], [`graph`], over a [`timeline`] |
+//! | Which node is whose child? | [`links`], [`graph`], over a [`timeline`] |
 //! | How do vertices make triangles? | [`vertex`], [`topology`] |
 
 mod actions;

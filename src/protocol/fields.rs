@@ -134,7 +134,7 @@ impl Kind {
     }
 }
 
-/// A view as it was sent. It is judged only when a frame uses it.
+/// A view as it was sent. It is validated only when a frame uses it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     /// Left, bottom, right, top.
@@ -171,7 +171,7 @@ impl Default for View {
     }
 }
 
-/// What a flush says of a node in its role. [`Flush`](super::Flush) has what it may say of any node.
+/// The fields that depend on a node's role. Those that any node may have are in [`Flush`](super::Flush).
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Fields {
     /// The profile knows no field of this type.

@@ -77,7 +77,7 @@ impl WordBits {
     }
 }
 
-/// "word 3", or "words 2 (bit 4), 6-19". Only a lone bit is named, as more are likely a number's.
+/// "word 3", or "words 2 (bit 4), 6-19". Only a single bit is named, as several probably form a number.
 impl fmt::Display for WordBits {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words: Vec<_> = self.masks.iter().enumerate().filter(|&(_, &mask)| mask != 0).collect();

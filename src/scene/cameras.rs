@@ -19,18 +19,18 @@ const MAX_LISTED_VIEWS: usize = 12;
 
 /// A camera, and the records that gave it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Aim {
+pub(super) struct CameraState {
     pub camera: Camera,
     pub records: Posed,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Cameras {
-    pub chosen: Aim,
+    pub chosen: CameraState,
     /// The view that was flushed last.
     pub last_view: Option<NodeName>,
     /// The records since the last commit, in order.
-    pending: Vec<Aim>,
+    pending: Vec<CameraState>,
     /// Whether the profile says that the largest view is the one to draw.
     is_choice_confirmed: bool,
 }
@@ -41,23 +41,25 @@ impl Cameras {
     }
 
     pub fn add(&mut self, camera: Camera, offset: ByteOffset) {
-        self.pending.push(Aim { camera, records: Posed::default().with([true; 2], offset) });
+        self.pending
+            .push(CameraState { camera, records: Posed::default().with([true; 2], offset) });
     }
 
     /// A part that the pose lacks stays as the view's last camera had it.
     pub fn add_pose(&mut self, view: &Node, pose: Pose) {
-        let mut aim = Aim::default();
+        let mut state = CameraState::default();
         if pose.parts() != [true; 2] {
             let mut known = self.pending.iter().rev().chain([&self.chosen]).copied();
-            let last = known.find(|aim| aim.camera.view == Some(view.name));
-            aim = last.or_else(|| stored_aim(view)).unwrap_or_default();
+            let last = known.find(|state| state.camera.view == Some(view.name));
+            state = last.or_else(|| stored_camera(view)).unwrap_or_default();
         }
         let camera = Camera {
             view: Some(view.name),
-            rotation: pose.rotation.unwrap_or(aim.camera.rotation),
-            eye: pose.position.unwrap_or(aim.camera.eye),
+            rotation: pose.rotation.unwrap_or(state.camera.rotation),
+            eye: pose.position.unwrap_or(state.camera.eye),
         };
-        self.pending.push(Aim { camera, records: aim.records.with(pose.parts(), pose.offset) });
+        self.pending
+            .push(CameraState { camera, records: state.records.with(pose.parts(), pose.offset) });
     }
 
     pub fn commit(&mut self, graph: &mut Graph, diagnostics: &mut Diagnostics) {
@@ -67,37 +69,39 @@ impl Cameras {
 
     /// Of the views that the records name, the largest that is on; among equals, the last named.
     pub fn choose(&mut self, graph: &mut Graph, diagnostics: &mut Diagnostics) {
-        let named = |aim: &Aim| graph.node(aim.camera.view?).filter(|node| node.exists());
+        let named =
+            |state: &CameraState| graph.node(state.camera.view?).filter(|node| node.exists());
         let is_view = |node: &Node| node.role == Some(Role::View);
-        let has_view = |aim: &Aim| named(aim).is_some_and(is_view);
-        let size = |aim: &&Aim| named(aim).map(|node| (!node.hidden, pixels(node)));
-        let views = || self.pending.iter().filter(|aim| has_view(aim));
+        let has_view = |state: &CameraState| named(state).is_some_and(is_view);
+        let size = |state: &&CameraState| named(state).map(|node| (!node.hidden, pixels(node)));
+        let views = || self.pending.iter().filter(|state| has_view(state));
         // A record that names some other node is no camera while one that names a view is in force.
-        let may_be_camera = |aim: &&Aim| named(aim).is_none() || !has_view(&self.chosen);
+        let may_be_camera =
+            |state: &&CameraState| named(state).is_none() || !has_view(&self.chosen);
         let winner = views().max_by_key(size).or_else(|| self.pending.iter().rfind(may_be_camera));
         let winner = winner.copied().unwrap_or(self.chosen);
 
-        let is_other = |aim: &&Aim| aim.camera.view != winner.camera.view;
+        let is_other = |state: &&CameraState| state.camera.view != winner.camera.view;
         if let Some(other) = views().find(is_other).filter(|_| !self.is_choice_confirmed) {
             let kind = DiagnosticKind::SeveralViews { drawn: winner.view(), other: other.view() };
             diagnostics.add(kind, other.offset());
         }
-        for aim in &self.pending {
-            let name = aim.view();
-            match named(aim) {
+        for state in &self.pending {
+            let name = state.view();
+            match named(state) {
                 Some(node) if is_view(node) => {}
                 Some(node) if node.role == Some(Role::Dcs) => {
-                    diagnostics.add(DiagnosticKind::CameraNamesDcs(name), aim.offset())
+                    diagnostics.add(DiagnosticKind::CameraNamesDcs(name), state.offset())
                 }
                 None if name.0.0 == 0 || self.last_view.is_none() => {}
-                _ => diagnostics.add(DiagnosticKind::CameraNamesNoView(name), aim.offset()),
+                _ => diagnostics.add(DiagnosticKind::CameraNamesNoView(name), state.offset()),
             }
         }
-        for aim in [&self.chosen].into_iter().chain(&self.pending).filter(is_other) {
-            let slot = aim.camera.view.and_then(|name| graph.find(name));
+        for state in [&self.chosen].into_iter().chain(&self.pending).filter(is_other) {
+            let slot = state.camera.view.and_then(|name| graph.find(name));
             if let Some(slot) = slot.filter(|&slot| is_view(&graph.nodes[slot])) {
                 let view = graph.nodes.edit_values(slot);
-                (view.camera, view.posed) = (Some(Arc::new(aim.camera)), aim.records);
+                (view.camera, view.posed) = (Some(Arc::new(state.camera)), state.records);
             }
         }
         self.chosen = winner;
@@ -111,7 +115,7 @@ impl Cameras {
     }
 }
 
-impl Aim {
+impl CameraState {
     fn view(&self) -> First<NodeName> {
         First(self.camera.view.unwrap_or_default())
     }
@@ -142,8 +146,8 @@ fn view_of(node: &Node) -> Option<&View> {
     }
 }
 
-fn stored_aim(view: &Node) -> Option<Aim> {
-    Some(Aim { camera: **view.camera.as_ref()?, records: view.posed })
+fn stored_camera(view: &Node) -> Option<CameraState> {
+    Some(CameraState { camera: **view.camera.as_ref()?, records: view.posed })
 }
 
 /// None for a view that cannot be used.
@@ -178,8 +182,8 @@ impl Frame {
             bail!("view {name} has no size, an empty window or a value that is not finite");
         }
         let mut frame = Self { view: *view, view_node: Some(slot), ..self.clone() };
-        if let Some(aim) = stored_aim(node).filter(|_| self.camera.view != Some(name)) {
-            (frame.camera, frame.camera_records) = (aim.camera, aim.records);
+        if let Some(state) = stored_camera(node).filter(|_| self.camera.view != Some(name)) {
+            (frame.camera, frame.camera_records) = (state.camera, state.records);
         }
         Ok(Cow::Owned(frame))
     }

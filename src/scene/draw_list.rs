@@ -29,7 +29,7 @@ pub struct DrawSource {
     /// The geogroup's front or back material, or an instance's override.
     pub material: Option<Slot>,
     /// The number of the walk's visit that placed it. See [`Frame::paths`].
-    pub stop: Option<u32>,
+    pub visit: Option<u32>,
 }
 
 struct Placed {
@@ -38,7 +38,7 @@ struct Placed {
     placement: u32,
     /// An override.
     material: Option<Slot>,
-    stop: Option<u32>,
+    visit: Option<u32>,
 }
 
 impl Frame {
@@ -70,13 +70,13 @@ impl Frame {
     #[cfg_attr(feature = "internals", visibility::make(pub))]
     pub(crate) fn paths(&self, sources: &[DrawSource]) -> Vec<Vec<Slot>> {
         let mut paths: Vec<_> = sources.iter().map(|source| vec![source.geogroup]).collect();
-        let stops = sources.iter().enumerate().filter_map(|(index, it)| Some((it.stop?, index)));
+        let stops = sources.iter().enumerate().filter_map(|(index, it)| Some((it.visit?, index)));
         let mut wanted = stops.sorted_unstable().peekable();
         let Ok(layout) = self.nodes.layout(self.rules.draw) else { return paths };
         let mut number = 0;
-        self.placer().walk(self.roots(layout), |stop| {
+        self.placer().walk(self.roots(layout), |visit| {
             while let Some((_, index)) = wanted.next_if(|(wanted, _)| *wanted == number) {
-                paths[index] = stop.path.to_vec();
+                paths[index] = visit.path.to_vec();
             }
             number += 1;
         });
@@ -115,21 +115,21 @@ impl Frame {
         layout: &Layout,
         scene: &mut RenderScene<'_>,
     ) -> Result<Vec<Placed>, PastLimit> {
-        let unplaced = |&rank| Placed { rank, placement: 0, material: None, stop: None };
+        let unplaced = |&rank| Placed { rank, placement: 0, material: None, visit: None };
         let mut placed: Vec<_> = layout.unplaced_groups.iter().map(unplaced).collect();
         let mut lights: Vec<_> =
             layout.unplaced_lights.iter().map(|&slot| (slot, DAffine3::IDENTITY)).collect();
         let (placements, mut number) = (&mut scene.placements, 0);
-        self.placer().walk(self.roots(layout), |stop| {
-            let slot = stop.path[stop.path.len() - 1];
+        self.placer().walk(self.roots(layout), |visit| {
+            let slot = visit.path[visit.path.len() - 1];
             if let Some(&rank) = layout.ranks.get(&slot) {
-                if placements.last() != Some(stop.world) {
-                    placements.push(*stop.world);
+                if placements.last() != Some(visit.world) {
+                    placements.push(*visit.world);
                 }
-                let (placement, material) = (placements.len() as u32 - 1, stop.material);
-                placed.push(Placed { rank, placement, material, stop: Some(number) });
+                let (placement, material) = (placements.len() as u32 - 1, visit.material);
+                placed.push(Placed { rank, placement, material, visit: Some(number) });
             } else {
-                lights.push((slot, *stop.world));
+                lights.push((slot, *visit.world));
             }
             number += 1;
         });
@@ -147,7 +147,7 @@ impl Frame {
         list.scene.draws.reserve(placed.len());
         list.sources.reserve(placed.len());
         let (fixed_meshes, mut total) = (layout.fixed_meshes(&self.nodes), 0);
-        for Placed { rank, placement, material: replacement, stop } in placed {
+        for Placed { rank, placement, material: replacement, visit } in placed {
             let Group { slot: geogroup, front, fixed_colour, back, ref members } =
                 layout.groups[rank as usize];
             let mut add = inlined(
@@ -169,7 +169,7 @@ impl Frame {
                         let what = "or more triangles in a frame";
                         limits::check(total, limits::FRAME_TRIANGLES, what)?;
                         list.scene.draws.push(Draw { mesh, placement, paint, sides });
-                        list.sources.push(DrawSource { geometry, geogroup, material, stop });
+                        list.sources.push(DrawSource { geometry, geogroup, material, visit });
                     }
                     Ok(())
                 },

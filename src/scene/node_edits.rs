@@ -118,7 +118,7 @@ impl Scene {
         }
     }
 
-    /// `stamp` edits the node first. The parts of a matrix that it leaves posed keep their values.
+    /// `stamp` edits the node first. Any part of the matrix that is still posed after that keeps its value.
     #[inline]
     fn set_fields(
         &mut self,

@@ -1,4 +1,4 @@
-//! Walks the graph from its roots, to find where each geogroup and light stands.
+//! Walks the graph from its roots, to find where each geogroup and light is in the world.
 
 use glam::{DAffine3, DMat3, DVec3};
 
@@ -7,7 +7,7 @@ use crate::limits::{self, PastLimit};
 use crate::protocol::{Billboard, Camera, Fields, Role};
 
 /// A geogroup or a light that shows, at the end of one path.
-pub(super) struct Stop<'a> {
+pub(super) struct Visit<'a> {
     pub world: &'a DAffine3,
     /// The nearest material override above it.
     pub material: Option<Slot>,
@@ -29,7 +29,7 @@ impl<'a> Placer<'a> {
         Self { nodes, camera: widen(&[x, y, z, camera.eye]) }
     }
 
-    pub fn walk(self, roots: &[Slot], visit: impl FnMut(Stop<'_>)) {
+    pub fn walk(self, roots: &[Slot], visit: impl FnMut(Visit<'_>)) {
         let mut walk = Walk { placer: self, path: Vec::new(), visit };
         for &root in roots {
             walk.enter(root, &self.nodes[root], &DAffine3::IDENTITY, None);
@@ -87,7 +87,7 @@ struct Walk<'a, F> {
     visit: F,
 }
 
-impl<'a, F: FnMut(Stop<'_>)> Walk<'a, F> {
+impl<'a, F: FnMut(Visit<'_>)> Walk<'a, F> {
     /// Most nodes have one child, which is followed without recursion.
     fn enter(
         &mut self,
@@ -101,7 +101,7 @@ impl<'a, F: FnMut(Stop<'_>)> Walk<'a, F> {
             self.path.push(slot);
             match node.fields {
                 Fields::Geogroup { .. } | Fields::Light(_) => {
-                    (self.visit)(Stop { world: &world, material, path: &self.path })
+                    (self.visit)(Visit { world: &world, material, path: &self.path })
                 }
                 Fields::Instance { .. } => material = node.uses.or(material),
                 _ => {}

@@ -70,7 +70,7 @@ impl Trim<'_> {
                 cameras.extend(frame.camera_records.offsets());
             }))
         });
-        let survey = |worker: &mut Worker, frame: Frame| {
+        let render = |worker: &mut Worker, frame: Frame| {
             let list = self.settings.draw_list(&frame);
             let drawn = list.with_context(|| format!("frame {}", frame.number)).map(|list| {
                 let hash = worker.render_scene(&list.scene, &self.settings).hash();
@@ -80,7 +80,7 @@ impl Trim<'_> {
         };
         let (mut frames, mut hashes) = (Vec::new(), Vec::new());
         let (mut uploads, mut undrawable) = (DrawnUploads::default(), None);
-        engine.map_in_order(selected, survey, |(number, drawn)| {
+        engine.map_in_order(selected, render, |(number, drawn)| {
             tick();
             frames.push(number);
             hashes.push(drawn.as_ref().ok().map(|&(hash, _)| hash));

@@ -33,12 +33,12 @@ pub struct Needs {
 impl Needs {
     pub fn gather(mut player: Player, chosen: &Chosen, scope: Scope) -> Result<Self> {
         let (live, headers, views, needs) = Default::default();
-        let mut ledger = Ledger { chosen, scope, live, headers, views, needs };
+        let mut tracker = Tracker { chosen, scope, live, headers, views, needs };
         while player
-            .advance_watching(|record, decoded| ledger.observe(record, decoded))?
+            .advance_watching(|record, decoded| tracker.observe(record, decoded))?
             .is_some_and(|commit| !chosen.ends_at(commit))
         {}
-        Ok(Self { damage: player.skipped_damage().to_vec(), ..ledger.needs })
+        Ok(Self { damage: player.skipped_damage().to_vec(), ..tracker.needs })
     }
 
     /// Whether this record of an upload had no effect because of damage. The output has none, so there
@@ -84,7 +84,7 @@ struct Entry {
     flush: Option<ByteOffset>,
 }
 
-struct Ledger<'a> {
+struct Tracker<'a> {
     chosen: &'a Chosen,
     scope: Scope,
     /// What has come since the last chosen commit, and still holds.
@@ -95,7 +95,7 @@ struct Ledger<'a> {
     needs: Needs,
 }
 
-impl Ledger<'_> {
+impl Tracker<'_> {
     fn observe(&mut self, record: Record<'_>, decoded: &Decoded<'_>) {
         // An upload may end at its own header, or at the next one.
         let before = self.headers.get(&record.action).copied();
@@ -142,7 +142,7 @@ impl Ledger<'_> {
                 live.insert((parent, Topic::Attach(child)), entry);
                 live.insert((child, Topic::AttachTo(parent)), entry);
             }
-            // The latest attach stays, as a node that was detached may differ from one that never hung.
+            // The latest attach stays, as a node that was detached may differ from one that had no parent.
             Command::Detach { parent, child } => {
                 live.remove(&(parent, Topic::FirstAttach(child)));
             }

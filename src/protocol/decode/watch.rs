@@ -33,7 +33,7 @@ pub struct Reporter<'a> {
 }
 
 impl Watch {
-    /// `unread` gives an [`Unread`]. A flush has a `node`.
+    /// Reports how `unread` differs from the layout's first record, and for a flush from the `node`'s last.
     pub fn record(
         &mut self,
         key: LayoutKey,

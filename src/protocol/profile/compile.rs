@@ -6,9 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use toml::{Table, Value};
 
+use super::builder::{Claim, WordsBuilder};
 use super::grammar::Defaults;
 use super::layout::{LinkEntry, Numbered, Repeat, Variants};
-use super::placing::{Claim, Placing};
 use super::syntax::{Item, Layers, Result, fault};
 use super::{ActionLayout, Compiled, NodeLayout, Operation, Reading, Rules, Words};
 use crate::capture::Action;
@@ -129,7 +129,7 @@ fn arguments(operation: Operation) -> (&'static [Field], &'static [Field]) {
 #[derive(Clone, Copy)]
 struct Outer<'a> {
     operation: Operation,
-    placing: &'a Placing,
+    builder: &'a WordsBuilder,
 }
 
 #[derive(Default)]
@@ -155,9 +155,9 @@ impl Compiler {
             return fault(key, "an action needs an `op`, such as \"ignore\"");
         };
         self.has_commit |= operation == Operation::Commit;
-        let is_one_a_record = operation.is_upload()
+        let is_once_per_record = operation.is_upload()
             || matches!(operation, Operation::Init | Operation::Commit | Operation::Flush);
-        if is_one_a_record && (outer.is_some() || table.get("repeat").is_some()) {
+        if is_once_per_record && (outer.is_some() || table.get("repeat").is_some()) {
             return fault(key, format!("a record holds one {operation}, so it cannot repeat"));
         }
 
@@ -168,31 +168,31 @@ impl Compiler {
             }
             entries.entry("indices").or_insert(indices);
         }
-        let ((needed, optional), mut placing) = (arguments(operation), Placing::default());
-        placing.fields(entries, &[needed, optional].concat(), Defaults::default())?;
-        placing.unused(table)?;
-        selectors.iter().try_for_each(|item| placing.selector(item).map(drop))?;
+        let ((needed, optional), mut builder) = (arguments(operation), WordsBuilder::default());
+        builder.fields(entries, &[needed, optional].concat(), Defaults::default())?;
+        builder.unused(table)?;
+        selectors.iter().try_for_each(|item| builder.selector(item).map(drop))?;
         if matches!(operation, Operation::Init | Operation::Ignore) {
-            placing.explained.insert(0..usize::MAX, u32::MAX);
+            builder.explained.insert(0..usize::MAX, u32::MAX);
         }
         if operation == Operation::Flush {
-            self.flush_header.get_or_insert_with(|| placing.claims().to_vec());
+            self.flush_header.get_or_insert_with(|| builder.claims().to_vec());
         }
 
         let keys: &[_] = if outer.is_some() { &ENTRY_KEYS } else { &ACTION_KEYS };
-        let variants = variants(table, selectors, keys, "op", &mut placing, |case, selectors| {
+        let variants = variants(table, selectors, keys, "op", &mut builder, |case, selectors| {
             self.action(action, case, selectors, outer)
         })?;
         let repeat = table.get("repeat").map(|item| {
             let repeat = item.table(&ENTRY_KEYS)?;
-            let (count, first) = count_and_first(&repeat, &mut placing)?;
+            let (count, first) = count_and_first(&repeat, &mut builder)?;
             let entry =
-                self.action(action, &repeat, &[], Some(Outer { operation, placing: &placing }))?;
+                self.action(action, &repeat, &[], Some(Outer { operation, builder: &builder }))?;
             Ok(Box::new(Repeat { count, first, entry }))
         });
         let repeat = repeat.transpose()?;
         if variants.is_none() && repeat.is_none() {
-            let has = |field| placing.has(field) || outer.is_some_and(|it| it.placing.has(field));
+            let has = |field| builder.has(field) || outer.is_some_and(|it| it.builder.has(field));
             let key = format!("{key}.words");
             if let Some(missing) = needed.iter().find(|&&field| !has(field)) {
                 return fault(key, format!("{operation} needs the word of `{missing}`"));
@@ -202,7 +202,7 @@ impl Compiler {
             }
             check_pose(table, has)?;
         }
-        let stride = if outer.is_some() { stride(table, &placing)? } else { 0 };
+        let stride = if outer.is_some() { stride(table, &builder)? } else { 0 };
         let vertex: Vec<_> = table.all("vertex").collect();
         let vertex = match vertex.last() {
             Some(item) if operation != Operation::Vertices => {
@@ -212,7 +212,7 @@ impl Compiler {
             None => None,
         };
         let name = table.parse("name")?.unwrap_or_else(|| operation.to_string());
-        let words = self.finish(placing)?;
+        let words = self.finish(builder)?;
         Ok(ActionLayout { action, name, operation, words, repeat, stride, vertex, variants })
     }
 
@@ -239,35 +239,35 @@ impl Compiler {
             matrix_form: table.parse("matrix_form")?.unwrap_or_default(),
             flag_mask: table.parse("flag_mask")?.unwrap_or(u32::MAX),
         };
-        let mut placing = Placing::default();
-        placing.fields(entries, &[&own[..], &ANY_NODE].concat(), grammar)?;
-        placing.unused(table)?;
-        selectors.iter().try_for_each(|item| placing.selector(item).map(drop))?;
-        check_pose(table, |field| placing.has(field))?;
-        if !own.iter().any(|&field| placing.has(field)) {
+        let mut builder = WordsBuilder::default();
+        builder.fields(entries, &[&own[..], &ANY_NODE].concat(), grammar)?;
+        builder.unused(table)?;
+        selectors.iter().try_for_each(|item| builder.selector(item).map(drop))?;
+        check_pose(table, |field| builder.has(field))?;
+        if !own.iter().any(|&field| builder.has(field)) {
             defaults = Fields::None;
         } else if let Fields::Light(LightFields { colour, .. }) = &mut defaults
-            && ![Field::Colour, Field::Direction, Field::Dcs].into_iter().any(|it| placing.has(it))
+            && ![Field::Colour, Field::Direction, Field::Dcs].into_iter().any(|it| builder.has(it))
         {
             *colour = [0.0; 3];
         }
-        let links = links(table, &mut placing)?;
+        let links = links(table, &mut builder)?;
         let repeat =
-            table.get("repeat").map(|item| self.link_array(&item, &mut placing)).transpose()?;
+            table.get("repeat").map(|item| self.link_array(&item, &mut builder)).transpose()?;
 
         let stated_bytes = table.parse::<u16>("bytes")?.map(usize::from);
-        let bytes = stated_bytes.unwrap_or(placing.end() * 4);
-        placing.check_size(bytes, "struct")?;
+        let bytes = stated_bytes.unwrap_or(builder.end() * 4);
+        builder.check_size(bytes, "struct")?;
         let least_bytes = table.parse::<u16>("least_bytes")?.map_or(bytes, usize::from);
         if let Some(item) =
             table.get("least_bytes").filter(|_| stated_bytes.is_some() && least_bytes > bytes)
         {
             return item.fault(format!("this is more than the struct's {bytes} bytes"));
         }
-        placing.give_label_room(stated_bytes.map_or(usize::MAX, |bytes| bytes.div_ceil(4)));
-        placing.beside(self.flush_header.as_deref().unwrap_or_default());
+        builder.give_label_room(stated_bytes.map_or(usize::MAX, |bytes| bytes.div_ceil(4)));
+        builder.include_claims(self.flush_header.as_deref().unwrap_or_default());
         let variants =
-            variants(table, selectors, &TYPE_KEYS, "role", &mut placing, |case, selectors| {
+            variants(table, selectors, &TYPE_KEYS, "role", &mut builder, |case, selectors| {
                 self.node_type(kind, case, selectors)
             })?;
         let name = table.parse("name")?.or(role.as_ref().map(Role::to_string));
@@ -277,7 +277,7 @@ impl Compiler {
             role,
             bytes: bytes.max(least_bytes),
             least_bytes,
-            words: self.finish(placing)?,
+            words: self.finish(builder)?,
             links,
             repeat,
             defaults,
@@ -285,16 +285,21 @@ impl Compiler {
         })
     }
 
-    fn link_array(&mut self, item: &Item<'_>, outer: &mut Placing) -> Result<Repeat<LinkEntry>> {
+    fn link_array(
+        &mut self,
+        item: &Item<'_>,
+        outer: &mut WordsBuilder,
+    ) -> Result<Repeat<LinkEntry>> {
         let table = item.table(&["count", "first", "stride", "links"])?;
-        let ((count, first), mut placing) = (count_and_first(&table, outer)?, Placing::default());
-        let mut links = links(&table, &mut placing)?;
+        let ((count, first), mut builder) =
+            (count_and_first(&table, outer)?, WordsBuilder::default());
+        let mut links = links(&table, &mut builder)?;
         if links.is_empty() {
             links
-                .push(placing.integer(&Item { key: item.key.clone(), value: &Value::Integer(0) })?);
+                .push(builder.integer(&Item { key: item.key.clone(), value: &Value::Integer(0) })?);
         }
-        let stride = stride(&table, &placing)?;
-        self.finish(placing)?;
+        let stride = stride(&table, &builder)?;
+        self.finish(builder)?;
         Ok(Repeat { count, first, entry: LinkEntry { stride, links } })
     }
 
@@ -303,35 +308,35 @@ impl Compiler {
         let zero = Value::Integer(0);
         let key = tables.last().map_or(String::new(), |table| format!("{}.position", table.key));
         let mut entries = BTreeMap::from([("position", Item { key, value: &zero })]);
-        let mut placing = Placing::default();
+        let mut builder = WordsBuilder::default();
         for table in tables {
-            placing.unused(&table.table(&VERTEX_KEYS)?)?;
+            builder.unused(&table.table(&VERTEX_KEYS)?)?;
             entries.extend(table.entries()?.into_iter().filter(|(name, _)| *name != "unused"));
         }
         let choices = [Field::Position, Field::Normal, Field::Uv, Field::Colour];
-        placing.fields(entries, &choices, Defaults::default())?;
-        if let Some(table) = tables.last().filter(|_| placing.reads_other_records) {
+        builder.fields(entries, &choices, Defaults::default())?;
+        if let Some(table) = tables.last().filter(|_| builder.reads_other_records) {
             return table
                 .fault("a vertex's fields lie in the vertex; choose its layout with a `variant`");
         }
-        floats.map_or(Ok(()), |floats| placing.check_size(floats as usize * 4, "vertex"))?;
-        self.finish(placing).map(Arc::new)
+        floats.map_or(Ok(()), |floats| builder.check_size(floats as usize * 4, "vertex"))?;
+        self.finish(builder).map(Arc::new)
     }
 
-    fn finish(&mut self, placing: Placing) -> Result<Words> {
-        self.reads_other_records |= placing.reads_other_records;
+    fn finish(&mut self, builder: WordsBuilder) -> Result<Words> {
+        self.reads_other_records |= builder.reads_other_records;
         self.layouts += 1;
-        placing.finish(self.layouts)
+        builder.finish(self.layouts)
     }
 }
 
-/// Compiles each case of the top table's `variant`. One that changes `identity` starts afresh.
+/// Compiles each case of the top table's `variant`. One that changes the `identity` key inherits nothing.
 fn variants<'a, T>(
     table: &Layers<'a>,
     selectors: &[Item<'a>],
     keys: &[&str],
     identity: &str,
-    placing: &mut Placing,
+    builder: &mut WordsBuilder,
     mut compile: impl FnMut(&Layers<'a>, &[Item<'a>]) -> Result<T>,
 ) -> Result<Option<Box<Variants<T>>>> {
     let Some(variant) = table.top().get("variant") else { return Ok(None) };
@@ -340,7 +345,7 @@ fn variants<'a, T>(
     };
     let selectors = [selectors, std::slice::from_ref(&by)].concat();
     let mut case = |item: &Item<'a>| {
-        let layers = table.under(item, keys)?;
+        let layers = table.with_layer(item, keys)?;
         let [old, new] = [table, &layers].map(|it| it.get(identity).map(|item| item.value));
         compile(&if old.is_some() && old != new { layers.top() } else { layers }, &selectors)
     };
@@ -349,12 +354,15 @@ fn variants<'a, T>(
         key: variant.key.as_str().into(),
         cases: cases.iter().map(|(value, item)| Ok((*value, case(item)?))).try_collect()?,
         otherwise: otherwise.as_ref().map(case).transpose()?,
-        by: placing.selector(&by)?,
+        by: builder.selector(&by)?,
     })))
 }
 
 /// The count and the first word of a `repeat`.
-fn count_and_first(repeat: &Layers<'_>, outer: &mut Placing) -> Result<(Option<Reading>, usize)> {
+fn count_and_first(
+    repeat: &Layers<'_>,
+    outer: &mut WordsBuilder,
+) -> Result<(Option<Reading>, usize)> {
     let count = repeat.get("count").map(|count| outer.integer(&count)).transpose()?;
     let Some(first) = repeat.get("first") else {
         return fault(repeat.key(), "say at which word the `first` entry starts");
@@ -363,17 +371,17 @@ fn count_and_first(repeat: &Layers<'_>, outer: &mut Placing) -> Result<(Option<R
 }
 
 /// By default an entry ends with its last field.
-fn stride(entry: &Layers<'_>, placing: &Placing) -> Result<usize> {
+fn stride(entry: &Layers<'_>, builder: &WordsBuilder) -> Result<usize> {
     let stride = entry.get("stride").map(|stride| stride.word()).transpose()?;
-    match stride.map_or(placing.end().max(1), usize::from) {
+    match stride.map_or(builder.end().max(1), usize::from) {
         0 => fault(format!("{}.stride", entry.key()), "an entry has at least one word"),
-        stride => placing.check_size(stride * 4, "entry").map(|()| stride),
+        stride => builder.check_size(stride * 4, "entry").map(|()| stride),
     }
 }
 
-fn links(table: &Layers<'_>, placing: &mut Placing) -> Result<Vec<Reading>> {
+fn links(table: &Layers<'_>, builder: &mut WordsBuilder) -> Result<Vec<Reading>> {
     let items = table.get("links").map_or_else(Vec::new, |links| links.items());
-    items.iter().map(|item| placing.integer(item)).collect()
+    items.iter().map(|item| builder.integer(item)).collect()
 }
 
 fn check_pose(table: &Layers<'_>, has: impl Fn(Field) -> bool) -> Result<()> {

@@ -24,7 +24,7 @@ pub fn over(mut file: Table, mut base: Table) -> Table {
     base
 }
 
-/// An entry with another `identity` starts afresh. A field, a `repeat` or a `variant` is replaced whole.
+/// An entry that changes its `identity` key, `op` or `role`, inherits nothing. A field, a `repeat` or a `variant` is replaced whole.
 fn merge_entry(old: &mut Table, new: Table, identity: &str) {
     if old.get(identity).zip(new.get(identity)).is_some_and(|(old, new)| old != new) {
         old.clear();

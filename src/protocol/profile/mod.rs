@@ -1,11 +1,11 @@
 //! Profiles: TOML files that map the wire onto the scene's operations.
 
+mod builder;
 mod compile;
 mod file;
 mod grammar;
 mod layout;
 mod load;
-mod placing;
 mod reading;
 mod syntax;
 

@@ -84,7 +84,7 @@ pub struct Span {
     pub mask: u32,
 }
 
-/// What a reading needs beside its record.
+/// What a reading needs other than its record.
 pub struct Context<'a> {
     pub kept: &'a KeptRecords,
     /// The node that the record is about, once that is known.
@@ -93,7 +93,7 @@ pub struct Context<'a> {
     pub trace: &'a mut Trace,
 }
 
-/// What readings came upon.
+/// What the readings of one record looked up, for diagnostics and for the kept records.
 #[derive(Clone, Default)]
 pub struct Trace {
     /// The values that a table or a variant has no entry for, by its key in the profile.

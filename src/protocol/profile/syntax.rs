@@ -44,7 +44,7 @@ impl<'a> Item<'a> {
 
     /// A table that has no keys but these.
     pub fn table(&self, choices: &[&str]) -> Result<Layers<'a>> {
-        Layers(Vec::new()).under(self, choices)
+        Layers(Vec::new()).with_layer(self, choices)
     }
 
     /// A table's values, whatever their keys.
@@ -82,9 +82,9 @@ impl<'a> Item<'a> {
     pub fn range(&self, highest: u32) -> Result<RangeInclusive<u32>> {
         let ends = match self.value {
             Value::String(text) => match text.split_once('-') {
-                Some((first, "")) => spelt_number(first).zip(Some(highest)),
-                Some((first, last)) => spelt_number(first).zip(spelt_number(last)),
-                None => spelt_number(text).map(|only| (only, only)),
+                Some((first, "")) => parse_number(first).zip(Some(highest)),
+                Some((first, last)) => parse_number(first).zip(parse_number(last)),
+                None => parse_number(text).map(|only| (only, only)),
             },
             _ => self.bits().ok().map(|only| (only, only)),
         };
@@ -98,7 +98,7 @@ impl<'a> Item<'a> {
         let (mut cases, mut otherwise) = (BTreeMap::new(), None);
         for (name, item) in self.entries()?.into_iter().filter(|(name, _)| *name != other_key) {
             let is_bare = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-            match spelt_number(name).filter(|_| is_bare) {
+            match parse_number(name).filter(|_| is_bare) {
                 _ if name == "else" => otherwise = Some(item),
                 None => return item.fault(format!("expected a number or `else`, not `{name}`")),
                 Some(value) if cases.contains_key(&value) => {
@@ -122,7 +122,7 @@ impl<'a> Item<'a> {
 
 impl<'a> Layers<'a> {
     /// With another table on top, which has no keys but these.
-    pub fn under(&self, item: &Item<'a>, choices: &[&str]) -> Result<Self> {
+    pub fn with_layer(&self, item: &Item<'a>, choices: &[&str]) -> Result<Self> {
         if let Some((name, item)) = item.entries()?.iter().find(|(it, _)| !choices.contains(it)) {
             let choices = choices.join(", ");
             return item.fault(format!("unknown key `{name}`; the choices are {choices}"));
@@ -168,7 +168,7 @@ fn to_bits(integer: i64) -> Option<u32> {
 }
 
 /// Decimal, or hexadecimal after `0x`.
-fn spelt_number(text: &str) -> Option<u32> {
+fn parse_number(text: &str) -> Option<u32> {
     let text = text.trim();
     let integer = match text.strip_prefix("0x") {
         Some(digits) => i64::from_str_radix(digits, 16),

@@ -11,7 +11,7 @@ use super::{Reading, Words};
 use crate::protocol::{Field, WordBits};
 
 #[derive(Default)]
-pub struct Placing {
+pub struct WordsBuilder {
     readings: Vec<(Field, Reading)>,
     claims: Vec<Claim>,
     pub explained: WordBits,
@@ -27,7 +27,7 @@ pub struct Claim {
     may_share: bool,
 }
 
-impl Placing {
+impl WordsBuilder {
     /// Adds each entry as a field, which must be one of `choices`.
     pub fn fields<'a>(
         &mut self,
@@ -93,8 +93,8 @@ impl Placing {
         &self.claims
     }
 
-    /// Takes in the words that another table claims in the same record.
-    pub fn beside(&mut self, claims: &[Claim]) {
+    /// Adds the words that another table claims in the same record.
+    pub fn include_claims(&mut self, claims: &[Claim]) {
         claims.iter().for_each(|claim| self.explained.insert(claim.words.clone(), u32::MAX));
         self.claims.splice(..0, claims.iter().cloned());
     }
@@ -124,7 +124,7 @@ impl Placing {
         fault(&claim.key, format!("word {last} is past the end of the {what}, which has {size}"))
     }
 
-    /// Fails if two fields overlap by what may be a slip.
+    /// Fails if two fields overlap, unless the profile shows that this is meant.
     pub fn finish(mut self, id: u32) -> Result<Words> {
         self.claims.sort_by_key(|claim| claim.words.start);
         for [first, second] in self.claims.array_windows() {
