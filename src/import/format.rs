@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use itertools::chain;
+
 use crate::text::strip_ending;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,12 +19,14 @@ pub enum Format {
 
 impl Format {
     /// In the order of preference, where a model exists in several formats.
-    pub const MODELS: [(&str, Self); 9] = [
+    pub const TEXT_MODELS: [(&str, Self); 5] = [
         (".v2z", Self::DivisionText),
         (".vgf", Self::DivisionText),
         (".obj", Self::Obj),
         (".mesh.xml", Self::MeshXml),
         (".meshxml", Self::MeshXml),
+    ];
+    pub const BINARY_MODELS: [(&str, Self); 4] = [
         (".b2z", Self::DivisionBinary),
         (".biz", Self::DivisionBinary),
         (".bgf", Self::DivisionBinary),
@@ -39,9 +43,9 @@ impl Format {
     /// A file name's stem, and the format that its ending stands for.
     pub fn split(name: &str) -> (&str, Option<Self>) {
         let decompressed = strip_ending(name, ".gz").unwrap_or(name);
-        let mut endings = Self::MODELS.iter().chain(&Self::OTHERS);
-        let known = endings
-            .find_map(|&(ending, format)| Some((strip_ending(decompressed, ending)?, format)));
+        let mut endings = chain!(Self::TEXT_MODELS, Self::BINARY_MODELS, Self::OTHERS);
+        let known =
+            endings.find_map(|(end, format)| Some((strip_ending(decompressed, end)?, format)));
         known.map_or((name, None), |(stem, format)| (stem, Some(format)))
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use itertools::{Itertools, chain};
 
 use super::format::Format;
 use super::loader::{DIVISION_BINARY, Loader, unreadable_format};
@@ -59,22 +60,16 @@ impl Models {
 }
 
 fn find(loader: &mut Loader, place: Place, name: &str) -> Result<PathBuf> {
-    let is_text = |format| !matches!(format, Format::DivisionBinary | Format::MeshBinary);
     let (stem, format) = Format::split(name);
-    let (text, binary): (Vec<_>, Vec<_>) =
-        Format::MODELS.into_iter().partition(|&(_, format)| is_text(format));
-    let mut endings: Vec<String> =
-        text.iter().flat_map(|(ending, _)| [ending.to_string(), format!("{ending}.gz")]).collect();
-    match format {
-        Some(Format::MeshBinary) => {
-            _ = endings.splice(..0, [".mesh.xml".into(), ".meshxml".into()])
-        }
-        Some(format) if is_text(format) => endings.insert(0, name[stem.len()..].into()),
-        _ => {}
-    }
-    let endings: Vec<&str> = endings.iter().map(String::as_str).collect();
-    let binary: Vec<&str> = binary.iter().map(|&(ending, _)| ending).collect();
-    let found = loader.search.find(place.file, stem, &endings);
+    let preferred = match format {
+        Some(Format::MeshBinary) => vec![".mesh.xml", ".meshxml"],
+        Some(Format::DivisionBinary) | None => Vec::new(),
+        Some(_) => vec![&name[stem.len()..]],
+    };
+    let text = Format::TEXT_MODELS.map(|(ending, _)| [ending.into(), format!("{ending}.gz")]);
+    let text = chain(preferred, text.iter().flatten().map(String::as_str)).collect_vec();
+    let binary = Format::BINARY_MODELS.map(|(ending, _)| ending);
+    let found = loader.search.find(place.file, stem, &text);
     found.or_else(|| loader.search.find(place.file, stem, &binary)).ok_or_else(|| {
         let wanted = match format {
             Some(Format::MeshBinary) => format!("{stem}.mesh.xml, as OgreXMLConverter writes it,"),
