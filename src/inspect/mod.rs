@@ -4,6 +4,7 @@
 
 mod datum;
 mod explain;
+mod factors;
 mod facts;
 mod listing;
 mod obstacles;
@@ -13,6 +14,7 @@ pub mod summary;
 
 pub use datum::{Datum, NamedValues};
 pub use explain::{Explanation, Moment};
+pub use factors::Factors;
 pub use facts::{NodeFacts, NodeTitle};
 pub use listing::{RecordFilter, RecordLister};
 pub use pick::{Pick, Showing, Surface};

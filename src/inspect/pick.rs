@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::NodeFacts;
+use super::{Factors, NodeFacts};
 use crate::capture::ByteOffset;
 use crate::debug::node_ref::paint_chain;
 use crate::debug::shot::visibility_buffer;
@@ -45,6 +45,8 @@ pub struct Surface {
     /// Counted from 0, as sent.
     pub polygon: u32,
     pub corners: Vec<Corner>,
+    /// Absent where the pixel only grazes its edge.
+    pub factors: Option<Factors>,
     pub geometry: NodeFacts,
     pub geogroup: NodeFacts,
     /// The material, then its texture and that texture's bitmap, as far as they go.
@@ -69,6 +71,8 @@ pub struct Corner {
     pub vertex: u32,
     /// As sent, before any dcs.
     pub position: [f32; 3],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub colour: Option<[f32; 3]>,
 }
 
 struct Layer {
@@ -103,7 +107,11 @@ impl Shot {
         let (others, more) = other_layers(&list.scene, &layers, centre);
         layers.extend(others);
         let sources: Vec<_> = layers.iter().map(|layer| list.sources[layer.hit.draw]).collect();
-        let surfaces = layers.iter().zip(frame.paths(&sources));
+        let surfaces = layers.iter().zip(frame.paths(&sources)).map(|(layer, path)| {
+            let points = [centre, layer.point];
+            let factors = Factors::measure(&mut worker.renderer, &list.scene, layer.hit, points);
+            surface(frame, &list, layer, &path, factors)
+        });
         Ok(Pick {
             frame: frame.number,
             x,
@@ -113,7 +121,7 @@ impl Shot {
             commit: frame.offset,
             camera: frame.camera_records.latest(),
             view: frame.view_node.map(|slot| NodeFacts::of(frame, slot, None)),
-            surfaces: surfaces.map(|(layer, path)| surface(frame, &list, layer, &path)).collect(),
+            surfaces: surfaces.collect(),
             more,
         })
     }
@@ -173,10 +181,21 @@ fn other_layers(
     (layers, more)
 }
 
-fn surface(frame: &Frame, list: &DrawList<'_>, layer: &Layer, path: &[Slot]) -> Surface {
+fn surface(
+    frame: &Frame,
+    list: &DrawList<'_>,
+    layer: &Layer,
+    path: &[Slot],
+    factors: Option<Factors>,
+) -> Surface {
     let Hit { draw, polygon, depth } = layer.hit;
     let (source, mesh) = (list.sources[draw], list.scene.draws[draw].mesh);
-    let corner = |vertex| Corner { vertex, position: mesh.vertices().position(vertex) };
+    let vertices = mesh.vertices();
+    let corner = |vertex| Corner {
+        vertex,
+        position: vertices.position(vertex),
+        colour: vertices.colour.map(|start| vertices.attribute(vertex, start)),
+    };
     let step = |index: usize| NodeFacts::of(frame, path[index], path[..index].last().copied());
     let paint = paint_chain(frame, source.material).map(|slot| NodeFacts::of(frame, slot, None));
     Surface {
@@ -185,6 +204,7 @@ fn surface(frame: &Frame, list: &DrawList<'_>, layer: &Layer, path: &[Slot]) -> 
         depth,
         polygon,
         corners: footprint::corners(mesh, polygon).map(corner).collect(),
+        factors,
         geometry: NodeFacts::of(frame, source.geometry, Some(source.geogroup)),
         geogroup: step(path.len() - 1),
         paint: paint.collect(),

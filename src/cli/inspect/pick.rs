@@ -9,7 +9,7 @@ use super::ShotOptions;
 use super::input::find_moment;
 use crate::cli::options::{DecodeOptions, EngineOptions, PictureOptions, parse_frame};
 use crate::debug::{Mode, NodeRef};
-use crate::inspect::{Explanation, Moment, NodeFacts, Pick, Showing, Surface};
+use crate::inspect::{Explanation, Factors, Moment, NodeFacts, Pick, Showing, Surface};
 use crate::json;
 use crate::replay::FrameSet;
 use crate::table::{row, table};
@@ -99,6 +99,7 @@ fn write_pick(out: &mut impl Write, pick: &Pick) -> io::Result<()> {
             corners.map(|corner| format!("{}={:?}", corner.vertex, corner.position)).collect();
         let more = if surface.corners.len() > MAX_CORNERS { " ..." } else { "" };
         writeln!(out, "  vertices {}{more}", corners.join(" "))?;
+        surface.factors.iter().try_for_each(|factors| write_factors(out, factors))?;
         if !surface.path.is_empty() {
             let path =
                 surface.path.iter().chain([&surface.geogroup]).map(|node| node.title.to_string());
@@ -137,6 +138,24 @@ fn write_pick(out: &mut impl Write, pick: &Pick) -> io::Result<()> {
         writeln!(out, "  and {} more", pick.more)?;
     }
     Ok(())
+}
+
+fn write_factors(out: &mut impl Write, factors: &Factors) -> io::Result<()> {
+    let Factors { texel, emissive, diffuse, vertex_colour, light, fog } = *factors;
+    let colours = [
+        ("texel", texel),
+        ("emissive", Some(emissive).filter(|&it| it != [0.0; 3])),
+        ("diffuse", Some(diffuse)),
+        ("vertex", vertex_colour),
+        ("light", light),
+        ("fog", fog.map(|fog| fog.colour)),
+    ];
+    write!(out, "  colour")?;
+    for (name, colour) in colours {
+        colour.iter().try_for_each(|colour| write!(out, " {name}={colour:?}"))?;
+    }
+    fog.iter().try_for_each(|fog| write!(out, " fog_share={}", fog.share))?;
+    writeln!(out)
 }
 
 fn write_nodes<'a>(

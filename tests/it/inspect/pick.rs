@@ -208,3 +208,37 @@ fn a_view_shows_no_fields_that_the_capture_never_sent() {
     let run = crate::support::vpxm(&folder, &["pick", "a.bin", "0,0"]).exits(0).says("background=");
     assert!(!run.stdout.contains("fog") && !run.stdout.contains("ambient"), "{}", run.stdout);
 }
+
+#[test]
+fn the_factors_of_a_colour_multiply_to_the_pixel() {
+    let captures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("captures/generated");
+    let mut telling = std::collections::BTreeSet::new();
+    for name in ["canal", "baked-vertex-colours", "baked-fog", "baked-lighting", "baked-emission"] {
+        let saved = Saved::new(&std::fs::read(captures.join(format!("{name}.raw.bin"))).unwrap());
+        for [x, y] in [[20, 30], [45, 70], [64, 50], [90, 90], [110, 60]] {
+            let [x, y] = if name == "canal" { [x * 6, y * 5] } else { [x, y] };
+            let pick = saved.json(&format!("pick {x},{y} --ss 1 --gamma linear"));
+            let surface = &pick["surfaces"][0];
+            if surface["showing"] != "visible" {
+                continue;
+            }
+            let (factors, fog) = (&surface["factors"], &surface["factors"]["fog"]);
+            for channel in 0..3 {
+                let [texel, emissive, diffuse, vertex_colour, light] =
+                    ["texel", "emissive", "diffuse", "vertex_colour", "light"].map(|factor| {
+                        let value = factors[factor][channel].as_f64().unwrap_or(1.0);
+                        telling.extend((0.1..0.9).contains(&value).then_some(factor));
+                        value
+                    });
+                let lit = (texel * (emissive + diffuse * vertex_colour * light)).min(1.0);
+                let [share, fog] =
+                    [&fog["share"], &fog["colour"][channel]].map(|it| it.as_f64().unwrap_or(0.0));
+                telling.extend((0.1..0.9).contains(&share).then_some("fog"));
+                let product = 255.0 * (lit + (fog - lit) * share);
+                let drawn = pick["colour"][channel].as_f64().unwrap();
+                assert!((product - drawn).abs() < 3.0, "{name} {x},{y}: {drawn} from {factors}");
+            }
+        }
+    }
+    assert_eq!(telling.len(), 6, "each factor must have had a part: {telling:?}");
+}
