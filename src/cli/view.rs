@@ -3,17 +3,19 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::options::{DecodeOptions, EngineOptions, PictureOptions};
+use super::review::ToleranceOptions;
 use super::terminal;
+use crate::image::Tolerance;
 use crate::json;
-use crate::view::{Event, Viewer, ViewerOptions};
+use crate::view::{Against, Event, Viewer, ViewerOptions};
 
 /// Scrub, play, fly through and pick at a capture in a browser
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  vpxm view bt8.raw.bin\n  vpxm view --follow fifo.raw.bin --port 8410"
+    after_help = "Examples:\n  vpxm view bt8.raw.bin\n  vpxm view --follow fifo.raw.bin --port 8410\n  vpxm view bt8.raw.bin --against gl-frames --gamma linear"
 )]
 pub struct Args {
     /// A capture: plain, gzip or zstd, or - for stdin
@@ -21,12 +23,20 @@ pub struct Args {
     /// Keep up with a file that is still being written, and start over if it is truncated
     #[arg(long)]
     follow: bool,
+    /// Flip, swipe and diff against this folder of numbered frames from your own renderer
+    #[arg(long, value_name = "DIR")]
+    against: Option<PathBuf>,
+    /// If that folder's files start at N or later, take the file numbered N as frame 0
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "against")]
+    first_number: u64,
     /// The port on 127.0.0.1 [default: any free one]
     #[arg(long)]
     port: Option<u16>,
     /// Print the page's address as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    tolerance: ToleranceOptions,
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
@@ -41,6 +51,9 @@ struct Address {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    let tolerance = args.tolerance.over(Tolerance::default());
+    ensure!(args.against.is_some() || tolerance.is_exact(), "a tolerance needs --against");
+    let against = args.against.map(|it| Against::open(it, args.first_number, tolerance));
     let options = ViewerOptions {
         capture: args.capture,
         follow: args.follow,
@@ -48,6 +61,7 @@ pub fn run(args: Args) -> Result<()> {
         keep_going: args.decode.keep_going,
         view: args.picture.view.name(),
         settings: args.picture.settings(),
+        against: against.transpose()?,
     };
     let notify = |event: Event<'_>| match event {
         Event::Remark(remark) => terminal::note(remark),

@@ -74,10 +74,7 @@ impl ReportFolder {
                 files::write(&self.path.join(&path), png)?;
                 finding.pictures.insert(*view, path);
             }
-            files::write(
-                &self.path.join(script_path(&stem)),
-                page::script(&stem, &pngs).as_bytes(),
-            )?;
+            files::write(&self.path.join(script_path(&stem)), page::script(&pngs).as_bytes())?;
         }
         Ok(())
     }

@@ -35,4 +35,7 @@ pub use render::{Renderer, RendererCommand};
 pub use store::{
     Entry, GoldenOptions, GoldenStore, Keys, Snapshot, is_golden_file, looks_like_capture,
 };
-pub use verdict::{FieldChange, Finding, PictureKind, ProgramError, Shortlist, Status, Verdict};
+pub use verdict::{
+    Culprit, FieldChange, Finding, MaterialShare, PictureKind, ProgramError, Shortlist, Status,
+    Verdict,
+};

@@ -20,6 +20,8 @@ pub struct Status {
     pub name: String,
     /// Goes up whenever the capture is read again from its start.
     pub epoch: u64,
+    /// How often a followed file has been truncated or replaced.
+    pub restarts: u64,
     pub frames: u64,
     pub bytes: u64,
     pub bytes_indexed: u64,
@@ -27,12 +29,13 @@ pub struct Status {
     pub is_indexed: bool,
     pub is_following: bool,
     pub profile: String,
-    pub is_watching_profile: bool,
     /// Why the profile's file, as last saved, is not in force.
     pub profile_error: Option<String>,
     pub samples: Supersampling,
     pub remark: Option<String>,
     pub problem: Option<String>,
+    /// Where the capture ends within a record. This is also among the diagnostics.
+    pub cut: Option<String>,
     pub diagnostics: Vec<String>,
 }
 
@@ -73,6 +76,7 @@ impl Index {
         self.status.epoch += 1;
         self.status.frames = 0;
         self.status.diagnostics.clear();
+        (self.status.cut, self.status.problem) = (None, None);
         self.status.profile = player.profile().name().into();
     }
 

@@ -93,7 +93,7 @@ impl Indexer {
         }
         let is_due = progress.profile.delay().is_zero();
         if progress.inferred.as_ref() != Some(&extent) && (is_due || extent.is_whole) {
-            self.choose(&capture, progress)?;
+            self.choose(&capture, &extent, progress)?;
             progress.inferred = Some(extent.clone());
         }
         if progress.indexed.as_ref() != Some(&extent) {
@@ -104,14 +104,19 @@ impl Indexer {
     }
 
     /// A capture that grows may call for another profile. Every frame is then read again with that.
-    fn choose(&self, capture: &Arc<Capture>, progress: &mut Progress) -> Result<()> {
+    fn choose(
+        &self,
+        capture: &Arc<Capture>,
+        extent: &Extent,
+        progress: &mut Progress,
+    ) -> Result<()> {
         let (Choice { profile, remark }, is_new) = progress.profile.choose(capture)?;
         let mut index = self.index.lock();
         if is_new {
             let player = Player::with_profile(capture, profile)?;
             index.start_over(&player.keep_going(self.keep_going).view(self.view));
             index.capture = Some(capture.clone());
-            index.status.is_indexed = false;
+            (index.status.is_indexed, index.status.restarts) = (false, extent.restarts);
             (progress.indexed, progress.has_remarked) = (None, false);
         }
         if let Some(remark) = remark.as_ref().filter(|_| !progress.has_remarked) {
@@ -159,11 +164,15 @@ impl Indexer {
                 && matches!(kind, DiagnosticKind::Cut | DiagnosticKind::UnfinishedUpload)
         };
         let doubts = player.diagnostics().doubts_where(|kind| !is_passing(kind));
+        let cut = player
+            .diagnostics()
+            .doubts_where(|kind| *kind == DiagnosticKind::Cut && !is_passing(kind))
+            .pop();
         let is_following = self.index.lock().status.is_following;
         let damage = damage.filter(|_| extent.is_whole || (is_following && extent.bytes >= 4));
         self.report(extent.failure.clone().or(damage.map(|error| format!("{error:#}"))));
         let status = &mut self.index.lock().status;
-        status.diagnostics = doubts;
+        (status.diagnostics, status.cut) = (doubts, cut);
         status.is_indexed = extent.is_whole || is_following;
         Ok(())
     }

@@ -4,7 +4,9 @@
 //! reaches any frame. The [`api`] answers with what `inspect` finds there.
 //! The page holds all the state of a session, so any number of tabs can share a server.
 
+mod against;
 mod api;
+mod command;
 mod cursor;
 mod event;
 mod index;
@@ -12,7 +14,9 @@ mod indexer;
 mod profile_watch;
 mod records;
 mod server;
+mod stamp;
 mod tree;
 
+pub use against::Against;
 pub use event::Event;
 pub use server::{Viewer, ViewerOptions};

@@ -8,52 +8,47 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, anyhow};
 use tiny_http::{Header, Method, Request, Response, Server};
 
+use super::against::Against;
 use super::api::{Answer, Api};
+use super::command::RenderCommand;
 use super::event::{Event, Notify};
 use super::index::SharedIndex;
 use super::indexer::Indexer;
 use super::profile_watch;
+use super::stamp::WatchedFile;
 use crate::capture::SpooledCapture;
 use crate::protocol::Profile;
 use crate::replay::{Engine, Settings, Worker};
 
-/// The page keeps up to three pictures under way, and asks other things meanwhile.
-const SERVING_THREADS: usize = 5;
+/// As many as a browser has connections, so that no status waits behind a slow picture.
+const SERVING_THREADS: usize = 6;
 const QUESTION_BYTES: u64 = 1 << 20;
 const TEXT: &str = "text/plain; charset=utf-8";
 
+/// Each file by its path on the server, from the folder that those paths start in.
 macro_rules! assets {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
+    ($($folder:literal: $($name:literal),*;)*) => {
+        &[$($(($name, include_str!(concat!($folder, $name))),)*)*]
+    };
 }
 
-const ASSETS: &[(&str, &str)] = assets![
-    "index.html",
-    "view.css",
-    "icon.svg",
-    "main.js",
-    "api.js",
-    "dom.js",
-    "state.js",
-    "screen.js",
-    "transport.js",
-    "fly.js",
-    "toolbar.js",
-    "panels.js",
-    "facts.js",
-    "pick.js",
-    "nodes.js",
-    "records.js"
-];
+const ASSETS: &[(&str, &str)] = assets! {
+    "assets/": "index.html", "view.css", "icon.svg", "main.js", "api.js", "session.js", "status.js", "screen.js",
+        "transport.js", "fly.js", "toolbar.js", "panels.js", "facts.js", "pick.js", "nodes.js", "records.js";
+    "../": "web/base.css", "web/dom.js", "web/keys.js", "web/theme.js", "web/state.js", "web/pictures.js",
+        "web/compare.js", "web/loupe.js";
+};
 
 const HEADERS: [(&str, &str); 4] = [
     ("Cache-Control", "no-store"),
     ("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'; base-uri 'none'"),
     ("Cross-Origin-Resource-Policy", "same-origin"),
-    ("X-Content-Type-ViewerOptions", "nosniff"),
+    ("X-Content-Type-Options", "nosniff"),
 ];
 
 pub struct ViewerOptions {
@@ -66,6 +61,7 @@ pub struct ViewerOptions {
     pub keep_going: bool,
     pub view: Option<u32>,
     pub settings: Settings,
+    pub against: Option<Against>,
 }
 
 pub struct Viewer {
@@ -96,7 +92,8 @@ impl Viewer {
     ) -> Result<Self> {
         let given_profile = options.profile.as_ref().map(Profile::load).transpose()?;
         // A pipe cannot be read twice.
-        let profile_file = options.profile.filter(|path| path.is_file());
+        let profile_file = options.profile.clone().filter(|path| path.is_file());
+        let file = WatchedFile::new(&options.capture, options.follow);
         let capture = SpooledCapture::open(&options.capture, options.follow)?;
         let place = || format!("cannot listen on port {port}");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(place)?;
@@ -108,7 +105,6 @@ impl Viewer {
             let mut index = index.lock();
             index.status.name = capture.name().display().to_string();
             index.status.is_following = options.follow;
-            index.status.is_watching_profile = profile_file.is_some();
             index.status.samples = options.settings.samples;
         }
         let notify: Notify = Arc::new(notify);
@@ -125,7 +121,17 @@ impl Viewer {
             notify,
         };
         thread::spawn(|| indexer.run());
-        let api = Api { index, cursor: Default::default(), settings: options.settings, engine };
+        let ViewerOptions { capture, profile, keep_going, view, settings, against, .. } = options;
+        let api = Api {
+            run: UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64,
+            index,
+            cursor: Default::default(),
+            file,
+            command: RenderCommand { capture, profile, keep_going, view },
+            against,
+            settings,
+            engine,
+        };
         Ok(Self { server, port, api })
     }
 
@@ -173,7 +179,8 @@ impl Viewer {
         // A frame that cannot be drawn is a message for the page to show, not an HTTP error.
         let (content_type, body) = match answer {
             Ok(Answer::Json(body)) => ("application/json", body),
-            Ok(Answer::Png(body)) => ("image/png", body),
+            Ok(Answer::Files(body)) => ("application/octet-stream", body),
+            Ok(Answer::Outdated) => return Reply::refusal(204, ""),
             Err(error) => (TEXT, format!("{error:#}").into_bytes()),
         };
         Reply { status: 200, content_type, body }

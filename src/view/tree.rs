@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use crate::debug::NodeRef;
 use crate::inspect::NodeTitle;
 use crate::protocol::{NodeName, NodeType, Role};
-use crate::scene::{Frame, Node};
+use crate::scene::{Frame, Node, Slot};
 
 const PAGE_NODES: usize = 200;
+/// A node that lies deeper is not revealed, as each level costs the page a question.
+const MAX_DEPTH: usize = 200;
 
 /// The nodes of one type that have no parent.
 #[derive(Serialize)]
@@ -28,7 +30,7 @@ pub enum Branch {
     Roots(Option<NodeType>),
     /// Its children, then the material, texture or bitmap that it uses.
     Below(NodeName),
-    /// By name, or by part of a label.
+    /// By name, by its title or the first words of that, or by part of a label.
     Search(String),
 }
 
@@ -36,13 +38,32 @@ pub enum Branch {
 pub struct Query {
     branch: Branch,
     #[serde(default)]
-    skip: usize,
+    page: usize,
 }
 
 #[derive(Serialize)]
 pub struct BranchPage {
     nodes: Vec<Entry>,
+    /// The one that was asked for, or the last.
+    page: usize,
+    /// How many nodes the earlier and the later pages have.
+    before: usize,
     more: usize,
+}
+
+/// The way from a group of roots down to a node.
+#[derive(Serialize)]
+pub struct Lineage {
+    #[serde(rename = "type")]
+    kind: Option<NodeType>,
+    steps: Vec<Step>,
+}
+
+/// A node, and its page in the branch above it.
+#[derive(Serialize)]
+struct Step {
+    name: NodeName,
+    page: usize,
 }
 
 #[derive(Serialize)]
@@ -65,36 +86,73 @@ pub fn groups(frame: &Frame) -> Vec<Group> {
     groups.into_values().filter(|group| group.roots > 0).collect()
 }
 
-pub fn list(frame: &Frame, Query { branch, skip }: Query) -> BranchPage {
+pub fn list(frame: &Frame, Query { branch, page }: Query) -> BranchPage {
     let found: Vec<&Node> = match branch {
-        Branch::Roots(kind) => {
-            let roots = nodes(frame).filter(|(node, is_root)| *is_root && node.kind == kind);
-            roots.map(|(node, _)| node).collect()
-        }
+        Branch::Roots(kind) => roots(frame, kind).collect(),
         Branch::Below(name) => {
             let parent = frame.node_named(name).into_iter();
             parent.flat_map(|(_, node)| below(node)).map(|slot| &frame.nodes[slot]).collect()
         }
-        Branch::Search(text) => {
-            let (Ok(exact), part) = (text.parse::<NodeRef>(), text.trim().to_lowercase());
-            let has_part = |label: &str| label.to_lowercase().contains(&part);
-            let all = nodes(frame).map(|(node, _)| node);
-            all.filter(|node| exact.matches(node) || node.label.as_deref().is_some_and(has_part))
-                .collect()
-        }
+        Branch::Search(text) => search(frame, &text),
     };
     let entry = |node: &&Node| Entry {
         title: NodeTitle::of(node),
         exists: node.exists(),
         below: node.children().len() + node.uses.iter().chain(&node.back).count(),
     };
-    BranchPage {
-        nodes: found.iter().skip(skip).take(PAGE_NODES).map(entry).collect(),
-        more: found.len().saturating_sub(skip).saturating_sub(PAGE_NODES),
-    }
+    let page = page.min(found.len().saturating_sub(1) / PAGE_NODES);
+    let before = page * PAGE_NODES;
+    let nodes: Vec<_> = found.iter().skip(before).take(PAGE_NODES).map(entry).collect();
+    BranchPage { page, before, more: found.len() - before - nodes.len(), nodes }
 }
 
-fn below(node: &Node) -> impl Iterator<Item = crate::scene::Slot> {
+/// Takes whatever the page and the command line print for a node: `12`, `0xc`, `#12`, `dcs 12`, `dcs 12 "arm"`.
+fn search<'a>(frame: &'a Frame, text: &str) -> Vec<&'a Node> {
+    let Ok(exact) = text.trim().trim_start_matches('#').parse::<NodeRef>();
+    let part = text.trim().to_lowercase();
+    let unlabelled = part.split(['"', '“']).next().unwrap_or_default().replace('#', " ");
+    let words: Vec<_> = unlabelled.split_whitespace().collect();
+    let is_titled = |node: &Node| {
+        let (kind, name) = (words[0], words.get(1).map(|name| name.parse::<NodeRef>()));
+        name.is_none_or(|Ok(name)| name.matches(node))
+            && ((kind == "node" && words.len() > 1)
+                || node.role.is_some_and(|role| role.to_string() == kind))
+    };
+    let has_part = |label: &str| label.to_lowercase().contains(&part);
+    let is_found = |node: &&Node| {
+        exact.matches(node)
+            || node.label.as_deref().is_some_and(has_part)
+            || (!words.is_empty() && is_titled(node))
+    };
+    nodes(frame).map(|(node, _)| node).filter(is_found).collect()
+}
+
+/// By each node's first parent. `None` if that leads to no root.
+pub fn lineage(frame: &Frame, name: NodeName) -> Option<Lineage> {
+    let mut parents = vec![None; frame.nodes.slot_count()];
+    for (slot, node) in frame.nodes.iter().filter(|(_, node)| node.exists()) {
+        for (place, link) in node.children().iter().enumerate() {
+            parents[link.child.index()].get_or_insert((slot, place));
+        }
+    }
+    let (mut slot, mut steps) = (frame.node_named(name)?.0, Vec::new());
+    while let Some((parent, place)) = parents[slot.index()].filter(|_| steps.len() < MAX_DEPTH) {
+        steps.push(Step { name: frame.nodes[slot].name, page: place / PAGE_NODES });
+        slot = parent;
+    }
+    let Node { name, kind, .. } = frame.nodes[slot];
+    let place = roots(frame, kind).position(|root| root.name == name)?;
+    steps.push(Step { name, page: place / PAGE_NODES });
+    steps.reverse();
+    Some(Lineage { kind, steps })
+}
+
+fn roots(frame: &Frame, kind: Option<NodeType>) -> impl Iterator<Item = &Node> {
+    let roots = nodes(frame).filter(move |(node, is_root)| *is_root && node.kind == kind);
+    roots.map(|(node, _)| node)
+}
+
+fn below(node: &Node) -> impl Iterator<Item = Slot> {
     node.children().iter().map(|link| link.child).chain(node.uses).chain(node.back)
 }
 

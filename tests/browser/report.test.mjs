@@ -1,181 +1,321 @@
-// Drives the page of a failed `vpxm check`, opened from disk as it is from a CI artifact.
+// Drives the pages of `vpxm check` and `vpxm diff`, opened from disk as they are from a CI artifact.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, existsSync, readFileSync, readdirSync, rmSync, truncateSync } from "node:fs";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { screenshot, vpxmPath, withPage } from "./browser.mjs";
+import { audit, closeBrowser, copied, drag, eventually, focused, hasColour, lists, press, says } from "./browser.mjs";
+import { scratchFolder, screenPoint, shell, tabTo, texts, withPage } from "./browser.mjs";
+import { CENTRE, blues, commit, paint, png, save, square } from "./captures.mjs";
 
-const HOSTILE = "<img src=x onerror=alert(1)>&";
-const folder = mkdtempSync(path.join(tmpdir(), "vpxm-report-"));
-const report = (name) => pathToFileURL(path.join(folder, name, "index.html")).href;
-
-const words = (...values) => Buffer.from(Uint32Array.from(values).buffer);
-const floats = (...values) => Buffer.from(Float32Array.from(values).buffer);
-const zeros = (count) => Buffer.alloc(4 * count);
-
-function record(action, ...parts) {
-  const payload = Buffer.concat(parts);
-  return Buffer.concat([Buffer.from("VPXM"), words(payload.length + 4, action), payload]);
-}
-
-/** A square in the middle of the default view, 208 pixels a side, with each frame's blue. */
-function capture(blues) {
-  const [material, geogroup, geometry] = [11, 12, 13];
-  const corners = [[-25, -25], [25, -25], [25, 25], [-25, 25]].flatMap(([x, y]) => [x, y, -130]);
-  const frame = (blue) => [record(3, words(material, 11), zeros(10), floats(1, 0, blue), zeros(8)), record(9)];
-  return Buffer.concat([
-    record(3, words(geogroup, 9), zeros(14), words(material), zeros(3)),
-    record(23, words(geometry, 0, 4, 3)),
-    record(23, floats(...corners)),
-    record(25, words(geometry, 1, 5, 0)),
-    record(25, words(0, 1, 2, 3, 0)),
-    record(11, words(geogroup, geometry)),
-    ...blues.flatMap(frame),
-  ]);
-}
-
-function vpxm(status, ...args) {
-  const run = spawnSync(vpxmPath(), args, { cwd: folder, encoding: "utf8" });
-  assert.equal(run.status, status, run.stdout + run.stderr);
-}
+const MARKUP = "<img src=x onerror=alert(1)>&  'two spaces'";
+const [RED, CHANGED] = [[255, 0, 0], [255, 0, 51]];
+const folder = scratchFolder();
+const address = (name, hash = "") => pathToFileURL(path.resolve(folder, name, "index.html")).href + hash;
+const capture = (name, ...parts) => save(folder, `captures/${name}.raw.bin`, ...parts);
 
 before(() => {
-  const save = (name, blues) => writeFileSync(path.join(folder, "captures", `${name}.raw.bin`), capture(blues));
-  mkdirSync(path.join(folder, "captures"));
-  for (const name of [HOSTILE, "alike", "unstored"]) save(name, [0, 0, 0, 0]);
-  vpxm(0, "bless", "--gamma", "linear");
-  vpxm(0, "bless", "unstored", "--keys", "0");
-  save(HOSTILE, [0, 0.2, 0, 0.4]);
-  save("unstored", [0, 0, 1, 0]);
-  vpxm(1, "check", "--out", "written");
-  renameSync(path.join(folder, "written"), path.join(folder, "unzipped"));
-  vpxm(1, "diff", "captures/alike.raw.bin", "captures/unstored.raw.bin", "--out", "fields");
+  for (const name of [MARKUP, "alike", "unstored"]) capture(name, blues(0, 0, 0, 0));
+  shell(folder, 0, "vpxm bless --gamma linear && vpxm bless unstored --keys 0");
+  capture(MARKUP, blues(0, 0.2, 0, 0.4));
+  capture("unstored", blues(0, 0, 1, 1));
+  shell(folder, 1, "vpxm check --out written");
+  shell(folder, 0, "python3 -m zipfile -c report.zip written && python3 -m zipfile -e report.zip 'un zipped #1'");
+  rmSync(path.join(folder, "written"), { recursive: true });
 });
-after(() => rmSync(folder, { recursive: true }));
+after(closeBrowser);
+const UNZIPPED = "un zipped #1/written";
 
-/** Opens a report with the network off, and waits for its first pictures. */
-function withReport(name, drive, options = {}) {
-  const open = async (page) => {
-    await page.goto(report(name));
-    await ready(page);
+/** Opens a report with the network off. */
+const withReport = (name, drive, options = {}) =>
+  withPage(async (page) => {
+    await page.goto(address(name));
+    await page.waitForSelector("#subjects a");
     await drive(page);
-  };
-  return withPage(open, { offline: true, ...options });
+  }, { offline: true, ...options });
+
+const ready = (page, frame) => page.waitForSelector(`#frame-box[data-ready="${frame}"]`);
+const values = (page, ...wanted) => lists(page, "#loupes samp", wanted);
+const timeline = (page) => page.$$eval("#timeline i", (all) => all.map((stretch) => stretch.title));
+
+async function clickTimeline(page, share) {
+  const { width } = await page.locator("#timeline").boundingBox();
+  await page.click("#timeline", { position: { x: share * width, y: 9 } });
 }
 
-const ready = (page) => page.waitForSelector("#stage[data-ready]");
-const shown = (page, x, y) =>
-  page.$eval("#picture", (canvas, [x, y]) => {
-    const copy = new OffscreenCanvas(1, 1).getContext("2d");
-    copy.drawImage(canvas, -x, -y);
-    return [...copy.getImageData(0, 0, 1, 1).data.slice(0, 3)];
-  }, [x, y]);
-
-async function pointAt(page, x, y) {
-  const box = await page.locator("#picture").boundingBox();
-  await page.mouse.move(box.x + ((x + 0.5) * box.width) / 832, box.y + ((y + 0.5) * box.height) / 512);
-}
-
-test("the worst comes first, and its name stays text", () =>
-  withReport("unzipped", async (page) => {
-    const listed = await page.locator("#subjects button").allTextContents();
-    assert.deepEqual(listed, [`failed${HOSTILE}`, "failedunstored", "passedalike"]);
-    assert.equal(await page.textContent("#name"), HOSTILE);
+test("from an unzipped folder, the worst comes first and its name stays text", () =>
+  withReport(UNZIPPED, async (page) => {
+    await ready(page, 1);
+    await lists(page, "#subjects a", [`failed${MARKUP}`, "failedunstored", "passedalike"]);
+    assert.equal(await page.innerText("#name"), MARKUP);
     assert.equal(await page.locator("img").count(), 0);
-    assert.match(await page.textContent("#facts"), /the capture's bytes changed/);
-    await screenshot(page, "report-light");
+    await says(page, "#facts", "the capture's bytes changed");
+    await press(page, "d");
+    await audit(page, "report");
+    await press(page, "t");
+    assert.equal(await page.$eval("body", (body) => getComputedStyle(body).backgroundColor), "rgb(23, 27, 33)");
   }));
 
 test("flip, swipe and diff show what they say", () =>
-  withReport("unzipped", async (page) => {
-    assert.deepEqual(await shown(page, 416, 256), [255, 0, 51]);
-    await page.keyboard.press("f");
-    assert.equal(await page.textContent("#showing"), "expected");
-    assert.deepEqual(await shown(page, 416, 256), [255, 0, 0]);
+  withReport(UNZIPPED, async (page) => {
+    await hasColour(page, CENTRE, CHANGED);
+    await press(page, "f");
+    await lists(page, "#showing", ["expected"]);
+    await hasColour(page, CENTRE, RED);
 
-    await page.keyboard.press("s");
-    assert.deepEqual([await shown(page, 400, 256), await shown(page, 430, 256)], [[255, 0, 0], [255, 0, 51]]);
-    await pointAt(page, 480, 256);
-    await page.mouse.down();
-    await page.mouse.up();
-    assert.deepEqual(await shown(page, 430, 256), [255, 0, 0]);
-    await page.locator("#swipe").fill("0");
-    assert.deepEqual(await shown(page, 400, 256), [255, 0, 51]);
+    await press(page, "s");
+    await hasColour(page, [400, 256], RED);
+    await hasColour(page, [430, 256], CHANGED);
+    await drag(page, CENTRE, [480, 256]);
+    await hasColour(page, [430, 256], RED);
+    await page.locator("#split").fill("0");
+    await hasColour(page, [400, 256], CHANGED);
 
-    await page.click("[data-mode=diff]");
-    assert.deepEqual([await shown(page, 416, 256), await shown(page, 9, 9)], [[255, 184, 40], [16, 16, 16]]);
+    await lists(page, "#legend", []);
+    await page.click("#diff");
+    await hasColour(page, CENTRE, [255, 184, 40]);
+    await hasColour(page, [308, 256], [0, 230, 230]);
+    await says(page, "#legend", "changed, by 1 to 255");
+    assert.equal(await page.$eval(".chip.region", (chip) => getComputedStyle(chip).borderColor), "rgb(0, 230, 230)");
   }));
 
-test("the loupes give both values under the pointer and the arrow keys", () =>
-  withReport("unzipped", async (page) => {
-    const values = () => page.locator("aside output").allTextContents();
-    const changed = ["255, 0, 0", "255, 0, 51", "0, 0, 51"];
-    assert.deepEqual(await values(), changed, "it starts on the greatest difference");
-    assert.equal(await page.textContent("#position"), "312,152");
-    await page.keyboard.press("ArrowLeft");
-    assert.equal(await page.textContent("#position"), "311,152 (held)");
-    assert.deepEqual(await values(), ["0, 0, 0", "0, 0, 0", "0, 0, 0"]);
+test("swipe follows a finger", () => {
+  const drive = async (page) => {
+    await ready(page, 1);
+    await page.tap("#swipe");
+    const input = await page.context().newCDPSession(page);
+    for (let x = 416; x < 800; x += 30) {
+      const [left, top] = await screenPoint(page, [x, 256]);
+      await input.send("Input.dispatchTouchEvent", { type: x === 416 ? "touchStart" : "touchMove", touchPoints: [{ x: left, y: top }] });
+    }
+    await input.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    await lists(page, "#split", ["93"]);
+  };
+  return withReport(UNZIPPED, drive, { hasTouch: true, isMobile: true, viewport: { width: 390, height: 844 } });
+});
+
+test("the loupes give both values of the marked pixel", () =>
+  withReport(UNZIPPED, async (page) => {
+    await values(page, "255, 0, 0", "255, 0, 51", "0, 0, 51");
+    await lists(page, "#position", ["312,152"]);
+    await press(page, "ArrowLeft");
+    await values(page, "0, 0, 0", "0, 0, 0", "0, 0, 0");
+    const [x, y] = await screenPoint(page, [311, 152]);
+    const marker = await page.locator("#marker").boundingBox();
+    assert.ok(Math.hypot(marker.x + marker.width / 2 - x, marker.y + marker.height / 2 - y) < 1);
 
     const loupe = () => page.$eval("#loupes canvas", (canvas) => canvas.toDataURL());
     const wide = await loupe();
-    await page.keyboard.press("+");
+    await press(page, "+");
     assert.notEqual(await loupe(), wide);
     await page.click("#picture");
-    await pointAt(page, 400, 300);
-    assert.deepEqual(await values(), changed);
+    await page.mouse.move(...(await screenPoint(page, [400, 300])));
+    await values(page, "255, 0, 0", "255, 0, 51", "0, 0, 51");
   }));
 
-test("blame is outlined on the picture", () =>
-  withReport("unzipped", async (page) => {
-    assert.match(await page.textContent("#blame"), /43264 pixels on geometry 13, .*material 11: flush at byte 376/);
-    const outline = page.locator("#marks rect");
-    assert.deepEqual([await outline.getAttribute("x"), await outline.getAttribute("width")], ["311", "210"]);
-    await page.keyboard.press("b");
-    assert.equal(await outline.count(), 0);
-    await page.hover("#blame li");
-    assert.equal(await outline.count(), 1);
-  }));
-
-test("the timeline, the keys and the filter move between frames and captures", () =>
-  withReport("unzipped", async (page) => {
-    const cells = await page.$$eval("#timeline i", (all) => all.map((cell) => cell.style.opacity));
-    assert.deepEqual(cells, ["0", "1", "0", "1"]);
-    await page.click("#timeline button[title='frame 3']");
-    await ready(page);
-    assert.deepEqual(await shown(page, 416, 256), [255, 0, 102]);
-    await page.reload();
-    assert.match(await page.textContent("#frame-headline"), /^Frame 3/);
-    await page.keyboard.press("p");
-    assert.match(await page.textContent("#frame-headline"), /^Frame 1/);
-
-    await page.keyboard.press("j");
-    await ready(page);
-    assert.match(await page.textContent("#frame-facts"), /--baseline/);
-    assert.ok(await page.isDisabled("[data-mode=diff]"));
-    await page.keyboard.press("j");
-    assert.ok(await page.isHidden("#finding"));
-    await page.locator("#filter").pressSequentially("UNST");
-    assert.equal(await page.locator("#subjects button:visible").count(), 1);
-  }));
-
-test("it follows the system's dark theme, and can leave it", () => {
-  const drive = async (page) => {
-    const background = () => page.$eval("body", (body) => getComputedStyle(body).backgroundColor);
-    assert.equal(await background(), "rgb(20, 23, 28)");
-    await screenshot(page, "report-dark");
-    await page.click("#theme");
-    assert.equal(await background(), "rgb(255, 255, 255)");
+test("alpha and 16-bit values read as the files have them", async () => {
+  const pairs = {
+    alpha: [8, [200, 100, 50, 10], [201, 100, 50, 0], ["200, 100, 50, 10", "201, 100, 50, 0", "1, 0, 0, -10"]],
+    deep: [16, [1000, 2, 3, 65535], [1001, 2, 3, 65535], ["1000, 2, 3 of 65535", "1001, 2, 3 of 65535", "1, 0, 0 of 65535"]],
   };
-  return withReport("unzipped", drive, { colorScheme: "dark" });
+  for (const [name, [bits, expected, actual, wanted]] of Object.entries(pairs)) {
+    save(folder, "a.png", png(8, bits, expected));
+    save(folder, "b.png", png(8, bits, actual));
+    shell(folder, 1, `vpxm diff a.png b.png --out ${name}`);
+    await withReport(name, (page) => values(page, ...wanted));
+  }
 });
 
-test("two captures show the fields that differ", () =>
-  withReport("fields", async (page) => {
-    const row = ["material 11", "diffuse", "[1.0, 0.0, 0.0]", "[1.0, 0.0, 1.0]"];
-    assert.deepEqual(await page.locator("#fields td").allTextContents(), row);
-    await screenshot(page, "report-fields");
+test("every changed material leads, with its outline, and a cut list says so", () => {
+  const large = [0, 1, 2, 3, 4, 5, 6, 7].map((n) => square(1, 5, -130, { x: 12 * n - 42, geogroup: 10 + 2 * n }));
+  const scene = (red) => [...large, square(50, 1, -130, { y: 40 }), paint(1, red, 1, 0), paint(50, red, 0, 1), commit()];
+  save(folder, "old.bin", ...scene(0));
+  save(folder, "new.bin", ...scene(1));
+  shell(folder, 1, "vpxm diff old.bin new.bin --out materials");
+  return withReport("materials", async (page) => {
+    await ready(page, 0);
+    await lists(page, "#facts a", ["material 1", "material 50"]);
+    await says(page, "#blame > li > details > summary", /^\d\d\d? pixels on material 50$/);
+    await lists(page, "#fields td:first-child", ["material 1", "material 50"]);
+    await page.click("#blame summary");
+    await says(page, "#blame p", "and 2 smaller surfaces");
+    await says(page, "#blame p", /^flush at byte \d+$/);
+
+    await page.click("#outline");
+    await lists(page, "#outlines .outline", []);
+    await page.hover("#blame li:last-child summary");
+    const [box, [x, y]] = [await page.locator("#outlines .outline").boundingBox(), await screenPoint(page, [416, 90])];
+    assert.ok(box.width < 20 && Math.hypot(box.x + box.width / 2 - x, box.y + box.height / 2 - y) < 3, JSON.stringify([box, x, y]));
+  });
+});
+
+test("frames that were never compared are not green", () => {
+  const own = scratchFolder();
+  save(own, "captures/a.raw.bin", blues(0, 0, 0, 0));
+  shell(own, 0, "vpxm bless && vpxm check --shard 1/2 --out 1 && vpxm check --shard 2/2 --out 2 && vpxm merge 1 2 --out merged");
+  shell(own, 0, "vpxm diff captures/a.raw.bin captures/a.raw.bin --frames 2-3 --out chosen");
+  save(own, "captures/a.raw.bin", blues(0, 0), Buffer.from("this is no record"));
+  shell(own, 2, "vpxm check --out damaged");
+  const wanted = {
+    1: ["frame 0: passed", "frame 1: not compared", "frame 2: passed", "frame 3: not compared"],
+    merged: ["frames 0-3: passed"],
+    chosen: ["frames 0-1: not compared", "frames 2-3: passed"],
+    damaged: ["frames 0-1: passed", "frames 2-3: not compared"],
+  };
+  return withPage(async (page) => {
+    for (const [name, stretches] of Object.entries(wanted)) {
+      await page.goto(address(path.join(own, name)));
+      await eventually(async () => assert.deepEqual(await timeline(page), stretches, name));
+    }
+    await says(page, "#tally", "2 frames not compared");
+    await clickTimeline(page, 0.9);
+    await says(page, "#frame-headline", "Frame 3 was not compared");
+  });
+});
+
+test("a failing frame with no stored picture says so, with the right advice", () =>
+  withReport(UNZIPPED, async (page) => {
+    await press(page, "j");
+    await ready(page, 2);
+    await says(page, "#frame-notes", "vpxm diff OLD NEW");
+    await values(page, "255, 0, 255");
+    assert.doesNotMatch(await page.innerText("main"), /Difference|--baseline/);
+    assert.ok(await page.isDisabled("#diff"));
+
+    await clickTimeline(page, 0.9);
+    await says(page, "#frame-headline", "Frame 3 differs. This report has no picture of it");
+    await says(page, "#frame-notes", "vpxm diff OLD NEW");
+    assert.ok(await page.isHidden("#picture"));
+    await page.click("#frame-notes a");
+    await ready(page, 2);
+  }));
+
+test("no picture stays under another frame's heading", () => {
+  const images = path.join(folder, "holed", "images");
+  cpSync(path.join(folder, UNZIPPED), path.dirname(images), { recursive: true });
+  const script = (ending) => path.join(images, readdirSync(images).find((name) => name.endsWith(ending)));
+  rmSync(script("000003.js"));
+  truncateSync(script("000002.js"), 100);
+  const drive = async (page) => {
+    await ready(page, 1);
+    const atOnce = await page.evaluate(() => {
+      document.querySelector("#findings a:last-child").click();
+      const alpha = document.getElementById("picture").getContext("2d").getImageData(416, 256, 1, 1).data[3];
+      return [document.getElementById("no-picture").innerText, alpha, document.getElementById("loupes").checkVisibility()];
+    });
+    assert.deepEqual(atOnce, ["Loading the pictures", 0, false]);
+    await says(page, "#no-picture", "Unzip the whole report");
+    await press(page, "j");
+    await says(page, "#no-picture", "is damaged");
+    await press(page, "k");
+    await hasColour(page, CENTRE, CHANGED);
+  };
+  return withReport("holed", drive, { excused: /ERR_FILE_NOT_FOUND|SyntaxError/ });
+});
+
+test("every command runs as it is copied", async () => {
+  // Like most renderers, this one does not make its folder.
+  const renderer = `--renderer 'sh -c "test -d \\"$1\\" && vpxm render \\"$0\\" --frames all -o \\"$1\\"" {capture} {out}'`;
+  for (const options of ["", renderer]) {
+    const own = scratchFolder();
+    for (const name of [MARKUP, "-cut", "orphan"]) save(own, `captures/${name}.raw.bin`, blues(0, 0, 0));
+    shell(own, 0, `vpxm bless ${options}`);
+    save(own, `captures/${MARKUP}.raw.bin`, blues(0, 1, 0));
+    save(own, "captures/-cut.raw.bin", blues(0, 0, 0).subarray(0, -5));
+    save(own, "captures/new.raw.bin", blues(1));
+    rmSync(path.join(own, "captures/orphan.raw.bin"));
+    shell(own, 1, `vpxm check --out report ${options}`);
+    await withReport(path.join(own, "report"), async (page) => {
+      await ready(page, 1);
+      const reproduce = await copied(page, "#frame-facts");
+      assert.equal(await page.innerText("#frame-facts code"), reproduce);
+      shell(own, 0, reproduce);
+      shell(own, 0, reproduce);
+      const drawn = options ? "frames/000001.png" : "frame-1.png";
+      shell(own, 0, `vpxm diff ${drawn} report/${await page.getAttribute("#frame-facts >> text=actual", "href")}`);
+      for (const link of await page.locator("#subjects a").all()) {
+        await link.click();
+        shell(own, 0, await copied(page, "#facts"));
+      }
+    });
+    shell(own, 0, `vpxm check ${options}`);
+    assert.ok(!existsSync(path.join(own, "golden/orphan")));
+  }
+});
+
+test("the address names what is shown, and Back, Forward and editing it all work", () =>
+  withReport(UNZIPPED, async (page) => {
+    await ready(page, 1);
+    await press(page, "n", "d", "ArrowRight");
+    await ready(page, 3);
+    await eventually(() => assert.match(page.url(), /#capture=%3Cimg.*&frame=3&.*view=diff$/));
+    const link = new URL(page.url()).hash;
+
+    await page.fill("#filter", "UNST");
+    await lists(page, "#subjects a", ["failedunstored"]);
+    await page.click("#subjects a:visible");
+    await page.click("#frame-facts >> text=actual");
+    await page.waitForURL(/png$/);
+    await page.goBack();
+    await lists(page, "#name, #filter", ["UNST", "unstored"]);
+    await page.goBack();
+    await ready(page, 3);
+    await page.goForward();
+    await ready(page, 2);
+    await page.fill("#filter", "nothing");
+    await says(page, "#no-match", "No name has “nothing”");
+
+    await page.evaluate(() => (location.hash = "capture=alike&frame=2&view=nonsense"));
+    await says(page, "#frame-headline", "Frame 2 passed");
+    await page.evaluate(() => (location.hash = "capture=gone"));
+    await says(page, "h2", "gone is not in this report");
+    assert.ok(await page.isHidden("#picture"));
+
+    // In another run this capture is no longer the worst.
+    const later = scratchFolder();
+    for (const name of ["captures", "golden"]) cpSync(path.join(folder, name), path.join(later, name), { recursive: true });
+    save(later, "captures/alike.raw.bin", readFileSync(path.join(folder, "captures/alike.raw.bin")), Buffer.from("this is no record"));
+    shell(later, 2, "vpxm check --out report");
+    await page.goto(address(path.join(later, "report"), link));
+    await ready(page, 3);
+    await lists(page, "#name, #showing", [MARKUP, "diff"]);
+    assert.equal((await texts(page, "#subjects a"))[0], "erroralike");
+  }));
+
+test("a review can be done by keyboard alone", () =>
+  withReport(UNZIPPED, async (page) => {
+    await ready(page, 1);
+    for (const key of ["PageDown", "Space"]) {
+      await page.reload();
+      await ready(page, 1);
+      await page.evaluate(() => scrollTo(0, 0));
+      await press(page, key);
+      await page.waitForFunction(() => scrollY > 0);
+    }
+    await press(page, "/");
+    await page.keyboard.type("uns\n");
+    await ready(page, 2);
+    await press(page, "/");
+    await page.keyboard.type("img\n");
+    await ready(page, 1);
+    await tabTo(page, "Copy");
+    await press(page, "Enter");
+    await eventually(async () => assert.match(await page.evaluate(() => navigator.clipboard.readText()), /^vpxm bless /));
+    await tabTo(page, "3");
+    await press(page, "Enter");
+    await ready(page, 3);
+    assert.equal(await focused(page), "3");
+    await tabTo(page, "Swipe S");
+    await press(page, "Space");
+    await tabTo(page, "Swipe position");
+    await press(page, "End");
+    await hasColour(page, [500, 256], RED);
+    await press(page, "b");
+    await tabTo(page, "43264 pixels on material 11");
+    await lists(page, "#outlines .outline", [""]);
+    await page.focus("#position");
+    await press(page, "ControlOrMeta+a");
+    await page.keyboard.type("400 300\n");
+    await values(page, "255, 0, 0", "255, 0, 102", "0, 0, 102");
   }));

@@ -1,5 +1,6 @@
 // Measures the viewer from inside the page: VPXM=target/release/vpxm node view-speed.mjs CAPTURE [OPTION]...
 
+import { closeBrowser } from "./browser.mjs";
 import { shows, withViewer } from "./viewer.mjs";
 
 const SEEKS = 200;
@@ -53,4 +54,4 @@ await withViewer(process.argv.slice(2), async (page) => {
   await shows(page, 0);
   const { rate, skipped } = await page.evaluate(timePlayback, PLAY_SECONDS);
   console.log(`playback: ${rate.toFixed(1)} frames a second shown, ${skipped} skipped`);
-});
+}).finally(closeBrowser);

@@ -1,256 +1,319 @@
 // Drives `vpxm view` as a person would.
 
 import assert from "node:assert/strict";
-import { appendFileSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
-import { fileURLToPath } from "node:url";
-import { screenshot } from "./browser.mjs";
-import { shows, withViewer } from "./viewer.mjs";
+import { audit, closeBrowser, copied, drag, eventually, focused, hasColour, lists, press, says } from "./browser.mjs";
+import { scratchFolder, screenPoint, shell, tabTo, texts } from "./browser.mjs";
+import { CENTRE, commit, committed, frames, opening, paint, png, save, square } from "./captures.mjs";
+import { PLAIN, checkCommand, frameOnCanvas, shows, withViewer } from "./viewer.mjs";
 
-const ARENA = fileURLToPath(new URL("../../captures/arena.raw.bin", import.meta.url));
-const PLAIN = ["--ss", "1", "--gamma", "linear"];
-const CENTRE = [416, 256];
+after(closeBrowser);
+const folder = scratchFolder();
+const BLUE = [0, 0, 255];
+const squares = save(folder, "squares.raw.bin", opening(), frames(0, 250));
+/** Playing it to the end takes minutes. */
+const long = save(folder, "long.raw.bin", opening(), ...Array(80).fill(frames(0, 250)));
 
-const folder = mkdtempSync(path.join(tmpdir(), "vpxm-view-"));
-after(() => rmSync(folder, { recursive: true }));
+const withSquares = (drive, file = squares) =>
+  withViewer([file, ...PLAIN], async (page) => {
+    await says(page, "#progress", /^(250|20,000) frames · profile rel410$/);
+    await shows(page, 0);
+    await drive(page);
+  });
 
-// Rel4.10 records, written here so that the pixels can be known without our own encoder.
-const floats = (...values) => [...new Uint32Array(new Float32Array(values).buffer)];
-const zeros = (count) => Array(count).fill(0);
-const record = (action, ...words) => Buffer.from(new Uint32Array([0x4d585056, 4 + 4 * words.length, action, ...words]).buffer);
-const paint = (material, ...rgb) => record(3, material, 11, ...zeros(10), ...floats(...rgb), ...zeros(8));
-
-/** Material NAME, geogroup NAME + 1 and geometry NAME + 2. */
-function square(name, size, z) {
-  return [
-    record(3, name + 1, 9, ...zeros(14), name, 0, 0, 0),
-    record(1, 10, name + 2),
-    record(23, name + 2, 0, 4, 3, 1, 1, 5, 4, ...floats(1)),
-    record(23, ...floats(-size, -size, z, size, -size, z, size, size, z, -size, size, z)),
-    record(25, name + 2, 1, 5, 0),
-    record(25, 0, 1, 2, 3, 0),
-    record(11, name + 1, name + 2),
-  ];
-}
-
-/** A small square whose red is the frame's number, before a large blue one. */
-const opening = () => Buffer.concat([...square(10, 2, -20), ...square(20, 20, -60), paint(20, 0, 0, 1)]);
-const frames = (first, count) =>
-  Buffer.concat(zeros(count).flatMap((_, index) => [paint(10, (first + index) / 255, 1, 0), record(9, 0)]));
-
-function save(name, ...parts) {
-  writeFileSync(path.join(folder, name), Buffer.concat(parts));
-  return path.join(folder, name);
-}
-
-/** Waits for a pixel of the canvas to have a colour. */
-function hasColour(page, [x, y], rgb) {
-  const matches = ([x, y, rgb]) => {
-    const context = new OffscreenCanvas(1, 1).getContext("2d");
-    context.drawImage(document.getElementById("picture"), -x, -y);
-    return context.getImageData(0, 0, 1, 1).data.slice(0, 3).join() === rgb.join();
-  };
-  return page.waitForFunction(matches, [x, y, rgb]);
-}
-
-async function screenPoint(page, [x, y]) {
-  const box = await page.locator("#picture").boundingBox();
-  return [box.x + ((x + 0.5) * box.width) / 832, box.y + ((y + 0.5) * box.height) / 512];
-}
-
-const says = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
-const frameOnCanvas = async (page) => Number(await page.getAttribute("#picture", "data-frame"));
-const squares = save("squares.raw.bin", opening(), frames(0, 250));
+const parameter = (page, name) => new URLSearchParams(new URL(page.url()).hash.slice(1)).get(name);
+const passes = (page, frame) => eventually(async () => assert.ok((await frameOnCanvas(page)) > frame));
 
 test("scrubbing, stepping and playing show the right frames", () =>
-  withViewer([squares, ...PLAIN], async (page) => {
-    await says(page, "#progress", "250 frames");
+  withSquares(async (page) => {
     for (const frame of [200, 17, 249]) {
       await page.locator("#scrub").fill(String(frame));
       await hasColour(page, CENTRE, [frame, 255, 0]);
     }
     for (const [key, frame] of [["ArrowLeft", 248], ["Shift+ArrowLeft", 188], ["Home", 0], ["ArrowRight", 1]]) {
-      await page.keyboard.press(key);
+      await press(page, key);
       await hasColour(page, CENTRE, [frame, 255, 0]);
     }
-    await page.keyboard.press("Space");
-    await page.waitForFunction(() => document.getElementById("picture").dataset.frame > 20);
-    await page.click("#play");
-    await says(page, "#play", "Play");
-    const paused = Number(await page.inputValue("#number"));
-    await hasColour(page, CENTRE, [paused, 255, 0]);
 
-    await page.fill("#number", "230");
-    await page.click("#play");
+    await page.fill("#number", "999");
     await shows(page, 249);
-    await says(page, "#play", "Play");
-    await page.waitForURL(/frame=249/);
-    await page.reload();
-    await hasColour(page, CENTRE, [249, 255, 0]);
+    await page.fill("#number", "9999");
+    await lists(page, "#number", ["249"]);
+    await page.fill("#number", "230");
+    await shows(page, 230);
+    await press(page, "Space");
+    await shows(page, 249);
+    await lists(page, "#play, #number", ["Play", "249"]);
+    await page.fill("#number", "");
+    await press(page, "Enter");
+    await lists(page, "#number", ["249"]);
   }));
 
-test("a click names the nodes, which lead to their records and can be hidden", () =>
-  withViewer([squares, ...PLAIN], async (page) => {
-    await says(page, "#progress", "250 frames");
+test("while frames play, the panels keep up and a click picks the frame on screen", () =>
+  withSquares(async (page) => {
+    await press(page, "Space");
+    for (const [tab, heading] of [["Nodes", "#tree h2"], ["Records", "#records h2"]]) {
+      const frame = await frameOnCanvas(page);
+      await page.click(`#tabs >> text=${tab}`);
+      await eventually(async () => assert.ok((await texts(page, heading))[0].match(/\d+/)[0] > frame + 10));
+      await lists(page, "#play", ["Pause"]);
+    }
+
+    await page.$eval("#picture", (canvas) => canvas.addEventListener("pointerdown", () => (window.pressedOn = Number(canvas.dataset.frame))));
+    await page.mouse.move(...(await screenPoint(page, CENTRE)));
+    await page.mouse.down();
+    const frame = await page.evaluate(() => window.pressedOn);
+    await passes(page, frame);
+    await page.mouse.up();
+    await says(page, "#pick h2", `of frame ${frame}`);
+    await hasColour(page, CENTRE, [frame % 250, 255, 0]);
+    await lists(page, "#play, #number", ["Play", `${frame}`]);
+  }, long));
+
+test("a reload during play keeps the frame, the sampling, the camera and the filters", () =>
+  withSquares(async (page) => {
+    await page.evaluate(() => (location.hash = "hide=22&mode=node"));
+    await page.selectOption("#samples", "4");
+    await drag(page, CENTRE, [440, 256]);
+    await says(page, "#command", "--eye");
+    await page.click("#play");
+    await eventually(() => assert.ok(parameter(page, "frame") > 30));
+    const options = async () => (await page.textContent("#command code")).match(/--ss.* -o/)[0];
+    const before = await options();
+    assert.match(before, /--ss 4 .*--mode node --hide 22 --eye/);
+    await page.reload();
+    await passes(page, 30);
+    assert.equal(await options(), before);
+    await lists(page, "#samples, #filters button", ["without 22 ×", "4"]);
+  }, long));
+
+test("a click names the nodes, which lead to their records and can be hidden, and Back returns", () =>
+  withSquares(async (page) => {
     await page.locator("#scrub").fill("100");
     await shows(page, 100);
     await page.mouse.click(...(await screenPoint(page, CENTRE)));
-    await says(page, "#pick", "Pixel 416,256 of frame 100");
-    const summaries = await page.locator("#pick summary").allTextContents();
-    assert.deepEqual(summaries, ["geometry 12 · depth 20 · 1 of 1 samples", "geometry 22 · depth 60 · hidden"]);
+    await says(page, "#pick h2", /^Pixel 41[56],25[56] of frame 100/);
+    await lists(page, "#pick summary", ["geometry 12 · depth 20 · 1 of 1 samples", "geometry 22 · depth 60 · hidden"]);
+    await lists(page, "#loupes samp", ["100, 255, 0"]);
 
-    await page.selectOption("#samples", "4");
-    await says(page, "#pick summary", "16 of 16 samples");
-
+    await page.click("#pick >> text=/^link @/");
+    await says(page, "#records .heading", /Frame 0: .*The picture is of frame 100/);
+    await page.goBack();
     const flush = opening().length + frames(0, 100).length;
     await page.click(`#pick >> text=flush @${flush}`);
-    await says(page, "#records .chosen", new RegExp(`@${flush}flush`));
+    await says(page, "#records .chosen", `@${flush}flush`);
+    await audit(page, "view-records");
     await page.click("#records .chosen >> text=#10");
-    await says(page, "#node", "material 10");
-    await says(page, "#node", "Shows in");
-    await page.click("#node >> text=Hide");
-    await hasColour(page, CENTRE, [0, 0, 255]);
-    await says(page, "#node", "left out by hiding");
-    await page.click("#filters button");
-    await hasColour(page, CENTRE, [100, 255, 0]);
+    await says(page, "#node", /material 10.*Shows in/);
 
-    await page.locator("#tree li", { hasText: "geogroup" }).locator(".twisty").click();
-    await page.locator("#tree li li", { hasText: "geogroup 21" }).locator(".twisty").click();
+    await page.click("#node >> text=Hide");
+    await hasColour(page, CENTRE, BLUE);
+    await says(page, "#node", "left out by hiding");
+    await page.click("#node >> text=Only");
+    await lists(page, "#filters button", ["only 10 ×"]);
+    await hasColour(page, CENTRE, [100, 255, 0]);
+    await hasColour(page, [300, 256], [0, 0, 0]);
+    await page.goBack();
+    await hasColour(page, CENTRE, BLUE);
+    await page.click("#filters button");
+
+    await page.click("[aria-label='Below geogroup']");
+    await page.click("[aria-label='Below geogroup 21']");
     await page.click("#tree >> text=geometry 22");
     await says(page, "#node", "hidden by geometry 12");
   }));
 
-test("the camera flies and turns the way that it is told, and debug modes switch", () =>
-  withViewer([squares, ...PLAIN], async (page) => {
-    const [green, blue] = [[0, 255, 0], [0, 0, 255]];
-    const eye = async () => (await page.textContent("#hint")).match(/--eye (\S+)/)[1].split(",").map(Number);
-    await hasColour(page, CENTRE, green);
-    await page.keyboard.press("2");
-    await hasColour(page, CENTRE, [255, 255, 255]);
-    await page.click("text=Shaded");
+test("a link reveals its node in a long tree, and its record under a heading that stays", () => {
+  const many = Array.from({ length: 450 }, (_, n) => square(1, 2, -900 + n, { geogroup: 10 + 2 * n }));
+  const isInView = (page, selector) =>
+    page.$eval(selector, (element) => {
+      const { left, top } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(left + 5, top + 5));
+    });
+  return withViewer([save(folder, "many.raw.bin", paint(1, 1, 1, 1), ...many, commit(), commit())], async (page) => {
+    await says(page, "#progress", "2 frames");
+    await press(page, "End");
+    await shows(page, 1);
+    await press(page, "p");
+    await page.click("#pick .facts >> text=geometry 909");
+    await lists(page, "#tree .chosen button, #tree .small", ["400 before", "geometry 909"]);
+    await says(page, "#node", "Shows in");
+    await eventually(async () => assert.ok(await isInView(page, "#tree .chosen")));
+    await page.click("#node >> text=/^create @/");
+    await says(page, "#records .chosen", "create");
+    assert.deepEqual([await isInView(page, "#records .chosen"), await isInView(page, "#records h2")], [true, true]);
+    await page.click("text=Show frame 0");
+    await shows(page, 0);
+  });
+});
 
+test("the camera flies and turns the way that it is told", () =>
+  withSquares(async (page) => {
+    const green = [0, 255, 0];
+    await press(page, "f");
+    await says(page, "#command", "--eye 0,0,0");
     // Turning right moves the small square to the left.
-    const [x, y] = await screenPoint(page, CENTRE);
-    await page.keyboard.press("f");
-    await says(page, "#hint", "--eye 0,0,0");
-    await page.mouse.move(x, y);
-    await page.mouse.down();
-    await page.mouse.move(x + 50, y, { steps: 5 });
-    await page.mouse.up();
+    await drag(page, CENTRE, [466, 256]);
     await hasColour(page, [306, 256], green);
-    await hasColour(page, CENTRE, blue);
-    await page.keyboard.press("f");
-    await hasColour(page, CENTRE, green);
+    await hasColour(page, CENTRE, BLUE);
 
     // The board mirrors x, so the right of the picture is -x.
-    for (const [key, axis, sign] of [["d", 0, -1], ["s", 2, 1], ["e", 1, 1]]) {
-      await page.keyboard.down(key);
-      await page.waitForFunction(
-        (axis) => Math.abs(document.getElementById("hint").textContent.split(" ")[1].split(",")[axis]) > 4,
-        axis,
-      );
-      await page.keyboard.up(key);
-      assert.equal(Math.sign((await eye())[axis]), sign, key);
+    const moves = [["d", "eye", 0, -1], ["s", "eye", 2, 1], ["e", "eye", 1, 1], ["k", "target", 0, -1], ["u", "target", 1, 1]];
+    for (const [key, point, axis, sign] of moves) {
+      await press(page, "f");
+      await says(page, "#command", /linear -o/);
+      await hasColour(page, CENTRE, green);
+      await press(page, key);
+      await eventually(async () => {
+        const value = (await page.textContent("#command")).match(`--${point} (\\S+)`)[1].split(",")[axis];
+        assert.equal(Math.sign(value), sign, key);
+      });
     }
-    await page.click("#fly");
-    await hasColour(page, CENTRE, green);
   }));
 
-test("--follow keeps up with a growing file, and starts over when it is truncated", () => {
-  const file = save("growing.raw.bin");
-  return withViewer([file, "--follow", ...PLAIN], async (page) => {
-    await says(page, "#progress", "0 frames");
-    const later = frames(10, 30);
-    appendFileSync(file, Buffer.concat([opening(), frames(0, 10), later.subarray(0, 50)]));
-    await hasColour(page, CENTRE, [9, 255, 0]);
-    appendFileSync(file, later.subarray(50));
-    await hasColour(page, CENTRE, [39, 255, 0]);
-    assert.ok(await page.isHidden("#problem"));
+test("the command under the picture, run, gives the canvas's pixels", () => {
+  const name = "-the  arena's.raw.bin";
+  copyFileSync(committed("arena"), path.join(folder, name));
+  const drive = async (page) => {
+    await says(page, "#progress", /^120 frames · profile baked1$/);
+    await page.fill("#number", "37");
+    await shows(page, 37);
+    assert.equal(await checkCommand(page, folder), await copied(page, "#command"));
 
-    await page.keyboard.press("Home");
-    appendFileSync(file, frames(40, 5));
-    await says(page, "#progress", "45 frames");
+    await page.selectOption("#samples", "1");
+    await page.mouse.click(...(await screenPoint(page, [416, 380])));
+    await page.click("#pick >> text=Hide");
+    await press(page, "w", "q", "h");
+    await says(page, "#command", "--eye");
+    await drag(page, CENTRE, [450, 240]);
+    for (const [key, ending] of [["6", "wireframe"], ["2", "depth"], ["1", "--far 900 --hide"]]) {
+      await press(page, key);
+      await says(page, "#command", ending);
+      assert.match(await checkCommand(page, folder), /--frame 37 --ss 1 .*--hide \d+ --eye/);
+    }
+  };
+  return withViewer(["--far", "900", "--", name], drive, { cwd: folder });
+});
+
+test("the arena's pick gives each factor of a colour, and its nodes are found as they are printed", () => {
+  const drive = async (page) => {
+    await says(page, "#progress", /^120 frames · profile baked1$/);
+    await page.fill("#number", "2");
+    await page.fill("#position", "580,240");
+    await press(page, "Enter");
+    await says(page, "#pick h2", "Pixel 580,240 of frame 2");
+    await says(page, ".factors", /texel0\.\d+.*diffuse0\.\d+.*light0\.\d+.*fog share/);
+    await audit(page, "view-pick");
+
+    const link = page.locator("#pick .facts b button", { hasText: "dcs" }).first();
+    const title = await link.textContent();
+    const name = title.split(" ")[1];
+    await link.click();
+    await says(page, "#tree .chosen", title);
+    await page.waitForSelector("#cover");
+    await audit(page, "view-nodes");
+    for (const text of [`#${name}`, `dcs ${name}`, title, `0x${Number(name).toString(16)}`]) {
+      await page.fill("#search", `material ${name}`);
+      await says(page, "#tree", "No node has");
+      await page.fill("#search", text);
+      await lists(page, "#tree .link", [title]);
+    }
+
+    const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+    assert.equal(download.suggestedFilename(), "000002.png");
+    assert.equal(readFileSync(await download.path()).toString("latin1", 1, 4), "PNG");
+  };
+  return withViewer(["captures/arena.raw.bin"], drive, { cwd: path.join(committed("arena"), "../..") });
+});
+
+test("a small capture opens sharp, and a pick shows its vertex colours", () =>
+  withViewer([committed("generated/baked-vertex-colours"), ...PLAIN], async (page) => {
     await shows(page, 0);
-    await page.click("#live");
-    await shows(page, 44);
+    assert.equal(await page.$eval("#picture", (canvas) => getComputedStyle(canvas).imageRendering), "pixelated");
+    await page.fill("#position", "45,70");
+    await press(page, "Enter");
+    await says(page, ".factors", /vertex colour\d/);
+    const row = await page.locator(".factors tr", { hasText: "vertex colour" }).first().locator("td").allTextContents();
+    await lists(page, "#loupes samp", [row.slice(2).map((value) => Math.round(255 * value)).join(", ")]);
+  }));
 
-    writeFileSync(file, Buffer.concat([opening(), frames(200, 3)]));
-    await hasColour(page, CENTRE, [202, 255, 0]);
-    assert.equal(await frameOnCanvas(page), 2);
-  });
+test("every job can be done by keyboard alone, and the focus stays", () =>
+  withSquares(async (page) => {
+    await tabTo(page, "Depth");
+    await press(page, "Space");
+    await hasColour(page, CENTRE, [255, 255, 255]);
+    await lists(page, "#play", ["Play"]);
+    await tabTo(page, "Samples a pixel");
+    await press(page, "ArrowDown");
+    await says(page, "#command", "--ss 2");
+    assert.equal(await focused(page), "Samples a pixel");
+    await tabTo(page, "Copy");
+    await press(page, "1", "p", "ArrowLeft", "Shift+ArrowUp");
+    await says(page, "#pick h2", "Pixel 415,246 of frame 0");
+
+    await tabTo(page, "Hide geometry 12");
+    await press(page, "ArrowRight");
+    await says(page, "#pick h2", "of frame 1");
+    assert.equal(await focused(page), "Hide geometry 12");
+    await press(page, "Space");
+    await lists(page, "#pick summary b", ["geometry 22"]);
+    assert.equal(await focused(page), "Hide geometry 22");
+    await press(page, "Escape", "/");
+    await page.keyboard.type("geogroup 11");
+    await lists(page, "#tree .link", ["geogroup 11"]);
+    await press(page, "Enter");
+    await says(page, "#node", "Shows in");
+    await tabTo(page, "Hide geogroup 11");
+    await press(page, "Enter");
+    await says(page, "#node", "left out by hiding");
+    assert.equal(await focused(page), "Hide geogroup 11");
+    await tabTo(page, "flush @0");
+    await press(page, "Enter");
+    await says(page, "#records .chosen", "@0flush");
+    assert.equal(await focused(page), "Records");
+    await press(page, "?");
+    await says(page, "#keys", "Pick a pixel");
+    await audit(page, "view-keys");
+  }));
+
+test("--against flips, swipes and diffs another renderer's frames, with picking", () => {
+  save(folder, "theirs.raw.bin", opening(), frames(0, 1), frames(101, 1), frames(2, 1));
+  shell(folder, 0, `vpxm render theirs.raw.bin --frames all -o theirs ${PLAIN.join(" ")}`);
+  const drive = async (page) => {
+    await says(page, "#verdict", "frame 0: every pixel is the same");
+    await says(page, "#progress", "250 frames");
+    await press(page, "ArrowRight");
+    await says(page, "#verdict", "frame 1: 11664 pixels changed, by up to 100");
+    await hasColour(page, CENTRE, [101, 255, 0]);
+    await press(page, "z");
+    await lists(page, "#showing", ["vpxm"]);
+    await hasColour(page, CENTRE, [1, 255, 0]);
+
+    await press(page, "x");
+    await hasColour(page, [440, 256], [101, 255, 0]);
+    await drag(page, CENTRE, [460, 256]);
+    await hasColour(page, [440, 256], [1, 255, 0]);
+    await press(page, "c");
+    await hasColour(page, CENTRE, [255, 145, 40]);
+    await page.mouse.click(...(await screenPoint(page, CENTRE)));
+    await lists(page, "#loupes samp", ["1, 255, 0", "101, 255, 0", "100, 0, 0"]);
+    await says(page, "#pick summary", "geometry 12");
+    await audit(page, "view-against");
+
+    // The renderer runs again, and then fails in several ways.
+    save(folder, "theirs/000001.png", readFileSync(path.join(folder, "theirs/000002.png")));
+    await says(page, "#verdict", "within the tolerance");
+    await hasColour(page, CENTRE, [60, 110, 220]);
+    save(folder, "theirs/000001.png", png(8, 8, [9, 9, 9, 0]));
+    await says(page, "#verdict", "frame 1 is 8x8 there, and 832x512 in vpxm");
+    await hasColour(page, [0, 0], [9, 9, 9]);
+    save(folder, "theirs/000001.png", Buffer.from("no picture"));
+    await says(page, "#verdict", "cannot read");
+    rmSync(path.join(folder, "theirs/000001.png"));
+    await says(page, "#verdict", "theirs has no picture of frame 1");
+    await lists(page, "#showing, #loupes samp", ["vpxm", "1, 255, 0"]);
+  };
+  return withViewer(["squares.raw.bin", "--against", "theirs", "--max-delta", "1", ...PLAIN], drive, { cwd: folder });
 });
-
-test("damage is shown beside the frames before it, and names stay text", () => {
-  const name = process.platform === "win32" ? "a&amp;b" : "<img src=x onerror=alert(1)>&";
-  const file = save(name, opening(), frames(0, 5), Buffer.from("<b>this is no record</b>"));
-  return withViewer([file, ...PLAIN], async (page) => {
-    await says(page, "#problem", "<b>this is no record");
-    assert.equal(await page.textContent("#name"), file);
-    await page.keyboard.press("End");
-    await hasColour(page, CENTRE, [4, 255, 0]);
-  });
-});
-
-test("saving a profile redraws the frame, and an error in it shows on the page", () => {
-  const capture = save("unknown.raw.bin", opening(), record(77, 1), frames(0, 9));
-  const [own, base, draft] = ["own.toml", "base.toml", "draft"].map((name) => path.join(folder, name));
-  writeFileSync(own, "extends = 'base.toml'\n");
-  writeFileSync(base, "extends = 'rel410'\n");
-  return withViewer([capture, "--profile", own, ...PLAIN], async (page) => {
-    await says(page, "#progress", "9 frames");
-    await page.locator("#scrub").fill("7");
-    await hasColour(page, CENTRE, [7, 255, 0]);
-    await page.click("#diagnostics");
-    await says(page, "#capture", "action 77");
-
-    writeFileSync(own, "extends = 'base.toml'\n\n'<b>' = 1\n");
-    await says(page, "#problem", /own\.toml: line 3: .*<b>/);
-    await hasColour(page, CENTRE, [7, 255, 0]);
-    await screenshot(page, "view-profile-error");
-
-    writeFileSync(own, "extends = 'base.toml'\n[actions.77]\nop = 'ignore'\n");
-    await page.waitForSelector("#problem", { state: "hidden" });
-    await page.locator("#capture", { hasText: "action 77" }).waitFor({ state: "detached" });
-
-    // The file that it extends, saved by rename. The colour is now read a word early.
-    writeFileSync(draft, "extends = 'rel410'\n[types.11]\nwords.diffuse = 11\n");
-    renameSync(draft, base);
-    await hasColour(page, CENTRE, [0, 7, 255]);
-  });
-});
-
-test("the arena can be picked, browsed and saved, in light and dark", () =>
-  withViewer(
-    [path.relative(".", ARENA)],
-    async (page) => {
-      await says(page, "#progress", /\d{2,} frames · profile baked1$/);
-      await page.locator("#scrub").fill("2");
-      await shows(page, 2);
-      await page.mouse.click(...(await screenPoint(page, [580, 240])));
-      await says(page, "#pick .facts", "dcs");
-      await screenshot(page, "view-pick");
-
-      await page.locator("#pick .facts b button", { hasText: "dcs" }).first().click();
-      await says(page, "#node", "Shows in");
-      await page.locator("#tree li", { hasText: "dcs" }).first().locator(".twisty").click();
-      await page.waitForSelector("#tree li li");
-      await page.keyboard.press("t");
-      await page.keyboard.press("6");
-      await page.waitForSelector("#cover");
-      assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(255, 255, 255)");
-      await screenshot(page, "view-nodes");
-
-      await page.keyboard.press("ArrowRight");
-      await page.click("#tabs >> text=Records");
-      await says(page, "#records", "Frame 3:");
-      await shows(page, 3);
-      await screenshot(page, "view-records");
-
-      const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
-      assert.equal(download.suggestedFilename(), "000003.png");
-      assert.equal(readFileSync(await download.path()).toString("latin1", 1, 4), "PNG");
-    },
-    { colorScheme: "dark" },
-  ));

@@ -59,7 +59,8 @@ impl Viewer {
     }
 
     fn picture(&self, frame: usize) -> Vec<u8> {
-        self.ask(json!({ "ask": "picture", "frame": frame }))
+        let mut answer = self.ask(json!({ "ask": "picture", "frame": frame }));
+        answer.split_off(memchr::memchr(b'\n', &answer).map_or(0, |caption| caption + 1))
     }
 
     #[track_caller]
@@ -178,6 +179,18 @@ fn foreign_hosts_and_origins_are_refused() {
 }
 
 #[test]
+fn a_question_about_another_run_gets_no_answer() {
+    let folder = tempdir().unwrap();
+    moving(1).save(folder.path().join("one"));
+    let [earlier, viewer] = [(); 2].map(|()| Viewer::start(&folder.path().join("one"), &[]));
+    for (asked, code) in [(&viewer, 200), (&earlier, 204)] {
+        let status = asked.wait_for_frames(1);
+        let question = json!({ "ask": "picture", "as_of": [status["run"], status["epoch"]] });
+        assert_eq!(viewer.own_request("POST /ask", &question.to_string()).0, code);
+    }
+}
+
+#[test]
 fn following_infers_again_and_starts_over() {
     let layout = "extends = 'rel410'\ntypes.5 = { bytes = 80, words.matrix = 3 }";
     let mut builder = Builder::new(Profile::parse(layout).unwrap(), "/device~vpx");
@@ -212,6 +225,7 @@ fn what_cannot_be_viewed_is_refused_at_once() {
     vpxm(&folder, &["view", "notes.txt"]).exits(2).says("not a VPXM capture");
     vpxm(&folder, &["view", "absent"]).exits(2).says("cannot read absent");
     vpxm(&folder, &["view", "-", "--follow"]).exits(2).says("only a plain file");
+    vpxm(&folder, &["view", "one", "--against", "absent"]).exits(2).says("absent is not a folder");
     let first = Viewer::start(&folder.path().join("one"), &[]);
     let port = first.host.rsplit(':').next().unwrap();
     vpxm(&folder, &["view", "one", "--port", port]).exits(2).says("cannot listen on port");

@@ -9,6 +9,7 @@ mod output;
 
 use anyhow::Result;
 
+pub use self::options::ToleranceOptions;
 use super::Outcome;
 
 #[derive(clap::Subcommand)]

@@ -89,8 +89,7 @@ impl<'a> Evidence<'a> {
         let fits =
             [list.scene.projection.width, list.scene.projection.height] == finding.actual_size;
         if let Some(deltas) = self.deltas.as_ref().filter(|_| fits) {
-            (finding.blame, finding.materials) =
-                blame(deltas, source, &list, settings.samples, &mut worker.renderer);
+            blame(finding, deltas, source, &list, settings.samples, &mut worker.renderer);
         }
         Ok(())
     }

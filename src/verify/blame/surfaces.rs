@@ -1,14 +1,16 @@
 //! From changed pixels to the nodes that now cover them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::image::{Bounds, Deltas, Regions};
 use crate::raster::{Renderer, Supersampling};
 use crate::scene::{DrawList, Frame, Node, Slot};
-use crate::verify::verdict::{Culprit, MaterialShare, Traced};
+use crate::verify::verdict::{Culprit, Finding, MaterialShare, Traced};
 
-const MAX_CULPRITS: usize = 6;
+/// Past these, only a material's largest surface is listed.
+const LEADING_SURFACES: usize = 6;
+const MAX_MATERIALS: usize = 100;
 const MAX_REGIONS: usize = 12;
 /// Beyond this a frame is blamed by its pixels' centres alone, to bound the memory.
 const MAX_SAMPLES: u64 = 1 << 24;
@@ -16,43 +18,64 @@ const MAX_SAMPLES: u64 = 1 << 24;
 /// A geometry, its geogroup and its material, however many times they are placed. `None` is the background.
 type Surface = Option<(Slot, Slot, Option<Slot>)>;
 
-/// The surfaces and the materials under the changed pixels, largest first.
+#[derive(Default)]
+struct Share {
+    pixels: u64,
+    regions: Regions,
+}
+
+impl Share {
+    fn add(&mut self, x: usize, y: usize) {
+        self.pixels += 1;
+        self.regions.add(Bounds::pixel(x, y));
+    }
+}
+
+/// Lists in `finding` the surfaces and the materials under the changed pixels, largest first.
 pub fn blame(
+    finding: &mut Finding,
     deltas: &Deltas<'_>,
     frame: &Frame,
     list: &DrawList<'_>,
     samples: Supersampling,
     renderer: &mut Renderer,
-) -> (Vec<Culprit>, Vec<MaterialShare>) {
-    let mut surfaces = BTreeMap::<Surface, (u64, Regions)>::new();
-    attribute(deltas, list, samples, renderer, |x, y, draw| {
-        let source = list
-            .sources
-            .get(draw)
-            .map(|source| (source.geometry, source.geogroup, source.material));
-        let (pixels, regions) = surfaces.entry(source).or_default();
-        *pixels += 1;
-        regions.add(Bounds::pixel(x, y));
-    });
-
+) {
     let material_of = |surface: Surface| surface?.2;
-    let mut materials = BTreeMap::<Slot, u64>::new();
-    for (&surface, (pixels, _)) in &surfaces {
+    let mut surfaces = BTreeMap::<Surface, Share>::new();
+    let mut materials = BTreeMap::<Slot, Share>::new();
+    attribute(deltas, list, samples, renderer, |x, y, draw| {
+        let surface = list.sources.get(draw).map(|it| (it.geometry, it.geogroup, it.material));
+        surfaces.entry(surface).or_default().add(x, y);
         if let Some(material) = material_of(surface) {
-            *materials.entry(material).or_default() += pixels;
+            materials.entry(material).or_default().add(x, y);
+        }
+    });
+    (finding.surface_count, finding.material_count) = (surfaces.len(), materials.len());
+
+    let trace = |slot: Slot| trace(&frame.nodes[slot]);
+    // The background, and the surfaces with no material, each count as one more material.
+    let paint_of = |surface: Surface| surface.map(|slots| slots.2);
+    let mut unlisted = BTreeSet::from([None, Some(None)]);
+    for (slot, share) in largest_first(materials).take(MAX_MATERIALS) {
+        unlisted.insert(Some(Some(slot)));
+        finding.materials.push(MaterialShare {
+            pixels: share.pixels,
+            material: trace(slot),
+            surface_count: surfaces.keys().filter(|&&it| material_of(it) == Some(slot)).count(),
+            regions: share.regions.largest(MAX_REGIONS),
+        });
+    }
+    for (rank, (surface, share)) in largest_first(surfaces).enumerate() {
+        if unlisted.remove(&paint_of(surface)) || rank < LEADING_SURFACES {
+            finding.blame.push(Culprit {
+                pixels: share.pixels,
+                geometry: surface.map(|slots| trace(slots.0)),
+                geogroup: surface.map(|slots| trace(slots.1)),
+                material: material_of(surface).map(trace),
+                regions: share.regions.largest(MAX_REGIONS),
+            });
         }
     }
-    let trace = |slot: Slot| trace(&frame.nodes[slot]);
-    let culprits = largest(surfaces, |share| share.0).map(|(surface, (pixels, regions))| Culprit {
-        pixels,
-        geometry: surface.map(|slots| trace(slots.0)),
-        geogroup: surface.map(|slots| trace(slots.1)),
-        material: material_of(surface).map(trace),
-        regions: regions.largest(MAX_REGIONS),
-    });
-    let materials = largest(materials, |&pixels| pixels)
-        .map(|(slot, pixels)| MaterialShare { pixels, material: trace(slot) });
-    (culprits.collect(), materials.collect())
 }
 
 /// Gives `visit` each changed pixel and the index of its draw; the background is one past the last.
@@ -89,10 +112,10 @@ fn attribute(
     }
 }
 
-fn largest<K, V>(all: BTreeMap<K, V>, size: impl Fn(&V) -> u64) -> impl Iterator<Item = (K, V)> {
+fn largest_first<K>(all: BTreeMap<K, Share>) -> impl Iterator<Item = (K, Share)> {
     let mut all: Vec<_> = all.into_iter().collect();
-    all.sort_by_key(|(_, value)| Reverse(size(value)));
-    all.into_iter().take(MAX_CULPRITS)
+    all.sort_by_key(|(_, share)| Reverse(share.pixels));
+    all.into_iter()
 }
 
 fn trace(node: &Node) -> Traced {

@@ -39,7 +39,7 @@ impl CheckJob<'_> {
         let scenes = frames.into_iter().flatten().map_while(Result::ok);
         let scenes: BTreeMap<_, _> = scenes.map(|frame| (frame.number.0, frame)).collect();
         let findings = chosen.into_par_iter().map(|(frame, (image, cause))| {
-            let (expected, note) = self.expected(frame, baseline.get(&frame));
+            let (expected, note) = self.expected(frame, cause, baseline.get(&frame));
             let (actual, tolerance) = (ReportImage::drawn(image), &self.snapshot.options.tolerance);
             let evidence = Evidence::new(frame, expected.as_ref(), &actual, tolerance);
             let mut finding = Finding {
@@ -48,7 +48,7 @@ impl CheckJob<'_> {
                 ..evidence.measure()
             };
             evidence.add_pictures(&mut finding);
-            finding.notes.extend(note.map(String::from));
+            finding.notes.extend(note);
             if cause != Cause::GoldenPicture && evidence.deltas.is_some() {
                 self.blame(&evidence, scenes.get(&frame), &mut finding)?;
             }
@@ -101,25 +101,26 @@ impl CheckJob<'_> {
     fn expected(
         &self,
         frame: u64,
+        cause: Cause,
         baseline: Option<&Image>,
-    ) -> (Option<ReportImage>, Option<&'static str>) {
+    ) -> (Option<ReportImage>, Option<String>) {
         if let Some(Ok(stored)) = self.stored_picture(frame) {
             return (Some(stored), None);
         }
-        let note = match baseline {
-            None if self.snapshot.options.own_renderer => {
-                "no picture of this frame is stored; --baseline with the old renderer's command gets one"
-            }
-            None => {
-                "no picture of this frame is stored; --baseline OLD_VPXM gets one from another build"
-            }
+        let how = match baseline {
             Some(image) if image.hash() == self.snapshot.hashes[&frame] => {
-                "the expected picture comes from the baseline, and matches the stored hash"
+                "and matches the stored hash"
             }
-            Some(_) => {
-                "the expected picture comes from the baseline, but is NOT the one that was blessed"
+            // Where the capture changed, the baseline has only drawn the new one again.
+            Some(_) if cause != Cause::Capture => "but is NOT the one that was blessed",
+            _ => {
+                return (
+                    None,
+                    Some(format!("no picture of this frame is stored; {}", cause.advice())),
+                );
             }
         };
+        let note = format!("the expected picture comes from the baseline, {how}");
         (baseline.cloned().map(ReportImage::drawn), Some(note))
     }
 

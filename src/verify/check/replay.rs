@@ -56,7 +56,7 @@ impl CheckJob<'_> {
         };
         let painted = self.painter.paint(&ours, &mut survey, work, |(frame, hash, judged)| {
             hashes.insert(frame, hash);
-            verdict.compared += 1;
+            verdict.add_compared(frame);
             let mut cause = judged.corrupt.is_some().then_some(Cause::GoldenPicture);
             judged.corrupt.into_iter().for_each(|how| verdict.add_corrupt(frame, how));
             if let Some(used) = judged.used {

@@ -49,7 +49,9 @@ impl Check<'_> {
             if verdict.status() == Status::Failed
                 && !verdict.causes.contains_key(&Cause::OtherRenderer)
             {
-                verdict.accept = self.accept_command(entry, verdict);
+                let is_shorter =
+                    checked.drawn.as_ref().is_some_and(|it| it.frame_count < verdict.frames);
+                verdict.accept = self.accept_command(entry, is_shorter || !verdict.lost.is_empty());
             }
             Ok((entry.clone(), checked))
         };
@@ -104,7 +106,7 @@ impl Check<'_> {
         CheckJob { check: self, folder, snapshot: &snapshot, keys, painter }.run(dealt, checked)
     }
 
-    fn accept_command(&self, entry: &Entry, verdict: &Verdict) -> Option<String> {
+    fn accept_command(&self, entry: &Entry, loses_frames: bool) -> Option<String> {
         let profile = self.profile.map(Path::to_string_lossy);
         let mut options = Vec::new();
         if entry.capture.is_none() {
@@ -117,7 +119,7 @@ impl Check<'_> {
                 Renderer::Function(_) => return None,
             }
             options.extend(self.keep_going.then_some("--keep-going"));
-            options.extend((!verdict.lost.is_empty()).then_some("--force"));
+            options.extend(loses_frames.then_some("--force"));
         }
         Some(self.store.bless_command(&options, &entry.name))
     }

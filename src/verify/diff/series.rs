@@ -66,7 +66,8 @@ impl Comparison<'_> {
         let mut verdict = Verdict { frames: 1, ..Verdict::new(name) };
         if self.correction == Correction::default() && Picture::same_files([expected, actual]) {
             verdict.use_tolerance(&self.tolerance, ToleranceUse::default());
-            return Verdict { compared: 1, ..verdict };
+            verdict.add_compared(0);
+            return verdict;
         }
         let read = std::thread::scope(|scope| {
             let expected = scope.spawn(|| ReportImage::read(expected, self.alpha));
@@ -76,7 +77,7 @@ impl Comparison<'_> {
         match read {
             Err(error) => verdict.set_error(&error),
             Ok((expected, actual)) => {
-                verdict.compared = 1;
+                verdict.add_compared(0);
                 let read = [&expected.picture, &actual.picture];
                 let [a, b] = self.corrected(read);
                 let (a, b) = (a.as_ref().unwrap_or(&expected), b.as_ref().unwrap_or(&actual));
@@ -165,7 +166,7 @@ impl Comparison<'_> {
             self.judge(&Evidence::new(frame, Some(&images[0]), &images[1], &self.tolerance));
         let hashes = images.map(|image| image.picture.hash());
         let tally = &mut *lock();
-        tally.verdict.compared += 1;
+        tally.verdict.add_compared(frame);
         tally.hashes.iter_mut().zip(hashes).for_each(|(side, hash)| _ = side.insert(frame, hash));
         tally.sample.insert(XxHash3_64::oneshot(&frame.to_le_bytes()), sources.clone());
         if tally.sample.len() > SAMPLE_FRAMES {

@@ -41,6 +41,9 @@ pub struct Verdict {
     pub frames: u64,
     /// How many frames were compared.
     pub compared: u64,
+    /// Which those were. Older reports have only the count.
+    #[serde(default)]
+    pub compared_frames: FrameSet,
     pub differing: FrameSet,
     /// Expected, and not there.
     pub lost: FrameSet,
@@ -94,10 +97,15 @@ pub struct Finding {
     /// Absent without an expected picture of the same size.
     pub change: Option<Change>,
     pub notes: Vec<String>,
-    /// What now covers the changed pixels, largest first.
+    /// What now covers the changed pixels, largest first: the largest few, and the largest of each material.
     pub blame: Vec<Culprit>,
     /// The same pixels by material, largest first.
     pub materials: Vec<MaterialShare>,
+    /// How many surfaces and materials there are, listed or not.
+    #[serde(default)]
+    pub surface_count: usize,
+    #[serde(default)]
+    pub material_count: usize,
     /// The first of the fields in which two captures differ.
     pub fields: Vec<FieldChange>,
     /// How many such fields there are.
@@ -132,6 +140,10 @@ pub struct Culprit {
 pub struct MaterialShare {
     pub pixels: u64,
     pub material: Traced,
+    #[serde(default)]
+    pub surface_count: usize,
+    #[serde(default)]
+    pub regions: Vec<Bounds>,
 }
 
 /// A node, and the byte offsets of the records that last wrote its parts.
@@ -180,6 +192,19 @@ impl Verdict {
         all
     }
 
+    /// Every frame that passes or fails. The others were never compared.
+    pub fn judged(&self) -> FrameSet {
+        let mut all = self.failing();
+        all.add_all(&self.compared_frames);
+        let is_whole = self.compared + self.lost.count() + self.extra.count() == self.frames;
+        if is_whole { FrameSet::all().within(self.frames) } else { all }
+    }
+
+    pub fn add_compared(&mut self, frame: u64) {
+        self.compared += 1;
+        self.compared_frames.add(frame);
+    }
+
     pub fn set_error(&mut self, error: &anyhow::Error) {
         if self.error.is_none() {
             let (text, output) = ProgramError::split(error);
@@ -219,6 +244,7 @@ impl Verdict {
         self.needed = failed.map(|it| it.needed).reduce(|a, b| Some(a?.and(b?))).flatten();
         self.frames = self.frames.max(other.frames);
         self.compared += other.compared;
+        self.compared_frames.add_all(&other.compared_frames);
         self.differing.add_all(&other.differing);
         self.lost.add_all(&other.lost);
         self.extra.add_all(&other.extra);

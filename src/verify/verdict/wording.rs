@@ -109,12 +109,9 @@ impl Finding {
 
     /// The leading culprits and fields, and how to see the frame again.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        const CULPRITS: usize = 3;
         const FIELDS: usize = 12;
         let mut facts: Vec<_> = self.notes.iter().map(|note| ("note", note.clone())).collect();
-        facts.extend(self.shared_material().map(|text| ("blame", text)));
-        let in_full = |culprit: &Culprit| culprit.headline(|(node, at)| format!("{node} ({at})"));
-        facts.extend(self.blame.iter().take(CULPRITS).map(|it| ("blame", in_full(it))));
+        facts.extend(self.blame_lines().into_iter().map(|line| ("blame", line)));
         facts.extend(self.fields.iter().take(FIELDS).map(|it| ("field", it.to_string())));
         if self.field_count > FIELDS {
             facts.push(("field", format!("and {} more", self.field_count - FIELDS)));
@@ -123,12 +120,26 @@ impl Finding {
         facts
     }
 
-    /// The leading material, if it accounts for more than any one surface does.
-    pub fn shared_material(&self) -> Option<String> {
-        let (share, surface) = self.materials.first().zip(self.blame.first())?;
-        let pixels = counted(share.pixels, "pixel");
-        let (material, origin) = (share.material.title("material"), share.material.origin());
-        (share.pixels > surface.pixels).then(|| format!("{pixels} in all on {material} ({origin})"))
+    /// The materials, unless the leading surfaces say it all, and then those surfaces.
+    fn blame_lines(&self) -> Vec<String> {
+        const CULPRITS: usize = 3;
+        const MATERIALS: usize = 12;
+        let more = |count: usize, listed: usize, noun: &str| {
+            (count > listed).then(|| format!("and {}", counted(count - listed, noun)))
+        };
+        let mut lines = Vec::new();
+        if self.blame.len() > CULPRITS || self.materials.iter().any(|it| it.surface_count > 1) {
+            lines.extend(self.materials.iter().take(MATERIALS).map(|share| {
+                let (material, origin) =
+                    (share.material.title("material"), share.material.origin());
+                format!("{} in all on {material} ({origin})", counted(share.pixels, "pixel"))
+            }));
+            lines.extend(more(self.material_count, MATERIALS, "more material"));
+        }
+        let in_full = |culprit: &Culprit| culprit.headline(|(node, at)| format!("{node} ({at})"));
+        lines.extend(self.blame.iter().take(CULPRITS).map(in_full));
+        lines.extend(more(self.surface_count, CULPRITS, "smaller surface"));
+        lines
     }
 }
 
@@ -138,6 +149,23 @@ impl PictureKind {
             Self::Expected => "expected",
             Self::Actual => "actual",
             Self::Diff => "diff",
+        }
+    }
+}
+
+impl Cause {
+    /// How to see what changed in a frame that has no stored picture.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Capture => {
+                "the capture changed, so `vpxm diff OLD NEW` on its two versions shows how"
+            }
+            Self::OwnRenderer | Self::OtherRenderer => {
+                "--baseline with the old renderer's command gets one"
+            }
+            Self::Decoding | Self::Rasterization | Self::GoldenPicture | Self::Unknown => {
+                "--baseline OLD_VPXM gets one from another build"
+            }
         }
     }
 }
@@ -216,11 +244,11 @@ impl Culprit {
 }
 
 impl Traced {
-    fn title(&self, role: &str) -> String {
+    pub fn title(&self, role: &str) -> String {
         node_title(role, self.node, self.label.as_deref())
     }
 
-    fn origin(&self) -> String {
+    pub fn origin(&self) -> String {
         let records: Vec<_> =
             self.records.iter().map(|(part, at)| format!("{part} at byte {at}")).collect();
         if records.is_empty() { "never written".into() } else { records.join(", ") }

@@ -1,17 +1,37 @@
 // Talking to the server.
 
-const GONE = "The viewer has stopped. Run vpxm view again.";
+import { update } from "../../web/state.js";
 
-async function exchange(path, options) {
-  const response = await fetch(path, options).catch(() => Promise.reject(new Error(GONE)));
-  const type = response.headers.get("Content-Type");
-  if (type === "application/json") return response.json();
-  if (type === "image/png") return response.blob();
-  throw new Error(await response.text());
+const STATUS_TIMEOUT_MS = 10_000;
+const NO_CONTENT = 204;
+
+/** The server is gone, or has moved on to other frames. The next status will say which. */
+export class OutOfTouch extends Error {}
+
+/** A line of JSON, whose `files` gives the name and size of each file that follows it. */
+function unpack(bytes) {
+  let end = bytes.indexOf(10) + 1;
+  const { files, ...rest } = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+  return { ...rest, files: files.map(([name, size]) => [name, bytes.subarray(end, (end += size))]) };
 }
 
-export const fetchStatus = () => exchange("status");
+async function exchange(path, options) {
+  let response, bytes;
+  try {
+    response = await fetch(path, options);
+    bytes = new Uint8Array(await response.arrayBuffer());
+  } catch {
+    update({ isStopped: true, playing: false });
+    throw new OutOfTouch("The viewer does not answer.");
+  }
+  if (response.status === NO_CONTENT) throw new OutOfTouch("The capture is being read again.");
+  const type = response.headers.get("Content-Type");
+  if (type === "application/octet-stream") return unpack(bytes);
+  const text = new TextDecoder().decode(bytes);
+  if (type === "application/json") return JSON.parse(text);
+  throw new Error(text);
+}
 
-/** Resolves to an object, or to a blob for a picture. */
-export const ask = (topic, question) =>
-  exchange("ask", { method: "POST", body: JSON.stringify({ ask: topic, ...question }) });
+export const fetchStatus = () => exchange("status", { signal: AbortSignal.timeout(STATUS_TIMEOUT_MS) });
+
+export const ask = (topic, question) => exchange("ask", { method: "POST", body: JSON.stringify({ ask: topic, ...question }) });

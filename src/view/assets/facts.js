@@ -1,21 +1,21 @@
 // Nodes, values and byte offsets as every panel shows them, each a link to its own panel.
 
-import { button, figure, make } from "./dom.js";
-import { state, update } from "./state.js";
+import { button, keyed, make, press, table } from "../../web/dom.js";
+import { navigate, state } from "../../web/state.js";
 import { toggleFilter } from "./toolbar.js";
 
 const RECORDS = { created: "create", flushed: "flush", posed: "pose", vertices: "vertices", polygons: "polygons", texels: "texels", linked: "link" };
 
-export const kindName = ({ role, type }) => role ?? (type === null ? "node" : `type ${type} node`);
+/** Six significant digits. JSON has no infinity or NaN, and sends null for them. */
+export const figure = (value) => (value === null ? "not finite" : String(Number.isInteger(value) ? value : Number(value.toPrecision(6))));
 
-export const title = (node) => `${kindName(node)} ${node.name}${node.label ? ` “${node.label}”` : ""}`;
+/** As the command line prints it, and as the search takes it. */
+export const title = ({ role, type, name, label }) =>
+  `${role ?? "node"} ${name}${role || type === null ? "" : ` of type ${type}`}${label ? ` “${label}”` : ""}`;
 
-export const nodeLink = (name, text) => button("link", text, () => update({ tab: "nodes", node: name }));
+export const nodeLink = (name, text) => button("link", text, () => navigate({ tab: "nodes", node: name, search: "" }));
 
-export const recordLink = (what, offset) =>
-  offset !== null && button("link", `${what} @${offset}`, () => update({ tab: "records", offset }));
-
-export const table = (rows, cell = "td") => rows.map((row) => make("tr", row.map((value) => make(cell, value))));
+export const recordLink = (what, offset) => offset !== null && button("link", `${what} @${offset}`, () => navigate({ tab: "records", offset }));
 
 function value(datum) {
   if (datum === null) return "none";
@@ -31,8 +31,9 @@ export const values = (fields) =>
 
 export function facts(node) {
   const filter = (kind, list, label) => {
-    const toggle = button(kind, label, () => toggleFilter(list, node.name));
-    toggle.ariaPressed = state[list].includes(node.name);
+    const toggle = keyed(`${list} ${node.name}`, button(kind, label, () => toggleFilter(list, node.name)));
+    toggle.ariaLabel = `${label} ${title(node)}`;
+    press(toggle, state[list].includes(node.name));
     return toggle;
   };
   const canFilter = node.role !== "view" && node.role !== "light";

@@ -1,22 +1,21 @@
 // The records that make up a frame.
 
+import { button, byId, counted, keyed, make, table } from "../../web/dom.js";
+import { navigate, state, update } from "../../web/state.js";
 import { ask } from "./api.js";
-import { button, byId, counted, figure, make } from "./dom.js";
-import { nodeLink, table, values } from "./facts.js";
+import { figure, nodeLink, values } from "./facts.js";
 import { keepFilled } from "./panels.js";
-import { shownFrame, state, update } from "./state.js";
-import { seek } from "./transport.js";
 
 /** A page that was turned to. It holds until the frame or the linked record changes. */
 let turned = null;
-const subject = () => JSON.stringify([state.status.epoch, shownFrame(), state.offset]);
-const query = () => (turned?.subject === subject() ? turned : { frame: shownFrame(), offset: state.offset });
+const subject = (scene) => JSON.stringify([scene.as_of, scene.frame, state.offset]);
+const query = (scene) => (turned?.subject === subject(scene) ? turned : { frame: scene.frame, offset: state.offset });
 
-function unknownWords({ unknown, more }) {
+function unknownWords({ offset, unknown, more }) {
   const rows = unknown.filter((word) => word.integer !== 0).map((word) => [word.word, word.hex, word.integer, figure(word.float)]);
   const summary = `${counted(unknown.length + more, "unknown word")}, ${rows.length}${more ? " of those listed" : ""} not zero`;
   const words = make("table", table([["word", "hex", "integer", "float"]], "th"), table(rows));
-  return rows.length > 0 && make("details.values", make("summary", summary), words);
+  return rows.length > 0 && keyed(offset, make("details.values", make("summary", summary), words));
 }
 
 function line(record) {
@@ -36,31 +35,34 @@ function line(record) {
   return element;
 }
 
-async function build() {
-  const { frame, page, pages, total, records } = await ask("records", query());
-  const turn = (kind, label, to) => {
+async function build(scene) {
+  const { frame, page, pages, total, records } = await ask("records", { as_of: scene.as_of, ...query(scene) });
+  const turn = (kind, label, ariaLabel, to) => {
     const go = () => {
-      turned = { subject: subject(), frame, page: to };
+      turned = { subject: subject(scene), frame, page: to };
       update({});
     };
-    return Object.assign(button(kind, label, go), { disabled: to < 0 || to >= pages });
+    return Object.assign(button(kind, label, go), { ariaLabel, disabled: to < 0 || to >= pages });
   };
-  return [
-    make(
-      "div.row",
-      make("h2", `Frame ${frame}: ${counted(total, "record")}`),
-      frame !== shownFrame() && [
-        button("link", "show its picture", () => seek(frame, { playing: false, offset: state.offset })),
-        button("link", `back to frame ${shownFrame()}`, () => update({ offset: null })),
-      ],
-      pages > 1 && [turn("small.last", "‹", page - 1), make("span.quiet", `${page + 1} of ${pages}`), turn("small", "›", page + 1)],
-    ),
-    records.map(line),
-  ];
+  const heading = make(
+    "div.row.heading",
+    make("h2", `Frame ${frame}: ${counted(total, "record")}`),
+    pages > 1 && [turn("small.last", "‹", "Previous page", page - 1), make("span.quiet", `${page + 1} of ${pages}`), turn("small", "›", "Next page", page + 1)],
+    frame !== scene.frame &&
+      make(
+        "div.row.elsewhere",
+        `The picture is of frame ${scene.frame}.`,
+        button("link", `Show frame ${frame}`, () => navigate({ frame, playing: false })),
+        button("link", `List frame ${scene.frame}`, () => navigate({ offset: null })),
+      ),
+  );
+  return [heading, records.map(line)];
 }
 
-const panel = byId("records");
-keepFilled("records", panel, () => [subject(), query()], build, () => {
-  panel.scrollTop = 0;
-  panel.querySelector(".chosen")?.scrollIntoView({ block: "center" });
-});
+function scrollToChosen() {
+  const [panel, chosen] = [byId("records-panel"), byId("records").querySelector(".chosen")];
+  const top = (element) => element.getBoundingClientRect().top;
+  panel.scrollTop = chosen ? panel.scrollTop + top(chosen) - top(panel) - panel.clientHeight / 3 : 0;
+}
+
+keepFilled("records", byId("records"), (scene) => [subject(scene), query(scene)], build, scrollToChosen);

@@ -1,102 +1,81 @@
-// Keeps the canvas showing the picture that the state asks for.
+// Keeps the canvas showing the picture that the state asks for, with the command that draws it.
 
-import { ask } from "./api.js";
-import { byId } from "./dom.js";
-import { scene, state, watch } from "./state.js";
+import { canvas, showPictures } from "../../web/compare.js";
+import { byId, commandLine, fill } from "../../web/dom.js";
+import { decodePicture } from "../../web/pictures.js";
+import { state, watch } from "../../web/state.js";
+import { OutOfTouch, ask } from "./api.js";
+import { wantedScene } from "./session.js";
 
 /** Rendering, sending and decoding overlap in playback. A frame that finds no room is skipped. */
 export const hasRoom = () => underWay < (state.playing ? 3 : 2);
 
-const canvas = byId("picture");
-const context = canvas.getContext("bitmaprenderer");
-const problems = { picture: null, capture: null, profile: null };
-let requested = null;
-let underWay = 0;
+/** Requests are numbered, and a picture shows only if it is later than `shownSerial`. */
 let sent = 0;
-let shown = { serial: 0 };
+let shownSerial = 0;
+let underWay = 0;
+let requested = null;
 let shownAt = [];
 
-export const currentPicture = () => shown;
+const wanted = () => JSON.stringify([wantedScene(), state.recoveries, state.status.against?.version]);
 
-export function setProblem(source, text) {
-  problems[source] = text;
-  const problem = problems.profile ?? problems.capture ?? problems.picture ?? "";
-  // An alert is read out, and a selection in it lost, each time that its text is set.
-  if (problem === byId("problem").textContent) return;
-  Object.assign(byId("problem"), { hidden: !problem, textContent: problem });
+/** Discards the pictures that are on their way, so that the one on screen stays. */
+export function holdPicture() {
+  shownSerial = sent;
+  if (underWay) requested = null;
 }
 
-/** The pixel under the pointer. */
-export function pixelAt(event) {
-  const box = canvas.getBoundingClientRect();
-  const within = (share, size) => Math.max(0, Math.min(size - 1, Math.floor(share * size)));
-  return [
-    within((event.clientX - box.left) / box.width, canvas.width),
-    within((event.clientY - box.top) / box.height, canvas.height),
-  ];
+export function clearPicture() {
+  [shownSerial, requested] = [sent, null];
+  showPictures({}, { shown: null, caption: {} });
 }
 
-/** Lays an element over the picture at a point or a box in pixels, or hides it for null. */
-export function overlay(element, place) {
-  element.hidden = !place;
-  ["left", "top", "width", "height"].slice(0, place?.length ?? 0).forEach((side, index) => {
-    element.style[side] = `${(100 * place[index]) / (index % 2 ? canvas.height : canvas.width)}%`;
-  });
+async function fetchPictures(scene) {
+  try {
+    const { files, ...caption } = await ask("picture", scene);
+    const pictures = await Promise.all(files.map(async ([view, png]) => [view, await decodePicture(png)]));
+    return { pictures: Object.fromEntries(pictures), caption };
+  } catch (error) {
+    return error instanceof OutOfTouch ? null : { pictures: {}, caption: { problem: error.message } };
+  }
 }
 
 async function refresh() {
-  const question = scene();
-  const key = JSON.stringify(question);
-  if (!state.status.frames) {
-    requested = null;
-    shown = { serial: ++sent };
-    delete canvas.dataset.frame;
-    setProblem("picture", null);
-    return context.transferFromImageBitmap(null);
-  }
-  if (key === requested || !hasRoom()) return;
-  requested = key;
-  const [serial, started] = [++sent, performance.now()];
+  if (!state.status.frames || wanted() === requested || !hasRoom()) return;
+  requested = wanted();
+  const [scene, serial, started] = [wantedScene(), ++sent, performance.now()];
   underWay++;
-  try {
-    const blob = await ask("picture", question);
-    const bitmap = await createImageBitmap(blob, { colorSpaceConversion: "none" });
-    if (serial > shown.serial) {
-      shown = { serial, blob, frame: question.frame };
-      present(bitmap, performance.now() - started);
-    }
-    bitmap.close();
-  } catch (error) {
-    if (serial > shown.serial) {
-      shown = { serial };
-      context.transferFromImageBitmap(null);
-      setProblem("picture", error.message);
-    }
-  }
+  const answer = await fetchPictures(scene);
   underWay--;
+  if (answer && serial > shownSerial) {
+    shownSerial = serial;
+    showPictures(answer.pictures, { shown: scene, caption: answer.caption });
+    showSpeed(performance.now() - started);
+    canvas.dispatchEvent(new CustomEvent("shown", { detail: scene.frame }));
+  }
   refresh();
 }
 
-function present(bitmap, milliseconds) {
-  const { width, height } = bitmap;
-  if (canvas.width !== width || canvas.height !== height) {
-    Object.assign(canvas, { width, height });
-    byId("frame-box").style.setProperty("--aspect", width / height);
-  }
-  context.transferFromImageBitmap(bitmap);
-  canvas.dataset.frame = shown.frame;
-  if (problems.picture) setProblem("picture", null);
-
+function showSpeed(milliseconds) {
   const now = performance.now();
   shownAt = state.playing ? [...shownAt.filter((time) => now - time < 1000), now] : [];
   const rate = ((shownAt.length - 1) * 1000) / (now - shownAt[0]);
   const speed = shownAt.length > 5 ? `${rate.toFixed(0)} frames a second` : `${milliseconds.toFixed(0)} ms`;
-  byId("rate").textContent = `${width} × ${height} · ${speed}`;
-  canvas.dispatchEvent(new CustomEvent("shown", { detail: shown.frame }));
+  byId("rate").textContent = `${canvas.width} × ${canvas.height} · ${speed}`;
 }
 
-watch(() => [scene(), state.status.frames > 0], refresh);
+const command = commandLine("");
+fill(byId("command"), command);
+Object.assign(command.firstChild, { tabIndex: 0, role: "group", ariaLabel: "The command that draws this picture" });
 
-// Square pixels help once they are large, but look uneven at small magnifications.
-const fitPixels = () => canvas.classList.toggle("magnified", canvas.clientWidth >= 2 * canvas.width);
-new ResizeObserver(fitPixels).observe(canvas);
+function showCaption() {
+  const { caption, shown } = state;
+  canvas.dataset.frame = shown?.frame ?? "";
+  command.firstChild.textContent = caption.command ?? "";
+  command.hidden = !caption.command;
+  byId("verdict").textContent = caption.verdict ?? "";
+  Object.assign(byId("no-picture"), { hidden: !caption.problem, textContent: caption.problem ?? "" });
+}
+
+watch(() => [wanted(), state.status.frames > 0], () => (state.status.frames ? refresh() : clearPicture()));
+watch(() => state.pictureSerial, showCaption);

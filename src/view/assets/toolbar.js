@@ -1,62 +1,53 @@
-// Debug modes, hidden nodes, saving, the theme and the list of keys.
+// Debug modes, sampling, hidden nodes, saving and the list of keys.
 
-import { button, byId, fill, onKey, press } from "./dom.js";
-import { currentPicture } from "./screen.js";
-import { state, update, watch } from "./state.js";
+import { viewInForce } from "../../web/compare.js";
+import { button, byId, fill, make, press } from "../../web/dom.js";
+import { onKey } from "../../web/keys.js";
+import { navigate, state, watch } from "../../web/state.js";
+import { MODES, withoutPicks } from "./session.js";
 
 const modes = [...byId("modes").children];
-if (!modes.some((mode) => mode.dataset.mode === state.mode)) state.mode = "shaded";
-modes.forEach((mode, index) => {
-  mode.onclick = () => update({ mode: mode.dataset.mode });
-  onKey(String(index + 1), mode.onclick);
+modes.forEach((control, index) => {
+  control.onclick = () => navigate({ mode: MODES[index] });
+  onKey(String(index + 1), control.onclick);
 });
 watch(
   () => state.mode,
-  () => modes.forEach((mode) => press(mode, mode.dataset.mode === state.mode)),
+  () => modes.forEach((control, index) => press(control, MODES[index] === state.mode)),
 );
 
 const samples = byId("samples");
-samples.onchange = () => {
-  update({ samples: Number(samples.value) });
-  samples.blur();
-};
+samples.onchange = () => navigate({ samples: Number(samples.value) });
 watch(
-  () => state.status.samples,
+  () => [state.samples, state.status.samples],
   () => (samples.value = state.samples ?? state.status.samples),
 );
 
-/** `list` is "hide" or "isolate". */
+/** `list` is "hide" or "isolate". The latest wish wins: Only shows hidden nodes again, and Hide ends that node's Only. */
 export function toggleFilter(list, name) {
-  const others = state[list].filter((other) => other !== name);
-  update({ [list]: state[list].includes(name) ? others : [...others, name] });
+  const without = (names) => names.filter((other) => other !== name);
+  if (state[list].includes(name)) navigate({ [list]: without(state[list]) });
+  else if (list === "hide") navigate({ hide: [...state.hide, name], isolate: without(state.isolate) });
+  else navigate({ hide: [], isolate: [...state.isolate, name] });
 }
 
 watch(
   () => [state.hide, state.isolate],
   () => {
-    const chips = (list, word) =>
-      state[list].map((name) => button("small", `${word} ${name} ×`, () => toggleFilter(list, name)));
+    const chips = (list, word) => state[list].map((name) => button("small", `${word} ${name} ×`, () => toggleFilter(list, name)));
     fill(byId("filters"), chips("hide", "without"), chips("isolate", "only"));
   },
 );
-onKey("escape", () => update({ pixel: null, node: null, offset: null, hide: [], isolate: [] }));
+onKey("escape", () => navigate(withoutPicks()));
 
 byId("save").onclick = () => {
-  const { blob, frame } = currentPicture();
-  if (!blob) return;
-  const download = `${String(frame).padStart(6, "0")}.png`;
-  const href = URL.createObjectURL(blob);
-  Object.assign(document.createElement("a"), { download, href }).click();
+  const view = viewInForce() === "diff" ? "diff" : "expected";
+  if (!state.pictures[view]) return;
+  const download = `${String(state.shown.frame).padStart(6, "0")}${view === "diff" ? ".diff" : ""}.png`;
+  const href = URL.createObjectURL(new Blob([state.pictures[view].png], { type: "image/png" }));
+  make("a", { download, href }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 };
-
-const root = document.documentElement;
-root.dataset.theme = localStorage.theme ?? "";
-byId("theme").onclick = () => {
-  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  localStorage.theme = root.dataset.theme = isDark ? "light" : "dark";
-};
-onKey("t", byId("theme").onclick);
 
 byId("help").onclick = () => byId("keys").showModal();
 onKey("?", byId("help").onclick);

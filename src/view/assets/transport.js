@@ -1,8 +1,10 @@
 // Scrubbing, stepping and playing.
 
-import { byId, onKey, press } from "./dom.js";
-import { hasRoom } from "./screen.js";
-import { isLive, lastFrame, shownFrame, state, update, watch } from "./state.js";
+import { byId, clamp, press } from "../../web/dom.js";
+import { onKey } from "../../web/keys.js";
+import { state, update, watch } from "../../web/state.js";
+import { hasRoom, holdPicture } from "./screen.js";
+import { isLive, lastFrame, wantedFrame } from "./session.js";
 
 const FRAMES_A_SECOND = 60;
 const [scrub, number] = [byId("scrub"), byId("number")];
@@ -10,57 +12,71 @@ const [scrub, number] = [byId("scrub"), byId("number")];
 let origin = null;
 let tickRequest = 0;
 
-export function seek(frame, changes = { playing: false }) {
+function seek(frame, changes = { playing: false }) {
   origin = null;
-  update({ frame: Math.max(0, Math.min(frame, lastFrame())), live: false, offset: null, ...changes });
+  update({ frame: clamp(frame, 0, lastFrame()), offset: null, ...changes });
+}
+
+export const isMoving = () => state.playing || isLive();
+
+/** Stops on a frame that has been seen, not on one that is still being drawn. */
+export function pause(frame = state.shown?.frame ?? wantedFrame()) {
+  if (!isMoving()) return;
+  holdPicture();
+  seek(frame);
 }
 
 function togglePlay() {
-  const playing = !state.playing && !isLive();
-  seek(playing && shownFrame() === lastFrame() ? 0 : shownFrame(), { playing });
+  if (isMoving()) pause();
+  else seek(wantedFrame() === lastFrame() && !state.status.is_following ? 0 : wantedFrame(), { playing: !state.isStopped });
 }
 
 function tick(time) {
-  origin ??= { frame: shownFrame(), time };
+  origin ??= { frame: wantedFrame(), time };
   const frame = origin.frame + Math.round(((time - origin.time) * FRAMES_A_SECOND) / 1000);
   tickRequest = requestAnimationFrame(tick);
   if (frame < lastFrame()) return hasRoom() && update({ frame });
-  const { is_following, is_indexed } = state.status;
-  seek(lastFrame(), { playing: !is_indexed && !is_following, live: is_following });
+  if (state.status.is_following) goLive();
+  else seek(lastFrame(), { playing: !state.status.is_indexed });
 }
+
+const goLive = () => update({ frame: null, offset: null, playing: false });
+const toggleLive = () => state.status.is_following && (isLive() ? pause() : goLive());
 
 function clock(frame) {
   const seconds = (frame / FRAMES_A_SECOND) % 60;
   return `${Math.floor(frame / FRAMES_A_SECOND / 60)}:${seconds.toFixed(2).padStart(5, "0")}`;
 }
 
-watch(
-  () => state.playing,
-  () => {
-    cancelAnimationFrame(tickRequest);
-    if (state.playing) tickRequest = requestAnimationFrame(tick);
-  },
-);
+function showTransport() {
+  scrub.max = number.max = lastFrame();
+  scrub.value = wantedFrame();
+  byId("clock").textContent = `${clock(wantedFrame())} / ${clock(lastFrame())}`;
+  byId("play").textContent = isMoving() ? "Pause" : "Play";
+  byId("live").hidden = !state.status.is_following;
+  press(byId("live"), isLive());
+}
 
-watch(
-  () => [shownFrame(), lastFrame(), state.playing, isLive(), state.status.is_following],
-  () => {
-    scrub.max = number.max = lastFrame();
-    scrub.value = shownFrame();
-    if (document.activeElement !== number) number.value = shownFrame();
-    byId("clock").textContent = `${clock(shownFrame())} / ${clock(lastFrame())}`;
-    byId("play").textContent = state.playing || isLive() ? "Pause" : "Play";
-    byId("live").hidden = !state.status.is_following;
-    press(byId("live"), isLive());
-  },
-);
+function showNumber() {
+  if (number.valueAsNumber !== wantedFrame()) number.value = wantedFrame();
+}
 
-const step = (direction) => (event) => seek(shownFrame() + direction * (event.shiftKey ? FRAMES_A_SECOND : 1));
-const toggleLive = () => seek(shownFrame(), { playing: false, live: !isLive() });
+const step = (direction) => (event) => seek(wantedFrame() + direction * (event.shiftKey ? FRAMES_A_SECOND : 1));
 
 scrub.oninput = () => seek(scrub.valueAsNumber, {});
-number.oninput = () => Number.isInteger(number.valueAsNumber) && seek(number.valueAsNumber);
-number.onblur = () => (number.value = shownFrame());
+scrub.onkeydown = (event) => {
+  const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (!direction || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  step(direction)(event);
+};
+number.onfocus = () => pause();
+number.oninput = () => {
+  if (!Number.isInteger(number.valueAsNumber)) return;
+  seek(number.valueAsNumber);
+  showNumber();
+};
+number.onchange = number.onblur = showNumber;
 byId("play").onclick = togglePlay;
 byId("back").onclick = step(-1);
 byId("forward").onclick = step(1);
@@ -71,3 +87,14 @@ onKey("arrowright", step(1));
 onKey("home", () => seek(0));
 onKey("end", () => seek(lastFrame()));
 onKey("l", toggleLive);
+addEventListener("popstate", () => update({ playing: false }));
+
+watch(
+  () => state.playing,
+  () => {
+    cancelAnimationFrame(tickRequest);
+    if (state.playing) tickRequest = requestAnimationFrame(tick);
+  },
+);
+watch(() => [wantedFrame(), lastFrame(), state.playing, isLive(), state.status.is_following], showTransport);
+watch(wantedFrame, showNumber);

@@ -1,9 +1,10 @@
 //! Why a check fails, and which nodes get the blame.
 
 use serde_json::json;
+use vpxm::internals::protocol::{Fields, Role};
 
 use super::{CRIMSON, Project, odd_in, recoloured};
-use crate::support::{BLUE, Builder, moving, rect};
+use crate::support::{BINARY, BLUE, Builder, moving, rect};
 
 /// Our rasterizer cannot change within a test. Goldens drawn with more samples stand in for that.
 fn with_another_rasterizer() -> Project {
@@ -106,4 +107,67 @@ fn a_rim_belongs_to_the_surface_that_changed_and_the_largest_comes_first() {
     let verdict = project.verdict(&["check"], 1);
     let blame = verdict["findings"][0]["blame"].as_array().unwrap();
     assert!(blame.iter().map(|it| &it["material"]["node"]).eq(&materials), "{blame:?}");
+}
+
+#[test]
+fn a_small_material_is_listed_beside_a_large_one_and_a_cut_list_says_so() {
+    let scene = |colour, specks: u32| {
+        let mut builder = Builder::flat();
+        let large = builder.shape(colour, &rect(-60.0, 0.0, -50.0, 50.0, -64.0));
+        for left in (1..8).map(|column| column as f32 * 12.0 - 60.0) {
+            let more = builder.shape(BLUE, &rect(left, 0.0, left + 10.0, 50.0, -64.0));
+            builder.flush(more.geogroup, Role::Geogroup, Fields::geogroup(large.material));
+        }
+        for left in (0..specks).map(|column| column as f32 - 60.0) {
+            builder.shape(colour, &rect(left, -9.0, left + 1.0, -8.0, -64.0));
+        }
+        builder.commit();
+        builder
+    };
+    let project = Project::new();
+    project.capture("few", &scene(CRIMSON, 1));
+    project.capture("many", &scene(CRIMSON, 110));
+    project.run(&["bless"]).exits(0);
+    project.capture("few", &scene(BLUE, 1));
+    project.capture("many", &scene(BLUE, 110));
+
+    let finding = &project.verdict(&["check", "few"], 1)["findings"][0];
+    let shares = finding["materials"].as_array().unwrap().iter();
+    let shares: Vec<_> = shares.map(|it| [&it["pixels"], &it["surface_count"]]).collect();
+    assert_eq!(shares, [[4000, 8], [1, 1]]);
+    assert_eq!(finding["blame"][6]["material"], finding["materials"][1]["material"]);
+    project
+        .run(&["check", "few"])
+        .says("1 pixel in all on material")
+        .says("and 6 smaller surfaces");
+
+    let finding = &project.verdict(&["check", "many"], 1)["findings"][0];
+    assert_eq!(finding["materials"].as_array().unwrap().len(), 100);
+    assert_eq!(finding["material_count"], 111);
+    project.run(&["check", "many"]).says("and 99 more materials");
+}
+
+#[test]
+fn a_baseline_is_no_help_when_the_capture_changed() {
+    let project = Project::new();
+    project.capture("a", &odd_in(5, &[]));
+    project.run(&["bless", "--keys", "0"]).exits(0);
+    project.capture("a", &odd_in(5, &[3]));
+    for args in [&["check"][..], &["check", "--baseline", BINARY]] {
+        let finding = &project.verdict(args, 1)["findings"][0];
+        assert!(finding["notes"][0].as_str().unwrap().contains("vpxm diff OLD NEW"), "{finding}");
+        assert_eq!(finding["pictures"]["expected"], json!(null));
+    }
+}
+
+#[test]
+fn accepting_a_cut_capture_works_even_if_no_chosen_frame_was_lost() {
+    let project = Project::new();
+    project.capture("a", &odd_in(9, &[]));
+    project.run(&["bless", "--frames", "0-/5"]).exits(0);
+    project.capture("a", &odd_in(7, &[5]));
+    let verdict = project.verdict(&["check"], 1);
+    let words: Vec<_> = verdict["accept"].as_str().unwrap().split(' ').skip(1).collect();
+    project.run(&words).exits(0);
+    project.run(&["check"]).exits(0);
 }

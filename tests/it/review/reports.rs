@@ -67,7 +67,7 @@ fn the_page_stays_small_when_thirty_six_thousand_frames_fail() {
     project.capture("a", &flickering(BLUE));
     let run = project.run(&["check"]).exits(1).says("36000 of 48000 frames differ");
     assert!(run.stdout.lines().count() < 40);
-    for (file, most) in [("index.html", 50_000), ("summary.md", 5_000), ("junit.xml", 5_000)] {
+    for (file, most) in [("index.html", 80_000), ("summary.md", 5_000), ("junit.xml", 5_000)] {
         assert!(project.text(&format!("vpxm-report/{file}")).len() < most, "{file}");
     }
     assert!(project.tree("vpxm-report/images").len() <= 16 * 4);

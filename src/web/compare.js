@@ -1,0 +1,133 @@
+// The canvas, which shows one picture or compares two: flip, swipe and diff.
+
+import { button, byId, clamp, fill, make, press } from "./dom.js";
+import { onKey } from "./keys.js";
+import { keepInAddress, read, state, update, watch } from "./state.js";
+
+/** Square pixels help once they are this large, but look uneven at smaller magnifications. */
+const SHARP_FROM = 1.5;
+
+keepInAddress({
+  view: ["actual", read.oneOf("actual", "expected", "swipe", "diff")],
+  /** Where the swipe stands, in percent of the width. */
+  split: [50, read.count],
+});
+Object.assign(state, {
+  /** Any of `expected`, `actual` and `diff`, from `decodePicture`. */
+  pictures: {},
+  /** Counts the changes to `pictures`, which are too large to compare. */
+  pictureSerial: 0,
+  /** What the two sides are called. */
+  sides: { expected: "expected", actual: "actual" },
+});
+
+export const canvas = byId("picture");
+
+/** Puts other pictures on the canvas, together with the `changes` to the state that describe them. */
+export function showPictures(pictures, changes = {}) {
+  const old = state.pictures;
+  update({ ...changes, pictures, pictureSerial: state.pictureSerial + 1 });
+  for (const picture of Object.values(old)) picture.bitmap.close();
+}
+
+/** The chosen view, or the nearest to it that these pictures allow. */
+export function viewInForce() {
+  const { expected, actual, diff } = state.pictures;
+  const possible = { actual, expected, swipe: expected && actual, diff };
+  return [state.view, "actual", "expected"].find((view) => possible[view]);
+}
+
+function drawPictures() {
+  const { pictures, sides } = state;
+  const [view, context] = [viewInForce(), canvas.getContext("2d")];
+  const [width, height] = ["width", "height"].map((side) => Math.max(...Object.values(pictures).map((it) => it[side])));
+  if (view && (canvas.width !== width || canvas.height !== height)) {
+    Object.assign(canvas, { width, height });
+    byId("frame-box").style.setProperty("--aspect", width / height);
+    fitPixels();
+  }
+  context.clearRect(0, 0, canvas.width, canvas.height);
+  if (view) context.drawImage(pictures[view === "swipe" ? "actual" : view].bitmap, 0, 0);
+  if (view === "swipe") {
+    const split = Math.round((width * state.split) / 100);
+    context.clearRect(0, 0, split, height);
+    context.drawImage(pictures.expected.bitmap, 0, 0, split, height, 0, 0, split, height);
+  }
+  canvas.ariaLabel = view ? `The picture ${sides[view] ?? view}`.trim() : "No picture";
+}
+
+function fitPixels() {
+  canvas.classList.toggle("magnified", canvas.clientWidth * devicePixelRatio >= SHARP_FROM * canvas.width);
+}
+
+/** The pixel under the pointer. */
+export function pixelAt(event) {
+  const box = canvas.getBoundingClientRect();
+  return [
+    clamp(Math.floor(((event.clientX - box.left) / box.width) * canvas.width), 0, canvas.width - 1),
+    clamp(Math.floor(((event.clientY - box.top) / box.height) * canvas.height), 0, canvas.height - 1),
+  ];
+}
+
+/** Lays an element over the picture at a point or a box in pixels, or hides it for null. */
+export function overlay(element, place) {
+  element.hidden = !place;
+  ["left", "top", "width", "height"].slice(0, place?.length ?? 0).forEach((side, index) => {
+    element.style[side] = `${(100 * place[index]) / (index % 2 ? canvas.height : canvas.width)}%`;
+  });
+  return element;
+}
+
+function swipeTo(event) {
+  if (viewInForce() !== "swipe" || !event.buttons) return;
+  canvas.setPointerCapture(event.pointerId);
+  update({ split: Math.round((100 * pixelAt(event)[0]) / canvas.width) });
+}
+
+/** The colours are those of `image/diff/paint.rs`. */
+function diffLegend() {
+  const entry = (kind, words) => make("span", make(`i.chip.${kind}`), words);
+  return [entry("changed", "changed, by 1 to 255"), entry("tolerated", "within tolerance"), entry("region", "around a region")];
+}
+
+/** Fills `#views` with the controls. Each of `flip`, `swipe` and `diff` is a key. */
+export function addViewControls(keys) {
+  const choose = {
+    flip: () => update({ view: viewInForce() === "actual" ? "expected" : "actual" }),
+    swipe: () => update({ view: "swipe" }),
+    diff: () => update({ view: "diff" }),
+  };
+  const buttons = Object.entries({ flip: "Flip ", swipe: "Swipe ", diff: "Diff " }).map(([name, label]) => {
+    const control = Object.assign(button("", [label, make("kbd", keys[name])], choose[name]), { id: name });
+    onKey(keys[name].toLowerCase(), () => control.click());
+    return control;
+  });
+  const slider = make("input", { id: "split", type: "range", ariaLabel: "Swipe position" });
+  slider.oninput = () => update({ split: slider.valueAsNumber });
+  const [legend, showing] = [make("span.legend", { id: "legend" }, diffLegend()), make("b.last", { id: "showing", ariaLive: "polite" })];
+  const divider = make("div", { id: "divider" });
+  byId("frame-box").append(divider);
+  fill(byId("views"), buttons, slider, legend, showing);
+
+  watch(
+    () => [viewInForce(), Object.keys(state.pictures), state.split, state.sides],
+    () => {
+      const [view, { expected, actual, diff }, { sides }] = [viewInForce(), state.pictures, state];
+      for (const control of buttons) {
+        // A button that is `disabled` would lose the focus while pictures load.
+        control.ariaDisabled = !(control.id === "diff" ? diff : expected && actual);
+        press(control, control.id === (view in sides ? "flip" : view));
+      }
+      slider.value = state.split;
+      divider.style.left = `${slider.value}%`;
+      slider.hidden = divider.hidden = !canvas.classList.toggle("swiping", view === "swipe");
+      legend.hidden = view !== "diff";
+      showing.textContent = view === "swipe" ? `${sides.expected} | ${sides.actual}` : (sides[view] ?? view ?? "");
+    },
+  );
+}
+
+canvas.addEventListener("pointerdown", swipeTo);
+canvas.addEventListener("pointermove", swipeTo);
+new ResizeObserver(fitPixels).observe(canvas);
+watch(() => [state.pictureSerial, state.view, state.split], drawPictures);

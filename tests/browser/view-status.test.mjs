@@ -1,0 +1,146 @@
+// The viewer's page while the server, the capture and the profile change under it.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { after, test } from "node:test";
+import { audit, closeBrowser, hasColour, lists, press, says, scratchFolder } from "./browser.mjs";
+import { CENTRE, frames, opening, record, save } from "./captures.mjs";
+import { PLAIN, checkCommand, shows, startViewer, withViewer } from "./viewer.mjs";
+
+after(closeBrowser);
+const folder = scratchFolder();
+const NOTICES = "#notices .notice span";
+
+async function pickAndHide(page) {
+  await press(page, "p");
+  await page.click("[aria-label='Hide geometry 12']");
+  await hasColour(page, CENTRE, [0, 0, 255]);
+}
+
+async function hasNoPicks(page) {
+  await lists(page, "#filters button, #marker", []);
+  await says(page, "#pick", "Click a pixel");
+}
+
+test("--follow keeps up with another process, and says when the file is truncated, replaced or deleted", () => {
+  const file = save(folder, "growing.raw.bin");
+  return withViewer([file, "--follow", ...PLAIN], async (page) => {
+    await says(page, "#progress", "0 frames");
+    const writer = spawn("sh", ["-c", 'cat >> "$0"', file], { stdio: ["pipe", "ignore", "inherit"] });
+    try {
+      const later = frames(10, 30);
+      await page.click("#tabs >> text=Records");
+      writer.stdin.write(Buffer.concat([opening(), frames(0, 10), later.subarray(0, 50)]));
+      await hasColour(page, CENTRE, [9, 255, 0]);
+      await lists(page, NOTICES, []);
+      writer.stdin.write(later.subarray(50));
+      await hasColour(page, CENTRE, [39, 255, 0]);
+      await says(page, "#records h2", "Frame 39:");
+
+      await press(page, "Home");
+      writer.stdin.write(frames(40, 5));
+      await says(page, "#progress", "45 frames");
+      await shows(page, 0);
+      await page.click("#live");
+      await shows(page, 44);
+    } finally {
+      writer.stdin.end();
+    }
+
+    const truncate = () => save(folder, "growing.raw.bin", opening(), frames(200, 3));
+    const replace = () => renameSync(save(folder, "next", opening(), frames(100, 60)), file);
+    for (const [change, red] of [[truncate, 202], [replace, 159]]) {
+      await pickAndHide(page);
+      change();
+      await says(page, NOTICES, "truncated or replaced");
+      await hasColour(page, CENTRE, [red, 255, 0]);
+      await hasNoPicks(page);
+      await page.click("#notices button");
+      await lists(page, NOTICES, []);
+    }
+    rmSync(file);
+    await says(page, NOTICES, "has been deleted");
+    truncate();
+    await hasColour(page, CENTRE, [202, 255, 0]);
+    await lists(page, NOTICES, ["The file was truncated or replaced, so the viewer started over. Picks and filters were cleared."]);
+  });
+});
+
+test("a cut capture says so, and so does one that changes on disk", () => {
+  const file = save(folder, "cut.raw.bin", opening(), frames(0, 5).subarray(0, -30));
+  return withViewer([file], async (page) => {
+    await says(page, NOTICES, "cut short");
+    await says(page, "#progress", "4 frames, then cut short");
+    renameSync(save(folder, "next", opening(), frames(0, 9)), file);
+    await says(page, NOTICES, "has changed since it was read");
+  });
+});
+
+test("damage is told beside the picture, and the page follows a server that stops and starts", () => {
+  const name = "<img src=x onerror=alert(1)>&";
+  const damaged = save(folder, name, opening(), frames(0, 5), Buffer.from("<b>this is no record</b>"));
+  const other = save(folder, "other.raw.bin", opening(), frames(100, 9));
+  const drive = async (page, first) => {
+    await says(page, NOTICES, "<b>this is no record");
+    await lists(page, "#name", [damaged]);
+    await press(page, "End");
+    await hasColour(page, CENTRE, [4, 255, 0]);
+    await checkCommand(page, folder);
+    const [notices, picture] = await Promise.all(["#notices", "#picture"].map((it) => page.locator(it).boundingBox()));
+    assert.ok(notices.y + notices.height <= picture.y);
+    await pickAndHide(page);
+
+    await first.stop();
+    await says(page, NOTICES, /has stopped.*still frame 4/);
+    await audit(page, "view-stopped");
+    await page.fill("#number", "2");
+    const restart = (file) => startViewer([file, "--port", new URL(first.url).port, ...PLAIN]);
+    let viewer = await restart(damaged);
+    try {
+      await shows(page, 2);
+      await says(page, "#pick h2", "of frame 2");
+      await lists(page, "#filters button", ["without 12 ×"]);
+      await page.click("#notices button");
+      await lists(page, NOTICES, []);
+
+      await viewer.stop();
+      viewer = await restart(other);
+      await hasColour(page, CENTRE, [100, 255, 0]);
+      await lists(page, "#name", [other]);
+      await lists(page, NOTICES, [`This viewer now shows ${other}, not ${damaged}. Picks and filters were cleared.`]);
+      await hasNoPicks(page);
+    } finally {
+      await viewer.stop();
+    }
+  };
+  return withViewer([damaged, ...PLAIN], drive, { excused: /net::ERR_/ });
+});
+
+test("saving a profile redraws the frame, and an error in it shows on the page", () => {
+  const capture = save(folder, "unknown.raw.bin", opening(), record(77, 1), frames(0, 9));
+  const [own, base, draft] = ["own.toml", "base.toml", "draft"].map((name) => path.join(folder, name));
+  writeFileSync(own, "extends = 'base.toml'\n");
+  writeFileSync(base, "extends = 'rel410'\n");
+  return withViewer([capture, "--profile", own, ...PLAIN], async (page) => {
+    await says(page, "#progress", "9 frames");
+    await page.locator("#scrub").fill("7");
+    await hasColour(page, CENTRE, [7, 255, 0]);
+    await page.click("#diagnostics");
+    await says(page, "#capture-panel", "action 77");
+
+    writeFileSync(own, "extends = 'base.toml'\n\n'<b>' = 1\n");
+    await says(page, NOTICES, /own\.toml: line 3: .*<b>/);
+    await hasColour(page, CENTRE, [7, 255, 0]);
+
+    writeFileSync(own, "extends = 'base.toml'\n[actions.77]\nop = 'ignore'\n");
+    await lists(page, `${NOTICES}, #diagnostics`, []);
+
+    // The file that it extends, saved by rename. The colour is now read a word early.
+    writeFileSync(draft, "extends = 'rel410'\n[types.11]\nwords.diffuse = 11\n");
+    renameSync(draft, base);
+    await hasColour(page, CENTRE, [0, 7, 255]);
+    await checkCommand(page, folder);
+  });
+});
