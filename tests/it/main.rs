@@ -8,6 +8,7 @@ mod outputs;
 mod raster;
 mod review;
 mod scene;
+mod stored;
 mod support;
 mod view;
 mod wire;
