@@ -53,12 +53,11 @@ impl Capture {
         if path == Path::new("-") {
             return Self::from_reader("stdin", io::stdin());
         }
-        let file = File::open(path).with_context(|| cannot_read(path))?;
-        let metadata = file.metadata().with_context(|| cannot_read(path))?;
-        if metadata.is_dir() {
+        if path.is_dir() {
             bail!("{} is a folder, not a capture", path.display());
         }
-        if !metadata.is_file() {
+        let file = File::open(path).with_context(|| cannot_read(path))?;
+        if !file.metadata().with_context(|| cannot_read(path))?.is_file() {
             return Self::from_reader(path, file);
         }
         Self::from_file(path, file)

@@ -38,19 +38,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
         cargo.env("WINEPREFIX", folder.join("prefix")).env("WINEDEBUG", "-all");
         // Without the overrides, Wine would download Mono and Gecko.
-        cargo.env("WINEDLLOVERRIDES", "mscoree,mshtml=").env("WINEPATH", on_drive_z(&folder));
-        // The tests know the binary by its Linux path, which holds only on that drive.
-        let temporary = on_drive_z(&std::env::temp_dir());
-        cargo.env("WINETMP", &temporary).env("WINETEMP", &temporary);
+        cargo.env("WINEDLLOVERRIDES", "mscoree,mshtml=").env("WINEPATH", &folder);
         anyhow::Ok(cargo.status().context("cannot run cargo")?.success())
     };
-    let tests = passes(&["test", "--test", "it"], &args.test_args)?;
+    let tests = passes(&["test", "--lib", "--test", "it"], &args.test_args)?;
     let goldens = passes(&["run"], &["check".into()])?;
     Ok(if tests && goldens { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn on_drive_z(path: &Path) -> String {
-    format!("Z:{}", path.display()).replace('/', "\\")
 }
 
 fn build_missing_library(folder: &Path) -> Result<()> {

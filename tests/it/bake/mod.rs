@@ -105,8 +105,10 @@ impl Folder {
         let files = || fs::read_dir(self.0.path()).unwrap().count();
         let before = files();
         let run = self.bake(source, &[]).exits(2);
+        // Where the file system ignores case, a file is named as the source spells it.
+        let said = run.stderr.to_lowercase();
         for word in words {
-            assert!(run.stderr.contains(word), "no {word:?} in {}", run.stderr);
+            assert!(said.contains(&word.to_lowercase()), "no {word:?} in {}", run.stderr);
         }
         assert_eq!(files(), before);
     }

@@ -195,7 +195,8 @@ fn a_mesh_is_found_under_the_endings_that_exporters_give_it() {
     for (named, saved) in names {
         let folder = scene(&format!(r#"<entity meshFile="{named}"/>"#));
         folder.write(saved, square_xml("triangle_list", r#"<face v1="0" v2="1" v3="2"/>"#));
-        assert!(folder.read("a.scene").inputs.contains(&folder.path(saved)), "{named}");
+        let is_saved = |path| same_file::is_same_file(path, folder.path(saved)).unwrap();
+        assert!(folder.read("a.scene").inputs.iter().any(is_saved), "{named}");
     }
 }
 

@@ -88,7 +88,11 @@ fn unexplained_dcs_nodes_leave_rel410_and_name_the_command() {
     vpxm(&folder, &["hash", "my pod.bin"])
         .exits(0)
         .says("1 dcs node left unexplained (no matrix was found)")
-        .says("`vpxm infer 'my pod.bin'`");
+        .says(if cfg!(windows) {
+            "`vpxm infer \"my pod.bin\"`"
+        } else {
+            "`vpxm infer 'my pod.bin'`"
+        });
     assert_eq!(vpxm(&folder, &["hash", "my pod.bin", "--profile", "rel410"]).stderr, "");
 }
 

@@ -23,7 +23,8 @@ fn a_follower_starts_over_on_a_file_that_shrank_regrew_or_was_replaced() {
         |path| fs::write(path, b"another, and longer").unwrap(),
         |path| vpxm::internals::files::write(path, b"old").unwrap(),
     ];
-    for change in changes {
+    // Windows refuses to rename over a file that is open.
+    for change in changes.into_iter().take(if cfg!(windows) { 2 } else { 3 }) {
         let saved = Saved::new(b"old");
         let path = saved.0.path().join("c.bin");
         let mut restarts = 0;
