@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec3};
 
 use super::destination::{Format, Overwrite};
-use super::options::parse_point;
+use super::options::{parse_point, parse_size};
 use super::terminal;
 use crate::bake::Form;
 use crate::import::{self, Staged, Staging};
@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long)]
     orbit: bool,
     /// The picture's size in pixels [default: 832x512]
-    #[arg(long, value_name = "WxH", value_parser = size)]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
     /// Write plain Rel4.10: world space and flat colours, with no light, fog or texture
     #[arg(long)]
@@ -110,13 +110,4 @@ struct Line<'a> {
     eye: [f32; 3],
     target: [f32; 3],
     warnings: &'a [String],
-}
-
-fn size(text: &str) -> Result<[u32; 2], &'static str> {
-    let sides = text
-        .split_once(['x', 'X'])
-        .and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]));
-    sides
-        .filter(|sides| !sides.contains(&0))
-        .ok_or("expected a width and a height, such as 416x256")
 }

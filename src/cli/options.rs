@@ -11,6 +11,7 @@ use super::terminal;
 use crate::capture::Capture;
 use crate::debug::NodeRef;
 use crate::infer;
+use crate::limits::VIEWPORT_SIDE;
 use crate::protocol::{NodeName, Profile};
 use crate::raster::{Gamma, SimdLevel, Supersampling};
 use crate::replay::{Engine, FrameSet, Input, Player, Settings};
@@ -154,6 +155,13 @@ pub fn parse_point(text: &str) -> Result<[f64; 3], &'static str> {
         .collect::<Option<Vec<f64>>>()
         .and_then(|numbers| numbers.try_into().ok())
         .ok_or("expected three numbers, as in 0,30,-250.5")
+}
+
+/// For a `WxH` option.
+pub fn parse_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |text: &str| text.parse().ok().filter(|it| (1..=VIEWPORT_SIDE).contains(it));
+    let sides = text.split_once(['x', 'X']).and_then(|(w, h)| Some([side(w)?, side(h)?]));
+    sides.ok_or(format!("expected a width and a height from 1 to {VIEWPORT_SIDE}, such as 416x256"))
 }
 
 /// For an option that names a node.

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::encode::PngEffort;
 use super::rgb::Image;
@@ -43,6 +43,7 @@ impl MovieFormat {
     }
 
     /// Writes the frames that `produce` hands to its argument. Those before an error make a whole movie.
+    /// Except as PPMs, all must have one size.
     pub fn write(
         self,
         out: impl Write + Send,
@@ -63,15 +64,6 @@ impl MovieFormat {
 
 pub type MovieSink<'a> = dyn FnMut(Still) -> Result<()> + Send + 'a;
 
-fn ensure_same_size(first: (u32, u32), next: (u32, u32)) -> Result<()> {
-    let ((width, height), (next_width, next_height)) = (first, next);
-    ensure!(
-        first == next,
-        "the size changes from {width}x{height} to {next_width}x{next_height}; write a folder of PNGs instead"
-    );
-    Ok(())
-}
-
 fn write_y4m(out: &mut (impl Write + Send), produce: impl FnOnce(&mut MovieSink<'_>)) {
     let (mut out, mut movie) = (Some(out), None);
     let unwrapped = |error| match error {
@@ -86,10 +78,9 @@ fn write_y4m(out: &mut (impl Write + Send), produce: impl FnOnce(&mut MovieSink<
                 .append_vendor_extension(y4m::VendorExtensionString::new(
                     "COLORRANGE=LIMITED".into(),
                 )?);
-            movie = Some((size, header.write_header(out).map_err(unwrapped)?));
+            movie = Some(header.write_header(out).map_err(unwrapped)?);
         }
-        let (first, encoder) = movie.as_mut().context("the header was not written")?;
-        ensure_same_size(*first, size)?;
+        let encoder = movie.as_mut().context("the header was not written")?;
         let planes = [0, 1, 2].map(|plane| &bytes[plane * bytes.len() / 3..][..bytes.len() / 3]);
         encoder.write_frame(&y4m::Frame::new(planes, None)).map_err(unwrapped)
     });
@@ -114,7 +105,6 @@ fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut MovieSink<'_>)) ->
     let mut waiting = tempfile::tempfile().with_context(place)?;
     let (mut lengths, mut first) = (Vec::new(), None);
     produce(&mut |Still { size, bytes }| {
-        ensure_same_size(first.unwrap_or(size), size)?;
         waiting.write_all(&bytes).with_context(place)?;
         first = Some(size);
         lengths.push(bytes.len() as u64);

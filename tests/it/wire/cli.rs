@@ -93,15 +93,22 @@ fn render_writes_a_png_a_folder_or_a_movie() {
 }
 
 #[test]
-fn a_movie_keeps_the_frames_before_a_change_of_size() {
-    let mut builder = moving(2);
-    builder.set_view(View { size: [64.0, 64.0], ..square_view() });
-    builder.commit();
-    let folder = project(&builder);
-    vpxm(&folder, &["render", "a.raw.bin", "--frames", "all", "-o", "a.apng"])
-        .exits(2)
-        .says("128x128 to 64x64");
-    assert_eq!(read_png(&folder, "a.apng"), pictures(&builder)[..2]);
+fn a_movie_scales_every_frame_to_one_size() {
+    let scene = |first: f32, second: f32| {
+        let mut builder = moving(0);
+        for side in [first, second] {
+            builder.set_view(View { size: [side; 2], ..square_view() });
+            builder.commit();
+        }
+        builder
+    };
+    let folder = project(&scene(128.0, 64.0));
+    let movie = ["render", "a.raw.bin", "--frames", "all", "-o", "a.apng"];
+    vpxm(&folder, &movie).exits(0).says("frame 1 is 64x64, and is scaled to the movie's 128x128");
+    assert_eq!(read_png(&folder, "a.apng"), pictures(&scene(128.0, 128.0)));
+    let sized = vpxm(&folder, &[&movie[..], &["--size", "200x200"]].concat()).exits(0);
+    assert_eq!((read_png(&folder, "a.apng"), &*sized.stderr), (pictures(&scene(200.0, 200.0)), ""));
+    vpxm(&folder, &["render", "a.raw.bin", "--size", "99999x1"]).exits(2).says("from 1 to");
 }
 
 #[test]

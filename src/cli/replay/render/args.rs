@@ -6,7 +6,7 @@ use clap::builder::PossibleValue;
 
 use crate::cli::destination::Overwrite;
 use crate::cli::inspect::ShotOptions;
-use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
+use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions, parse_size};
 use crate::debug::Mode;
 use crate::image::MovieFormat;
 
@@ -34,6 +34,9 @@ pub struct Args {
     /// Which scene to draw with each frame's camera [default: commit; final for --eye with no frame named]
     #[arg(long)]
     pub(super) state: Option<State>,
+    /// Draw the same view at this resolution, stretched if the shape differs [default: the view's own]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    pub(super) size: Option<[u32; 2]>,
     /// What to show
     #[arg(long, default_value = "shaded")]
     pub(super) mode: Mode,

@@ -103,6 +103,10 @@ impl<'a> RenderJob<'a> {
     }
 
     pub fn write(&self, frames: Frames<'_>) -> Result<()> {
+        let frames: Frames<'_> = match self.args.size {
+            Some(size) => Box::new(frames.map(move |frame| resized(frame?, |_| size))),
+            None => frames,
+        };
         let is_many = self.args.frames.frames.is_some() && self.args.sheet.is_none();
         let unnamed = if is_many { "frames" } else { "capture.png" };
         let unnamed = Path::new(self.args.format.map_or(unnamed, |_| "-"));
@@ -203,6 +207,8 @@ impl<'a> RenderJob<'a> {
         format: MovieFormat,
         out: impl Write + Send,
     ) -> Result<Result<()>> {
+        // A stream of PPMs is exact, and each has a size of its own.
+        let frames = if format == MovieFormat::Ppm { frames } else { at_first_size(frames) };
         let (mut count, mut replayed) = (0, Ok(()));
         format.write(out, |sink| {
             replayed = self.replay(
@@ -220,4 +226,31 @@ impl<'a> RenderJob<'a> {
                 .with_context(|| format!("the movie ends after {}", counted(count, "frame")))),
         }
     }
+}
+
+/// Draws each frame at the size of the first, and says so once if that scales any.
+fn at_first_size(frames: Frames<'_>) -> Frames<'_> {
+    let (mut first, mut has_told) = (None, false);
+    Box::new(frames.map(move |frame| {
+        let frame = frame?;
+        let number = frame.number;
+        resized(frame, |own @ [own_width, own_height]| {
+            let size @ [width, height] = *first.get_or_insert(own);
+            if own != size && !std::mem::replace(&mut has_told, true) {
+                terminal::note(format_args!(
+                    "frame {number} is {own_width}x{own_height}, and is scaled to the movie's {width}x{height}; \
+                     --size chooses another"
+                ));
+            }
+            size
+        })
+    }))
+}
+
+/// The same view, at the size that `choose` gives for its own.
+fn resized(frame: Frame, choose: impl FnOnce([u32; 2]) -> [u32; 2]) -> Result<Frame> {
+    let place = || format!("frame {}", frame.number);
+    let mut aimed = frame.aimed().with_context(place)?.into_owned();
+    aimed.view.size = choose(aimed.size().with_context(place)?).map(|side| side as f32);
+    Ok(aimed)
 }
