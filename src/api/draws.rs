@@ -70,6 +70,7 @@
 
 use anyhow::{Context, Result};
 use glam::{DMat4, DVec3, Vec3};
+use serde::Serialize;
 
 use crate::raster::{self, Gamma, ScreenDoor};
 use crate::replay::Settings;
@@ -92,7 +93,7 @@ pub struct DrawList<'a> {
 }
 
 /// A perspective camera and its viewport.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Camera {
     /// In pixels.
@@ -133,7 +134,8 @@ pub struct Draw<'a> {
 pub struct DrawId(Vec<Slot>, Slot, Sides);
 
 /// The front of a triangle a, b, c is the side that (b - a) x (c - a) points to, in world space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Sides {
     /// Nothing is culled.
     Both,
@@ -190,7 +192,7 @@ pub struct Texture<'a> {
 }
 
 /// A vertex's lighting is `ambient` plus each light's colour times the cosine, clamped to 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Lighting {
     /// Falls on every surface.
@@ -200,7 +202,7 @@ pub struct Lighting {
 }
 
 /// A directional light.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Light {
     /// May exceed 1.
@@ -210,7 +212,7 @@ pub struct Light {
 }
 
 /// Fog that is linear in depth.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Fog {
     /// The depth at which it begins.

@@ -34,6 +34,7 @@ struct Cli {
 enum Command {
     Render(replay::render::Args),
     Hash(replay::hash::Args),
+    Draws(replay::draws::Args),
     #[command(flatten)]
     Review(review::Command),
     Info(inspect::info::Args),
@@ -69,6 +70,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Bench(args) => return args.run(),
         Command::Render(args) => replay::render::run(args)?,
         Command::Hash(args) => replay::hash::run(args)?,
+        Command::Draws(args) => replay::draws::run(args)?,
         Command::Info(args) => inspect::info::run(args)?,
         Command::Dump(args) => inspect::dump::run(args)?,
         Command::Pick(args) => inspect::pick::run(args)?,

@@ -1,9 +1,10 @@
-//! One frame's scene as a glTF 2.0 binary.
+//! One frame's scene as a glTF 2.0 binary, and draw lists as JSON.
 //!
 //! glTF's nodes form a tree, so each path to a geometry becomes a branch, and the branches share meshes.
 
 mod buffer;
 mod camera;
+mod draw_lists;
 mod materials;
 mod pose;
 mod tint;
@@ -18,6 +19,7 @@ use gltf_json::validation::Checked::Valid;
 use gltf_json::{self as gltf, Index, extensions};
 
 use self::buffer::{Document, Facing, name_of, uses_extension};
+pub use self::draw_lists::DrawListWriter;
 use self::materials::Materials;
 use self::tint::{Recolouring, Tint, unit_colour};
 use crate::limits;

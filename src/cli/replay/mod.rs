@@ -1,5 +1,6 @@
 //! The commands that turn a capture into pictures or hashes.
 
+pub mod draws;
 pub mod hash;
 pub mod render;
 
