@@ -47,7 +47,7 @@ jobs:
       - run: rustup update stable --no-self-update
       - uses: Swatinem/rust-cache@v2
       - run: cargo build --release --locked
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: vpxm
           path: target/release/vpxm
@@ -64,7 +64,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           lfs: true
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: vpxm
           path: bin
@@ -75,7 +75,7 @@ jobs:
         run: |
           chmod +x bin/vpxm
           bin/vpxm check --shard "$SHARD" --out shard || test -f shard/report.json
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.shard }}
           path: shard
@@ -89,11 +89,11 @@ jobs:
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: vpxm
           path: bin
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -102,7 +102,7 @@ jobs:
           chmod +x bin/vpxm
           mapfile -t shards < <(find shards -name report.json -printf '%h\n')
           bin/vpxm merge "${shards[@]}" --out vpxm-report
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() && hashFiles('vpxm-report/summary.md') != '' }}
         id: report
         with:
