@@ -1,0 +1,19 @@
+"""The renderer command behind `assert_goldens` and `bless`: it fetches each picture from the calling process."""
+
+import os
+import sys
+from multiprocessing.connection import Client
+from pathlib import Path
+
+
+def main(address: str, capture: str, frames_file: str) -> None:
+    with Client(address, authkey=bytes.fromhex(os.environ["VPXM_RELAY_KEY"])) as caller:
+        frames = [int(line) for line in Path(frames_file).read_text().split()]
+        caller.send((capture, frames))
+        for _ in frames:
+            sys.stdout.buffer.write(caller.recv_bytes())
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

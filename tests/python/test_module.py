@@ -1,0 +1,164 @@
+"""The vpxm module, against the program's other outputs and against independent arithmetic."""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vpxm
+
+ROOT = Path(__file__).parents[2]
+GENERATED = ROOT / "captures/generated"
+MOVING = GENERATED / "moving-scene.raw.bin"
+
+
+def program(*arguments):
+    return subprocess.run([vpxm.program(), *arguments], capture_output=True, text=True, check=False)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    folder = tmp_path / "my project"
+    (folder / "captures/generated").mkdir(parents=True)
+    shutil.copy(MOVING, folder / "captures/generated")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def grey(frame):
+    return np.full((6, 8, 3), 50 + frame, np.uint8)
+
+
+def test_frames_have_the_pixels_that_pick_reports():
+    images = list(vpxm.frames(MOVING, [20, 3], ss=1))
+    assert [image.shape for image in images] == [(512, 832, 3)] * 2
+    for frame, image in zip([3, 20], images, strict=True):
+        for x, y in [(0, 0), (400, 300), (700, 500)]:
+            said = program("pick", MOVING, f"{x},{y}", f"--frame={frame}", "--ss=1").stdout
+            assert f"colour {','.join(map(str, image[y, x]))}\n" in said
+
+
+def test_every_way_of_naming_frames_agrees():
+    every = list(vpxm.frames(MOVING, size="52x32"))
+    for chosen, numbers in [(-1, [-1]), ("2,6-7", [2, 6, 7]), (range(1, 9, 3), [1, 4, 7]), (np.arange(2), [0, 1])]:
+        assert np.array_equal(list(vpxm.frames(MOVING, chosen, size="52x32")), [every[n] for n in numbers])
+
+
+def test_errors_carry_the_programs_message(tmp_path):
+    with pytest.raises(vpxm.Error, match="^cannot read -absent.bin"):
+        next(vpxm.frames("-absent.bin"))
+    with pytest.raises(vpxm.Error, match="there is no frame 9999"):
+        list(vpxm.draws(MOVING, 9999))
+    with pytest.raises(vpxm.Error, match="--no-such"):
+        next(vpxm.records(MOVING, no_such=1))
+    data = MOVING.read_bytes()
+    at = data.index(b"VPXM", len(data) - 2000)
+    (tmp_path / "damaged.bin").write_bytes(data[:at] + b"XXXX" + data[at + 4 :])
+    frames = vpxm.frames(tmp_path / "damaged.bin")
+    assert next(frames).any()
+    with pytest.raises(vpxm.Error, match=f"byte {at}"):
+        list(frames)
+
+
+@pytest.mark.parametrize("read", [vpxm.frames, vpxm.draws])
+def test_doubts_become_warnings_even_if_the_reader_stops_early(read, tmp_path):
+    unknown_action = b"VPXM" + (8).to_bytes(4, "little") + (77).to_bytes(8, "little")
+    (tmp_path / "odd.bin").write_bytes(unknown_action + MOVING.read_bytes())
+    with pytest.warns(vpxm.CaptureWarning, match="action 77"):
+        next(read(tmp_path / "odd.bin"))
+
+
+def test_records_tile_the_file():
+    records, data = list(vpxm.records(MOVING, full=True)), MOVING.read_bytes()
+    assert [record.offset for record in records] == [found.start() for found in re.finditer(b"VPXM", data)]
+    for record in records:
+        payload = data[record.offset + 12 :][: record.size]
+        assert all(np.frombuffer(payload, "<u4", 1, 4 * at) == word for at, word in record.unknown.items())
+    [commit] = vpxm.records(MOVING, 5, action="draw_scene")
+    assert (commit.frame, commit.action) == (5, 9)
+
+
+def test_draws_land_where_vpxm_draws_them():
+    """The middle of a triangle shows either that draw or a nearer one."""
+    capture = GENERATED / "baked-instances.raw.bin"
+    [scene], shown = vpxm.draws(capture, 0), 0
+    for draw in scene.draws:
+        middle = np.append(draw.mesh.positions[draw.mesh.triangles[0]].mean(axis=0), 1)
+        x, y, depth, _ = scene.camera.matrix @ draw.world @ middle
+        pixel = f"{int(x / depth + scene.camera.width / 2)},{int(y / depth + scene.camera.height / 2)}"
+        picked = program("pick", capture, pixel, "--ss=1").stdout
+        nearest = float(re.search(r"at depth ([\d.]+)", picked)[1])
+        assert nearest < depth * 1.02
+        shown += nearest > depth * 0.98 and f"geometry {draw.geometry} " in picked
+    assert shown > 0
+
+
+def test_meshes_and_bitmaps_are_shared_between_frames_and_come_back():
+    first, second = vpxm.draws(GENERATED / "baked-scroll.raw.bin", [0, 1])
+    before, after = (next(draw for draw in scene.draws if draw.texture) for scene in (first, second))
+    assert before.mesh is after.mesh and before.texture.bitmap is after.texture.bitmap
+    assert before.texture.bitmap.texels.shape[2] == 4 and before.mesh.uvs.shape == (len(before.mesh.positions), 2)
+    for capture in GENERATED.glob("baked-[dl]*.raw.bin"):
+        assert all(len(draw.mesh.positions) for scene in vpxm.draws(capture) for draw in scene.draws)
+
+
+def test_the_example_passes_and_then_fails_with_a_report(project):
+    example = Path(shutil.copy(ROOT / "docs/examples/renderer/test_renderer.py", project))
+
+    def python(*arguments):
+        return subprocess.run([sys.executable, "-B", *arguments], capture_output=True, text=True, check=False)
+
+    assert "blessed" in python(example).stdout
+    assert python("-m", "pytest", example).returncode == 0
+    example.write_text(example.read_text().replace("(80, 255, 120)", "(255, 80, 120)"))
+    failed = python("-m", "pytest", example)
+    assert failed.returncode == 1 and "frames differ" in failed.stdout
+    report = project / "vpxm-report/generated/moving-scene"
+    assert json.loads((report / "report.json").read_text())["status"] == "failed"
+    assert (report / "index.html").exists()
+
+
+def test_a_function_is_called_on_this_thread_for_the_blessed_frames_alone(project):
+    vpxm.bless(grey, "generated/moving-scene", range(0, 30, 10), max_delta=2, ignore=[(0, 0, 1, 1), (2, 2, 1, 1)])
+    calls = []
+
+    def brighter(frame):
+        calls.append((frame, threading.current_thread()))
+        return grey(frame + 2)
+
+    vpxm.assert_goldens(brighter, "generated/moving-scene")
+    assert calls == [(frame, threading.current_thread()) for frame in (0, 10, 20)]
+    with pytest.raises(AssertionError, match="3 of 3 frames differ"):
+        vpxm.assert_goldens(lambda frame: grey(frame + 3), "generated/moving-scene")
+
+
+def test_a_functions_mistakes_surface_and_bless_nothing(project):
+    with pytest.raises(ZeroDivisionError):
+        vpxm.bless(lambda frame: grey(1 // (frame - 2) + 2), "generated/moving-scene")
+    with pytest.raises(vpxm.Error, match="frame 0: expected .* float64"):
+        vpxm.bless(lambda frame: grey(frame) / 255, "generated/moving-scene")
+    assert not list(project.glob("golden/**/frames.snap"))
+    with pytest.raises(vpxm.Error, match="absent"):
+        vpxm.assert_goldens(grey, "absent")
+    with pytest.raises((vpxm.Error, AssertionError), match="bless"):
+        vpxm.assert_goldens(grey, "generated/moving-scene")
+    shutil.copy(MOVING, "captures/generated/another.raw.bin")
+    with pytest.raises(vpxm.Error, match="one capture"):
+        vpxm.bless(grey, "generated")
+
+
+def test_serve_streams_whatever_the_script_prints(project):
+    script = (
+        "import numpy, vpxm\nprint('loading')\nvpxm.serve(lambda n: print(n) or numpy.full((6, 8, 4), 50 + n, 'u1'))"
+    )
+    Path("serve.py").write_text(script)
+    vpxm.bless(grey, "generated/moving-scene", "0-/10")
+    checked = program("check", "--renderer", shlex.quote(sys.executable) + " serve.py {capture} {frames}")
+    assert checked.returncode == 0, checked
