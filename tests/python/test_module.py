@@ -33,14 +33,14 @@ def project(tmp_path, monkeypatch):
 
 
 def grey(frame):
-    return np.full((6, 8, 3), 50 + frame, np.uint8)
+    return np.arange(6 * 8 * 3, dtype=np.uint8).reshape(6, 8, 3) + np.uint8(frame)
 
 
 def test_frames_have_the_pixels_that_pick_reports():
     images = list(vpxm.frames(MOVING, [20, 3], ss=1))
-    assert [image.shape for image in images] == [(512, 832, 3)] * 2
+    assert [image.shape for image in images] == [(256, 416, 3)] * 2
     for frame, image in zip([3, 20], images, strict=True):
-        for x, y in [(0, 0), (400, 300), (700, 500)]:
+        for x, y in [(0, 0), (200, 150), (350, 250)]:
             said = program("pick", MOVING, f"{x},{y}", f"--frame={frame}", "--ss=1").stdout
             assert f"colour {','.join(map(str, image[y, x]))}\n" in said
 
@@ -155,10 +155,12 @@ def test_a_functions_mistakes_surface_and_bless_nothing(project):
 
 
 def test_serve_streams_whatever_the_script_prints(project):
-    script = (
-        "import numpy, vpxm\nprint('loading')\nvpxm.serve(lambda n: print(n) or numpy.full((6, 8, 4), 50 + n, 'u1'))"
+    Path("serve.py").write_text(
+        "import numpy, vpxm\n"
+        "print('loading')\n"
+        "rgba = numpy.insert(numpy.arange(144, dtype='u1').reshape(6, 8, 3), 3, 7, axis=2)\n"
+        "vpxm.serve(lambda frame: print(frame) or rgba + numpy.uint8(frame))\n"
     )
-    Path("serve.py").write_text(script)
     vpxm.bless(grey, "generated/moving-scene", "0-/10")
     checked = program("check", "--renderer", shlex.quote(sys.executable) + " serve.py {capture} {frames}")
     assert checked.returncode == 0, checked

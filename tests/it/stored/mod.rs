@@ -33,7 +33,8 @@ fn the_store_passes_with_its_baked_and_trimmed_captures() {
 
 #[test]
 fn the_profile_draws_the_same() {
-    vpxm(copy_of_0_1_0(), &["check", "own-profile", "--profile", "mine.toml"]).exits(0);
+    let folder = copy_of_0_1_0();
+    vpxm(&folder, &["check", "own-profile", "--profile", "mine.toml"]).exits(0);
 }
 
 #[test]
