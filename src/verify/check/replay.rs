@@ -101,6 +101,9 @@ impl CheckJob<'_> {
         if !options.tolerance.is_exact() && verdict.failing() == verdict.differing {
             verdict.needed = needs.into_iter().reduce(|a, b| Some(a?.and(b?))).flatten();
         }
+        if options.frames != FrameSet::all() && !verdict.failing().is_empty() {
+            verdict.add_note(format!("only frames {} have goldens", options.frames));
+        }
         let cut = survey.diagnostics.list().into_iter().find(|it| it.kind == DiagnosticKind::Cut);
         verdict.notes.extend(cut.map(|it| it.to_string()));
         checked.drawn = Some(Snapshot { options: options.clone(), frame_count: count, hashes });

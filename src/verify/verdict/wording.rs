@@ -207,8 +207,8 @@ impl fmt::Display for Tolerated {
         let parts: Vec<_> = parts.into_iter().filter(|it| it.0).map(|it| it.1).collect();
         write!(
             out,
-            "{} passed by it, using at most {}",
-            counted(used.frames, "frame"),
+            "{} needed it, using at most {}",
+            counted(used.frames, "passing frame"),
             parts.join(", ")
         )
     }
