@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::Contender;
 use super::statistics::{median, relative_error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -15,8 +16,14 @@ pub enum SpeedChange {
 #[derive(Debug, Serialize)]
 pub struct Comparison {
     pub capture: String,
-    pub threads: usize,
-    pub simd: String,
+    #[serde(flatten)]
+    pub contender: Contender,
+    /// The first renderer of the same run, where that is what it is compared with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compared_with: Option<Contender>,
+    /// Whether a renderer's start-up is left out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub steady_state: bool,
     /// Median frames a second.
     pub before: f64,
     pub after: f64,
@@ -31,7 +38,7 @@ impl Comparison {
     /// noise, a change in a frame's time does not count.
     pub fn new(
         capture: &str,
-        (threads, simd): (usize, &str),
+        contender: Contender,
         [(before, old_hash), (after, new_hash)]: [(&[f64], &str); 2],
         tolerance: f64,
     ) -> Self {
@@ -46,8 +53,18 @@ impl Comparison {
         } else {
             SpeedChange::Same
         };
-        let (capture, simd, same_pixels) = (capture.into(), simd.into(), old_hash == new_hash);
-        Self { capture, threads, simd, before, after, noise, verdict, same_pixels }
+        let (capture, same_pixels) = (capture.into(), old_hash == new_hash);
+        Self {
+            capture,
+            contender,
+            compared_with: None,
+            steady_state: false,
+            before,
+            after,
+            noise,
+            verdict,
+            same_pixels,
+        }
     }
 }
 

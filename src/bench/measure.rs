@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use twox_hash::XxHash3_128;
 
-use super::results::SetupResult;
+use super::results::{Breakdown, SetupResult};
 use super::statistics::median;
-use super::{CaptureResult, Latency, Workload, stages};
+use super::{CaptureResult, Contender, Latency, Workload, stages};
 use crate::protocol::Diagnostics;
 use crate::raster::SimdLevel;
 use crate::replay::Engine;
@@ -20,6 +20,10 @@ pub struct Setup {
 }
 
 impl Setup {
+    pub(super) fn contender(self) -> Contender {
+        Contender::BuiltIn { threads: self.threads.get(), simd: self.simd.to_string() }
+    }
+
     /// Every thread count that doubling gives at the fastest level, then every level on all threads.
     pub fn sweep(cores: NonZeroUsize) -> Vec<Self> {
         let fewer = (0..cores.get().next_power_of_two().ilog2()).rev();
@@ -93,14 +97,15 @@ pub fn measure(
         setups.iter().zip(tallies).zip(latencies).map(|((setup, (runs, hash)), latency)| {
             let frames_per_second = median(&runs);
             SetupResult {
-                threads: setup.threads.get(),
-                simd: setup.simd.to_string(),
+                contender: setup.contender(),
                 output_hash: format!("{hash:032x}"),
                 runs,
                 frames_per_second,
-                triangles_per_second: frames_per_second * each_frame(census.triangles),
-                samples_per_second: frames_per_second * each_frame(census.samples),
-                latency,
+                triangles_per_second: Some(frames_per_second * each_frame(census.triangles)),
+                samples_per_second: Some(frames_per_second * each_frame(census.samples)),
+                latency: Some(latency),
+                steady_state: None,
+                differing: None,
             }
         });
     let result = CaptureResult {
@@ -108,11 +113,13 @@ pub fn measure(
         capture_hash: format!("{:032x}", capture.content_hash()?),
         options: workload.options(),
         frames: census.frames,
-        triangles: census.triangles,
-        samples: census.samples,
         setups: results.collect(),
-        counters: census.counts().map(|(name, total)| (name.into(), each_frame(total))).into(),
-        stages: census.stages,
+        breakdown: Some(Breakdown {
+            triangles: census.triangles,
+            samples: census.samples,
+            counters: census.counts().map(|(name, total)| (name.into(), each_frame(total))).into(),
+            stages: census.stages,
+        }),
     };
     Ok((result, census.diagnostics))
 }

@@ -24,7 +24,9 @@ impl Builds<'_> {
         tolerance: f64,
         step_done: impl Fn(),
     ) -> Result<Comparison> {
-        let (arguments, builds) = (self.arguments(workload, setup), [self.before, self.after]);
+        let command = format!("hash --threads {} --simd {}", setup.threads, setup.simd);
+        let (arguments, builds) =
+            (workload.arguments(&command, self.profile), [self.before, self.after]);
         // Untimed, so that both binaries are in the page cache.
         let outputs = [run(self.before, &arguments)?, run(self.after, &arguments)?];
         step_done();
@@ -38,21 +40,10 @@ impl Builds<'_> {
         }
         Ok(Comparison::new(
             &workload.input.capture.path().to_string_lossy(),
-            (setup.threads.get(), &setup.simd.to_string()),
+            setup.contender(),
             [0, 1].map(|side| (&rates[side][..], &outputs[side][..])),
             tolerance,
         ))
-    }
-
-    fn arguments(&self, workload: &Workload, Setup { threads, simd }: Setup) -> Vec<OsString> {
-        let words = format!("hash {} --threads {threads} --simd {simd}", workload.options());
-        let mut arguments: Vec<OsString> = words.split(' ').map(Into::into).collect();
-        arguments.extend(workload.input.keep_going.then(|| "--keep-going".into()));
-        if let Some(profile) = self.profile {
-            arguments.extend(["--profile".into(), profile.into()]);
-        }
-        arguments.extend(["--".into(), workload.input.capture.path().into()]);
-        arguments
     }
 }
 

@@ -5,10 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use tiny_skia::{Color, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::CaptureResult;
+use super::table::letter;
+use super::{CaptureResult, Contender};
 use crate::debug::font;
 use crate::image::Image;
-use crate::text::counted;
+use crate::text::shortened;
 
 const WIDTH: u32 = 1200;
 const PANEL_HEIGHT: u32 = 400;
@@ -55,7 +56,8 @@ impl Panel {
     fn new(capture: &CaptureResult) -> Self {
         let mut pixmap = Pixmap::new(WIDTH, PANEL_HEIGHT).expect("the size is not zero");
         pixmap.fill(Color::WHITE);
-        let points = || capture.setups.iter().flat_map(|setup| &setup.latency.frames);
+        let points =
+            || capture.setups.iter().flat_map(|setup| &setup.latency).flat_map(|it| &it.frames);
         let numbers = || points().map(|(number, _)| number.0);
         let (first, last) = (numbers().min().unwrap_or(0), numbers().max().unwrap_or(0));
         let least = points().map(|point| point.1).fold(f64::INFINITY, f64::min);
@@ -98,6 +100,13 @@ impl Panel {
         }
         let name = Path::new(&capture.capture).file_name().unwrap_or_default().display();
         self.label(format!("time to draw each frame: {name}"), [LEFT, TOP - 26.0], 0.0);
+        if capture.setups.iter().all(|setup| setup.latency.is_none()) {
+            self.label(
+                "only a stream of several frames has a time for each",
+                [LEFT + 20.0, TOP + 20.0],
+                0.0,
+            );
+        }
         self.label("ms", [LEFT - 12.0, TOP - 26.0], 1.0);
         self.label("frame", [LEFT.midpoint(RIGHT), BOTTOM + 42.0], 0.5);
         self.stroke(grid, GRID, 1.0);
@@ -106,7 +115,8 @@ impl Panel {
     fn draw_lines(&mut self, capture: &CaptureResult) {
         let spacing = ((BOTTOM - TOP) / capture.setups.len() as f32).min(24.0);
         for (index, setup) in capture.setups.iter().enumerate().rev() {
-            let points = setup.latency.frames.iter().map(|&(at, ms)| [self.x(at.0), self.y(ms)]);
+            let Some(latency) = &setup.latency else { continue };
+            let points = latency.frames.iter().map(|&(at, ms)| [self.x(at.0), self.y(ms)]);
             let (points, mut path): (Vec<_>, _) = (points.collect(), PathBuilder::new());
             // Frames that share a column of pixels show as their range, so no spike is lost.
             for column in points.chunk_by(|a, b| a[0].floor() == b[0].floor()) {
@@ -123,7 +133,12 @@ impl Panel {
 
             let (y, mut key) = (TOP + 6.0 + index as f32 * spacing, PathBuilder::new());
             line(&mut key, [RIGHT + 20.0, y], [RIGHT + 40.0, y]);
-            let text = format!("{}, {}", counted(setup.threads, "thread"), setup.simd);
+            let text = match &setup.contender {
+                Contender::Renderer { renderer } => {
+                    format!("{}: {}", letter(index), shortened(renderer, 26))
+                }
+                built_in => built_in.to_string(),
+            };
             self.label(text, [RIGHT + 52.0, y], 0.0);
             self.stroke(key, colour, 4.0);
         }

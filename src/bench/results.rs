@@ -7,10 +7,10 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::statistics::{median, percentile};
-use super::{Comparison, Machine};
+use super::{Comparison, Contender, Machine};
 use crate::json;
+use crate::replay::FrameSet;
 use crate::scene::FrameNumber;
-use crate::text::counted;
 
 const FORMAT: u32 = 1;
 
@@ -31,10 +31,17 @@ pub struct CaptureResult {
     pub capture_hash: String,
     pub options: String,
     pub frames: u64,
+    pub setups: Vec<SetupResult>,
+    /// Absent for the user's renderers.
+    #[serde(flatten)]
+    pub breakdown: Option<Breakdown>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Breakdown {
     /// Over all frames, in view or not.
     pub triangles: u64,
     pub samples: u64,
-    pub setups: Vec<SetupResult>,
     pub stages: Stages,
     /// The mean of each for one frame.
     pub counters: BTreeMap<String, f64>,
@@ -42,19 +49,37 @@ pub struct CaptureResult {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SetupResult {
-    pub threads: usize,
-    pub simd: String,
+    #[serde(flatten)]
+    pub contender: Contender,
     /// XXH3-128 of the frames' hashes, each as 16 big-endian bytes.
     pub output_hash: String,
     /// The frames a second of each run. The rates below are their median.
     pub runs: Vec<f64>,
     pub frames_per_second: f64,
-    pub triangles_per_second: f64,
-    pub samples_per_second: f64,
-    pub latency: Latency,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub triangles_per_second: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples_per_second: Option<f64>,
+    /// Absent for a renderer that writes files, or only one frame.
+    pub latency: Option<Latency>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steady_state: Option<SteadyState>,
+    /// Where a renderer's pictures are not those of the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub differing: Option<FrameSet>,
 }
 
-/// From a frame's snapshot to its pixels, with no other frame in flight.
+/// A renderer's stream, from the arrival of its first frame to that of its last.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SteadyState {
+    /// The median time before that.
+    pub startup_ms: f64,
+    pub runs: Vec<f64>,
+    pub frames_per_second: f64,
+}
+
+/// For our rasterizer, from a frame's snapshot to its pixels, with no other frame in flight. For a renderer,
+/// from one frame's arrival to the next.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Latency {
     pub median_ms: f64,
@@ -102,9 +127,12 @@ impl BenchRun {
                 "it has format {format}, and this vpxm reads format {FORMAT}"
             );
             let report = Self::deserialize(json).context(not_ours)?;
-            let mut setups = report.captures.iter().flat_map(|capture| &capture.setups);
+            let setups = report.captures.iter().flat_map(|capture| &capture.setups);
             let are_rates = |runs: &[f64]| !runs.is_empty() && runs.iter().all(|&rate| rate > 0.0);
-            ensure!(setups.all(|setup| are_rates(&setup.runs)), "`runs` must hold rates above 0");
+            ensure!(
+                setups.flat_map(SetupResult::rates).all(are_rates),
+                "`runs` must hold rates above 0"
+            );
             Ok(report)
         };
         read().with_context(|| format!("cannot read {}", path.display()))
@@ -116,9 +144,42 @@ impl BenchRun {
 }
 
 impl CaptureResult {
-    /// If not, the rasterizer has a bug.
-    pub fn setups_drew_alike(&self) -> bool {
-        self.setups.iter().all(|setup| setup.output_hash == self.setups[0].output_hash)
+    /// Whether our rasterizer's pixels depended on its threads or instruction set.
+    pub fn shows_bug(&self) -> bool {
+        self.breakdown.is_some()
+            && self.setups.iter().any(|it| it.output_hash != self.setups[0].output_hash)
+    }
+
+    /// Compares each renderer with the first.
+    pub fn compare_renderers(&self, tolerance: f64) -> impl Iterator<Item = Comparison> {
+        let (first, others) = (&self.setups[0], &self.setups[1..]);
+        let all =
+            others.iter().flat_map(move |other| other.compare(&self.capture, first, tolerance));
+        all.map(|it| Comparison { compared_with: Some(first.contender.clone()), ..it })
+    }
+}
+
+impl SetupResult {
+    /// Those of the whole runs, then those of their steady state.
+    fn rates(&self) -> impl Iterator<Item = &[f64]> {
+        [&self.runs[..]].into_iter().chain(self.steady_state.iter().map(|it| &it.runs[..]))
+    }
+
+    fn compare(
+        &self,
+        capture: &str,
+        old: &Self,
+        tolerance: f64,
+    ) -> impl Iterator<Item = Comparison> {
+        old.rates().zip(self.rates()).zip([false, true]).map(
+            move |((before, after), steady_state)| {
+                let sides = [(before, &old.output_hash[..]), (after, &self.output_hash[..])];
+                Comparison {
+                    steady_state,
+                    ..Comparison::new(capture, self.contender.clone(), sides, tolerance)
+                }
+            },
+        )
     }
 }
 
@@ -171,14 +232,11 @@ pub fn compare_with_saved(
         earlier.options,
         result.options
     );
-    let comparisons = result.setups.iter().map(|new| {
-        let setup = (new.threads, &*new.simd);
-        let old = earlier.setups.iter().find(|old| (old.threads, &*old.simd) == setup);
-        let old = old.with_context(|| {
-            format!("it has no run of {name} on {} at {}", counted(new.threads, "thread"), new.simd)
-        })?;
-        let sides = [old, new].map(|side| (&side.runs[..], &side.output_hash[..]));
-        Ok(Comparison::new(name, setup, sides, tolerance))
-    });
-    comparisons.collect()
+    let mut comparisons = Vec::new();
+    for new in &result.setups {
+        let old = earlier.setups.iter().find(|old| old.contender == new.contender);
+        let old = old.with_context(|| format!("it has no run of {name} on {}", new.contender))?;
+        comparisons.extend(new.compare(name, old, tolerance));
+    }
+    Ok(comparisons)
 }

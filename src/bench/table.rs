@@ -2,43 +2,32 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::results::{SetupResult, Stages};
+use super::results::{Breakdown, SetupResult, Stages};
 use super::statistics::relative_error;
-use super::{CaptureResult, Comparison, SpeedChange};
+use super::{CaptureResult, Comparison, Contender, SpeedChange};
 use crate::table::{row, table};
 use crate::text::{counted, printable};
 
 impl Display for CaptureResult {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let each = |total: u64| short(total as f64 / self.frames as f64);
+        write!(out, "{}: {}", printable(&self.capture), counted(self.frames, "frame"))?;
+        let Some(Breakdown { triangles, samples, stages, counters }) = &self.breakdown else {
+            writeln!(out, " ({})\n", self.options)?;
+            return self.write_renderers(out);
+        };
+        let [triangles, samples] =
+            [triangles, samples].map(|&total| short(total as f64 / self.frames as f64));
+        writeln!(out, " of {triangles} triangles and {samples} samples ({})", self.options)?;
+        writeln!(out, "output hash {}\n", self.setups[0].output_hash)?;
         writeln!(
             out,
-            "{}: {} of {} triangles and {} samples ({})",
-            printable(&self.capture),
-            counted(self.frames, "frame"),
-            each(self.triangles),
-            each(self.samples),
-            self.options
+            "{}",
+            self.table("><", row!["  threads", "simd"], row!["triangles/s", "samples/s"])
         )?;
-        writeln!(out, "output hash {}\n", self.setups[0].output_hash)?;
-        let header = row![
-            "  threads",
-            "simd",
-            "frames/s",
-            "±",
-            "speed",
-            "triangles/s",
-            "samples/s",
-            "median ms",
-            "p99 ms",
-            "worst ms"
-        ];
-        let rows = self.setups.iter().map(|setup| self.row(setup));
-        writeln!(out, "{}", table("><>>>>>>>><", [header].into_iter().chain(rows)))?;
-        writeln!(out, "\n{}", self.stages)?;
+        writeln!(out, "\n{stages}")?;
         write!(out, "  for each frame")?;
         let mut last_group = "";
-        for (name, &count) in &self.counters {
+        for (name, &count) in counters {
             let (group, kind) = name.split_once('_').unwrap_or((name, ""));
             match std::mem::replace(&mut last_group, group) == group {
                 true => write!(out, ", ")?,
@@ -51,21 +40,62 @@ impl Display for CaptureResult {
 }
 
 impl CaptureResult {
-    fn row(&self, setup: &SetupResult) -> Vec<String> {
-        let latency = &setup.latency;
-        row![
-            setup.threads,
-            setup.simd,
-            format!("{:.1}", setup.frames_per_second),
-            format!("{:.1}%", relative_error(&setup.runs) * 100.0),
-            format!("{:.2}x", setup.frames_per_second / self.setups[0].frames_per_second),
-            short(setup.triangles_per_second),
-            short(setup.samples_per_second),
-            format!("{:.3}", latency.median_ms),
-            format!("{:.3}", latency.p99_ms),
-            format!("{:.3}", latency.worst_ms),
-            format!("(frame {})", latency.worst_frame),
-        ]
+    fn write_renderers(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(
+            out,
+            "{}\n",
+            self.table(">", row!["  renderer"], row!["start-up ms", "steady frames/s", "±"])
+        )?;
+        let lines = self.setups.iter().enumerate().map(|(index, setup)| {
+            let pictures = match &setup.differing {
+                None => String::new(),
+                Some(frames) if frames.is_empty() => ": the pictures agree with A's".into(),
+                Some(frames) => format!(
+                    ": the pictures differ from A's in {} ({})",
+                    counted(frames.count(), "frame"),
+                    frames.brief()
+                ),
+            };
+            format!("  {} is {}{pictures}", letter(index), setup.contender)
+        });
+        write!(out, "{}", lines.collect::<Vec<_>>().join("\n"))
+    }
+
+    /// The headings given are those of the columns that differ between our rasterizer and renderers.
+    fn table(&self, alignments: &str, names: Vec<String>, figures: Vec<String>) -> String {
+        let alignments = format!("{alignments}{}<", ">".repeat(6 + figures.len()));
+        let header = [
+            names,
+            row!["frames/s", "±", "speed"],
+            figures,
+            row!["median ms", "p99 ms", "worst ms"],
+        ];
+        let rows = self.setups.iter().enumerate().map(|(index, setup)| self.row(index, setup));
+        table(&alignments, [header.concat()].into_iter().chain(rows))
+    }
+
+    fn row(&self, index: usize, setup: &SetupResult) -> Vec<String> {
+        let rate = |rate: f64| format!("{rate:.*}", if rate < 10.0 { 3 } else { 1 });
+        let error = |runs: &[f64]| format!("{:.1}%", relative_error(runs) * 100.0);
+        let (names, figures) = match (&setup.contender, &setup.steady_state) {
+            (Contender::BuiltIn { threads, simd }, _) => {
+                let rates = setup.triangles_per_second.into_iter().chain(setup.samples_per_second);
+                (row![threads, simd], rates.map(short).collect())
+            }
+            (_, Some(it)) => (
+                row![letter(index)],
+                row![format!("{:.1}", it.startup_ms), rate(it.frames_per_second), error(&it.runs)],
+            ),
+            (_, None) => (row![letter(index)], row!["-", "-", "-"]),
+        };
+        let speed = format!("{:.2}x", setup.frames_per_second / self.setups[0].frames_per_second);
+        let latency = setup.latency.as_ref().map_or(row!["-", "-", "-"], |it| {
+            let [median, p99, worst] =
+                [it.median_ms, it.p99_ms, it.worst_ms].map(|ms| format!("{ms:.3}"));
+            row![median, p99, worst, format!("(frame {})", it.worst_frame)]
+        });
+        [names, row![rate(setup.frames_per_second), error(&setup.runs), speed], figures, latency]
+            .concat()
     }
 }
 
@@ -92,12 +122,13 @@ impl Display for Comparison {
             SpeedChange::Same => "same",
             SpeedChange::Slower => "SLOWER",
         };
+        let digits = if self.before < 10.0 { 3 } else { 1 };
         write!(
             out,
-            "{verdict:7}{}, {} at {}: {:.1} to {:.1} frames/s ({:+.1}% time, noise {:.1}%){}",
+            "{verdict:7}{}, {}{}: {:.digits$} to {:.digits$} frames/s ({:+.1}% time, noise {:.1}%){}",
             printable(&self.capture),
-            counted(self.threads, "thread"),
-            self.simd,
+            self.contender,
+            if self.steady_state { " in steady state" } else { "" },
             self.before,
             self.after,
             (self.before / self.after - 1.0) * 100.0,
@@ -105,6 +136,11 @@ impl Display for Comparison {
             if self.same_pixels { "" } else { "; the pixels differ" }
         )
     }
+}
+
+/// What the table and the plot call a renderer.
+pub fn letter(index: usize) -> char {
+    ('A'..='Z').nth(index).unwrap_or('?')
 }
 
 /// About three digits: 0.25, 42, 12.3k, 1.70M.

@@ -7,24 +7,26 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::destination::{Format, Overwrite};
-use super::options::{DecodeOptions, FrameOptions, PictureOptions, parse_threads};
+use super::options::{DecodeOptions, FrameOptions, PictureOptions, parse_threads, parse_timeout};
 use super::{Outcome, terminal};
 use crate::bench::{
-    self, BenchRun, Builds, CaptureResult, Comparison, Effort, Machine, Setup, SpeedChange,
-    Workload,
+    self, BenchRun, Builds, CaptureResult, Comparison, Effort, Machine, Renderer, Setup,
+    SpeedChange, Workload,
 };
 use crate::capture::Capture;
 use crate::image::PngEffort;
 use crate::raster::SimdLevel;
 use crate::replay::FrameSet;
 use crate::text::printable;
+use crate::verify::RendererCommand;
 
 /// Measure throughput, latency and the time in each stage
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   vpxm bench bt8.raw.bin --sweep --plot frames.png
   vpxm bench bt8.raw.bin --save before.json
-  vpxm bench bt8.raw.bin --against before.json")]
+  vpxm bench bt8.raw.bin --against before.json
+  vpxm bench bt8.raw.bin --renderer './old {capture} {frames}' --renderer './new {capture} {frames}'")]
 pub struct Args {
     /// Captures: plain, gzip or zstd
     #[arg(value_name = "CAPTURE", required = true)]
@@ -43,6 +45,16 @@ pub struct Args {
     #[command(flatten)]
     frames: FrameOptions,
 
+    /// Time this command in place of vpxm: a renderer as `check` takes it. Repeat it to compare several with the first
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["threads", "simd", "sweep", "baseline"], help_heading = "Your own renderers")]
+    renderer: Vec<RendererCommand>,
+    /// Add a row for `vpxm render`, timed in the same way
+    #[arg(long, requires = "renderer", help_heading = "Your own renderers")]
+    with_vpxm: bool,
+    /// End a renderer that goes this long without a new frame; inf for never
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_timeout, requires = "renderer", help_heading = "Your own renderers")]
+    timeout: Duration,
+
     /// Thread counts to try, as in 1,2,4 [default: one a core]
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_threads, help_heading = "Runs")]
     threads: Vec<NonZeroUsize>,
@@ -58,9 +70,9 @@ pub struct Args {
     /// Try 1, 2, 4... threads, and every instruction set that this CPU has
     #[arg(long, conflicts_with_all = ["threads", "simd"], help_heading = "Runs")]
     sweep: bool,
-    /// Timed runs of each set-up; the noise is judged from these
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(3..=1000), help_heading = "Runs")]
-    runs: u32,
+    /// Timed runs of each set-up; the noise is judged from these [default: 5, or 9 with --renderer]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=1000), help_heading = "Runs")]
+    runs: Option<u32>,
     /// A run repeats its capture until this many seconds have passed
     #[arg(long, value_name = "SECONDS", default_value = "0.25", value_parser = parse_seconds, help_heading = "Runs")]
     run_time: Duration,
@@ -136,21 +148,39 @@ impl Args {
         self.simd.iter().flat_map(at).collect()
     }
 
+    fn renderers(&self, workload: &Workload) -> Result<Vec<Renderer>> {
+        let own =
+            self.renderer.iter().map(|it| Ok(Renderer::new(it.clone().with_timeout(self.timeout))));
+        let vpxm = || Renderer::vpxm(workload, self.decode.profile.as_deref(), self.timeout);
+        own.chain(self.with_vpxm.then(vpxm)).collect()
+    }
+
     fn measure(
         &self,
         workload: &Workload,
         saved: Option<&BenchRun>,
     ) -> Result<(CaptureResult, Vec<Comparison>)> {
-        let (setups, effort) = (self.setups(), Effort { runs: self.runs, run_time: self.run_time });
-        let rounds = 1 + u64::from(self.baseline.is_some());
-        let bar = terminal::progress(Some(effort.steps() * setups.len() as u64 * rounds));
-        let (result, diagnostics) = bench::measure(workload, &setups, effort, || bar.inc(1))?;
-        bar.suspend(|| terminal::diagnostics(workload.input.capture.path(), &diagnostics));
-
-        let mut comparisons = Vec::new();
+        let (setups, renderers) = (self.setups(), self.renderers(workload)?);
+        // Whole processes vary more than a replay within this one does.
+        let runs = self.runs.unwrap_or(if renderers.is_empty() { 5 } else { 9 });
+        let effort = Effort { runs, run_time: self.run_time };
+        let rows = renderers.len().max(setups.len() * (1 + usize::from(self.baseline.is_some())));
+        let bar = terminal::progress(Some(effort.steps() * rows as u64));
+        let (result, mut comparisons);
+        if renderers.is_empty() {
+            let diagnostics;
+            (result, diagnostics) = bench::measure(workload, &setups, effort, || bar.inc(1))?;
+            bar.suspend(|| terminal::diagnostics(workload.input.capture.path(), &diagnostics));
+            comparisons = Vec::new();
+        } else {
+            result = bench::race(workload, &renderers, effort, || bar.inc(1))?;
+            comparisons = result.compare_renderers(self.tolerance).collect();
+        }
         if let Some((saved, path)) = saved.zip(self.against.as_ref()) {
-            comparisons = bench::compare_with_saved(saved, &result, self.tolerance)
-                .with_context(|| format!("cannot compare with {}", path.display()))?;
+            let compared = bench::compare_with_saved(saved, &result, self.tolerance);
+            comparisons.extend(
+                compared.with_context(|| format!("cannot compare with {}", path.display()))?,
+            );
         }
         if let Some(before) = &self.baseline {
             let after = &std::env::current_exe().context("cannot find this program's file")?;
@@ -169,13 +199,20 @@ impl Args {
     }
 
     fn judge(&self, report: &BenchRun) -> Result<Outcome> {
-        if let Some(other) = self.against.as_ref().or(self.baseline.as_ref()) {
-            let lines: Vec<_> = report.comparisons.iter().map(ToString::to_string).collect();
-            let other = printable(other.display());
-            self.show(format_args!("\ncompared with {other}\n{}", lines.join("\n")))?;
+        let (with_first, with_earlier): (Vec<_>, Vec<_>) =
+            report.comparisons.iter().partition(|it| it.compared_with.is_some());
+        let earlier =
+            self.against.as_ref().or(self.baseline.as_ref()).map(|it| printable(it.display()));
+        for (other, comparisons) in
+            [("A".into(), &with_first), (earlier.unwrap_or_default(), &with_earlier)]
+        {
+            if !comparisons.is_empty() {
+                let lines: Vec<_> = comparisons.iter().map(ToString::to_string).collect();
+                self.show(format_args!("\ncompared with {other}\n{}", lines.join("\n")))?;
+            }
         }
-        let mut failed = report.comparisons.iter().any(|row| row.verdict == SpeedChange::Slower);
-        for result in report.captures.iter().filter(|result| !result.setups_drew_alike()) {
+        let mut failed = with_earlier.iter().any(|row| row.verdict == SpeedChange::Slower);
+        for result in report.captures.iter().filter(|result| result.shows_bug()) {
             let name = &result.capture;
             terminal::error(format_args!(
                 "{name}: the set-ups drew different pixels; this is a bug"

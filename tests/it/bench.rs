@@ -6,11 +6,15 @@ use std::num::NonZeroUsize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use twox_hash::XxHash3_128;
-use vpxm::internals::bench::{Comparison, Latency, Setup, SpeedChange};
+use vpxm::internals::bench::{Comparison, Contender, Latency, Setup, SpeedChange};
 use vpxm::internals::image::Picture;
 use vpxm::{FrameNumber, PixelHash, SimdLevel};
 
 use crate::support::{BINARY, BLUE, Builder, RED, Run, moving, rect, vpxm, vpxm_with_stdin};
+
+fn scalar() -> Contender {
+    Contender::BuiltIn { threads: 1, simd: "scalar".into() }
+}
 
 fn project() -> TempDir {
     let folder = TempDir::new().unwrap();
@@ -118,7 +122,7 @@ fn latency_is_summed_up_by_rank() {
 fn a_change_counts_only_beyond_the_noise_and_the_tolerance() {
     let verdict = |before: [f64; 5], speed: f64, tolerance| {
         let after = before.map(|rate| rate * speed);
-        Comparison::new("a", (1, "scalar"), [(&before, ""), (&after, "")], tolerance).verdict
+        Comparison::new("a", scalar(), [(&before, ""), (&after, "")], tolerance).verdict
     };
     let (steady, noisy) = ([100.0, 100.5, 99.5, 100.2, 99.9], [100.0, 120.0, 80.0, 110.0, 90.0]);
     assert_eq!(verdict(steady, 0.9, 0.05), SpeedChange::Slower);
@@ -139,7 +143,7 @@ fn noise_alone_seldom_raises_an_alarm() {
         let alarms = (0..4000).filter(|_| {
             let [before, after] = [(); 2].map(|()| Vec::from_iter((0..runs).map(&mut rate)));
             let sides = [(&before[..], ""), (&after[..], "")];
-            Comparison::new("a", (1, "scalar"), sides, 0.0).verdict == SpeedChange::Slower
+            Comparison::new("a", scalar(), sides, 0.0).verdict == SpeedChange::Slower
         });
         assert!(alarms.count() < 40, "with {runs} runs");
     }
@@ -208,4 +212,76 @@ fn damage_is_timed_only_with_keep_going() {
     fs::write(folder.path().join("torn.raw.bin"), bytes).unwrap();
     bench(&folder, "torn.raw.bin").exits(2);
     bench(&folder, "torn.raw.bin --keep-going").exits(0).says("3 frames").says("were skipped");
+}
+
+/// Runs `bench` on `a.raw.bin` with `vpxm render OPTIONS` as each renderer.
+fn race(folder: &TempDir, renderers: &[&str], words: &str) -> Run {
+    let commands = renderers
+        .iter()
+        .map(|options| format!("--renderer='{BINARY}' render {{capture}} {options}"));
+    let line = format!("bench a.raw.bin --runs 3 --run-time 0 {words}");
+    let words: Vec<_> = line.split(' ').map(String::from).chain(commands).collect();
+    vpxm(folder, &words.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+const STREAM: &str = "--frames all --format ppm";
+
+#[test]
+fn renderers_are_timed_and_their_pictures_compared() {
+    let folder = project();
+    let renderers =
+        [STREAM, "--frames all -o {out}", "--frames all --format ppm --hide 404 --far 1"];
+    let run = race(&folder, &renderers, "--with-vpxm --json --plot plot.png").exits(0);
+    let found: Value = serde_json::from_str(&run.stdout).unwrap();
+    let rows = found["captures"][0]["setups"].as_array().unwrap();
+    let differing = Vec::from_iter(rows.iter().map(|row| row["differing"].as_str()));
+    assert_eq!(differing, [None, Some(""), Some("0-5"), Some("")]);
+    let own = report(&folder, "a.raw.bin");
+    assert_eq!(rows[0]["output_hash"], own["captures"][0]["setups"][0]["output_hash"]);
+    assert_eq!(rows[3]["renderer"], "vpxm");
+    assert_eq!(rows[0]["steady_state"]["runs"].as_array().unwrap().len(), 3);
+    assert!(rows[0]["latency"]["worst_frame"].as_u64() > Some(0) && rows[1]["latency"].is_null());
+    let comparisons = found["comparisons"].as_array().unwrap();
+    assert!(comparisons.iter().all(|it| it["compared_with"]["renderer"] == rows[0]["renderer"]));
+    let of_vpxm = comparisons.iter().filter(|it| it["renderer"] == "vpxm");
+    assert_eq!(Vec::from_iter(of_vpxm.map(|it| it["steady_state"] == true)), [false, true]);
+    assert_eq!(Picture::read(&folder.path().join("plot.png")).unwrap().size(), [1200, 400]);
+    race(&folder, &renderers, "--tolerance inf")
+        .exits(0)
+        .says("agree with A's")
+        .says("differ from A's in 6 frames");
+}
+
+#[test]
+fn a_renderer_is_held_against_its_saved_run() {
+    let folder = project();
+    race(&folder, &[STREAM], "--save saved.json").exits(0);
+    race(&folder, &[STREAM], "--against saved.json --tolerance inf")
+        .exits(0)
+        .says("in steady state");
+    race(&folder, &["--frames 0- --format ppm"], "--against saved.json").exits(2).says("no run of");
+    let path = folder.path().join("saved.json");
+    let mut saved: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    saved["captures"][0]["setups"][0]["steady_state"]["runs"] = json!([1e300, 1e300, 1e300]);
+    fs::write(path, saved.to_string()).unwrap();
+    race(&folder, &[STREAM], "--against saved.json").exits(1).says("SLOWER");
+}
+
+#[test]
+fn a_renderer_must_draw_the_frames_that_are_timed() {
+    let folder = project();
+    race(&folder, &["--frames 0-2 --format ppm"], "--json").exits(2).says("gave frames 0-2");
+    race(&folder, &[STREAM], "--frames 0-2").exits(2).says("has no {frames}");
+    race(&folder, &["--nonsense"], "--json").exits(2).says("--nonsense");
+}
+
+#[test]
+fn a_run_saved_in_format_1_keeps_opening() {
+    let (folder, saved) = (project(), include_str!("bench-format-1.json"));
+    let now = report(&folder, "a.raw.bin");
+    let mut saved: Value = serde_json::from_str(saved).unwrap();
+    saved["captures"][0]["capture_hash"] = now["captures"][0]["capture_hash"].clone();
+    fs::write(folder.path().join("old.json"), saved.to_string()).unwrap();
+    let words = "a.raw.bin --threads 1 --simd scalar --tolerance inf --against old.json";
+    bench(&folder, words).exits(0).says("same   a.raw.bin, 1 thread at scalar");
 }

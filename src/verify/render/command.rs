@@ -53,6 +53,12 @@ impl RendererCommand {
         Self { text: String::new(), words: words.map(|piece| vec![piece]).collect(), timeout }
     }
 
+    /// These words as they are, for a program that writes PPMs to stdout.
+    pub(crate) fn streaming(words: Vec<OsString>, timeout: Duration) -> Self {
+        let words = words.into_iter().map(|word| vec![Piece::Text(word)]);
+        Self { text: String::new(), words: words.collect(), timeout }
+    }
+
     /// As the user wrote it.
     pub fn as_str(&self) -> &str {
         &self.text
