@@ -23,7 +23,7 @@ Renderer = Callable[[int], ArrayLike]
 def serve(draw: Renderer) -> None:
     """Makes the calling script a streaming renderer, for ``--renderer "python SCRIPT {capture} {frames}"``.
 
-    The script's last argument must be ``{frames}``. Whatever it prints goes to stderr.
+    The script's last argument must be ``{frames}``. From this call on, whatever it prints goes to stderr.
     """
     if len(sys.argv) < 2:
         raise Error(f'this script is for vpxm to run: --renderer "python {sys.argv[0]} {{capture}} {{frames}}"')

@@ -154,10 +154,9 @@ def test_a_functions_mistakes_surface_and_bless_nothing(project):
         vpxm.bless(grey, "generated")
 
 
-def test_serve_streams_whatever_the_script_prints(project):
+def test_serve_streams_whatever_the_function_prints(project):
     Path("serve.py").write_text(
         "import numpy, vpxm\n"
-        "print('loading')\n"
         "rgba = numpy.insert(numpy.arange(144, dtype='u1').reshape(6, 8, 3), 3, 7, axis=2)\n"
         "vpxm.serve(lambda frame: print(frame) or rgba + numpy.uint8(frame))\n"
     )
