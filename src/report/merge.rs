@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::folder::{JSON, picture_path, stem};
+use super::folder::JSON;
+use super::names::{picture_path, stem};
 use super::{Job, Report, VERSION};
 use crate::verify::{Shard, Shortlist, Verdict};
 

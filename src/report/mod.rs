@@ -6,6 +6,7 @@ mod folder;
 mod junit;
 mod markdown;
 mod merge;
+mod names;
 mod page;
 
 use std::cmp::Reverse;

@@ -10,7 +10,7 @@ use crate::image::Bounds;
 use crate::json;
 use crate::replay::FrameSet;
 use crate::report::Report;
-use crate::report::folder::{script_path, stem};
+use crate::report::names::{script_path, stem};
 use crate::text::counted;
 use crate::verify::{Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Verdict};
 
