@@ -24,6 +24,10 @@ impl crate::Frame {
         self.camera
     }
 
+    pub fn view_mut(&mut self) -> &mut protocol::View {
+        &mut self.view
+    }
+
     pub fn offset(&self) -> capture::ByteOffset {
         self.offset
     }

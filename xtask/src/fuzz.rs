@@ -38,6 +38,8 @@ enum Target {
     Baked1,
     Commands,
     Profile,
+    Decoder,
+    Ppm,
     Snapshot,
     Scn,
     Model,
@@ -88,14 +90,21 @@ impl Target {
         Ok(match self {
             Self::Rel410 => captures()?.into_iter().map(without_profile_name).collect(),
             Self::Baked1 => captures()?,
-            Self::Commands => {
+            Self::Commands | Self::Decoder => {
                 let mut random = fastrand::Rng::with_seed(1);
                 (1..=32).map(|size| (0..size * 64).map(|_| random.u8(..)).collect()).collect()
             }
             Self::Profile => {
                 let commented = Profile::BUILT_IN.map(|(_, text)| text.into());
-                commented.into_iter().chain([Profile::baked1().to_toml().into()]).collect()
+                let mut seeds = files("docs/examples/profiles", &["toml"])?;
+                seeds.extend(files("docs/examples/turret", &["toml"])?);
+                seeds
+                    .into_iter()
+                    .chain(commented)
+                    .chain([Profile::baked1().to_toml().into()])
+                    .collect()
             }
+            Self::Ppm => vec![b"P6\n2 1\n255\nabcdefP6 # next\r\n1 1 255 abc\n".into()],
             Self::Snapshot => {
                 let chosen = GoldenOptions {
                     settings: Settings { far: Some(900.5), ..Settings::default() },

@@ -23,7 +23,8 @@ pub fn replay(player: Player) {
     let samples = [Supersampling::Two, Supersampling::One, Supersampling::Four].into_iter().cycle();
     let mut frames = player.keep_going(true).map_while(Result::ok);
     for (mut frame, samples) in frames.by_ref().take(MAX_FRAMES).zip(samples) {
-        frame.view.size = frame.view.size.map(|side| side.min(LONGEST_SIDE));
+        let view = frame.view_mut();
+        view.size = view.size.map(|side| side.min(LONGEST_SIDE));
         if frame.draw_list().is_ok_and(|list| list.scene.triangle_count() <= MAX_TRIANGLES) {
             let settings = Settings { samples, ..Settings::default() };
             let [slow, fast] = ENGINES.each_ref().map(|it| it.render(&frame, &settings).unwrap());

@@ -5,8 +5,8 @@ use std::io;
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
-use vpxm::internals::protocol::{Billboard, 
-    Camera, Encoder, Fields, IndexForm, NodeName, Role, UploadShape, Value, View,
+use vpxm::internals::protocol::{
+    Billboard, Camera, Encoder, Fields, IndexForm, NodeName, Role, UploadShape, Value, View,
 };
 use vpxm::{Capture, Player, Profile};
 
@@ -91,7 +91,9 @@ fn fields(role: Role, input: &mut Unstructured<'_>) -> Fields {
         Value::Name(name) => *name = Node(byte(input)).name(),
         Value::OptionalName(name) => *name = Some(Node(byte(input)).name()),
         Value::Flag(flag) => *flag = true,
-        Value::Billboard(kind) => *kind = [Billboard::Y, Billboard::Origin][usize::from(byte(input) % 2)],
+        Value::Billboard(kind) => {
+            *kind = [Billboard::Y, Billboard::Origin][usize::from(byte(input) % 2)]
+        }
         Value::Back(back) => *back = Node(byte(input)).name().into(),
     });
     fields
