@@ -69,8 +69,8 @@ impl Engine {
         self.pool.current_num_threads()
     }
 
-    #[cfg_attr(feature = "internals", visibility::make(pub))]
-    pub(crate) fn simd(&self) -> SimdLevel {
+    #[cfg(feature = "internals")]
+    pub fn simd(&self) -> SimdLevel {
         self.simd
     }
 

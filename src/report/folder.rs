@@ -10,7 +10,7 @@ use super::names::{IMAGES, is_picture_file, picture_path, script_path, stem};
 use super::{MARK, Report, junit, markdown, page};
 use crate::files;
 use crate::files::{Access, FolderLock, ensure_no_links, lies_within};
-use crate::verify::{PictureKind, Verdict};
+use crate::verify::Verdict;
 
 pub(super) const JSON: &str = "report.json";
 const DOCUMENTS: [&str; 4] = ["index.html", "junit.xml", "summary.md", JSON];

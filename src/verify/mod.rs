@@ -26,15 +26,15 @@ mod verdict;
 
 pub use assert::{GoldenError, GoldenFailure};
 pub use bless::{Bless, BlessDetails, BlessOutcome, Choices};
-pub use check::{Baseline, Check, Checked, Shard};
+pub use check::{Baseline, Check, Shard};
 #[cfg(feature = "cli")]
 pub use diff::{Comparison, Side, compare_sides};
 #[cfg(feature = "cli")]
-pub use render::{RenderedFrame, RendererRun, end_renderers_and};
+pub use render::{RenderedFrame, end_renderers_and};
 pub use render::{Renderer, RendererCommand};
-pub use store::{
-    Entry, GoldenOptions, GoldenStore, Keys, Snapshot, is_golden_file, looks_like_capture,
-};
+#[cfg(feature = "internals")]
+pub use store::Snapshot;
+pub use store::{Entry, GoldenOptions, GoldenStore, Keys, is_golden_file, looks_like_capture};
 pub use verdict::{
     Culprit, FieldChange, Finding, MaterialShare, PictureKind, ProgramError, Shortlist, Status,
     Verdict,

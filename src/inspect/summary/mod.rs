@@ -8,7 +8,7 @@ mod words;
 pub use crate::protocol::Subject;
 use anyhow::{Result, bail};
 pub use coverage::{ActionRow, Share, TypeRow};
-pub use names::{MissingNode, MissingNodes};
+pub use names::MissingNodes;
 use serde::Serialize;
 pub use words::{Likely, WordRow, WordTable};
 

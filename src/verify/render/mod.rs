@@ -10,4 +10,4 @@ mod run;
 pub use command::RendererCommand;
 pub use painter::{Painted, Painter, Renderer, Survey};
 #[cfg(feature = "cli")]
-pub use {process::end_renderers_and, run::RenderedFrame, run::RendererRun};
+pub use {process::end_renderers_and, run::RenderedFrame};
