@@ -33,6 +33,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let passes = |cargo_args: &[&str], program_args: &[String]| {
         let mut cargo = Command::new("cargo");
         cargo.args(cargo_args).args(["--target", TARGET, "-Zbuild-std", "--features", "internals"]);
+        cargo.arg("--target-dir").arg(&folder);
         cargo.arg("--").args(program_args).current_dir(project_root());
         // Building the standard library is unstable, but needs no download beyond its source.
         cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
