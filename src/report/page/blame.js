@@ -15,16 +15,18 @@ keepInAddress({ outlines: [true, read.oneOf(true, false)] });
 /** The one entry to outline, while the reader points at it. */
 state.singled = null;
 
-const markColour = (index) => MARK_COLOURS[index % MARK_COLOURS.length];
+/** Entries past the last colour are outlined only while they are pointed at. */
+const markColour = (index) => MARK_COLOURS[index] ?? "#aaa";
 
 /** Every material that lies under changed pixels in any frame, each a link to the frame where it has most. */
 export function changedMaterials(subject) {
   const shares = subject.findings.flatMap(({ frame, blame }) => blame.map((group) => ({ frame, ...group })));
   const largest = new Map();
   for (const share of shares.sort((a, b) => b.pixels - a.pixels)) {
-    if (!largest.has(share.title)) largest.set(share.title, linkTo(subject, share.frame, share.title));
+    if (!largest.has(share.title)) largest.set(share.title, share);
   }
-  const links = [...largest.values()].map((link) => [link, " "]);
+  const entry = ({ frame, title, pixels }) => make("span.material", linkTo(subject, frame, title), make("span.hint", counted(pixels, "pixel")));
+  const links = [...largest.values()].map(entry);
   if (!links.length) return null;
   const rest = links.splice(LEADING_MATERIALS);
   const looked = subject.findings.filter(({ blame }) => blame.length).length;
@@ -64,7 +66,7 @@ function listBlame() {
 function drawOutlines() {
   // A report that was merged from older shards has regions only for its surfaces.
   const regionsOf = ({ regions, surfaces }) => (regions.length ? regions : surfaces.flatMap((it) => it.regions));
-  const all = currentFinding()?.blame.map((group, index) => ({ regions: regionsOf(group), colour: markColour(index) })) ?? [];
+  const all = currentFinding()?.blame.slice(0, MARK_COLOURS.length).map((group, index) => ({ regions: regionsOf(group), colour: markColour(index) })) ?? [];
   const outlined = state.singled ? [state.singled] : state.outlines ? all : [];
   const boxes = ({ regions, colour }) =>
     regions.map(({ left, top, right, bottom }) =>

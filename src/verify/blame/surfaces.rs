@@ -11,6 +11,8 @@ use crate::verify::verdict::{Culprit, Finding, MaterialShare, Traced};
 /// Past these, only a material's largest surface is listed.
 const LEADING_SURFACES: usize = 6;
 const MAX_MATERIALS: usize = 100;
+/// Each draw counts as having this many unchanged pixels more, so that a speck within a rim does not look wholly changed.
+const PRIOR_PIXELS: u32 = 4;
 const MAX_REGIONS: usize = 12;
 /// Beyond this a frame is blamed by its pixels' centres alone, to bound the memory.
 const MAX_SAMPLES: u64 = 1 << 24;
@@ -80,8 +82,8 @@ pub fn blame(
 
 /// Gives `visit` each changed pixel and the index of its draw; the background is one past the last.
 ///
-/// A pixel that several draws share goes to the one that lies most wholly under changed pixels. So
-/// a recoloured surface takes its whole rim, and its neighbours take none of it.
+/// A pixel that several draws share goes to the one that lies, or whose material lies, most wholly under
+/// changed pixels. So a recoloured surface takes its whole rim, and its neighbours take none of it.
 fn attribute(
     deltas: &Deltas<'_>,
     list: &DrawList<'_>,
@@ -105,10 +107,22 @@ fn attribute(
         (0..winners.width).for_each(|x| covered[draw_at(x, y)] += 1);
     }
     deltas.counted().flat_map(|(x, y, _)| draws_in(x, y)).for_each(|draw| changed[draw] += 1);
+
+    let material_of = |draw: usize| list.sources.get(draw)?.material;
+    let mut by_material = BTreeMap::<Slot, (u64, u64)>::new();
+    for (draw, material) in (0..background).filter_map(|draw| Some((draw, material_of(draw)?))) {
+        let sums = by_material.entry(material).or_default();
+        *sums = (sums.0 + changed[draw], sums.1 + covered[draw]);
+    }
+    let prior = u64::from(PRIOR_PIXELS * side * side);
+    let share = |(changed, covered): (u64, u64)| (changed << 32) / (covered + prior);
+    let score = |draw: usize| {
+        let of_material = material_of(draw).map_or(0, |material| share(by_material[&material]));
+        share((changed[draw], covered[draw])).max(of_material)
+    };
+    let scores: Vec<_> = (0..=background).map(score).collect();
     for (x, y, _) in deltas.counted() {
-        let by_share =
-            |&a: &usize, &b: &usize| (changed[a] * covered[b]).cmp(&(changed[b] * covered[a]));
-        visit(x, y, draws_in(x, y).max_by(by_share).expect("a pixel has a sample"));
+        visit(x, y, draws_in(x, y).max_by_key(|&draw| scores[draw]).expect("a pixel has a sample"));
     }
 }
 

@@ -171,3 +171,21 @@ fn accepting_a_cut_capture_works_even_if_no_chosen_frame_was_lost() {
     project.run(&words).exits(0);
     project.run(&["check"]).exits(0);
 }
+
+#[test]
+fn a_speck_within_the_rim_of_a_recoloured_surface_gets_no_blame() {
+    let scene = |colour| {
+        let mut builder = Builder::flat();
+        builder.shape(colour, &rect(-30.5, -20.0, 10.5, 20.0, -64.0));
+        builder.shape(BLUE, &rect(-31.0, 0.0, -30.5, 1.0, -64.0));
+        builder.shape(BLUE, &rect(10.5, 0.0, 11.0, 1.0, -64.0));
+        builder.commit();
+        builder
+    };
+    let project = Project::new();
+    project.capture("a", &scene(CRIMSON));
+    project.run(&["bless"]).exits(0);
+    project.capture("a", &scene([1.0; 3]));
+    let finding = &project.verdict(&["check"], 1)["findings"][0];
+    assert_eq!([&finding["material_count"], &finding["materials"][0]["pixels"]], [1, 42 * 40]);
+}
