@@ -7,6 +7,17 @@ pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String 
     Vec::from_iter(words.into_iter().map(|word| quote(word.as_ref()).into_owned())).join(" ")
 }
 
+/// Several command lines as one, which may redirect their output to files.
+pub fn in_turn(lines: &[String]) -> String {
+    if !cfg!(windows) {
+        return lines.join(" && ");
+    }
+    // Windows PowerShell would turn redirected bytes into UTF-16, so it must leave the work to cmd.
+    // Quotes cannot be nested alike in both, so a line that has any suits cmd alone.
+    let line = lines.join(" & ");
+    if line.contains('"') { line } else { format!("cmd /c \"{line}\"") }
+}
+
 /// One word of a [`command_line`].
 pub fn quote(word: &str) -> Cow<'_, str> {
     if cfg!(windows) { quote_for_windows(word).into() } else { shell_words::quote(word) }

@@ -43,7 +43,10 @@ impl Viewer {
         let mut reply = Vec::new();
         stream.read_to_end(&mut reply).unwrap();
         let body = reply.split_off(memchr::memmem::find(&reply, b"\r\n\r\n").unwrap() + 4);
-        (String::from_utf8_lossy(&reply[9..12]).parse().unwrap(), body)
+        let head = String::from_utf8_lossy(&reply);
+        let code = head[9..12].parse().unwrap();
+        assert!(code != 200 || head.contains("X-Content-Type-Options: nosniff"), "{head}");
+        (code, body)
     }
 
     fn own_request(&self, line: &str, body: &str) -> (u16, Vec<u8>) {

@@ -103,7 +103,7 @@ impl RendererCommand {
         if self.takes_frames() {
             steps.insert(0, format!("echo {frame} > frames.txt"));
         }
-        steps.join(" && ")
+        crate::shell::in_turn(&steps)
     }
 }
 
