@@ -1,8 +1,8 @@
-"""Replays VPXM captures into numpy arrays, and holds your own renderer against goldens.
+"""Replays VPXM captures into numpy arrays, and checks your own renderer against goldens.
 
 Every function runs the ``vpxm`` program that was installed with this module, or the one that the environment variable
 ``VPXM`` names. Keyword arguments are that command's options: ``ss=1`` is ``--ss 1``, ``keep_going=True`` is
-``--keep-going``, a tuple is joined with commas, and a list repeats the option.
+``--keep-going``, a tuple or an array is one value such as ``eye=(0, 9, 15)``, and a list repeats the option.
 """
 
 from ._draws import Bitmap, Camera, Draw, DrawList, Fog, Light, Lighting, Mesh, Texture, draws

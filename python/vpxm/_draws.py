@@ -13,16 +13,19 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ._program import Frames, StrPath, frame_spec, output
+from ._program import Frames, StrPath, output
 
 Triple = tuple[float, float, float]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Mesh:
-    """Indexed triangles in model space. Successive frames share the object, so it can key a cache."""
+    """Indexed triangles in model space. Successive frames share the object, so it can key a cache.
 
-    #: N x 3 vertex indices, in drawing order.
+    Attributes:
+        triangles: N x 3 vertex indices, in drawing order.
+    """
+
     triangles: NDArray[np.uint32]
     positions: NDArray[np.float32]
     normals: NDArray[np.float32] | None
@@ -32,48 +35,65 @@ class Mesh:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Bitmap:
-    """Successive frames share the object, so it can key a cache."""
+    """Successive frames share the object, so it can key a cache.
 
-    #: Height x width x 4, with row 0 at v = 0.
+    Attributes:
+        texels: Height x width x 4, with row 0 at v = 0.
+    """
+
     texels: NDArray[np.uint8]
 
 
 @dataclass(frozen=True, slots=True)
 class Texture:
+    """A bitmap, and how it is sampled.
+
+    Attributes:
+        offset: Added to every texture coordinate.
+        cutout: Whether samples with less than half alpha are left out.
+        clamp: Whether u and v stop at the edge instead of wrapping.
+    """
+
     bitmap: Bitmap
-    #: Added to every texture coordinate.
     offset: tuple[float, float]
-    #: Whether samples with less than half alpha are left out.
     cutout: bool
     point_sampled: bool
-    #: Whether u and v stop at the edge instead of wrapping.
     clamp: tuple[bool, bool]
 
 
 @dataclass(eq=False, slots=True)
 class Draw:
-    """One mesh in one place. Its colour is ``texel * (emissive + diffuse * vertex colour * lighting)``, then fogged."""
+    """One mesh in one place. Its colour is ``texel * (emissive + diffuse * vertex colour * lighting)``, then fogged.
 
-    #: The name of its geometry node.
+    Attributes:
+        geometry: The name of its geometry node.
+        world: 4 x 4, from model space to world space.
+        opacity: The share of samples that it covers. There is no blending.
+    """
+
     geometry: int
     mesh: Mesh
-    #: 4 x 4, from model space to world space.
     world: NDArray[np.float64]
     sides: Literal["both", "front", "back"]
     diffuse: Triple
     emissive: Triple
     unlit: bool
     fog_immune: bool
-    #: The share of samples that it covers. There is no blending.
     opacity: float
     texture: Texture | None
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Camera:
+    """A frame's picture size and projection.
+
+    Attributes:
+        matrix: Takes a world point to ``(x * depth, y * depth, depth, 1)``: pixels right of and below the picture's
+            centre.
+    """
+
     width: int
     height: int
-    #: Takes a world point to ``(x * depth, y * depth, depth, 1)``: pixels right of and below the picture's centre.
     matrix: NDArray[np.float64]
     eye: Triple
     near: float
@@ -82,8 +102,13 @@ class Camera:
 
 @dataclass(frozen=True, slots=True)
 class Light:
+    """A directional light.
+
+    Attributes:
+        towards: A unit vector in world space.
+    """
+
     colour: Triple
-    #: A unit vector in world space.
     towards: Triple
 
 
@@ -106,14 +131,17 @@ class Fog:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class DrawList:
-    """Everything that decides a frame's picture."""
+    """Everything that decides a frame's picture.
+
+    Attributes:
+        draws: At equal depth, the later draw wins.
+        lighting: ``None`` means that the lighting is 1 everywhere.
+    """
 
     frame: int
     camera: Camera
     background: Triple
-    #: At equal depth, the later draw wins.
     draws: list[Draw]
-    #: ``None`` means that the lighting is 1 everywhere.
     lighting: Lighting | None
     fog: Fog | None
 
@@ -122,7 +150,7 @@ def draws(capture: StrPath, frames: Frames = "all", **options: object) -> Iterat
     """Yields what each of the chosen frames draws. The arrays are read-only."""
     meshes: dict[str, Mesh] = {}
     bitmaps: dict[str, Bitmap] = {}
-    with output("draws", capture, {"frames": frame_spec(frames), **options}) as stream:
+    with output("draws", capture, frames, options) as stream:
         for line in map(json.loads, stream):
             meshes |= {key: _mesh(mesh) for key, mesh in line["meshes"].items()}
             bitmaps |= {key: _bitmap(bitmap) for key, bitmap in line["bitmaps"].items()}

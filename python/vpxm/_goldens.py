@@ -1,6 +1,7 @@
 """A Python function as vpxm's ``--renderer``."""
 
 import os
+import re
 import secrets
 import shlex
 import sys
@@ -45,7 +46,9 @@ def assert_goldens(draw: Renderer, name: str, **options: object) -> None:
     __tracebackhide__ = True
     code, said = _run_with(draw, "check", name, {"out": f"vpxm-report/{name}", **options})
     if code == DIFFERENT:
-        raise AssertionError(said)
+        # vpxm's own advice names the relay, which has ended.
+        advice = "to accept: call vpxm.bless with the same function, name and folders"
+        raise AssertionError(re.sub(r"to accept: .*", advice, said))
 
 
 def _ppm(draw: Renderer, frame: int) -> bytes:

@@ -6,11 +6,13 @@ import subprocess
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from io import BufferedReader
 from pathlib import Path
 from typing import IO, cast
+
+import numpy as np
 
 StrPath = str | os.PathLike[str]
 #: ``"all"``, a list such as ``"2,6-7,100-,0-599/10"``, one number (-1 is the last frame), or any numbers.
@@ -34,8 +36,11 @@ def program() -> Path:
     """The path of the vpxm program."""
     if chosen := os.environ.get("VPXM"):
         return Path(chosen)
-    [installed] = [file for file in metadata.files("vpxm") or [] if file.name in ("vpxm", "vpxm.exe")]
-    return Path(installed.locate()).resolve()
+    with suppress(metadata.PackageNotFoundError):
+        for file in metadata.files("vpxm") or []:
+            if file.name in ("vpxm", "vpxm.exe"):
+                return Path(file.locate()).resolve()
+    raise Error("the vpxm program is not installed: install vpxm with pip, or set VPXM to the program's path")
 
 
 def frame_spec(frames: Frames) -> str:
@@ -51,8 +56,10 @@ def command_line(command: str, operand: StrPath, options: Mapping[str, object]) 
         for value in values if isinstance(values, list) else [values]:
             if value is True:
                 words.append(option)
+            elif isinstance(value, tuple | np.ndarray):
+                words.append(f"{option}={('x' if name == 'size' else ',').join(map(str, value))}")
             elif value is not None and value is not False:
-                words.append(f"{option}={','.join(map(str, value)) if isinstance(value, tuple) else value}")
+                words.append(f"{option}={value}")
     return [*words, "--", os.fspath(operand)]
 
 
@@ -72,19 +79,28 @@ def running(words: list[str], stdout: IO[bytes] | int, **variables: str) -> Iter
 
 
 @contextmanager
-def output(command: str, capture: StrPath, options: Mapping[str, object]) -> Iterator[BufferedReader]:
-    """What a command prints. If the block ends early, the closed pipe stops the command."""
-    with running(command_line(command, capture, options), subprocess.PIPE) as process:
+def output(
+    command: str, capture: StrPath, frames: Frames, options: Mapping[str, object], **fixed: object
+) -> Iterator[BufferedReader]:
+    """What a command prints. If the block ends early, the closed pipe stops the command.
+
+    ``fixed`` holds the options that the reader depends on, which the user may not set.
+    """
+    if clashes := sorted(fixed.keys() & options.keys()):
+        raise Error(f"{clashes[0]}= cannot be set here, as Python reads the output; run `vpxm {command}` to use it")
+    chosen = {} if "frame" in options and frame_spec(frames) == "all" else {"frames": frame_spec(frames)}
+    with running(command_line(command, capture, {**chosen, **fixed, **options}), subprocess.PIPE) as process:
         yield cast(BufferedReader, process.stdout)
 
 
 def _warn_and_find_errors(stderr: str) -> str:
     errors = []
     for label, text in re.findall(
-        r"^(error|warning): (.*?)(?=^(?:error|warning|note): |\Z)", stderr, re.MULTILINE | re.DOTALL
+        r"^(error|warning|note): (.*?)(?=^(?:error|warning|note): |\Z)", stderr, re.MULTILINE | re.DOTALL
     ):
-        if label == "warning":
-            warnings.warn(text.strip(), CaptureWarning, stacklevel=2)
-        else:
+        if label == "error":
             errors.append(text.strip())
+        # Inference reports its guesses in a note, and they cast doubt on the pictures too.
+        elif label == "warning" or "left unexplained" in text:
+            warnings.warn(text.strip(), CaptureWarning, stacklevel=2)
     return "\n".join(errors) or stderr.strip()

@@ -5,36 +5,39 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ._program import Frames, StrPath, frame_spec, output
+from ._program import Frames, StrPath, output
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One record, as ``vpxm dump`` spells it out."""
+    """One record, as ``vpxm dump`` spells it out.
 
-    #: In the decompressed capture.
+    Attributes:
+        offset: In the decompressed capture.
+        frame: The frame that the next commit makes.
+        name: The profile's name for the action, or ``"unknown"``.
+        size: The payload's length in bytes.
+        entries: The fields of further entries, where the record repeats.
+        unknown: The words that the profile gives no meaning, by index, as unsigned integers.
+        more: Unknown words beyond those listed. ``full=True`` lists all.
+        tail: Any bytes after the last whole word.
+    """
+
     offset: int
-    #: The frame that the next commit makes.
     frame: int
     action: int
-    #: The profile's name for the action, or ``"unknown"``.
     name: str
-    #: The payload's length in bytes.
     size: int
     fields: dict[str, Any]
-    #: The fields of further entries, where the record repeats.
     entries: list[dict[str, Any]]
-    #: The words that the profile gives no meaning, by index, as unsigned integers.
     unknown: dict[int, int]
-    #: Unknown words beyond those listed. ``full=True`` lists all.
     more: int
-    #: Any bytes after the last whole word.
     tail: bytes
 
 
 def records(capture: StrPath, frames: Frames = "all", **options: object) -> Iterator[Record]:
     """Yields the records that ``vpxm dump`` lists. Its filters are options, as in ``action="camera"``."""
-    with output("dump", capture, {"frames": frame_spec(frames), "json": True, **options}) as stream:
+    with output("dump", capture, frames, options, json=True) as stream:
         for line in map(json.loads, stream):
             yield Record(
                 offset=line["offset"],

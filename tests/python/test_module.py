@@ -75,6 +75,24 @@ def test_doubts_become_warnings_even_if_the_reader_stops_early(read, tmp_path):
         next(read(tmp_path / "odd.bin"))
 
 
+def test_a_newcomers_calls_work_or_say_why_not(project, monkeypatch):
+    [image] = vpxm.frames(MOVING, frame=3, size=(52, 32), eye=np.array([0, 9, 15]))
+    assert np.array_equal([image], list(vpxm.frames(MOVING, 3, size="52x32", eye="0,9,15")))
+    with pytest.raises(vpxm.Error, match="output= cannot be set"):
+        list(vpxm.frames(MOVING, 0, output="x.ppm"))
+    with pytest.raises(AssertionError, match="to accept: call vpxm.bless"):
+        vpxm.assert_goldens(grey, "generated/moving-scene")
+    assert "matrix: Takes a world point" in vpxm.Camera.__doc__
+    subprocess.run([sys.executable, ROOT / "docs/examples/turret/generate.py", "turret.bin"], check=True)
+    with pytest.warns(vpxm.CaptureWarning) as caught:
+        list(vpxm.frames("turret.bin", 0, size=(52, 32)))
+    assert any("left unexplained" in str(warning.message) for warning in caught)
+    monkeypatch.delenv("VPXM", raising=False)
+    monkeypatch.setattr("importlib.metadata.files", lambda _: None)
+    with pytest.raises(vpxm.Error, match="set VPXM"):
+        vpxm.program()
+
+
 def test_records_tile_the_file():
     records, data = list(vpxm.records(MOVING, full=True)), MOVING.read_bytes()
     assert [record.offset for record in records] == [found.start() for found in re.finditer(b"VPXM", data)]

@@ -25,8 +25,8 @@ def draw(frame: int) -> vpxm.Image:
 
 
 def test_the_scene_still_draws_the_same() -> None:
-    vpxm.assert_goldens(draw, NAME, golden="golden-mine")
+    vpxm.assert_goldens(draw, NAME, golden="golden-numpy")
 
 
 if __name__ == "__main__":
-    print(vpxm.bless(draw, NAME, frames="0-/10", golden="golden-mine"))
+    print(vpxm.bless(draw, NAME, frames="0-/10", golden="golden-numpy"))
