@@ -5,6 +5,7 @@
 //! triangle cuts into it. So clearing, and the inside of a large triangle, cost next to nothing.
 
 use std::hint::select_unpredictable;
+use std::mem::offset_of;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -13,7 +14,7 @@ use fearless_simd::{f32x8, f32x16, i32x8};
 
 use super::counters::Counters;
 use super::screen::Rect;
-use super::simd::lanes::{set_bits, two};
+use super::simd::lanes::{Ints, lanes, load, set_bits, two, vector_starts};
 
 pub const BLOCK: usize = 8;
 pub const BLOCK_BITS: u32 = BLOCK.ilog2();
@@ -23,35 +24,24 @@ pub const STRIPS: usize = 32;
 pub const BLOCKS_PER_STRIP: usize = 16;
 /// In samples. The bit budget in `screen` depends on it.
 pub const TILE_SIZE: [usize; 2] = [STRIPS * BLOCK, BLOCKS_PER_STRIP * BLOCK];
+const ROWS: usize = TILE_SIZE[1];
 pub const COLUMNS: [i32; BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
 
-/// One cache line. Depths are never negative, so their bits order as they do.
+/// A sample or a pixel of a tile, as two bytes.
+#[inline(always)]
+pub const fn place(x: i32, y: i32) -> i32 {
+    y * 256 + x
+}
+
+/// A value for each sample of one row of a strip.
+pub type Row = [i32; BLOCK];
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Row {
-    pub depth: [i32; BLOCK],
-    pub id: [i32; BLOCK],
-}
-
-impl Row {
-    #[inline(always)]
-    pub fn ids<S: Simd>(&self, simd: S) -> i32x8<S> {
-        self.id.simd_into(simd)
-    }
-
-    /// The depth test on one sample.
-    #[inline(always)]
-    pub fn depth_test(&mut self, column: usize, depth: i32, id: i32) {
-        let (old_depth, old_id) = (&mut self.depth[column], &mut self.id[column]);
-        let wins = depth >= *old_depth + i32::from(id < *old_id);
-        (*old_depth, *old_id) = (depth.max(*old_depth), select_unpredictable(wins, id, *old_id));
-    }
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
 pub struct Strip {
-    pub rows: [Row; TILE_SIZE[1]],
+    /// The bits of each depth. Depths are never negative, so their bits order as they do.
+    pub depths: [Row; ROWS],
+    pub ids: [Row; ROWS],
     /// No sample of the block is farther.
     pub farthest: [f32; BLOCKS_PER_STRIP],
     /// No sample of the block is nearer. Infinite once it is expanded.
@@ -61,6 +51,33 @@ pub struct Strip {
 }
 
 impl Strip {
+    /// The depths and the ids of the vector that starts at this sample, which is a multiple of its length.
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S, at: usize) -> [Ints<S>; 2] {
+        let at = at & (ROWS * BLOCK - lanes::<S>());
+        two!(plane => {
+            let samples = [&self.depths, &self.ids][plane].as_flattened();
+            Ints::<S>::from_slice(simd, &samples[at..][..lanes::<S>()])
+        })
+    }
+
+    /// The converse of [`Self::load`].
+    #[inline(always)]
+    pub fn store<S: Simd>(&mut self, [depths, ids]: [Ints<S>; 2], at: usize) {
+        let at = at & (ROWS * BLOCK - lanes::<S>());
+        depths.store_slice(&mut self.depths.as_flattened_mut()[at..][..lanes::<S>()]);
+        ids.store_slice(&mut self.ids.as_flattened_mut()[at..][..lanes::<S>()]);
+    }
+
+    /// The depth test on one sample, by its index in the strip.
+    #[inline(always)]
+    pub fn depth_test(&mut self, sample: usize, depth: i32, id: i32) {
+        let old_depth = &mut self.depths.as_flattened_mut()[sample];
+        let old_id = &mut self.ids.as_flattened_mut()[sample];
+        let wins = depth >= *old_depth + i32::from(id < *old_id);
+        (*old_depth, *old_id) = (depth.max(*old_depth), select_unpredictable(wins, id, *old_id));
+    }
+
     /// A bit for each block that may have a sample as far as its lane of `depth`, or farther.
     #[inline(always)]
     pub fn open_to<S: Simd>(&self, depth: f32x16<S>) -> u16 {
@@ -78,6 +95,26 @@ impl Strip {
 
 /// A bit for each block, by strip.
 pub type Blocks = [u16; STRIPS];
+
+/// The strip and the block of each bit that is set.
+#[inline(always)]
+pub fn each_block(blocks: &Blocks) -> impl Iterator<Item = (usize, usize)> + use<> {
+    let words: [u64; STRIPS / 4] = bytemuck::cast(*blocks);
+    let used = words.iter().rev().fold(0, |used, &word| used << 1 | u64::from(word != 0));
+    let (mut used, mut first, mut word) = (set_bits(used), 0, 0);
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            if word == 0 {
+                let next = used.next()? % words.len();
+                (first, word) = (next * 64, words[next]);
+            }
+            let bit = first + word.trailing_zeros() as usize;
+            word &= word - 1;
+            Some((bit / BLOCKS_PER_STRIP % STRIPS, bit % BLOCKS_PER_STRIP))
+        },
+    )
+}
 
 /// A triangle's depth over the tile, in samples from the tile's corner: one value, or one in each lane.
 #[derive(Clone, Copy, Default)]
@@ -206,17 +243,22 @@ impl Tile {
             .expect("the strips are larger")
     }
 
-    /// A block's samples, if it is expanded.
+    /// The ids of a block that is expanded.
     #[inline(always)]
-    pub fn block_rows(&self, strip: usize, block: usize) -> Option<&[Row; BLOCK]> {
-        let (strip, block) = (strip % STRIPS, block % BLOCKS_PER_STRIP);
-        (self.expanded[strip] >> block & 1 != 0).then(|| self.rows_of(strip, block))
+    pub fn block_ids(&self, strip: usize, block: usize) -> &[Row; BLOCK] {
+        &self.strips[strip % STRIPS].ids.as_chunks().0[block % BLOCKS_PER_STRIP]
     }
 
-    /// The samples of a block that is expanded.
+    /// All of the strips, as rows.
     #[inline(always)]
-    pub fn rows_of(&self, strip: usize, block: usize) -> &[Row; BLOCK] {
-        &self.strips[strip % STRIPS].rows.as_chunks().0[block % BLOCKS_PER_STRIP]
+    pub fn rows(&self) -> &[Row] {
+        bytemuck::cast_slice(&self.strips[..])
+    }
+
+    /// Where a block's ids start among [`Self::rows`].
+    #[inline(always)]
+    pub fn id_row(strip: usize, block: usize) -> usize {
+        (strip * size_of::<Strip>() + offset_of!(Strip, ids)) / size_of::<Row>() + block * BLOCK
     }
 
     /// The id of every sample of a block that is not expanded.
@@ -229,13 +271,13 @@ impl Tile {
         let [width, height] = self.size();
         let mut corners =
             (0..width).step_by(BLOCK).flat_map(|x| (0..height).step_by(BLOCK).map(move |y| (x, y)));
-        corners.any(|(x, y)| match self.block_rows(x / BLOCK, y / BLOCK) {
-            Some(rows) => rows
-                .iter()
-                .take(height - y)
-                .flat_map(|row| row.id.iter().take(width - x))
-                .any(|&id| id != 0),
-            None => self.owner_id(x / BLOCK, y / BLOCK) != 0,
+        corners.any(|(x, y)| {
+            let (strip, block) = (x / BLOCK, y / BLOCK);
+            if self.expanded[strip] >> block & 1 == 0 {
+                return self.owner_id(strip, block) != 0;
+            }
+            let rows = self.block_ids(strip, block).iter().take(height - y);
+            rows.flat_map(|row| row.iter().take(width - x)).any(|&id| id != 0)
         })
     }
 
@@ -249,14 +291,24 @@ impl Tile {
     /// Makes sure that the rows of these blocks hold their samples.
     #[inline(always)]
     pub fn expand_all<S: Simd>(&mut self, simd: S, blocks: &Blocks) {
-        const STRIPS_PER_WORD: usize = 64 / BLOCKS_PER_STRIP;
-        for first in (0..STRIPS).step_by(STRIPS_PER_WORD) {
-            let missing = (first..first + STRIPS_PER_WORD).rev().fold(0, |word, strip| {
-                word << BLOCKS_PER_STRIP | u64::from(blocks[strip] & !self.expanded[strip])
-            });
-            for bit in set_bits(missing) {
-                self.expand(simd, first + bit / BLOCKS_PER_STRIP, bit % BLOCKS_PER_STRIP);
+        let missing = std::array::from_fn(|strip| blocks[strip] & !self.expanded[strip]);
+        for (strip, block) in each_block(&missing) {
+            self.expand(simd, strip, block);
+        }
+    }
+
+    /// Sets [`Strip::farthest`] from the samples of these blocks, which must be expanded.
+    #[inline(always)]
+    pub fn update_bounds<S: Simd>(&mut self, simd: S, blocks: &Blocks) {
+        for (strip, block) in each_block(blocks) {
+            let strip = &mut self.strips[strip];
+            let depths: &[i32; BLOCK * BLOCK] =
+                bytemuck::cast_ref::<[Row; BLOCK], _>(&strip.depths.as_chunks().0[block]);
+            let mut farthest = Ints::<S>::splat(simd, i32::MAX);
+            for at in vector_starts::<S>(depths.len()) {
+                farthest = farthest.min(load::<S, Ints<S>, _>(simd, depths, at));
             }
+            strip.farthest[block] = f32::from_bits(farthest.reduce_min() as u32);
         }
     }
 
@@ -265,9 +317,18 @@ impl Tile {
     pub fn expand<S: Simd>(&mut self, simd: S, strip_index: usize, block: usize) {
         let strip = &mut self.strips[strip_index % STRIPS];
         let &Owner { ref planes, seam: [a, b, c], id } = &self.owners[strip.owner[block] as usize];
-        let rows = &mut strip.rows[block * BLOCK..][..BLOCK];
+        strip.ids[block * BLOCK..][..BLOCK].fill([id; _]);
+        let rows = &mut strip.depths[block * BLOCK..][..BLOCK];
         if id == 0 {
-            rows.fill(Row { depth: [planes[0].depth.to_bits() as i32; _], id: [id; _] });
+            rows.fill([planes[0].depth.to_bits() as i32; _]);
+        } else if [a, b] == [0; 2] {
+            let plane: Plane<f32x8<S>> = planes[0].splat(simd);
+            let [x, y] = Coordinates::float(simd, strip_index, block * BLOCK);
+            let (along, mut down) = (plane.along(x), y - plane.anchor[1]);
+            for row in rows {
+                *row = plane.depth_at(along, down).bitcast::<i32x8<S>>().into();
+                down += 1.0;
+            }
         } else {
             let planes: [Plane<f32x8<S>>; 2] = two!(side => planes[side].splat(simd));
             let [x, y] = Coordinates::whole(simd, strip_index, block * BLOCK);
@@ -277,7 +338,7 @@ impl Tile {
                 let [first, second] =
                     two!(side => planes[side].depth_at(along[side], y - planes[side].anchor[1]));
                 let depth: i32x8<S> = seam.simd_lt(0).select(second, first).bitcast();
-                *row = Row { depth: depth.into(), id: [id; _] };
+                *row = depth.into();
                 (seam, y) = (seam + b, y + 1.0);
             }
         }

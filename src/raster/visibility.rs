@@ -67,10 +67,10 @@ pub(crate) fn read_tile(tile: &mut Tile, rows: &mut [&mut [Sample]]) {
     tile.expand_all(Fallback::new(), &[u16::MAX; _]);
     for (y, samples) in rows.iter_mut().enumerate() {
         for (x, sample) in samples.iter_mut().enumerate() {
-            let row = &tile.strips[x / BLOCK].rows[y];
+            let strip = &tile.strips[x / BLOCK];
             *sample = Sample {
-                id: row.id[x % BLOCK],
-                reciprocal_depth: f32::from_bits(row.depth[x % BLOCK] as u32),
+                id: strip.ids[y][x % BLOCK],
+                reciprocal_depth: f32::from_bits(strip.depths[y][x % BLOCK] as u32),
             };
         }
     }

@@ -10,7 +10,7 @@ use super::ids::{Ids, Purpose, ShadingMode};
 use crate::prefetch::prefetch;
 use crate::raster::geometry::bounds::Bounds;
 use crate::raster::geometry::mesh::Mesh;
-use crate::raster::scene::{Opacity, RenderScene, Sides};
+use crate::raster::scene::{Opacity, RenderScene};
 use crate::raster::screen::Screen;
 use crate::raster::simd::lanes::{Floats, MAX_LANES, Transform, four, lanes, set_bits, three};
 
@@ -22,7 +22,8 @@ pub struct DrawInView<'a> {
     pub placement: u32,
     pub mode: ShadingMode,
     pub opacity: Opacity,
-    pub sides: Sides,
+    /// The sign of the area of the triangles that show, or zero for all.
+    pub shown_sign: f32,
 }
 
 /// What a frame's tiles have in common.
@@ -31,8 +32,6 @@ pub struct Plan<'a> {
     pub draws: Vec<DrawInView<'a>>,
     /// One for each placement.
     pub transforms: Vec<Transform>,
-    /// Whether the paint of every shaded draw shades plainly, which spares the shader some steps.
-    pub is_plain: bool,
 }
 
 #[simd]
@@ -48,7 +47,6 @@ pub fn plan<'a, S: Simd>(
         ids: Ids::new(scene, purpose),
         draws: Vec::with_capacity(scene.draws.len()),
         transforms: scene.placements.iter().map(|placement| screen.transform(placement)).collect(),
-        is_plain: true,
     };
     let mut waiting = Vec::new();
     for (chunk, draws) in scene.draws.chunks(lanes::<S>()).enumerate() {
@@ -71,7 +69,6 @@ pub fn plan<'a, S: Simd>(
         for lane in set_bits(footprints.in_view & has_bounds) {
             let (draw, (first_id, mode)) =
                 (&draws[lane], plan.ids.add(scene, chunk * lanes::<S>() + lane));
-            plan.is_plain &= mode == ShadingMode::Flat || draw.paint.shades_plainly();
             let (index, mut words) = (plan.draws.len() as u32, &[][..]);
             match draw.mesh.ready_clusters() {
                 Some(clusters) if clusters.parts.len() == 1 => {
@@ -86,7 +83,7 @@ pub fn plan<'a, S: Simd>(
                 placement: draw.placement,
                 mode,
                 opacity: Opacity::of(draw),
-                sides: draw.sides,
+                shown_sign: scene.projection.shown_sign(draw.sides).unwrap_or(0.0),
             });
         }
     }

@@ -7,13 +7,13 @@ use crate::raster::simd::lanes::three;
 /// Each draw's ids start at a multiple of `1 << GROUP_BITS`, so a small table leads back to the draw.
 const GROUP_BITS: u32 = 4;
 
-/// How much work a draw's colours take, from least to most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// How a draw gets its colours.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ShadingMode {
     /// One colour all over, and so one id for all of its triangles.
     Flat,
-    Smooth,
-    Textured,
+    /// Worked out for each pixel.
+    Shaded,
 }
 
 /// What a frame is drawn for.
@@ -71,13 +71,8 @@ impl Ids {
     #[inline(always)]
     pub fn add(&mut self, scene: &RenderScene<'_>, index: usize) -> (i32, ShadingMode) {
         let (draw, first_id) = (&scene.draws[index], (self.spans.len() << GROUP_BITS) as i32);
-        let mode = match draw.mapping() {
-            Some(_) => ShadingMode::Textured,
-            None if scene.is_flat(draw) && self.purpose != Purpose::VisibilityBuffer => {
-                ShadingMode::Flat
-            }
-            None => ShadingMode::Smooth,
-        };
+        let is_flat = scene.is_flat(draw) && self.purpose != Purpose::VisibilityBuffer;
+        let mode = if is_flat { ShadingMode::Flat } else { ShadingMode::Shaded };
         let span = Span { first_id, draw: index as u32 };
         self.spans.push(span);
         self.modes.push(mode);

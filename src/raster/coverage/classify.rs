@@ -1,4 +1,4 @@
-//! Drops the many triangles whose box holds no sample of the tile, and queues the rest by size.
+//! Drops the many triangles whose box holds no sample of the tile or that face away, and queues the rest by size.
 
 use std::mem::take;
 
@@ -6,14 +6,16 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::fill::Filler;
-use super::snapped::{MAX_UNCLASSIFIED, Snapped, SnappedCorners, Unclassified, Waiting};
+use super::snapped::{
+    MAX_UNCLASSIFIED, Snapped, SnappedCorners, Unclassified, Waiting, shown_sign,
+};
 use super::tiny::{self, TINY_SIDE, Tiny};
 use crate::raster::counters::Counters;
 use crate::raster::geometry::grouping::MAX_PER_CLUSTER;
 use crate::raster::scene::Opacity;
 use crate::raster::shading::context::ShadingContext;
 use crate::raster::simd::lanes::{
-    Ints, MAX_LANES, Mask, first_lanes, load, store, three, to_float, two, vector_starts,
+    Floats, Ints, MAX_LANES, Mask, first_lanes, load, store, three, to_float, two, vector_starts,
 };
 use crate::raster::tile::Tile;
 
@@ -24,6 +26,8 @@ pub struct Classifier {
     pub unclassified: [Unclassified; 3],
     /// The triangles that are not tiny, by [`Opacity`].
     others: [Waiting; 3],
+    /// Whether any triangle of this tile has shown only one side.
+    pub has_one_sided: bool,
     tiny: Tiny,
     filler: Filler,
 }
@@ -31,7 +35,14 @@ pub struct Classifier {
 impl Default for Classifier {
     fn default() -> Self {
         let (unclassified, others, tiny, filler) = Default::default();
-        Self { snapped: bytemuck::zeroed_box(), unclassified, others, tiny, filler }
+        Self {
+            snapped: bytemuck::zeroed_box(),
+            unclassified,
+            others,
+            has_one_sided: false,
+            tiny,
+            filler,
+        }
     }
 }
 
@@ -114,7 +125,11 @@ impl Classifier {
             let SnappedCorners { x, y, .. } = self.snapped.corners(simd, input, at);
             let [first, last] = grid.sample_box(simd, [&x, &y]);
             let extent = (last[0] - first[0]) | (last[1] - first[1]);
-            let is_missed = extent.simd_eq(0) & lies_outside::<S>(grid.units::<S>(first), [x, y]);
+            let mut is_missed =
+                extent.simd_eq(0) & lies_outside::<S>(grid.units::<S>(first), [x, y]);
+            if self.has_one_sided {
+                is_missed |= (rough_area::<S>([x, y]) * shown_sign(simd, input, at)).simd_lt(0.0);
+            }
             let extent = extent | (is_missed | !first_lanes(simd, count - at)).to_vector();
             store(extent, &mut extents, at);
             widest = widest.max(extent);
@@ -138,6 +153,14 @@ impl Classifier {
             }
         }
     }
+}
+
+/// Its sign is right, unless it is zero. Set-up culls the rest.
+#[inline(always)]
+fn rough_area<S: Simd>(corners: [[Ints<S>; 3]; 2]) -> Floats<S> {
+    let [x, y] =
+        two!(axis => two!(edge => to_float::<S>(corners[axis][edge + 1] - corners[axis][0])));
+    x[0] * y[1] - y[0] * x[1]
 }
 
 /// Whether the point is strictly outside the triangle. Rounding can make two products equal, but never swaps them.

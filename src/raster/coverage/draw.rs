@@ -28,6 +28,7 @@ pub fn tile(
     let mut counters = Counters::default();
     bins::sort_front_to_back(&mut bin.tested);
     out.snapped.grid = Grid::new(context.screen, tile.rect);
+    out.has_one_sided = false;
     dispatch!(level, simd => {
         // Tiny clusters go first, as together they may hide much.
         if !bin.tiny.is_empty() {

@@ -41,7 +41,7 @@ impl Filler {
             let triangles = &setup::triangles(simd, queue, vertices, at);
             table.set(triangles, at);
             table.len = queue.len.min(at + lanes::<S>());
-            let is_small = small::choose(triangles);
+            let is_small = small::choose(triangles, tile.needs_shading);
             let is_large = triangles.live & !is_small;
             self.large.add(simd, triangles, at, is_large);
             self.small_count += u64::from(is_small.to_bitmask().count_ones());

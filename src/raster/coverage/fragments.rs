@@ -11,7 +11,7 @@ use crate::raster::tile::{BLOCK, TILE_SIZE, Tile};
 pub struct Fragments(Queue<3, 256>);
 
 impl Fragments {
-    /// Adds samples by their [place](crate::raster::shading::points::place), the bits of their depth, and their id.
+    /// Adds samples by their [place](crate::raster::tile::place), the bits of their depth, and their id.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, simd: S, tile: &mut Tile, fields: [Ints<S>; 3], keep: Mask<S>) {
         self.0.push::<S>(&fields, keep);
@@ -31,7 +31,7 @@ pub fn apply<S: Simd>(simd: S, tile: &mut Tile, Fragments(queue): &mut Fragments
         if tile.expanded[strip] >> (y / BLOCK) & 1 == 0 {
             tile.expand(simd, strip, y / BLOCK);
         }
-        tile.strips[strip].rows[y].depth_test(column, depth, id);
+        tile.strips[strip].depth_test(y * BLOCK + column, depth, id);
     }
     queue.len = 0;
 }

@@ -14,7 +14,6 @@ pub mod classify;
 pub mod clip;
 mod cutout;
 pub mod draw;
-mod facing;
 mod fill;
 mod fragments;
 mod grid;

@@ -46,8 +46,7 @@ impl<S: Simd> Test<S> {
         let ([mut y, bottom], mut farthest) = (self.rows, [i32x8::splat(self.simd, i32::MAX); 2]);
         while y <= bottom {
             for y in four!(step => bottom.min(y + step)) {
-                farthest =
-                    two!(side => farthest[side].min(tile.strips[strips[side]].rows[y].depth));
+                farthest = two!(side => farthest[side].min(tile.strips[strips[side]].depths[y]));
             }
             y += 4;
         }
@@ -67,8 +66,8 @@ impl<S: Simd> Test<S> {
             let (block, none) = (block % BLOCKS_PER_STRIP, i32x8::splat(self.simd, i32::MAX));
             let (mut whole, mut within) = (none, none);
             for y in block * BLOCK..(block + 1) * BLOCK {
-                whole = whole.min(strip.rows[y].depth);
-                within = within.min(strip.rows[y.max(top).min(bottom)].depth);
+                whole = whole.min(strip.depths[y]);
+                within = within.min(strip.depths[y.max(top).min(bottom)]);
             }
             strip.farthest[block] = f32::from_bits(whole.reduce_min() as u32);
             if self.margins(index, within).simd_lt(0).any_true() {

@@ -5,15 +5,15 @@ use fearless_simd_macros::simd;
 use smallvec::SmallVec;
 
 use super::classify::Classifier;
+use super::clip;
 use super::grid::Grid;
 use super::snapped::{self, Snapped, Unclassified};
-use super::{clip, facing};
 use crate::raster::binning::bins::Entry;
 use crate::raster::binning::cull::DrawInView;
 use crate::raster::binning::ids::ShadingMode;
 use crate::raster::geometry::cluster::Cluster;
 use crate::raster::geometry::grouping::REVERSED;
-use crate::raster::scene::{Opacity, Sides};
+use crate::raster::scene::Opacity;
 use crate::raster::screen::{Rect, SAFE_BAND, Screen, UNITS_PER_PIXEL};
 use crate::raster::shading::context::ShadingContext;
 use crate::raster::simd::lanes::{
@@ -33,7 +33,7 @@ struct ClusterInView<'a> {
     first_id: i32,
     mode: ShadingMode,
     opacity: Opacity,
-    sides: Sides,
+    shown_sign: f32,
 }
 
 /// Returns how many triangles it clipped.
@@ -45,25 +45,23 @@ pub fn cluster<S: Simd>(
     tile: &mut Tile,
     context: &ShadingContext<'_>,
 ) -> usize {
-    let DrawInView { words, first_id, placement, mode, opacity, sides } =
+    let DrawInView { words, first_id, placement, mode, opacity, shown_sign } =
         context.plan.draws[entry.draw as usize];
-    let view = &ClusterInView { cluster: entry.range.of(words), first_id, mode, opacity, sides };
+    let view =
+        &ClusterInView { cluster: entry.range.of(words), first_id, mode, opacity, shown_sign };
     let matrix = &context.plan.transforms[placement as usize];
     tile.needs_shading |= mode != ShadingMode::Flat;
+    out.has_one_sided |= shown_sign != 0.0;
     out.reserve(simd, view.cluster.vertex_count(), opacity, tile, context);
     if entry.needs_clip {
         return with_clipping(simd, (view, matrix), out, tile, context);
     }
-    if sides == Sides::Both {
-        without_clipping(
-            simd,
-            (view, matrix),
-            &mut out.snapped,
-            &mut out.unclassified[opacity as usize],
-        );
-    } else {
-        with_culling(simd, (view, matrix), out, context.scene.projection.shown_sign(sides));
-    }
+    without_clipping(
+        simd,
+        (view, matrix),
+        &mut out.snapped,
+        &mut out.unclassified[opacity as usize],
+    );
     0
 }
 
@@ -79,29 +77,15 @@ fn without_clipping<S: Simd>(
     let (cluster, first) = (view.cluster, snap_all(simd, (&view.cluster, matrix), snapped));
     let end = unclassified.len + cluster.triangle_count();
     for at in vector_starts::<S>(cluster.triangle_count()) {
-        let fields =
-            snapped::triangles::<S>(first, cluster.corners(simd, at), ids(simd, &view, at));
+        let fields = snapped::triangles::<S>(
+            first,
+            cluster.corners(simd, at),
+            view.shown_sign,
+            ids(simd, &view, at),
+        );
         unclassified.push_first::<S>(&fields, lanes::<S>());
     }
     unclassified.len = end;
-}
-
-/// For a cluster that needs no clipping, and shows only one side.
-#[simd]
-#[inline(never)]
-fn with_culling<S: Simd>(
-    simd: S,
-    (view, matrix): (&ClusterInView<'_>, &Transform),
-    out: &mut Classifier,
-    sign: Option<f32>,
-) {
-    let cluster = &view.cluster;
-    let first = snap_all(simd, (cluster, matrix), &mut out.snapped);
-    for at in vector_starts::<S>(cluster.triangle_count()) {
-        let triangles = (first, cluster.corners(simd, at), ids(simd, view, at));
-        let live = first_lanes(simd, cluster.triangle_count() - at);
-        enqueue(simd, out, (view.opacity, sign), triangles, live);
-    }
 }
 
 /// For a cluster that may cross the near plane or the guard band.
@@ -116,7 +100,6 @@ fn with_clipping<S: Simd>(
 ) -> usize {
     let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
     let (first, opacity) = (out.snapped.add(cluster.vertex_count()), view.opacity);
-    let sign = context.scene.projection.shown_sign(view.sides);
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);
         out.snapped.put(simd, first + at, snap(simd, &out.snapped.grid, points));
@@ -134,7 +117,7 @@ fn with_clipping<S: Simd>(
         crossing.extend(
             set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])),
         );
-        enqueue(simd, out, (opacity, sign), (first, numbers, ids), may_show & !is_unsafe);
+        enqueue::<S>(out, view, (first, numbers, ids), may_show & !is_unsafe);
     }
 
     for &(numbers, id) in &crossing {
@@ -156,27 +139,21 @@ fn with_clipping<S: Simd>(
             // A fan: 0, 1, 2, then 0, 2, 3.
             let fan = (lane_numbers(simd) + at as i32) * 0x1_0100 + 0x2_0100;
             let triangles = (first, fan | numbers & REVERSED as i32, Ints::<S>::splat(simd, id));
-            enqueue(simd, out, (opacity, sign), triangles, first_lanes(simd, pieces - at));
+            enqueue::<S>(out, view, triangles, first_lanes(simd, pieces - at));
         }
     }
     crossing.len()
 }
 
-/// Queues the live triangles, but for those whose area lacks the sign, if there is one.
 #[inline(always)]
 fn enqueue<S: Simd>(
-    simd: S,
-    Classifier { snapped, unclassified, .. }: &mut Classifier,
-    (opacity, sign): (Opacity, Option<f32>),
+    out: &mut Classifier,
+    view: &ClusterInView<'_>,
     (first, numbers, ids): (usize, Ints<S>, Ints<S>),
-    mut live: Mask<S>,
+    live: Mask<S>,
 ) {
-    let (queue, fields) =
-        (&mut unclassified[opacity as usize], snapped::triangles::<S>(first, numbers, ids));
-    if let Some(sign) = sign {
-        live &= facing::winds(simd, (snapped, queue), (&fields, numbers), sign);
-    }
-    queue.push::<S>(&fields, live);
+    let fields = snapped::triangles::<S>(first, numbers, view.shown_sign, ids);
+    out.unclassified[view.opacity as usize].push::<S>(&fields, live);
 }
 
 /// Returns the index of the cluster's first vertex.

@@ -1,7 +1,7 @@
-//! The depth test on runs, 8 samples at a time. A run is the rows of one strip that one triangle may cover.
+//! The depth test on runs. A run is the rows of one strip that one triangle may cover.
 
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f32x16, i32x8};
 use fearless_simd_macros::simd;
 
 use super::cutout::Cutouts;
@@ -9,9 +9,11 @@ use super::scan::{Run, Scan};
 use super::table::Table;
 use crate::raster::scene::Opacity;
 use crate::raster::shading::context::ShadingContext;
-use crate::raster::simd::lanes::{Ints, Mask, first_lanes, load, store, two, vector_starts};
+use crate::raster::simd::lanes::{
+    Ints, Mask, first_lanes, highest_bit, load, store, two, vector_starts,
+};
 use crate::raster::simd::queue::Queue;
-use crate::raster::tile::{BLOCK_BITS, Blocks, Row, STRIPS, Tile};
+use crate::raster::tile::{BLOCK_BITS, Blocks, SPAN, STRIPS, Tile};
 
 const MAX_RUNS: usize = 512;
 
@@ -58,7 +60,7 @@ impl RunWriter<'_> {
     #[inline(never)]
     pub fn flush<S: Simd>(&mut self, simd: S) {
         let (tile, table, context) = (&mut *self.tile, self.table, self.context);
-        let count = prepare_blocks(simd, tile, table, self.runs);
+        let (count, blocks) = prepare_blocks(simd, tile, table, self.runs);
         let runs = &mut self.runs.queue.fields[0][..count];
         match table.opacity {
             Opacity::Opaque => write::<S, false>(simd, tile, (table, context), runs),
@@ -68,15 +70,25 @@ impl RunWriter<'_> {
             }
             Opacity::CutOut => {}
         }
+        // Each shaded triangle has its own id, so few blocks stay whole, and bounds must come from samples.
+        if tile.needs_shading {
+            tile.update_bounds(simd, &blocks);
+        }
     }
 }
 
-/// Drops the runs that are hidden, and expands the blocks of the rest. Returns how many those are.
+/// Drops the runs that are hidden, and expands the blocks of the rest. Returns how many those are, and
+/// their blocks.
 #[inline(always)]
-fn prepare_blocks<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &mut Runs) -> usize {
+fn prepare_blocks<S: Simd>(
+    simd: S,
+    tile: &mut Tile,
+    table: &Table,
+    runs: &mut Runs,
+) -> (usize, Blocks) {
     let count = std::mem::take(&mut runs.queue.len);
     let ([words], open) = (&mut runs.queue.fields, &mut runs.open);
-    let may_be_hidden = tile.owners.len() > 1;
+    let may_be_hidden = tile.owners.len() > 1 || tile.needs_shading;
     if may_be_hidden {
         for (word, open) in words[..count].iter().zip(&mut *open) {
             let Run { triangle, strip, .. } = Run::unpack(word);
@@ -95,6 +107,10 @@ fn prepare_blocks<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &mut R
             let halves: Ints<S> = load(simd, open, at);
             blocks &= halves | halves >> 8;
         }
+        let first = highest_bit::<S>(blocks & -blocks) << BLOCK_BITS;
+        let last = (highest_bit::<S>(blocks) << BLOCK_BITS) + SPAN;
+        let rows = [(run >> 16 & 255).max(first), (run >> 24).min(last)];
+        let run = run & 0xffff | rows[0] << 16 | rows[1] << 24;
         let keep = blocks.simd_gt(0) & first_lanes(simd, count - at);
         let [run, blocks] =
             two!(field => [run, blocks << 16 | run >> 8 & 255][field].compress(keep));
@@ -107,7 +123,7 @@ fn prepare_blocks<S: Simd>(simd: S, tile: &mut Tile, table: &Table, runs: &mut R
         wanted[blocks as usize % STRIPS] |= (blocks >> 16) as u16;
     }
     tile.expand_all(simd, &wanted);
-    kept
+    (kept, wanted)
 }
 
 #[simd]
@@ -121,18 +137,25 @@ fn write<S: Simd, const HAS_DOOR: bool>(
     let strips = &mut *tile.strips;
     for word in runs {
         let run = Run::unpack(word);
-        let mut scan = Scan::new(simd, table, run);
         let door = HAS_DOOR.then(|| context.screen_door(table.ids[run.triangle]));
-        for (down, row) in strips[run.strip].rows[run.top..run.bottom + 1].iter_mut().enumerate() {
-            let (mut lost, depth) = scan.test(row);
-            if let Some(door) = door {
-                lost |= door.gaps(simd, run.top + down);
+        let strip = &mut strips[run.strip];
+        for column in Scan::<S>::columns() {
+            let mut scan = Scan::new(simd, table, run, column);
+            let (mut at, last) = Scan::<S>::samples(run, column).into_inner();
+            loop {
+                let (mut depths, old) = (scan.next_depths(), strip.load(simd, at));
+                if let Some(door) = door {
+                    depths |= door.gaps(simd, at).to_vector();
+                }
+                // A select of whole lanes would compile to a masked store, which is slow on AMD.
+                let loses = scan.loses(depths, old).to_vector().bitcast::<S::i8s>().simd_lt(0);
+                let ids: S::i8s = loses.select(old[1].bitcast(), scan.id.bitcast());
+                strip.store::<S>([depths.max(old[0]), ids.bitcast()], at);
+                if at >= last {
+                    break;
+                }
+                at += Scan::<S>::STEP;
             }
-            let old: [f32x8<S>; 2] =
-                two!(part => i32x8::simd_from(simd, [row.depth, row.id][part]).bitcast());
-            let [depth, id]: [i32x8<S>; 2] =
-                two!(part => lost.select(old[part], [depth, scan.id][part].bitcast()).bitcast());
-            *row = Row { depth: depth.into(), id: id.into() };
         }
     }
 }

@@ -1,12 +1,15 @@
 //! A run, and the coverage and depth of its rows.
 
+use std::ops::RangeInclusive;
+
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8, mask32x8};
 
 use super::snapped::MAX_WAITING;
 use super::table::Table;
-use crate::raster::simd::lanes::{Ints, four, three};
-use crate::raster::tile::{Coordinates, Plane, Row, STRIPS, TILE_SIZE};
+use crate::raster::simd::lanes::{
+    Floats, Ints, Mask, four, lane_numbers, lanes, three, to_float, two, vector_starts,
+};
+use crate::raster::tile::{BLOCK, BLOCK_BITS, Coordinates, Plane, STRIPS, TILE_SIZE};
 
 #[derive(Clone, Copy)]
 pub struct Run {
@@ -33,47 +36,76 @@ impl Run {
     }
 }
 
-/// A triangle on its way down a strip.
+/// A triangle on its way down a run, a vector of samples at a time: two rows, one, or half of one.
 pub struct Scan<S: Simd> {
-    plane: Plane<f32x8<S>>,
-    pub id: i32x8<S>,
-    edges: [i32x8<S>; 3],
-    step_y: [i32x8<S>; 3],
+    plane: Plane<Floats<S>>,
+    pub id: Ints<S>,
+    edges: [Ints<S>; 3],
+    /// From one vector to the next.
+    steps: [Ints<S>; 3],
     /// See [`Plane::depth_at`].
-    along: f32x8<S>,
-    down: f32x8<S>,
+    along: Floats<S>,
+    down: Floats<S>,
 }
 
 impl<S: Simd> Scan<S> {
+    /// The rows that a vector reaches into.
+    pub const ROWS: usize = lanes::<S>().div_ceil(BLOCK);
+    /// From one vector to the next, in samples.
+    pub const STEP: usize = Self::ROWS * BLOCK;
+
+    /// The column at which each of a row's vectors starts.
     #[inline(always)]
-    pub fn new(simd: S, table: &Table, run: Run) -> Self {
+    pub fn columns() -> impl Iterator<Item = usize> {
+        vector_starts::<S>(BLOCK)
+    }
+
+    /// The first sample of the first vector and of the last, by their index in the strip.
+    /// Rows just outside the run may be included.
+    #[inline(always)]
+    pub fn samples(run: Run, column: usize) -> RangeInclusive<usize> {
+        let [first, last] =
+            two!(end => [run.top, run.bottom][end] / Self::ROWS * Self::STEP + column);
+        first..=last
+    }
+
+    #[inline(always)]
+    pub fn new(simd: S, table: &Table, run: Run, column: usize) -> Self {
         let (plane, edges) =
             (table.plane(run.triangle).splat(simd), table.edges(simd, run.triangle));
-        let ([x, y], [across, down]) = (
-            Coordinates::whole(simd, run.strip, run.top),
-            Coordinates::float(simd, run.strip, run.top),
-        );
+        let [x, y] =
+            Self::coordinates(simd, run.strip, run.top / Self::ROWS * Self::ROWS * BLOCK + column);
         Self {
             plane,
-            id: i32x8::splat(simd, table.ids[run.triangle]),
+            id: Ints::<S>::splat(simd, table.ids[run.triangle]),
             edges: edges.at(x, y),
-            step_y: edges.step_y,
-            along: plane.along(across),
-            down: down - plane.anchor[1],
+            steps: three!(edge => edges.step_y[edge] * Self::ROWS as i32),
+            along: plane.along(to_float::<S>(x)),
+            down: to_float::<S>(y) - plane.anchor[1],
         }
     }
 
-    /// The samples of this row that the triangle misses or loses, and its depths. Moves to the next row.
+    /// The x and y in the tile of the vector that starts at this sample of the strip.
     #[inline(always)]
-    pub fn test(&mut self, row: &Row) -> (mask32x8<S>, i32x8<S>) {
-        let simd = self.id.token();
-        let depth: i32x8<S> = self.plane.depth_at(self.along, self.down).bitcast();
-        // Negative unless it is nearer, or as near and no earlier.
-        let is_earlier = row.ids(simd).simd_gt(self.id).to_vector();
-        let lead = depth - (i32x8::simd_from(simd, row.depth) - is_earlier);
-        let lost = (self.edges[0] | self.edges[1] | self.edges[2] | lead).simd_lt(0);
-        self.edges = three!(edge => self.edges[edge] + self.step_y[edge]);
-        self.down += 1.0;
-        (lost, depth)
+    pub fn coordinates(simd: S, strip: usize, sample: usize) -> [Ints<S>; 2] {
+        let ([x, y], lanes) = (Coordinates::whole(simd, strip, sample / BLOCK), lane_numbers(simd));
+        let x = Ints::<S>::from_fn(simd, |lane| x[(sample + lane) % BLOCK]);
+        [x, Ints::<S>::splat(simd, y[0]) + (lanes >> BLOCK_BITS)]
+    }
+
+    /// The depths of the next vector, negative where the triangle does not cover it.
+    #[inline(always)]
+    pub fn next_depths(&mut self) -> Ints<S> {
+        let depths = self.plane.depth_at(self.along, self.down);
+        let signs = self.edges[0] | self.edges[1] | self.edges[2];
+        self.edges = three!(edge => self.edges[edge] + self.steps[edge]);
+        self.down += Self::ROWS as f32;
+        signs.simd_lt(0).select(signs.bitcast(), depths).bitcast()
+    }
+
+    /// The depth test: where these depths are farther than the old ones, or as far and earlier.
+    #[inline(always)]
+    pub fn loses(&self, depths: Ints<S>, [old_depths, old_ids]: [Ints<S>; 2]) -> Mask<S> {
+        (old_depths - old_ids.simd_gt(self.id).to_vector()).simd_gt(depths)
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::snapped::{Snapped, SnappedCorners, Waiting};
+use super::snapped::{Snapped, SnappedCorners, Waiting, shown_sign};
 use crate::raster::screen::EDGE_LIMIT;
 use crate::raster::simd::lanes::{
     Floats, Ints, Mask, first_lanes, four, highest, lowest, three, to_float, two, widen,
@@ -14,7 +14,7 @@ const COMPACT_EXTENT: i32 = 1 << 15;
 
 /// A triangle in each lane, in samples from the tile's corner.
 pub struct Triangles<S: Simd> {
-    /// The lanes that hold a triangle with area. The others may hold anything.
+    /// The lanes that hold a triangle that has area and is not culled. The others may hold anything.
     pub live: Mask<S>,
     /// The box of samples to test.
     pub first: [Ints<S>; 2],
@@ -78,13 +78,15 @@ pub fn triangles<S: Simd>(simd: S, queue: &Waiting, vertices: &Snapped, at: usiz
         })
     };
 
-    let (live, ids) = (live & area.simd_ne(0.0), queue.load(simd, 2, at));
+    // The area's sign is exact. So a triangle shows just one side, and the fronts of a closed mesh leave no gap.
+    let is_shown = area.simd_ne(0.0) & (area * shown_sign(simd, queue, at)).simd_ge(0.0);
+    let (live, ids) = (live & is_shown, queue.load(simd, 2, at));
     Triangles { live, first, last, step_x, step_y, at_first, plane, ids }
 }
 
 /// Twice the signed area, rounded only once.
 #[inline(always)]
-pub fn exact_area<S: Simd>(x: &[Ints<S>; 3], y: &[Ints<S>; 3]) -> Floats<S> {
+fn exact_area<S: Simd>(x: &[Ints<S>; 3], y: &[Ints<S>; 3]) -> Floats<S> {
     let [low, high] = sum_of_products::<S>([x[1] - x[0], y[2] - y[0], y[1] - y[0], x[0] - x[2]]);
     low.narrow(high)
 }

@@ -13,11 +13,16 @@ use crate::raster::tile::{BLOCK, BLOCK_BITS, STRIPS};
 #[repr(align(64))]
 pub struct Scratch([[i32; MAX_LANES]; STRIPS]);
 
-/// The sizes are where the two routes were measured to cost the same.
+/// The sizes are where the two routes were measured to cost the same. Flat triangles gain more from
+/// the route by blocks, as they cover them in pairs.
 #[inline(always)]
-pub fn choose<S: Simd>(Triangles { live, first, last, .. }: &Triangles<S>) -> Mask<S> {
+pub fn choose<S: Simd>(
+    Triangles { live, first, last, .. }: &Triangles<S>,
+    is_shaded: bool,
+) -> Mask<S> {
     let (width, height) = (last[0] - first[0], last[1] - first[1]);
-    *live & (height.simd_lt(24) | width.simd_lt(12))
+    let [max_width, max_height] = if is_shaded { [24, 56] } else { [12, 24] };
+    *live & (height.simd_lt(max_height) | width.simd_lt(max_width))
 }
 
 /// `at` is the first lane's index in the table.

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::grid::Grid;
+use crate::raster::geometry::grouping::REVERSED;
 use crate::raster::simd::lanes::{
     Floats, Ints, MAX_LANES, four, from_fours, lanes, three, transpose,
 };
@@ -15,7 +16,8 @@ const VERTEX_BYTES: usize = 16;
 pub const MAX_WAITING: usize = 128;
 pub const MAX_UNCLASSIFIED: usize = 208;
 
-/// Triangles: the offsets of their first two vertices, as the halves of a word; that of the third; the id.
+/// Triangles, in three words: the offsets of their first two vertices, as halves; that of the third,
+/// under the upper half of [`shown_sign`]; the id.
 pub type Waiting = Queue<3, MAX_WAITING>;
 /// The same, with room for whole clusters.
 pub type Unclassified = Queue<3, MAX_UNCLASSIFIED>;
@@ -83,10 +85,23 @@ impl Snapped {
     }
 }
 
-/// The fields of [`Waiting`], from words whose three low bytes count vertices from the one at `first`.
+/// The fields of [`Waiting`], from words whose three low bytes count vertices from the one at `first`, and
+/// which have a [`REVERSED`] bit. `sign` is that of the area of the triangles that show, or zero for all.
 #[inline(always)]
-pub fn triangles<S: Simd>(first: usize, numbers: Ints<S>, ids: Ints<S>) -> [Ints<S>; 3] {
+pub fn triangles<S: Simd>(first: usize, numbers: Ints<S>, sign: f32, ids: Ints<S>) -> [Ints<S>; 3] {
     let (start, bits) = ((first * VERTEX_BYTES) as i32, VERTEX_BYTES.ilog2());
     let first_two = (numbers & 0xff | (numbers & 0xff00) << 8) << bits;
-    [first_two + start * 0x1_0001, ((numbers >> 16 & 0xff) << bits) + start, ids]
+    let third = (numbers >> (16 - bits) & (REVERSED as i32 | 0xff << bits))
+        + (start | sign.to_bits() as i32);
+    [first_two + start * 0x1_0001, third, ids]
+}
+
+/// For the queue's triangles from `at` on: one whose area has the opposite sign is culled.
+#[inline(always)]
+pub fn shown_sign<S: Simd, const SIZE: usize>(
+    simd: S,
+    queue: &Queue<3, SIZE>,
+    at: usize,
+) -> Floats<S> {
+    (queue.load(simd, 1, at) & !0xffff).bitcast()
 }

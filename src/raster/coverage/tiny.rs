@@ -7,11 +7,10 @@ use super::fragments::{self, Fragments};
 use super::setup::{self, Triangles};
 use super::snapped::{MAX_WAITING, Snapped, Waiting};
 use super::table::{Column, Table};
-use crate::raster::shading::points::place;
 use crate::raster::simd::lanes::{
     Floats, Ints, highest_bit, load, store, three, to_float, two, vector_starts,
 };
-use crate::raster::tile::{Tile, map_plane};
+use crate::raster::tile::{Tile, map_plane, place};
 
 pub const TINY_SIDE: i32 = 4;
 

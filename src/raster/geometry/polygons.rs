@@ -35,8 +35,25 @@ impl Vertices {
     /// The position, and a fourth value that means nothing but makes it one load.
     #[inline(always)]
     pub(crate) fn padded_position(&self, index: u32) -> [f32; 4] {
-        let floats = &self.floats[index as usize * self.stride..];
-        floats.first_chunk().copied().unwrap_or_else(|| [floats[0], floats[1], floats[2], 0.0])
+        self.four_from(index as usize * self.stride)
+    }
+
+    /// Four floats, of which those past the end are zero.
+    #[inline(always)]
+    pub(crate) fn four_from(&self, first: usize) -> [f32; 4] {
+        #[cold]
+        fn padded(floats: &[f32]) -> [f32; 4] {
+            std::array::from_fn(|index| floats.get(index).copied().unwrap_or(0.0))
+        }
+        let spare;
+        let four = match self.floats.get(first..first + 4) {
+            Some(four) => four,
+            None => {
+                spare = padded(&self.floats[first..]);
+                &spare
+            }
+        };
+        four.try_into().expect("the slice has 4 floats")
     }
 
     #[inline(always)]

@@ -6,7 +6,6 @@
 use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
 
 use crate::raster::scene::colour::Gamma;
 use crate::raster::simd::lanes::two;
@@ -35,16 +34,15 @@ static CURVE: LazyLock<Curve> = LazyLock::new(|| {
     }
 });
 
-/// There must be whole vectors of `bytes`.
-#[simd]
-#[inline(never)]
-pub fn apply<S: Simd>(simd: S, bytes: &mut [u8]) {
+/// Fills `out` from the start of `linear`, which must go on to the end of a vector.
+#[inline(always)]
+pub fn apply<S: Simd>(simd: S, linear: &[u8], out: &mut [u8]) {
     let Curve { start, knee, firsts, rises } = &*CURVE;
     let (start, knee) = (sixteen(simd, start), S::u8s::splat(simd, *knee));
     let tables = two!(table => two!(half => sixteen(simd, &[firsts, rises][table][16 * half..])));
     let bits_up_to = S::u8s::from_fn(simd, |lane| u8::MAX >> (7 - lane % 8));
-    for bytes in bytes.chunks_exact_mut(S::u8s::LEN) {
-        let linear = S::u8s::from_slice(simd, bytes);
+    for (linear, out) in linear.chunks_exact(S::u8s::LEN).zip(out.chunks_mut(S::u8s::LEN)) {
+        let linear = S::u8s::from_slice(simd, linear);
         let (eight, low) =
             ((linear.bitcast::<S::u16s>() >> 3).bitcast::<S::u8s>() & 15, linear & 15);
         let is_upper = linear.cast_signed().simd_lt(0);
@@ -54,7 +52,12 @@ pub fn apply<S: Simd>(simd: S, bytes: &mut [u8]) {
         });
         let risen = (rises & bits_up_to.swizzle_dyn_within_blocks(low)).count_ones();
         let shown = first + linear.min(knee) + risen;
-        linear.simd_eq(low).select(start.swizzle_dyn_within_blocks(low), shown).store_slice(bytes);
+        let shown = linear.simd_eq(low).select(start.swizzle_dyn_within_blocks(low), shown);
+        if out.len() == S::u8s::LEN {
+            shown.store_slice(out);
+        } else {
+            out.iter_mut().zip(shown.as_slice()).for_each(|(out, &byte)| *out = byte);
+        }
     }
 }
 
@@ -74,8 +77,9 @@ mod tests {
     #[test]
     fn every_byte_gets_the_entry_of_the_table() {
         for level in SimdLevel::available() {
-            let mut bytes: [u8; 256] = std::array::from_fn(|byte| byte as u8);
-            dispatch!(level.level, simd => apply(simd, &mut bytes));
+            let (linear, mut bytes): ([u8; 256], _) =
+                (std::array::from_fn(|byte| byte as u8), [0; _]);
+            dispatch!(level.level, simd => apply(simd, &linear, &mut bytes));
             assert_eq!(&bytes, Gamma::Dac.table(), "{level}");
         }
     }

@@ -38,7 +38,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
         }
         let (mut split, mut crowded) = (0, 0);
         for strip in set_bits(expanded.into()) {
-            let ([first, other], has_more) = find_pair(simd, tile.rows_of(strip, block));
+            let ([first, other], has_more) = find_pair(simd, tile.block_ids(strip, block));
             paint_line(&mut line, strip, first);
             pairs[strip % STRIPS] = [first, other];
             split |= u64::from(first != other) << strip;
@@ -48,15 +48,16 @@ pub fn tile<S: Simd, const SIDE: usize>(
             row.copy_from_slice(&line.as_chunks().0[..row.len()]);
         }
         for strip in set_bits(split & !crowded) {
-            let (rows, [first, other]) = (tile.rows_of(strip, block), pairs[strip % STRIPS]);
+            let (rows, [first, other]) = (tile.block_ids(strip, block), pairs[strip % STRIPS]);
             let [this, that] =
                 each!(id in 0 1 => i32x8::splat(simd, summed.of([first, other][id])));
-            let colours = by_row!(y => rows[y].ids(simd).simd_eq(first).select(this, that));
+            let colours =
+                by_row!(y => i32x8::simd_from(simd, rows[y]).simd_eq(first).select(this, that));
             write::<S, SIDE>(simd, &colours, gamma, strip, out);
         }
         for strip in set_bits(crowded) {
             let mut colours = [[0; BLOCK]; BLOCK];
-            look_up(tile.rows_of(strip, block), summed, &mut colours);
+            look_up(tile.block_ids(strip, block), summed, &mut colours);
             let colours = by_row!(y => colours[y].simd_into(simd));
             write::<S, SIDE>(simd, &colours, gamma, strip, out);
         }
@@ -67,7 +68,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
 #[inline(never)]
 fn look_up(rows: &[Row; BLOCK], colours: Colours<'_>, out: &mut [[i32; BLOCK]; BLOCK]) {
     for (row, out) in rows.iter().zip(out) {
-        for (&id, out) in row.id.iter().zip(out) {
+        for (&id, out) in row.iter().zip(out) {
             *out = colours.of(id);
         }
     }
@@ -98,8 +99,8 @@ fn changes<S: Simd>(simd: S, tile: &Tile, strips: usize) -> [[u32; 2]; BLOCKS_PE
 /// The id of a block's first sample, another if it has one, and whether it has a third.
 #[inline(always)]
 fn find_pair<S: Simd>(simd: S, rows: &[Row; BLOCK]) -> ([i32; 2], bool) {
-    let (first, none) = (rows[0].id[0], i32x8::splat(simd, 0));
-    let differences = by_row!(y => rows[y].ids(simd) ^ first);
+    let (first, none) = (rows[0][0], i32x8::splat(simd, 0));
+    let differences = by_row!(y => i32x8::simd_from(simd, rows[y]) ^ first);
     let (mut widest, mut neither) = (none, none);
     for difference in differences {
         widest = widest.max(difference);

@@ -1,6 +1,7 @@
 //! From a tile's triangle ids to finished pixels: paint, average the samples, apply gamma.
 
-mod chains;
+mod batches;
+mod canvas;
 mod dac;
 mod flat;
 mod pieces;

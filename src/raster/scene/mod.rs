@@ -157,15 +157,6 @@ impl Paint<'_> {
         }
     }
 
-    /// Whether it shades as [`Self::plain`] and [`Mapping::plain`] do, offset and cut-out aside.
-    #[inline(always)]
-    pub(crate) fn shades_plainly(&self) -> bool {
-        let samples_plainly = |it: Mapping<'_>| !it.point_sampled && it.clamp == [false; 2];
-        self.emissive == [0.0; 3]
-            && !(self.unlit || self.fog_immune)
-            && self.mapping.is_none_or(samples_plainly)
-    }
-
     /// Its colour where there is no texture, vertex colour, light or fog.
     #[inline]
     pub fn flat_colour(&self) -> [f32; 3] {

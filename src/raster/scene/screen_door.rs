@@ -1,7 +1,8 @@
 //! Opacity without blending: a fixed pattern of samples is left out.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x4, i32x8, mask32x8};
+
+use crate::raster::simd::lanes::each;
 
 /// The order in which the samples of each 4x4 square are kept as opacity rises, by row and column.
 const BAYER: [[i32; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]];
@@ -30,9 +31,11 @@ impl ScreenDoor {
         BAYER[row % 4][column % 4] < self.0.into()
     }
 
-    /// The samples that are left out, of eight in a row from a column that is a multiple of 4.
+    /// The samples that are left out, of a vector that starts at this index in rows of eight samples.
     #[inline(always)]
-    pub(crate) fn gaps<S: Simd>(self, simd: S, row: usize) -> mask32x8<S> {
-        i32x8::block_splat(i32x4::simd_from(simd, BAYER[row % 4])).simd_ge(i32::from(self.0))
+    pub(crate) fn gaps<S: Simd>(self, simd: S, first: usize) -> S::mask32s {
+        const RANKS: [[i32; 4]; 8] = each!(half in 0 1 2 3 4 5 6 7 => BAYER[half / 2]);
+        let ranks = &RANKS.as_flattened()[first % 32..][..S::i32s::LEN];
+        S::i32s::from_slice(simd, ranks).simd_ge(i32::from(self.0))
     }
 }

@@ -1,5 +1,6 @@
 //! Texels and their mipmaps.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use twox_hash::XxHash3_128;
@@ -51,71 +52,106 @@ impl Texture {
     }
 }
 
-/// Every mipmap level, one below the other at the same pitch, so that an address is arithmetic alone.
-/// Each level has a border of wrapped texels, so the four of a sample are always two adjacent pairs.
+/// A texel and the one below it. Two neighbouring pairs are the four taps of a bilinear sample, in one load.
+///
+/// The bytes are the upper texel's red, green and blue, and the lower's green; then the lower's red, the
+/// upper's alpha, the lower's blue and its alpha. So both greens share a word, as do both alphas.
+pub(crate) type TexelPair = [u32; 2];
+
+/// Every mipmap level. Each has a border of wrapped texels, so that no tap needs wrapping.
+///
+/// A level of w x h texels takes h + 1 rows of w + 2 pairs. The smallest level comes first, and level n
+/// starts at `((spacing[0] >> n) + spacing[1]) >> n`, so that an address is arithmetic alone.
 pub(crate) struct Pyramid {
     pub size: [i32; 2],
     pub last_level: i32,
-    pub texels: Vec<u32>,
+    pub spacing: [i32; 2],
+    pub pairs: Vec<TexelPair>,
 }
-
-/// The row at which a level's top border lies. Each level gets at least its height plus three rows.
-macro_rules! first_row {
-    ($height:expr, $level:expr) => {
-        ($height + $height) - (($height + $height) >> $level) + $level * 3
-    };
-}
-
-pub(crate) use first_row;
 
 impl Pyramid {
-    #[inline(always)]
-    pub fn pitch(&self) -> usize {
-        self.size[0] as usize + 2
-    }
-
     fn new(texture: &Texture) -> Self {
-        let (mut width, mut height) = (texture.width as usize, texture.height as usize);
-        let (pitch, full_height, last_level) =
-            (width + 2, height, width.max(height).ilog2() as usize);
-        let mut texels = vec![0; pitch * first_row!(full_height, last_level + 1)];
-        let mut current = texture.texels.clone();
+        let [width, height] = [texture.width as usize, texture.height as usize];
+        // From level n to n - 1 the first term grows by w * h. The second covers the border, a side that
+        // has stopped at one texel, and the rounding down.
+        let spacing = [(width * height).div_ceil(3), 10 * width.max(height)];
+        let start = |level: u32| ((spacing[0] >> level) + spacing[1]) >> level;
+        let (last_level, mut texels) = (width.max(height).ilog2(), Cow::from(&texture.texels));
+        let mut pairs = bytemuck::zeroed_vec(start(0) + (width + 2) * (height + 1));
+        let mut end = pairs.len();
         for level in 0..=last_level {
-            let rows = texels[pitch * first_row!(full_height, level)..].chunks_exact_mut(pitch);
-            for (y, row) in rows.take(height + 2).enumerate() {
-                let source = &current[(y + height - 1) % height * width..][..width];
-                row[1..=width].copy_from_slice(source);
-                (row[0], row[width + 1]) = (source[width - 1], source[0]);
-            }
-            (current, width, height) = halve(&current, width, height);
+            let size = [width, height].map(|side| (side >> level).max(1));
+            pair_up(&texels, size, &mut pairs[start(level)..end]);
+            (texels, end) = (halve(&texels, size).into(), start(level));
         }
         Self {
-            size: [texture.width as i32, texture.height as i32],
+            size: [width as i32, height as i32],
             last_level: last_level as i32,
-            texels,
+            spacing: spacing.map(|term| term as i32),
+            pairs,
         }
     }
 }
 
-/// The next level: each texel is the mean of those that it stands for.
-fn halve(texels: &[u32], width: usize, height: usize) -> (Vec<u32>, usize, usize) {
+/// Writes one level of a [`Pyramid`].
+fn pair_up(texels: &[u32], [width, height]: [usize; 2], out: &mut [TexelPair]) {
+    let pair = |upper: u32, lower: u32| {
+        [upper & 0xff_ffff | (lower & 0xff00) << 16, lower & !0xff00 | upper >> 16 & 0xff00]
+    };
+    for (y, row) in out[..(width + 2) * (height + 1)].chunks_exact_mut(width + 2).enumerate() {
+        let [upper, lower] = [y + height - 1, y].map(|y| &texels[y % height * width..][..width]);
+        for ((out, &upper), &lower) in row[1..].iter_mut().zip(upper).zip(lower) {
+            *out = pair(upper, lower);
+        }
+        (row[0], row[width + 1]) = (row[width], row[1]);
+    }
+}
+
+/// The next level: each texel is the rounded mean of those that it stands for.
+fn halve(texels: &[u32], [width, height]: [usize; 2]) -> Vec<u32> {
     let (new_width, new_height) = ((width / 2).max(1), (height / 2).max(1));
     let mut halved = Vec::with_capacity(new_width * new_height);
     for y in 0..new_height {
         let rows = &texels[y * height / new_height * width..(y + 1) * height / new_height * width];
-        halved.extend((0..new_width).map(|x| {
-            let (mut sums, mut count) = ([0u32; 4], 0);
-            for texel in rows
-                .chunks_exact(width)
-                .flat_map(|row| &row[x * width / new_width..(x + 1) * width / new_width])
-            {
-                sums = std::array::from_fn(|channel| {
-                    sums[channel] + u32::from(texel.to_le_bytes()[channel])
-                });
-                count += 1;
-            }
-            u32::from_le_bytes(sums.map(|sum| ((sum + count / 2) / count) as u8))
-        }));
+        // The usual case, in which each texel stands for 2x2, compiles to vectors.
+        if width % 2 == 0 && rows.len() == 2 * width {
+            let [upper, lower] = [0, width].map(|start| rows[start..][..width].as_chunks().0);
+            let fours = upper.iter().zip(lower).map(|(&[a, b], &[c, d])| [a, b, c, d]);
+            halved.extend(fours.map(|four| {
+                let mean = |shift: u32| {
+                    let sum: u32 = four.iter().map(|texel| texel >> shift & 0xff_00ff).sum();
+                    ((sum + 0x2_0002) >> 2 & 0xff_00ff) << shift
+                };
+                mean(0) | mean(8)
+            }));
+        } else {
+            halved.extend((0..new_width).map(|x| {
+                let columns = x * width / new_width..(x + 1) * width / new_width;
+                let (mut sums, count) = ([0; 4], (columns.len() * rows.len() / width) as u32);
+                for texel in rows.chunks_exact(width).flat_map(|row| &row[columns.clone()]) {
+                    let bytes = texel.to_le_bytes();
+                    sums = std::array::from_fn(|channel| sums[channel] + u32::from(bytes[channel]));
+                }
+                u32::from_le_bytes(sums.map(|sum| ((sum + count / 2) / count) as u8))
+            }));
+        }
     }
-    (halved, new_width, new_height)
+    halved
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_level_has_room_and_the_last_is_one_texel() {
+        let sides = || (1..70).chain([127, 128, 255, 257]);
+        for (width, height) in sides().flat_map(|width| sides().map(move |height| (width, height)))
+        {
+            let texture = Texture::new(width, height, vec![u32::MAX; (width * height) as usize]);
+            let Pyramid { spacing, last_level, pairs, .. } = Pyramid::new(&texture.unwrap());
+            let start = ((spacing[0] >> last_level) + spacing[1]) >> last_level;
+            assert_eq!(pairs[start as usize..][..6], [[u32::MAX; 2]; 6], "{width} x {height}");
+        }
+    }
 }

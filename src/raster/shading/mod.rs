@@ -1,22 +1,15 @@
 //! The colour of triangles at lists of points: texel x tint, then fog.
 //!
-//! Only triangles that show are set up, a vector of them at a time. Their points then go through the
-//! shader in one list, in which each vector belongs to one triangle. So a small triangle costs no more
-//! than its vectors.
+//! Shading goes draw by draw, so the paint, the texture and the matrices are the same in every lane. The
+//! visible triangles of a draw are set up as surfaces, a vector of them at a time. Their points then go
+//! through the shader in one list, in which each vector belongs to one surface.
 
 pub mod context;
-pub mod corners;
+mod corners;
 mod light;
 pub mod points;
-pub mod sampler;
+mod sampler;
 pub mod surface;
 mod triple;
 
-use self::points::Points;
-
-/// The shader's working memory.
-#[derive(Default)]
-pub struct Scratch {
-    pub surfaces: surface::Scratch,
-    pub points: Points,
-}
+pub use corners::MAX_SURFACES;

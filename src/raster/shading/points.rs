@@ -5,44 +5,42 @@
 
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, i32x16};
 use fearless_simd_macros::simd;
 
 use super::corners::MAX_SURFACES;
-use super::sampler::{self, LANES, Sampling, Taps, to_float};
-use super::surface::{Ramp, Surfaces};
+use super::sampler::{self, Taps};
+use super::surface::{Ramp, Surfaces, Table};
+use crate::raster::scene::Mapping;
+use crate::raster::scene::texture::TexelPair;
 use crate::raster::screen::{Rect, Screen, UNITS_PER_PIXEL};
-use crate::raster::simd::lanes::{Floats, lanes, load, store, three, two, vector_starts};
-use crate::raster::tile::{BLOCK, TILE_SIZE};
+use crate::raster::simd::lanes::{
+    Floats, Ints, MAX_LANES, lane_numbers, lanes, load, store, three, to_float, two, vector_starts,
+};
+use crate::raster::tile::{BLOCK, TILE_SIZE, place};
 
-const MAX_POINTS: usize = 528;
-/// What may be added between two looks at [`Points::is_full`]: a block, padding and a store's overhang.
-const MAX_ADDED: usize = BLOCK * BLOCK + 2 * LANES;
-const MAX_VECTORS: usize = MAX_POINTS / LANES;
-
-/// The place of a point that only fills up a vector. It lies outside the tile.
-pub const SPARE_PLACE: i32 = place(0, TILE_SIZE[1] as i32);
+pub const MAX_POINTS: usize = 400;
+/// Up to this many points, there is room for a block's more, padding and a store's overhang.
+pub const FULL: usize = MAX_POINTS - BLOCK * BLOCK - 2 * MAX_LANES;
+const MIN_LANES: usize = 4;
 
 /// A value for each point.
 type Column<T> = [T; MAX_POINTS];
 
-/// A cell of a tile, in 16 bits. The shader ignores the bits above.
-#[inline(always)]
-pub const fn place(x: i32, y: i32) -> i32 {
-    y * TILE_SIZE[0] as i32 + x
-}
+/// The [`place`] of the points that only fill up a vector. It lies below the tile.
+pub const SPARE_PLACE: i32 = place(0, TILE_SIZE[1] as i32);
 
-/// The square cells of a tile, at whose centres the points lie.
+/// A tile as a grid of square cells, at whose centres the points lie.
 #[derive(Clone, Copy)]
 pub struct Cells {
-    /// The centre of the cell at place 0, in pixels from the viewport's centre.
-    first: [f32; 2],
+    /// The centre of the first cell, in pixels from the viewport's centre.
+    pub first: [f32; 2],
     /// A cell's side, in pixels.
     size: f32,
 }
 
 impl Cells {
     /// Cells of `side` samples squared.
+    #[inline(always)]
     pub fn new(screen: &Screen, tile: Rect, side: usize) -> Self {
         let sample = 1.0 / screen.samples as i32 as f32;
         let size = side as f32 * sample;
@@ -54,227 +52,300 @@ impl Cells {
 #[derive(Zeroable)]
 #[repr(C, align(64))]
 pub struct Points {
+    /// In the low 16 bits. The caller may use the rest.
     pub places: Column<i32>,
-    /// The results: linear, with red in the low byte.
-    pub colours: Column<i32>,
-    /// The perspective-correct weights of corners 1 and 2, and what made all three sum to one.
-    weights: [Column<f32>; 3],
-    /// In turn: the bits of the squared step, u and v; the fields of [`Taps`]; red and blue, and green and alpha.
+    /// The input: x and y, in pixels from the viewport's centre.
+    pub positions: [Column<f32>; 2],
+    /// The output: linear colours with red in the low byte, or alphas.
+    pub results: Column<i32>,
+    /// The perspective-correct weights of corners 1 and 2.
+    weights: [Column<f32>; 2],
+    /// The factor that made all three weights sum to one.
+    scales: Column<f32>,
+    /// First the squared step, u and v. Then the fields of [`Taps`]. Then the texel's red, green and blue.
     taps: [Column<i32>; 3],
     /// The surface of each vector.
-    surfaces: [u8; MAX_VECTORS + 8],
+    surfaces: [u8; MAX_POINTS / MIN_LANES + 32],
     pub len: usize,
 }
 
-impl Default for Points {
-    fn default() -> Self {
-        Self::zeroed()
+/// Says which surface each vector of a list belongs to.
+pub trait Owner: Copy {
+    /// For the vector that starts at this point.
+    fn surface<S: Simd>(self, points: &Points, at: usize) -> usize;
+}
+
+/// As given to [`Points::assign`].
+#[derive(Clone, Copy)]
+pub struct Assigned;
+
+/// One surface has all of the points, so its values can stay in registers.
+#[derive(Clone, Copy)]
+pub struct Only(pub usize);
+
+impl Owner for Assigned {
+    #[inline(always)]
+    fn surface<S: Simd>(self, points: &Points, at: usize) -> usize {
+        usize::from(points.surfaces[at / lanes::<S>()]) % MAX_SURFACES
+    }
+}
+
+impl Owner for Only {
+    #[inline(always)]
+    fn surface<S: Simd>(self, _: &Points, _: usize) -> usize {
+        self.0 % MAX_SURFACES
     }
 }
 
 impl Points {
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.len > MAX_POINTS - MAX_ADDED
+        self.len > FULL
     }
 
-    /// Makes the next points, up to a block of them, those of `surface`. Returns where they go.
+    /// Gives the points from `start` on to `surface`. `count` is the most that there may be, up to a block's.
     #[inline(always)]
-    pub fn begin<S: Simd>(&mut self, simd: S, surface: usize, is_new: bool) -> usize {
-        let padded = self.pad(simd);
-        let start = std::hint::select_unpredictable(is_new, padded, self.len);
-        self.surfaces[(start / LANES).min(MAX_VECTORS)..][..8].fill(surface as u8);
-        start
+    pub fn assign<S: Simd>(&mut self, start: usize, count: usize, surface: usize) {
+        let vectors = (count.div_ceil(lanes::<S>()) + 1).next_power_of_two();
+        self.surfaces[start / lanes::<S>()..][..vectors].fill(surface as u8);
     }
 
-    /// Fills up the last vector, and returns where it ends.
+    /// Fills up the last vector with spare points.
     #[inline(always)]
-    pub fn pad<S: Simd>(&mut self, simd: S) -> usize {
-        store(i32x16::splat(simd, SPARE_PLACE), &mut self.places, self.len);
-        self.len.next_multiple_of(LANES)
+    pub fn pad<S: Simd>(&mut self, simd: S) {
+        self.len = self.pad_from(simd, self.len);
     }
 
-    /// Where each vector starts, and its surface.
+    /// Writes spare points from `start` on, and returns where the vector ends.
     #[inline(always)]
-    pub fn vectors(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let (count, surfaces) = (self.len.min(MAX_POINTS).div_ceil(LANES), self.surfaces);
-        (0..count).map(move |index| (index * LANES, usize::from(surfaces[index]) % MAX_SURFACES))
+    pub fn pad_from<S: Simd>(&mut self, simd: S, start: usize) -> usize {
+        store(lane_numbers(simd) + SPARE_PLACE, &mut self.places, start);
+        (start + lanes::<S>() - 1) & !(lanes::<S>() - 1)
     }
 
-    /// Fills in the colours. All of the surfaces must have a texture, or none.
+    /// Sets the positions from the places.
     #[inline(always)]
-    pub fn shade<S: Simd>(&mut self, simd: S, surfaces: &Surfaces<'_>, cells: Cells) {
-        weigh(simd, self, surfaces, cells);
-        if surfaces.textures[0].is_some() {
-            self.sample::<S, true>(simd, surfaces);
-            tint::<S, true>(simd, self, surfaces);
-        } else {
-            tint::<S, false>(simd, self, surfaces);
-        }
-    }
-
-    /// Samples the textures for [`Self::is_opaque`] alone. The colours stay as they are.
-    #[inline(always)]
-    pub fn find_alpha<S: Simd>(&mut self, simd: S, surfaces: &Surfaces<'_>, cells: Cells) {
-        weigh(simd, self, surfaces, cells);
-        self.sample::<S, false>(simd, surfaces);
-    }
-
-    #[inline(always)]
-    fn sample<S: Simd, const IN_COLOUR: bool>(&mut self, simd: S, surfaces: &Surfaces<'_>) {
-        if surfaces.sampling.is_none() {
-            find_taps::<S, true>(simd, self, surfaces);
-            filter::<S, true, IN_COLOUR>(simd, self, surfaces);
-        } else {
-            find_taps::<S, false>(simd, self, surfaces);
-            filter::<S, false, IN_COLOUR>(simd, self, surfaces);
-        }
-    }
-
-    /// The points from `at` on that have at least half alpha.
-    #[inline(always)]
-    pub fn is_opaque<S: Simd>(&self, simd: S, at: usize) -> S::mask32s {
-        load::<S, S::i32s, _>(simd, &self.taps[1], at).simd_ge(128 << 16)
-    }
-
-    #[inline(always)]
-    fn weights<S: Simd>(&self, simd: S, at: usize) -> [f32x16<S>; 3] {
-        three!(column => load(simd, &self.weights[column], at))
-    }
-}
-
-#[simd]
-#[inline(never)]
-fn weigh<S: Simd>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>, cells: Cells) {
-    let row = place(0, 1);
-    for (at, surface) in points.vectors() {
-        let places: i32x16<S> = load(simd, &points.places, at);
-        let x = to_float(places & (row - 1)) * cells.size + cells.first[0];
-        let y = to_float(places & (SPARE_PLACE - row)) * (cells.size / row as f32) + cells.first[1];
-        // With supersampling a pixel's centre may lie outside the triangle. It then gets a point on the edge.
-        let [first, second, third] = three!(corner => {
-            let [a, b, c] = &surfaces.table.weights[corner];
-            within(x * a[surface] + y * b[surface] + c[surface], f32::INFINITY)
-        });
-        three!(column => store([second, third, first + second + third][column], &mut points.weights[column], at));
-    }
-    for at in vector_starts::<S>(points.len.min(MAX_POINTS)) {
-        let [second, third, sum]: [Floats<S>; 3] =
-            three!(column => load(simd, &points.weights[column], at));
-        let scale = sum.max(1e-30).recip();
-        three!(column => store([second * scale, third * scale, scale][column], &mut points.weights[column], at));
-    }
-}
-
-#[simd]
-#[inline(never)]
-fn find_taps<S: Simd, const PLAIN: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
-    let table = surfaces.table;
-    for (at, surface) in points.vectors() {
-        let (weights, sampling) = (points.weights(simd, at), sampling::<PLAIN>(surfaces, surface));
-        let changes = two!(coordinate => change::<S>(&weights, &table.uv[coordinate], surface));
-        for (coordinate, change) in changes.into_iter().enumerate() {
-            let value = change + table.uv[coordinate][0][surface];
-            let value =
-                if sampling.clamp[coordinate] { within(value, 1.0) } else { value - value.floor() };
-            store(value.bitcast::<i32x16<S>>(), &mut points.taps[1 + coordinate], at);
-        }
-        if sampling.is_point {
-            continue;
-        }
-        // In texels, for a step of one pixel.
-        let [across, down] = two!(axis => {
-            let [u, v] = two!(coordinate => {
-                let [a, b] = &table.steps[axis][coordinate];
-                (changes[coordinate] * a[surface] - b[surface]) * weights[2]
+    pub fn locate<S: Simd>(&mut self, simd: S, cells: &Cells) {
+        let fields = [place(255, 0), place(0, TILE_SIZE[1] as i32 - 1)];
+        let sizes = [cells.size, cells.size / place(0, 1) as f32];
+        for at in vector_starts::<S>(self.len.min(MAX_POINTS)) {
+            let places: Ints<S> = load(simd, &self.places, at);
+            two!(axis => {
+                let position = to_float::<S>(places & fields[axis]) * sizes[axis] + cells.first[axis];
+                store(position, &mut self.positions[axis], at)
             });
-            u * u + v * v
-        });
-        store(across.max(down).bitcast::<i32x16<S>>(), &mut points.taps[0], at);
-    }
-    for (at, surface) in points.vectors() {
-        let Some(texture) = surfaces.textures[surface] else { continue };
-        let [squared_step, u, v] =
-            three!(column => load::<S, i32x16<S>, _>(simd, &points.taps[column], at).bitcast());
-        let Sampling { is_point, clamp } = sampling::<PLAIN>(surfaces, surface);
-        if is_point {
-            store(sampler::nearest(texture, [u, v]), &mut points.taps[0], at);
-            continue;
         }
-        let Taps { addresses, fractions: [across, down] } =
-            sampler::taps(simd, texture, [u, v], squared_step, clamp);
-        three!(column => store([addresses, across, down][column], &mut points.taps[column], at));
-        sampler::prefetch(texture, addresses);
     }
-}
 
-#[simd]
-#[inline(never)]
-fn filter<S: Simd, const PLAIN: bool, const IN_COLOUR: bool>(
-    simd: S,
-    points: &mut Points,
-    surfaces: &Surfaces<'_>,
-) {
-    for (at, surface) in points.vectors() {
-        let Some(texture) = surfaces.textures[surface] else { continue };
-        let is_point = sampling::<PLAIN>(surfaces, surface).is_point;
-        for at in vector_starts::<S>(LANES).map(|start| at + start) {
-            let addresses = &points.taps[0][at..][..lanes::<S>()];
-            let [red_blue, green_alpha] = if is_point {
-                sampler::fetch_one(simd, texture, addresses)
-            } else {
-                let texels = sampler::fetch(simd, texture, addresses);
-                sampler::blend::<S>(texels, two!(axis => load(simd, &points.taps[1 + axis], at)))
-            };
-            if IN_COLOUR {
-                store(red_blue, &mut points.taps[0], at);
+    /// Sets each result to the point's colour.
+    #[inline(always)]
+    pub fn shade<S: Simd>(&mut self, simd: S, surfaces: &Surfaces<'_>, owner: impl Owner) {
+        match surfaces.mapping {
+            Some(mapping) => {
+                self.sample::<S, true>(simd, surfaces.table, owner, mapping);
+                self.tint::<S, true>(simd, surfaces, owner);
             }
-            store(green_alpha, &mut points.taps[1], at);
+            None => self.tint::<S, false>(simd, surfaces, owner),
         }
     }
-}
 
-/// `PLAIN` tells the compiler that every surface is filtered and wrapped.
-#[inline(always)]
-fn sampling<const PLAIN: bool>(surfaces: &Surfaces<'_>, surface: usize) -> Sampling {
-    surfaces.sampling.filter(|_| !PLAIN).map_or(Sampling::default(), |column| column[surface])
-}
+    /// Sets each result to the alpha of the point's texel, if there is a texture.
+    #[inline(always)]
+    pub fn find_alpha<S: Simd>(&mut self, simd: S, surfaces: &Surfaces<'_>) {
+        if let Some(mapping) = surfaces.mapping {
+            self.sample::<S, false>(simd, surfaces.table, Assigned, mapping);
+        }
+    }
 
-#[simd]
-#[inline(never)]
-fn tint<S: Simd, const TEXTURED: bool>(simd: S, points: &mut Points, surfaces: &Surfaces<'_>) {
-    let (table, fog) = (surfaces.table, surfaces.fog_colour);
-    for (at, surface) in points.vectors() {
-        let [red_blue, green_alpha]: [i32x16<S>; 2] = two!(column => match TEXTURED {
-            true => load(simd, &points.taps[column], at),
-            false => i32x16::splat(simd, 0xff_00ff),
+    #[inline(always)]
+    fn vectors<S: Simd>(&self) -> impl Iterator<Item = usize> + use<S> {
+        vector_starts::<S>(self.len.min(MAX_POINTS))
+    }
+
+    /// Sets the weights.
+    #[simd]
+    #[inline(never)]
+    fn weigh<S: Simd>(&mut self, simd: S, table: &Table, owner: impl Owner) {
+        for at in self.vectors::<S>() {
+            let [x, y]: [Floats<S>; 2] = two!(axis => load(simd, &self.positions[axis], at));
+            let surface = owner.surface::<S>(self, at);
+            // With supersampling a pixel's centre may lie outside the triangle. It then gets a point on the edge.
+            let [first, second, third] = three!(corner => {
+                let [a, b, c] = &table.weights[corner];
+                within::<S>(x * a[surface] + y * b[surface] + c[surface], f32::INFINITY)
+            });
+            let scale = (first + second + third).max(1e-30).recip();
+            two!(corner => store([second, third][corner] * scale, &mut self.weights[corner], at));
+            store(scale, &mut self.scales, at);
+        }
+    }
+
+    /// Leaves the texels' colours in the taps or, without `IN_COLOUR`, their alphas in the results.
+    #[inline(always)]
+    fn sample<S: Simd, const IN_COLOUR: bool>(
+        &mut self,
+        simd: S,
+        table: &Table,
+        owner: impl Owner,
+        mapping: Mapping<'_>,
+    ) {
+        self.weigh(simd, table, owner);
+        if mapping.point_sampled {
+            return self.take_nearest::<S, IN_COLOUR>(simd, table, owner, mapping);
+        }
+        match mapping.clamp {
+            [false, false] => self.find_taps::<S, false>(simd, table, owner, mapping),
+            _ => self.find_taps::<S, true>(simd, table, owner, mapping),
+        }
+        self.filter::<S, IN_COLOUR>(simd, &mapping.texture.pyramid().pairs);
+    }
+
+    /// u and v, from 0 to 1; and how much they differ from those of corner 0.
+    #[inline(always)]
+    fn uvs<S: Simd>(
+        &self,
+        simd: S,
+        (table, surface): (&Table, usize),
+        clamp: [bool; 2],
+        at: usize,
+    ) -> [[Floats<S>; 2]; 2] {
+        let weights = two!(corner => load(simd, &self.weights[corner], at));
+        let changes = two!(axis => change::<S>(weights, &table.uv[axis], surface));
+        let uv = two!(axis => {
+            let value = changes[axis] + table.uv[axis][0][surface];
+            if clamp[axis] { within::<S>(value, 1.0) } else { value - value.floor() }
         });
-        let (texel, weights) =
-            ([red_blue & 255, green_alpha & 255, red_blue >> 16], points.weights(simd, at));
-        let mut tint = three!(channel => f32x16::splat(simd, table.tint[channel][0][surface]));
-        if table.is_graded[surface] != 0 {
-            tint = three!(channel => change::<S>(&weights, &table.tint[channel], surface) + tint[channel]);
+        [uv, changes]
+    }
+
+    #[simd]
+    #[inline(never)]
+    fn take_nearest<S: Simd, const IN_COLOUR: bool>(
+        &mut self,
+        simd: S,
+        table: &Table,
+        owner: impl Owner,
+        mapping: Mapping<'_>,
+    ) {
+        for at in self.vectors::<S>() {
+            let [uv, _] = self.uvs(simd, (table, owner.surface::<S>(self, at)), mapping.clamp, at);
+            let (colour, alpha) = sampler::nearest::<S>(mapping.texture, uv);
+            match IN_COLOUR {
+                true => self.store_taps::<S>(colour, at),
+                false => store(alpha, &mut self.results, at),
+            }
         }
-        let mut colour = three!(channel => within(to_float(texel[channel]) * tint[channel], 255.0));
-        if table.is_foggy[surface] != 0 {
-            let share = change::<S>(&weights, &table.fog, surface) + table.fog[0][surface];
-            let share = within(share, 1.0);
-            colour = three!(channel => colour[channel] - (colour[channel] - fog[channel]) * share);
+    }
+
+    #[simd]
+    #[inline(never)]
+    fn find_taps<S: Simd, const MAY_CLAMP: bool>(
+        &mut self,
+        simd: S,
+        table: &Table,
+        owner: impl Owner,
+        mapping: Mapping<'_>,
+    ) {
+        let (pyramid, clamp) =
+            (mapping.texture.pyramid(), two!(axis => MAY_CLAMP && mapping.clamp[axis]));
+        for at in self.vectors::<S>() {
+            let surface = owner.surface::<S>(self, at);
+            let ([[u, v], changes], scale): (_, Floats<S>) =
+                (self.uvs(simd, (table, surface), clamp, at), load(simd, &self.scales, at));
+            // In texels, for a step of one pixel.
+            let [across, down] = two!(axis => {
+                let [u, v] = two!(coordinate => {
+                    let [a, b] = &table.steps[axis][coordinate];
+                    (changes[coordinate] * a[surface] - b[surface]) * scale
+                });
+                u * u + v * v
+            });
+            self.store_taps::<S>([across.max(down).bitcast(), u.bitcast(), v.bitcast()], at);
         }
-        let [red, green, blue] = three!(channel => (colour[channel] + 0.5).to_int::<i32x16<S>>());
-        store(red | green << 8 | blue << 16, &mut points.colours, at);
+        for at in self.vectors::<S>() {
+            let [step, u, v] = self.load_taps(simd, at);
+            let Taps { addresses, fractions: [across, down] } =
+                sampler::taps::<S>(pyramid, [u.bitcast(), v.bitcast()], step.bitcast(), clamp);
+            self.store_taps::<S>([addresses, across, down], at);
+            // One vector behind, so that the addresses come from memory and not out of a register.
+            let earlier = &self.taps[0][at.saturating_sub(lanes::<S>())..][..lanes::<S>()];
+            sampler::prefetch_taps(&pyramid.pairs, earlier);
+        }
+    }
+
+    #[simd]
+    #[inline(never)]
+    fn filter<S: Simd, const IN_COLOUR: bool>(&mut self, simd: S, pairs: &[TexelPair]) {
+        for at in self.vectors::<S>() {
+            let [_, across, down] = self.load_taps(simd, at);
+            let (addresses, fractions) = (&self.taps[0][at..][..lanes::<S>()], [across, down]);
+            match IN_COLOUR {
+                true => self.store_taps::<S>(sampler::colour::<S>(pairs, addresses, fractions), at),
+                false => {
+                    store(sampler::alpha::<S>(pairs, addresses, fractions), &mut self.results, at)
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn load_taps<S: Simd>(&self, simd: S, at: usize) -> [Ints<S>; 3] {
+        three!(column => load(simd, &self.taps[column], at))
+    }
+
+    #[inline(always)]
+    fn store_taps<S: Simd>(&mut self, values: [Ints<S>; 3], at: usize) {
+        three!(column => store(values[column], &mut self.taps[column], at));
+    }
+
+    #[simd]
+    #[inline(never)]
+    fn tint<S: Simd, const TEXTURED: bool>(
+        &mut self,
+        simd: S,
+        surfaces: &Surfaces<'_>,
+        owner: impl Owner,
+    ) {
+        let &Surfaces { table, is_graded, may_saturate, fog_colour, .. } = surfaces;
+        if !TEXTURED && (is_graded || fog_colour.is_some()) {
+            self.weigh(simd, table, owner);
+        }
+        for at in self.vectors::<S>() {
+            let surface = owner.surface::<S>(self, at);
+            let weights = two!(corner => load(simd, &self.weights[corner], at));
+            let mut tint =
+                three!(channel => Floats::<S>::splat(simd, table.tint[channel][0][surface]));
+            if is_graded {
+                tint = three!(channel => change::<S>(weights, &table.tint[channel], surface) + tint[channel]);
+            }
+            let mut colour = three!(channel => match TEXTURED {
+                true => tint[channel] * to_float::<S>(load(simd, &self.taps[channel], at)),
+                false => tint[channel] * 255.0,
+            });
+            if may_saturate {
+                colour = three!(channel => within::<S>(colour[channel], 255.0));
+            }
+            if let Some(fog) = fog_colour {
+                let share = change::<S>(weights, &table.fog, surface) + table.fog[0][surface];
+                let share = within::<S>(share, 1.0);
+                colour =
+                    three!(channel => colour[channel] - (colour[channel] - fog[channel]) * share);
+            }
+            let [red, green, blue] = three!(channel => (colour[channel] + 0.5).to_int::<Ints<S>>());
+            store(red | green << 8 | blue << 16, &mut self.results, at);
+        }
     }
 }
 
-/// From corner 0.
+/// How much a ramp differs from its value at corner 0.
 #[inline(always)]
-fn change<S: Simd>(weights: &[f32x16<S>; 3], ramp: &Ramp, surface: usize) -> f32x16<S> {
+fn change<S: Simd>(weights: [Floats<S>; 2], ramp: &Ramp, surface: usize) -> Floats<S> {
     weights[0] * ramp[1][surface] + weights[1] * ramp[2][surface]
 }
 
-/// From zero to `most`. Bits order as positive floats do, and a CPU has more units that compare integers.
+/// Clamps from zero to `max`. Bits order as positive floats do, and a CPU has more units that compare integers.
 #[inline(always)]
-fn within<S: Simd>(value: f32x16<S>, most: f32) -> f32x16<S> {
-    let positive = value.bitcast::<i32x16<S>>().max(0);
-    if most.is_finite() { positive.min(most.to_bits() as i32) } else { positive }.bitcast()
+fn within<S: Simd>(value: Floats<S>, max: f32) -> Floats<S> {
+    let positive = value.bitcast::<Ints<S>>().max(0);
+    if max.is_finite() { positive.min(max.to_bits() as i32) } else { positive }.bitcast()
 }

@@ -1,8 +1,9 @@
 //! A vector in space in each lane, in f64.
 
-use std::ops::{Add, Mul, Neg, Sub};
+use std::ops::{Add, Mul, Sub};
 
 use fearless_simd::prelude::*;
+use glam::{DAffine3, DMat3};
 
 use crate::raster::simd::lanes::three;
 
@@ -47,10 +48,28 @@ impl<S: Simd> Triple<S> {
         self * Self([factor; 3])
     }
 
-    /// The product of a matrix with these columns and itself.
     #[inline(always)]
-    pub fn through(self, columns: &[Self; 3]) -> Self {
-        columns[0].scaled(self.0[0]) + columns[1].scaled(self.0[1]) + columns[2].scaled(self.0[2])
+    pub fn length(self) -> Doubles<S> {
+        self.dot(self).sqrt()
+    }
+
+    /// The product of the matrix and itself.
+    #[inline(always)]
+    pub fn through(self, DMat3 { x_axis, y_axis, z_axis }: &DMat3) -> Self {
+        let Self([x, y, z]) = self;
+        Self(three!(row => x * x_axis[row] + y * y_axis[row] + z * z_axis[row]))
+    }
+
+    /// Where the transform takes this point.
+    #[inline(always)]
+    pub fn placed(self, transform: &DAffine3) -> Self {
+        self.through(&transform.matrix3) + Self::splat(self.0[0].token(), transform.translation)
+    }
+
+    #[inline(always)]
+    pub fn negated_where(self, mask: S::mask64s) -> Self {
+        let sign = mask.to_vector() & i64::MIN;
+        Self(three!(axis => (self.0[axis].bitcast::<S::i64s>() ^ sign).bitcast()))
     }
 
     /// `other` in the lanes of `mask`.
@@ -62,7 +81,7 @@ impl<S: Simd> Triple<S> {
     /// Of length one, or `fallback` if it has no direction.
     #[inline(always)]
     pub fn normalized_or(self, fallback: Self) -> Self {
-        let factor = self.dot(self).sqrt().recip();
+        let factor = self.length().recip();
         fallback.replaced_where(
             factor.simd_gt(0.0) & factor.simd_lt(f64::INFINITY),
             self.scaled(factor),
@@ -85,12 +104,3 @@ macro_rules! by_axis {
 by_axis!(Add, add);
 by_axis!(Sub, sub);
 by_axis!(Mul, mul);
-
-impl<S: Simd> Neg for Triple<S> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn neg(self) -> Self {
-        Self(three!(axis => -self.0[axis]))
-    }
-}
