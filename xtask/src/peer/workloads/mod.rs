@@ -1,6 +1,7 @@
 //! Generated captures that each take away something that a fast renderer might lean on.
 
 mod flat;
+mod lit;
 pub mod shaded;
 pub mod writer;
 
@@ -12,7 +13,7 @@ use writer::Writer;
 
 type Make = fn(&mut Rng) -> Result<Writer>;
 
-const WORKLOADS: [(&str, &str, Make); 8] = [
+const WORKLOADS: [(&str, &str, Make); 10] = [
     ("open", "one layer that fills the view, so nothing is hidden", flat::open),
     ("cuts", "a camera cut on every frame", flat::cuts),
     ("crumbs", "8,000 geometries of four triangles", flat::crumbs),
@@ -21,6 +22,8 @@ const WORKLOADS: [(&str, &str, Make); 8] = [
     ("large", "a 1920 x 1080 viewport", |random| flat::flight(random, [1920, 1080], 240)),
     ("tall", "a 601 x 997 viewport", |random| flat::flight(random, [601, 997], 600)),
     ("shaded", "placed, lit, textured, fogged and cut out", shaded::grove),
+    ("rooms", "large polygons under six 512 x 512 textures", lit::rooms),
+    ("smooth", "256,000 small, lit triangles", lit::dense),
 ];
 
 pub fn write(folder: &Path, seed: u64) -> Result<()> {

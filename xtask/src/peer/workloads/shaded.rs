@@ -24,14 +24,7 @@ pub fn grove(random: &mut Rng) -> Result<Writer> {
         fog_end: 2000.0,
         ..View::default()
     };
-    let mut writer = Writer::new(Profile::baked1(), BAKED1_INIT, view)?;
-    let sun = Fields::Light(LightFields {
-        colour: [0.9, 0.85, 0.7],
-        direction: [1.0, -1.2, 0.4],
-        ambient: [0.25; 3],
-        dcs: None,
-    });
-    writer.node(Role::Light, sun)?;
+    let mut writer = sunlit(view)?;
 
     let grass = textured(&mut writer, [0.5, 0.7, 0.3], 0.0, false)?;
     for (column, row) in pairs(12) {
@@ -50,7 +43,7 @@ pub fn grove(random: &mut Rng) -> Result<Writer> {
     let card = pairs(2)
         .flat_map(|(x, y)| [x as f32 * 30.0 - 15.0, y as f32 * 45.0, 0.0, x as f32, y as f32]);
     let [tree, _] = writer.mesh(leaves, (5, &Vec::from_iter(card)), (4, &grid_quads(1)))?;
-    let ball = ball(&mut writer)?;
+    let ball = ball(&mut writer, 12)?;
     let mut balls = Vec::new();
     for index in 0..520 {
         let spot = scatter(random, Vec3::splat(1100.0));
@@ -70,6 +63,19 @@ pub fn grove(random: &mut Rng) -> Result<Writer> {
         }
         writer.frame(around(turns, 700.0, 70.0), around(turns + 0.25, 300.0, 0.0))?;
     }
+    Ok(writer)
+}
+
+/// An empty scene with one light.
+pub fn sunlit(view: View) -> Result<Writer> {
+    let mut writer = Writer::new(Profile::baked1(), BAKED1_INIT, view)?;
+    let sun = Fields::Light(LightFields {
+        colour: [0.9, 0.85, 0.7],
+        direction: [1.0, -1.2, 0.4],
+        ambient: [0.25; 3],
+        dcs: None,
+    });
+    writer.node(Role::Light, sun)?;
     Ok(writer)
 }
 
@@ -106,19 +112,20 @@ fn mapped(
     Ok(writer.mesh(material, (5, &floats), (4, &grid_quads(cells)))?[0])
 }
 
-fn ball(writer: &mut Writer) -> Result<NodeName> {
+/// It has `cells` quads around, and as many from pole to pole.
+pub fn ball(writer: &mut Writer, cells: u32) -> Result<NodeName> {
     let vertex = |(column, row): (u32, u32)| {
-        let latitude = around(row as f32 / 24.0, 1.0, 0.0);
-        let normal = around(column as f32 / 12.0, latitude.z, latitude.x);
+        let latitude = around(row as f32 / (2 * cells) as f32, 1.0, 0.0);
+        let normal = around(column as f32 / cells as f32, latitude.z, latitude.x);
         [normal * 18.0, normal, normal * 0.3 + 0.7].map(|vector| vector.to_array())
     };
-    let floats: Vec<_> = pairs(13).flat_map(vertex).flatten().collect();
+    let floats: Vec<_> = pairs(cells + 1).flat_map(vertex).flatten().collect();
     let paint = Fields::material([0.9, 0.6, 0.5], None);
     let material = writer.node(Role::Material, paint)?;
-    Ok(writer.mesh(material, (9, &floats), (4, &grid_quads(12)))?[0])
+    Ok(writer.mesh(material, (9, &floats), (4, &grid_quads(cells)))?[0])
 }
 
-fn place(writer: &mut Writer, geogroup: NodeName, pose: Affine3A) -> Result<NodeName> {
+pub fn place(writer: &mut Writer, geogroup: NodeName, pose: Affine3A) -> Result<NodeName> {
     let dcs = writer.node(Role::Dcs, dcs_fields(pose))?;
     writer.encoder.attach(dcs, geogroup)?;
     Ok(dcs)
