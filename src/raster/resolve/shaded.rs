@@ -262,7 +262,8 @@ fn list_pixels<S: Simd, const SIDE: usize>(
     let (x, y) = (lanes & (across - 1), lanes >> across.ilog2());
     let pixel = (0..SIDE).fold(0, |bits, row| bits | ((1 << SIDE) - 1) << (row * BLOCK));
     // With 2x2 samples, each two bits become their count, and a product adds the two rows.
-    let bits = if SIDE == 2 { piece.bits - (piece.bits >> 1 & u64::MAX / 3) } else { piece.bits };
+    let bits =
+        if SIDE == 2 { piece.bits - (piece.bits >> 1 & 0x5555_5555_5555_5555) } else { piece.bits };
     let halves = two!(half => u32x8::splat(simd, (bits >> (32 * half)) as u32));
     let shifts = (((x + y * BLOCK as i32) * SIDE as i32) & 31).cast_unsigned();
     for vector in 0..4 / SIDE {
