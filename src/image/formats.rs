@@ -3,7 +3,7 @@
 use std::io::{BufRead, Cursor};
 use std::path::Path;
 
-use ::image::codecs::pnm::PnmDecoder;
+use ::image::codecs::pnm::{PnmDecoder, PnmSubtype, SampleEncoding};
 use ::image::{ColorType, ImageDecoder, ImageError, ImageFormat, ImageReader};
 use anyhow::{Context, Result, ensure};
 
@@ -69,9 +69,21 @@ pub fn read_ppm(stream: &mut impl BufRead, image: &mut Image) -> Result<bool> {
     let (width, height) = decoder.dimensions();
     ensure_size(width, height)?;
     ensure!(
-        decoder.color_type() == ColorType::Rgb8,
+        decoder.subtype() == PnmSubtype::Pixmap(SampleEncoding::Binary)
+            && decoder.color_type() == ColorType::Rgb8,
         "a PPM in a stream must be P6, with 8-bit values"
     );
     decoder.read_image(image.reshape(width, height)).map_err(unwrapped)?;
     Ok(true)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_p6_is_read_even_if_the_pipe_splits_its_name() {
+        for (bytes, is_read) in [(&b"P6 1 1 255 abc"[..], true), (b"P3 1 1 255 1 2 3 ", false)] {
+            let mut stream = std::io::BufReader::with_capacity(1, bytes);
+            assert_eq!(super::read_ppm(&mut stream, &mut Default::default()).is_ok(), is_read);
+        }
+    }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
 use vpxm::internals::protocol::{
-    Billboard, Camera, Encoder, Fields, IndexForm, NodeName, Role, UploadShape, Value, View,
+    Back, Billboard, Camera, Encoder, Fields, IndexForm, NodeName, Role, UploadShape, Value, View,
 };
 use vpxm::{Capture, Player, Profile};
 
@@ -94,7 +94,7 @@ fn fields(role: Role, input: &mut Unstructured<'_>) -> Fields {
         Value::Billboard(kind) => {
             *kind = [Billboard::Y, Billboard::Origin][usize::from(byte(input) % 2)]
         }
-        Value::Back(back) => *back = Node(byte(input)).name().into(),
+        Value::Back(back) => *back = Back::Material(Node(byte(input)).name()),
     });
     fields
 }

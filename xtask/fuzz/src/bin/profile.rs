@@ -2,7 +2,7 @@
 #![no_main]
 
 use vpxm::internals::capture::write_record;
-use vpxm::internals::protocol::{Field, Operation};
+use vpxm::internals::protocol::{Field, NodeType, Operation};
 use vpxm::{Capture, Player, Profile};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     // Each action, and a flush of each node type, with payloads both too short and long enough.
     let mut capture = Vec::new();
     for layout in profile.actions() {
-        let kinds = profile.node_types().map(|node| node.kind.0);
+        let kinds = (0..256).filter(|&kind| profile.node_type(NodeType(kind)).is_some());
         let kinds = kinds.filter(|_| layout.operation == Operation::Flush).chain([3]);
         for (kind, length) in kinds.flat_map(|kind| [(kind, 3), (kind, 64)]) {
             let mut words = vec![3u32.to_le_bytes(); length];
