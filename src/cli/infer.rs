@@ -30,7 +30,7 @@ pub enum Command {
     /// Print a built-in profile, or check a profile file and print it with all that it extends
     #[command(after_help = "Example:\n  vpxm profile rel410 -o pod.toml")]
     Profile {
-        /// rel410, baked1 or a TOML file
+        /// rel410, baked1, baked2 or a TOML file
         #[arg(value_name = "NAME|FILE")]
         profile: PathBuf,
         #[command(flatten)]

@@ -19,7 +19,7 @@ use crate::replay::{Engine, FrameSet, Input, Player, Settings};
 /// How a capture is read.
 #[derive(clap::Args, Clone)]
 pub struct DecodeOptions {
-    /// The protocol profile: rel410, baked1 or a TOML file [default: the one that the capture names, else inferred]
+    /// The protocol profile: rel410, baked1, baked2 or a TOML file [default: the one that the capture names, else inferred]
     #[arg(long, value_name = "NAME|FILE", help_heading = "Decoding")]
     pub profile: Option<PathBuf>,
     /// Skip damaged records and oversized uploads, and report what was lost

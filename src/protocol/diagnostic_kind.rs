@@ -77,7 +77,7 @@ pub enum DiagnosticKind {
     )]
     FlushedAsAnotherType(First<NodeName>),
     #[error(
-        "unknown action {0} was passed over; see `vpxm dump --action {0}`, then give it an `op` in a profile, if only `ignore`"
+        "unknown action {0} was passed over; see `vpxm dump --action {0}`, then give it an `op` in a profile (`ignore` if it has no effect)"
     )]
     UnknownAction(Action),
     #[error(

@@ -155,7 +155,7 @@ impl Diagnostics {
                 [] => run[0].to_string(),
                 actions => format!(
                     "passed over unknown action {}. See `vpxm infer` and `vpxm dump --action unknown`, \
-                     then give each an `op` in a profile, if only `ignore`",
+                     then give each an `op` in a profile (`ignore` if it has no effect)",
                     joined(actions)
                 ),
             }

@@ -10,10 +10,10 @@ type Nodes = Vec<NodeRef>;
 
 #[derive(clap::Args, Clone)]
 pub struct ShotOptions {
-    /// Leave out whatever these nodes place, hold or paint: a list of names (12,0xd), or a label. May be repeated
+    /// Leave out the geometry that lies below these nodes, or uses them as material or texture: a list of names (12,0xd), or a label. May be repeated
     #[arg(long, value_name = "NODES", value_parser = parse_nodes, help_heading = "Scene")]
     hide: Vec<Nodes>,
-    /// Leave out all but what these nodes place, hold or paint
+    /// Leave out all but the geometry that --hide would leave out for these nodes
     #[arg(long, value_name = "NODES", value_parser = parse_nodes, help_heading = "Scene")]
     isolate: Vec<Nodes>,
     /// Put the camera here, unrotated and with no far plane. With no frame named, it sees the final scene

@@ -50,7 +50,7 @@ pub struct Args {
     /// Print JSON Lines
     #[arg(long)]
     json: bool,
-    /// The protocol profile: rel410, baked1, a TOML file, or auto to work it out afresh [default: the stored one]
+    /// The protocol profile: rel410, baked1, baked2, a TOML file, or auto to work it out afresh [default: the stored one]
     #[arg(long, value_name = "NAME|FILE", help_heading = "Decoding")]
     profile: Option<PathBuf>,
     /// Skip damaged records and oversized uploads, now and in later checks

@@ -77,7 +77,7 @@ struct Corrections {
     /// Swap B's red and blue
     #[arg(long, help_heading = "Corrections")]
     swap_red_blue: bool,
-    /// Move B right and down by these many pixels. The strip that this uncovers is not compared
+    /// Move B right and down by this many pixels. The strip that this uncovers is not compared
     #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = parse_shift, help_heading = "Corrections")]
     shift: Option<[i32; 2]>,
     /// B's levels to the power G are A's: 2.2 if B is gamma-encoded and A is linear, 0.455 for the reverse

@@ -127,9 +127,9 @@ impl Bless<'_> {
         if details.wrote_anything && !snapshot.options.tolerance.is_exact() {
             let sizes = keys.numbers().filter_map(|key| home.join(frame_file(key)).metadata().ok());
             details.remarks.push(format!(
-                "a tolerance needs a picture of every chosen frame: {} in {:.1} MB; --frames chooses fewer",
+                "a tolerance needs a picture of every chosen frame: {} in {} kB; --frames chooses fewer",
                 counted(details.pictures, "picture"),
-                sizes.map(|it| it.len()).sum::<u64>() as f64 / 1e6
+                sizes.map(|it| it.len()).sum::<u64>().div_ceil(1000)
             ));
         }
         details.remarks.extend(replaced_edits.map(|edits| match edits {

@@ -222,8 +222,9 @@ impl<'a> RenderJob<'a> {
                 bail!(no_frames(&self.args.capture))
             }
             Err(error) if count == 0 || error.is::<io::Error>() => Err(error),
-            replayed => Ok(replayed
-                .with_context(|| format!("the movie ends after {}", counted(count, "frame")))),
+            replayed => {
+                Ok(replayed.with_context(|| format!("stopped after {}", counted(count, "frame"))))
+            }
         }
     }
 }
