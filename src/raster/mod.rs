@@ -53,7 +53,6 @@ mod tile;
 mod visibility;
 
 pub use counters::Counters;
-pub use geometry::bounds::Bounds;
 pub use geometry::mesh::Mesh;
 pub use geometry::polygons::{Polygons, Topology, Triangle, Vertices};
 pub use renderer::Renderer;

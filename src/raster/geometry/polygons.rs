@@ -13,6 +13,7 @@ pub struct Vertices {
 
 impl Vertices {
     /// Positions alone.
+    #[cfg(feature = "internals")]
     pub fn plain(points: &[[f32; 3]]) -> Self {
         Self {
             floats: points.as_flattened().to_vec(),

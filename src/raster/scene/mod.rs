@@ -166,7 +166,7 @@ impl Paint<'_> {
 
 impl<'a> Mapping<'a> {
     /// Filtered and wrapped, with no offset and no cut-out.
-    #[inline]
+    #[cfg(feature = "internals")]
     pub const fn plain(texture: &'a Texture) -> Self {
         Self { texture, offset: [0.0; 2], cutout: false, point_sampled: false, clamp: [false; 2] }
     }
