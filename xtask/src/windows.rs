@@ -30,21 +30,26 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let folder = project_root().join("target/wine");
     build_missing_library(&folder)?;
-    let passes = |cargo_args: &[&str], program_args: &[String]| {
-        let mut cargo = Command::new("cargo");
-        cargo.args(cargo_args).args(["--target", TARGET, "-Zbuild-std", "--features", "internals"]);
-        cargo.arg("--target-dir").arg(&folder);
-        cargo.arg("--").args(program_args).current_dir(project_root());
-        // Building the standard library is unstable, but needs no download beyond its source.
-        cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
-        cargo.env("WINEPREFIX", folder.join("prefix")).env("WINEDEBUG", "-all");
+    let passes = |command: &mut Command| {
+        command.current_dir(project_root()).env("WINEPREFIX", folder.join("prefix"));
         // Without the overrides, Wine would download Mono and Gecko.
-        cargo.env("WINEDLLOVERRIDES", "mscoree,mshtml=").env("WINEPATH", &folder);
-        anyhow::Ok(cargo.status().context("cannot run cargo")?.success())
+        command.env("WINEDLLOVERRIDES", "mscoree,mshtml=");
+        let status = command.env("WINEPATH", &folder).env("WINEDEBUG", "-all").status();
+        let program = command.get_program().display();
+        status.map(|it| it.success()).with_context(|| format!("cannot run {program}"))
     };
-    let tests = passes(&["test", "--lib", "--test", "it"], &args.test_args)?;
-    let goldens = passes(&["run"], &["check".into()])?;
-    Ok(if tests && goldens { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let mut tests = Command::new("cargo");
+    tests.args(["test", "--lib", "--test", "it", "--target", TARGET, "-Zbuild-std"]);
+    tests.arg("--target-dir").arg(&folder).arg("--").args(&args.test_args);
+    // Building the standard library is unstable, but needs no download beyond its source.
+    tests.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
+    let mut goldens = Command::new("wine");
+    goldens.arg(folder.join(TARGET).join("debug/vpxm.exe")).arg("check");
+    Ok(if passes(&mut tests)? && passes(&mut goldens)? {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 fn build_missing_library(folder: &Path) -> Result<()> {
