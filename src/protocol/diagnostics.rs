@@ -17,8 +17,7 @@ const MAX_LISTED: usize = 8;
 pub struct Diagnostic {
     #[doc(hidden)]
     pub kind: DiagnosticKind,
-    #[doc(hidden)]
-    pub first: ByteOffset,
+    pub(crate) first: ByteOffset,
     /// How often it happened.
     pub count: u64,
 }

@@ -15,8 +15,7 @@ pub enum Gamma {
 
 impl Gamma {
     /// The output byte for each linear byte.
-    #[doc(hidden)]
-    pub fn table(self) -> &'static [u8; 256] {
+    pub(crate) fn table(self) -> &'static [u8; 256] {
         static LINEAR: LazyLock<[u8; 256]> =
             LazyLock::new(|| std::array::from_fn(|byte| byte as u8));
         static DAC: LazyLock<[u8; 256]> = LazyLock::new(|| {

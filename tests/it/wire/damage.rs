@@ -21,7 +21,7 @@ fn play(capture: &Capture, keep_going: bool) -> (usize, Option<String>, Option<B
         .find(|diagnostic| diagnostic.kind == DiagnosticKind::Cut);
     let error =
         results.iter().find_map(|result| result.as_ref().err()).map(|error| error.to_string());
-    (results.iter().flatten().count(), error, cut.map(|cut| cut.first))
+    (results.iter().flatten().count(), error, cut.map(|cut| ByteOffset(cut.offset())))
 }
 
 /// Delivers a few bytes at a time, as a pipe may.
