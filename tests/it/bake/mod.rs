@@ -106,9 +106,11 @@ impl Folder {
         let before = files();
         let run = self.bake(source, &[]).exits(2);
         // Where the file system ignores case, a file is named as the source spells it.
-        let said = run.stderr.to_lowercase();
+        let ignores_case = cfg!(any(windows, target_os = "macos"));
+        let fold = |text: &str| if ignores_case { text.to_lowercase() } else { text.into() };
+        let said = fold(&run.stderr);
         for word in words {
-            assert!(said.contains(&word.to_lowercase()), "no {word:?} in {}", run.stderr);
+            assert!(said.contains(&fold(word)), "no {word:?} in {}", run.stderr);
         }
         assert_eq!(files(), before);
     }
