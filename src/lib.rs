@@ -19,7 +19,7 @@
 //! An unoptimised build draws hundreds of times slower, so add these lines to your workspace's `Cargo.toml`:
 //!
 //! ```toml
-//! [profile.dev.package."*"]
+//! [profile.dev.package.vpxm-raster]
 //! opt-level = 2
 //! ```
 //!
@@ -57,64 +57,16 @@
 //! }
 //! # anyhow::Ok(())
 //! ```
-#![cfg_attr(not(feature = "internals"), warn(missing_docs))]
-// The tools use parts of the library that it does not export. The default build finds what is really dead.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+#![warn(missing_docs)]
 
-mod api;
 pub mod bake;
-mod capture;
-mod error;
-mod files;
-mod image;
-mod infer;
-mod limits;
-mod prefetch;
-mod protocol;
-mod raster;
-mod replay;
-mod scene;
-mod shell;
-mod text;
-mod verify;
+pub mod draws;
 
-#[cfg(feature = "cli")]
-mod bench;
-#[cfg(feature = "cli")]
-mod cli;
-#[cfg(feature = "cli")]
-mod debug;
-#[cfg(feature = "cli")]
-mod export;
-#[cfg(feature = "cli")]
-mod import;
-#[cfg(feature = "cli")]
-mod inspect;
-#[cfg(feature = "cli")]
-mod json;
-#[cfg(feature = "cli")]
-mod report;
-#[cfg(feature = "cli")]
-mod table;
-#[cfg(feature = "cli")]
-mod trim;
-#[cfg(feature = "cli")]
-mod view;
-
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub mod internals;
-
-pub use api::{BlessOptions, DiagnosticCategory, Mismatch, draws};
-pub use capture::Capture;
-/// The `vpxm` program.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::main as run_cli;
-pub use error::{CaptureError, CaptureErrorKind, ProfileError};
-pub use image::{Image, PixelHash, PngEffort, Rect, Tolerance};
-pub use protocol::{Diagnostic, Diagnostics, Profile};
-pub use raster::{Gamma, SimdLevel, Supersampling};
-pub use replay::{Engine, FrameSet, Player, Selection, Settings};
-pub use scene::{Frame, FrameNumber};
-pub use verify::{GoldenError, GoldenFailure, GoldenStore};
+pub use vpxm_base::error::{CaptureError, CaptureErrorKind, ProfileError};
+pub use vpxm_image::{Image, Mismatch, PngEffort, Rect, Tolerance};
+pub use vpxm_raster::{Gamma, PixelHash, SimdLevel, Supersampling};
+pub use vpxm_replay::{Engine, FrameSet, Player, Selection, Settings};
+pub use vpxm_verify::{BlessOptions, GoldenError, GoldenFailure, GoldenStore};
+pub use vpxm_wire::capture::Capture;
+pub use vpxm_wire::protocol::{Diagnostic, DiagnosticCategory, Diagnostics, Profile};
+pub use vpxm_wire::scene::{Frame, FrameNumber};

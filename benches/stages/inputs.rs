@@ -1,11 +1,11 @@
 //! What the benchmarks work on.
 
 use glam::{DAffine3, DVec3};
-use vpxm::internals::protocol::{BAKED1_INIT, Encoder, Fields, NodeName, Role};
-use vpxm::internals::raster::{
+use vpxm::{Capture, Profile};
+use vpxm_raster::{
     Draw, Mesh, Paint, Polygons, Projection, RenderScene, Sides, Texture, Topology, Vertices,
 };
-use vpxm::{Capture, Profile};
+use vpxm_wire::protocol::{BAKED1_INIT, Encoder, Fields, NodeName, Role};
 
 /// Of a [`scene`]'s square viewport.
 pub const SIDE: u32 = 512;

@@ -8,13 +8,11 @@ use std::time::Duration;
 
 use criterion::{Bencher, Criterion, Throughput, criterion_group, criterion_main};
 use inputs::{PIXELS, grid, scene};
-use vpxm::internals::capture::ByteOffset;
-use vpxm::internals::image::{Deltas, Picture, Tolerance};
-use vpxm::internals::protocol::{Decoder, Diagnostics};
-use vpxm::internals::raster::{
-    Counters, Fog, Light, Lighting, Mapping, Mesh, RenderScene, ScreenDoor, Sides,
-};
 use vpxm::{Capture, Engine, Frame, Image, Player, PngEffort, Profile, Settings, Supersampling};
+use vpxm_image::{Deltas, Picture, Tolerance};
+use vpxm_raster::{Counters, Fog, Light, Lighting, Mapping, Mesh, RenderScene, ScreenDoor, Sides};
+use vpxm_wire::capture::ByteOffset;
+use vpxm_wire::protocol::{Decoder, Diagnostics};
 
 fn reader(criterion: &mut Criterion) {
     let bytes = inputs::uploads();

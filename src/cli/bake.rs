@@ -6,14 +6,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec3};
+use vpxm_bake::Form;
+use vpxm_base::text::{counted, printable};
+use vpxm_import::{self as import, Staged, Staging};
+use vpxm_tools::json;
 
 use super::destination::{Format, Overwrite};
 use super::options::{parse_point, parse_size};
 use super::terminal;
-use crate::bake::Form;
-use crate::import::{self, Staged, Staging};
-use crate::json;
-use crate::text::{counted, printable};
 
 /// Turn a scene or a model into a capture
 #[derive(clap::Args)]

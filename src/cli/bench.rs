@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use vpxm_base::text::printable;
+use vpxm_image::PngEffort;
+use vpxm_raster::SimdLevel;
+use vpxm_replay::FrameSet;
+use vpxm_tools::bench::{
+    self, BenchRun, Builds, CaptureResult, Comparison, Effort, Machine, Renderer, Setup,
+    SpeedChange, Workload,
+};
+use vpxm_verify::RendererCommand;
+use vpxm_wire::capture::Capture;
 
 use super::destination::{Format, Overwrite};
 use super::options::{DecodeOptions, FrameOptions, PictureOptions, parse_threads, parse_timeout};
 use super::{Outcome, terminal};
-use crate::bench::{
-    self, BenchRun, Builds, CaptureResult, Comparison, Effort, Machine, Renderer, Setup,
-    SpeedChange, Workload,
-};
-use crate::capture::Capture;
-use crate::image::PngEffort;
-use crate::raster::SimdLevel;
-use crate::replay::FrameSet;
-use crate::text::printable;
-use crate::verify::RendererCommand;
 
 /// Measure throughput, latency and the time in each stage
 #[derive(clap::Args)]

@@ -8,12 +8,13 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use flate2::write::GzEncoder;
+use vpxm_base::files::{self, has_extension};
+use vpxm_tools::bench;
+use vpxm_verify as verify;
+use vpxm_wire::capture::Capture;
+use vpxm_wire::protocol::{GENERATED_INIT, NOTE_ACTION};
 
 use super::terminal;
-use crate::capture::Capture;
-use crate::files::{self, has_extension};
-use crate::protocol::{GENERATED_INIT, NOTE_ACTION};
-use crate::{bench, verify};
 
 /// What an output holds.
 #[derive(Clone, Copy)]

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use vpxm_base::files;
+use vpxm_infer::Study;
+use vpxm_tools::json;
+use vpxm_wire::capture::Capture;
+use vpxm_wire::protocol::{Profile, profile_named_by};
 
 use super::terminal;
-use crate::capture::Capture;
-use crate::files;
-use crate::infer::Study;
-use crate::json;
-use crate::protocol::{Profile, profile_named_by};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

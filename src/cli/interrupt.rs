@@ -1,6 +1,7 @@
 //! Ends renderers and removes temporary files when Ctrl-C, `kill` or a closed terminal ends the process.
 
-use crate::{files, verify};
+use vpxm_base::files;
+use vpxm_verify as verify;
 
 /// Renderers go first, as they write into temporary folders.
 fn clean_up_and(end: impl FnOnce()) {

@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use vpxm_base::limits::VIEWPORT_SIDE;
+use vpxm_infer as infer;
+use vpxm_raster::{Gamma, SimdLevel, Supersampling};
+use vpxm_replay::{Engine, FrameSet, Input, Player, Settings};
+use vpxm_tools::debug::NodeRef;
+use vpxm_wire::capture::Capture;
+use vpxm_wire::protocol::{NodeName, Profile};
 
 use super::terminal;
-use crate::capture::Capture;
-use crate::debug::NodeRef;
-use crate::infer;
-use crate::limits::VIEWPORT_SIDE;
-use crate::protocol::{NodeName, Profile};
-use crate::raster::{Gamma, SimdLevel, Supersampling};
-use crate::replay::{Engine, FrameSet, Input, Player, Settings};
 
 /// How a capture is read.
 #[derive(clap::Args, Clone)]
@@ -133,7 +133,7 @@ impl FrameOptions {
 /// For a `--frames` option.
 pub fn parse_frames(text: &str) -> Result<FrameSet, String> {
     let Some(path) = text.strip_prefix('@') else { return text.parse() };
-    let list = crate::text::read(Path::new(path))
+    let list = vpxm_base::text::read(Path::new(path))
         .map_err(|error| format!("cannot read {path}: {error}"))?;
     list.replace(['\r', '\n'], ",").parse()
 }

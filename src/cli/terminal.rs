@@ -7,11 +7,10 @@ use std::path::Path;
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
-use crate::protocol::Diagnostics;
-use crate::replay::Selection;
-use crate::scene::Frame;
-use crate::text::printable;
+use vpxm_base::text::printable;
+use vpxm_replay::Selection;
+use vpxm_wire::protocol::Diagnostics;
+use vpxm_wire::scene::Frame;
 
 const MAX_DOUBTS: usize = 8;
 

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use vpxm_image::Tolerance;
+use vpxm_tools::json;
+use vpxm_tools::view::{Against, Event, Viewer, ViewerOptions};
 
 use super::options::{DecodeOptions, EngineOptions, PictureOptions};
 use super::review::ToleranceOptions;
 use super::terminal;
-use crate::image::Tolerance;
-use crate::json;
-use crate::view::{Against, Event, Viewer, ViewerOptions};
 
 /// Scrub, play, fly through and pick at a capture in a browser
 #[derive(clap::Args)]

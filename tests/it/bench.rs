@@ -6,9 +6,9 @@ use std::num::NonZeroUsize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use twox_hash::XxHash3_128;
-use vpxm::internals::bench::{Comparison, Contender, Latency, Setup, SpeedChange};
-use vpxm::internals::image::Picture;
 use vpxm::{FrameNumber, PixelHash, SimdLevel};
+use vpxm_image::Picture;
+use vpxm_tools::bench::{Comparison, Contender, Latency, Setup, SpeedChange};
 
 use crate::support::{BINARY, BLUE, Builder, RED, Run, moving, rect, vpxm, vpxm_with_stdin};
 

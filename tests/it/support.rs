@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use vpxm::internals::protocol::{
+use vpxm::{Capture, Frame, Gamma, Image, Player, Profile, Settings, Supersampling};
+use vpxm_raster::Renderer;
+use vpxm_wire::protocol::{
     BAKED1_INIT, BAKED2_INIT, Camera, Encoder, Fields, Flush, NodeName, Role, View,
 };
-use vpxm::internals::raster::Renderer;
-use vpxm::{Capture, Frame, Gamma, Image, Player, Profile, Settings, Supersampling};
 
 pub const RED: [f32; 3] = [1.0, 0.0, 0.0];
 pub const GREEN: [f32; 3] = [0.0, 1.0, 0.0];
@@ -152,7 +152,7 @@ impl Builder {
     }
 
     pub fn save(&self, path: impl AsRef<Path>) {
-        vpxm::internals::files::write(path.as_ref(), self.bytes()).unwrap();
+        vpxm_base::files::write(path.as_ref(), self.bytes()).unwrap();
     }
 
     pub fn player(&self) -> Player {
@@ -190,12 +190,9 @@ pub fn utf16(text: &str) -> Vec<u8> {
 
 pub fn render(frame: &Frame, settings: &Settings) -> Image {
     let mut image = Image::default();
-    Renderer::default().render(
-        &settings.draw_list(frame).unwrap().scene,
-        settings.samples,
-        settings.gamma,
-        &mut image,
-    );
+    let scene = settings.draw_list(frame).unwrap().scene;
+    let rgb = image.reshape(scene.projection.width, scene.projection.height);
+    Renderer::default().render(&scene, settings.samples, settings.gamma, rgb);
     image
 }
 

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::tempdir;
-use vpxm::internals::capture::Action;
 use vpxm::{PngEffort, Profile};
+use vpxm_wire::capture::Action;
 
 use crate::support::{BINARY, Builder, RED, moving, rect, vpxm};
 

@@ -5,9 +5,9 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-use vpxm::internals::protocol::BAKED1_INIT;
-use vpxm::internals::verify::{GoldenOptions, Keys, Snapshot};
 use vpxm::{PixelHash, Profile, Settings};
+use vpxm_verify::{GoldenOptions, Keys, Snapshot};
+use vpxm_wire::protocol::BAKED1_INIT;
 
 use crate::project_root;
 
@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let corpus = project_root().join("xtask/fuzz/corpus").join(&name);
         for (index, seed) in target.seeds()?.iter().enumerate() {
             let seed = &seed[..seed.len().min(MAX_INPUT_BYTES)];
-            vpxm::internals::files::write(&corpus.join(format!("seed-{index}")), seed)?;
+            vpxm_base::files::write(&corpus.join(format!("seed-{index}")), seed)?;
         }
         if !args.seeds_only && !survives(&args, &name)? {
             failed.push(name);

@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn build_missing_library(folder: &Path) -> Result<()> {
     const COMPILER: &str = "x86_64-w64-mingw32-gcc";
-    vpxm::internals::files::write(&folder.join("prng.c"), BCRYPTPRIMITIVES.as_bytes())?;
+    vpxm_base::files::write(&folder.join("prng.c"), BCRYPTPRIMITIVES.as_bytes())?;
     let mut compiler = Command::new(COMPILER);
     compiler.args(["-shared", "prng.c", "-o", "bcryptprimitives.dll"]).current_dir(folder);
     let status = compiler.status().with_context(|| format!("cannot run {COMPILER}"))?;

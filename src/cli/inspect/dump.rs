@@ -4,17 +4,17 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use vpxm_base::text::{counted, no_frames};
+use vpxm_infer::Choice;
+use vpxm_replay::{FrameSet, Input, ProfileTracker};
+use vpxm_tools::inspect::{Description, Detail, RecordFilter, RecordLister};
+use vpxm_tools::json;
+use vpxm_wire::capture::{Action, ByteOffset, Capture, Follower};
+use vpxm_wire::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
 
 use super::input::open_rereadable;
-use crate::capture::{Action, ByteOffset, Capture, Follower};
 use crate::cli::options::{DecodeOptions, FrameOptions, parse_name};
 use crate::cli::terminal;
-use crate::infer::Choice;
-use crate::inspect::{Description, Detail, RecordFilter, RecordLister};
-use crate::json;
-use crate::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
-use crate::replay::{FrameSet, Input, ProfileTracker};
-use crate::text::{counted, no_frames};
 
 /// List records: offset, frame, action, payload bytes, decoded fields, and after a ? the unknown words
 #[derive(clap::Args)]

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use vpxm_replay::{FrameSet, Settings};
+use vpxm_tools::debug::Mode;
+use vpxm_tools::export::to_glb;
 
 use super::ShotOptions;
 use super::input::find_moment;
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, ViewOption, parse_frame};
 use crate::cli::terminal;
-use crate::debug::Mode;
-use crate::export::to_glb;
-use crate::replay::{FrameSet, Settings};
 
 /// Write one frame's scene as a glTF binary, with hierarchy, names, materials, textures and camera
 #[derive(clap::Args)]

@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
+use vpxm_base::text::{self, counted};
+use vpxm_tools::inspect::summary::{
+    Likely, SceneFacts, Share, Subject, Summary, WordRow, WordTable,
+};
+use vpxm_tools::json;
+use vpxm_tools::table::{row, table};
+use vpxm_verify::looks_like_capture;
+use vpxm_wire::capture::Capture;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::capture::Capture;
 use crate::cli::options::DecodeOptions;
 use crate::cli::terminal;
-use crate::inspect::summary::{Likely, SceneFacts, Share, Subject, Summary, WordRow, WordTable};
-use crate::json;
-use crate::table::{row, table};
-use crate::text::{self, counted};
-use crate::verify::looks_like_capture;
 
 /// The text is meant to be pasted into a bug report, so its lists stop here. JSON has the rest.
 const MAX_ROWS: usize = 32;

@@ -5,15 +5,15 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use vpxm_base::text::no_frames;
+use vpxm_replay::FrameSet;
+use vpxm_tools::inspect::Moment;
+use vpxm_wire::capture::Capture;
+use vpxm_wire::scene::FrameNumber;
 
 use super::shot_options::ShotOptions;
-use crate::capture::Capture;
 use crate::cli::options::DecodeOptions;
 use crate::cli::terminal;
-use crate::inspect::Moment;
-use crate::replay::FrameSet;
-use crate::scene::FrameNumber;
-use crate::text::no_frames;
 
 /// Opens a capture so that it can be read more than once. A pipe is copied to a temporary file.
 pub fn open_rereadable(path: &Path) -> Result<Capture> {

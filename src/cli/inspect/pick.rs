@@ -4,16 +4,16 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use vpxm_base::text::{counted, printable};
+use vpxm_replay::FrameSet;
+use vpxm_tools::debug::{Mode, NodeRef};
+use vpxm_tools::inspect::{Explanation, Factors, Moment, NodeFacts, Pick, Showing, Surface};
+use vpxm_tools::json;
+use vpxm_tools::table::{row, table};
 
 use super::ShotOptions;
 use super::input::find_moment;
 use crate::cli::options::{DecodeOptions, EngineOptions, PictureOptions, parse_frame};
-use crate::debug::{Mode, NodeRef};
-use crate::inspect::{Explanation, Factors, Moment, NodeFacts, Pick, Showing, Surface};
-use crate::json;
-use crate::replay::FrameSet;
-use crate::table::{row, table};
-use crate::text::{counted, printable};
 
 const MAX_CORNERS: usize = 8;
 const MAX_NODES: usize = 8;

@@ -2,8 +2,9 @@
 
 use std::convert::Infallible;
 
+use vpxm_tools::debug::{FreeCamera, Mode, NodeRef, Shot};
+
 use crate::cli::options::parse_point;
-use crate::debug::{FreeCamera, Mode, NodeRef, Shot};
 
 /// The value of one option. The alias keeps clap from reading it as many values.
 type Nodes = Vec<NodeRef>;

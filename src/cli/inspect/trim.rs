@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use vpxm_base::text::{counted, printable};
+use vpxm_tools::json;
+use vpxm_tools::trim::{History, Scope, Trim};
 
 use super::input::open_rereadable;
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
-use crate::json;
-use crate::text::{counted, printable};
-use crate::trim::{History, Scope, Trim};
 
 /// Write a small capture with the same pictures as the chosen frames, and verify them
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub struct Args {
 #[derive(serde::Serialize)]
 struct Line<'a> {
     bytes: u64,
-    frames: &'a [crate::scene::FrameNumber],
+    frames: &'a [vpxm_wire::scene::FrameNumber],
     unknown_records: u64,
 }
 

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use vpxm_base::text::no_frames;
+use vpxm_replay::FrameSet;
+use vpxm_tools::export::DrawListWriter;
+use vpxm_wire::capture::Capture;
 
-use crate::capture::Capture;
 use crate::cli::options::{DecodeOptions, FrameOptions, ViewOption};
 use crate::cli::terminal;
-use crate::export::DrawListWriter;
-use crate::replay::FrameSet;
-use crate::text::no_frames;
 
 /// Print what each frame draws as JSON Lines, for a renderer of your own
 #[derive(clap::Args)]

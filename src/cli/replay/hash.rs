@@ -4,13 +4,13 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use vpxm_base::text::no_frames;
+use vpxm_replay::FrameSet;
+use vpxm_tools::json;
+use vpxm_wire::capture::Capture;
 
-use crate::capture::Capture;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
-use crate::json;
-use crate::replay::FrameSet;
-use crate::text::no_frames;
 
 /// Render frames and print each one's number and pixel hash
 #[derive(clap::Args)]

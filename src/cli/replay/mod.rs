@@ -5,6 +5,6 @@ pub mod hash;
 pub mod render;
 
 /// Freeing a large scene takes milliseconds, and the process is about to exit.
-fn leave_to_exit(frames: crate::replay::Selection) {
+fn leave_to_exit(frames: vpxm_replay::Selection) {
     std::mem::forget(frames);
 }

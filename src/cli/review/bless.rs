@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use vpxm_base::text::{counted, printable};
+use vpxm_replay::FrameSet;
+use vpxm_tools::json;
+use vpxm_verify::{
+    Bless, BlessDetails, BlessOutcome, Choices, Entry, GoldenOptions, Keys, ProgramError, Renderer,
+    Status,
+};
 
 use super::options::{StoreOptions, ToleranceOptions};
 use super::output::{self, DiagnosticLog, Meter, Tracebacks};
 use crate::cli::options::{EngineOptions, PictureOptions, parse_frames};
 use crate::cli::{Outcome, terminal};
-use crate::json;
-use crate::replay::FrameSet;
-use crate::text::{counted, printable};
-use crate::verify::{
-    Bless, BlessDetails, BlessOutcome, Choices, Entry, GoldenOptions, Keys, ProgramError, Renderer,
-    Status,
-};
 
 /// Accept what the captures draw now as their goldens
 #[derive(clap::Args)]

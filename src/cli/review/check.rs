@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use vpxm_base::files::lies_within;
+use vpxm_tools::report::{Job, Report, ReportFolder};
+use vpxm_verify::{Baseline, Check, Renderer, RendererCommand, Shard, Status};
 
 use super::options::StoreOptions;
 use super::output::{self, DiagnosticLog, Meter, Reporter};
 use crate::cli::options::EngineOptions;
 use crate::cli::{Outcome, terminal};
-use crate::files::lies_within;
-use crate::report::{Job, Report, ReportFolder};
-use crate::verify::{Baseline, Check, Renderer, RendererCommand, Shard, Status};
 
 const DEFAULT_OUT: &str = "vpxm-report";
 

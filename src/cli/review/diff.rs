@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use vpxm_image::{Alpha, Correction, Tolerance};
+use vpxm_replay::FrameSet;
+use vpxm_tools::report::{Job, Report, ReportFolder};
+use vpxm_verify::{Check, Comparison, PictureKind, Shard, Side, compare_sides};
 
 use super::options::ToleranceOptions;
 use super::output::{self, Meter, Reporter};
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::{Outcome, terminal};
-use crate::image::{Alpha, Correction, Tolerance};
-use crate::replay::FrameSet;
-use crate::report::{Job, Report, ReportFolder};
-use crate::verify::{Check, Comparison, PictureKind, Shard, Side, compare_sides};
 
 /// Compare two pictures, folders of pictures or captures, in any mix
 #[derive(clap::Args)]

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use vpxm_tools::report::{ReportFolder, Shards};
 
 use super::output::{self, Reporter};
 use crate::cli::Outcome;
-use crate::report::{ReportFolder, Shards};
 
 /// Join the reports of `check --shard` and give the whole verdict
 #[derive(clap::Args)]

@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use vpxm_image::{Rect, Tolerance};
+use vpxm_verify::{GoldenStore, RendererCommand};
+
 use crate::cli::options::{parse_threads, parse_timeout};
-use crate::image::{Rect, Tolerance};
-use crate::verify::{GoldenStore, RendererCommand};
 
 #[derive(clap::Args)]
 pub struct StoreOptions {

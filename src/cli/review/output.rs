@@ -9,12 +9,12 @@ use std::time::Instant;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use indicatif::ProgressBar;
+use vpxm_base::text::{counted, printable, shortened};
+use vpxm_tools::report::{Report, ReportFolder};
+use vpxm_verify::{Entry, Status, Verdict};
+use vpxm_wire::protocol::{DiagnosticKind, Diagnostics};
 
 use crate::cli::{Outcome, terminal};
-use crate::protocol::{DiagnosticKind, Diagnostics};
-use crate::report::{Report, ReportFolder};
-use crate::text::{counted, printable, shortened};
-use crate::verify::{Entry, Status, Verdict};
 
 /// Prints verdicts as they come, and gathers them into a report.
 pub struct Reporter {

@@ -48,12 +48,7 @@ fn a_model_of_any_size_is_framed_whole_and_lit_all_round_an_orbit() {
 fn the_clipping_planes_move_only_where_the_scene_needs_it() {
     let planes = |size| {
         let source = Folder::with(&[("box.obj", &box_obj(size))]).read("box.obj");
-        let view = vpxm::internals::import::Staging::default()
-            .scene(source)
-            .unwrap()
-            .source
-            .description
-            .view;
+        let view = vpxm_import::Staging::default().scene(source).unwrap().source.description.view;
         (view.near, view.far)
     };
     assert_eq!(planes(100.0), (2.0, 12000.0));

@@ -1,7 +1,7 @@
 //! Division text models and libraries.
 
 use glam::Vec2;
-use vpxm::internals::import::parse_model;
+use vpxm_import::parse_model;
 
 use super::*;
 

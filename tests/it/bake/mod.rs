@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use glam::Vec3;
 use tempfile::TempDir;
 use vpxm::bake::Material;
-use vpxm::internals::import::{self, Imported};
 use vpxm::{Capture, Image, Player, PngEffort};
+use vpxm_import::{self as import, Imported};
 
 use crate::support::{PLAIN, Run, render, vpxm};
 
@@ -82,7 +82,7 @@ impl Folder {
     }
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        vpxm::internals::files::write(&self.path(name), bytes.as_ref()).unwrap();
+        vpxm_base::files::write(&self.path(name), bytes.as_ref()).unwrap();
     }
 
     fn read(&self, source: &str) -> Imported {

@@ -118,7 +118,7 @@ fn options_reach_gltf() {
         MaterialOptions { opacity: 0.5, point_sampled: true, clamp, back, ..options },
     );
     let (frame, _) = baked(&scene, AHEAD);
-    let glb = vpxm::internals::export::to_glb(&frame, &frame.draw_list().unwrap()).unwrap();
+    let glb = vpxm_tools::export::to_glb(&frame, &frame.draw_list().unwrap()).unwrap();
     let (gltf, binary) = crate::support::glb_chunks(&glb);
 
     use serde_json::json;

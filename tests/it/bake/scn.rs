@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use vpxm::bake::Fog;
-use vpxm::internals::import::{parse_model, parse_scn};
+use vpxm_import::{parse_model, parse_scn};
 
 use super::*;
 use crate::support::utf16;

@@ -3,10 +3,10 @@
 use std::io::Cursor;
 
 use tempfile::tempdir;
-use vpxm::internals::capture::Action;
-use vpxm::internals::infer::{PIPE_BYTES, Study, choose_profile};
-use vpxm::internals::protocol::{Fields, NodeName, Role};
 use vpxm::{Capture, Profile};
+use vpxm_infer::{PIPE_BYTES, Study, choose_profile};
+use vpxm_wire::capture::Action;
+use vpxm_wire::protocol::{Fields, NodeName, Role};
 
 use crate::support::{Builder, GREEN, RED, moved, moving, rect, vpxm, vpxm_with_stdin};
 

@@ -1,8 +1,8 @@
 //! Random scenes in random protocols, held against the scenes themselves.
 
 use fastrand::Rng;
-use vpxm::internals::infer::{Inference, Study, choose_profile};
 use vpxm::{Capture, Frame, Player, Profile};
+use vpxm_infer::{Inference, Study, choose_profile};
 
 use super::host::write;
 use super::layout::{Layout, PLAIN_PROFILE, Trap};

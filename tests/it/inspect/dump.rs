@@ -2,7 +2,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-use vpxm::internals::capture::{Action, write_record};
+use vpxm_wire::capture::{Action, write_record};
 
 use super::Saved;
 use crate::support::{BINARY, Builder, RED, moving, rect, vpxm_with_stdin};
@@ -111,7 +111,7 @@ fn a_closed_pipe_ends_it_before_its_input_does() {
 #[test]
 fn a_texture_upload_shows_its_texel_format() {
     let mut builder = Builder::flat();
-    builder.encoder.record(vpxm::internals::capture::Action(26), &[900, 2, 2]).unwrap();
+    builder.encoder.record(vpxm_wire::capture::Action(26), &[900, 2, 2]).unwrap();
     let saved = Saved::new(builder.bytes());
     for format in ["bgra", "i", "ia", "a1r5g5b5", "r5g6b5", "x16i8a8", "rgb"] {
         let words =

@@ -2,8 +2,8 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 use serde_json::{Value, json};
-use vpxm::internals::export::to_glb;
-use vpxm::internals::protocol::{Camera, Fields, LightFields, Role, TextureFields};
+use vpxm_tools::export::to_glb;
+use vpxm_wire::protocol::{Camera, Fields, LightFields, Role, TextureFields};
 
 use super::{Saved, commit};
 use crate::support::{Builder, RED, glb_chunks, rect};

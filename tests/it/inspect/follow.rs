@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use vpxm::Profile;
-use vpxm::internals::capture::Follower;
+use vpxm_wire::capture::Follower;
 
 use super::Saved;
 use crate::support::{BINARY, Builder, RED, moving, rect};
@@ -21,7 +21,7 @@ fn a_follower_starts_over_on_a_file_that_shrank_regrew_or_was_replaced() {
     let changes: [fn(&Path); 3] = [
         |path| fs::write(path, b"o").unwrap(),
         |path| fs::write(path, b"another, and longer").unwrap(),
-        |path| vpxm::internals::files::write(path, b"old").unwrap(),
+        |path| vpxm_base::files::write(path, b"old").unwrap(),
     ];
     // Windows refuses to rename over a file that is open.
     for change in changes.into_iter().take(if cfg!(windows) { 2 } else { 3 }) {

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
-use vpxm::internals::capture::Action;
-use vpxm::internals::inspect::summary::{Share, Summary};
-use vpxm::internals::protocol::{Fields, NodeName, NodeType, Role};
 use vpxm::{Capture, Profile};
+use vpxm_tools::inspect::summary::{Share, Summary};
+use vpxm_wire::capture::Action;
+use vpxm_wire::protocol::{Fields, NodeName, NodeType, Role};
 
 use super::Saved;
 use crate::support::{Builder, RED, moving, rect};
@@ -120,8 +120,7 @@ fn vertex_formats_of_one_size_get_a_table_each() {
 #[test]
 fn a_folder_gets_a_line_for_each_capture() {
     let saved = Saved::new(moving(2).bytes());
-    let write =
-        |name, bytes| vpxm::internals::files::write(&saved.0.path().join(name), bytes).unwrap();
+    let write = |name, bytes| vpxm_base::files::write(&saved.0.path().join(name), bytes).unwrap();
     let compressed = zstd::encode_all(moving(5).bytes(), 1).unwrap();
     write("more/d.raw.bin.zst", &compressed[..]);
     write("notes.txt", b"not a capture");

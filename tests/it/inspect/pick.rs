@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
-use vpxm::internals::capture::Action;
-use vpxm::internals::protocol::{Back, Fields, MaterialFields, NodeName, Role, TextureFields};
+use vpxm_wire::capture::Action;
+use vpxm_wire::protocol::{Back, Fields, MaterialFields, NodeName, Role, TextureFields};
 
 use super::Saved;
 use crate::support::{BLUE, Builder, GREEN, RED, moved, rect};

@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 
-use vpxm::internals::debug::{FreeCamera, Mode, NodeRef, Shot, spread_evenly};
-use vpxm::internals::protocol::{Back, Camera, Fields, IndexForm, NodeName, Role, UploadShape};
 use vpxm::{Engine, Frame, Image};
+use vpxm_tools::debug::{FreeCamera, Mode, NodeRef, Shot, spread_evenly};
+use vpxm_wire::protocol::{Back, Camera, Fields, IndexForm, NodeName, Role, UploadShape};
 
 use super::{Saved, commit};
 use crate::support::{BLUE, Builder, GREEN, PLAIN, RED, Shape, moving, rect, render, vpxm};

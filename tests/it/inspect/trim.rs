@@ -1,11 +1,11 @@
 use std::io::Read;
 
 use fastrand::Rng;
-use vpxm::internals::capture::Action;
-use vpxm::internals::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields, View};
-use vpxm::internals::replay::Input;
-use vpxm::internals::trim::{History, Scope, Trim};
 use vpxm::{Capture, Engine, FrameNumber, Player, Profile};
+use vpxm_replay::Input;
+use vpxm_tools::trim::{History, Scope, Trim};
+use vpxm_wire::capture::Action;
+use vpxm_wire::protocol::{Fields, Flush, LightFields, NodeName, Role, TextureFields, View};
 
 use super::Saved;
 use crate::support::{
@@ -130,7 +130,7 @@ impl Churn {
             34 => encoder.delete(node),
             35..37 => encoder.detach(parent, child),
             37 => encoder.record(Action(7), &[node.0]),
-            _ => encoder.camera(&vpxm::internals::protocol::Camera {
+            _ => encoder.camera(&vpxm_wire::protocol::Camera {
                 view: Some(view),
                 eye,
                 ..Default::default()
@@ -145,7 +145,7 @@ fn records_by_frame(capture: &[u8]) -> Vec<Vec<(Action, Vec<u8>)>> {
     while let Some(record) = reader.next_record().unwrap() {
         records.push((record.action, record.payload.0.to_vec()));
     }
-    records.retain(|(action, _)| *action != vpxm::internals::protocol::NOTE_ACTION);
+    records.retain(|(action, _)| *action != vpxm_wire::protocol::NOTE_ACTION);
     records.split_inclusive(|(action, _)| *action == Action(9)).map(Vec::from).collect()
 }
 

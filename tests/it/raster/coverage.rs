@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use proptest::prelude::*;
 use tiny_skia::{FillRule, Mask, PathBuilder, Transform};
-use vpxm::internals::protocol::{Camera, View};
-use vpxm::internals::raster::Renderer;
 use vpxm::{Image, Settings, Supersampling};
+use vpxm_raster::Renderer;
+use vpxm_wire::protocol::{Camera, View};
 
 use super::scenes::{between, grid_triangles};
 use super::seeded;
@@ -23,7 +23,7 @@ fn hits(builder: &Builder) -> Vec<u32> {
         (vec![0; 128 * 128], Renderer::default(), Image::default());
     for draw in scene.draws.clone() {
         scene.draws = vec![draw];
-        renderer.render(&scene, PLAIN.samples, PLAIN.gamma, &mut image);
+        renderer.render(&scene, PLAIN.samples, PLAIN.gamma, super::canvas(&mut image, &scene));
         hits.iter_mut()
             .zip(covered(&image))
             .for_each(|(hits, is_covered)| *hits += u32::from(is_covered));

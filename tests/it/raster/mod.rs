@@ -9,6 +9,13 @@ mod scenes;
 mod shading;
 
 use proptest::test_runner::{Config, RngSeed};
+use vpxm::Image;
+use vpxm_raster::RenderScene;
+
+/// The bytes of `image`, once it has the scene's size.
+fn canvas<'a>(image: &'a mut Image, scene: &RenderScene<'_>) -> &'a mut [u8] {
+    image.reshape(scene.projection.width, scene.projection.height)
+}
 
 /// Seeded, so that a failure comes back on the next run.
 fn seeded(cases: u32) -> Config {

@@ -3,8 +3,8 @@
 //! Colours come from `reference_shader`.
 
 use glam::{DAffine3, DVec3, Vec3};
-use vpxm::internals::raster::{Hit, RenderScene, Sides};
 use vpxm::{Gamma, Image};
+use vpxm_raster::{Hit, RenderScene, Sides};
 
 use super::reference_shader::{Surface, flat_bytes, mipmaps};
 

@@ -2,7 +2,7 @@
 //! rounding is part of the definition. A triangle is set up in f64, and a point is shaded in f32.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use vpxm::internals::raster::{Draw, Lighting, Mapping, RenderScene, ScreenDoor, Texture};
+use vpxm_raster::{Draw, Lighting, Mapping, RenderScene, ScreenDoor, Texture};
 
 /// A texture's mipmap level.
 pub struct Level {

@@ -1,11 +1,11 @@
 //! The optional drawing rules, each against values worked out by hand or by formula.
 
 use glam::{DAffine3, DVec3};
-use vpxm::internals::raster::{
+use vpxm::{Gamma, Image, Supersampling};
+use vpxm_raster::{
     Draw, Fog, Lighting, Mapping, Mesh, Paint, Polygons, Projection, RenderScene, Renderer,
     ScreenDoor, Sides, Texture, Topology, Vertices,
 };
-use vpxm::{Gamma, Image, Supersampling};
 
 const SIDE: u32 = 320;
 const WHITE: Paint<'_> = Paint::plain([1.0; 3]);
@@ -33,7 +33,12 @@ fn scene<'a>(draws: &[(&'a Mesh, Paint<'a>, Sides)]) -> RenderScene<'a> {
 
 fn render(scene: &RenderScene<'_>) -> Image {
     let mut image = Image::default();
-    Renderer::default().render(scene, Supersampling::One, Gamma::Linear, &mut image);
+    Renderer::default().render(
+        scene,
+        Supersampling::One,
+        Gamma::Linear,
+        super::canvas(&mut image, scene),
+    );
     image
 }
 

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use vpxm::internals::protocol::Role;
-use vpxm::internals::raster::{Counters, RenderScene, Renderer};
 use vpxm::{Engine, Frame, Gamma, Image, Player, Settings, SimdLevel, Supersampling};
+use vpxm_raster::{Counters, RenderScene, Renderer};
+use vpxm_wire::protocol::Role;
 
 use super::{reference, scenes, seeded};
 use crate::support::{Builder, PLAIN, RED, rect, render};
@@ -109,7 +109,7 @@ proptest! {
             let drawn = reference::draw(&scene, settings.samples as usize);
             let (expected, mut actual) = (drawn.image(&scene, settings.gamma), Image::default());
             for level in SimdLevel::available() {
-                Renderer::new(level).render(&scene, settings.samples, settings.gamma, &mut actual);
+                Renderer::new(level).render(&scene, settings.samples, settings.gamma, super::canvas(&mut actual, &scene));
                 prop_assert_eq!(first_difference(&actual, &expected), None, "{}", level);
             }
             assert_same_winners(&scene, &settings, &drawn);
@@ -224,11 +224,12 @@ fn the_random_scenes_reach_every_route() {
         (0..20).flat_map(|seed| scenes::flat(&mut Rng::with_seed(seed), [300.0, 160.0]).player())
     {
         let frame = frame.unwrap();
+        let scene = frame.draw_list().unwrap().scene;
         total += Renderer::default().render(
-            &frame.draw_list().unwrap().scene,
+            &scene,
             Supersampling::One,
             Gamma::Dac,
-            &mut Image::default(),
+            super::canvas(&mut Image::default(), &scene),
         );
     }
     let triangles = [
@@ -248,7 +249,11 @@ fn a_quad_covers_the_blocks_along_its_diagonal() {
     builder.commit();
     let frame = builder.player().next().unwrap().unwrap();
     let scene = frame.draw_list().unwrap().scene;
-    let counters =
-        Renderer::default().render(&scene, Supersampling::One, Gamma::Dac, &mut Image::default());
+    let counters = Renderer::default().render(
+        &scene,
+        Supersampling::One,
+        Gamma::Dac,
+        super::canvas(&mut Image::default(), &scene),
+    );
     assert_eq!((counters.large_triangles, counters.mixed_blocks), (2, 0));
 }

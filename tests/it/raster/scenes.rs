@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use glam::{DAffine3, DMat3, Vec3};
-use vpxm::internals::protocol::{Camera, Fields, LightFields, NodeName, Role, TextureFields, View};
-use vpxm::internals::raster::{Mesh, Polygons, RenderScene, ScreenDoor, Sides, Topology};
+use vpxm_raster::{Mesh, Polygons, RenderScene, ScreenDoor, Sides, Topology};
+use vpxm_wire::protocol::{Camera, Fields, LightFields, NodeName, Role, TextureFields, View};
 
 use crate::support::{Builder, Shape, moved, rect};
 

@@ -1,8 +1,8 @@
 //! Light, fog and textures, each against values worked out by formula.
 
 use glam::DVec3;
-use vpxm::internals::protocol::{Fields, LightFields, NodeName, Role, TextureFields, View};
 use vpxm::{Image, Settings, Supersampling};
+use vpxm_wire::protocol::{Fields, LightFields, NodeName, Role, TextureFields, View};
 
 use crate::support::{Builder, GREEN, PLAIN, Shape, rect, render, square_view};
 

@@ -1,7 +1,7 @@
 //! Why a check fails, and which nodes get the blame.
 
 use serde_json::json;
-use vpxm::internals::protocol::{Fields, Role};
+use vpxm_wire::protocol::{Fields, Role};
 
 use super::{CRIMSON, Project, odd_in, recoloured};
 use crate::support::{BINARY, BLUE, Builder, moving, rect};

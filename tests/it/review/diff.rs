@@ -166,7 +166,7 @@ fn records_that_differ_are_named_even_where_the_pixels_agree() {
         let mut builder = moving(1);
         for (frame, records) in frames.into_iter().enumerate() {
             for &(action, words) in records {
-                builder.encoder.record(vpxm::internals::capture::Action(action), words).unwrap();
+                builder.encoder.record(vpxm_wire::capture::Action(action), words).unwrap();
             }
             if frame < 2 {
                 builder.commit();

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Output, Stdio};
 
-use vpxm::internals::files::{Access, FolderLock};
+use vpxm_base::files::{Access, FolderLock};
 
 use super::{Project, odd_in};
 use crate::support::{BINARY, Run, moving};

@@ -25,8 +25,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tempfile::TempDir;
-use vpxm::internals::image::Picture;
 use vpxm::{Image, PngEffort};
+use vpxm_image::Picture;
 
 use crate::support::{Builder, GREEN, Run, Shape, moving, rect, vpxm};
 
@@ -60,7 +60,7 @@ impl Project {
     }
 
     fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) {
-        vpxm::internals::files::write(&self.path(relative), bytes.as_ref()).unwrap();
+        vpxm_base::files::write(&self.path(relative), bytes.as_ref()).unwrap();
     }
 
     fn text(&self, relative: &str) -> String {

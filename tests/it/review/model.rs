@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use fastrand::Rng;
-use vpxm::internals::verify::Snapshot;
 use vpxm::{GoldenStore, PixelHash};
+use vpxm_verify::Snapshot;
 
 use super::{Project, recoloured};
 use crate::support::{BINARY, BLUE, GREEN, RED};
@@ -221,7 +221,7 @@ impl Session<'_> {
     fn stored(&self) -> BTreeMap<String, Frames> {
         let store = GoldenStore::new(self.project.path("captures"), self.project.path("golden"));
         let colour = |hash: &PixelHash| self.hashes.iter().position(|it| it == hash).unwrap();
-        let read = |entry: vpxm::internals::verify::Entry| {
+        let read = |entry: vpxm_verify::Entry| {
             let text = std::fs::read_to_string(entry.goldens?.join("frames.snap")).unwrap();
             Some((
                 entry.name,

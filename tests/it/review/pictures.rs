@@ -3,8 +3,8 @@
 use png::{BitDepth, ColorType};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use vpxm::internals::image::{Deltas, Picture, Tolerance};
 use vpxm::{FrameNumber, FrameSet};
+use vpxm_image::{Deltas, Picture, Tolerance};
 
 use super::{encode, picture};
 

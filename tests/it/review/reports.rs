@@ -1,6 +1,6 @@
 //! The four reports, and the folder that holds them.
 
-use vpxm::internals::protocol::View;
+use vpxm_wire::protocol::View;
 
 use super::{Project, odd_in};
 use crate::support::{BLUE, Builder, RED, rect, square_view};
@@ -18,7 +18,7 @@ fn a_name_stays_text_in_all_four_reports() {
         project.capture(name, &odd_in(2, &[1]));
         let run = project.run(&["check", "--out", "out"]).exits(1);
         assert!(!run.stdout.contains('\u{1b}'));
-        let shown = vpxm::internals::text::printable(name);
+        let shown = vpxm_base::text::printable(name);
 
         let json: serde_json::Value =
             serde_json::from_str(&project.text("out/report.json")).unwrap();

@@ -3,7 +3,7 @@
 use std::fs;
 
 use vpxm::Profile;
-use vpxm::internals::protocol::{Fields, Role};
+use vpxm_wire::protocol::{Fields, Role};
 
 use super::{Project, odd_in};
 use crate::support::{Builder, RED, moving, rect};
@@ -218,7 +218,7 @@ fn check_takes_the_option_that_its_damage_error_advises() {
 fn diagnostics_are_shown_for_each_kind_but_not_for_every_capture() {
     let project = Project::new();
     let mut odd = moving(1);
-    odd.encoder.record(vpxm::internals::capture::Action(77), &[1]).unwrap();
+    odd.encoder.record(vpxm_wire::capture::Action(77), &[1]).unwrap();
     (0..9).for_each(|index| project.capture(&format!("c{index}"), &odd));
     project.write("captures/z.raw.bin", [moving(1).bytes(), b"VPXM\x40\0\0\0\0"].concat());
     for command in ["bless", "check"] {

@@ -1,7 +1,7 @@
 //! The text of `frames.snap`.
 
 use vpxm::PixelHash;
-use vpxm::internals::verify::{GoldenOptions, Snapshot};
+use vpxm_verify::{GoldenOptions, Snapshot};
 
 use super::Project;
 

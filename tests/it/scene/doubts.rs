@@ -1,6 +1,6 @@
 //! What would make a picture wrong is reported, with the node's name.
 
-use vpxm::internals::protocol::{Command, Fields, LightFields, NodeName, Role};
+use vpxm_wire::protocol::{Command, Fields, LightFields, NodeName, Role};
 
 use super::Host;
 use crate::support::RED;

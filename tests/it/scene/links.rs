@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use vpxm::internals::protocol::{Command, Fields, NodeName, Role};
+use vpxm_wire::protocol::{Command, Fields, NodeName, Role};
 
 use super::{Host, NOTHING, SEEN_RED, ahead, unturned};
 use crate::support::moved;
@@ -119,9 +119,7 @@ fn a_changing_tree_is_drawn_alike_however_its_links_are_stated() {
             send(&mut host, style, &before, &tree, rng);
             let frame = host.commit();
             let scene = frame.draw_list().unwrap().scene;
-            let place = |draw: &vpxm::internals::raster::Draw<'_>| {
-                scene.placements[draw.placement as usize]
-            };
+            let place = |draw: &vpxm_raster::Draw<'_>| scene.placements[draw.placement as usize];
             let mut drawn: Vec<_> =
                 scene.draws.iter().map(|it| place(it).translation.x as u32).collect();
             let paths = tree.keys().map(|&name| lineage(&tree, name));
@@ -153,7 +151,7 @@ fn a_chain_keeps_its_order_and_ends_where_it_meets_itself() {
         let frame = host.commit();
         let children = frame.node_named(owner).unwrap().1.children();
         (
-            Vec::from_iter(children.iter().map(|link| frame.nodes()[link.child].name)),
+            Vec::from_iter(children.iter().map(|link| frame.nodes[link.child].name)),
             host.doubts().len(),
         )
     };
@@ -214,7 +212,7 @@ fn a_pose_lasts_until_a_flush_that_has_a_matrix() {
     host.send(Command::Pose { node, rotation: None, position: Some([5.0; 3]) });
     host.flush_with(node, Role::Dcs, Fields::None, |flush| flush.keeps_pose = true);
     assert_eq!(matrix(&mut host), (1.0, 5.0));
-    host.send(Command::Refresh(vpxm::internals::protocol::Flush::new(
+    host.send(Command::Refresh(vpxm_wire::protocol::Flush::new(
         node,
         kind,
         Fields::dcs([[2.0; 3]; 4]),

@@ -5,12 +5,10 @@ mod links;
 mod rules;
 mod views;
 
-use vpxm::internals::capture::{Action, ByteOffset, Payload, Record};
-use vpxm::internals::protocol::{
-    Camera, Command, Decoder, Fields, Flush, NodeName, NodeType, Role,
-};
-use vpxm::internals::scene::Scene;
 use vpxm::{Capture, Diagnostics, Frame, Profile};
+use vpxm_wire::capture::{Action, ByteOffset, Payload, Record};
+use vpxm_wire::protocol::{Camera, Command, Decoder, Fields, Flush, NodeName, NodeType, Role};
+use vpxm_wire::scene::Scene;
 
 use crate::support::{Builder, PLAIN, RED, Shape, rect, render};
 

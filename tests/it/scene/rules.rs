@@ -1,10 +1,10 @@
 //! Back materials, overrides, billboards, eye space, lights and reach.
 
 use glam::{DAffine3, DVec3};
-use vpxm::internals::protocol::{
+use vpxm_wire::protocol::{
     Back, Billboard, Camera, Command, Fields, LightFields, NodeName, Role, TextureFields,
 };
-use vpxm::internals::scene::SceneHash;
+use vpxm_wire::scene::SceneHash;
 
 use super::{ABOUT_FACE, Host, NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, ahead, unturned};
 use crate::support::{BLUE, GREEN, RED, moved};
@@ -146,7 +146,7 @@ fn a_clamped_axis_scrolls_past_a_whole_turn() {
 
 #[test]
 fn the_scene_hash_covers_the_projection_and_each_rule() {
-    use vpxm::internals::raster::{RenderScene, ScreenDoor, Sides};
+    use vpxm_raster::{RenderScene, ScreenDoor, Sides};
 
     let frame = Host::new("geogroups").commit();
     let changes: [fn(&mut RenderScene<'_>); 8] = [

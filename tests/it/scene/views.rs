@@ -1,6 +1,6 @@
 //! Which view and camera a frame has.
 
-use vpxm::internals::protocol::{Camera, Command, Fields, NodeName, Role, View};
+use vpxm_wire::protocol::{Camera, Command, Fields, NodeName, Role, View};
 
 use super::{ABOUT_FACE, Host};
 use crate::support::{Builder, PLAIN, RED, rect, square_view, vpxm};
@@ -59,7 +59,7 @@ fn a_pose_for_a_view_is_its_camera_even_before_the_view_exists() {
     host.commit();
     host.send(Command::Pose { node, rotation: None, position: Some([3.0; 3]) });
     let expected = Camera { view: Some(node), rotation: ABOUT_FACE, eye: [3.0; 3] };
-    assert_eq!((host.commit().camera(), host.doubts()), (expected, vec![]));
+    assert_eq!((host.commit().camera, host.doubts()), (expected, vec![]));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use vpxm::internals::files;
+use vpxm_base::files;
 
 use crate::support::vpxm;
 

@@ -5,8 +5,8 @@ use std::io::Cursor;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
-use vpxm::internals::protocol::View;
 use vpxm::{Image, Settings};
+use vpxm_wire::protocol::View;
 
 use super::SQUARE;
 use crate::support::{

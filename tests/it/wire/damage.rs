@@ -3,9 +3,9 @@
 use std::io::{Read, Write};
 
 use fastrand::Rng;
-use vpxm::internals::capture::{Action, ByteOffset};
-use vpxm::internals::protocol::DiagnosticKind;
 use vpxm::{Capture, Player, Profile};
+use vpxm_wire::capture::{Action, ByteOffset};
+use vpxm_wire::protocol::DiagnosticKind;
 
 use crate::support::{PLAIN, moving, render, vpxm};
 
@@ -238,7 +238,7 @@ fn random_damage_gives_frames_or_an_error_and_spares_what_came_before() {
         {
             let picture = render(&frame, &PLAIN);
             assert!(
-                frame.offset().0 + 12 > at as u64 || picture == pictures[frame.number().0 as usize]
+                frame.offset.0 + 12 > at as u64 || picture == pictures[frame.number().0 as usize]
             );
         }
     }

@@ -1,8 +1,8 @@
 //! What each construct of the profile language reads, from words that are spelt out here.
 
 use vpxm::Profile;
-use vpxm::internals::capture::{Action, ByteOffset, Payload, Record};
-use vpxm::internals::protocol::{
+use vpxm_wire::capture::{Action, ByteOffset, Payload, Record};
+use vpxm_wire::protocol::{
     Back, Billboard, Command, Content, Decoder, Diagnostics, Fields, Flush, IndexForm, NodeName,
 };
 

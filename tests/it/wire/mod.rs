@@ -10,7 +10,7 @@ mod rules;
 mod uploads;
 
 use vpxm::Image;
-use vpxm::internals::protocol::DiagnosticKind;
+use vpxm_wire::protocol::DiagnosticKind;
 
 use crate::support::Builder;
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glam::{Affine3, EulerRot, Quat, Vec3};
-use vpxm::internals::protocol::{DiagnosticKind, Fields, NodeName, Role};
+use vpxm_wire::protocol::{DiagnosticKind, Fields, NodeName, Role};
 
 use super::{NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, SQUARE, diagnostic_kinds, middles};
 use crate::support::{BLUE, Builder, GREEN, RED, moved};
@@ -122,7 +122,7 @@ fn instances_share_their_geometry_and_know_their_paths() {
     let list = frame.draw_list().unwrap();
     assert!(std::ptr::eq(list.scene.draws[0].mesh, list.scene.draws[1].mesh));
     let names =
-        |path: Vec<_>| path.into_iter().map(|slot| frame.nodes()[slot].name).collect::<Vec<_>>();
+        |path: Vec<_>| path.into_iter().map(|slot| frame.nodes[slot].name).collect::<Vec<_>>();
     assert_eq!(
         Vec::from_iter(frame.paths(&list.sources).into_iter().map(names)),
         places.map(|dcs| vec![dcs, shape.geogroup])
@@ -190,7 +190,7 @@ fn making_and_deleting_nodes_does_not_grow_the_scene() {
             .for_each(|name| builder.encoder.delete(name).unwrap());
     }
     // The view, the root, and the shapes of two frames, as slots are freed at a commit.
-    assert_eq!(builder.player().last().unwrap().unwrap().nodes().slot_count(), 8);
+    assert_eq!(builder.player().last().unwrap().unwrap().nodes.slot_count(), 8);
     assert_eq!(middles(&builder), [SEEN_RED; 300]);
 }
 

@@ -1,7 +1,7 @@
 //! What each Rel4.10 record does to the scene.
 
-use vpxm::internals::capture::Action;
-use vpxm::internals::protocol::{DiagnosticKind, Fields, NodeName, NodeType, Role, View};
+use vpxm_wire::capture::Action;
+use vpxm_wire::protocol::{DiagnosticKind, Fields, NodeName, NodeType, Role, View};
 
 use super::{NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, SQUARE, diagnostic_kinds, middles};
 use crate::support::{BLUE, Builder, GREEN, RED, square_view};

@@ -1,7 +1,7 @@
 //! Joining an upload's records.
 
-use vpxm::internals::capture::Action;
-use vpxm::internals::protocol::{DiagnosticKind, NodeName};
+use vpxm_wire::capture::Action;
+use vpxm_wire::protocol::{DiagnosticKind, NodeName};
 
 use super::diagnostic_kinds;
 use crate::support::Builder;

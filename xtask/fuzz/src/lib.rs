@@ -23,7 +23,7 @@ pub fn replay(player: Player) {
     let samples = [Supersampling::Two, Supersampling::One, Supersampling::Four].into_iter().cycle();
     let mut frames = player.keep_going(true).map_while(Result::ok);
     for (mut frame, samples) in frames.by_ref().take(MAX_FRAMES).zip(samples) {
-        let view = frame.view_mut();
+        let view = &mut frame.view;
         view.size = view.size.map(|side| side.min(LONGEST_SIDE));
         if frame.draw_list().is_ok_and(|list| list.scene.triangle_count() <= MAX_TRIANGLES) {
             let settings = Settings { samples, ..Settings::default() };

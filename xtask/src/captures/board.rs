@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use glam::Vec3;
-use vpxm::internals::protocol::GENERATED_INIT;
-use vpxm::internals::protocol::{Camera, Encoder, Fields, NodeName, Profile, Role, View};
+use vpxm_wire::protocol::GENERATED_INIT;
+use vpxm_wire::protocol::{Camera, Encoder, Fields, NodeName, Profile, Role, View};
 
 pub type Colour = [f32; 3];
 pub const RED: Colour = [0.9, 0.1, 0.1];

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use glam::Vec3;
-use vpxm::internals::protocol::{Camera, Fields, NodeName, Profile, Role, View};
+use vpxm_wire::protocol::{Camera, Fields, NodeName, Profile, Role, View};
 
 use super::Generator;
 use super::board::*;

@@ -17,9 +17,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use glam::Vec3;
 use rayon::prelude::*;
-use vpxm::internals::files;
-use vpxm::internals::import::{self, Staging};
-use vpxm::internals::protocol::GENERATED_INIT;
+use vpxm_base::files;
+use vpxm_import::{self as import, Staging};
+use vpxm_wire::protocol::GENERATED_INIT;
 
 use self::arena::Arena;
 

@@ -3,8 +3,8 @@
 
 use anyhow::Result;
 use glam::{Affine3, Vec3};
-use vpxm::internals::protocol::GENERATED_INIT;
-use vpxm::internals::protocol::*;
+use vpxm_wire::protocol::GENERATED_INIT;
+use vpxm_wire::protocol::*;
 
 use super::Generator;
 use super::board::*;

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use anyhow::Result;
 use glam::{Affine3, Vec3};
-use vpxm::internals::protocol::{Camera, View};
+use vpxm_wire::protocol::{Camera, View};
 
 use super::Generator;
 use super::board::{BLUE, Board, GREEN, RED, YELLOW, rectangle};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{Affine3, Quat, Vec2, Vec3};
 use vpxm::bake::*;
-use vpxm::internals::protocol::{BAKED1_INIT, Fields, Profile, Role};
+use vpxm_wire::protocol::{BAKED1_INIT, Fields, Profile, Role};
 
 use super::Generator;
 use super::board::*;

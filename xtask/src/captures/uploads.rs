@@ -1,8 +1,8 @@
 //! One small capture for each rule of records and uploads. Each comment says what a right picture shows.
 
 use anyhow::Result;
-use vpxm::internals::capture::{Action, write_record};
-use vpxm::internals::protocol::{Fields, NodeName, Role};
+use vpxm_wire::capture::{Action, write_record};
+use vpxm_wire::protocol::{Fields, NodeName, Role};
 
 use super::Generator;
 use super::board::*;
@@ -88,7 +88,7 @@ fn unaligned_and_unknown() -> Result<Vec<u8>> {
     let (profile, mut bytes) = (board.encoder.profile().clone(), board.encoder.into_inner());
     write_record(&mut bytes, Action(99), b"odd")?;
     bytes.extend(b"VPXM\x02\0\0\0..");
-    board.encoder = vpxm::internals::protocol::Encoder::new(profile, bytes);
+    board.encoder = vpxm_wire::protocol::Encoder::new(profile, bytes);
     board.polygon(GREEN, &square(0.0, 0.0, 8.0))?;
     board.finish()
 }

@@ -21,7 +21,7 @@ use anyhow::{Context, Result, ensure};
 use race::Outcome;
 use serde_json::json;
 use vpxm::Supersampling;
-use vpxm::internals::text::printable;
+use vpxm_base::text::printable;
 
 /// More than this share of a frame's pixels, times `--ss`, and the two did not draw the same picture.
 const MAX_DISAGREEMENT: f64 = 0.01;

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::builder::PossibleValue;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use vpxm_image::MovieFormat;
+use vpxm_tools::debug::Mode;
 
 use crate::cli::destination::Overwrite;
 use crate::cli::inspect::ShotOptions;
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions, parse_size};
-use crate::debug::Mode;
-use crate::image::MovieFormat;
 
 /// Render frames to PNG, animated PNG, Y4M, PPM or a contact sheet
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(short, long, value_name = "PATH")]
     pub(super) output: Option<PathBuf>,
     /// Write all the frames as one file of this format, to stdout unless -o names it
-    #[arg(long, conflicts_with = "sheet")]
+    #[arg(long, conflicts_with = "sheet", value_parser = movie_format())]
     pub(super) format: Option<MovieFormat>,
     #[command(flatten)]
     pub(super) overwrite: Overwrite,
@@ -63,39 +63,8 @@ pub enum State {
     Final,
 }
 
-impl clap::ValueEnum for MovieFormat {
-    fn value_variants<'a>() -> &'a [Self] {
-        &Self::ALL
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(self.extension()))
-    }
-}
-
-impl clap::ValueEnum for Mode {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Shaded, Self::Depth, Self::Node, Self::Polygon, Self::Overdraw, Self::Wireframe]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        let value = |name, help| PossibleValue::new(name).help(help);
-        Some(match self {
-            Self::Shaded => value("shaded", "The picture itself"),
-            Self::Depth => {
-                value("depth", "White for the frame's nearest sample, darker with distance")
-            }
-            Self::Node => {
-                value("node", "A colour for each geometry node").aliases(["id", "node-id"])
-            }
-            Self::Polygon => value("polygon", "A colour for each polygon"),
-            Self::Overdraw => value(
-                "overdraw",
-                "Surfaces over each pixel: blue 1, cyan 2, green 3, yellow 4, orange 6, red 8, white 16",
-            ),
-            Self::Wireframe => {
-                value("wireframe", "The polygons' visible edges, over the dimmed picture")
-            }
-        })
-    }
+fn movie_format() -> impl TypedValueParser<Value = MovieFormat> {
+    PossibleValuesParser::new(MovieFormat::ALL.map(MovieFormat::extension)).try_map(|name| {
+        MovieFormat::ALL.into_iter().find(|it| it.extension() == name).ok_or("no such format")
+    })
 }

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use vpxm_base::files;
+use vpxm_image::{frame_file, frame_files};
+use vpxm_replay::FrameSet;
+use vpxm_wire::scene::FrameNumber;
 
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::terminal;
-use crate::files;
-use crate::image::{frame_file, frame_files};
-use crate::replay::FrameSet;
-use crate::scene::FrameNumber;
 
 pub struct FrameFolder<'a> {
     pub path: &'a Path,

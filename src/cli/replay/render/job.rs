@@ -6,18 +6,18 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result, bail, ensure};
+use vpxm_base::files;
+use vpxm_base::text::{counted, no_frames};
+use vpxm_image::{Image, MovieFormat, PngEffort};
+use vpxm_replay::{Engine, FrameSet, Selection, Settings, Worker};
+use vpxm_tools::debug::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
+use vpxm_wire::capture::Capture;
+use vpxm_wire::scene::{Frame, FrameNumber};
 
 use super::args::Args;
 use super::folder::FrameFolder;
-use crate::capture::Capture;
 use crate::cli::destination::{Destination, Format};
 use crate::cli::terminal;
-use crate::debug::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
-use crate::files;
-use crate::image::{Image, MovieFormat, PngEffort};
-use crate::replay::{Engine, FrameSet, Selection, Settings, Worker};
-use crate::scene::{Frame, FrameNumber};
-use crate::text::{counted, no_frames};
 
 /// File formats that `render` cannot write. A name with one of these endings is not meant as a folder's.
 const OTHER_FORMATS: &str = "avi avif bin bmp csv dds exr flv gif glb gz h264 h5 hdf5 hdr heic jpeg jpg json jxl \

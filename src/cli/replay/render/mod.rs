@@ -5,14 +5,14 @@ mod folder;
 mod job;
 
 use anyhow::Result;
+use vpxm_replay::{FrameSet, Player};
+use vpxm_wire::capture::Capture;
+use vpxm_wire::scene::{Frame, FrameNumber};
 
 pub use self::args::Args;
 use self::args::State;
 use self::job::RenderJob;
-use crate::capture::Capture;
 use crate::cli::terminal;
-use crate::replay::{FrameSet, Player};
-use crate::scene::{Frame, FrameNumber};
 
 pub fn run(args: Args) -> Result<()> {
     let capture = Capture::open(&args.capture)?;

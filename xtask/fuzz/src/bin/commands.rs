@@ -5,10 +5,10 @@ use std::io;
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
-use vpxm::internals::protocol::{
+use vpxm::{Capture, Player, Profile};
+use vpxm_wire::protocol::{
     Back, Billboard, Camera, Encoder, Fields, IndexForm, NodeName, Role, UploadShape, Value, View,
 };
-use vpxm::{Capture, Player, Profile};
 
 static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
     let text = r#"

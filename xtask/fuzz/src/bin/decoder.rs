@@ -4,8 +4,8 @@
 use std::sync::LazyLock;
 
 use arbitrary::{Result, Unstructured};
-use vpxm::internals::capture::write_record;
 use vpxm::{Capture, Player, Profile};
+use vpxm_wire::capture::write_record;
 
 static PROFILES: LazyLock<[Profile; 4]> = LazyLock::new(|| {
     [

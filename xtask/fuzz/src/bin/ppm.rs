@@ -4,7 +4,7 @@
 use std::io::BufReader;
 
 use vpxm::Image;
-use vpxm::internals::image::read_ppm;
+use vpxm_image::read_ppm;
 
 fn read_all(bytes: &[u8], bytes_a_read: usize) -> (Vec<Image>, bool) {
     let (mut stream, mut images) = (BufReader::with_capacity(bytes_a_read, bytes), Vec::new());

@@ -1,9 +1,9 @@
 //! A profile that parses must survive being stored, and must be safe to decode with.
 #![no_main]
 
-use vpxm::internals::capture::write_record;
-use vpxm::internals::protocol::{Field, NodeType, Operation};
 use vpxm::{Capture, Player, Profile};
+use vpxm_wire::capture::write_record;
+use vpxm_wire::protocol::{Field, NodeType, Operation};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let Ok(profile) = Profile::parse(text) else { return };

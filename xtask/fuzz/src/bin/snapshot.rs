@@ -1,7 +1,7 @@
 //! A `frames.snap` that parses must survive being written again.
 #![no_main]
 
-use vpxm::internals::verify::{GoldenOptions, Snapshot};
+use vpxm_verify::{GoldenOptions, Snapshot};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // `bless` reads the options even of a file that is corrupt.

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use glam::{Vec3, Vec3Swizzles};
 use vpxm::Capture;
-use vpxm::internals::protocol::{Command, Decoder, Diagnostics, Profile, Role};
+use vpxm_wire::protocol::{Command, Decoder, Diagnostics, Profile, Role};
 
 use super::land::LandClass;
 use super::skeleton::{Bone, Skeleton};

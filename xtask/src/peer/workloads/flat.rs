@@ -4,7 +4,7 @@ use anyhow::Result;
 use fastrand::Rng;
 use glam::{BVec3, Vec3};
 use vpxm::Profile;
-use vpxm::internals::protocol::{Fields, NodeName, Role, View};
+use vpxm_wire::protocol::{Fields, NodeName, Role, View};
 
 use super::writer::{Writer, around, grid_quads, ground, pairs, scatter};
 

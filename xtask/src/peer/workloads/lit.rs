@@ -3,7 +3,7 @@
 use anyhow::Result;
 use fastrand::Rng;
 use glam::{Affine3A, Quat, Vec3};
-use vpxm::internals::protocol::{Fields, NodeName, Role, TextureFields, View};
+use vpxm_wire::protocol::{Fields, NodeName, Role, TextureFields, View};
 
 use super::shaded::{ball, place, sunlit};
 use super::writer::{Writer, around, grid_quads, pairs, scatter};

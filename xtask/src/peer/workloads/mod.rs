@@ -29,10 +29,7 @@ const WORKLOADS: [(&str, &str, Make); 10] = [
 pub fn write(folder: &Path, seed: u64) -> Result<()> {
     for (name, about, make) in WORKLOADS {
         let path = folder.join(format!("{name}.raw.bin"));
-        vpxm::internals::files::write(
-            &path,
-            &make(&mut Rng::with_seed(seed))?.encoder.into_inner(),
-        )?;
+        vpxm_base::files::write(&path, &make(&mut Rng::with_seed(seed))?.encoder.into_inner())?;
         println!("{}: {about}", path.display());
     }
     Ok(())

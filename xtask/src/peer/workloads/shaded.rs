@@ -4,9 +4,7 @@ use anyhow::Result;
 use fastrand::Rng;
 use glam::{Affine3A, Quat, Vec3};
 use vpxm::Profile;
-use vpxm::internals::protocol::{
-    BAKED1_INIT, Fields, LightFields, NodeName, Role, TextureFields, View,
-};
+use vpxm_wire::protocol::{BAKED1_INIT, Fields, LightFields, NodeName, Role, TextureFields, View};
 
 use super::writer::{Writer, around, grid_quads, ground, pairs, scatter};
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use fastrand::Rng;
 use glam::Vec3;
 use vpxm::Profile;
-use vpxm::internals::protocol::{Camera, Encoder, Fields, NodeName, Role, View};
+use vpxm_wire::protocol::{Camera, Encoder, Fields, NodeName, Role, View};
 
 pub struct Writer {
     pub encoder: Encoder<Vec<u8>>,

@@ -1,0 +1,88 @@
+//! Boxes around changed pixels.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Pixels in the same or in touching cells of this size belong to one region.
+pub(super) const CELL: usize = 16;
+
+/// A box of pixels. All four sides are inclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bounds {
+    pub left: u32,
+    pub top: u32,
+    pub right: u32,
+    pub bottom: u32,
+}
+
+impl Bounds {
+    #[doc(hidden)]
+    pub fn pixel(x: usize, y: usize) -> Self {
+        Self { left: x as u32, top: y as u32, right: x as u32, bottom: y as u32 }
+    }
+
+    /// Around the `deltas` above `limit`, in a stretch of row `y` that starts at column `x`.
+    pub(super) fn in_row(deltas: &[u8], x: usize, y: usize, limit: u8) -> Option<Self> {
+        let first = deltas.iter().position(|&delta| delta > limit)?;
+        let last = deltas.iter().rposition(|&delta| delta > limit)?;
+        Some(Self::pixel(x + first, y).union(Self::pixel(x + last, y)))
+    }
+
+    pub(super) fn union(self, other: Self) -> Self {
+        Self {
+            left: self.left.min(other.left),
+            top: self.top.min(other.top),
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
+        }
+    }
+
+    fn area(self) -> u64 {
+        u64::from(self.right - self.left + 1) * u64::from(self.bottom - self.top + 1)
+    }
+}
+
+impl fmt::Display for Bounds {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{},{} to {},{}", self.left, self.top, self.right, self.bottom)
+    }
+}
+
+/// Gathers pixels into regions.
+#[derive(Default)]
+pub struct Regions {
+    /// By row and column of the cell.
+    cells: BTreeMap<(u32, u32), Bounds>,
+}
+
+impl Regions {
+    /// Adds a box that lies within one cell.
+    pub fn add(&mut self, bounds: Bounds) {
+        let cell = (bounds.top / CELL as u32, bounds.left / CELL as u32);
+        self.cells.entry(cell).and_modify(|all| *all = all.union(bounds)).or_insert(bounds);
+    }
+
+    /// The boxes of the `limit` largest regions.
+    pub fn largest(mut self, limit: usize) -> Vec<Bounds> {
+        let mut regions = Vec::new();
+        while let Some((start, mut region)) = self.cells.pop_first() {
+            let mut reached = vec![start];
+            while let Some((row, column)) = reached.pop() {
+                let around = |middle: u32| middle.saturating_sub(1)..=middle + 1;
+                for cell in around(row).flat_map(|row| around(column).map(move |x| (row, x))) {
+                    if let Some(bounds) = self.cells.remove(&cell) {
+                        region = region.union(bounds);
+                        reached.push(cell);
+                    }
+                }
+            }
+            regions.push(region);
+        }
+        regions.sort_by_key(|region| Reverse(region.area()));
+        regions.truncate(limit);
+        regions
+    }
+}

@@ -1,0 +1,99 @@
+//! What a comparison forgives, and how much of that it needed.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::regions::Bounds;
+
+/// What may differ in a picture that still passes. The default is nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tolerance {
+    /// A pixel counts only if a channel differs by more than this many 8-bit steps.
+    pub max_delta: u8,
+    /// How many pixels may count.
+    pub max_pixels: u64,
+    /// A pixel does not count if both pictures have an edge within a pixel of it that is at least
+    /// as strong as the difference.
+    pub forgive_edges: bool,
+    /// No pixel in these counts.
+    pub ignore: Vec<Rect>,
+}
+
+/// A rectangle of pixels. As text it is `X,Y,W,H`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rect {
+    /// Its first column, from 0 at the left.
+    pub x: u32,
+    /// Its first row, from 0 at the top.
+    pub y: u32,
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+}
+
+/// What passing frames needed of a tolerance. Each figure but the first is the most in any one frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToleranceUse {
+    /// How many passed without being the same.
+    pub frames: u64,
+    /// The largest difference that `max_delta` forgave.
+    pub max_delta: u8,
+    /// The pixels that counted.
+    pub max_pixels: u64,
+    /// The pixels that were forgiven as edges.
+    pub edge_pixels: u64,
+}
+
+impl Tolerance {
+    #[doc(hidden)]
+    pub fn is_exact(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl ToleranceUse {
+    pub fn add(&mut self, other: Self) {
+        self.frames += other.frames;
+        self.max_delta = self.max_delta.max(other.max_delta);
+        self.max_pixels = self.max_pixels.max(other.max_pixels);
+        self.edge_pixels = self.edge_pixels.max(other.edge_pixels);
+    }
+}
+
+impl Rect {
+    /// The part of `row`, which is row `y` of a picture, that lies within it.
+    pub(super) fn part_of<T>(self, row: &mut [T], y: usize) -> &mut [T] {
+        let crosses = y.checked_sub(self.y as usize).is_some_and(|it| it < self.height as usize);
+        let end = row.len().min(self.x.saturating_add(self.width) as usize);
+        row.get_mut(self.x as usize..end).filter(|_| crosses).unwrap_or_default()
+    }
+}
+
+impl From<Bounds> for Rect {
+    fn from(Bounds { left, top, right, bottom }: Bounds) -> Self {
+        Self { x: left, y: top, width: right - left + 1, height: bottom - top + 1 }
+    }
+}
+
+impl FromStr for Rect {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers: Option<Vec<u32>> = text.split(',').map(|it| it.trim().parse().ok()).collect();
+        match numbers.as_deref() {
+            Some(&[x, y, width, height]) if width > 0 && height > 0 => {
+                Ok(Self { x, y, width, height })
+            }
+            _ => Err("expected X,Y,W,H in pixels from the top left, such as 0,0,120,16"),
+        }
+    }
+}
+
+impl fmt::Display for Rect {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{},{},{},{}", self.x, self.y, self.width, self.height)
+    }
+}

@@ -1,0 +1,151 @@
+//! Small helpers that the kernels share.
+
+use fearless_simd::prelude::*;
+
+/// The level's own vectors, so that no kernel runs out of registers: 4, 8 or 16 lanes.
+pub type Floats<S> = <S as Simd>::f32s;
+pub type Ints<S> = <S as Simd>::i32s;
+pub type Mask<S> = <S as Simd>::mask32s;
+
+pub const MAX_LANES: usize = 16;
+
+#[inline(always)]
+pub const fn lanes<S: Simd>() -> usize {
+    Ints::<S>::LEN
+}
+
+#[inline(always)]
+pub fn lane_numbers<S: Simd>(simd: S) -> Ints<S> {
+    Ints::<S>::from_fn(simd, |lane| lane as i32)
+}
+
+/// The lanes below `count`.
+#[inline(always)]
+pub fn first_lanes<S: Simd>(simd: S, count: usize) -> Mask<S> {
+    lane_numbers(simd).simd_lt(count as i32)
+}
+
+/// Where each vector of a list of `count` values starts.
+#[inline(always)]
+pub fn vector_starts<S: Simd>(count: usize) -> impl Iterator<Item = usize> + Clone {
+    (0..count.div_ceil(lanes::<S>())).map(|index| index * lanes::<S>())
+}
+
+/// The vector at `at`. It must lie within the column: the `min` only spares a bounds check.
+#[inline(always)]
+pub fn load<S: Simd, V: SimdBase<S>, const N: usize>(
+    simd: S,
+    column: &[V::Element; N],
+    at: usize,
+) -> V {
+    debug_assert!(at + V::LEN <= N);
+    V::from_slice(simd, &column[at.min(N - V::LEN)..][..V::LEN])
+}
+
+/// The converse of [`load`].
+#[inline(always)]
+pub fn store<S: Simd, V: SimdBase<S>, const N: usize>(
+    value: V,
+    column: &mut [V::Element; N],
+    at: usize,
+) {
+    debug_assert!(at + V::LEN <= N);
+    value.store_slice(&mut column[at.min(N - V::LEN)..][..V::LEN]);
+}
+
+#[inline(always)]
+pub fn to_float<S: Simd>(value: Ints<S>) -> Floats<S> {
+    value.to_float()
+}
+
+/// Swaps rows and columns within each four lanes of the four vectors.
+#[inline(always)]
+pub fn transpose<S: Simd>(simd: S, rows: [Ints<S>; 4]) -> [Ints<S>; 4] {
+    let [a, b, c, d] = rows;
+    let pairs = two!(half => [zip::<S, 1>(simd, a, b, half), zip::<S, 1>(simd, c, d, half)]);
+    four!(column => zip::<S, 2>(simd, pairs[column / 2][0], pairs[column / 2][1], column % 2))
+}
+
+/// Interleaves one half of each four lanes, `WIDTH` lanes at a time.
+#[inline(always)]
+fn zip<S: Simd, const WIDTH: usize>(simd: S, a: Ints<S>, b: Ints<S>, half: usize) -> Ints<S> {
+    let source = |lane: usize| lane % 4 / (2 * WIDTH) + lane % WIDTH + 2 * half;
+    let bytes = S::u8s::from_fn(simd, |byte| (source(byte / 4) * 4 + byte % 4) as u8);
+    let is_first = (lane_numbers(simd) & WIDTH as i32).simd_eq(0);
+    is_first.select(a.swizzle_dyn_within_blocks(bytes), b.swizzle_dyn_within_blocks(bytes))
+}
+
+/// A vector of the fours that `four_at` gives for lanes 0, 4, and so on.
+#[inline(always)]
+pub fn from_fours<S: Simd>(simd: S, four_at: impl Fn(usize) -> [i32; 4]) -> Ints<S> {
+    let mut vector = Ints::<S>::block_splat(four_at(0).simd_into(simd));
+    for first in (1..lanes::<S>() / 4).map(|four| four * 4) {
+        let four = Ints::<S>::block_splat(four_at(first).simd_into(simd));
+        vector = lane_numbers(simd).simd_lt(first as i32).select(vector, four);
+    }
+    vector
+}
+
+/// The low and the high lanes.
+#[inline(always)]
+pub fn widen<S: Simd, V: SimdWiden<S>>(value: V) -> [V::Widened; 2] {
+    value.widen().into()
+}
+
+/// The index of each lane's highest set bit, from its exponent as a float. The lanes must be under 2^24.
+#[inline(always)]
+pub fn highest_bit<S: Simd>(value: Ints<S>) -> Ints<S> {
+    (to_float::<S>(value).bitcast::<Ints<S>>() >> 23) - 127
+}
+
+/// The indices of the set bits, lowest first.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        index
+    })
+}
+
+/// Bits `first` to `last`, inclusive.
+#[inline(always)]
+pub fn bit_range(first: usize, last: usize) -> u64 {
+    (2 << last) - (1 << first)
+}
+
+/// Takes a model point to homogeneous screen coordinates: x * w, y * w, w.
+pub type Transform = [[f32; 4]; 3];
+
+/// An array of `$body` for each of the indices. Unlike a closure it always inlines, and so keeps the SIMD level.
+macro_rules! each {
+    ($index:ident in $($value:literal)* => $body:expr) => {
+        [$({
+            let $index = $value;
+            $body
+        }),*]
+    };
+}
+
+macro_rules! two {
+    ($index:ident => $body:expr) => { $crate::simd::lanes::each!($index in 0 1 => $body) };
+}
+
+macro_rules! three {
+    ($index:ident => $body:expr) => { $crate::simd::lanes::each!($index in 0 1 2 => $body) };
+}
+
+macro_rules! four {
+    ($index:ident => $body:expr) => { $crate::simd::lanes::each!($index in 0 1 2 3 => $body) };
+}
+pub(crate) use {each, four, three, two};
+
+#[inline(always)]
+pub fn lowest<S: Simd, V: SimdBase<S>>([a, b, c]: &[V; 3]) -> V {
+    a.min(*b).min(*c)
+}
+
+#[inline(always)]
+pub fn highest<S: Simd, V: SimdBase<S>>([a, b, c]: &[V; 3]) -> V {
+    a.max(*b).max(*c)
+}

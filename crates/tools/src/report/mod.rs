@@ -1,0 +1,121 @@
+//! Reports of `check` and `diff`: a page, JUnit XML, JSON and a Markdown summary, in one folder.
+//!
+//! `report.json` holds everything that the others show, so `merge` needs only that and the pictures.
+
+mod folder;
+mod junit;
+mod markdown;
+mod merge;
+mod names;
+mod page;
+
+use std::cmp::Reverse;
+
+pub use folder::ReportFolder;
+pub use merge::Shards;
+use serde::{Deserialize, Serialize};
+use vpxm_verify::{Finding, Shard, Status, Verdict};
+
+use crate::json;
+
+/// Stands near the start of each of the four files, so that we never replace another program's.
+const MARK: &str = "vpxm report";
+const VERSION: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    Check,
+    Diff,
+}
+
+/// The verdicts of one run.
+#[derive(Debug, Deserialize)]
+pub struct Report {
+    version: u32,
+    pub command: Job,
+    pub shard: Shard,
+    /// The most findings that a verdict may have.
+    pub max_findings: usize,
+    pub verdicts: Vec<Verdict>,
+}
+
+impl Report {
+    pub fn new(command: Job, shard: Shard, max_findings: usize) -> Self {
+        Self { version: VERSION, command, shard, max_findings, verdicts: Vec::new() }
+    }
+
+    /// The worst status. `Skipped` means that nothing was compared.
+    pub fn status(&self) -> Status {
+        self.verdicts.iter().map(Verdict::status).max().unwrap_or(Status::Skipped)
+    }
+
+    /// Such as "2 failed, 9 passed".
+    pub fn tally(&self) -> String {
+        let kinds = [
+            (Status::Error, "could not be compared"),
+            (Status::Failed, "failed"),
+            (Status::Passed, "passed"),
+            (Status::Skipped, "skipped"),
+        ];
+        let part = |(status, words)| {
+            let count = self.verdicts.iter().filter(|it| it.status() == status).count();
+            (count > 0).then(|| format!("{count} {words}"))
+        };
+        kinds.into_iter().filter_map(part).collect::<Vec<_>>().join(", ")
+    }
+
+    fn title(&self) -> String {
+        let command = if self.command == Job::Check { "check" } else { "diff" };
+        let shard =
+            if self.shard.count() > 1 { format!(", shard {}", self.shard) } else { "".into() };
+        format!("vpxm {command}{shard}: {}", self.tally())
+    }
+
+    fn worst_first(&self) -> Vec<&Verdict> {
+        let mut verdicts: Vec<_> = self.verdicts.iter().collect();
+        verdicts.sort_by_cached_key(|it| {
+            Reverse((it.status(), it.worst().map(Finding::weight), it.failing().count()))
+        });
+        verdicts
+    }
+
+    pub fn to_json(&self) -> String {
+        let verdicts = self.verdicts.iter().map(|verdict| JsonVerdict {
+            status: verdict.status(),
+            summary: verdict.headline(),
+            first_differing: verdict.differing.first(),
+            verdict,
+        });
+        json::document(&Json {
+            format: MARK,
+            version: self.version,
+            command: self.command,
+            status: self.status(),
+            shard: self.shard,
+            max_findings: self.max_findings,
+            verdicts: verdicts.collect(),
+        })
+    }
+}
+
+/// A [`Report`] with what can be worked out from it, which spares its readers the work.
+#[derive(Serialize)]
+struct Json<'a> {
+    format: &'static str,
+    version: u32,
+    command: Job,
+    status: Status,
+    shard: Shard,
+    max_findings: usize,
+    verdicts: Vec<JsonVerdict<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonVerdict<'a> {
+    status: Status,
+    summary: String,
+    first_differing: Option<u64>,
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+}

@@ -1,0 +1,196 @@
+//! What the page's script is told of a report.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use vpxm_base::text::counted;
+use vpxm_image::Bounds;
+use vpxm_replay::FrameSet;
+use vpxm_verify::{Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Verdict};
+
+use super::pictures::compressed;
+use crate::json;
+use crate::report::Report;
+use crate::report::names::{script_path, stem};
+
+/// For each range of a set, the gap before it and its length. A regular pattern so compresses to little.
+type Ranges = Vec<(u64, u64)>;
+
+#[derive(Serialize)]
+pub struct Page<'a> {
+    title: String,
+    /// Which frames get pictures.
+    picture_rule: String,
+    subjects: Vec<Subject<'a>>,
+    /// Each subject's [`FrameSets`], as compressed JSON.
+    frame_sets: String,
+}
+
+#[derive(Serialize)]
+struct Subject<'a> {
+    name: &'a str,
+    status: Status,
+    headline: String,
+    facts: Vec<(&'static str, String)>,
+    accept: &'a Option<String>,
+    frames: u64,
+    findings: Vec<Shown<'a>>,
+}
+
+#[derive(Serialize)]
+struct FrameSets {
+    /// The frames that pass or fail. Nothing is known of the others.
+    judged: Ranges,
+    failing: Ranges,
+    differing: Ranges,
+    /// What can be wrong with a frame, and the frames of which it is true.
+    faults: [(&'static str, Ranges); 4],
+    /// How to see the change in a frame that has no stored picture.
+    advice: Vec<(&'static str, Ranges)>,
+}
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    frame: u64,
+    headline: String,
+    notes: &'a [String],
+    bounds: Option<Bounds>,
+    blame: Vec<Group<'a>>,
+    more_materials: usize,
+    fields: &'a [FieldChange],
+    field_count: usize,
+    reproduce: &'a Option<String>,
+    pictures: &'a BTreeMap<PictureKind, String>,
+    script: String,
+}
+
+/// A material with its surfaces, or a surface that has no material.
+#[derive(Serialize)]
+struct Group<'a> {
+    title: String,
+    pixels: u64,
+    headline: String,
+    origin: Option<String>,
+    regions: &'a [Bounds],
+    surfaces: Vec<Surface<'a>>,
+    more_surfaces: usize,
+}
+
+#[derive(Serialize)]
+struct Surface<'a> {
+    headline: String,
+    origins: Vec<String>,
+    regions: &'a [Bounds],
+}
+
+pub fn page(report: &Report) -> Page<'_> {
+    let verdicts = report.worst_first();
+    let sets: Vec<_> = verdicts.iter().copied().map(frame_sets).collect();
+    Page {
+        title: report.title(),
+        picture_rule: format!(
+            "at most {} get pictures: the first that differs, and those known to have the most changed pixels; --pictures N changes that",
+            counted(report.max_findings, "frame")
+        ),
+        subjects: verdicts.into_iter().map(subject).collect(),
+        frame_sets: compressed(json::line(&sets).as_bytes()),
+    }
+}
+
+fn subject(verdict: &Verdict) -> Subject<'_> {
+    let mut findings: Vec<_> = verdict.findings.iter().collect();
+    findings.sort_by_key(|finding| Reverse(finding.weight()));
+    Subject {
+        name: &verdict.name,
+        status: verdict.status(),
+        headline: verdict.headline(),
+        facts: verdict.facts(),
+        accept: &verdict.accept,
+        frames: verdict.frames,
+        findings: findings.into_iter().map(|finding| shown(&verdict.name, finding)).collect(),
+    }
+}
+
+fn frame_sets(verdict: &Verdict) -> FrameSets {
+    let faults = [
+        ("differs", &verdict.differing),
+        ("is missing", &verdict.lost),
+        ("was not expected", &verdict.extra),
+        ("has an unusable picture file", &verdict.corrupt),
+    ];
+    let advice = verdict.causes.iter().map(|(cause, frames)| (cause.advice(), ranges(frames)));
+    FrameSets {
+        judged: ranges(&verdict.judged()),
+        failing: ranges(&verdict.failing()),
+        differing: ranges(&verdict.differing),
+        faults: faults.map(|(words, frames)| (words, ranges(frames))),
+        advice: advice.collect(),
+    }
+}
+
+fn ranges(frames: &FrameSet) -> Ranges {
+    let mut end = 0;
+    let relative =
+        |(first, last)| (first - std::mem::replace(&mut end, last + 1), last + 1 - first);
+    frames.ranges().map(|range| range.into_inner()).map(relative).collect()
+}
+
+fn shown<'a>(name: &str, finding: &'a Finding) -> Shown<'a> {
+    let unpainted = finding.blame.iter().filter(|it| it.material.is_none()).map(lone_surface);
+    let painted = finding.materials.iter().map(|share| material_group(share, &finding.blame));
+    let mut blame: Vec<_> = painted.chain(unpainted).collect();
+    blame.sort_by_key(|group| Reverse(group.pixels));
+    Shown {
+        frame: finding.frame,
+        headline: finding.headline(),
+        notes: &finding.notes,
+        bounds: finding.change.map(|change| change.bounds),
+        blame,
+        more_materials: finding.material_count.saturating_sub(finding.materials.len()),
+        fields: &finding.fields,
+        field_count: finding.field_count,
+        reproduce: &finding.reproduce,
+        pictures: &finding.pictures,
+        script: script_path(&stem(name, finding.frame)),
+    }
+}
+
+fn material_group<'a>(share: &'a MaterialShare, culprits: &'a [Culprit]) -> Group<'a> {
+    let has_it = |culprit: &&Culprit| culprit.material.as_ref() == Some(&share.material);
+    let surfaces: Vec<_> = culprits.iter().filter(has_it).map(surface).collect();
+    let title = share.material.title("material");
+    Group {
+        headline: format!("{} on {title}", counted(share.pixels, "pixel")),
+        title,
+        pixels: share.pixels,
+        origin: Some(share.material.origin()),
+        regions: &share.regions,
+        more_surfaces: share.surface_count.saturating_sub(surfaces.len()),
+        surfaces,
+    }
+}
+
+fn lone_surface(culprit: &Culprit) -> Group<'_> {
+    let Surface { headline, origins, regions } = surface(culprit);
+    let title = if origins.is_empty() { "the background" } else { "surfaces with no material" };
+    Group {
+        title: title.into(),
+        pixels: culprit.pixels,
+        headline,
+        origin: (!origins.is_empty()).then(|| origins.join("; ")),
+        regions,
+        surfaces: Vec::new(),
+        more_surfaces: 0,
+    }
+}
+
+/// Less its material, under which it is listed.
+fn surface(culprit: &Culprit) -> Surface<'_> {
+    let bare = Culprit { material: None, ..culprit.clone() };
+    Surface {
+        headline: bare.headline(|(node, _)| node),
+        origins: bare.nodes().iter().map(|(node, origin)| format!("{node}: {origin}")).collect(),
+        regions: &culprit.regions,
+    }
+}

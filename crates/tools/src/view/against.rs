@@ -1,0 +1,108 @@
+//! `--against`: a folder of frames from the user's own renderer, which may write them again at any time.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use vpxm_image::{Alpha, Deltas, Image, ImageFolder, Picture, Tolerance};
+use vpxm_verify::{Finding, PictureKind};
+
+use super::stamp::Stamp;
+
+pub struct Against {
+    folder: PathBuf,
+    first_number: u64,
+    tolerance: Tolerance,
+    seen: Mutex<Seen>,
+}
+
+/// The folder and the file that was read last, each as it was then.
+struct Seen {
+    files: Result<BTreeMap<u64, PathBuf>, String>,
+    folder: Stamp,
+    last_read: Option<(PathBuf, Stamp)>,
+    version: u64,
+}
+
+#[derive(Serialize)]
+pub struct AgainstStatus {
+    name: String,
+    /// Goes up when the picture on screen may be out of date.
+    version: u64,
+}
+
+/// How one of our pictures compares: in words, and as the PNG files to show beside it.
+pub struct Compared {
+    pub verdict: String,
+    pub files: Vec<(PictureKind, Vec<u8>)>,
+}
+
+impl Against {
+    /// The numbers in the files' names count from `first_number`.
+    pub fn open(folder: PathBuf, first_number: u64, tolerance: Tolerance) -> Result<Self> {
+        ensure!(folder.is_dir(), "--against: {} is not a folder", folder.display());
+        let (stamp, files) = (Stamp::of(&folder), list(&folder, first_number)?);
+        let seen = Seen { files: Ok(files), folder: stamp, last_read: None, version: 0 };
+        Ok(Self { folder, first_number, tolerance, seen: seen.into() })
+    }
+
+    pub fn status(&self) -> AgainstStatus {
+        AgainstStatus { name: self.folder.display().to_string(), version: self.look().version }
+    }
+
+    pub fn compare(&self, frame: u64, ours: &Image) -> Compared {
+        let theirs = match self.read(frame) {
+            Ok(theirs) => theirs,
+            Err(error) => return Compared { verdict: format!("{error:#}"), files: Vec::new() },
+        };
+        let mut files = vec![(PictureKind::Actual, theirs.to_png())];
+        let ours = Picture::Plain(ours.clone());
+        let Some(deltas) = Deltas::new(&ours, &theirs, &self.tolerance) else {
+            let ([width, height], [w, h]) = (theirs.size(), ours.size());
+            let verdict = format!("frame {frame} is {width}x{height} there, and {w}x{h} in vpxm");
+            return Compared { verdict, files };
+        };
+        files.push((PictureKind::Diff, deltas.to_png()));
+        let outcome = match deltas.judge() {
+            Ok(_) if deltas.is_empty() => "every pixel is the same".into(),
+            Ok(_) => "the differences are within the tolerance".into(),
+            Err(change) => Finding { change: Some(change), ..Finding::default() }.headline(),
+        };
+        Compared { verdict: format!("frame {frame}: {outcome}"), files }
+    }
+
+    /// Alpha is dropped, as it is from a renderer's frames in goldens.
+    fn read(&self, frame: u64) -> Result<Picture> {
+        let path = {
+            let mut seen = self.look();
+            let path = seen.files.as_ref().map_err(|it| anyhow::anyhow!("{it}"))?.get(&frame);
+            let lacks = || format!("{} has no picture of frame {frame}", self.folder.display());
+            let path = path.with_context(lacks)?.clone();
+            seen.last_read = Some((path.clone(), Stamp::of(&path)));
+            path
+        };
+        Ok(Picture::read_as(&path, Alpha::Drop)?.0)
+    }
+
+    /// Notices what has changed on disk.
+    fn look(&self) -> MutexGuard<'_, Seen> {
+        let (mut seen, now) =
+            (self.seen.lock().expect("no panic while locked"), Stamp::of(&self.folder));
+        if seen.folder != now {
+            seen.files = list(&self.folder, self.first_number).map_err(|it| format!("{it:#}"));
+            (seen.folder, seen.version) = (now, seen.version + 1);
+        }
+        if seen.last_read.take_if(|(path, stamp)| Stamp::of(path) != *stamp).is_some() {
+            seen.version += 1;
+        }
+        seen
+    }
+}
+
+fn list(folder: &Path, first_number: u64) -> Result<BTreeMap<u64, PathBuf>> {
+    let mut listing = ImageFolder::below(folder)?.remove("").unwrap_or_default();
+    listing.count_from(first_number);
+    Ok(listing.numbered)
+}

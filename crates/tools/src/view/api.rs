@@ -1,0 +1,201 @@
+//! What the page can ask. Every question is JSON, and none changes anything.
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+use glam::Mat3;
+use serde::{Deserialize, Serialize};
+use vpxm_image::PngEffort;
+use vpxm_raster::Supersampling;
+use vpxm_replay::{Engine, Settings, Worker};
+use vpxm_verify::PictureKind;
+use vpxm_wire::protocol::NodeName;
+use vpxm_wire::scene::Frame;
+
+use super::against::{Against, AgainstStatus, Compared};
+use super::command::RenderCommand;
+use super::cursor::Cursor;
+use super::index::{SharedIndex, Status};
+use super::stamp::{FileState, WatchedFile};
+use super::{records, tree};
+use crate::debug::{FreeCamera, NodeRef, Shot};
+use crate::inspect::{Explanation, Moment};
+
+#[derive(Deserialize)]
+pub struct Question {
+    /// The run and the epoch that the page knows of. An answer from any other would be about other frames.
+    as_of: Option<[u64; 2]>,
+    #[serde(default)]
+    frame: u64,
+    #[serde(default)]
+    shot: Shot,
+    /// In place of the command line's.
+    samples: Option<Supersampling>,
+    #[serde(flatten)]
+    topic: Topic,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "ask", rename_all = "snake_case")]
+enum Topic {
+    Picture,
+    Takeoff,
+    Pick { pixel: [u32; 2] },
+    Node { node: NodeRef },
+    Groups,
+    Branch(tree::Query),
+    Lineage { node: NodeName },
+    Records(records::Query),
+}
+
+pub enum Answer {
+    Json(Vec<u8>),
+    /// A line of JSON, and then the files that it lists.
+    Files(Vec<u8>),
+    Outdated,
+}
+
+#[derive(Serialize)]
+struct FullStatus {
+    #[serde(flatten)]
+    capture: Status,
+    run: u64,
+    file_stamp: Option<String>,
+    file_state: Option<FileState>,
+    against: Option<AgainstStatus>,
+}
+
+/// Travels with a picture, so that the page never shows the one with another's.
+#[derive(Serialize)]
+struct Caption {
+    command: String,
+    verdict: Option<String>,
+    /// The kind and size of each PNG file. Ours is the expected one.
+    files: Vec<(PictureKind, usize)>,
+}
+
+/// What the page needs to start flying from a frame's own camera.
+#[derive(Serialize)]
+struct Takeoff {
+    camera: FreeCamera,
+    /// 1 if up x back points to the right of the picture, else -1.
+    handedness: f32,
+    /// The median depth of what is in view, which sets the speed.
+    depth: f32,
+}
+
+#[derive(Serialize)]
+struct NodeReport {
+    #[serde(flatten)]
+    explanation: Explanation,
+    /// The reasons in words.
+    sentences: Vec<String>,
+}
+
+pub struct Api {
+    /// Tells this process from an earlier one on the same port.
+    pub run: u64,
+    pub index: SharedIndex,
+    pub cursor: Mutex<Cursor>,
+    pub file: Option<WatchedFile>,
+    pub command: RenderCommand,
+    pub against: Option<Against>,
+    pub settings: Settings,
+    pub engine: Engine,
+}
+
+impl Api {
+    pub fn status(&self) -> Result<Answer> {
+        let capture = self.index.lock().status.clone();
+        json(&FullStatus {
+            capture,
+            run: self.run,
+            file_stamp: self.file.as_ref().map(WatchedFile::fingerprint),
+            file_state: self.file.as_ref().map(WatchedFile::state),
+            against: self.against.as_ref().map(Against::status),
+        })
+    }
+
+    pub fn answer(&self, worker: &mut Worker, question: Question) -> Result<Answer> {
+        let as_of = question.as_of;
+        let answer = self.work_out(worker, question);
+        // Checked afterwards, as the capture may start over during the work.
+        let now = [self.run, self.index.lock().status.epoch];
+        if as_of.is_some_and(|as_of| as_of != now) { Ok(Answer::Outdated) } else { answer }
+    }
+
+    fn work_out(&self, worker: &mut Worker, question: Question) -> Result<Answer> {
+        let Question { frame: number, shot, samples, topic, .. } = question;
+        let settings =
+            &Settings { samples: samples.unwrap_or(self.settings.samples), ..self.settings };
+        match topic {
+            Topic::Picture => self.picture(worker, number, settings, &shot),
+            Topic::Takeoff => self.at(number, |now| json(&takeoff(worker, &now.frame, settings)?)),
+            Topic::Pick { pixel } => {
+                self.at(number, |now| json(&shot.pick(worker, &now.frame, settings, pixel)?))
+            }
+            Topic::Node { node } => self.at(number, |Moment { frame, unfinished }| {
+                let explanation = shot.explain(worker, &frame, settings, &node, &unfinished)?;
+                let sentences = explanation.reasons.iter().map(ToString::to_string).collect();
+                json(&NodeReport { explanation, sentences })
+            }),
+            Topic::Groups => self.at(number, |now| json(&tree::groups(&now.frame))),
+            Topic::Branch(query) => self.at(number, |now| json(&tree::list(&now.frame, query))),
+            Topic::Lineage { node } => {
+                self.at(number, |now| json(&tree::lineage(&now.frame, node)))
+            }
+            Topic::Records(query) => json(&records::page(&self.index, number, query)?),
+        }
+    }
+
+    fn picture(
+        &self,
+        worker: &mut Worker,
+        number: u64,
+        settings: &Settings,
+        shot: &Shot,
+    ) -> Result<Answer> {
+        self.at(number, |now| shot.render(worker, &now.frame, settings).map(drop))?;
+        let mut pngs = vec![(PictureKind::Expected, worker.image.to_png(PngEffort::Fast))];
+        let verdict = self.against.as_ref().map(|against| {
+            let Compared { verdict, files } = against.compare(number, &worker.image);
+            pngs.extend(files);
+            let altered = "; vpxm's side has another mode or camera, or hidden nodes";
+            verdict + if *shot == Shot::default() { "" } else { altered }
+        });
+        let files = pngs.iter().map(|(kind, png)| (*kind, png.len())).collect();
+        let caption = Caption { command: self.command.of(number, settings, shot), verdict, files };
+        let mut body = (crate::json::line(&caption) + "\n").into_bytes();
+        pngs.iter().for_each(|(_, png)| body.extend(png));
+        Ok(Answer::Files(body))
+    }
+
+    /// One frame is rendered at a time. Otherwise a later one might finish first, and the earlier be discarded.
+    fn at<T: Send>(&self, number: u64, work: impl FnOnce(Moment) -> Result<T> + Send) -> Result<T> {
+        let mut cursor = self.cursor.lock().expect("no panic while locked");
+        let moment = cursor.seek(&self.index, number)?;
+        self.engine.install(|| work(moment))
+    }
+}
+
+fn json(value: &impl Serialize) -> Result<Answer> {
+    Ok(Answer::Json(crate::json::line(value).into()))
+}
+
+fn takeoff(worker: &mut Worker, frame: &Frame, settings: &Settings) -> Result<Takeoff> {
+    let frame = &*frame.aimed()?;
+    let visibility =
+        worker.renderer.visibility(&settings.draw_list(frame)?.scene, Supersampling::One);
+    let rows = (0..visibility.height).step_by(8);
+    let grid = rows.flat_map(|y| (0..visibility.width).step_by(8).map(move |x| (x, y)));
+    let mut depths: Vec<_> = grid.filter_map(|(x, y)| Some(visibility.at(x, y)?.depth)).collect();
+    depths.sort_unstable_by(f32::total_cmp);
+    let [left, _, right, _] = frame.view.window;
+    let mirror = if frame.rules.mirror_x { -1.0 } else { 1.0 };
+    let turn = Mat3::from_cols_array_2d(&frame.camera.rotation).determinant();
+    Ok(Takeoff {
+        camera: FreeCamera::of(frame),
+        handedness: (mirror * turn * (right - left) * frame.view.distance).signum(),
+        depth: depths.get(depths.len() / 2).copied().unwrap_or(100.0),
+    })
+}

@@ -1,0 +1,55 @@
+//! The `render` command that gives the pixels on screen.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use vpxm_base::shell;
+use vpxm_replay::Settings;
+
+use crate::debug::{Mode, NodeRef, Shot};
+
+/// What the command takes from the viewer's own.
+pub struct RenderCommand {
+    pub capture: PathBuf,
+    pub profile: Option<PathBuf>,
+    pub keep_going: bool,
+    pub view: Option<u32>,
+}
+
+impl RenderCommand {
+    /// A float prints with as many digits as it takes to read back the same.
+    pub fn of(&self, frame: u64, settings: &Settings, shot: &Shot) -> String {
+        let mut options = vec![("frame", frame.to_string())];
+        options.extend(settings.words(self.view));
+        let mode = shot.mode.to_possible_value().filter(|_| shot.mode != Mode::Shaded);
+        options.extend(mode.map(|mode| ("mode", mode.get_name().into())));
+        let spell = |node: &NodeRef| match node {
+            NodeRef::Name(name) => name.to_string(),
+            NodeRef::Label(label) => label.clone(),
+        };
+        options.extend(shot.hide.iter().map(|node| ("hide", spell(node))));
+        options.extend(shot.isolate.iter().map(|node| ("isolate", spell(node))));
+        if let Some(camera) = shot.camera {
+            let points = [("eye", Some(camera.eye)), ("target", camera.target), ("up", camera.up)];
+            for (name, point) in points {
+                options.extend(point.map(|[x, y, z]| (name, format!("{x},{y},{z}"))));
+            }
+            options.extend(camera.fov.map(|fov| ("fov", fov.to_string())));
+        }
+
+        let mut words: Vec<String> = vec!["vpxm".into(), "render".into(), operand(&self.capture)];
+        for (name, value) in options {
+            words.extend([format!("--{name}"), value]);
+        }
+        words.extend(self.profile.iter().flat_map(|path| ["--profile".into(), operand(path)]));
+        words.extend(self.keep_going.then(|| "--keep-going".into()));
+        words.extend(["-o".into(), format!("frame-{frame}.png")]);
+        shell::command_line(words)
+    }
+}
+
+/// A path that cannot be taken for an option.
+fn operand(path: &Path) -> String {
+    let path = path.display().to_string();
+    if path.starts_with('-') && path != "-" { format!("./{path}") } else { path }
+}

@@ -1,0 +1,126 @@
+//! What is known of the capture so far, and the checkpoints from which any frame is near.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use vpxm_raster::Supersampling;
+use vpxm_replay::{Checkpoint, Player};
+use vpxm_wire::capture::{ByteOffset, Capture};
+
+/// A seek decodes about this much at most, which takes a few milliseconds.
+const FIRST_STRIDE: u64 = 1 << 20;
+/// Past this many, every other one goes and the stride doubles.
+const MAX_CHECKPOINTS: usize = 512;
+
+/// What the page is told.
+#[derive(Clone, Default, Serialize)]
+pub struct Status {
+    pub name: String,
+    /// Goes up whenever the capture is read again from its start.
+    pub epoch: u64,
+    /// How often a followed file has been truncated or replaced.
+    pub restarts: u64,
+    pub frames: u64,
+    pub bytes: u64,
+    pub bytes_indexed: u64,
+    /// Whether every frame that there is has been reached.
+    pub is_indexed: bool,
+    pub is_following: bool,
+    pub profile: String,
+    /// Why the profile's file, as last saved, is not in force.
+    pub profile_error: Option<String>,
+    pub samples: Supersampling,
+    pub remark: Option<String>,
+    pub problem: Option<String>,
+    /// Where the capture ends within a record. This is also among the diagnostics.
+    pub cut: Option<String>,
+    pub diagnostics: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Index {
+    pub status: Status,
+    /// Holds at least `status.frames` frames.
+    pub capture: Option<Arc<Capture>>,
+    /// In order. Each but the first lies just after a commit.
+    marks: Vec<(ByteOffset, Arc<Checkpoint>)>,
+    stride: u64,
+}
+
+/// A place to play from, which needs no lock.
+pub struct Start {
+    pub epoch: u64,
+    /// How many frames a player from here can reach.
+    pub frames: u64,
+    pub checkpoint: Arc<Checkpoint>,
+    capture: Arc<Capture>,
+}
+
+impl Start {
+    pub fn player(&self) -> Result<Player> {
+        self.player_from(Checkpoint::clone(&self.checkpoint))
+    }
+
+    pub fn player_from(&self, checkpoint: Checkpoint) -> Result<Player> {
+        Player::resume(&self.capture, checkpoint)
+    }
+}
+
+impl Index {
+    /// Forgets every frame. `player` stands at the first byte.
+    pub fn start_over(&mut self, player: &Player) {
+        self.marks = vec![(ByteOffset(0), Arc::new(player.checkpoint()))];
+        self.stride = FIRST_STRIDE;
+        self.status.epoch += 1;
+        self.status.frames = 0;
+        self.status.diagnostics.clear();
+        (self.status.cut, self.status.problem) = (None, None);
+        self.status.profile = player.profile().name().into();
+    }
+
+    /// Keeps a checkpoint if one is due. It keeps about `weight` bytes alive, so large ones are spaced farther apart.
+    pub fn offer(&mut self, player: &Player, weight: u64) {
+        let position = player.reader().position();
+        let last = self.marks.last().map_or(0, |(position, _)| position.0);
+        if position.0 < last + self.stride.max(weight * 8) {
+            return;
+        }
+        if self.marks.len() == MAX_CHECKPOINTS {
+            self.marks = self.marks.drain(..).step_by(2).collect();
+            self.stride *= 2;
+        }
+        self.marks.push((position, Arc::new(player.checkpoint())));
+    }
+
+    pub fn before_frame(&self, frame: u64) -> Result<Start> {
+        let frames = self.status.frames;
+        ensure!(frame < frames, "there is no frame {frame} among the {frames} read so far");
+        self.start(self.marks.partition_point(|(_, mark)| mark.frame_count() <= frame))
+    }
+
+    pub fn before_byte(&self, offset: ByteOffset) -> Result<Start> {
+        self.start(self.marks.partition_point(|&(position, _)| position <= offset))
+    }
+
+    pub fn last(&self) -> Result<Start> {
+        self.start(self.marks.len())
+    }
+
+    fn start(&self, marks_before: usize) -> Result<Start> {
+        let parts = self.marks[..marks_before].last().zip(self.capture.clone());
+        let ((_, checkpoint), capture) = parts.context("nothing has been read yet")?;
+        let (epoch, frames) = (self.status.epoch, self.status.frames);
+        Ok(Start { epoch, frames, checkpoint: checkpoint.clone(), capture })
+    }
+}
+
+/// The index, as the indexing thread and the server share it.
+#[derive(Clone, Default)]
+pub struct SharedIndex(Arc<std::sync::Mutex<Index>>);
+
+impl SharedIndex {
+    pub fn lock(&self) -> std::sync::MutexGuard<'_, Index> {
+        self.0.lock().expect("no panic while locked")
+    }
+}

@@ -1,0 +1,65 @@
+//! Finds frames that were inserted or dropped, from the two sides' pixel hashes.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use foldhash::HashSet;
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use vpxm_image::PixelHash;
+use vpxm_replay::FrameSet;
+
+use crate::verdict::Verdict;
+
+/// The search takes quadratic time for series that have little in common, and those have no alignment to find.
+const MAX_SEARCH_TIME: Duration = Duration::from_secs(2);
+
+/// One side's hashes, by frame.
+pub type Hashes = BTreeMap<u64, PixelHash>;
+
+/// Whether any picture of one side stands at another frame of the other. If not, no alignment can help.
+fn has_displaced_frame([expected, actual]: &[Hashes; 2]) -> bool {
+    let known: HashSet<_> = expected.values().collect();
+    actual.iter().any(|(frame, hash)| expected.get(frame) != Some(hash) && known.contains(hash))
+}
+
+/// Names the inserted and dropped frames, if they account for some of the failures. If they account for all,
+/// they become the only ones, and this returns true.
+pub fn explain(verdict: &mut Verdict, hashes: &[Hashes; 2]) -> bool {
+    if !has_displaced_frame(hashes) {
+        return false;
+    }
+    let [old, new] = hashes.each_ref().map(|side| Vec::from_iter(side.values().map(|hash| hash.0)));
+    let frames = hashes.each_ref().map(|side| Vec::from_iter(side.keys().copied()));
+    let (mut unmatched, mut changed) = ([FrameSet::default(), FrameSet::default()], 0);
+    let deadline = Some(Instant::now() + MAX_SEARCH_TIME);
+    for edit in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline) {
+        let (tag, old, new) = edit.as_tag_tuple();
+        let met = old.len().min(new.len());
+        changed += if tag == DiffTag::Equal { 0 } else { met as u64 };
+        for (side, range) in [old, new].into_iter().enumerate() {
+            frames[side][range][met..].iter().for_each(|&frame| unmatched[side].add(frame));
+        }
+    }
+    let [dropped, inserted] = unmatched;
+    let edits = dropped.count() + inserted.count();
+    if edits == 0 || edits + changed >= verdict.failing().count() {
+        return false;
+    }
+    let sides = [(&dropped, "A", "dropped", "--skip-a"), (&inserted, "B", "inserted", "--skip-b")];
+    let (mut facts, mut options) = (Vec::new(), Vec::new());
+    for (frames, side, verb, option) in sides.into_iter().filter(|side| !side.0.is_empty()) {
+        let was = if frames.count() == 1 { "was" } else { "were" };
+        facts.push(format!("{} of {side} {was} {verb}", frames.brief()));
+        options.push(format!("{option} {frames}"));
+    }
+    let rest = match changed {
+        0 => "the rest are the same".into(),
+        _ => format!("of the rest, {changed} would still differ"),
+    };
+    verdict.add_note(format!("{}, and {rest}; pass {}", facts.join(", "), options.join(" ")));
+    if changed == 0 {
+        verdict.compared = old.len() as u64 - dropped.count();
+        (verdict.differing, verdict.lost, verdict.extra) = (FrameSet::default(), dropped, inserted);
+    }
+    changed == 0
+}

@@ -1,0 +1,155 @@
+//! The command line of a program that draws frames: the user's renderer, or another build of vpxm.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+/// A command with placeholders in it. It never comes from the store, and runs without a shell.
+#[derive(Clone, Debug)]
+pub struct RendererCommand {
+    text: String,
+    words: Vec<Vec<Piece>>,
+    pub(super) timeout: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Piece {
+    Text(OsString),
+    Capture,
+    /// A text file with one frame number a line.
+    Frames,
+    /// An empty folder for numbered pictures. Without it, frames are binary PPMs on stdout.
+    Out,
+}
+
+const PLACEHOLDERS: [(&str, Piece); 3] =
+    [("{capture}", Piece::Capture), ("{frames}", Piece::Frames), ("{out}", Piece::Out)];
+
+impl FromStr for RendererCommand {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let words: Vec<_> = split(text, cfg!(windows))?.iter().map(|word| pieces(word)).collect();
+        ensure!(
+            words.iter().skip(1).flatten().any(|piece| *piece == Piece::Capture),
+            "it needs {{capture}}, as in 'python3 draw.py {{capture}} {{frames}} {{out}}'"
+        );
+        Ok(Self { text: text.into(), words, timeout: Duration::MAX })
+    }
+}
+
+impl RendererCommand {
+    /// Limits how long it may go without a new frame. A parsed command has no limit.
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// These words as they are, and then `{out}`.
+    pub(crate) fn ending_in_out(words: Vec<OsString>, timeout: Duration) -> Self {
+        let words = words.into_iter().map(Piece::Text).chain([Piece::Out]);
+        Self { text: String::new(), words: words.map(|piece| vec![piece]).collect(), timeout }
+    }
+
+    /// These words as they are, for a program that writes PPMs to stdout.
+    #[doc(hidden)]
+    pub fn streaming(words: Vec<OsString>, timeout: Duration) -> Self {
+        let words = words.into_iter().map(|word| vec![Piece::Text(word)]);
+        Self { text: String::new(), words: words.collect(), timeout }
+    }
+
+    /// As the user wrote it.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether it is told which frames to draw. If not, it draws them all.
+    pub fn takes_frames(&self) -> bool {
+        self.words.iter().flatten().any(|piece| *piece == Piece::Frames)
+    }
+
+    /// Whether its frames come on stdout.
+    pub fn is_streaming(&self) -> bool {
+        !self.words.iter().flatten().any(|piece| *piece == Piece::Out)
+    }
+
+    /// The words are split before the paths go in, so no name can add an argument.
+    pub(crate) fn words(&self, capture: &Path, frames: &Path, out: &Path) -> Vec<OsString> {
+        let fill = |word: &Vec<Piece>| {
+            let parts = word.iter().map(|piece| -> &OsStr {
+                match piece {
+                    Piece::Text(text) => text,
+                    Piece::Capture => capture.as_ref(),
+                    Piece::Frames => frames.as_ref(),
+                    Piece::Out => out.as_ref(),
+                }
+            });
+            parts.collect()
+        };
+        self.words.iter().map(fill).collect()
+    }
+
+    /// A shell command that draws `frame` again.
+    pub(crate) fn reproduce(&self, capture: &Path, frame: u64) -> String {
+        let words = self.words(capture, Path::new("frames.txt"), Path::new("frames"));
+        let mut steps =
+            vec![vpxm_base::shell::command_line(words.iter().map(|it| it.to_string_lossy()))];
+        match self.is_streaming() {
+            true => steps[0] += " > frames.ppm",
+            false => steps
+                .insert(0, if cfg!(windows) { "mkdir frames" } else { "mkdir -p frames" }.into()),
+        }
+        if self.takes_frames() {
+            steps.insert(0, format!("echo {frame} > frames.txt"));
+        }
+        vpxm_base::shell::in_turn(&steps)
+    }
+}
+
+/// Splits by POSIX quoting rules, but keeps the backslashes of Windows paths: on Windows all of them,
+/// and elsewhere those that escape nothing special.
+fn split(text: &str, is_windows: bool) -> Result<Vec<String>> {
+    // NUL can be in no argument, so it stands in for a backslash that must survive.
+    let (mut hidden, mut characters) = (String::new(), text.chars().peekable());
+    while let Some(character) = characters.next() {
+        let is_in_path = |next: &char| next.is_alphanumeric() || "._-{".contains(*next);
+        match character {
+            '\\' if is_windows || characters.peek().is_some_and(is_in_path) => hidden.push('\0'),
+            '\\' => hidden.extend([character].into_iter().chain(characters.next())),
+            _ => hidden.push(character),
+        }
+    }
+    Ok(shell_words::split(&hidden)?.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
+fn pieces(mut word: &str) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    let find = |word: &str| {
+        let found = PLACEHOLDERS.into_iter().filter_map(|it| Some((word.find(it.0)?, it)));
+        found.min_by_key(|(at, _)| *at)
+    };
+    while let Some((at, (name, piece))) = find(word) {
+        pieces.extend([Piece::Text(word[..at].into()), piece]);
+        word = &word[at + name.len()..];
+    }
+    pieces.push(Piece::Text(word.into()));
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn backslashes_in_windows_paths_survive() {
+        let path = r#"C:\tools\draw.exe "D:\my maps\a" .\{out}"#;
+        for is_windows in [false, true] {
+            let words = split(path, is_windows).unwrap();
+            assert_eq!(words, [r"C:\tools\draw.exe", r"D:\my maps\a", r".\{out}"]);
+        }
+        assert_eq!(split(r#"\\nas\a "b c\" d"#, true).unwrap(), [r"\\nas\a", r"b c\", "d"]);
+        assert_eq!(split(r#"a\ b \\n \" '\'"#, false).unwrap(), ["a b", r"\n", "\"", r"\"]);
+    }
+}

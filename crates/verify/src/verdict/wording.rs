@@ -1,0 +1,257 @@
+//! Verdicts in words, for the terminal, the reports and failed assertions alike.
+
+use std::fmt;
+
+use vpxm_base::text::{counted, printable};
+use vpxm_wire::protocol::NodeName;
+
+use super::model::{
+    Cause, Culprit, FieldChange, Finding, PictureKind, Status, Tolerated, Traced, Verdict,
+};
+
+impl Status {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Skipped => "skipped",
+            Self::Passed => "ok",
+            Self::Failed => "FAILED",
+            Self::Error => "ERROR",
+        }
+    }
+}
+
+impl Verdict {
+    /// What happened, in one line.
+    pub fn headline(&self) -> String {
+        let mut parts: Vec<String> = self.error.iter().chain(&self.problem).cloned().collect();
+        if let Some(first) = self.differing.first() {
+            let (count, all) = (self.differing.count(), counted(self.compared, "frame"));
+            parts.push(match count {
+                1 if self.compared == 1 => format!("frame {first} differs"),
+                1 => format!("1 of {all} differs: frame {first}"),
+                _ => format!("{count} of {all} differ, first at frame {first}"),
+            });
+        }
+        let faults = [
+            (&self.lost, "missing frame"),
+            (&self.extra, "extra frame"),
+            (&self.corrupt, "unusable picture"),
+        ];
+        let faults = faults.into_iter().filter(|(frames, _)| !frames.is_empty());
+        parts.extend(faults.map(|(frames, noun)| counted(frames.count(), noun)));
+        if parts.is_empty() {
+            return self.skipped.clone().unwrap_or_else(|| counted(self.compared, "frame"));
+        }
+        parts.join("; ")
+    }
+
+    /// Which frames fail and why, as labelled lines.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = Vec::new();
+        for (cause, frames) in &self.causes {
+            let which =
+                if self.causes.len() > 1 { format!(" ({})", frames.brief()) } else { "".into() };
+            facts.push(("cause", format!("{cause}{which}")));
+        }
+        facts.extend((self.differing.count() > 1).then(|| ("differing", self.differing.brief())));
+        let faults = [("missing", &self.lost), ("extra", &self.extra)];
+        let faults = faults.into_iter().filter(|(_, frames)| !frames.is_empty());
+        facts.extend(faults.map(|(label, frames)| (label, frames.brief())));
+        facts.extend(self.corrupt_how.values().map(|how| ("unusable", how.clone())));
+        facts.extend(self.tolerance.as_ref().map(|it| ("tolerance", it.to_string())));
+        facts.extend(self.needed.map(|needed| ("would pass", needed.to_string())));
+        facts.extend(self.notes.iter().map(|note| ("note", note.clone())));
+        facts.extend((!self.output.is_empty()).then(|| ("output", self.output.join("\n"))));
+        facts
+    }
+
+    /// The facts, a line for each finding, and the worst finding in full. Safe for a terminal.
+    /// `folder` is the report that holds the pictures.
+    pub fn account(&self, folder: Option<&std::path::Path>) -> Vec<String> {
+        let labelled = |(label, text): (&str, String)| format!("{label}: {text}");
+        let facts = self.facts().into_iter().filter(|fact| fact.0 != "output");
+        let mut lines: Vec<String> = facts.map(labelled).collect();
+        lines.extend((!self.output.is_empty()).then(|| "its output ends:".into()));
+        lines.extend(self.output.iter().map(|line| format!("  {line}")));
+        for finding in &self.findings {
+            lines.push(format!("frame {}: {}", finding.frame, finding.headline()));
+            if self.worst().is_some_and(|worst| worst.frame == finding.frame) {
+                let mut facts = finding.facts();
+                for (kind, path) in &finding.pictures {
+                    facts.extend(
+                        folder.map(|it| (kind.name(), it.join(path).display().to_string())),
+                    );
+                }
+                lines.extend(facts.into_iter().map(|fact| format!("  {}", labelled(fact))));
+            }
+        }
+        lines.extend(self.accept.clone().map(|command| labelled(("to accept", command))));
+        lines.iter().map(printable).collect()
+    }
+}
+
+impl Finding {
+    pub fn headline(&self) -> String {
+        let [width, height] = self.actual_size;
+        match (self.change, self.expected_size) {
+            (Some(change), _) => format!(
+                "{} changed, by up to {}, within {}",
+                counted(change.pixels, "pixel"),
+                change.max_delta,
+                change.bounds
+            ),
+            (None, Some([w, h])) if self.is_resized() => {
+                format!("the size changed from {w}x{h} to {width}x{height}")
+            }
+            _ => "its pixel hash changed".into(),
+        }
+    }
+
+    /// The leading culprits and fields, and how to see the frame again.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        const FIELDS: usize = 12;
+        let mut facts: Vec<_> = self.notes.iter().map(|note| ("note", note.clone())).collect();
+        facts.extend(self.blame_lines().into_iter().map(|line| ("blame", line)));
+        facts.extend(self.fields.iter().take(FIELDS).map(|it| ("field", it.to_string())));
+        if self.field_count > FIELDS {
+            facts.push(("field", format!("and {} more", self.field_count - FIELDS)));
+        }
+        facts.extend(self.reproduce.clone().map(|command| ("reproduce", command)));
+        facts
+    }
+
+    /// The materials, unless the leading surfaces say it all, and then those surfaces.
+    fn blame_lines(&self) -> Vec<String> {
+        const CULPRITS: usize = 3;
+        const MATERIALS: usize = 12;
+        let more = |count: usize, listed: usize, noun: &str| {
+            (count > listed).then(|| format!("and {}", counted(count - listed, noun)))
+        };
+        let mut lines = Vec::new();
+        if self.blame.len() > CULPRITS || self.materials.iter().any(|it| it.surface_count > 1) {
+            lines.extend(self.materials.iter().take(MATERIALS).map(|share| {
+                let (material, origin) =
+                    (share.material.title("material"), share.material.origin());
+                format!("{} in all on {material} ({origin})", counted(share.pixels, "pixel"))
+            }));
+            lines.extend(more(self.material_count, MATERIALS, "more material"));
+        }
+        let in_full = |culprit: &Culprit| culprit.headline(|(node, at)| format!("{node} ({at})"));
+        lines.extend(self.blame.iter().take(CULPRITS).map(in_full));
+        lines.extend(more(self.surface_count, CULPRITS, "smaller surface"));
+        lines
+    }
+}
+
+impl PictureKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Expected => "expected",
+            Self::Actual => "actual",
+            Self::Diff => "diff",
+        }
+    }
+}
+
+impl Cause {
+    /// How to see what changed in a frame that has no stored picture.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Capture => {
+                "the capture changed, so `vpxm diff OLD NEW` on its two versions shows how"
+            }
+            Self::OwnRenderer | Self::OtherRenderer => {
+                "--baseline with the old renderer's command gets one"
+            }
+            Self::Decoding | Self::Rasterization | Self::GoldenPicture | Self::Unknown => {
+                "--baseline OLD_VPXM gets one from another build"
+            }
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Capture => "the capture's bytes changed",
+            Self::Decoding => "the same bytes now decode to another scene",
+            Self::Rasterization => "the scene is the same and rasterization changed",
+            Self::OwnRenderer => "the capture is the same and your renderer's output changed",
+            Self::OtherRenderer => "the goldens were drawn by another renderer (see --renderer)",
+            Self::GoldenPicture => "a stored picture is missing or does not match its hash",
+            Self::Unknown => {
+                "cause unknown: the stored scene hashes are absent or of another version"
+            }
+        })
+    }
+}
+
+impl fmt::Display for Tolerated {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { allowed, used } = self;
+        if used.frames == 0 {
+            return out.write_str("no passing frame needed it");
+        }
+        let parts = [
+            (
+                allowed.max_delta > 0,
+                format!("{} of --max-delta {}", used.max_delta, allowed.max_delta),
+            ),
+            (
+                allowed.max_pixels > 0,
+                format!("{} of --max-pixels {}", used.max_pixels, allowed.max_pixels),
+            ),
+            (allowed.forgive_edges, format!("{} on edges", counted(used.edge_pixels, "pixel"))),
+            (!allowed.ignore.is_empty(), counted(allowed.ignore.len(), "ignored rectangle")),
+        ];
+        let parts: Vec<_> = parts.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+        write!(
+            out,
+            "{} needed it, using at most {}",
+            counted(used.frames, "passing frame"),
+            parts.join(", ")
+        )
+    }
+}
+
+impl Culprit {
+    /// Each node's name, and where it was written.
+    pub fn nodes(&self) -> Vec<(String, String)> {
+        let roles = ["geometry", "geogroup", "material"];
+        let nodes = roles.iter().zip([&self.geometry, &self.geogroup, &self.material]);
+        nodes
+            .filter_map(|(role, node)| node.as_ref().map(|it| (it.title(role), it.origin())))
+            .collect()
+    }
+
+    /// The pixels and the nodes, each as `spell` gives it from its name and origin.
+    pub fn headline(&self, spell: fn((String, String)) -> String) -> String {
+        let nodes: Vec<_> = self.nodes().into_iter().map(spell).collect();
+        let surface = if nodes.is_empty() { "the background".into() } else { nodes.join(", ") };
+        format!("{} on {surface}", counted(self.pixels, "pixel"))
+    }
+}
+
+impl Traced {
+    pub fn title(&self, role: &str) -> String {
+        node_title(role, self.node, self.label.as_deref())
+    }
+
+    pub fn origin(&self) -> String {
+        let records: Vec<_> =
+            self.records.iter().map(|(part, at)| format!("{part} at byte {at}")).collect();
+        if records.is_empty() { "never written".into() } else { records.join(", ") }
+    }
+}
+
+pub fn node_title(role: &str, name: NodeName, label: Option<&str>) -> String {
+    let label = label.map(|label| format!(" \"{label}\"")).unwrap_or_default();
+    format!("{role} {name}{label}")
+}
+
+impl fmt::Display for FieldChange {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [old, new] = [&self.expected, &self.actual].map(|it| it.as_deref().unwrap_or("none"));
+        write!(out, "{} {}: {old} -> {new}", self.node, self.field)
+    }
+}

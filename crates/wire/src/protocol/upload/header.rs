@@ -1,0 +1,277 @@
+//! What an upload's header says.
+
+use std::sync::Arc;
+
+use vpxm_base::limits::{self, PastLimit};
+
+use crate::capture::Payload;
+use crate::protocol::kept::RecordKind;
+use crate::protocol::profile::{Context, Words};
+use crate::protocol::{ActionLayout, Channels, Field, IndexForm, NodeName, Operation, Profile};
+
+pub(super) const ONE: u32 = 1f32.to_bits();
+/// In a vertex that the profile lays out.
+const MAX_VERTEX_WORDS: u32 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UploadHeader {
+    pub node: NodeName,
+    pub shape: UploadShape,
+    /// Empty unless it is vertices that are sent.
+    pub vertex: VertexWords,
+    pub texels: Option<TexelEncoding>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UploadShape {
+    Vertices { count: u32, floats: u32 },
+    Polygons { count: u32, length: u32, form: IndexForm },
+    Texels { width: u32, height: u32 },
+}
+
+impl From<UploadShape> for RecordKind {
+    fn from(shape: UploadShape) -> Self {
+        match shape {
+            UploadShape::Vertices { .. } => Self::Vertices,
+            UploadShape::Polygons { .. } => Self::Polygons,
+            UploadShape::Texels { .. } => Self::Texels,
+        }
+    }
+}
+
+/// The words of a vertex that each attribute takes, as one bit a word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct VertexWords([u64; 4]);
+
+impl VertexWords {
+    pub(super) const FIELDS: [Field; 4] =
+        [Field::Position, Field::Normal, Field::Uv, Field::Colour];
+
+    fn of(layout: &Words) -> Self {
+        let mut masks = [0; 4];
+        for (field, words) in layout.spans() {
+            let index = Self::FIELDS.iter().position(|&it| it == field).unwrap_or_default();
+            words.filter(|&word| word < 64).for_each(|word| masks[index] |= 1 << word);
+        }
+        Self(masks)
+    }
+
+    pub fn meaning(self, word: usize) -> Option<Field> {
+        let holds = |&mask: &u64| word < 64 && mask >> word & 1 == 1;
+        self.0.iter().position(holds).map(|index| Self::FIELDS[index])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Encoding {
+    /// With `runs`, the vertices in order make polygons of this form and length.
+    Vertices {
+        layout: Arc<Words>,
+        runs: Option<(IndexForm, u32)>,
+    },
+    Polygons {
+        bits: u32,
+    },
+    Texels(TexelEncoding),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TexelEncoding {
+    pub channels: Channels,
+    /// Whether each word is filled from its top bit down.
+    pub high_first: bool,
+    /// Whether the first row is at v = 1.
+    pub top_down: bool,
+    /// Whether each row starts a new word.
+    pub padded_rows: bool,
+}
+
+/// A header, with all that joining and unpacking its data needs.
+#[derive(Clone, Debug)]
+pub struct Header {
+    pub public: UploadHeader,
+    pub(super) encoding: Encoding,
+    /// Only this many words at the start of each data record count.
+    pub(super) packet_words: usize,
+    /// The words in the header's record.
+    pub(super) record_words: usize,
+    /// The first word after the header's fields.
+    pub(super) field_words: usize,
+    pub(super) last_word: u32,
+}
+
+impl Header {
+    /// `None` if the record is too short.
+    pub fn decode(
+        profile: &Profile,
+        layout: &ActionLayout,
+        payload: Payload<'_>,
+        context: &mut Context<'_>,
+    ) -> Option<Self> {
+        let words = &layout.words;
+        let node = NodeName(words.word(Field::Node, payload, context)?);
+        context.node = Some(node);
+        let mut format = Channels::RGBA.to_words();
+        words.reading(Field::Format).map(|it| it.words(payload, context, &mut format));
+        let mut word = |field| words.word(field, payload, context);
+        let mut vertex = VertexWords::default();
+        let (shape, encoding) = match layout.operation {
+            Operation::Vertices => {
+                let usual = layout.vertex_count_word(payload);
+                let [count, floats] = [(Field::Count, 0), (Field::Floats, 1)].map(|(field, at)| {
+                    if words.has(field) { word(field) } else { payload.word(usual? + at) }
+                });
+                let (vertex_layout, floats) = vertex_layout(profile, layout, floats);
+                let runs = word(Field::Indices).and_then(IndexForm::numbered);
+                let runs = runs.map(|form| (form, word(Field::Length).or(count).unwrap_or(0)));
+                vertex = VertexWords::of(&vertex_layout);
+                let encoding = Encoding::Vertices { layout: vertex_layout, runs };
+                (UploadShape::Vertices { count: count?, floats }, encoding)
+            }
+            Operation::Polygons => {
+                let form = word(Field::Indices).and_then(IndexForm::numbered).unwrap_or_default();
+                let (count, length) = (word(Field::Count)?, word(Field::Length)?);
+                let bits = word(Field::IndexBits).filter(|bits| [8, 16].contains(bits));
+                let encoding = Encoding::Polygons { bits: bits.unwrap_or(32) };
+                (UploadShape::Polygons { count, length, form }, encoding)
+            }
+            Operation::Texels => {
+                let (width, height) = (word(Field::Width)?, word(Field::Height)?);
+                let [high_first, top_down, padded_rows] =
+                    [Field::HighFirst, Field::TopDown, Field::PaddedRows]
+                        .map(|flag| word(flag).is_some_and(|flag| flag != 0));
+                let channels = Channels::from_words(format);
+                let texels = TexelEncoding { channels, high_first, top_down, padded_rows };
+                (UploadShape::Texels { width, height }, Encoding::Texels(texels))
+            }
+            _ => return None,
+        };
+        let texels = if let Encoding::Texels(texels) = encoding { Some(texels) } else { None };
+        let packet_words = word(Field::Packet).filter(|&words| words > 0);
+        Some(Self {
+            public: UploadHeader { node, shape, vertex, texels },
+            encoding,
+            packet_words: packet_words.map_or(usize::MAX, |words| words as usize),
+            record_words: payload.word_count(),
+            field_words: words.end(),
+            last_word: payload.words().last().unwrap_or(0),
+        })
+    }
+
+    /// The words in each vertex, if they are too few for its layout.
+    pub fn short_vertex_words(&self) -> Option<u32> {
+        match (&self.encoding, self.public.shape) {
+            (Encoding::Vertices { layout, .. }, UploadShape::Vertices { floats, .. }) => {
+                (layout.end() > floats as usize).then_some(floats)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether its items are smaller than a word, or lie across words.
+    pub(super) fn is_packed(&self) -> bool {
+        match self.encoding {
+            Encoding::Vertices { .. } => false,
+            Encoding::Polygons { bits } => bits < 32,
+            Encoding::Texels(texels) => texels.channels.bits < 32,
+        }
+    }
+
+    pub fn total_bytes(&self) -> u64 {
+        let (items, each) = match self.public.shape {
+            UploadShape::Vertices { count, floats } => (count, floats),
+            UploadShape::Polygons { count, length, .. } => (count, length),
+            UploadShape::Texels { width, height } => (height, width),
+        };
+        let item_bytes = match self.encoding {
+            Encoding::Vertices { .. } => u64::from(each) * 4,
+            Encoding::Polygons { bits } => u64::from(each) * u64::from(bits / 8),
+            Encoding::Texels(texels) => texels.row_bytes(each),
+        };
+        u64::from(items).saturating_mul(item_bytes)
+    }
+
+    pub fn check_limits(&self) -> Result<(), PastLimit> {
+        match self.public.shape {
+            UploadShape::Vertices { count, .. } => {
+                limits::check(count, limits::GEOMETRY_ITEMS, "vertices in a geometry")?;
+                let Encoding::Vertices { runs: Some((form, length @ 1..)), .. } = self.encoding
+                else {
+                    return Ok(());
+                };
+                check_polygons(count / length, length, form)
+            }
+            UploadShape::Polygons { count, length, form } => check_polygons(count, length, form),
+            UploadShape::Texels { width, height } => {
+                limits::check(width.max(height), limits::TEXTURE_SIDE, "texels a side")
+            }
+        }
+    }
+}
+
+impl UploadShape {
+    pub fn is_empty(self) -> bool {
+        match self {
+            Self::Vertices { count, .. } => count == 0,
+            Self::Polygons { count, length, .. } => count == 0 || length == 0,
+            Self::Texels { width, height } => width == 0 || height == 0,
+        }
+    }
+
+    pub fn words_per_item(self) -> usize {
+        match self {
+            Self::Vertices { floats, .. } => floats as usize,
+            Self::Polygons { length, .. } => length as usize,
+            Self::Texels { .. } => 1,
+        }
+    }
+}
+
+impl ActionLayout {
+    /// The word of a vertex header that holds the count. The floats per vertex follow it by default.
+    /// Unless the profile says where the count is, the header has one of the two Rel4.10 forms.
+    pub fn vertex_count_word(&self, payload: Payload<'_>) -> Option<usize> {
+        if self.operation != Operation::Vertices {
+            return None;
+        }
+        if self.words.has(Field::Count) {
+            return self.words.get(Field::Count);
+        }
+        // The short form is name, count, 3, blocks, 1, 5, count, 1.0. The long one has a word after the name.
+        let word = |index| payload.word(index).unwrap_or(0);
+        let fits_short_form = word(1) > 0
+            && (3..=16).contains(&word(2))
+            && (payload.word_count() == 8 || word(8) == 0 && word(7) != word(2));
+        Some(if word(1) == word(6) && (word(7) == ONE || fits_short_form) { 1 } else { 2 })
+    }
+}
+
+/// The layout for vertices of the size that the header gives, and that size if it is a possible one.
+fn vertex_layout(
+    profile: &Profile,
+    action: &ActionLayout,
+    floats: Option<u32>,
+) -> (Arc<Words>, u32) {
+    match &action.vertex {
+        Some(layout) => {
+            let floats = floats.filter(|floats| (1..=MAX_VERTEX_WORDS).contains(floats));
+            (layout.clone(), floats.unwrap_or((layout.end() as u32).clamp(1, MAX_VERTEX_WORDS)))
+        }
+        None => {
+            let floats = floats.filter(|floats| (3..=16).contains(floats)).unwrap_or(3);
+            (profile.vertex_layout(floats).clone(), floats)
+        }
+    }
+}
+
+fn check_polygons(count: u32, length: u32, form: IndexForm) -> Result<(), PastLimit> {
+    limits::check(count, limits::GEOMETRY_ITEMS, "polygons in a geometry")?;
+    let corners = form.corners(length);
+    if matches!(form, IndexForm::Strips | IndexForm::Fans) {
+        limits::check(corners, limits::GEOMETRY_ITEMS, "corners in a strip or a fan")?;
+    } else {
+        limits::check(corners, limits::POLYGON_CORNERS, "corners in a polygon")?;
+    }
+    let triangles = u64::from(count) * u64::from(corners.saturating_sub(2));
+    limits::check(triangles, limits::FRAME_TRIANGLES, "triangles in a geometry")
+}

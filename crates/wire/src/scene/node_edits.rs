@@ -1,0 +1,189 @@
+//! The commands that write one node: creates, flushes and poses.
+
+use std::mem::discriminant;
+
+use vpxm_base::limits::PastLimit;
+
+use super::cameras::Pose;
+use super::graph::Relatives;
+use super::{Node, Posed, Scene, Slot};
+use crate::capture::ByteOffset;
+use crate::protocol::{
+    DiagnosticKind, Diagnostics, Fields, First, Flush, NodeName, NodeType, Role,
+};
+
+impl Scene {
+    fn role(&self, kind: NodeType) -> Option<Role> {
+        self.profile.node_type(kind).and_then(|layout| layout.role)
+    }
+
+    pub(super) fn create(
+        &mut self,
+        name: NodeName,
+        kind: NodeType,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), PastLimit> {
+        let slot = self.graph.slot(name)?;
+        let old = &self.graph.nodes[slot];
+        if old.created.is_some() {
+            if old.flushed.is_some() || old.uploads.is_some() || !old.children().is_empty() {
+                diagnostics.add(DiagnosticKind::CreatedAgain(First(name)), offset);
+            }
+            self.graph.clear(slot);
+        }
+        if self.graph.nodes[slot].flushed.is_none() {
+            self.set_type(slot, kind, Some(offset), diagnostics);
+        } else {
+            self.graph.nodes.edit_values(slot).created = Some(offset);
+        }
+        Ok(())
+    }
+
+    fn set_type(
+        &mut self,
+        slot: Slot,
+        kind: NodeType,
+        created: Option<ByteOffset>,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let (role, node) = (self.role(kind), self.graph.nodes.edit(slot));
+        if node.role != role {
+            (node.fields, node.posed, node.camera) = (Fields::None, Posed::default(), None);
+        }
+        (node.kind, node.role, node.created) = (Some(kind), role, created);
+        let name = node.name;
+        self.graph.mark_dirty(slot);
+        if !self.early_poses.is_empty() {
+            let poses = self.early_poses.remove(&name).unwrap_or_default();
+            poses.into_iter().for_each(|pose| self.pose(name, pose, diagnostics));
+        }
+    }
+
+    pub(super) fn pose(&mut self, name: NodeName, pose: Pose, diagnostics: &mut Diagnostics) {
+        let has_type = |&slot: &Slot| self.graph.nodes[slot].kind.is_some();
+        let Some(slot) = self.graph.find(name).filter(has_type) else {
+            return self.early_poses.entry(name).or_default().push(pose);
+        };
+        match self.graph.nodes[slot].role {
+            Some(Role::View) => self.cameras.add_pose(&self.graph.nodes[slot], pose),
+            Some(Role::Dcs) => {
+                let node = self.graph.nodes.edit_values(slot);
+                set_matrix(&mut node.fields, pose.rotation, pose.position);
+                node.posed = node.posed.with(pose.parts(), pose.offset);
+            }
+            _ => diagnostics.add(DiagnosticKind::StrayPose(First(name)), pose.offset),
+        }
+    }
+
+    pub(super) fn flush(
+        &mut self,
+        flush: &Flush<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), PastLimit> {
+        let slot = self.graph.slot(flush.node)?;
+        let old = &self.graph.nodes[slot];
+        if old.kind != Some(flush.kind) {
+            if old.flushed.is_some() {
+                diagnostics.add(DiagnosticKind::FlushedAsAnotherType(First(flush.node)), offset);
+            }
+            self.set_type(slot, flush.kind, old.created, diagnostics);
+        }
+        if matches!(flush.fields, Fields::View(_)) {
+            self.cameras.last_view = Some(flush.node);
+        }
+        self.set_fields(slot, flush, offset, |node| {
+            node.flushed = Some(offset);
+            node.first_flushed.get_or_insert(offset);
+            if !flush.keeps_pose && node.role == Some(Role::Dcs) {
+                node.posed = Posed::default();
+            }
+            let label = Some(flush.label).filter(|label| !label.is_empty());
+            if node.label.as_deref().map(str::as_bytes) != label {
+                node.label = label.map(|label| String::from_utf8_lossy(label).into());
+            }
+        })
+    }
+
+    /// Has no effect on a node that has been deleted or replaced since its flush.
+    pub(super) fn refresh(
+        &mut self,
+        flush: &Flush<'_>,
+        offset: ByteOffset,
+    ) -> Result<(), PastLimit> {
+        let is_live = |node: &Node| node.flushed.is_some() && node.kind == Some(flush.kind);
+        match self.graph.find(flush.node).filter(|&slot| is_live(&self.graph.nodes[slot])) {
+            Some(slot) => self.set_fields(slot, flush, offset, |_| {}),
+            None => Ok(()),
+        }
+    }
+
+    /// `stamp` edits the node first. Any part of the matrix that is still posed after that keeps its value.
+    #[inline]
+    fn set_fields(
+        &mut self,
+        slot: Slot,
+        flush: &Flush<'_>,
+        offset: ByteOffset,
+        stamp: impl FnOnce(&mut Node),
+    ) -> Result<(), PastLimit> {
+        let graph = &mut self.graph;
+        let (uses, back) =
+            (graph.slot_if_named(flush.fields.uses())?, graph.slot_if_named(flush.fields.back())?);
+        let relatives = Relatives {
+            parent: graph.slot_if_named(flush.parent)?,
+            first_child: graph.slot_if_named(flush.first_child)?,
+            next_sibling: graph.slot_if_named(flush.next_sibling)?,
+        };
+
+        let old = &graph.nodes[slot];
+        let is_same_kind = old.flushed.is_some()
+            && (old.role == Some(Role::Dcs)
+                || discriminant(&old.fields) == discriminant(&flush.fields));
+        let replaces_material = is_same_kind && matches!(old.fields, Fields::Material(_));
+        let is_switched = old.hidden != flush.hidden;
+        let is_regrouped =
+            matches!(old.fields, Fields::Geogroup { .. }) && old.fields != flush.fields;
+        let changes_layout = !is_same_kind || is_regrouped || (is_switched && old.mesh.is_some());
+        if replaces_material {
+            graph.nodes.edit_content(slot, true);
+        }
+        let node =
+            if changes_layout { graph.nodes.edit(slot) } else { graph.nodes.edit_values(slot) };
+        stamp(node);
+        node.hidden = flush.hidden;
+        let old_fields = std::mem::replace(&mut node.fields, flush.fields.clone());
+        if let Fields::Dcs { matrix: [x, y, z, position], .. } = old_fields
+            && let [turned, moved] = node.posed.parts()
+            && (turned || moved)
+        {
+            set_matrix(&mut node.fields, turned.then_some([x, y, z]), moved.then_some(position));
+        }
+
+        let uses_others = (node.uses, node.back) != (uses, back);
+        if uses_others {
+            graph.set_uses(slot, uses, back);
+        }
+        if !is_same_kind || is_switched {
+            graph.mark_dirty(slot);
+        }
+        if uses_others || matches!(flush.fields, Fields::Light(_)) {
+            self.doubts.has_geogroups |= matches!(flush.fields, Fields::Geogroup { .. });
+            self.doubts.watch(&graph.nodes, slot, offset);
+        }
+        graph.set_relatives(slot, relatives);
+        graph.set_listed(slot, &flush.links, offset)
+    }
+}
+
+/// Replaces parts of a dcs's matrix. One that has no fields yet gets their defaults first.
+#[inline]
+fn set_matrix(fields: &mut Fields, rotation: Option<[[f32; 3]; 3]>, position: Option<[f32; 3]>) {
+    if !matches!(fields, Fields::Dcs { .. }) {
+        *fields = Fields::defaults(Role::Dcs);
+    }
+    if let Fields::Dcs { matrix: [axes @ .., origin], .. } = fields {
+        (*axes, *origin) = (rotation.unwrap_or(*axes), position.unwrap_or(*origin));
+    }
+}

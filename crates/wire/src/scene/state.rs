@@ -1,0 +1,211 @@
+//! What each command does to the scene.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use smallvec::SmallVec;
+use vpxm_base::limits::PastLimit;
+use vpxm_raster::{Mesh, Polygons, Texture, Topology, Vertices};
+
+use super::cameras::{Cameras, Pose};
+use super::doubts::Doubts;
+use super::graph::{Cycle, Graph};
+use super::{Frame, FrameNumber, LimitError, Slot, Written, projection};
+use crate::capture::ByteOffset;
+use crate::protocol::{
+    Command, Content, Decoded, DiagnosticKind, Diagnostics, DrawRule, First, IndexForm, Indices,
+    NodeName, Note, Profile, Upload, UploadShape, VertexData, View,
+};
+
+#[derive(Clone)]
+pub struct Scene {
+    pub(super) profile: Profile,
+    pub(super) graph: Graph,
+    pub(super) cameras: Cameras,
+    /// Poses for nodes that have no type yet, and so may be a view or a dcs.
+    pub(super) early_poses: HashMap<NodeName, SmallVec<[Pose; 1]>>,
+    pub(super) doubts: Doubts,
+    seen_init: bool,
+    commits: u64,
+    /// How far source frame numbers run ahead of ours, in a trimmed capture.
+    source_lead: u64,
+}
+
+impl Scene {
+    pub fn new(profile: Profile) -> Self {
+        Self {
+            graph: Graph::new(profile.rules().draw),
+            cameras: Cameras::new(profile.rules()),
+            profile,
+            early_poses: HashMap::default(),
+            doubts: Doubts::default(),
+            seen_init: false,
+            commits: 0,
+            source_lead: 0,
+        }
+    }
+
+    /// The number of commits so far.
+    pub fn frame_count(&self) -> u64 {
+        self.commits
+    }
+
+    /// Applies one record. Returns the mesh that it completes, if that is its geometry's first.
+    /// After a commit, [`Self::frame`] gives the frame.
+    #[inline(always)]
+    pub fn apply(
+        &mut self,
+        decoded: &mut Decoded<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<&Arc<Mesh>>, LimitError> {
+        let applied =
+            decoded.commands().try_for_each(|command| self.command(command, offset, diagnostics));
+        let uploaded = decoded.upload.take().map_or(Ok(None), |upload| self.upload(upload));
+        if self.graph.needs_collection() {
+            self.graph.collect_garbage();
+        }
+        let slot = applied.and(uploaded).map_err(|why| LimitError { offset, why })?;
+        if let Some(geometry) = slot {
+            self.doubts.watch(&self.graph.nodes, geometry, offset);
+        }
+        Ok(slot.and_then(|slot| self.graph.nodes[slot].fixed_mesh()))
+    }
+
+    /// Call this when the records end, so that a frame shows all that has changed since the last commit.
+    pub fn finish(&mut self) {
+        // No frame has been committed in this state, so its diagnostics are dropped.
+        _ = self.graph.resolve_field_links();
+        self.graph.collect_garbage();
+        self.cameras.choose(&mut self.graph, &mut Diagnostics::default());
+    }
+
+    /// The scene as it stands, numbered as the latest commit. `offset` is where reading has got to.
+    pub fn frame(&self, offset: ByteOffset) -> Frame {
+        let number = self.commits.saturating_sub(1);
+        let view = self.cameras.view(&self.graph).filter(|(_, view)| projection::is_usable(view));
+        Frame {
+            number: FrameNumber(number),
+            source_number: FrameNumber(number.wrapping_add(self.source_lead)),
+            offset,
+            nodes: self.graph.nodes.clone(),
+            camera: self.cameras.chosen.camera,
+            camera_records: self.cameras.chosen.records,
+            view: view.map_or_else(View::default, |(_, view)| *view),
+            view_node: view.map(|(slot, _)| slot),
+            rules: self.profile.rules(),
+            wanted_view: None,
+        }
+    }
+
+    #[inline]
+    fn command(
+        &mut self,
+        command: &Command<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), PastLimit> {
+        match *command {
+            Command::Init(_) if std::mem::replace(&mut self.seen_init, true) => {
+                diagnostics.add(DiagnosticKind::SecondInit, offset)
+            }
+            Command::Create { node, kind } => self.create(node, kind, offset, diagnostics)?,
+            Command::Delete { node } => {
+                self.graph.find(node).into_iter().for_each(|slot| self.graph.delete(slot))
+            }
+            Command::Flush(ref flush) => self.flush(flush, offset, diagnostics)?,
+            Command::Refresh(ref flush) => self.refresh(flush, offset)?,
+            Command::Pose { node, rotation, position } => {
+                self.pose(node, Pose { rotation, position, offset }, diagnostics)
+            }
+            Command::Attach { parent, child } => {
+                let (parent, child) = (self.graph.slot(parent)?, self.graph.slot(child)?);
+                if let Err(Cycle) = self.graph.attach(parent, child, offset) {
+                    diagnostics.add(DiagnosticKind::Cycle, offset);
+                }
+            }
+            Command::Detach { parent, child } => {
+                if let Some((parent, child)) = self.graph.find(parent).zip(self.graph.find(child)) {
+                    self.graph.unlink(parent, child);
+                }
+            }
+            Command::Camera(camera) => self.cameras.add(camera, offset),
+            Command::Commit => self.commit(offset, diagnostics)?,
+            Command::Note(Note::SourceFrame(number)) => {
+                self.source_lead = u64::from(number).wrapping_sub(self.commits)
+            }
+            Command::Refused { why, .. } => return Err(why),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn commit(
+        &mut self,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), PastLimit> {
+        let cycles = self.graph.resolve_field_links();
+        self.graph.collect_garbage();
+        cycles?.into_iter().for_each(|flush| diagnostics.add(DiagnosticKind::Cycle, flush));
+        self.commits += 1;
+        if !self.early_poses.is_empty() {
+            let poses = std::mem::take(&mut self.early_poses).into_iter();
+            for (at, name) in poses.map(|(name, poses)| (poses[0].offset, name)).sorted() {
+                diagnostics.add(DiagnosticKind::StrayPose(First(name)), at);
+            }
+        }
+        self.cameras.commit(&mut self.graph, diagnostics);
+        self.doubts.commit(&self.graph.nodes, diagnostics);
+        match self.cameras.view(&self.graph) {
+            Some((slot, view)) if !projection::is_usable(view) => diagnostics
+                .add(DiagnosticKind::BadView, self.graph.nodes[slot].flushed.unwrap_or(offset)),
+            view if self.profile.rules().draw == DrawRule::Reached => {
+                let kind = self.doubts.check_reach(&self.graph, view.map(|(slot, _)| slot));
+                kind.into_iter().for_each(|kind| diagnostics.add(kind, offset));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Returns the geometry, unless it is texels that were sent.
+    fn upload(&mut self, upload: Upload) -> Result<Option<Slot>, PastLimit> {
+        let Upload { header, offset, .. } = upload;
+        let slot = self.graph.slot(header.node)?;
+        let nodes = &mut self.graph.nodes;
+        let is_mesh = !matches!(header.shape, UploadShape::Texels { .. });
+        let node = match is_mesh {
+            true => nodes.edit_content(slot, nodes[slot].mesh.is_some()),
+            false => nodes.edit_values(slot),
+        };
+        let new = Arc::make_mut(node.uploads.get_or_insert_default());
+        let written = |Indices { indices, length, form }| {
+            let topology = match form {
+                IndexForm::Loops | IndexForm::Polygons => Topology::Loop,
+                IndexForm::Strips => Topology::Strip,
+                IndexForm::Fans => Topology::Fan,
+            };
+            Written { data: Arc::new(Polygons { indices, length, topology }), offset }
+        };
+        match upload.into_content() {
+            Content::Vertices(VertexData { floats, stride, normal, uv, colour }, polygons) => {
+                let vertices = Vertices { floats, stride, normal, uv, colour };
+                new.vertices = Some(Written { data: Arc::new(vertices), offset });
+                new.polygons = polygons.map(written).or(new.polygons.take());
+            }
+            Content::Polygons(polygons) => new.polygons = Some(written(polygons)),
+            Content::Texels { width, height, rgba } => {
+                new.texels = Texture::new(width, height, rgba)
+                    .map(|texture| Written { data: Arc::new(texture), offset });
+            }
+        }
+        if let (true, Some(vertices), Some(polygons)) = (is_mesh, &new.vertices, &new.polygons) {
+            let mesh = Mesh::new(vertices.data.clone(), polygons.data.clone());
+            node.triangles = mesh.max_triangles();
+            node.mesh = Some(Arc::new(mesh.replacing(node.mesh.as_deref())));
+        }
+        Ok(is_mesh.then_some(slot))
+    }
+}
