@@ -3,6 +3,5 @@
 pub mod error;
 pub mod files;
 pub mod limits;
-pub mod prefetch;
 pub mod shell;
 pub mod text;

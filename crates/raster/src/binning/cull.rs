@@ -3,13 +3,13 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
-use vpxm_base::prefetch::prefetch;
 
 use super::bins::Bins;
 use super::footprint::{Transforms, footprints};
 use super::ids::{Ids, Purpose, ShadingMode};
 use crate::geometry::bounds::Bounds;
 use crate::geometry::mesh::Mesh;
+use crate::prefetch::prefetch;
 use crate::scene::{Opacity, RenderScene};
 use crate::screen::Screen;
 use crate::simd::lanes::{Floats, MAX_LANES, Transform, four, lanes, set_bits, three};

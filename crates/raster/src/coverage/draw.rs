@@ -3,7 +3,6 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
-use vpxm_base::prefetch::prefetch;
 
 use super::classify::Classifier;
 use super::grid::Grid;
@@ -11,6 +10,7 @@ use super::{occlusion, project};
 use crate::binning::bins::{self, Bin, Entry};
 use crate::binning::cull::Plan;
 use crate::counters::Counters;
+use crate::prefetch::prefetch;
 use crate::scene::Opacity;
 use crate::shading::context::ShadingContext;
 use crate::tile::Tile;

@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use fearless_simd::prelude::*;
 use smallvec::SmallVec;
-use vpxm_base::prefetch::prefetch;
 
 use super::bounds::Bounds;
 use super::grouping::{Group, Grouping, Size, TriangleMesh};
 use super::triangulate::Triangulation;
+use crate::prefetch::prefetch;
 use crate::simd::lanes::{Floats, Ints, MAX_LANES, lanes, three};
 
 /// A mesh that has moved keeps its grouping until the clusters are this much looser.

@@ -3,10 +3,9 @@
 use std::mem::replace;
 use std::ops::Range;
 
-use vpxm_base::prefetch::prefetch;
-
 use super::pieces::Link;
 use crate::binning::ids::ShadingMode;
+use crate::prefetch::prefetch;
 use crate::shading::MAX_SURFACES;
 use crate::shading::context::ShadingContext;
 

@@ -5,10 +5,10 @@
 use fearless_simd::i32x8;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use vpxm_base::prefetch::prefetch;
 
 use super::dac;
 use super::pixels::rgb_bytes;
+use crate::prefetch::prefetch;
 use crate::scene::colour::Gamma;
 use crate::shading::points::{MAX_POINTS, Points};
 use crate::simd::lanes::{Ints, MAX_LANES, lanes, load, store, two, vector_starts, widen};

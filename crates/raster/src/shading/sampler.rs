@@ -1,8 +1,8 @@
 //! Bilinear samples from the nearest mipmap level, and point samples from the first.
 
 use fearless_simd::prelude::*;
-use vpxm_base::prefetch::prefetch;
 
+use crate::prefetch::prefetch;
 use crate::scene::texture::{Pyramid, TexelPair, Texture};
 use crate::simd::lanes::{Floats, Ints, four, from_fours, three, to_float, transpose, two};
 

@@ -4,7 +4,7 @@ use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 
 use twox_hash::XxHash3_128;
-use vpxm_base::prefetch::prefetch;
+use vpxm_raster::prefetch;
 
 use super::compression::{CHUNK_BYTES, Compression, Stream, decompress};
 use super::mapping::Mapping;

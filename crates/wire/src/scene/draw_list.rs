@@ -4,7 +4,7 @@ use glam::DAffine3;
 use itertools::Itertools;
 use vpxm_base::error::{CaptureError, CaptureErrorKind};
 use vpxm_base::limits::{self, PastLimit};
-use vpxm_base::prefetch::prefetch;
+use vpxm_raster::prefetch;
 use vpxm_raster::{Draw, Paint, RenderScene, Sides};
 
 use super::layout::{Group, Layout};
