@@ -133,7 +133,7 @@ impl FrameOptions {
 /// For a `--frames` option.
 pub fn parse_frames(text: &str) -> Result<FrameSet, String> {
     let Some(path) = text.strip_prefix('@') else { return text.parse() };
-    let list = vpxm_base::text::read(Path::new(path))
+    let list = vpxm_base::files::read_text(Path::new(path))
         .map_err(|error| format!("cannot read {path}: {error}"))?;
     list.replace(['\r', '\n'], ",").parse()
 }

@@ -1,25 +1,7 @@
-//! Text from files, wording that every message shares, and the endings of names.
+//! Wording that every message shares.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::Path;
-use std::{fs, io};
-
-/// The bytes of any text format: UTF-8, or UTF-16 if a byte-order mark says so. The mark is dropped,
-/// and malformed bytes become U+FFFD.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
-}
-
-/// A whole text file, through [`decode`].
-pub fn read(path: &Path) -> io::Result<String> {
-    Ok(decode(&fs::read(path)?).into_owned())
-}
-
-/// The number, from 1, of the line that holds a byte.
-pub fn line_at(text: &str, offset: usize) -> usize {
-    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
-}
 
 /// Spells out control characters, so that a name from a capture or a folder cannot drive a terminal.
 pub fn printable(text: impl Display) -> String {
@@ -57,10 +39,4 @@ pub fn shortened(text: &str, most: usize) -> String {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.into(),
     }
-}
-
-/// `name` less an ending that it has in any letter case, as DOS writes names in capitals.
-pub fn strip_ending<'a>(name: &'a str, ending: &str) -> Option<&'a str> {
-    let (stem, tail) = name.split_at_checked(name.len().checked_sub(ending.len())?)?;
-    tail.eq_ignore_ascii_case(ending).then_some(stem)
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use itertools::chain;
-use vpxm_base::text::strip_ending;
+use vpxm_base::files::strip_ending;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {

@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use glam::{Vec2, Vec3};
 use tobj::LoadError;
 use vpxm_bake::{Material, Mesh, Part};
-use vpxm_base::text::line_at;
+use vpxm_base::files::line_at;
 
 use super::colour;
 use super::loader::Loader;

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::anyhow;
-use vpxm_base::text::{line_at, shortened, strip_ending};
+use vpxm_base::files::{decode_text, line_at, strip_ending};
+use vpxm_base::text::shortened;
 
 /// The most words, brackets or XML nodes that a file is parsed into, which bounds the memory used.
 pub const MAX_TOKENS: u32 = 1 << 24;
@@ -45,7 +46,7 @@ impl Place<'_> {
 /// A file's text with plain line ends, less a byte-order mark and DOS's final Ctrl-Z.
 /// Code-page bytes, which belong in comments, become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Result<String, LineError> {
-    let text = vpxm_base::text::decode(bytes);
+    let text = decode_text(bytes);
     let text = text.trim_end_matches(['\x1a', '\0', '\r', '\n']);
     let mut text = text.replace("\r\n", "\n");
     if text.contains('\r') {

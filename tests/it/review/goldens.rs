@@ -32,8 +32,10 @@ fn every_capture_draws_its_goldens() {
 
 /// insta gets a copy. `cargo insta` turns updating on, and would accept hashes without their pictures.
 fn assert_frames(folder: &Path, drawn: &str) {
-    let (copy, stored) =
-        (tempfile::tempdir().unwrap(), vpxm_base::text::read(&folder.join("frames.snap")).unwrap());
+    let (copy, stored) = (
+        tempfile::tempdir().unwrap(),
+        vpxm_base::files::read_text(&folder.join("frames.snap")).unwrap(),
+    );
     let lines: Vec<_> = stored.lines().map(str::trim_end).collect();
     fs::write(copy.path().join("frames.snap"), lines.join("\n")).unwrap();
     insta::with_settings!({ snapshot_path => copy.path(), prepend_module_to_snapshot => false }, {

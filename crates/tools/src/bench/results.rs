@@ -120,7 +120,7 @@ impl BenchRun {
         let read = || {
             let not_ours = "it is not what `vpxm bench --save` writes";
             let json: serde_json::Value =
-                serde_json::from_str(&vpxm_base::text::read(path)?).context(not_ours)?;
+                serde_json::from_str(&vpxm_base::files::read_text(path)?).context(not_ours)?;
             let Header { format } = Header::deserialize(&json).context(not_ours)?;
             ensure!(
                 format == FORMAT,

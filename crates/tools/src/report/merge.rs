@@ -65,7 +65,7 @@ impl<'a> Shards<'a> {
 }
 
 fn read(path: &Path) -> Result<Report> {
-    let report: Report = serde_json::from_str(&vpxm_base::text::read(path)?)?;
+    let report: Report = serde_json::from_str(&vpxm_base::files::read_text(path)?)?;
     ensure!(report.version == VERSION, "it is a report of version {}", report.version);
     ensure!(report.command == Job::Check, "it is not a report of `vpxm check`");
     Ok(report)

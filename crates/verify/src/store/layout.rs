@@ -18,5 +18,5 @@ pub fn is_name(name: &str) -> bool {
 /// Refuses a pipe or a device, since reading one may never end.
 pub fn read_text(path: &Path) -> Result<String> {
     ensure!(fs::metadata(path)?.is_file(), "it is not a plain file");
-    Ok(vpxm_base::text::read(path)?)
+    Ok(vpxm_base::files::read_text(path)?)
 }

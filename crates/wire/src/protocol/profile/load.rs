@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use toml::de::{DeTable, DeValue};
-use vpxm_base::text::line_at;
+use vpxm_base::files::line_at;
 
 use super::Profile;
 use super::compile::compile;
@@ -21,7 +21,7 @@ pub fn named(name: &Path, folder: &Path, chain: &mut Vec<PathBuf>) -> Result<Pro
     let path = folder.join(name);
     let hint = "those built in are rel410, baked1 and baked2";
     let place = || format!("cannot read the profile {} ({hint})", path.display());
-    let source = vpxm_base::text::read(&path).with_context(place)?;
+    let source = vpxm_base::files::read_text(&path).with_context(place)?;
     let identity = fs::canonicalize(&path).with_context(place)?;
     if chain.contains(&identity) {
         bail!("{} extends itself", path.display());
