@@ -28,6 +28,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// How to print errors, warnings and notes: with json, each is a line with a `level` and a `text`
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    message_format: terminal::MessageFormat,
 }
 
 #[derive(Subcommand)]
@@ -35,6 +38,7 @@ enum Command {
     Render(replay::render::Args),
     Hash(replay::hash::Args),
     Draws(replay::draws::Args),
+    Live(replay::live::Args),
     #[command(flatten)]
     Review(review::Command),
     Info(inspect::info::Args),
@@ -71,6 +75,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Render(args) => replay::render::run(args)?,
         Command::Hash(args) => replay::hash::run(args)?,
         Command::Draws(args) => replay::draws::run(args)?,
+        Command::Live(args) => replay::live::run(args)?,
         Command::Info(args) => inspect::info::run(args)?,
         Command::Dump(args) => inspect::dump::run(args)?,
         Command::Pick(args) => inspect::pick::run(args)?,
@@ -92,7 +97,8 @@ fn run(command: Command) -> Result<Outcome> {
 /// Runs the command named by the process's arguments.
 pub fn main() -> ExitCode {
     // Windows shells leave wildcards to the program.
-    let command = Cli::parse_from(wild::args_os()).command;
+    let Cli { command, message_format } = Cli::parse_from(wild::args_os());
+    terminal::MESSAGE_FORMAT.get_or_init(|| message_format);
     interrupt::clean_up_on_signal();
     let outcome = match run(command) {
         Ok(outcome) => outcome,

@@ -1,18 +1,30 @@
 //! Verdicts on stdout; messages and progress on stderr. Colour honours `NO_COLOR`; progress shows only on a terminal.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use vpxm_base::text::printable;
 use vpxm_replay::Selection;
+use vpxm_tools::json;
 use vpxm_wire::protocol::Diagnostics;
 use vpxm_wire::scene::Frame;
 
 const MAX_DOUBTS: usize = 8;
+
+/// Set once, from the command line.
+pub static MESSAGE_FORMAT: OnceLock<MessageFormat> = OnceLock::new();
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum MessageFormat {
+    Text,
+    Json,
+}
 
 pub fn error(message: impl Display) {
     say(AnsiColor::Red, "error", message);
@@ -29,8 +41,15 @@ pub fn note(message: impl Display) {
 fn say(colour: AnsiColor, label: &str, message: impl Display) {
     let style = Style::new().bold().fg_color(Some(colour.into()));
     let lines: Vec<_> = message.to_string().lines().map(printable).collect();
+    let text = lines.join("\n");
+    let line = match MESSAGE_FORMAT.get() {
+        Some(MessageFormat::Json) => {
+            json::line(&BTreeMap::from([("level", label), ("text", &text)]))
+        }
+        _ => format!("{style}{label}:{style:#} {text}"),
+    };
     // With stderr closed there is nobody left to tell.
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
+    let _ = writeln!(anstream::stderr(), "{line}");
 }
 
 /// A bar over `total` steps of any unit, or a spinner where the total is unknown.

@@ -2,6 +2,7 @@
 
 pub mod draws;
 pub mod hash;
+pub mod live;
 pub mod render;
 
 /// Freeing a large scene takes milliseconds, and the process is about to exit.
