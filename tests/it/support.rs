@@ -1,5 +1,6 @@
 //! What the tests share: a capture builder, and ways to render and to run the binary.
 
+use std::env;
 use std::path::Path;
 
 use vpxm::{Capture, Frame, Gamma, Image, Player, Profile, Settings, Supersampling};
@@ -256,4 +257,12 @@ pub fn vpxm_with_stdin(folder: impl AsRef<Path>, args: &[&str], stdin: &[u8]) ->
         .output()
         .unwrap()
         .into()
+}
+
+/// Runs `program` in `folder`, where it finds the real binary as `vpxm`.
+pub fn with_vpxm_on_path(folder: impl AsRef<Path>, program: &str, args: &[&str]) -> Run {
+    let (ours, others) = (Path::new(BINARY).with_file_name(""), env::var_os("PATH").unwrap());
+    let path = env::join_paths([ours].into_iter().chain(env::split_paths(&others))).unwrap();
+    let mut command = std::process::Command::new(program);
+    command.current_dir(folder).env("PATH", path).args(args).output().unwrap().into()
 }
