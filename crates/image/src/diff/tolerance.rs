@@ -54,6 +54,15 @@ impl Tolerance {
     }
 }
 
+/// As the options that set it.
+impl fmt::Display for Tolerance {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "--max-delta {} --max-pixels {}", self.max_delta, self.max_pixels)?;
+        out.write_str(if self.forgive_edges { " --forgive-edges" } else { "" })?;
+        self.ignore.iter().try_for_each(|rect| write!(out, " --ignore {rect}"))
+    }
+}
+
 impl ToleranceUse {
     pub fn add(&mut self, other: Self) {
         self.frames += other.frames;
