@@ -14,10 +14,9 @@ use vpxm_tools::bench::{
     SpeedChange, Workload,
 };
 use vpxm_verify::RendererCommand;
-use vpxm_wire::capture::Capture;
 
 use super::destination::{Format, Overwrite};
-use super::options::{DecodeOptions, FrameOptions, PictureOptions, parse_threads, parse_timeout};
+use super::options::{FrameOptions, PictureOptions, SourceOptions, parse_threads};
 use super::{Outcome, terminal};
 
 /// Measure throughput, latency and the time in each stage
@@ -51,9 +50,6 @@ pub struct Args {
     /// Add a row for `vpxm render`, timed in the same way
     #[arg(long, requires = "renderer", help_heading = "Your own renderers")]
     with_vpxm: bool,
-    /// End a renderer that goes this long without a new frame; inf for never
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_timeout, requires = "renderer", help_heading = "Your own renderers")]
-    timeout: Duration,
 
     /// Thread counts to try, as in 1,2,4 [default: one a core]
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = parse_threads, help_heading = "Runs")]
@@ -90,13 +86,13 @@ pub struct Args {
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
-    decode: DecodeOptions,
+    source: SourceOptions,
 }
 
 impl Args {
     pub fn run(&self) -> Result<Outcome> {
         let inputs = self.captures.iter().chain(&self.against).chain(&self.baseline);
-        let inputs = self.decode.inputs(inputs.map(PathBuf::as_path));
+        let inputs = self.source.decode.inputs(inputs.map(PathBuf::as_path));
         let file = |path, format| self.overwrite.file(path, format, &inputs);
         let save = self.save.as_deref().map(|path| file(path, Format::BenchRun)).transpose()?;
         let plot = self.plot.as_deref().map(|path| file(path, Format::Png)).transpose()?;
@@ -131,9 +127,14 @@ impl Args {
     }
 
     fn workload(&self, path: &Path) -> Result<Workload> {
+        let frames = self.frames.chosen().unwrap_or_else(FrameSet::all);
+        let mut capture = self.source.open(path, &frames)?;
+        if capture.decoder().is_some() {
+            capture = capture.rereadable()?;
+        }
         Ok(Workload {
-            input: self.decode.input(Capture::open(path)?, self.picture.view.name())?,
-            frames: self.frames.chosen().unwrap_or_else(FrameSet::all),
+            input: self.source.decode.input(capture, self.picture.view.name())?,
+            frames,
             settings: self.picture.settings(),
         })
     }
@@ -149,9 +150,17 @@ impl Args {
     }
 
     fn renderers(&self, workload: &Workload) -> Result<Vec<Renderer>> {
-        let own =
-            self.renderer.iter().map(|it| Ok(Renderer::new(it.clone().with_timeout(self.timeout))));
-        let vpxm = || Renderer::vpxm(workload, self.decode.profile.as_deref(), self.timeout);
+        let own = self
+            .renderer
+            .iter()
+            .map(|it| Ok(Renderer::new(it.clone().with_timeout(self.source.program.timeout))));
+        let vpxm = || {
+            Renderer::vpxm(
+                workload,
+                self.source.decode.profile.as_deref(),
+                self.source.program.timeout,
+            )
+        };
         own.chain(self.with_vpxm.then(vpxm)).collect()
     }
 
@@ -184,7 +193,7 @@ impl Args {
         }
         if let Some(before) = &self.baseline {
             let after = &std::env::current_exe().context("cannot find this program's file")?;
-            let builds = Builds { before, after, profile: self.decode.profile.as_deref() };
+            let builds = Builds { before, after, profile: self.source.decode.profile.as_deref() };
             for setup in setups {
                 comparisons.push(builds.compare(
                     workload,

@@ -3,8 +3,8 @@
 use vpxm_base::files;
 use vpxm_verify as verify;
 
-/// Renderers go first, as they write into temporary folders.
-fn clean_up_and(end: impl FnOnce()) {
+/// Renderers and decoders go first, as they write into temporary folders.
+pub fn clean_up_and(end: impl FnOnce()) {
     verify::end_renderers_and(|| files::remove_temporaries_and(end));
 }
 

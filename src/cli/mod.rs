@@ -108,5 +108,7 @@ pub fn main() -> ExitCode {
             Outcome::Failed
         }
     };
+    // A decoder may still be at work on frames that nobody asked for.
+    interrupt::clean_up_and(|| {});
     ExitCode::from(outcome as u8)
 }

@@ -11,6 +11,7 @@ use vpxm_infer as infer;
 use vpxm_raster::{Gamma, SimdLevel, Supersampling};
 use vpxm_replay::{Engine, FrameSet, Input, Player, Settings};
 use vpxm_tools::debug::NodeRef;
+use vpxm_verify::{DecoderCommand, open_capture};
 use vpxm_wire::capture::Capture;
 use vpxm_wire::protocol::{NodeName, Profile};
 
@@ -51,6 +52,39 @@ impl DecodeOptions {
         Ok(Player::with_profile(capture, self.profile(capture)?)?
             .keep_going(self.keep_going)
             .view(view))
+    }
+}
+
+/// How the commands that draw frames get them: by a profile, or from the user's decoder.
+#[derive(clap::Args, Clone)]
+pub struct SourceOptions {
+    #[command(flatten)]
+    pub decode: DecodeOptions,
+    #[command(flatten)]
+    pub program: DecoderOptions,
+}
+
+#[derive(clap::Args, Clone)]
+pub struct DecoderOptions {
+    /// Your own decoder, such as 'python3 mine.py {capture}'. It runs without a shell, and writes vpxm's records to stdout.
+    /// With {frames}, a file of frame numbers, it may skip the others
+    #[arg(long, value_name = "COMMAND", conflicts_with = "profile", help_heading = "Decoding")]
+    decoder: Option<DecoderCommand>,
+    /// End a decoder or a renderer that goes this long without a new frame; inf for never
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_timeout, help_heading = "Decoding")]
+    pub timeout: Duration,
+}
+
+impl DecoderOptions {
+    pub fn decoder(&self) -> Option<DecoderCommand> {
+        Some(self.decoder.clone()?.with_timeout(self.timeout))
+    }
+}
+
+impl SourceOptions {
+    /// A decoder may skip all but `frames`.
+    pub fn open(&self, path: &Path, frames: &FrameSet) -> Result<Capture> {
+        open_capture(path, self.program.decoder().as_ref(), frames)
     }
 }
 
@@ -189,7 +223,7 @@ fn gamma_parser() -> impl TypedValueParser<Value = Gamma> {
     .try_map(|name| name.parse::<Gamma>())
 }
 
-/// For a renderer's `--timeout`.
+/// For `--timeout`.
 pub fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0);
     let seconds = seconds.ok_or("expected seconds above 0, or inf")?;

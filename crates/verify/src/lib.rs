@@ -31,9 +31,9 @@ pub use check::{Baseline, Check, Shard};
 pub use closure::BlessOptions;
 #[cfg(feature = "cli")]
 pub use diff::{Comparison, Side, compare_sides};
+pub use render::{DecoderCommand, Renderer, RendererCommand, open_capture};
 #[cfg(feature = "cli")]
 pub use render::{RenderedFrame, end_renderers_and};
-pub use render::{Renderer, RendererCommand};
 pub use store::Snapshot;
 pub use store::{Entry, GoldenOptions, GoldenStore, Keys, is_golden_file, looks_like_capture};
 pub use verdict::{

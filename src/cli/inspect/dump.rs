@@ -12,7 +12,6 @@ use vpxm_tools::json;
 use vpxm_wire::capture::{Action, ByteOffset, Capture, Follower};
 use vpxm_wire::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
 
-use super::input::open_rereadable;
 use crate::cli::options::{DecodeOptions, FrameOptions, parse_name};
 use crate::cli::terminal;
 
@@ -62,8 +61,8 @@ pub fn run(args: Args) -> Result<()> {
         ensure!(!wants_last, "a file that is being followed has no last frame");
         return follow(&args);
     }
-    let capture =
-        if wants_last { open_rereadable(&args.capture) } else { Capture::open(&args.capture) }?;
+    let capture = Capture::open(&args.capture)?;
+    let capture = if wants_last { capture.rereadable()? } else { capture };
     let input = args.decode.input(capture, None)?;
     let mut filter = args.filter(&input.profile)?;
     if let Some(frames) = frames.filter(FrameSet::has_last) {

@@ -10,7 +10,7 @@ use vpxm_tools::export::to_glb;
 use super::ShotOptions;
 use super::input::find_moment;
 use crate::cli::destination::{Format, Overwrite};
-use crate::cli::options::{DecodeOptions, ViewOption, parse_frame};
+use crate::cli::options::{SourceOptions, ViewOption, parse_frame};
 use crate::cli::terminal;
 
 /// Write one frame's scene as a glTF binary, with hierarchy, names, materials, textures and camera
@@ -32,14 +32,14 @@ pub struct Args {
     #[command(flatten)]
     view: ViewOption,
     #[command(flatten)]
-    decode: DecodeOptions,
+    source: SourceOptions,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let inputs = args.decode.inputs([&*args.capture]);
+    let inputs = args.source.decode.inputs([&*args.capture]);
     let output = args.overwrite.destination(&args.output, Format::Glb, &inputs)?;
     let moment =
-        find_moment(&args.capture, &args.decode, args.frame, args.view.name(), &args.shot)?;
+        find_moment(&args.capture, &args.source, args.frame, args.view.name(), &args.shot)?;
     let shot = args.shot.shot(Mode::Shaded);
     let frame = shot.aim(&moment.frame)?;
     let list = shot.draw_list(&frame, &Settings::default())?;

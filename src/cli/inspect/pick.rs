@@ -13,7 +13,7 @@ use vpxm_tools::table::{row, table};
 
 use super::ShotOptions;
 use super::input::find_moment;
-use crate::cli::options::{DecodeOptions, EngineOptions, PictureOptions, parse_frame};
+use crate::cli::options::{EngineOptions, PictureOptions, SourceOptions, parse_frame};
 
 const MAX_CORNERS: usize = 8;
 const MAX_NODES: usize = 8;
@@ -49,14 +49,14 @@ pub struct Args {
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
-    decode: DecodeOptions,
+    source: SourceOptions,
     #[command(flatten)]
     engine: EngineOptions,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let Moment { frame, unfinished } =
-        find_moment(&args.capture, &args.decode, args.frame, args.picture.view.name(), &args.shot)?;
+        find_moment(&args.capture, &args.source, args.frame, args.picture.view.name(), &args.shot)?;
     let (engine, shot, settings) =
         (args.engine.engine()?, args.shot.shot(Mode::Shaded), args.picture.settings());
     let (worker, out) = (&mut engine.worker(), &mut io::stdout().lock());

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use vpxm_base::text::{counted, printable};
 use vpxm_tools::json;
 use vpxm_tools::trim::{History, Scope, Trim};
+use vpxm_wire::capture::Capture;
 
-use super::input::open_rereadable;
 use crate::cli::destination::{Format, Overwrite};
 use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
 use crate::cli::terminal;
@@ -63,7 +63,8 @@ pub fn run(args: Args) -> Result<()> {
         !(output.is_stdout() && args.json),
         "the capture and the JSON cannot both go to stdout"
     );
-    let input = args.decode.input(open_rereadable(&args.capture)?, args.picture.view.name())?;
+    let input =
+        args.decode.input(Capture::open(&args.capture)?.rereadable()?, args.picture.view.name())?;
     let trim = Trim {
         input: &input,
         source_name: &input.capture.path().file_name().unwrap_or_default().to_string_lossy(),

@@ -7,9 +7,8 @@ use anyhow::{Context, Result, ensure};
 use vpxm_base::text::no_frames;
 use vpxm_replay::FrameSet;
 use vpxm_tools::export::DrawListWriter;
-use vpxm_wire::capture::Capture;
 
-use crate::cli::options::{DecodeOptions, FrameOptions, ViewOption};
+use crate::cli::options::{FrameOptions, SourceOptions, ViewOption};
 use crate::cli::terminal;
 
 /// Print what each frame draws as JSON Lines, for a renderer of your own
@@ -23,13 +22,14 @@ pub struct Args {
     #[command(flatten)]
     view: ViewOption,
     #[command(flatten)]
-    decode: DecodeOptions,
+    source: SourceOptions,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let capture = Capture::open(&args.capture)?;
-    let player = args.decode.player(&capture, args.view.name())?;
-    let mut frames = player.select(args.frames.chosen().unwrap_or_else(FrameSet::all));
+    let chosen = args.frames.chosen().unwrap_or_else(FrameSet::all);
+    let capture = args.source.open(&args.capture, &chosen)?;
+    let player = args.source.decode.player(&capture, args.view.name())?;
+    let mut frames = player.select(chosen);
     let mut writer = DrawListWriter::default();
     let written = frames.try_for_each(|frame| {
         let line = writer.line(&frame?).with_context(|| capture.path().display().to_string())?;

@@ -7,9 +7,8 @@ use anyhow::{Result, ensure};
 use vpxm_base::text::no_frames;
 use vpxm_replay::FrameSet;
 use vpxm_tools::json;
-use vpxm_wire::capture::Capture;
 
-use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
+use crate::cli::options::{EngineOptions, FrameOptions, PictureOptions, SourceOptions};
 use crate::cli::terminal;
 
 /// Render frames and print each one's number and pixel hash
@@ -26,7 +25,7 @@ pub struct Args {
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
-    decode: DecodeOptions,
+    source: SourceOptions,
     #[command(flatten)]
     engine: EngineOptions,
 }
@@ -38,9 +37,10 @@ struct Line {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let capture = Capture::open(&args.capture)?;
-    let player = args.decode.player(&capture, args.picture.view.name())?;
-    let mut frames = player.select(args.frames.chosen().unwrap_or_else(FrameSet::all));
+    let chosen = args.frames.chosen().unwrap_or_else(FrameSet::all);
+    let capture = args.source.open(&args.capture, &chosen)?;
+    let player = args.source.decode.player(&capture, args.picture.view.name())?;
+    let mut frames = player.select(chosen);
     // On a terminal the lines are the progress, and whoever feeds a pipe may be waiting for them.
     let on_terminal = io::stdout().is_terminal();
     let mut out = BufWriter::with_capacity(

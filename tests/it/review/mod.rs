@@ -2,6 +2,8 @@
 
 mod causes;
 mod chosen;
+#[cfg(unix)]
+mod decoders;
 mod diff;
 #[cfg(unix)]
 mod faults;

@@ -24,7 +24,7 @@ impl Project {
     }
 
     /// Every process of a script that opens this holds it until it ends, and the reader waits for that.
-    fn lifeline(&self) -> std::thread::JoinHandle<String> {
+    pub(super) fn lifeline(&self) -> std::thread::JoinHandle<String> {
         let path = self.path("lifeline");
         assert!(Command::new("mkfifo").arg(&path).status().unwrap().success());
         std::thread::spawn(move || std::fs::read_to_string(path).unwrap())
@@ -75,6 +75,20 @@ fn a_stream_that_is_not_what_was_asked_for_does_not_pass() {
         ("draw; echo", 0, "3 frames"),
     ] {
         project.check_with(body, &["short"]).exits(code).says(message);
+    }
+}
+
+#[test]
+fn a_child_that_holds_the_stream_open_does_not_hold_up_the_verdict() {
+    let project = Project::blessed();
+    for (body, code, message) in [
+        ("draw", 0, "3 frames"),
+        ("echo 0 >$frames; draw", 1, "2 missing frames"),
+        ("draw; exit 5", 2, "exit status: 5"),
+    ] {
+        let body = format!("(sleep 100; touch survived) &\n{body}");
+        project.check_with(&body, &["short"]).exits(code).says(message);
+        assert!(!project.path("survived").exists());
     }
 }
 

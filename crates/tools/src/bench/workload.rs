@@ -26,6 +26,9 @@ impl Workload {
         if let Some(profile) = profile {
             arguments.extend(["--profile".into(), profile.into()]);
         }
+        if let Some(decoder) = self.input.capture.decoder() {
+            arguments.extend(["--decoder".into(), decoder.into()]);
+        }
         arguments.extend(["--".into(), self.input.capture.path().into()]);
         arguments
     }

@@ -1,4 +1,4 @@
-//! The command line of a program that draws frames: the user's renderer, or another build of vpxm.
+//! The command line of a program that draws frames: the user's renderer or decoder, or another build of vpxm.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -6,6 +6,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use vpxm_replay::FrameSet;
+use vpxm_wire::capture::Capture;
 
 /// A command with placeholders in it. It never comes from the store, and runs without a shell.
 #[derive(Clone, Debug)]
@@ -35,7 +37,7 @@ impl FromStr for RendererCommand {
         let words: Vec<_> = split(text, cfg!(windows))?.iter().map(|word| pieces(word)).collect();
         ensure!(
             words.iter().skip(1).flatten().any(|piece| *piece == Piece::Capture),
-            "it needs {{capture}}, as in 'python3 draw.py {{capture}} {{frames}} {{out}}'"
+            "it needs {{capture}}, as in 'python3 mine.py {{capture}} {{frames}}'"
         );
         Ok(Self { text: text.into(), words, timeout: Duration::MAX })
     }
@@ -105,6 +107,46 @@ impl RendererCommand {
             steps.insert(0, format!("echo {frame} > frames.txt"));
         }
         vpxm_base::shell::in_turn(&steps)
+    }
+}
+
+/// A command that reads a capture, and writes our own records to stdout.
+#[derive(Clone, Debug)]
+pub struct DecoderCommand(pub(super) RendererCommand);
+
+impl FromStr for DecoderCommand {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let command: RendererCommand = text.parse()?;
+        ensure!(command.is_streaming(), "a decoder writes to stdout, so it takes no {{out}}");
+        Ok(Self(command))
+    }
+}
+
+impl DecoderCommand {
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self(self.0.with_timeout(timeout))
+    }
+
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+/// The capture's own records, or else those that `decoder` makes of it. It may skip all but `frames`.
+#[cfg_attr(not(feature = "cli"), allow(unused_variables))]
+pub fn open_capture(
+    path: &Path,
+    decoder: Option<&DecoderCommand>,
+    frames: &FrameSet,
+) -> Result<Capture> {
+    match decoder {
+        None => Capture::open(path),
+        #[cfg(feature = "cli")]
+        Some(decoder) => decoder.open(path, frames),
+        #[cfg(not(feature = "cli"))]
+        Some(_) => anyhow::bail!("running a decoder needs the `cli` feature"),
     }
 }
 

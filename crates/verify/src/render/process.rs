@@ -25,8 +25,9 @@ impl Process {
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
+        // Windows then ends the job when its handle closes, even if this process is killed.
         #[cfg(windows)]
-        command.wrap(process_wrap::std::JobObject);
+        command.wrap(process_wrap::std::KillOnDrop).wrap(process_wrap::std::JobObject);
         let mut running = running();
         let mut child = command.spawn()?;
         let (key, stdout) =
@@ -35,8 +36,14 @@ impl Process {
         Ok((Self(key), stdout))
     }
 
+    /// The status of the program itself. A job object's own `try_wait` would wait for its children too.
     pub fn try_wait(&self) -> io::Result<Option<ExitStatus>> {
-        running().get_mut(&self.0).expect("it is listed until it is dropped").try_wait()
+        running().get_mut(&self.0).expect("it is listed until it is dropped").inner_mut().try_wait()
+    }
+
+    /// Ends whatever is left of the program and its children.
+    pub fn kill(&self) {
+        _ = running().get_mut(&self.0).map(|child| child.start_kill());
     }
 }
 
@@ -47,7 +54,7 @@ impl Drop for Process {
     }
 }
 
-/// Ends every renderer, and lets no thread start another while `end` ends this process.
+/// Ends every renderer and decoder, and lets no thread start another while `end` ends this process.
 pub fn end_renderers_and(end: impl FnOnce()) {
     let mut running = running();
     running.values_mut().for_each(|child| _ = child.kill());

@@ -29,7 +29,14 @@ pub enum Damage {
     Shrank { offset: ByteOffset },
     #[error("byte {offset}: cannot read on: {error}")]
     Unreadable { offset: ByteOffset, error: io::Error },
+    #[error(transparent)]
+    Decoder(DecoderFailure),
 }
+
+/// Why the user's decoder wrote no more. It travels inside an [`io::Error`].
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+pub struct DecoderFailure(pub anyhow::Error);
 
 fn first_magic(offset: Option<ByteOffset>) -> String {
     match offset {
@@ -40,7 +47,6 @@ fn first_magic(offset: Option<ByteOffset>) -> String {
 
 impl Damage {
     /// Its kind and its offset, as the API tells them.
-    #[doc(hidden)]
     pub fn classify(&self) -> (CaptureErrorKind, Option<ByteOffset>) {
         match *self {
             Self::Empty | Self::LfsPointer { .. } | Self::NotACapture { .. } => {
@@ -49,6 +55,7 @@ impl Damage {
             Self::Shrank { offset } | Self::Unreadable { offset, .. } => {
                 (CaptureErrorKind::Unreadable, Some(offset))
             }
+            Self::Decoder(_) => (CaptureErrorKind::Unreadable, None),
             _ => (CaptureErrorKind::Damaged, self.skippable_at()),
         }
     }

@@ -1,6 +1,6 @@
 //! Walks the records, and tells a capture that was cut short from one that is damaged.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 
 use memchr::memmem;
 use vpxm_base::limits::RECORD_BYTES;
@@ -20,6 +20,16 @@ pub struct Reader {
 impl Reader {
     pub(super) fn new(source: ByteSource) -> Self {
         Self { source, cut: None }
+    }
+
+    /// Of bytes that are not compressed.
+    pub fn from_stream(stream: impl Read + Send + 'static) -> Self {
+        Self::new(ByteSource::stream(Box::new(stream)))
+    }
+
+    /// Whether no byte is left. It waits for a stream's next one.
+    pub fn is_at_end(&mut self) -> bool {
+        self.source.peek(1).is_empty()
     }
 
     /// The next record, or `None` at the end. After an error, only [`Self::resume`] moves on.
@@ -124,7 +134,9 @@ impl Reader {
                 self.cut.get_or_insert(offset);
                 Ok(())
             }
-            Some(error) => Err(Damage::Unreadable { offset, error }),
+            Some(error) => Err(error
+                .downcast()
+                .map_or_else(|error| Damage::Unreadable { offset, error }, Damage::Decoder)),
         }
     }
 

@@ -3,7 +3,6 @@
 use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 
-use twox_hash::XxHash3_128;
 use vpxm_raster::prefetch;
 
 use super::compression::{CHUNK_BYTES, Compression, Stream, decompress};
@@ -122,15 +121,18 @@ impl ByteSource {
         self.mapping.as_ref().is_some_and(|mapping| mapping.shrank())
     }
 
-    pub fn hash(mut self) -> io::Result<u128> {
-        let mut hasher = XxHash3_128::new();
-        while let count @ 1.. = self.peek(1).len() {
-            hasher.write(self.take(count));
-        }
+    /// Whatever bytes are at hand, or `None` at the end.
+    pub fn next_chunk(&mut self) -> Option<&[u8]> {
+        let count = self.peek(1).len();
+        (count > 0).then(|| self.take(count))
+    }
+
+    /// Whether the bytes ended as they should. A compressed stream that stops half-way is a cut like any other.
+    pub fn finish(mut self) -> io::Result<()> {
         match self.take_failure() {
             _ if self.shrank() => Err(io::Error::other("the file shrank while it was being read")),
             Some(error) if error.kind() != ErrorKind::UnexpectedEof => Err(error),
-            _ => Ok(hasher.finish_128()),
+            _ => Ok(()),
         }
     }
 }
@@ -160,11 +162,11 @@ impl Buffered {
     }
 }
 
-/// Repeats the error that cut a preview short.
-pub(super) struct Failing(pub io::Error);
+/// Gives the error that cut a preview short.
+pub(super) struct Failing(pub Option<io::Error>);
 
 impl Read for Failing {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        Err(io::Error::new(self.0.kind(), self.0.to_string()))
+        self.0.take().map_or(Ok(0), Err)
     }
 }

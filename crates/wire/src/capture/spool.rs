@@ -11,7 +11,7 @@ use std::thread;
 
 use anyhow::{Context, Result};
 
-use super::{Capture, Follower, decompress};
+use super::{Capture, Follower};
 
 pub struct SpooledCapture {
     name: PathBuf,
@@ -37,18 +37,10 @@ pub struct Extent {
 impl SpooledCapture {
     pub fn open(path: &Path, follow: bool) -> Result<Self> {
         if follow {
-            let follower = Follower::open(path)?;
-            return Self::spooled(path.into(), move |spool| {
-                let start_over = || {
-                    let mut spool = lock(spool);
-                    *spool = Spool::new(spool.extent.restarts + 1)?;
-                    Ok(())
-                };
-                follower.restarting(|follower| copy(follower, spool), start_over)
-            });
+            return Self::follow(path, |file| Ok(Box::new(file)));
         }
         if path == Path::new("-") {
-            return Self::spooled("stdin".into(), |spool| copy(io::stdin(), spool));
+            return Self::from_reader(Path::new("stdin"), io::stdin());
         }
         let is_pipe = path.exists() && !path.is_file() && !path.is_dir();
         let mut reader = (!is_pipe).then(|| Capture::open(path)?.reader()).transpose()?;
@@ -61,7 +53,27 @@ impl SpooledCapture {
             let spool = Spool { file, extent: Extent { is_whole: true, ..Extent::default() } };
             return Ok(Self { name: path.into(), spool: Arc::new(spool.into()) });
         }
-        Self::spooled(path.into(), |spool| copy(file, spool))
+        Self::from_reader(path, file)
+    }
+
+    pub fn from_reader(name: &Path, reader: impl Read + Send + 'static) -> Result<Self> {
+        Self::spooled(name.into(), |spool| copy(reader, spool))
+    }
+
+    /// What `filter` makes of a growing file. It is called again whenever the file starts over.
+    pub fn follow(
+        path: &Path,
+        filter: impl Fn(Follower) -> Result<Box<dyn Read + Send>> + Send + 'static,
+    ) -> Result<Self> {
+        let follower = Follower::open(path)?;
+        Self::spooled(path.into(), move |spool| {
+            let start_over = || {
+                let mut spool = lock(spool);
+                *spool = Spool::new(spool.extent.restarts + 1)?;
+                Ok(())
+            };
+            follower.restarting(|follower| copy(filter(follower)?, spool), start_over)
+        })
     }
 
     fn spooled(
@@ -104,12 +116,5 @@ fn lock(spool: &Mutex<Spool>) -> std::sync::MutexGuard<'_, Spool> {
 
 fn copy(source: impl Read + Send + 'static, spool: &Mutex<Spool>) -> Result<()> {
     let mut file = lock(spool).file.try_clone()?;
-    let mut source = io::BufReader::with_capacity(1 << 20, decompress(Box::new(source))?);
-    match io::copy(&mut source, &mut file) {
-        // A compressed stream that stops half-way is a cut like any other.
-        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
-            Err(error).context("cannot copy the capture to a temporary file")
-        }
-        _ => Ok(()),
-    }
+    Capture::from_reader("the capture", source)?.copy_to(&mut file)
 }

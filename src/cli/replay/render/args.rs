@@ -8,7 +8,7 @@ use vpxm_tools::debug::Mode;
 
 use crate::cli::destination::Overwrite;
 use crate::cli::inspect::ShotOptions;
-use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions, parse_size};
+use crate::cli::options::{EngineOptions, FrameOptions, PictureOptions, SourceOptions, parse_size};
 
 /// Render frames to PNG, animated PNG, Y4M, PPM or a contact sheet
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub struct Args {
     #[command(flatten)]
     pub(super) picture: PictureOptions,
     #[command(flatten)]
-    pub(super) decode: DecodeOptions,
+    pub(super) source: SourceOptions,
     #[command(flatten)]
     pub(super) engine: EngineOptions,
 }

@@ -111,7 +111,7 @@ impl<'a> RenderJob<'a> {
         let unnamed = if is_many { "frames" } else { "capture.png" };
         let unnamed = Path::new(self.args.format.map_or(unnamed, |_| "-"));
         let path = self.args.output.as_deref().unwrap_or(unnamed);
-        let inputs = self.args.decode.inputs([&*self.args.capture]);
+        let inputs = self.args.source.decode.inputs([&*self.args.capture]);
         let output = |format| self.args.overwrite.destination(path, format, &inputs);
         let has_extension = |wanted| files::has_extension(path, wanted);
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(path::is_separator);

@@ -6,7 +6,6 @@ mod job;
 
 use anyhow::Result;
 use vpxm_replay::{FrameSet, Player};
-use vpxm_wire::capture::Capture;
 use vpxm_wire::scene::{Frame, FrameNumber};
 
 pub use self::args::Args;
@@ -15,20 +14,23 @@ use self::job::RenderJob;
 use crate::cli::terminal;
 
 pub fn run(args: Args) -> Result<()> {
-    let capture = Capture::open(&args.capture)?;
     let job = RenderJob::new(&args)?;
-    let written = write(&job, &args, &capture);
+    let written = write(&job, &args);
     for node in job.absent_nodes().filter(|_| written.is_ok()) {
         terminal::warning(format_args!("no frame that was drawn has a node {node}"));
     }
     written
 }
 
-fn write(job: &RenderJob<'_>, args: &Args, capture: &Capture) -> Result<()> {
-    let player = args.decode.player(capture, args.picture.view.name())?;
+fn write(job: &RenderJob<'_>, args: &Args) -> Result<()> {
     let chosen = args.frames.chosen().or_else(|| args.sheet.map(|_| FrameSet::all()));
     let is_survey = args.shot.eye.is_some() && chosen.is_none();
-    if args.state.map_or(is_survey, |state| state == State::Final) {
+    let is_final = args.state.map_or(is_survey, |state| state == State::Final);
+    // With no frame chosen, an empty first frame leads to a search for one that draws.
+    let needed = chosen.clone().filter(|_| !is_final).unwrap_or_else(FrameSet::all);
+    let capture = &args.source.open(&args.capture, &needed)?;
+    let player = args.source.decode.player(capture, args.picture.view.name())?;
+    if is_final {
         let (frames, player) = with_final_scene(player, chosen);
         terminal::diagnostics(capture.path(), player.diagnostics());
         return job.write(Box::new(frames?));

@@ -1,0 +1,131 @@
+//! Runs the user's decoder, whose stdout stands in for the capture.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::path::Path;
+use std::process::{ChildStdout, Stdio};
+use std::sync::mpsc::Receiver;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use vpxm_replay::FrameSet;
+use vpxm_wire::capture::{Capture, DecoderFailure, Follower, Reader, SpooledCapture, write_record};
+use vpxm_wire::protocol::{Operation, Profile};
+
+use super::command::DecoderCommand;
+use super::program::{Program, Scratch, read_ahead};
+
+/// A set with no end is listed this far, which is over an hour of frames, and all later ones are asked for.
+const LISTED_FRAMES: u64 = 1 << 18;
+/// What `{capture}` stands for when the capture comes on the decoder's stdin.
+const STDIN: &str = if cfg!(unix) { "/dev/stdin" } else { "-" };
+
+/// A decoder's records, a whole frame at a time. Dropping it ends the decoder.
+struct DecoderOutput {
+    program: Program,
+    frames: Receiver<Result<Vec<u8>>>,
+    frame: Cursor<Vec<u8>>,
+    is_empty: bool,
+}
+
+impl DecoderCommand {
+    /// Starts the decoder. Its output can be read once; [`Capture::rereadable`] keeps it for several passes.
+    pub fn open(&self, path: &Path, frames: &FrameSet) -> Result<Capture> {
+        let original = Capture::open(path)?;
+        let output = self.start_on(&original, frames)?;
+        Ok(Capture::decoded(original, self.as_str(), output))
+    }
+
+    /// Every frame, kept as it arrives. To `follow` a file, the decoder runs again whenever that starts over.
+    pub fn spool(&self, original: &Path, follow: bool) -> Result<SpooledCapture> {
+        if follow {
+            let decoder = self.clone().with_timeout(Duration::MAX);
+            return SpooledCapture::follow(original, move |file| Ok(Box::new(decoder.feed(file)?)));
+        }
+        let original = Capture::open(original)?;
+        SpooledCapture::from_reader(original.path(), self.start_on(&original, &FrameSet::all())?)
+    }
+
+    /// The decoder is given a plain file, so that it need know nothing of compression or pipes.
+    fn start_on(&self, original: &Capture, frames: &FrameSet) -> Result<DecoderOutput> {
+        // An absolute path cannot be taken for an option.
+        let (scratch, mut path) = (Scratch::new()?, std::path::absolute(original.path())?);
+        if !original.is_plain() {
+            path = scratch.file("capture.raw.bin");
+            original.copy_to(&mut File::create(&path)?)?;
+        }
+        self.start(scratch, &path, frames, Stdio::null())
+    }
+
+    /// Its input ends when the file is truncated or replaced.
+    fn feed(&self, mut file: Follower) -> Result<DecoderOutput> {
+        let (stdin, mut pipe) = io::pipe()?;
+        std::thread::Builder::new().spawn(move || io::copy(&mut file, &mut pipe))?;
+        self.start(Scratch::new()?, Path::new(STDIN), &FrameSet::all(), stdin.into())
+    }
+
+    fn start(
+        &self,
+        scratch: Scratch,
+        capture: &Path,
+        frames: &FrameSet,
+        stdin: Stdio,
+    ) -> Result<DecoderOutput> {
+        let list = if self.0.takes_frames() { frame_list(frames) } else { String::new() };
+        let (program, stdout) = Program::start(&self.0, scratch, capture, &list, stdin)?;
+        let frames = read_frames(stdout.expect("a decoder's command has no {out}"))?;
+        Ok(DecoderOutput { program, frames, frame: Cursor::default(), is_empty: true })
+    }
+}
+
+/// One number a line. A last line such as `600-` stands for that frame and all after it.
+fn frame_list(frames: &FrameSet) -> String {
+    if frames.has_last() || *frames == FrameSet::all() {
+        return "0-\n".into();
+    }
+    let end = frames.end().unwrap_or(LISTED_FRAMES);
+    let mut listed = Vec::from_iter(frames.numbers().take_while(|&frame| frame < end));
+    let mut rest = frames.end().is_none().then_some(end);
+    while let Some(frame) = listed.pop_if(|frame| Some(*frame + 1) == rest) {
+        rest = Some(frame);
+    }
+    let lines = listed.iter().map(|frame| format!("{frame}\n"));
+    lines.chain(rest.map(|frame| format!("{frame}-\n"))).collect()
+}
+
+fn read_frames(stdout: ChildStdout) -> io::Result<Receiver<Result<Vec<u8>>>> {
+    let (mut reader, profile) = (Reader::from_stream(stdout), Profile::rel410());
+    read_ahead(move || {
+        let mut frame = Vec::new();
+        let place = "its stdout must hold nothing but records, so print to stderr";
+        while !reader.is_at_end() {
+            let Some(record) = reader.next_record().context(place)? else { break };
+            write_record(&mut frame, record.action, record.payload.0)?;
+            if profile.action(record.action).is_some_and(|it| it.operation == Operation::Commit) {
+                break;
+            }
+        }
+        let cut = io::Error::new(ErrorKind::UnexpectedEof, "its stdout ends within a record");
+        ensure!(reader.cut().is_none(), cut);
+        Ok(Some(frame).filter(|frame| !frame.is_empty()))
+    })
+}
+
+impl DecoderOutput {
+    fn next_frame(&mut self) -> Result<Vec<u8>> {
+        let frame = self.program.receive(&self.frames)?;
+        self.is_empty &= frame.is_none();
+        ensure!(!self.is_empty, "it wrote no frames to stdout");
+        Ok(frame.unwrap_or_default())
+    }
+}
+
+impl Read for DecoderOutput {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.frame.position() == self.frame.get_ref().len() as u64 {
+            let frame = self.next_frame().map_err(|error| self.program.failure(error));
+            self.frame = Cursor::new(frame.map_err(DecoderFailure).map_err(io::Error::other)?);
+        }
+        self.frame.read(buffer)
+    }
+}
