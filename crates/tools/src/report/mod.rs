@@ -30,13 +30,14 @@ pub enum Job {
 }
 
 /// The verdicts of one run.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Report {
     version: u32,
     pub command: Job,
     pub shard: Shard,
     /// The most findings that a verdict may have.
     pub max_findings: usize,
+    #[serde(skip_serializing)]
     pub verdicts: Vec<Verdict>,
 }
 
@@ -87,15 +88,8 @@ impl Report {
             first_differing: verdict.differing.first(),
             verdict,
         });
-        json::document(&Json {
-            format: MARK,
-            version: self.version,
-            command: self.command,
-            status: self.status(),
-            shard: self.shard,
-            max_findings: self.max_findings,
-            verdicts: verdicts.collect(),
-        })
+        let verdicts = verdicts.collect();
+        json::document(&Json { format: MARK, status: self.status(), report: self, verdicts })
     }
 }
 
@@ -103,11 +97,9 @@ impl Report {
 #[derive(Serialize)]
 struct Json<'a> {
     format: &'static str,
-    version: u32,
-    command: Job,
     status: Status,
-    shard: Shard,
-    max_findings: usize,
+    #[serde(flatten)]
+    report: &'a Report,
     verdicts: Vec<JsonVerdict<'a>>,
 }
 

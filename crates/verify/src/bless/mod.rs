@@ -1,9 +1,10 @@
 //! `vpxm bless`: the only writer of the golden store.
 
-mod job;
 mod profile_choice;
 mod record;
+mod recorder;
 mod request;
 mod run;
+mod update;
 
 pub use request::{Bless, BlessDetails, BlessOutcome, Choices};

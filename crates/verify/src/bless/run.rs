@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use vpxm_base::files::{Access, FolderLock};
 
 use super::request::{Bless, BlessDetails, BlessOutcome};
 use crate::parallel::{CAPTURES_AHEAD, map_in_order};
-use crate::store::{Entry, GoldenOptions, SNAPSHOT, clashes, prune, read_text, swap};
+use crate::store::{Entry, clashes, prune, swap};
 
 impl Bless<'_> {
     /// Blesses the captures that `wanted` names, or all. One that fails does not stop the others.
@@ -73,14 +73,10 @@ impl Bless<'_> {
 
     fn orphan(&self, entry: &Entry) -> Result<BlessOutcome> {
         let folder = entry.goldens.as_deref().expect("an entry has a capture or goldens");
-        let path = folder.join(SNAPSHOT);
-        let external = match read_text(&path).and_then(|text| GoldenOptions::parse(&text)) {
-            Ok(options) => options.external,
-            Err(error) if self.choices.prune => {
-                bail!("cannot tell whether {} is external, so it stays: {error:#}", path.display())
-            }
-            Err(_) => false,
-        };
+        if self.choices.prune {
+            entry.options().context("cannot tell whether it is external, so it stays")?;
+        }
+        let external = entry.is_external();
         if external || !self.choices.prune {
             return Ok(BlessOutcome::Orphaned { external });
         }

@@ -30,10 +30,16 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The settings of its goldens, if it has any.
+    pub(crate) fn options(&self) -> Result<Option<GoldenOptions>> {
+        let Some(path) = self.goldens.as_ref().map(|it| it.join(SNAPSHOT)) else { return Ok(None) };
+        let options = read_text(&path).and_then(|text| GoldenOptions::parse(&text));
+        options.map(Some).with_context(|| format!("cannot read the settings in {}", path.display()))
+    }
+
     /// Whether its goldens say that the capture may be absent.
-    pub fn is_external(&self) -> bool {
-        let text = self.goldens.as_ref().and_then(|it| read_text(&it.join(SNAPSHOT)).ok());
-        text.is_some_and(|text| GoldenOptions::parse(&text).is_ok_and(|options| options.external))
+    pub(crate) fn is_external(&self) -> bool {
+        matches!(self.options(), Ok(Some(GoldenOptions { external: true, .. })))
     }
 }
 

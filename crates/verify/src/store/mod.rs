@@ -16,10 +16,10 @@ pub mod swap;
 
 pub use discovery::looks_like_capture;
 pub use entries::{Entry, GoldenStore, clashes};
-pub use layout::{ORIGINS, PROFILE, SNAPSHOT, read_text};
+pub use layout::{ORIGINS, PROFILE, SNAPSHOT};
 pub use options::{GoldenOptions, Keys, spread};
 pub use origins::Origins;
-pub use owned::{is_golden_file, outlines, store_files};
+pub use owned::{is_golden_file, objections_to, outlines, stored_picture};
 pub use prune::prune;
 pub use snapshot::Snapshot;
 pub use stored_profile::Edits;

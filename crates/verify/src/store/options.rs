@@ -7,6 +7,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use vpxm_image::Tolerance;
 use vpxm_replay::{FrameSet, Settings};
 
+use crate::verdict::Objection;
+
 const FORMAT: &str = "1";
 const SPREAD_KEYS: u64 = 16;
 
@@ -58,18 +60,29 @@ impl GoldenOptions {
             Keys::Auto => spread(frames),
             Keys::Chosen(set) => {
                 let set = set.with_last_numbered(frames.highest_named().map_or(0, |last| last + 1));
-                FrameSet::of(frames.numbers().filter(|&frame| set.has(frame)))
+                let keys = FrameSet::of(frames.numbers().filter(|&frame| set.has(frame)));
+                // The capture may have become too short for them.
+                if keys.is_empty() { spread(frames) } else { keys }
             }
         }
     }
 
     /// The key frames of a capture of `count` frames, or the best guess if that is not known yet.
     pub fn likely_key_frames(&self, count: Option<u64>) -> FrameSet {
-        match (count, &self.keys) {
+        match (count.or(self.frames.end()), &self.keys) {
             (Some(count), _) => self.key_frames(&self.frames.within(count)),
             _ if !self.tolerance.is_exact() => FrameSet::all(),
             (_, Keys::Chosen(set)) => set.clone(),
             (_, Keys::Auto) => FrameSet::of(self.frames.numbers().take(SPREAD_KEYS as usize)),
+        }
+    }
+
+    /// To replacing goldens that were blessed so with those of another renderer.
+    pub(crate) fn objection_to(&self, new: &Self) -> Option<Objection> {
+        match (self.own_renderer, new.own_renderer) {
+            (true, false) => Some(Objection::NoRenderer),
+            (false, true) => Some(Objection::OwnRenderer),
+            _ => None,
         }
     }
 

@@ -13,9 +13,6 @@ use super::layout::{PROFILE, read_text};
 
 const HEADING: &str = "# `vpxm bless` wrote this, and keeps it if you edit it. Checksum: ";
 
-/// The checksums of `rel410` and `baked1` as vpxm 0.1.0 stored them, with no heading.
-const BUILT_IN_WITHOUT_HEADING: [u64; 2] = [0xea5af9dfd4787eff, 0xfb0c5120c325d301];
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Edits {
     None,
@@ -45,7 +42,6 @@ pub fn edits(folder: &Path) -> Option<Edits> {
             Edits::None
         }
         Some(_) => Edits::Edited,
-        None if BUILT_IN_WITHOUT_HEADING.contains(&checksum(&text)) => Edits::None,
         None => Edits::Unknown,
     })
 }

@@ -3,6 +3,7 @@
 mod model;
 mod program_error;
 mod progress;
+mod recording;
 mod shortlist;
 mod wording;
 
@@ -11,5 +12,6 @@ pub use model::{
 };
 pub use program_error::ProgramError;
 pub use progress::Progress;
+pub use recording::{Objection, Recording};
 pub use shortlist::Shortlist;
 pub use wording::node_title;

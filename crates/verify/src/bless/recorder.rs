@@ -1,0 +1,172 @@
+//! Makes a [`Recording`] of one capture.
+//!
+//! A first pass hashes every chosen frame, and keeps the pictures of the key frames that can be
+//! foreseen. A second draws only the key frames that then still have no picture.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+
+use anyhow::{Result, ensure};
+use vpxm_image::{Deltas, Image, Picture, PixelHash};
+use vpxm_replay::FrameSet;
+
+use crate::render::{Painted, Painter, Survey};
+use crate::store::{GoldenOptions, Snapshot, objections_to, stored_picture};
+use crate::verdict::{Objection, Recording};
+
+pub struct Recorder<'a> {
+    pub painter: &'a Painter<'a>,
+    pub options: &'a GoldenOptions,
+    /// The folder of the goldens, which need not exist.
+    pub home: &'a Path,
+    /// The goldens that a frame within tolerance keeps.
+    pub old: Option<&'a Snapshot>,
+    pub foreseen: FrameSet,
+    /// Takes a key frame's new picture.
+    pub keep: &'a (dyn Fn(u64, &Image) -> Result<()> + Sync),
+    pub so_far: SoFar,
+}
+
+#[derive(Default)]
+pub struct SoFar {
+    recording: Mutex<Recording>,
+    /// The frames that keep their stored pictures.
+    unchanged: Mutex<FrameSet>,
+    /// How many of those changed within the tolerance.
+    pub tolerated: AtomicU64,
+    shows_anything: AtomicBool,
+}
+
+impl Recorder<'_> {
+    /// The first pass.
+    pub fn draw(&self, frames: &FrameSet, survey: &mut Survey) -> Result<()> {
+        let old_keys = self.old.map(Snapshot::key_frames).unwrap_or_default();
+        let add = |painted: Painted<'_>| {
+            let hash = painted.image.hash();
+            let passes = old_keys.has(painted.number) && self.passes(&painted, hash);
+            self.add(&painted, hash, passes)
+        };
+        self.painter.paint(frames, survey, add, |()| Ok(()))
+    }
+
+    /// Whether a frame's stored picture is sound, and the same as this one within the tolerance.
+    fn passes(&self, painted: &Painted<'_>, hash: PixelHash) -> bool {
+        let (old, tolerance) = (self.old_hash(painted.number), &self.options.tolerance);
+        let is_near = |stored| {
+            let [stored, drawn] = [stored, painted.image.clone()].map(Picture::Plain);
+            Deltas::new(&stored, &drawn, tolerance).is_some_and(|deltas| deltas.judge().is_ok())
+        };
+        old.filter(|&old| old == hash || !tolerance.is_exact())
+            .and_then(|old| stored_picture(self.home, painted.number, old))
+            .is_some_and(|stored| old == Some(hash) || is_near(stored))
+    }
+
+    fn old_hash(&self, frame: u64) -> Option<PixelHash> {
+        self.old?.hashes.get(&frame).copied()
+    }
+
+    /// Takes one frame of the first pass. If it `passes` against a stored picture, that stays.
+    pub fn add(&self, painted: &Painted<'_>, hash: PixelHash, passes: bool) -> Result<()> {
+        let (frame, so_far) = (painted.number, &self.so_far);
+        if !so_far.shows_anything.load(Relaxed) && self.painter.shows_anything(painted) {
+            so_far.shows_anything.store(true, Relaxed);
+        }
+        let golden = self.old_hash(frame).filter(|_| passes).unwrap_or(hash);
+        if passes {
+            locked(&so_far.unchanged).add(frame);
+            so_far.tolerated.fetch_add(u64::from(golden != hash), Relaxed);
+        } else if self.foreseen.has(frame) && stored_picture(self.home, frame, hash).is_none() {
+            (self.keep)(frame, painted.image)?;
+            locked(&so_far.recording).pictures.add(frame);
+        }
+        let scene = painted.scene_hash();
+        let mut recording = locked(&so_far.recording);
+        recording.hashes.insert(frame, golden);
+        recording.scenes.extend(scene.map(|scene| (frame, scene)));
+        Ok(())
+    }
+
+    /// The frames that get goldens, once the first pass has shown how many there are.
+    pub fn chosen(&self, survey: &Survey) -> Result<FrameSet> {
+        let (chosen, given) = (&self.options.frames, &survey.given);
+        let draws_all = !self.painter.renderer.takes_frames() && !given.is_empty();
+        let as_before = self.old.filter(|_| !draws_all).map(|old| old.frame_count);
+        let mut count = survey.count.or(given.end().max(chosen.end().or(as_before))).unwrap_or(0);
+        let surplus = FrameSet::of(given.numbers().filter(|&frame| frame >= count));
+        ensure!(
+            surplus.is_empty(),
+            "the renderer wrote {}, but the capture's frames are 0 to {}",
+            surplus.brief(),
+            count.saturating_sub(1)
+        );
+        let mut recording = locked(&self.so_far.recording);
+        let end = given.end().filter(|_| draws_all && !chosen.has_last()).unwrap_or(count);
+        let cut_off = FrameSet::of(chosen.within(count).numbers().filter(|&frame| frame >= end));
+        if let Some(first) = cut_off.first() {
+            recording.objections.insert(Objection::EndsEarly(cut_off.brief()));
+            count = first;
+        }
+        recording.frame_count = count;
+        let frames = chosen.within(count);
+        ensure!(!frames.is_empty(), "it has none of the frames {chosen}; --frames chooses others");
+        Ok(frames)
+    }
+
+    /// The second pass. `ours` are those of the `chosen` frames that this run was to draw.
+    pub fn finish(
+        &self,
+        chosen: &FrameSet,
+        ours: &FrameSet,
+        survey: &mut Survey,
+        force: bool,
+    ) -> Result<Recording> {
+        let mut recording = std::mem::take(&mut *locked(&self.so_far.recording));
+        let undrawn = FrameSet::of(ours.numbers().filter(|it| !recording.hashes.contains_key(it)));
+        ensure!(
+            undrawn.is_empty(),
+            "the renderer wrote no picture for {}; frames count from 0",
+            undrawn.brief()
+        );
+        recording.hashes.retain(|&frame, _| ours.has(frame));
+        recording.scenes.retain(|&frame, _| ours.has(frame));
+
+        let (keys, unchanged) = (self.options.key_frames(chosen), locked(&self.so_far.unchanged));
+        let is_new = |&key: &u64| {
+            let is_stored = || stored_picture(self.home, key, recording.hashes[&key]).is_some();
+            recording.pictures.has(key) || !unchanged.has(key) && !is_stored()
+        };
+        let pictures = FrameSet::of(keys.numbers().filter(|&key| ours.has(key)).filter(is_new));
+        let missing = FrameSet::of(pictures.numbers().filter(|&key| !recording.pictures.has(key)));
+        let is_blank = !self.so_far.shows_anything.load(Relaxed);
+        recording.objections.extend(is_blank.then_some(Objection::Blank));
+        recording.objections.extend(objections_to(self.home, recording.frame_count, &pictures)?);
+        Objection::raise(recording.objections.clone(), force)?;
+        if !missing.is_empty() {
+            self.draw_again(&missing, &recording, survey)?;
+        }
+        Ok(Recording { pictures, ..recording })
+    }
+
+    fn draw_again(&self, keys: &FrameSet, first: &Recording, survey: &mut Survey) -> Result<()> {
+        let mut same = 0;
+        let keep = |painted: Painted<'_>| {
+            (self.keep)(painted.number, painted.image)?;
+            Ok(painted.image.hash() == first.hashes[&painted.number])
+        };
+        self.painter.paint(keys, survey, keep, |is_same| {
+            same += u64::from(is_same);
+            Ok(())
+        })?;
+        let why = match self.painter.renderer.is_own() {
+            true => "the renderer drew other pictures when it ran again for the key frames",
+            false => "the capture changed while it was being read",
+        };
+        ensure!(same == keys.count(), why);
+        Ok(())
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no panic while locked")
+}
