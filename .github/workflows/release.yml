@@ -25,10 +25,10 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           lfs: true
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Build the wheel
@@ -39,7 +39,7 @@ jobs:
         with:
           target: ${{ matrix.target }}
           manylinux: "2_28"
-          args: --release --out wheels
+          args: --release --locked --out wheels
       - name: Install it and test it
         run: |
           python -m pip install wheels/*.whl -r tests/python/requirements.txt
@@ -51,14 +51,14 @@ jobs:
           FORMAT: ${{ runner.os == 'Windows' && 'zip' || 'gztar' }}
         run: |
           mkdir "$NAME"
-          cp -R README.md CHANGELOG.md LICENSE-* docs "$NAME"
+          cp -R README.md CHANGELOG.md LICENSE-* THIRD-PARTY-NOTICES.txt docs "$NAME"
           python - <<'END'
           import os, shutil, vpxm
           name = os.environ["NAME"]
           shutil.copy(vpxm.program(), name)
           shutil.make_archive(f"archives/{name}", os.environ["FORMAT"], ".", name)
           END
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: vpxm-${{ matrix.target }}
           path: |

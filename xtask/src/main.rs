@@ -3,6 +3,7 @@
 mod captures;
 mod diff;
 mod fuzz;
+mod notices;
 mod peer;
 mod windows;
 
@@ -17,6 +18,7 @@ enum Task {
     Captures(captures::Args),
     Diff(diff::Args),
     Fuzz(fuzz::Args),
+    Notices(notices::Args),
     Peer(peer::Args),
     Windows(windows::Args),
 }
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         Task::Captures(args) => captures::run(args),
         Task::Diff(args) => diff::run(args),
         Task::Fuzz(args) => fuzz::run(args),
+        Task::Notices(args) => notices::run(args),
         Task::Peer(args) => peer::run(args),
         Task::Windows(args) => windows::run(args),
     };
