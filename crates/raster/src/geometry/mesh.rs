@@ -95,22 +95,18 @@ impl Mesh {
     /// A hash of the data, the same on every little-endian platform.
     pub fn content_hash(&self) -> u128 {
         *self.hash.get_or_init(|| {
-            let (vertices, polygons) = (&*self.vertices, &*self.polygons);
-            let [normal, uv, colour] =
-                [vertices.normal, vertices.uv, vertices.colour].map(|start| start.unwrap_or(0));
-            let shape = u64::from_le_bytes([
-                vertices.stride as u8,
-                normal,
-                uv,
-                colour,
-                polygons.topology as u8,
-                0,
-                0,
-                0,
-            ]);
-            let seed = shape | (polygons.length as u64) << 40;
-            XxHash3_128::oneshot_with_seed(seed, bytemuck::cast_slice(&vertices.floats))
-                ^ XxHash3_128::oneshot(bytemuck::cast_slice(&polygons.indices))
+            // Every field is named, so that a new one cannot be left out.
+            let Vertices { ref floats, stride, normal, uv, colour } = *self.vertices;
+            let Polygons { ref indices, length, topology } = *self.polygons;
+            let [normal, uv, colour] = [normal, uv, colour].map(|start| match start {
+                None => 0,
+                Some(0) => u8::MAX,
+                Some(start) => start,
+            });
+            let shape = [stride as u8, normal, uv, colour, topology as u8, 0, 0, 0];
+            let seed = u64::from_le_bytes(shape) | (length as u64) << 40;
+            XxHash3_128::oneshot_with_seed(seed, bytemuck::cast_slice(floats))
+                ^ XxHash3_128::oneshot(bytemuck::cast_slice(indices))
         })
     }
 
