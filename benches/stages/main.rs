@@ -10,7 +10,9 @@ use criterion::{Bencher, Criterion, Throughput, criterion_group, criterion_main}
 use inputs::{PIXELS, grid, scene};
 use vpxm::{Capture, Engine, Frame, Image, Player, PngEffort, Profile, Settings, Supersampling};
 use vpxm_image::{Deltas, Picture, Tolerance};
-use vpxm_raster::{Counters, Fog, Light, Lighting, Mapping, Mesh, RenderScene, ScreenDoor, Sides};
+use vpxm_raster::{
+    Counters, Filter, Fog, Light, Lighting, Mapping, Mesh, RenderScene, ScreenDoor, Sides,
+};
 use vpxm_wire::capture::ByteOffset;
 use vpxm_wire::protocol::{Decoder, Diagnostics};
 
@@ -141,9 +143,10 @@ fn shading(criterion: &mut Criterion) {
     time("fogged", &scene);
     scene.draws[0].paint.mapping = Some(Mapping::plain(&texture));
     time("textured", &scene);
-    scene.draws[0].paint.mapping =
-        Some(Mapping { point_sampled: true, ..Mapping::plain(&texture) });
-    time("point-sampled", &scene);
+    for (name, filter) in [("no-mipmaps", Filter::Bilinear), ("point-sampled", Filter::Nearest)] {
+        scene.draws[0].paint.mapping = Some(Mapping { filter, ..Mapping::plain(&texture) });
+        time(name, &scene);
+    }
 }
 
 /// An element is a pixel.

@@ -63,7 +63,9 @@ pub use renderer::Renderer;
 pub use scene::colour::{Gamma, to_bytes};
 pub use scene::screen_door::ScreenDoor;
 pub use scene::texture::Texture;
-pub use scene::{Draw, Fog, Light, Lighting, Mapping, Paint, Projection, RenderScene, Sides};
+pub use scene::{
+    Draw, Filter, Fog, Light, Lighting, Mapping, Paint, Projection, RenderScene, Sides,
+};
 pub use screen::Supersampling;
 pub use simd::level::SimdLevel;
 pub use visibility::{Hit, Visibility};

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use glam::{DMat4, DVec3, Vec3};
 use serde::Serialize;
-use vpxm_raster::{self as raster, ScreenDoor};
+use vpxm_raster::{self as raster, Filter, ScreenDoor};
 
 use crate::scene::{DrawSource, Frame, Slot};
 
@@ -116,8 +116,10 @@ pub struct Texture<'a> {
     pub offset: [f32; 2],
     /// Whether samples with less than half alpha are left out.
     pub cutout: bool,
-    /// Whether to take the nearest texel. Otherwise the nearest mipmap level is filtered bilinearly.
+    /// Whether to take the nearest texel. Otherwise the filter is bilinear.
     pub point_sampled: bool,
+    /// Whether the bilinear filter reads the nearest mipmap level. Otherwise it reads the full-size bitmap.
+    pub mipmaps: bool,
     /// Whether u and v stop at the edge instead of wrapping.
     pub clamp: [bool; 2],
 }
@@ -257,10 +259,11 @@ impl<'a> Material<'a> {
     fn of(draw: &raster::Draw<'a>) -> Self {
         let raster::Paint { diffuse, emissive, unlit, fog_immune, opacity, .. } = draw.paint;
         let texture = draw.mapping().map(|mapping| {
-            let raster::Mapping { texture, offset, cutout, point_sampled, clamp } = mapping;
+            let raster::Mapping { texture, offset, cutout, filter, clamp } = mapping;
+            let (point_sampled, mipmaps) = (filter == Filter::Nearest, filter != Filter::Bilinear);
             let (width, height) = (texture.width(), texture.height());
             let (texels, hash) = (texture.texels(), texture.content_hash());
-            Texture { width, height, texels, hash, offset, cutout, point_sampled, clamp }
+            Texture { width, height, texels, hash, offset, cutout, point_sampled, mipmaps, clamp }
         });
         Self { diffuse, emissive, unlit, fog_immune, opacity: opacity.share(), texture }
     }

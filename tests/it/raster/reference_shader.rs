@@ -2,7 +2,7 @@
 //! rounding is part of the definition. A triangle is set up in f64, and a point is shaded in f32.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use vpxm_raster::{Draw, Lighting, Mapping, RenderScene, ScreenDoor, Texture};
+use vpxm_raster::{Draw, Filter, Lighting, Mapping, RenderScene, ScreenDoor, Texture};
 
 /// A texture's mipmap level.
 pub struct Level {
@@ -170,11 +170,14 @@ impl<'a> Surface<'a> {
             let value = ramps[axis].at(weights);
             if mapping.clamp[axis] { value.clamp(0.0, 1.0) } else { value - value.floor() }
         });
-        if mapping.point_sampled {
+        if mapping.filter == Filter::Nearest {
             let Level { size, texels } = &levels[0];
             let [x, y] =
                 [0, 1].map(|axis| ((uv[axis] * size[axis] as f32) as usize).min(size[axis] - 1));
             return texels[y * size[0] + x];
+        }
+        if mapping.filter == Filter::Bilinear {
+            return bilinear(&levels[0], uv, mapping.clamp);
         }
         // The squared length in texels of a step of one pixel, by the quotient rule.
         let [across, down] = [0, 1].map(|direction| {

@@ -3,9 +3,11 @@
 use glam::{DAffine3, DVec3};
 use vpxm::{Gamma, Image, Supersampling};
 use vpxm_raster::{
-    Draw, Fog, Lighting, Mapping, Mesh, Paint, Polygons, Projection, RenderScene, Renderer,
+    Draw, Filter, Fog, Lighting, Mapping, Mesh, Paint, Polygons, Projection, RenderScene, Renderer,
     ScreenDoor, Sides, Texture, Topology, Vertices,
 };
+
+use super::scenes::FILTERS;
 
 const SIDE: u32 = 320;
 const WHITE: Paint<'_> = Paint::plain([1.0; 3]);
@@ -161,9 +163,10 @@ fn each_axis_wraps_or_clamps_with_or_without_filtering() {
     // Red rises along u and green along v.
     let texel = |index: u32| (index % 4 * 80) | (index / 4 * 80) << 8;
     let (mesh, texture) = (wall(1.0), Texture::new(4, 4, (0..16).map(texel).collect()).unwrap());
-    for [point_sampled, u, v] in (0..8).map(|bits| [0, 1, 2].map(|bit| bits >> bit & 1 == 1)) {
-        let (clamp, offset) = ([u, v], [0.25, -1.25]);
-        let mapping = Mapping { point_sampled, clamp, offset, ..Mapping::plain(&texture) };
+    for case in 0..4 * FILTERS.len() {
+        let (filter, clamp) = (FILTERS[case / 4], [case & 1 != 0, case & 2 != 0]);
+        let offset = [0.25, -1.25];
+        let mapping = Mapping { filter, clamp, offset, ..Mapping::plain(&texture) };
         let image =
             render(&scene(&[(&mesh, Paint { mapping: Some(mapping), ..WHITE }, Sides::Both)]));
         for (pixel, axis) in (0..SIDE).flat_map(|pixel| [(pixel, 0), (pixel, 1)]) {
@@ -173,9 +176,9 @@ fn each_axis_wraps_or_clamps_with_or_without_filtering() {
             };
             let (first, part) = ((at - 0.5).floor(), (at - 0.5).rem_euclid(1.0));
             let filtered = value(first) * (1.0 - part) + value(first + 1.0) * part;
-            let expected = if point_sampled { value(at.floor()) } else { filtered };
+            let expected = if filter == Filter::Nearest { value(at.floor()) } else { filtered };
             let actual = f32::from(image.pixel(pixel, pixel)[axis]);
-            assert!((actual - expected).abs() < 1.5, "{point_sampled} {clamp:?} at {pixel}");
+            assert!((actual - expected).abs() < 1.5, "{filter:?} {clamp:?} at {pixel}");
         }
     }
 }
@@ -186,14 +189,28 @@ fn point_sampling_ignores_mipmaps_and_a_clamp_stops_at_the_edge_of_any_level() {
     let texel = |index: u32| if index % 512 < 256 { index % 2 * 100 } else { 200 };
     let (mesh, texture) =
         (wall(1.0), Texture::new(512, 8, (0..4096).map(texel).collect()).unwrap());
-    let reds = |point_sampled, columns: std::ops::Range<u32>| {
-        let mapping = Mapping { point_sampled, clamp: [true; 2], ..Mapping::plain(&texture) };
+    let reds = |filter, columns: std::ops::Range<u32>| {
+        let mapping = Mapping { filter, clamp: [true; 2], ..Mapping::plain(&texture) };
         let image =
             render(&scene(&[(&mesh, Paint { mapping: Some(mapping), ..WHITE }, Sides::Both)]));
         let reds: std::collections::BTreeSet<_> = columns.map(|x| image.pixel(x, 9)[0]).collect();
         Vec::from_iter(reds)
     };
-    assert_eq!(reds(true, 80..115), [0, 100]);
-    assert_eq!(reds(false, 0..115), [50]);
-    assert_eq!(reds(false, 125..SIDE), [200]);
+    assert_eq!(reds(Filter::Nearest, 80..115), [0, 100]);
+    assert_eq!(reds(Filter::Mipmapped, 0..115), [50]);
+    assert_eq!(reds(Filter::Mipmapped, 125..SIDE), [200]);
+}
+
+#[test]
+fn without_mipmaps_a_minified_texture_mixes_only_the_two_nearest_columns() {
+    // Black and grey columns in turn. A pixel spans 6.4 texels, so mipmaps would give 50 all over.
+    let texels = (0..4096).map(|index| index % 2 * 100).collect();
+    let (mesh, texture) = (wall(1.0), Texture::new(512, 8, texels).unwrap());
+    let mapping = Some(Mapping { filter: Filter::Bilinear, ..Mapping::plain(&texture) });
+    let image = render(&scene(&[(&mesh, Paint { mapping, ..WHITE }, Sides::Both)]));
+    for x in 0..SIDE {
+        let from_black_centre = ((f64::from(x) + 0.5) * 6.4 - 0.5).rem_euclid(2.0);
+        let expected = 100.0 * (1.0 - (from_black_centre - 1.0).abs());
+        assert!((f64::from(image.pixel(x, 9)[0]) - expected).abs() < 1.0, "at {x}");
+    }
 }

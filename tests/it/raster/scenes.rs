@@ -2,10 +2,12 @@
 
 use fastrand::Rng;
 use glam::{DAffine3, DMat3, Vec3};
-use vpxm_raster::{Mesh, Polygons, RenderScene, ScreenDoor, Sides, Topology};
+use vpxm_raster::{Filter, Mesh, Polygons, RenderScene, ScreenDoor, Sides, Topology};
 use vpxm_wire::protocol::{Camera, Fields, LightFields, NodeName, Role, TextureFields, View};
 
 use crate::support::{Builder, Shape, moved, rect};
+
+pub const FILTERS: [Filter; 3] = [Filter::Mipmapped, Filter::Bilinear, Filter::Nearest];
 
 pub fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {
     low + rng.f32() * (high - low)
@@ -283,7 +285,7 @@ pub fn add_rules(rng: &mut Rng, scene: &mut RenderScene<'_>) {
         (paint.unlit, paint.fog_immune) = (rng.u32(..3) == 0, rng.u32(..3) == 0);
         paint.opacity = ScreenDoor::new(between(rng, -0.1, 2.0));
         if let Some(mapping) = &mut paint.mapping {
-            mapping.point_sampled = rng.bool();
+            mapping.filter = FILTERS[rng.usize(..FILTERS.len())];
             mapping.clamp = [rng.bool(), rng.bool()];
         }
     }

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use glam::Vec3;
 use vpxm::Frame;
 use vpxm::draws::{Camera, Draw, DrawId, DrawList, Fog, Lighting, Sides, Texture};
+use vpxm_raster::Filter;
 
 use super::vertices::{self, Format};
 
@@ -31,7 +32,7 @@ pub struct Upload {
 pub struct NewTexture {
     pub size: [u32; 2],
     pub texels: Vec<u32>,
-    pub point_sampled: bool,
+    pub filter: Filter,
     pub clamp: [bool; 2],
 }
 
@@ -113,7 +114,7 @@ struct Piece {
 pub struct Planner {
     pieces: HashMap<(DrawId, Format), Piece>,
     /// By the texels, and how they are sampled.
-    textures: HashMap<(u128, bool, [bool; 2]), usize>,
+    textures: HashMap<(u128, Filter, [bool; 2]), usize>,
     used_words: [usize; 3],
 }
 
@@ -153,11 +154,11 @@ impl Planner {
     fn state(&mut self, list: &DrawList<'_>, draw: &Draw<'_>, job: &mut Job) -> State {
         let material = draw.material;
         let texture = material.texture.map(|texture| {
-            let (Texture { width, height, point_sampled, clamp, .. }, next) =
-                (texture, self.textures.len());
-            *self.textures.entry((texture.hash, point_sampled, clamp)).or_insert_with(|| {
+            let Texture { width, height, point_sampled, mipmaps, clamp, .. } = texture;
+            let (filter, next) = (Filter::new(point_sampled, mipmaps), self.textures.len());
+            *self.textures.entry((texture.hash, filter, clamp)).or_insert_with(|| {
                 let (size, texels) = ([width, height], texture.texels.to_vec());
-                job.new_textures.push(NewTexture { size, texels, point_sampled, clamp });
+                job.new_textures.push(NewTexture { size, texels, filter, clamp });
                 next
             })
         });

@@ -82,10 +82,32 @@ pub struct Mapping<'a> {
     pub offset: [f32; 2],
     /// Whether samples with less than half alpha are left out.
     pub cutout: bool,
-    /// Whether to take the nearest texel of the full-size bitmap, with no filtering.
-    pub point_sampled: bool,
+    pub filter: Filter,
     /// Whether u and v stop at the edge texels instead of wrapping.
     pub clamp: [bool; 2],
+}
+
+/// How a point gets its texel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Filter {
+    /// Bilinear, in the mipmap level whose texels are nearest to a pixel in size.
+    #[default]
+    Mipmapped,
+    /// Bilinear, in the full-size bitmap.
+    Bilinear,
+    /// The texel of the full-size bitmap that holds the point.
+    Nearest,
+}
+
+impl Filter {
+    /// Point sampling never uses mipmaps.
+    pub const fn new(point_sampled: bool, mipmaps: bool) -> Self {
+        match (point_sampled, mipmaps) {
+            (true, _) => Self::Nearest,
+            (false, true) => Self::Mipmapped,
+            (false, false) => Self::Bilinear,
+        }
+    }
 }
 
 /// How a draw leaves samples out. Each kind has triangle queues of its own.
@@ -167,7 +189,13 @@ impl Paint<'_> {
 impl<'a> Mapping<'a> {
     /// Filtered and wrapped, with no offset and no cut-out.
     pub const fn plain(texture: &'a Texture) -> Self {
-        Self { texture, offset: [0.0; 2], cutout: false, point_sampled: false, clamp: [false; 2] }
+        Self {
+            texture,
+            offset: [0.0; 2],
+            cutout: false,
+            filter: Filter::Mipmapped,
+            clamp: [false; 2],
+        }
     }
 }
 

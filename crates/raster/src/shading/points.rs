@@ -10,8 +10,8 @@ use fearless_simd_macros::simd;
 use super::corners::MAX_SURFACES;
 use super::sampler::{self, Taps};
 use super::surface::{Ramp, Surfaces, Table};
-use crate::scene::Mapping;
 use crate::scene::texture::TexelPair;
+use crate::scene::{Filter, Mapping};
 use crate::screen::{Rect, Screen, UNITS_PER_PIXEL};
 use crate::simd::lanes::{
     Floats, Ints, MAX_LANES, lane_numbers, lanes, load, store, three, to_float, two, vector_starts,
@@ -190,7 +190,7 @@ impl Points {
         mapping: Mapping<'_>,
     ) {
         self.weigh(simd, table, owner);
-        if mapping.point_sampled {
+        if mapping.filter == Filter::Nearest {
             return self.take_nearest::<S, IN_COLOUR>(simd, table, owner, mapping);
         }
         match mapping.clamp {
@@ -264,6 +264,7 @@ impl Points {
         }
         for at in self.vectors::<S>() {
             let [step, u, v] = self.load_taps(simd, at);
+            let step = step & -i32::from(mapping.filter == Filter::Mipmapped);
             let Taps { addresses, fractions: [across, down] } =
                 sampler::taps::<S>(pyramid, [u.bitcast(), v.bitcast()], step.bitcast(), clamp);
             self.store_taps::<S>([addresses, across, down], at);

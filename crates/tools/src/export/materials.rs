@@ -8,7 +8,7 @@ use gltf_json::texture::{MagFilter, MinFilter, Sampler, WrappingMode};
 use gltf_json::validation::Checked::Valid;
 use gltf_json::{self as gltf, Index, Material, extensions};
 use vpxm_image::encode_png;
-use vpxm_raster::{Draw, Mapping, Sides, Texture};
+use vpxm_raster::{Draw, Filter, Mapping, Sides, Texture};
 use vpxm_wire::scene::{Frame, Slot};
 
 use super::buffer::{Document, name_of, uses_extension};
@@ -20,7 +20,7 @@ pub struct Materials {
     /// By content.
     images: HashMap<(u128, Rgb, Alpha), Index<gltf::Image>>,
     /// By image, point sampling and clamping.
-    textures: HashMap<(usize, bool, [bool; 2]), Index<gltf::Texture>>,
+    textures: HashMap<(usize, Filter, [bool; 2]), Index<gltf::Texture>>,
 }
 
 /// One material node may need several of glTF's.
@@ -101,7 +101,7 @@ impl Materials {
         let key = (mapping.texture.content_hash(), gain, alpha);
         let png = || to_png(mapping.texture, gain, alpha);
         let source = *self.images.entry(key).or_insert_with(|| document.png(&png()));
-        let key = (source.value(), mapping.point_sampled, mapping.clamp);
+        let key = (source.value(), mapping.filter, mapping.clamp);
         let index = *self.textures.entry(key).or_insert_with(|| {
             let sampler = sampler(mapping).map(|sampler| document.root.push(sampler));
             let texture =
@@ -120,12 +120,18 @@ impl Materials {
 }
 
 /// `None` where glTF's default will do.
-fn sampler(Mapping { point_sampled, clamp, .. }: Mapping<'_>) -> Option<Sampler> {
+fn sampler(Mapping { filter, clamp, .. }: Mapping<'_>) -> Option<Sampler> {
     let [wrap_s, wrap_t] = clamp
         .map(|clamp| Valid(if clamp { WrappingMode::ClampToEdge } else { WrappingMode::Repeat }));
-    (point_sampled || clamp != [false; 2]).then(|| Sampler {
-        mag_filter: point_sampled.then_some(Valid(MagFilter::Nearest)),
-        min_filter: point_sampled.then_some(Valid(MinFilter::Nearest)),
+    let filters = match filter {
+        Filter::Mipmapped => None,
+        Filter::Bilinear => Some((Valid(MagFilter::Linear), Valid(MinFilter::Linear))),
+        Filter::Nearest => Some((Valid(MagFilter::Nearest), Valid(MinFilter::Nearest))),
+    };
+    let (mag_filter, min_filter) = filters.unzip();
+    (filters.is_some() || clamp != [false; 2]).then(|| Sampler {
+        mag_filter,
+        min_filter,
         wrap_s,
         wrap_t,
         ..Sampler::default()

@@ -2,7 +2,7 @@
 
 use itertools::chain;
 use twox_hash::XxHash3_64;
-use vpxm_raster::{Paint, RenderScene, ScreenDoor, Sides};
+use vpxm_raster::{Filter, Paint, RenderScene, ScreenDoor, Sides};
 
 use super::Frame;
 
@@ -63,7 +63,11 @@ impl SceneHash {
             if let Some(mapping) = draw.mapping() {
                 let tag = if mapping.cutout { b'c' } else { b't' };
                 bytes.tag(tag).hash(mapping.texture.content_hash()).floats(mapping.offset);
-                let switches = [mapping.point_sampled, mapping.clamp[0], mapping.clamp[1]];
+                if mapping.filter == Filter::Bilinear {
+                    bytes.tag(b'b');
+                }
+                let switches =
+                    [mapping.filter == Filter::Nearest, mapping.clamp[0], mapping.clamp[1]];
                 if switches != [false; 3] {
                     bytes.tag(b's').flags(switches);
                 }

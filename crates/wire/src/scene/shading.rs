@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 use vpxm_base::limits::{self, PastLimit};
-use vpxm_raster::{Fog, Light, Lighting, Mapping, Paint, ScreenDoor, Texture};
+use vpxm_raster::{Filter, Fog, Light, Lighting, Mapping, Paint, ScreenDoor, Texture};
 
 use super::{Frame, Node, NodeTable, Slot};
 use crate::protocol::{Fields, LightFields, ScrollUnit, TextureFields, View};
@@ -55,7 +55,7 @@ impl Frame {
             if offset.is_finite() { offset } else { 0.0 }
         });
         let texture = texels(&self.nodes, texture)?;
-        Some(Mapping { texture, offset, cutout, point_sampled, clamp })
+        Some(Mapping { texture, offset, cutout, filter: Filter::new(point_sampled, true), clamp })
     }
 
     pub(super) fn fog(&self) -> Option<Fog> {

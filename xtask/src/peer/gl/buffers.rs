@@ -2,6 +2,7 @@
 
 use anyhow::{Error, Result};
 use glow::HasContext;
+use vpxm_raster::Filter;
 
 use crate::peer::jobs::{NewTexture, Store, Upload};
 use crate::peer::vertices::{FLAT_WORDS, SHADED_WORDS};
@@ -77,9 +78,10 @@ impl<'a> Buffers<'a> {
             let texels = glow::PixelUnpackData::Slice(Some(&bytes));
             gl.tex_image_2d(target, 0, stored, width, height, 0, sent, each, texels);
             gl.generate_mipmap(target);
-            let (minify, magnify) = match texture.point_sampled {
-                true => (glow::NEAREST, glow::NEAREST),
-                false => (glow::LINEAR_MIPMAP_NEAREST, glow::LINEAR),
+            let (minify, magnify) = match texture.filter {
+                Filter::Nearest => (glow::NEAREST, glow::NEAREST),
+                Filter::Bilinear => (glow::LINEAR, glow::LINEAR),
+                Filter::Mipmapped => (glow::LINEAR_MIPMAP_NEAREST, glow::LINEAR),
             };
             let [u, v] =
                 texture.clamp.map(|clamp| if clamp { glow::CLAMP_TO_EDGE } else { glow::REPEAT });
