@@ -13,6 +13,8 @@ import { chromium } from "playwright-core";
 /** Only a failing test waits this long. */
 export const PATIENCE_MS = 30_000;
 
+export const PHONE = { hasTouch: true, isMobile: true, viewport: { width: 390, height: 664 } };
+
 /** The binary under test, from the VPXM environment variable. */
 export function vpxmPath() {
   assert.ok(process.env.VPXM, "set VPXM to the path of the vpxm binary");
@@ -123,6 +125,31 @@ export const screenPoint = (page, pixel) =>
     const box = canvas.getBoundingClientRect();
     return [box.x + ((x + 0.5) * box.width) / canvas.width, box.y + ((y + 0.5) * box.height) / canvas.height];
   }, pixel);
+
+/** Whether the whole of an element lies within the window. */
+export const isInWindow = (page, selector) =>
+  page.$eval(selector, (element) => {
+    const { left, top, right, bottom } = element.getBoundingClientRect();
+    return left >= 0 && top >= 0 && right <= innerWidth + 1 && bottom <= innerHeight + 1;
+  });
+
+/** The words in the matching elements that are split over two lines. */
+export const brokenWords = (page, selector) =>
+  page.$$eval(selector, (all) => {
+    const broken = [];
+    for (const element of all) {
+      const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+      while (walker.nextNode()) {
+        for (const { 0: word, index } of walker.currentNode.data.matchAll(/[\w.]+/g)) {
+          const range = new Range();
+          range.setStart(walker.currentNode, index);
+          range.setEnd(walker.currentNode, index + word.length);
+          if (range.getClientRects().length > 1) broken.push(word);
+        }
+      }
+    }
+    return broken;
+  });
 
 export async function drag(page, from, to) {
   await page.mouse.move(...(await screenPoint(page, from)));

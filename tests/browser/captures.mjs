@@ -36,19 +36,21 @@ export const frames = (first, count) => Buffer.concat(zeros(count).flatMap((_, i
 /** A red square in the middle of the default view, 208 pixels a side, with each frame's blue. */
 export const blues = (...values) => Buffer.concat([square(11, 25, -130), ...values.flatMap((blue) => [paint(11, 1, 0, blue), commit()])]);
 
-/** One colour all over, in RGBA of 8 or 16 bits. */
-export function png(side, bits, rgba) {
+/** A square in RGBA of 8 or 16 bits. `rgba` is one colour, or gives that of each x and y. `extras` are further chunks, by kind. */
+export function png(side, bits, rgba, extras = {}) {
   const bigEndian = (...values) => Buffer.from(Uint32Array.from(values).buffer).swap32();
   const chunk = (kind, data) => {
     const body = Buffer.concat([Buffer.from(kind), data]);
     return Buffer.concat([bigEndian(data.length), body, bigEndian(crc32(body))]);
   };
-  const pixel = bits === 8 ? rgba : rgba.flatMap((value) => [value >> 8, value & 255]);
-  const row = Buffer.from([0, ...Array(side).fill(pixel).flat()]);
+  const colourAt = Array.isArray(rgba) ? () => rgba : rgba;
+  const pixel = (x, y) => colourAt(x, y).flatMap((value) => (bits === 8 ? value : [value >> 8, value & 255]));
+  const row = (_, y) => Buffer.from([0, ...zeros(side).flatMap((_, x) => pixel(x, y))]);
   return Buffer.concat([
     Buffer.from("\x89PNG\r\n\x1a\n", "latin1"),
     chunk("IHDR", Buffer.concat([bigEndian(side, side), Buffer.from([bits, 6, 0, 0, 0])])),
-    chunk("IDAT", deflateSync(Buffer.concat(Array(side).fill(row)))),
+    ...Object.entries(extras).map(([kind, data]) => chunk(kind, data)),
+    chunk("IDAT", deflateSync(Buffer.concat(zeros(side).map(row)))),
     chunk("IEND", Buffer.alloc(0)),
   ]);
 }

@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
 import puppeteer from "puppeteer-core";
 import { complaintsOf, drag, eventually, findProgram, focused, hasColour, lists, press, says } from "./browser.mjs";
 import { scratchFolder, screenPoint, shell, tabTo } from "./browser.mjs";
 import { CENTRE, blues, frames, opening, png, save } from "./captures.mjs";
+import { pageOf } from "./reports.mjs";
 import { PLAIN, checkCommand, shows, startViewer } from "./viewer.mjs";
 
 const folder = scratchFolder();
@@ -25,7 +25,7 @@ async function withFirefox(url, name, drive) {
   await page.close();
 }
 
-const report = (name) => pathToFileURL(path.join(folder, name, "index.html")).href;
+const report = (name) => pageOf(path.join(folder, name));
 
 test("the report", async () => {
   for (const name of ["a", "b"]) save(folder, `captures/${name}.raw.bin`, blues(0, 0, 0, 0));
@@ -62,6 +62,8 @@ test("the viewer", async () => {
   const viewer = await startViewer(["squares.raw.bin", "--against", "theirs", ...PLAIN], folder);
   const drive = async (page) => {
     await says(page, "#progress", "30 frames");
+    await hasColour(page, CENTRE, [0, 255, 0]);
+    await press(page, "z");
     await hasColour(page, CENTRE, [100, 255, 0]);
     await press(page, "c");
     await hasColour(page, CENTRE, [255, 145, 40]);

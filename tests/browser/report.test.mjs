@@ -4,15 +4,15 @@ import assert from "node:assert/strict";
 import { cpSync, existsSync, readFileSync, readdirSync, rmSync, truncateSync } from "node:fs";
 import path from "node:path";
 import { after, before, test } from "node:test";
-import { pathToFileURL } from "node:url";
 import { audit, closeBrowser, copied, drag, eventually, focused, hasColour, lists, press, says } from "./browser.mjs";
 import { scratchFolder, screenPoint, shell, tabTo, texts, withPage } from "./browser.mjs";
 import { CENTRE, blues, commit, paint, png, save, square } from "./captures.mjs";
+import { pageOf, ready, values, withReportIn } from "./reports.mjs";
 
 const MARKUP = "<img src=x onerror=alert(1)>&  'two spaces'";
 const [RED, CHANGED] = [[255, 0, 0], [255, 0, 51]];
 const folder = scratchFolder();
-const address = (name, hash = "") => pathToFileURL(path.resolve(folder, name, "index.html")).href + hash;
+const address = (name, hash = "") => pageOf(path.resolve(folder, name)) + hash;
 const capture = (name, ...parts) => save(folder, `captures/${name}.raw.bin`, ...parts);
 
 before(() => {
@@ -27,16 +27,7 @@ before(() => {
 after(closeBrowser);
 const UNZIPPED = "un zipped #1/written";
 
-/** Opens a report with the network off. */
-const withReport = (name, drive, options = {}) =>
-  withPage(async (page) => {
-    await page.goto(address(name));
-    await page.waitForSelector("#subjects a");
-    await drive(page);
-  }, { offline: true, ...options });
-
-const ready = (page, frame) => page.waitForSelector(`#frame-box[data-ready="${frame}"]`);
-const values = (page, ...wanted) => lists(page, "#loupes samp", wanted);
+const withReport = (name, ...rest) => withReportIn(path.resolve(folder, name), ...rest);
 const timeline = (page) => page.$$eval("#timeline i", (all) => all.map((stretch) => stretch.title));
 
 async function clickTimeline(page, share) {
@@ -182,6 +173,7 @@ test("a failing frame with no stored picture says so, with the right advice", ()
     await values(page, "255, 0, 255");
     assert.doesNotMatch(await page.innerText("main"), /Difference|--baseline/);
     assert.ok(await page.isDisabled("#diff"));
+    assert.doesNotMatch(await page.innerText("main"), /`/);
 
     await clickTimeline(page, 0.9);
     await says(page, "#frame-headline", "Frame 3 differs. This report has no picture of it");
@@ -189,6 +181,17 @@ test("a failing frame with no stored picture says so, with the right advice", ()
     assert.ok(await page.isHidden("#picture"));
     await page.click("#frame-notes a");
     await ready(page, 2);
+  }));
+
+test("a view that a frame lacks cannot be chosen by its key", () =>
+  withReport(UNZIPPED, async (page) => {
+    for (const key of ["d", "s", "f"]) {
+      await press(page, "j");
+      await ready(page, 2);
+      await press(page, key, "k");
+      await ready(page, 1);
+      await lists(page, "#showing", ["actual"]);
+    }
   }));
 
 test("no picture stays under another frame's heading", () => {

@@ -2,12 +2,13 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
-import { audit, closeBrowser, hasColour, lists, press, says, scratchFolder } from "./browser.mjs";
+import { gzipSync } from "node:zlib";
+import { audit, closeBrowser, hasColour, lists, press, says, scratchFolder, shell } from "./browser.mjs";
 import { CENTRE, frames, opening, record, save } from "./captures.mjs";
-import { PLAIN, checkCommand, shows, startViewer, withViewer } from "./viewer.mjs";
+import { PLAIN, checkCommand, passes, shows, startViewer, withViewer } from "./viewer.mjs";
 
 after(closeBrowser);
 const folder = scratchFolder();
@@ -129,6 +130,8 @@ test("saving a profile redraws the frame, and an error in it shows on the page",
     await hasColour(page, CENTRE, [7, 255, 0]);
     await page.click("#diagnostics");
     await says(page, "#capture-panel", "action 77");
+    await says(page, "#capture-panel code", /^vpxm dump --action \w+$/);
+    assert.doesNotMatch(await page.innerText("body"), /`/);
 
     writeFileSync(own, "extends = 'base.toml'\n\n'<b>' = 1\n");
     await says(page, NOTICES, /own\.toml: line 3: .*<b>/);
@@ -143,4 +146,83 @@ test("saving a profile redraws the frame, and an error in it shows on the page",
     await hasColour(page, CENTRE, [0, 7, 255]);
     await checkCommand(page, folder);
   });
+});
+
+test("a damaged gzip file is called that", () => {
+  const packed = gzipSync(Buffer.concat([opening(), ...Array(80).fill(frames(0, 250))]));
+  packed[packed.length - 6] ^= 1;
+  return withViewer([save(folder, "damaged.gz", packed)], async (page) => {
+    await says(page, NOTICES, /byte \d+: cannot read on: corrupt gzip/);
+    assert.doesNotMatch(await page.innerText("#notices"), /temporary/);
+  });
+});
+
+test("a frame that is typed before it is indexed shows when it is", () => {
+  shell(folder, 0, "mkfifo pipe");
+  const writer = spawn("sh", ["-c", "cat > pipe"], { cwd: folder, stdio: ["pipe", "ignore", "inherit"] });
+  writer.stdin.write(Buffer.concat([opening(), frames(0, 10)]));
+  const drive = async (page) => {
+    await says(page, "#progress", /^10 frames.*indexing/);
+    await shows(page, 0);
+    await page.fill("#number", "120");
+    await says(page, "#no-picture", "Frame 120 has not been indexed yet. This is still frame 0.");
+    writer.stdin.end(frames(10, 200));
+    await hasColour(page, CENTRE, [120, 255, 0]);
+    await lists(page, "#number, #no-picture", ["120"]);
+  };
+  return withViewer(["pipe", ...PLAIN], drive, { cwd: folder }).finally(() => writer.kill());
+});
+
+test("saving a profile during playback goes on from the same frame", () => {
+  const capture = save(folder, "long.raw.bin", opening(), ...Array(800).fill(frames(0, 250)));
+  const profile = save(folder, "playing.toml", Buffer.from("extends = 'rel410'\n"));
+  return withViewer([capture, "--profile", profile, ...PLAIN], async (page) => {
+    await says(page, "#progress", /^200,000 frames · profile \w+$/);
+    await page.fill("#number", "150000");
+    await shows(page, 150_000);
+    await page.click("#play");
+    await passes(page, 150_000);
+    await page.$eval("#picture", (canvas) => canvas.addEventListener("shown", ({ detail }) => (window.lowest = Math.min(detail, window.lowest ?? detail))));
+    writeFileSync(profile, "extends = 'rel410'\nname = 'saved'\n");
+    await says(page, "#progress", /^200,000 frames · profile saved$/);
+    await passes(page, Number(await page.inputValue("#number")));
+    assert.ok((await page.evaluate(() => window.lowest)) >= 150_000);
+
+    // With this mistake the capture has no frames.
+    writeFileSync(profile, "extends = 'rel410'\n[actions.9]\nop = 'ignore'\n[actions.99]\nop = 'commit'\n");
+    await says(page, NOTICES, "no frames");
+    writeFileSync(profile, "extends = 'rel410'\n");
+    await passes(page, 150_000);
+  });
+});
+
+test("a following viewer that restarts keeps the frame, and the picks too if the file is the same", () => {
+  const file = save(folder, "followed.raw.bin", opening(), frames(0, 10));
+  const options = [file, "--follow", ...PLAIN];
+  return withViewer(options, async (page, first) => {
+    await shows(page, 9);
+    appendFileSync(file, frames(10, 30));
+    await shows(page, 39);
+    await page.fill("#number", "25");
+    await press(page, "Enter");
+    await shows(page, 25);
+    await pickAndHide(page);
+
+    let viewer = first;
+    const restart = async (change) => {
+      await viewer.stop();
+      await says(page, NOTICES, "has stopped");
+      change();
+      viewer = await startViewer([...options, "--port", new URL(first.url).port]);
+    };
+    try {
+      await restart(() => {});
+      await lists(page, `${NOTICES}, #filters button, #number`, ["without 12 ×", "25"]);
+      await restart(() => appendFileSync(file, frames(40, 5)));
+      await says(page, "#progress", "45 frames");
+      await hasColour(page, CENTRE, [25, 255, 0]);
+    } finally {
+      await viewer.stop();
+    }
+  }, { excused: /net::ERR_/ });
 });

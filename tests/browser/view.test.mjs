@@ -4,10 +4,10 @@ import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import path from "node:path";
 import { after, test } from "node:test";
-import { audit, closeBrowser, copied, drag, eventually, focused, hasColour, lists, press, says } from "./browser.mjs";
+import { audit, closeBrowser, copied, drag, eventually, focused, hasColour, isInWindow, lists, press, says } from "./browser.mjs";
 import { scratchFolder, screenPoint, shell, tabTo, texts } from "./browser.mjs";
-import { CENTRE, commit, committed, frames, opening, paint, png, save, square } from "./captures.mjs";
-import { PLAIN, checkCommand, frameOnCanvas, shows, withViewer } from "./viewer.mjs";
+import { CENTRE, commit, committed, frames, opening, paint, png, record, save, square } from "./captures.mjs";
+import { PLAIN, checkCommand, frameOnCanvas, passes, saveCanvas, shows, withViewer } from "./viewer.mjs";
 
 after(closeBrowser);
 const folder = scratchFolder();
@@ -16,15 +16,14 @@ const squares = save(folder, "squares.raw.bin", opening(), frames(0, 250));
 /** Playing it to the end takes minutes. */
 const long = save(folder, "long.raw.bin", opening(), ...Array(80).fill(frames(0, 250)));
 
-const withSquares = (drive, file = squares) =>
+const withSquares = (drive, file = squares, options = {}) =>
   withViewer([file, ...PLAIN], async (page) => {
     await says(page, "#progress", /^(250|20,000) frames · profile rel410$/);
     await shows(page, 0);
     await drive(page);
-  });
+  }, options);
 
 const parameter = (page, name) => new URLSearchParams(new URL(page.url()).hash.slice(1)).get(name);
-const passes = (page, frame) => eventually(async () => assert.ok((await frameOnCanvas(page)) > frame));
 
 test("scrubbing, stepping and playing show the right frames", () =>
   withSquares(async (page) => {
@@ -278,6 +277,79 @@ test("every job can be done by keyboard alone, and the focus stays", () =>
     await audit(page, "view-keys");
   }));
 
+test("Space plays after a click on any control, and keys typed in the frame field stay there", () =>
+  withSquares(async (page) => {
+    for (const control of ["#fly", "#modes >> text=Node", "#tabs >> text=Nodes", "#theme"]) {
+      await page.click(control);
+      await says(page, "#command", "--eye");
+      await press(page, "Space");
+      await lists(page, "#play", ["Pause"]);
+      await press(page, "Space");
+      await lists(page, "#play", ["Play"]);
+    }
+    const before = await page.textContent("#command code");
+    await page.fill("#number", "");
+    await page.keyboard.type("fwpt/?7");
+    await shows(page, 7);
+    assert.equal(await focused(page), "Frame number");
+    await lists(page, "#command code, #marker, #keys", [before.replaceAll(/(?<=frame[ -])\d+/g, "7")]);
+    await press(page, "Enter", "2");
+    await says(page, "#command", "--frame 7 --ss 1 --gamma linear --mode depth");
+  }, long));
+
+test("P leaves the picture in sight in a small window", () => {
+  const drive = async (page) => {
+    await press(page, "p", "ArrowDown");
+    await says(page, "#pick h2", "Pixel 416,257");
+    assert.deepEqual([await page.evaluate(() => scrollY), await isInWindow(page, "#picture")], [0, true]);
+  };
+  return withSquares(drive, squares, { viewport: { width: 600, height: 500 } });
+});
+
+test("Enter in the search takes the node that was typed, however soon it comes", () => {
+  const mech = (number) => record(3, number, 50, ...new Uint32Array(new TextEncoder().encode(`mech ${number}`.padEnd(8, "\0")).buffer));
+  const capture = save(folder, "mechs.raw.bin", ...[1, 21, 2].map(mech), commit());
+  const profile = save(folder, "mechs.toml", Buffer.from("extends = 'rel410'\n[types.50]\nbytes = 16\nwords.label = 2\n"));
+  return withViewer([capture, "--profile", profile], async (page) => {
+    await shows(page, 0);
+    await press(page, "/");
+    await page.keyboard.type("mech");
+    await says(page, "#tree .link", "mech 1");
+    await page.$eval("#search", (search) => {
+      search.value = "mech 2";
+      search.dispatchEvent(new Event("input"));
+      search.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+    });
+    await says(page, "#node b", "“mech 2”");
+  });
+});
+
+test("with --against, the controls show their effect, and Save PNG saves what is on screen", () => {
+  save(folder, "other.raw.bin", opening(), frames(101, 1));
+  shell(folder, 0, `vpxm render other.raw.bin --frames all -o other ${PLAIN.join(" ")}`);
+  const drive = async (page) => {
+    await hasColour(page, CENTRE, [0, 255, 0]);
+    for (const [key, name] of [["x", "000000.swipe.png"], ["c", "000000.diff.png"], ["z", "000000.theirs.png"], ["z", "000000.png"]]) {
+      await press(page, key);
+      const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+      assert.equal(download.suggestedFilename(), name);
+      await download.saveAs(path.join(folder, name));
+      await saveCanvas(page, folder);
+      shell(folder, 0, `vpxm diff canvas.png ${name}`);
+    }
+    shell(folder, 0, "vpxm diff other/000000.png 000000.theirs.png");
+
+    const hide = async () => (await press(page, "p"), page.click("[aria-label='Hide geometry 12']"));
+    for (const act of [hide, () => press(page, "2"), () => press(page, "f")]) {
+      await press(page, "z");
+      await lists(page, "#showing", ["other"]);
+      await act();
+      await lists(page, "#showing", ["vpxm"]);
+    }
+  };
+  return withViewer(["squares.raw.bin", "--against", "other", ...PLAIN], drive, { cwd: folder });
+});
+
 test("--against flips, swipes and diffs another renderer's frames, with picking", () => {
   save(folder, "theirs.raw.bin", opening(), frames(0, 1), frames(101, 1), frames(2, 1));
   shell(folder, 0, `vpxm render theirs.raw.bin --frames all -o theirs ${PLAIN.join(" ")}`);
@@ -286,10 +358,10 @@ test("--against flips, swipes and diffs another renderer's frames, with picking"
     await says(page, "#progress", "250 frames");
     await press(page, "ArrowRight");
     await says(page, "#verdict", "frame 1: 11664 pixels changed, by up to 100");
-    await hasColour(page, CENTRE, [101, 255, 0]);
-    await press(page, "z");
     await lists(page, "#showing", ["vpxm"]);
     await hasColour(page, CENTRE, [1, 255, 0]);
+    await press(page, "z");
+    await hasColour(page, CENTRE, [101, 255, 0]);
 
     await press(page, "x");
     await hasColour(page, [440, 256], [101, 255, 0]);
@@ -308,6 +380,7 @@ test("--against flips, swipes and diffs another renderer's frames, with picking"
     await hasColour(page, CENTRE, [60, 110, 220]);
     save(folder, "theirs/000001.png", png(8, 8, [9, 9, 9, 0]));
     await says(page, "#verdict", "frame 1 is 8x8 there, and 832x512 in vpxm");
+    await press(page, "z");
     await hasColour(page, [0, 0], [9, 9, 9]);
     save(folder, "theirs/000001.png", Buffer.from("no picture"));
     await says(page, "#verdict", "cannot read");

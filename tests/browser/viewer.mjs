@@ -34,11 +34,18 @@ export async function withViewer(args, drive, { cwd, ...options } = {}) {
 
 export const frameOnCanvas = (page) => page.$eval("#picture", (canvas) => parseInt(canvas.dataset.frame));
 export const shows = (page, frame) => eventually(async () => assert.equal(await frameOnCanvas(page), frame));
+export const passes = (page, frame) => eventually(async () => assert.ok((await frameOnCanvas(page)) > frame));
+
+/** Writes canvas.png in `cwd`, and gives the command that is under the picture at that moment. */
+export async function saveCanvas(page, cwd) {
+  const [command, canvas] = await page.evaluate(() => [document.querySelector("#command code").textContent, document.getElementById("picture").toDataURL()]);
+  save(cwd, "canvas.png", Buffer.from(canvas.split(",")[1], "base64"));
+  return command;
+}
 
 /** Runs the command under the picture in `cwd`, and checks that it draws the canvas's pixels. Returns the command. */
 export async function checkCommand(page, cwd) {
-  const [command, canvas] = await page.evaluate(() => [document.querySelector("#command code").textContent, document.getElementById("picture").toDataURL()]);
-  save(cwd, "canvas.png", Buffer.from(canvas.split(",")[1], "base64"));
+  const command = await saveCanvas(page, cwd);
   shell(cwd, 0, command);
   shell(cwd, 0, `vpxm diff canvas.png ${command.split(" ").at(-1)}`);
   return command;

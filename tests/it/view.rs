@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::tempdir;
-use vpxm::{PngEffort, Profile};
+use vpxm::Profile;
 use vpxm_wire::capture::Action;
 
 use crate::support::{BINARY, Builder, RED, moving, rect, vpxm};
@@ -93,8 +93,8 @@ impl Drop for Viewer {
     }
 }
 
-fn pngs(builder: &Builder) -> Vec<Vec<u8>> {
-    builder.pictures().iter().map(|picture| picture.to_png(PngEffort::Fast)).collect()
+fn pixels(builder: &Builder) -> Vec<Vec<u8>> {
+    builder.pictures().iter().map(|picture| picture.rgb().into()).collect()
 }
 
 /// Long enough for several checkpoints, with an upload under way at every commit.
@@ -118,7 +118,7 @@ fn seeking_in_any_order_equals_playing_for_files_packed_files_and_pipes() {
     let (plain, packed) = (folder.path().join("plain"), folder.path().join("packed"));
     builder.save(&plain);
     fs::write(&packed, zstd::encode_all(builder.bytes(), 1).unwrap()).unwrap();
-    let (expected, rng) = (pngs(&builder), &mut fastrand::Rng::with_seed(7));
+    let (expected, rng) = (pixels(&builder), &mut fastrand::Rng::with_seed(7));
     let piped = Viewer::start_with(Path::new("-"), &[], File::open(&packed).unwrap().into());
     for viewer in [Viewer::start(&plain, &[]), Viewer::start(&packed, &[]), piped] {
         viewer.wait_for_frames(200);
@@ -199,7 +199,7 @@ fn following_infers_again_and_starts_over() {
     let mut builder = Builder::new(Profile::parse(layout).unwrap(), "/device~vpx");
     let shape = builder.shape(RED, &rect(0.0, 0.0, 9.0, 9.0, -64.0));
     builder.commit();
-    let (folder, menu_bytes, menu) = (tempdir().unwrap(), builder.bytes().len(), pngs(&builder));
+    let (folder, menu_bytes, menu) = (tempdir().unwrap(), builder.bytes().len(), pixels(&builder));
     let path = folder.path().join("growing");
     builder.save(&path);
     let viewer = Viewer::start(&path, &["--follow"]);
@@ -213,11 +213,11 @@ fn following_infers_again_and_starts_over() {
     viewer.wait_for(|status| {
         status["profile"] == "inferred" && status["frames"] == 2 && status["problem"].is_null()
     });
-    assert!(viewer.picture(1) == pngs(&builder)[1] && viewer.picture(1) != menu[0]);
+    assert!(viewer.picture(1) == pixels(&builder)[1] && viewer.picture(1) != menu[0]);
 
     fs::write(&path, moving(5).bytes()).unwrap();
     assert_eq!(viewer.wait_for_frames(5)["profile"], "rel410");
-    assert!(viewer.picture(1) == pngs(&moving(5))[1]);
+    assert!(viewer.picture(1) == pixels(&moving(5))[1]);
 }
 
 #[test]
@@ -256,12 +256,11 @@ fn a_profile_is_read_again_when_it_is_saved() {
     viewer.wait_for_frames(3);
     let options = "render a.raw.bin --profile a.toml --frame 2 --ss 1 --gamma linear -o a.png";
     vpxm(folder.path(), &options.split(' ').collect::<Vec<_>>()).exits(0);
-    let pixels = |png: Vec<u8>| {
-        let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
-        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-        reader.next_frame(&mut pixels).unwrap();
-        pixels
-    };
-    let expected = pixels(fs::read(folder.path().join("a.png")).unwrap());
-    assert!(pixels(viewer.picture(2)) == expected && pixels(before) != expected);
+    let mut reader =
+        png::Decoder::new(BufReader::new(File::open(folder.path().join("a.png")).unwrap()))
+            .read_info()
+            .unwrap();
+    let mut expected = vec![0; reader.output_buffer_size().unwrap()];
+    reader.next_frame(&mut expected).unwrap();
+    assert!(viewer.picture(2) == expected && before != expected);
 }

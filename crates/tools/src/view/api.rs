@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use anyhow::Result;
 use glam::Mat3;
 use serde::{Deserialize, Serialize};
-use vpxm_image::PngEffort;
 use vpxm_raster::Supersampling;
 use vpxm_replay::{Engine, Settings, Worker};
 use vpxm_verify::PictureKind;
@@ -16,7 +15,7 @@ use super::against::{Against, AgainstStatus, Compared};
 use super::command::RenderCommand;
 use super::cursor::Cursor;
 use super::index::{SharedIndex, Status};
-use super::stamp::{FileState, WatchedFile};
+use super::stamp::{FileStatus, WatchedFile};
 use super::{records, tree};
 use crate::debug::{FreeCamera, NodeRef, Shot};
 use crate::inspect::{Explanation, Moment};
@@ -50,7 +49,7 @@ enum Topic {
 
 pub enum Answer {
     Json(Vec<u8>),
-    /// A line of JSON, and then the files that it lists.
+    /// A line of JSON, and then the pictures that it lists.
     Files(Vec<u8>),
     Outdated,
 }
@@ -60,8 +59,7 @@ struct FullStatus {
     #[serde(flatten)]
     capture: Status,
     run: u64,
-    file_stamp: Option<String>,
-    file_state: Option<FileState>,
+    file: Option<FileStatus>,
     against: Option<AgainstStatus>,
 }
 
@@ -70,7 +68,9 @@ struct FullStatus {
 struct Caption {
     command: String,
     verdict: Option<String>,
-    /// The kind and size of each PNG file. Ours is the expected one.
+    /// Of our picture, which follows as RGB. Coding it as PNG and back would take as long as drawing it.
+    size: [u32; 2],
+    /// The kind and size of each PNG file that follows that.
     files: Vec<(PictureKind, usize)>,
 }
 
@@ -110,8 +110,7 @@ impl Api {
         json(&FullStatus {
             capture,
             run: self.run,
-            file_stamp: self.file.as_ref().map(WatchedFile::fingerprint),
-            file_state: self.file.as_ref().map(WatchedFile::state),
+            file: self.file.as_ref().map(WatchedFile::status),
             against: self.against.as_ref().map(Against::status),
         })
     }
@@ -156,16 +155,19 @@ impl Api {
         shot: &Shot,
     ) -> Result<Answer> {
         self.at(number, |now| shot.render(worker, &now.frame, settings).map(drop))?;
-        let mut pngs = vec![(PictureKind::Expected, worker.image.to_png(PngEffort::Fast))];
+        let (image, mut pngs) = (&worker.image, Vec::new());
         let verdict = self.against.as_ref().map(|against| {
-            let Compared { verdict, files } = against.compare(number, &worker.image);
+            let Compared { verdict, files } = against.compare(number, image);
             pngs.extend(files);
             let altered = "; vpxm's side has another mode or camera, or hidden nodes";
             verdict + if *shot == Shot::default() { "" } else { altered }
         });
         let files = pngs.iter().map(|(kind, png)| (*kind, png.len())).collect();
-        let caption = Caption { command: self.command.of(number, settings, shot), verdict, files };
+        let (command, size) =
+            (self.command.of(number, settings, shot), [image.width(), image.height()]);
+        let caption = Caption { command, verdict, size, files };
         let mut body = (crate::json::line(&caption) + "\n").into_bytes();
+        body.extend(image.rgb());
         pngs.iter().for_each(|(_, png)| body.extend(png));
         Ok(Answer::Files(body))
     }

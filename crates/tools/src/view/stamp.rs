@@ -16,38 +16,36 @@ impl Stamp {
 }
 
 #[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FileState {
-    Same,
-    Changed,
-    Deleted,
+pub struct FileStatus {
+    /// Of the file that the frames come from. It is the same in two runs of the viewer only if that file was.
+    stamp: String,
+    bytes: Option<u64>,
+    is_changed: bool,
+    is_deleted: bool,
 }
 
 /// The capture's file, as it was when the viewer started.
 pub struct WatchedFile {
     path: PathBuf,
-    first: Stamp,
-    is_followed: bool,
+    /// A followed file has none, as it is meant to change.
+    first: Option<Stamp>,
 }
 
 impl WatchedFile {
     /// `None` for stdin or a pipe.
     pub fn new(path: &Path, is_followed: bool) -> Option<Self> {
         let is_file = path != Path::new("-") && path.is_file();
-        is_file.then(|| Self { path: path.into(), first: Stamp::of(path), is_followed })
+        is_file.then(|| Self { path: path.into(), first: (!is_followed).then(|| Stamp::of(path)) })
     }
 
-    /// The same in two runs of the viewer only if the file was.
-    pub fn fingerprint(&self) -> String {
-        format!("{:?}", self.first.0)
-    }
-
-    /// A followed file is meant to change.
-    pub fn state(&self) -> FileState {
-        match Stamp::of(&self.path) {
-            Stamp(None) => FileState::Deleted,
-            now if now != self.first && !self.is_followed => FileState::Changed,
-            _ => FileState::Same,
+    pub fn status(&self) -> FileStatus {
+        let now = Stamp::of(&self.path);
+        let read = self.first.unwrap_or(now);
+        FileStatus {
+            stamp: format!("{:?}", read.0),
+            bytes: read.0.map(|(bytes, _)| bytes),
+            is_changed: now != read,
+            is_deleted: now.0.is_none(),
         }
     }
 }

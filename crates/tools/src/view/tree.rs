@@ -107,6 +107,7 @@ pub fn list(frame: &Frame, Query { branch, page }: Query) -> BranchPage {
 }
 
 /// Takes whatever the page and the command line print for a node: `12`, `0xc`, `#12`, `dcs 12`, `dcs 12 "arm"`.
+/// A node that has just that name or label comes first.
 fn search<'a>(frame: &'a Frame, text: &str) -> Vec<&'a Node> {
     let Ok(exact) = text.trim().trim_start_matches('#').parse::<NodeRef>();
     let part = text.trim().to_lowercase();
@@ -124,7 +125,12 @@ fn search<'a>(frame: &'a Frame, text: &str) -> Vec<&'a Node> {
             || node.label.as_deref().is_some_and(has_part)
             || (!words.is_empty() && is_titled(node))
     };
-    nodes(frame).map(|(node, _)| node).filter(is_found).collect()
+    let mut found: Vec<_> = nodes(frame).map(|(node, _)| node).filter(is_found).collect();
+    let is_whole_label = |label: &str| label.to_lowercase() == part;
+    found.sort_by_cached_key(|node| {
+        (!exact.matches(node), !node.label.as_deref().is_some_and(is_whole_label))
+    });
+    found
 }
 
 /// By each node's first parent. `None` if that leads to no root.

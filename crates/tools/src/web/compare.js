@@ -2,23 +2,26 @@
 
 import { button, byId, clamp, fill, make, press } from "./dom.js";
 import { onKey } from "./keys.js";
-import { keepInAddress, read, state, update, watch } from "./state.js";
+import { defaults, keepInAddress, read, state, update, watch } from "./state.js";
 
 /** Square pixels help once they are this large, but look uneven at smaller magnifications. */
 const SHARP_FROM = 1.5;
 
 keepInAddress({
-  view: ["actual", read.oneOf("actual", "expected", "swipe", "diff")],
   /** Where the swipe stands, in percent of the width. */
   split: [50, read.count],
 });
 Object.assign(state, {
   /** Any of `expected`, `actual` and `diff`, from `decodePicture`. */
   pictures: {},
+  /** Which of those there are, or will be once they have loaded. */
+  kinds: [],
   /** Counts the changes to `pictures`, which are too large to compare. */
   pictureSerial: 0,
   /** What the two sides are called. */
   sides: { expected: "expected", actual: "actual" },
+  /** The rectangles in which no difference counts. */
+  ignored: [],
 });
 
 export const canvas = byId("picture");
@@ -26,7 +29,7 @@ export const canvas = byId("picture");
 /** Puts other pictures on the canvas, together with the `changes` to the state that describe them. */
 export function showPictures(pictures, changes = {}) {
   const old = state.pictures;
-  update({ ...changes, pictures, pictureSerial: state.pictureSerial + 1 });
+  update({ kinds: Object.keys(pictures), ...changes, pictures, pictureSerial: state.pictureSerial + 1 });
   for (const picture of Object.values(old)) picture.bitmap.close();
 }
 
@@ -34,7 +37,7 @@ export function showPictures(pictures, changes = {}) {
 export function viewInForce() {
   const { expected, actual, diff } = state.pictures;
   const possible = { actual, expected, swipe: expected && actual, diff };
-  return [state.view, "actual", "expected"].find((view) => possible[view]);
+  return [state.view, defaults("view").view, "expected"].find((view) => possible[view]);
 }
 
 function drawPictures() {
@@ -87,35 +90,39 @@ function swipeTo(event) {
 /** The colours are those of `image/diff/paint.rs`. */
 function diffLegend() {
   const entry = (kind, words) => make("span", make(`i.chip.${kind}`), words);
-  return [entry("changed", "changed, by 1 to 255"), entry("tolerated", "within tolerance"), entry("region", "around a region")];
+  const ignored = state.ignored.length > 0 && entry("ignored", "ignored");
+  return [entry("changed", "changed, by 1 to 255"), entry("tolerated", "within tolerance"), ignored, entry("region", "around a region")];
 }
 
-/** Fills `#views` with the controls. Each of `flip`, `swipe` and `diff` is a key. */
-export function addViewControls(keys) {
+/** Fills `#views` with the controls. Each of `flip`, `swipe` and `diff` is a key. The page opens on `firstView`. */
+export function addViewControls(keys, firstView) {
+  keepInAddress({ view: [firstView, read.oneOf("actual", "expected", "swipe", "diff")] });
   const choose = {
-    flip: () => update({ view: viewInForce() === "actual" ? "expected" : "actual" }),
+    flip: () => update({ view: (viewInForce() ?? state.view) === "actual" ? "expected" : "actual" }),
     swipe: () => update({ view: "swipe" }),
     diff: () => update({ view: "diff" }),
   };
   const buttons = Object.entries({ flip: "Flip ", swipe: "Swipe ", diff: "Diff " }).map(([name, label]) => {
-    const control = Object.assign(button("", [label, make("kbd", keys[name])], choose[name]), { id: name });
+    const act = () => control.ariaDisabled === "true" || choose[name]();
+    const control = Object.assign(button("", [label, make("kbd", keys[name])], act), { id: name });
     onKey(keys[name].toLowerCase(), () => control.click());
     return control;
   });
   const slider = make("input", { id: "split", type: "range", ariaLabel: "Swipe position" });
   slider.oninput = () => update({ split: slider.valueAsNumber });
-  const [legend, showing] = [make("span.legend", { id: "legend" }, diffLegend()), make("b.last", { id: "showing", ariaLive: "polite" })];
+  const [legend, showing] = [make("span.legend", { id: "legend" }), make("b.last", { id: "showing", ariaLive: "polite" })];
   const divider = make("div", { id: "divider" });
   byId("frame-box").append(divider);
   fill(byId("views"), buttons, slider, legend, showing);
 
+  watch(() => state.ignored, () => fill(legend, diffLegend()));
   watch(
-    () => [viewInForce(), Object.keys(state.pictures), state.split, state.sides],
+    () => [viewInForce(), state.kinds, state.split, state.sides],
     () => {
-      const [view, { expected, actual, diff }, { sides }] = [viewInForce(), state.pictures, state];
+      const [view, { kinds, sides }] = [viewInForce(), state];
       for (const control of buttons) {
-        // A button that is `disabled` would lose the focus while pictures load.
-        control.ariaDisabled = !(control.id === "diff" ? diff : expected && actual);
+        // A button that is `disabled` would lose the focus.
+        control.ariaDisabled = !(control.id === "diff" ? ["diff"] : ["expected", "actual"]).every((kind) => kinds.includes(kind));
         press(control, control.id === (view in sides ? "flip" : view));
       }
       slider.value = state.split;

@@ -47,7 +47,10 @@ export const button = (kind, label, onclick) => make(kind ? `button.${kind}` : "
 
 export const press = (element, isOn) => element.setAttribute("aria-pressed", Boolean(isOn));
 
-export const remark = (text) => make("p.quiet", text);
+/** A message of vpxm's, with the words that it puts in backticks as code. */
+export const prose = (text) => text.split(/(?<![^\s(])`([^`\n]+)`(?![^\s.,:;)])/).map((part, index) => (index % 2 ? make("code", part) : part));
+
+export const remark = (text) => make("p.quiet", prose(text));
 
 export const table = (rows, cell = "td") => rows.map((row) => make("tr", row.map((value) => make(cell, value))));
 

@@ -3,7 +3,7 @@
 import { canvas, overlay } from "./compare.js";
 import { byId, clamp, fill, make } from "./dom.js";
 import { onKey } from "./keys.js";
-import { STEP, valuesAt } from "./pictures.js";
+import { STEP, liesIn, valuesAt } from "./pictures.js";
 import { keepInAddress, navigate, read, state, update, watch } from "./state.js";
 
 const LOUPE_SIDE = 270;
@@ -59,7 +59,8 @@ function showLoupes() {
     const caption = make("figcaption", state.sides[side], make("samp", values[index] ? spell(values[index]) : "outside the picture"));
     return make("figure", drawLoupe(state.pictures[side], pixel), caption);
   });
-  const difference = known.length === 2 && make("p", "Difference: ", make("samp", spell(known[1].map((value, n) => value - known[0][n]))));
+  const ignored = pixel && state.ignored.some((box) => liesIn(pixel, box)) && " (ignored here)";
+  const difference = known.length === 2 && make("p", "Difference: ", make("samp", spell(known[1].map((value, n) => value - known[0][n]))), ignored);
   fill(byId("loupes"), figures, difference);
   overlay(byId("marker"), known.length ? pixel.map((value) => value + 0.5) : null);
 }
@@ -82,4 +83,4 @@ for (const [key, change] of [["+", -2], ["=", -2], ["-", 2]]) {
   onKey(key, () => update({ reach: clamp(loupeReach() + change, 1, 31) }));
 }
 watch(loupePixel, showPosition);
-watch(() => loupePixel() && [loupePixel(), state.pictureSerial, state.reach, state.sides], showLoupes);
+watch(() => loupePixel() && [loupePixel(), state.pictureSerial, state.reach, state.sides, state.ignored], showLoupes);

@@ -12,9 +12,19 @@ export const inflated = (bytes) => new Response(new Blob([bytes]).stream().pipeT
  */
 export async function decodePicture(png, deep) {
   const bitmap = await createImageBitmap(new Blob([png]), { colorSpaceConversion: "none" });
-  const picture = { png, bitmap, width: bitmap.width, height: bitmap.height };
+  const picture = { bitmap, width: bitmap.width, height: bitmap.height };
   if (deep) picture.samples = new Uint16Array(await inflated(deep).arrayBuffer());
   return picture;
+}
+
+export async function pictureOfRgb(rgb, [width, height]) {
+  // A word at a time is faster than a byte at a time. Every browser is little-endian.
+  const words = new Uint32Array(width * height);
+  for (let pixel = 0, byte = 0; pixel < words.length; pixel++, byte += 3) {
+    words[pixel] = rgb[byte] | (rgb[byte + 1] << 8) | (rgb[byte + 2] << 16) | (255 << 24);
+  }
+  const samples = new Uint8ClampedArray(words.buffer);
+  return { bitmap: await createImageBitmap(new ImageData(samples, width)), width, height, samples };
 }
 
 function samplesOf(picture) {
@@ -36,8 +46,10 @@ export function valuesAt(picture, [x, y]) {
   return Array.from(samples.subarray(start, start + 4), (value) => value * scaleOf(samples));
 }
 
-/** The first pixel at which two pictures of one size differ most, within `bounds`. */
-export function greatestDifference(one, other, { left, top, right, bottom }) {
+export const liesIn = ([x, y], box) => x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;
+
+/** The first pixel at which two pictures of one size differ most, within the bounds and outside the `ignored` rectangles. */
+export function greatestDifference(one, other, { left, top, right, bottom }, ignored) {
   const [a, b] = [one, other].map(samplesOf);
   const [scaleA, scaleB] = [a, b].map(scaleOf);
   let best = { delta: 0, pixel: [left, top] };
@@ -45,7 +57,7 @@ export function greatestDifference(one, other, { left, top, right, bottom }) {
     for (let sample = 4 * left; sample < 4 * (right + 1); sample++) {
       const index = 4 * y * one.width + sample;
       const delta = Math.abs(a[index] * scaleA - b[index] * scaleB);
-      if (delta > best.delta) best = { delta, pixel: [sample >> 2, y] };
+      if (delta > best.delta && !ignored.some((box) => liesIn([sample >> 2, y], box))) best = { delta, pixel: [sample >> 2, y] };
     }
   }
   return best.pixel;

@@ -5,7 +5,6 @@ import { byId, counted, fill, make, press } from "../../web/dom.js";
 import { onKey } from "../../web/keys.js";
 import { keepInAddress, read, state, update, watch } from "../../web/state.js";
 import { currentFinding, linkTo } from "./results.js";
-import { frameCount } from "./timeline.js";
 
 const MARK_COLOURS = ["#ff4fd8", "#ffd21f", "#3ddc84", "#4fb3ff", "#ff8a3d", "#b78cff"];
 /** More materials than this are folded away at the top of a result. */
@@ -13,10 +12,12 @@ const LEADING_MATERIALS = 8;
 
 keepInAddress({ outlines: [true, read.oneOf(true, false)] });
 /** The one entry to outline, while the reader points at it. */
-state.singled = null;
+state.pointed = null;
 
-/** Entries past the last colour are outlined only while they are pointed at. */
 const markColour = (index) => MARK_COLOURS[index] ?? "#aaa";
+
+/** The entry that a material's link has singled out, if this frame has it. */
+export const chosenGroup = () => currentFinding()?.blame.find(({ title }) => title === state.material);
 
 /** Every material that lies under changed pixels in any frame, each a link to the frame where it has most. */
 export function changedMaterials(subject) {
@@ -25,26 +26,23 @@ export function changedMaterials(subject) {
   for (const share of shares.sort((a, b) => b.pixels - a.pixels)) {
     if (!largest.has(share.title)) largest.set(share.title, share);
   }
-  const entry = ({ frame, title, pixels }) => make("span.material", linkTo(subject, frame, title), make("span.hint", counted(pixels, "pixel")));
+  const entry = ({ frame, title, pixels }) => make("span.material", linkTo(subject, { frame, material: title }, title), make("span.hint", counted(pixels, "pixel")));
   const links = [...largest.values()].map(entry);
   if (!links.length) return null;
   const rest = links.splice(LEADING_MATERIALS);
-  const looked = subject.findings.filter(({ blame }) => blame.length).length;
-  const differing = frameCount(subject.differing);
   const isCut = subject.findings.some((finding) => finding.more_materials);
-  const limits = [looked < differing && `found in ${looked} of the ${differing} frames that differ`, isCut && "there are more"];
   return [
     links,
     rest.length > 0 && make("details", make("summary", `and ${rest.length} more`), rest),
-    make("span.hint", limits.filter(Boolean).join("; ")),
+    isCut && make("span.hint", "there are more"),
   ];
 }
 
 /** An entry that opens, and that outlines its regions alone while it is pointed at or focused. */
 function blameEntry({ headline, regions }, colour, ...content) {
   const summary = make("summary", headline);
-  summary.onpointerenter = summary.onfocus = () => update({ singled: { regions, colour } });
-  summary.onpointerleave = summary.onblur = () => update({ singled: null });
+  summary.onpointerenter = summary.onfocus = () => update({ pointed: { regions, colour } });
+  summary.onpointerleave = summary.onblur = () => update({ pointed: null });
   return make("details", summary, content);
 }
 
@@ -55,28 +53,30 @@ function listBlame() {
     const surface = (it) => blameEntry(it, markColour(index), it.origins.map(hint));
     const cut = group.more_surfaces > 0 && hint(`and ${counted(group.more_surfaces, "smaller surface")}`);
     const entry = blameEntry(group, markColour(index), group.origin && hint(group.origin), group.surfaces.map(surface), cut);
-    entry.open = blame.length === 1;
-    return make("li", { style: `--mark: ${markColour(index)}` }, entry);
+    entry.open = blame.length === 1 || group === chosenGroup();
+    return make("li", { style: `--mark: ${markColour(index)}`, ariaCurrent: group === chosenGroup() }, entry);
   };
   byId("blame-part").hidden = !blame.length;
-  fill(byId("blame"), blame.map(item), more > 0 && make("li", `The list is cut: ${counted(more, "more material")} changed in fewer pixels.`));
-  update({ singled: null });
+  fill(byId("blame"), blame.map(item), more > 0 && make("li", `The list is cut: ${counted(more, "more material")} changed in fewer pixels, and the picture has no outline for them.`));
+  update({ pointed: null });
 }
 
 function drawOutlines() {
   // A report that was merged from older shards has regions only for its surfaces.
   const regionsOf = ({ regions, surfaces }) => (regions.length ? regions : surfaces.flatMap((it) => it.regions));
-  const all = currentFinding()?.blame.slice(0, MARK_COLOURS.length).map((group, index) => ({ regions: regionsOf(group), colour: markColour(index) })) ?? [];
-  const outlined = state.singled ? [state.singled] : state.outlines ? all : [];
+  const all = currentFinding()?.blame.map((group, index) => ({ group, regions: regionsOf(group), colour: markColour(index) })) ?? [];
+  const single = state.pointed ?? all.find(({ group }) => group === chosenGroup());
+  const outlined = single ? [single] : state.outlines ? all : [];
   const boxes = ({ regions, colour }) =>
     regions.map(({ left, top, right, bottom }) =>
       overlay(make("div.outline", { style: `--mark: ${colour}` }), [left - 2, top - 2, right - left + 5, bottom - top + 5]),
     );
-  fill(byId("outlines"), state.pictures.actual && outlined.toReversed().map(boxes));
-  press(byId("outline"), state.outlines);
+  const ignored = ({ x, y, width, height }) => overlay(make("div.ignored-box", "ignored"), [x, y, width, height]);
+  fill(byId("outlines"), state.pictures.actual && [state.ignored.map(ignored), outlined.toReversed().map(boxes)]);
+  press(byId("outline"), state.outlines && !chosenGroup());
 }
 
-byId("outline").onclick = () => update({ outlines: !state.outlines });
+byId("outline").onclick = () => update({ outlines: Boolean(chosenGroup()) || !state.outlines, material: null });
 onKey("b", byId("outline").onclick);
-watch(() => [state.capture, state.frame], listBlame);
-watch(() => [state.pictureSerial, state.outlines, state.singled], drawOutlines);
+watch(() => [state.capture, state.frame, state.material], listBlame);
+watch(() => [state.pictureSerial, state.outlines, state.pointed, state.material], drawOutlines);

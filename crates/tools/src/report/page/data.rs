@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use vpxm_base::text::counted;
-use vpxm_image::Bounds;
+use vpxm_image::{Bounds, Rect};
 use vpxm_replay::FrameSet;
 use vpxm_verify::{Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Verdict};
 
@@ -34,6 +34,9 @@ struct Subject<'a> {
     headline: String,
     facts: Vec<(&'static str, String)>,
     accept: &'a Option<String>,
+    /// The tolerance in force, as options.
+    tolerance: Option<String>,
+    ignored: &'a [Rect],
     frames: u64,
     findings: Vec<Shown<'a>>,
 }
@@ -101,12 +104,15 @@ pub fn page(report: &Report) -> Page<'_> {
 fn subject(verdict: &Verdict) -> Subject<'_> {
     let mut findings: Vec<_> = verdict.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.weight()));
+    let tolerance = verdict.tolerance.as_ref().map(|it| &it.allowed);
     Subject {
         name: &verdict.name,
         status: verdict.status(),
         headline: verdict.headline(),
         facts: verdict.facts(),
         accept: &verdict.accept,
+        tolerance: tolerance.map(ToString::to_string),
+        ignored: tolerance.map_or(&[], |it| &it.ignore),
         frames: verdict.frames,
         findings: findings.into_iter().map(|finding| shown(&verdict.name, finding)).collect(),
     }

@@ -1,18 +1,19 @@
 // One frame: what changed in it, and its pictures.
 
 import { addViewControls, canvas, pixelAt, showPictures, viewInForce } from "../../web/compare.js";
-import { byId, commandLine, definitions, fill, make, table } from "../../web/dom.js";
+import { byId, commandLine, definitions, fill, make, prose, table } from "../../web/dom.js";
 import { onKey } from "../../web/keys.js";
 import { ARROWS, centrePixel, nudgePixel } from "../../web/loupe.js";
 import { decodePicture, greatestDifference } from "../../web/pictures.js";
 import { state, update, watch } from "../../web/state.js";
+import { chosenGroup } from "./blame.js";
 import { currentFinding, currentSubject, fromBase64 } from "./results.js";
 import { describeFrame } from "./timeline.js";
 
 function showFrame() {
   const [subject, finding] = [currentSubject(), currentFinding()];
   const [headline, notes] = finding
-    ? [`Frame ${finding.frame}: ${finding.headline}`, finding.notes.map((note) => ["note", note])]
+    ? [`Frame ${finding.frame}: ${finding.headline}`, finding.notes.map((note) => ["note", prose(note)])]
     : subject && state.frame !== null
       ? describeFrame(subject, state.frame)
       : ["", []];
@@ -20,13 +21,13 @@ function showFrame() {
   fill(byId("frame-notes"), definitions(notes));
   byId("finding").hidden = !finding;
   delete byId("frame-box").dataset.ready;
-  showPictures({}, { pointer: null });
+  showPictures({}, { kinds: Object.keys(finding?.pictures ?? {}), pointer: null, ignored: subject?.ignored ?? [] });
   if (!finding) return;
 
   const { reproduce, pictures, fields, field_count: fieldCount } = finding;
   const files = Object.entries(pictures).map(([view, href]) => make("a", { href }, view));
   fill(byId("frame-facts"), definitions([["reproduce", reproduce && commandLine(reproduce)], ["files", files]]));
-  byId("fields").hidden = fieldCount === 0;
+  byId("fields-part").hidden = fieldCount === 0;
   fill(
     byId("fields"),
     fieldCount > fields.length && make("caption", `The first ${fields.length} of ${fieldCount}`),
@@ -56,7 +57,6 @@ async function loadPictures(finding) {
     const pictures = Object.fromEntries(await Promise.all(Object.entries(await fetchEncoded(finding.script)).map(decode)));
     if (finding !== currentFinding()) return;
     showPictures(pictures);
-    update({ pointer: finding.bounds ? greatestDifference(pictures.expected, pictures.actual, finding.bounds) : centrePixel() });
     say("");
     byId("frame-box").dataset.ready = finding.frame;
   } catch (error) {
@@ -64,14 +64,22 @@ async function loadPictures(finding) {
   }
 }
 
-addViewControls({ flip: "F", swipe: "S", diff: "D" });
+/** Puts the loupes on the greatest change, or on that in the chosen material's largest region. */
+function pointAtChange() {
+  const { expected, actual } = state.pictures;
+  const bounds = chosenGroup()?.regions[0] ?? currentFinding()?.bounds;
+  if (actual) update({ pointer: bounds && expected ? greatestDifference(expected, actual, bounds, state.ignored) : centrePixel() });
+}
+
+addViewControls({ flip: "F", swipe: "S", diff: "D" }, "actual");
 canvas.onpointermove = (event) => update({ pointer: pixelAt(event) });
 canvas.onclick = (event) => {
   if (viewInForce() !== "swipe") update({ pixel: state.pixel ? null : pixelAt(event), pointer: pixelAt(event) });
 };
 for (const arrow of Object.keys(ARROWS)) onKey(arrow, (event) => Boolean(state.pictures.actual) && nudgePixel(event));
-onKey("escape", () => update({ pixel: null, pointer: state.pixel ?? state.pointer }));
+onKey("escape", () => update(state.pixel ? { pixel: null, pointer: state.pixel } : { material: null }));
 watch(() => [state.capture, state.frame], showFrame);
+watch(() => [state.pictureSerial, state.material], pointAtChange);
 watch(
   () => [state.pixel, state.pictureSerial],
   () => {

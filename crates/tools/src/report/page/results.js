@@ -20,7 +20,13 @@ function toRuns(ranges) {
   Object.assign(report.subjects[index], plain, { faults: labelled(faults), advice: labelled(advice) });
 });
 
-keepInAddress({ capture: [null, read.text], frame: [null, read.count], filter: ["", read.text] });
+keepInAddress({
+  capture: [null, read.text],
+  frame: [null, read.count],
+  /** The title of the one material to outline. */
+  material: [null, read.text],
+  filter: ["", read.text],
+});
 
 /** Undefined if the address names one that this report lacks. */
 export const currentSubject = () => report.subjects.find(({ name }) => name === state.capture);
@@ -28,17 +34,20 @@ export const currentSubject = () => report.subjects.find(({ name }) => name === 
 export const currentFinding = () => currentSubject()?.findings.find(({ frame }) => frame === state.frame);
 
 /** Goes to a frame of a result: by default its worst. */
-export function goTo({ name, findings }, frame = findings[0]?.frame ?? null) {
-  navigate({ capture: name, frame, pixel: null });
+export function goTo({ name, findings }, { frame = findings[0]?.frame ?? null, material = null } = {}) {
+  const isAnother = name !== state.capture;
+  navigate({ capture: name, frame, material, pixel: null });
+  if (isAnother) scrollTo(0, 0);
+  if (material) byId("frame-box").scrollIntoView({ block: "nearest" });
 }
 
 /** A link that does as `goTo`, and can also be copied or opened in a new tab. */
-export function linkTo(subject, frame, ...children) {
-  const href = `#${new URLSearchParams({ capture: subject.name, ...(frame === undefined ? {} : { frame }) })}`;
+export function linkTo(subject, place, ...children) {
+  const href = `#${new URLSearchParams({ capture: subject.name, ...place })}`;
   const onclick = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    goTo(subject, frame);
+    goTo(subject, place);
   };
   return make("a", { href, onclick }, children);
 }

@@ -1,6 +1,6 @@
 // What became of each frame: as a strip, as counts and in words.
 
-import { byId, clamp, counted, fill, make } from "../../web/dom.js";
+import { byId, clamp, counted, fill, make, prose } from "../../web/dom.js";
 import { state, watch } from "../../web/state.js";
 import { currentSubject, goTo, linkTo, report } from "./results.js";
 
@@ -11,7 +11,7 @@ const SNAP = 5;
 
 // A set of frames is a list of runs, each `[first, last]`, in order.
 const hasFrame = (runs, frame) => runs.some(([first, last]) => first <= frame && frame <= last);
-export const frameCount = (runs) => runs.reduce((sum, [first, last]) => sum + last - first + 1, 0);
+const frameCount = (runs) => runs.reduce((sum, [first, last]) => sum + last - first + 1, 0);
 const framesPerCell = ({ frames }) => Math.ceil(frames / MAX_CELLS);
 
 function countsByCell(subject, runs) {
@@ -54,10 +54,11 @@ export function describeFrame(subject, frame) {
   const distance = (finding) => Math.abs(finding.frame - frame);
   const [nearest] = subject.findings.toSorted((a, b) => distance(a) - distance(b));
   const differs = hasFrame(subject.differing, frame);
+  const advice = differs && subject.advice.find(([, runs]) => hasFrame(runs, frame))?.[0];
   const notes = [
     ["note", differs && report.picture_rule],
-    ["with no stored picture", differs && subject.advice.find(([, runs]) => hasFrame(runs, frame))?.[0]],
-    ["nearest with a picture", nearest && linkTo(subject, nearest.frame, `frame ${nearest.frame}`)],
+    ["with no stored picture", advice && prose(advice)],
+    ["nearest with a picture", nearest && linkTo(subject, { frame: nearest.frame }, `frame ${nearest.frame}`)],
   ];
   return [`Frame ${frame} ${faults.join(", and ")}. This report has no picture of it`, notes];
 }
@@ -76,7 +77,7 @@ function showTimeline() {
   const shares = [share("failing", failing, "failed"), share("passing", judged - failing, "passed"), share("uncompared", frames - judged, "not compared")];
   fill(byId("tally"), shares, make("span.last", `frames 0 to ${frames - 1}`));
 
-  const link = ({ frame }) => Object.assign(linkTo(subject, frame, `${frame}`), { ariaCurrent: frame === state.frame });
+  const link = ({ frame }) => Object.assign(linkTo(subject, { frame }, `${frame}`), { ariaCurrent: frame === state.frame });
   fill(byId("findings"), findings.length > 0 && [make("span.hint", "With pictures, worst first ", make("kbd", "N"), " ", make("kbd", "P")), findings.map(link)]);
   Object.assign(byId("number"), { max: frames - 1, value: state.frame ?? "" });
 }
@@ -91,11 +92,11 @@ byId("timeline").onclick = (event) => {
   const start = pointed - (pointed % framesPerCell(subject));
   const run = subject.failing.find(([first, last]) => last >= start && first < start + framesPerCell(subject));
   const inCell = run && !hasFrame(subject.failing, pointed) ? clamp(pointed, ...run) : pointed;
-  goTo(subject, distance(nearest) <= SNAP ? nearest : inCell);
+  goTo(subject, { frame: distance(nearest) <= SNAP ? nearest : inCell });
 };
 
 byId("number").onchange = ({ target }) => {
-  if (target.value && target.checkValidity()) goTo(currentSubject(), target.valueAsNumber);
+  if (target.value && target.checkValidity()) goTo(currentSubject(), { frame: target.valueAsNumber });
   target.value = state.frame ?? "";
 };
 

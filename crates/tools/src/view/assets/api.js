@@ -8,11 +8,12 @@ const NO_CONTENT = 204;
 /** The server is gone, or has moved on to other frames. The next status will say which. */
 export class OutOfTouch extends Error {}
 
-/** A line of JSON, whose `files` gives the name and size of each file that follows it. */
+/** A line of JSON, then the pixels of a picture of its `size`, then each of its `files`, which are a name and a size. */
 function unpack(bytes) {
   let end = bytes.indexOf(10) + 1;
-  const { files, ...rest } = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
-  return { ...rest, files: files.map(([name, size]) => [name, bytes.subarray(end, (end += size))]) };
+  const take = (count) => bytes.subarray(end, (end += count));
+  const { size, files, ...caption } = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
+  return { caption, size, rgb: take(3 * size[0] * size[1]), files: files.map(([name, count]) => [name, take(count)]) };
 }
 
 async function exchange(path, options) {

@@ -9,5 +9,5 @@ import "./status.js";
 import { addViewControls } from "../../web/compare.js";
 import { update } from "../../web/state.js";
 
-addViewControls({ flip: "Z", swipe: "X", diff: "C" });
+addViewControls({ flip: "Z", swipe: "X", diff: "C" }, "expected");
 update({});

@@ -109,11 +109,18 @@ keepFilled("nodes", byId("node"), (scene) => state.node !== null && [state.node,
 watch(() => [state.tab, coverSubject(state.shown)], showCover);
 watch(() => state.search, () => (search.value = state.search));
 
+/** The list on screen may still be that of an earlier text, so this asks for its own. If that fails, the list says why. */
+async function chooseFirstFound() {
+  const text = state.search;
+  const found = text.trim() && state.shown && (await ask("branch", { ...state.shown, branch: { search: text } }).catch(() => null));
+  if (found?.nodes?.length && text === state.search) choose(found.nodes[0].name);
+}
+
 search.oninput = () => update({ search: search.value });
 search.onkeydown = (event) => {
-  if (event.key === "Enter") tree.querySelector("[data-node]")?.click();
+  if (event.key === "Enter") chooseFirstFound();
   // Out of the field, so that the page's keys work again.
-  if (event.key === "Escape" && !search.value) byId("nodes-panel").focus();
+  if (event.key === "Escape" && !search.value) byId("nodes-panel").focus({ preventScroll: true });
 };
 onKey("/", () => {
   navigate({ tab: "nodes" });

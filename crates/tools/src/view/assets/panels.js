@@ -1,6 +1,6 @@
 // The tabs at the side, and the way that each keeps up with the picture.
 
-import { byId, fill, make, press, remark } from "../../web/dom.js";
+import { byId, fill, make, press, prose, remark } from "../../web/dom.js";
 import { navigate, state, watch } from "../../web/state.js";
 import { isMoving } from "./transport.js";
 
@@ -37,7 +37,7 @@ export function keepFilled(tab, element, depends, build, then = () => {}) {
     while (subject() && subject() !== filledFor) {
       element.ariaBusy = true;
       const [about, started] = [subject(), performance.now()];
-      const content = state.shown ? await build(state.shown).catch((error) => make("p.bad", error.message)) : remark("There is no frame to show yet.");
+      const content = state.shown ? await build(state.shown).catch((error) => make("p.bad", prose(error.message))) : remark("There is no frame to show yet.");
       const worked = performance.now() - started;
       // A button that is replaced between press and release is not clicked.
       while (isMoving() && element.matches(":active")) await sleep(MIN_REST_MS);

@@ -75,5 +75,6 @@ keepFilled("pick", byId("pick"), (scene) => state.pixel && [state.pixel, scene],
 watch(() => state.pixel, () => (byId("loupes").hidden = !state.pixel));
 onKey("p", () => {
   pickPixel(state.pixel ?? centrePixel());
-  byId("loupes").focus();
+  byId("loupes").focus({ preventScroll: true });
+  byId("pick-panel").scrollTop = 0;
 });

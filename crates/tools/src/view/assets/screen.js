@@ -1,11 +1,11 @@
 // Keeps the canvas showing the picture that the state asks for, with the command that draws it.
 
 import { canvas, showPictures } from "../../web/compare.js";
-import { byId, commandLine, fill } from "../../web/dom.js";
-import { decodePicture } from "../../web/pictures.js";
+import { byId, commandLine, fill, prose } from "../../web/dom.js";
+import { decodePicture, pictureOfRgb } from "../../web/pictures.js";
 import { state, watch } from "../../web/state.js";
 import { OutOfTouch, ask } from "./api.js";
-import { wantedScene } from "./session.js";
+import { isAwaited, wantedFrame, wantedScene } from "./session.js";
 
 /** Rendering, sending and decoding overlap in playback. A frame that finds no room is skipped. */
 export const hasRoom = () => underWay < (state.playing ? 3 : 2);
@@ -32,16 +32,16 @@ export function clearPicture() {
 
 async function fetchPictures(scene) {
   try {
-    const { files, ...caption } = await ask("picture", scene);
-    const pictures = await Promise.all(files.map(async ([view, png]) => [view, await decodePicture(png)]));
-    return { pictures: Object.fromEntries(pictures), caption };
+    const { caption, size, rgb, files } = await ask("picture", scene);
+    const others = await Promise.all(files.map(async ([view, png]) => [view, await decodePicture(png)]));
+    return { pictures: { expected: await pictureOfRgb(rgb, size), ...Object.fromEntries(others) }, caption };
   } catch (error) {
     return error instanceof OutOfTouch ? null : { pictures: {}, caption: { problem: error.message } };
   }
 }
 
 async function refresh() {
-  if (!state.status.frames || wanted() === requested || !hasRoom()) return;
+  if (!state.status.frames || isAwaited() || wanted() === requested || !hasRoom()) return;
   requested = wanted();
   const [scene, serial, started] = [wantedScene(), ++sent, performance.now()];
   underWay++;
@@ -73,9 +73,20 @@ function showCaption() {
   canvas.dataset.frame = shown?.frame ?? "";
   command.firstChild.textContent = caption.command ?? "";
   command.hidden = !caption.command;
-  byId("verdict").textContent = caption.verdict ?? "";
-  Object.assign(byId("no-picture"), { hidden: !caption.problem, textContent: caption.problem ?? "" });
+  fill(byId("verdict"), prose(caption.verdict ?? ""));
 }
 
-watch(() => [wanted(), state.status.frames > 0], () => (state.status.frames ? refresh() : clearPicture()));
+/** Why the picture is not the wanted one. */
+function obstacle() {
+  if (!isAwaited() || !state.status.name) return state.caption.problem;
+  const still = state.shown ? ` This is still frame ${state.shown.frame}.` : "";
+  return `Frame ${wantedFrame()} has not been ${state.status.is_indexed ? "written" : "indexed"} yet.${still}`;
+}
+
+const isEmpty = () => !state.status.frames && !isAwaited();
+watch(() => [wanted(), isAwaited(), isEmpty()], () => (isEmpty() ? clearPicture() : refresh()));
 watch(() => state.pictureSerial, showCaption);
+watch(obstacle, () => {
+  const note = fill(byId("no-picture"), prose(obstacle() ?? ""));
+  Object.assign(note, { hidden: !obstacle(), className: isAwaited() ? "waiting" : "bad" });
+});

@@ -44,7 +44,17 @@ Object.assign(state, {
 
 export const lastFrame = () => Math.max(0, state.status.frames - 1);
 export const isLive = () => state.frame === null && Boolean(state.status.is_following);
-export const wantedFrame = () => (isLive() ? lastFrame() : Math.min(state.frame ?? 0, lastFrame()));
+export const mayGrow = () => !state.status.is_indexed || state.status.is_following;
+
+/** While more frames may come, this can lie past the last. */
+export function wantedFrame() {
+  if (isLive()) return lastFrame();
+  return Math.min(state.frame ?? 0, mayGrow() ? Infinity : lastFrame());
+}
+
+/** Whether the wanted frame has yet to be indexed or written. The picture then stays as it is. */
+export const isAwaited = () => mayGrow() && wantedFrame() >= state.status.frames;
+
 export const freeCamera = ({ eye, target, up } = state) => eye && target && { eye, target, up };
 
 /** The changes that drop whatever refers to the nodes, pixels and bytes of one file. */

@@ -1,6 +1,6 @@
 // Keeps asking the server about itself and the file, and says what the reader must know of them.
 
-import { button, byId, counted, definitions, fill, make, remark } from "../../web/dom.js";
+import { button, byId, counted, definitions, fill, make, prose, remark } from "../../web/dom.js";
 import { defaults, navigate, state, update, watch } from "../../web/state.js";
 import { fetchStatus } from "./api.js";
 import { clearPicture } from "./screen.js";
@@ -14,14 +14,18 @@ const dismissed = new Set();
 
 /** What a new status means for the rest of the state. */
 function consequences(before, status) {
-  const afresh = (news) => {
+  const afresh = (news, place = defaults("frame", "eye", "target", "up")) => {
     dismissed.clear();
     clearPicture();
-    return { ...withoutPicks(), ...defaults("frame", "eye", "target", "up"), playing: false, news: `${news} ${CLEARED}` };
+    return { ...withoutPicks(), ...place, playing: false, news: `${news} ${CLEARED}` };
   };
   const isRestarted = before.run !== undefined && before.run !== status.run;
   if (state.capture !== null && state.capture !== status.name) return afresh(`This viewer now shows ${status.name}, not ${state.capture}.`);
-  if (isRestarted && before.file_stamp !== status.file_stamp) return afresh("The viewer was restarted, and the file has changed.");
+  if (isRestarted && before.file?.stamp !== status.file?.stamp) {
+    // A followed file that has only grown still has the frame.
+    const hasGrown = (before.is_following || status.is_following) && status.file?.bytes > before.file?.bytes;
+    return afresh("The viewer was restarted, and the file has changed.", hasGrown ? {} : undefined);
+  }
   if (!isRestarted && before.restarts < status.restarts) return afresh("The file was truncated or replaced, so the viewer started over.");
   return isRestarted ? { news: null } : {};
 }
@@ -33,20 +37,20 @@ async function poll() {
     const changes = consequences(state.status, status);
     const recoveries = state.recoveries + Number(state.isStopped);
     const sides = { expected: status.against ? "vpxm" : "", actual: status.against?.name };
-    update({ ...changes, status, capture: status.name, isStopped: false, recoveries, sides });
+    update({ ...changes, status, capture: status.name, isStopped: false, recoveries, sides, ignored: status.against?.ignored ?? [] });
   }
   const isGrowing = status && (status.is_following || !status.is_indexed);
   setTimeout(poll, POLL_MS[isGrowing ? (isLive() ? "live" : "growing") : "still"]);
 }
 
 /** What is wrong with the file. */
-function fileProblems({ name, file_state: fileState, is_following, is_indexed, frames, problem, cut }) {
+function fileProblems({ name, file, is_following, is_indexed, frames, problem, cut }) {
   const fates = {
     deleted: `${name} has been deleted or moved. ${is_following ? "If it comes back, the viewer will start over." : "These frames are those that it had."}`,
     changed: `${name} has changed since it was read. Run vpxm view again, with --follow to keep up with it.`,
   };
   const isEmpty = is_indexed && !is_following && !frames;
-  return [fates[fileState], problem ?? (isEmpty && "The capture has no frames."), cut].filter(Boolean);
+  return [file?.is_deleted ? fates.deleted : file?.is_changed && fates.changed, problem ?? (isEmpty && "The capture has no frames."), cut].filter(Boolean);
 }
 
 function notices() {
@@ -67,7 +71,7 @@ function showNotices() {
     dismissed.add(text);
     update({});
   };
-  const notice = (text, control) => make("div.notice", make("span", text), control);
+  const notice = (text, control) => make("div.notice", make("span", prose(text)), control);
   fill(byId("notices"), lasting.map((text) => notice(text)), closable.map((text) => notice(text, button("small.last", "Close", () => close(text)))));
 }
 
@@ -87,15 +91,15 @@ function showStatus() {
   byId("comparison").hidden = !status.against;
   const count = status.diagnostics.length;
   Object.assign(byId("diagnostics"), { hidden: !count, textContent: counted(count, "diagnostic") });
-  const rows = { Capture: status.name, Size: counted(status.bytes, "byte"), Frames: `${status.frames}`, Profile: status.profile, Against: status.against?.name };
+  const rows = { Capture: status.name, Size: counted(status.bytes, "byte"), Frames: `${status.frames}`, Profile: status.profile, Against: status.against?.name, Tolerance: status.against?.tolerance };
   const problems = fileProblems({ ...status, cut: null });
   fill(
     byId("capture-panel"),
     make("dl", definitions(Object.entries(rows))),
-    status.remark && [make("h2", "Inference"), make("p", status.remark)],
+    status.remark && [make("h2", "Inference"), make("p", prose(status.remark))],
     make("h2", "Diagnostics"),
-    problems.map((line) => make("p.bad", line)),
-    status.diagnostics.map((line) => make("p", line)),
+    problems.map((line) => make("p.bad", prose(line))),
+    status.diagnostics.map((line) => make("p", prose(line))),
     !problems.length && !count && remark("None."),
   );
 }

@@ -1,10 +1,10 @@
 // Debug modes, sampling, hidden nodes, saving and the list of keys.
 
-import { viewInForce } from "../../web/compare.js";
+import { canvas, viewInForce } from "../../web/compare.js";
 import { button, byId, fill, make, press } from "../../web/dom.js";
 import { onKey } from "../../web/keys.js";
-import { navigate, state, watch } from "../../web/state.js";
-import { MODES, withoutPicks } from "./session.js";
+import { navigate, state, update, watch } from "../../web/state.js";
+import { MODES, wantedScene, withoutPicks } from "./session.js";
 
 const modes = [...byId("modes").children];
 modes.forEach((control, index) => {
@@ -40,11 +40,25 @@ watch(
 );
 onKey("escape", () => navigate(withoutPicks()));
 
-byId("save").onclick = () => {
-  const view = viewInForce() === "diff" ? "diff" : "expected";
-  if (!state.pictures[view]) return;
-  const download = `${String(state.shown.frame).padStart(6, "0")}${view === "diff" ? ".diff" : ""}.png`;
-  const href = URL.createObjectURL(new Blob([state.pictures[view].png], { type: "image/png" }));
+// These controls work on vpxm's picture alone, so each brings that forward if the other renderer's covers it.
+let viewBefore = null;
+watch(
+  () => [wantedScene().shot, state.samples],
+  () => state.view === "actual" && viewBefore === "actual" && update({ view: "expected" }),
+);
+watch(() => state.view, () => (viewBefore = state.view));
+
+const FILE_ENDINGS = { expected: "png", actual: "theirs.png", swipe: "swipe.png", diff: "diff.png" };
+
+byId("save").onclick = async () => {
+  const view = viewInForce();
+  if (!view) return;
+  const download = `${String(state.shown.frame).padStart(6, "0")}.${FILE_ENDINGS[view]}`;
+  // The canvas is as large as the larger side.
+  const { width, height } = state.pictures[view] ?? canvas;
+  const copy = new OffscreenCanvas(width, height);
+  copy.getContext("2d").drawImage(canvas, 0, 0);
+  const href = URL.createObjectURL(await copy.convertToBlob());
   make("a", { download, href }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 };

@@ -4,9 +4,9 @@ import { byId, clamp, press } from "../../web/dom.js";
 import { onKey } from "../../web/keys.js";
 import { state, update, watch } from "../../web/state.js";
 import { hasRoom, holdPicture } from "./screen.js";
-import { isLive, lastFrame, wantedFrame } from "./session.js";
+import { isAwaited, isLive, lastFrame, mayGrow, wantedFrame } from "./session.js";
 
-const FRAMES_A_SECOND = 60;
+const frameRate = () => state.status.frame_rate ?? 60;
 const [scrub, number] = [byId("scrub"), byId("number")];
 /** Playback goes by the clock, from this frame and time. */
 let origin = null;
@@ -14,7 +14,7 @@ let tickRequest = 0;
 
 function seek(frame, changes = { playing: false }) {
   origin = null;
-  update({ frame: clamp(frame, 0, lastFrame()), offset: null, ...changes });
+  update({ frame: clamp(frame, 0, mayGrow() ? Infinity : lastFrame()), offset: null, ...changes });
 }
 
 export const isMoving = () => state.playing || isLive();
@@ -28,28 +28,33 @@ export function pause(frame = state.shown?.frame ?? wantedFrame()) {
 
 function togglePlay() {
   if (isMoving()) pause();
-  else seek(wantedFrame() === lastFrame() && !state.status.is_following ? 0 : wantedFrame(), { playing: !state.isStopped });
+  else seek(wantedFrame() === lastFrame() && !mayGrow() ? 0 : wantedFrame(), { playing: !state.isStopped });
 }
 
 function tick(time) {
-  origin ??= { frame: wantedFrame(), time };
-  const frame = origin.frame + Math.round(((time - origin.time) * FRAMES_A_SECOND) / 1000);
   tickRequest = requestAnimationFrame(tick);
+  // The clock stands while the capture is read again, as after a change to the profile.
+  if (isAwaited()) return (origin = null);
+  origin ??= { frame: wantedFrame(), time };
+  const frame = origin.frame + Math.round(((time - origin.time) * frameRate()) / 1000);
   if (frame < lastFrame()) return hasRoom() && update({ frame });
-  if (state.status.is_following) goLive();
-  else seek(lastFrame(), { playing: !state.status.is_indexed });
+  origin = null;
+  if (state.status.is_following && state.status.is_indexed) goLive();
+  // A profile with a mistake in it may have cut the capture short for now.
+  else update({ frame: Math.max(state.frame, lastFrame()), playing: !state.status.is_indexed });
 }
 
 const goLive = () => update({ frame: null, offset: null, playing: false });
 const toggleLive = () => state.status.is_following && (isLive() ? pause() : goLive());
 
 function clock(frame) {
-  const seconds = (frame / FRAMES_A_SECOND) % 60;
-  return `${Math.floor(frame / FRAMES_A_SECOND / 60)}:${seconds.toFixed(2).padStart(5, "0")}`;
+  const seconds = (frame / frameRate()) % 60;
+  return `${Math.floor(frame / frameRate() / 60)}:${seconds.toFixed(2).padStart(5, "0")}`;
 }
 
 function showTransport() {
-  scrub.max = number.max = lastFrame();
+  scrub.max = lastFrame();
+  number.max = mayGrow() ? "" : lastFrame();
   scrub.value = wantedFrame();
   byId("clock").textContent = `${clock(wantedFrame())} / ${clock(lastFrame())}`;
   byId("play").textContent = isMoving() ? "Pause" : "Play";
@@ -61,7 +66,10 @@ function showNumber() {
   if (number.valueAsNumber !== wantedFrame()) number.value = wantedFrame();
 }
 
-const step = (direction) => (event) => seek(wantedFrame() + direction * (event.shiftKey ? FRAMES_A_SECOND : 1));
+const step = (direction) => (event) => {
+  const frames = event.shiftKey ? Math.ceil(frameRate()) : 1;
+  seek(Math.min(wantedFrame() + direction * frames, Math.max(wantedFrame(), lastFrame())));
+};
 
 scrub.oninput = () => seek(scrub.valueAsNumber, {});
 scrub.onkeydown = (event) => {
@@ -72,7 +80,7 @@ scrub.onkeydown = (event) => {
 };
 number.onfocus = () => pause();
 number.oninput = () => {
-  if (!Number.isInteger(number.valueAsNumber)) return;
+  if (!Number.isSafeInteger(number.valueAsNumber)) return;
   seek(number.valueAsNumber);
   showNumber();
 };
@@ -96,5 +104,5 @@ watch(
     if (state.playing) tickRequest = requestAnimationFrame(tick);
   },
 );
-watch(() => [wantedFrame(), lastFrame(), state.playing, isLive(), state.status.is_following], showTransport);
+watch(() => [wantedFrame(), lastFrame(), state.playing, isLive(), mayGrow(), state.status.is_following, frameRate()], showTransport);
 watch(wantedFrame, showNumber);
