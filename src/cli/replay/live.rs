@@ -14,6 +14,7 @@ use crate::cli::terminal;
 
 /// Read a decoder's records from stdin, and answer each frame at once with a PPM picture on stdout
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  vpxm live --ss 1 < records.raw.bin > frames.ppm")]
 pub struct Args {
     #[command(flatten)]
     shot: ShotOptions,
