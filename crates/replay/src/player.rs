@@ -55,6 +55,7 @@ impl Player {
 
     /// Plays a capture under the given profile.
     pub fn with_profile(capture: &Capture, profile: Profile) -> Result<Self> {
+        let diagnostics = profile.diagnostics();
         let (decoder, scene) = (Decoder::new(profile.clone()), Scene::new(profile));
         Self::resume(
             capture,
@@ -62,7 +63,7 @@ impl Player {
                 position: ByteOffset(0),
                 decoder,
                 scene,
-                diagnostics: Diagnostics::default(),
+                diagnostics,
                 keep_going: false,
                 view: None,
                 skips_oversized: false,
@@ -197,6 +198,9 @@ impl Player {
                         Ok(_) if is_commit => return Ok(Some(record.offset)),
                         Ok(new_mesh) => {
                             new_mesh.inspect(|mesh| self.prebuilder.add(mesh));
+                            if let Some(init) = scene.take_restart() {
+                                decoder.forget_before(init, diagnostics);
+                            }
                             None
                         }
                         Err(error) if *keep_going || *skips_oversized => {
@@ -229,12 +233,12 @@ impl Player {
             };
             if let Some(((kind, offset), text)) = failure {
                 self.is_finished = true;
-                scene.finish();
+                scene.finish(&decoder.refreshes());
                 let message = format!("{}: {text}", self.path.display());
                 return Err(CaptureError { kind, offset: offset.map(|it| it.0), message }.into());
             }
         }
-        scene.finish();
+        scene.finish(&decoder.refreshes());
         Ok(None)
     }
 }

@@ -21,6 +21,8 @@ pub struct DrawList<'a> {
     pub lighting: Option<Lighting>,
     /// `None` for no fog.
     pub fog: Option<Fog>,
+    /// As [`Frame::frame_rate`]. Scrolling has been applied, so a renderer needs it only for playback.
+    pub frame_rate: f64,
 }
 
 /// A perspective camera and its viewport.
@@ -190,6 +192,7 @@ impl Frame {
                 lights: it.lights.iter().map(light).collect(),
             }),
             fog: scene.fog.map(|it| Fog { start: it.start, end: it.end, colour: it.colour }),
+            frame_rate: self.frame_rate(),
         })
     }
 }

@@ -81,6 +81,7 @@ fn unexplained_dcs_nodes_leave_rel410_and_name_the_command() {
     let dcs = builder.create(Role::Dcs);
     builder.encoder.record(Action(3), &[dcs.0, 5, 7, 0, 0]).unwrap();
     builder.attach(dcs, shape.geogroup);
+    builder.eye([0.0; 3]);
     builder.commit();
     assert_eq!(pixels_of(&builder, [255, 0, 0]), 100);
     let folder = tempdir().unwrap();

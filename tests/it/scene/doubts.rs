@@ -82,6 +82,7 @@ fn what_a_record_erases() {
 fn many_nodes_with_one_fault_make_one_diagnostic() {
     let mut host = Host::new("placed");
     (0..500).for_each(|_| _ = host.node(Role::Geogroup, Fields::geogroup(OTHER)));
+    host.camera(host.view, [0.0; 3]);
     host.commit();
     let list = host.diagnostics.list();
     assert_eq!((list.len(), list[0].count), (1, 500));

@@ -212,11 +212,9 @@ fn a_pose_lasts_until_a_flush_that_has_a_matrix() {
     host.send(Command::Pose { node, rotation: None, position: Some([5.0; 3]) });
     host.flush_with(node, Role::Dcs, Fields::None, |flush| flush.keeps_pose = true);
     assert_eq!(matrix(&mut host), (1.0, 5.0));
-    host.send(Command::Refresh(vpxm_wire::protocol::Flush::new(
-        node,
-        kind,
-        Fields::dcs([[2.0; 3]; 4]),
-    )));
+    let flush = vpxm_wire::protocol::Flush::new(node, kind, Fields::dcs([[2.0; 3]; 4]));
+    let refresh = vpxm_wire::protocol::Refresh { flush, rotation: None, position: None };
+    host.send(Command::Refresh(refresh.into()));
     assert_eq!(matrix(&mut host), (2.0, 5.0));
     host.send(Command::Pose { node, rotation: Some([[3.0; 3]; 3]), position: None });
     assert_eq!(matrix(&mut host), (3.0, 5.0));

@@ -7,7 +7,9 @@ mod views;
 
 use vpxm::{Capture, Diagnostics, Frame, Profile};
 use vpxm_wire::capture::{Action, ByteOffset, Payload, Record};
-use vpxm_wire::protocol::{Camera, Command, Decoder, Fields, Flush, NodeName, NodeType, Role};
+use vpxm_wire::protocol::{
+    Camera, Command, Decoder, DiagnosticKind, Fields, Flush, NodeName, NodeType, Role,
+};
 use vpxm_wire::scene::Scene;
 
 use crate::support::{Builder, PLAIN, RED, Shape, rect, render};
@@ -134,9 +136,10 @@ impl Host {
         render(&self.commit(), &PLAIN).pixel(64, 64)
     }
 
-    /// The diagnostics since the last call.
+    /// The diagnostics since the last call, but for the lack of a camera, as most tests send none.
     fn doubts(&mut self) -> Vec<String> {
-        let list = std::mem::take(&mut self.diagnostics).list();
+        let mut list = std::mem::take(&mut self.diagnostics).list();
+        list.retain(|diagnostic| diagnostic.kind != DiagnosticKind::NoCamera);
         list.iter().map(|diagnostic| diagnostic.kind.to_string()).collect()
     }
 }

@@ -96,6 +96,7 @@ fn render_writes_a_png_a_folder_or_a_movie() {
 fn a_movie_scales_every_frame_to_one_size() {
     let scene = |first: f32, second: f32| {
         let mut builder = moving(0);
+        builder.eye([0.0; 3]);
         for side in [first, second] {
             builder.set_view(View { size: [side; 2], ..square_view() });
             builder.commit();

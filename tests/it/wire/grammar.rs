@@ -7,6 +7,7 @@ use vpxm_wire::protocol::{
 };
 
 const FLUSH: u32 = 3;
+const COMMIT: u32 = 9;
 
 /// A decoder that is fed words.
 pub struct Wire {
@@ -44,6 +45,14 @@ impl Wire {
             Command::Flush(flush) => flush,
             other => panic!("{other:?}"),
         }
+    }
+}
+
+fn flush_in(command: Command<'static>) -> Option<Flush<'static>> {
+    match command {
+        Command::Flush(flush) => Some(flush),
+        Command::Refresh(refresh) => Some(refresh.flush),
+        _ => None,
     }
 }
 
@@ -213,14 +222,12 @@ fn a_node_follows_the_records_that_hold_its_fields_in_any_order() {
         "actions.2 = { op = 'delete', words.node = 0 }\ntypes.8.words.far = { via = [2, 3], word = 2 }",
     );
     let mut fars = |action, words: &[u32]| -> Vec<(u32, f32)> {
-        let far = |command| match command {
-            Command::Flush(Flush { node, fields: Fields::Lod { far, .. }, .. })
-            | Command::Refresh(Flush { node, fields: Fields::Lod { far, .. }, .. }) => {
-                Some((node.0, far))
-            }
+        let far = |command| match flush_in(command)? {
+            Flush { node, fields: Fields::Lod { far, .. }, .. } => Some((node.0, far)),
             _ => None,
         };
-        wire.send(action, words).into_iter().filter_map(far).collect()
+        let commands = [wire.send(action, words), wire.send(COMMIT, &[])];
+        commands.into_iter().flatten().filter_map(far).collect()
     };
     let (none, [five, six]) = (f32::INFINITY, [5f32, 6.0].map(f32::to_bits));
     assert_eq!(fars(FLUSH, &[1, 8, 20]), [(1, none)]);
@@ -231,6 +238,18 @@ fn a_node_follows_the_records_that_hold_its_fields_in_any_order() {
     assert_eq!(fars(FLUSH, &[1, 8, 0]), [(1, none)]);
     assert_eq!(fars(2, &[30]), [(2, none)]);
     assert_eq!(wire.doubts(), [""; 0], "words that are read through a name are not unread");
+}
+
+#[test]
+fn readers_are_decoded_again_once_a_frame_however_often_their_source_is_flushed() {
+    let mut wire = Wire::new("types.8.words.far = { via = 2, word = 2 }");
+    (1..=50).for_each(|lod| _ = wire.send(FLUSH, &[lod, 8, 99]));
+    let flushes = (0..50).map(|far| wire.send(FLUSH, &[99, 20, (far as f32).to_bits()]).len());
+    assert_eq!(flushes.sum::<usize>(), 50);
+    let refreshed: Vec<_> = wire.send(COMMIT, &[]).into_iter().filter_map(flush_in).collect();
+    assert_eq!(refreshed.len(), 50);
+    assert!(refreshed.iter().all(|it| it.fields == Fields::Lod { near: 0.0, far: 49.0 }));
+    assert_eq!(wire.send(COMMIT, &[]), [Command::Commit]);
 }
 
 #[test]
@@ -246,10 +265,9 @@ fn a_nodes_field_may_lie_in_its_uploads_header_and_an_uploads_in_its_flush() {
     assert_eq!(wire.send(26, &[1, 1]), [Command::TooShort]);
     assert!(wire.doubts()[0].contains("had not been sent"));
     wire.flush(2, &[2]);
-    let commands = wire.send(26, &[1, 1]);
-    assert!(
-        matches!(commands[1], Command::Refresh(Flush { fields: Fields::Texture(it), .. }) if it.cutout)
-    );
+    wire.send(26, &[1, 1]);
+    let refreshed = flush_in(wire.send(COMMIT, &[]).remove(0)).unwrap();
+    assert!(matches!(refreshed.fields, Fields::Texture(it) if it.cutout));
     wire.send_bytes(26, &[10, 20]);
     assert!(
         matches!(&wire.contents[..], [Content::Texels { width: 2, height: 1, rgba }] if rgba[1] == 0xff14_1414)

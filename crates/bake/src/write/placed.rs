@@ -198,6 +198,7 @@ impl<'a, W: Write> Shared<'a, W> {
         let scroll = [scroll.offset.x, scroll.offset.y, scroll.velocity.x, scroll.velocity.y];
         let fields = Fields::Texture(TextureFields {
             bitmap: holder.map(|(node, _)| node),
+            mipmaps: true,
             scroll,
             cutout,
             point_sampled: options.point_sampled,

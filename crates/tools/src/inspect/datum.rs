@@ -85,6 +85,7 @@ impl NamedValues {
                 (Field::Fog, _) => true,
                 (Field::FogStart | Field::FogEnd | Field::FogColour, _) => !has_fog,
                 (Field::Texture | Field::Bitmap | Field::Cutout, _) => false,
+                (Field::Mipmaps, Value::Flag(mipmaps)) => **mipmaps,
                 (Field::Emissive, Value::Floats(colour)) => **colour == [0.0; 3],
                 (Field::Opacity, Value::Floats(opacity)) => **opacity == [1.0],
                 (_, value) => matches!(

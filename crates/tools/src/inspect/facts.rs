@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use vpxm_wire::capture::ByteOffset;
-use vpxm_wire::protocol::{Field, NodeName, NodeType, Role};
+use vpxm_wire::protocol::{Borrowed, Field, NodeName, NodeType, Role};
 use vpxm_wire::scene::{Frame, Node, Slot};
 
 use super::{Datum, NamedValues};
@@ -55,6 +55,9 @@ pub struct NodeFacts {
     pub vertices: Option<ByteOffset>,
     pub polygons: Option<ByteOffset>,
     pub texels: Option<ByteOffset>,
+    /// The fields that other records than its flush hold.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub borrowed: Vec<Borrowed>,
 }
 
 impl NodeFacts {
@@ -87,11 +90,12 @@ impl NodeFacts {
             vertices,
             polygons,
             texels,
+            borrowed: node.borrowed().into(),
         }
     }
 
     /// Each record with a word for what it did.
-    pub fn records(&self) -> impl Iterator<Item = (&'static str, ByteOffset)> {
+    pub fn records(&self) -> impl Iterator<Item = (String, ByteOffset)> {
         let records = [
             ("create", self.created),
             ("flush", self.flushed),
@@ -101,6 +105,7 @@ impl NodeFacts {
             ("texels", self.texels),
             ("link", self.linked),
         ];
-        records.into_iter().filter_map(|(what, offset)| Some((what, offset?)))
+        let records = records.into_iter().filter_map(|(what, offset)| Some((what.into(), offset?)));
+        records.chain(self.borrowed.iter().map(|it| (it.field.to_string(), it.offset)))
     }
 }

@@ -100,10 +100,10 @@ pub fn nodes_named(command: &Command<'_>) -> SmallVec<[NodeName; 4]> {
         | Command::UploadData { node, .. }
         | Command::Refused { node, .. } => smallvec![*node],
         Command::UploadHeader(header) => smallvec![header.node],
-        Command::Attach { parent, child } | Command::Detach { parent, child } => {
-            smallvec![*parent, *child]
-        }
-        Command::Flush(flush) | Command::Refresh(flush) => {
+        Command::Attach { parent: first, child }
+        | Command::AttachBeside { sibling: first, child }
+        | Command::Detach { parent: first, child } => smallvec![*first, *child],
+        Command::Flush(flush) => {
             let Flush { fields, parent, first_child, next_sibling, .. } = flush;
             let others = [fields.uses(), fields.back(), *parent, *first_child, *next_sibling];
             let others = others.into_iter().flatten().chain(flush.links.iter().copied());
@@ -134,7 +134,7 @@ fn fields(
         Command::Init(text) => add("arguments", Datum::text(text)),
         Command::Create { node, kind } => add_node(*node, *kind),
         Command::Delete { node } => add("node", node.0.into()),
-        Command::Flush(flush) | Command::Refresh(flush) => {
+        Command::Flush(flush) => {
             add_node(flush.node, flush.kind);
             if !flush.label.is_empty() {
                 add("label", Datum::text(flush.label));
@@ -159,6 +159,9 @@ fn fields(
         }
         Command::Attach { parent, child } | Command::Detach { parent, child } => {
             values.add("parent", parent.0).add("child", child.0);
+        }
+        Command::AttachBeside { sibling, child } => {
+            values.add("sibling", sibling.0).add("child", child.0);
         }
         Command::Camera(camera) => {
             add("view", camera.view.map_or(Datum::Absent, |view| view.0.into()));
@@ -213,7 +216,7 @@ fn fields(
         Command::Note(Note::SkipOversized) => add("skip", Datum::text(b"oversized uploads")),
         Command::Note(Note::Remark(text)) => add("remark", Datum::text(text)),
         Command::TooShort => add("too_short", Datum::Flag(true)),
-        Command::Commit | Command::Ignored | Command::Unknown => {}
+        Command::Commit | Command::Refresh(_) | Command::Ignored | Command::Unknown => {}
     }
     values
 }

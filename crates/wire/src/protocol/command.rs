@@ -18,9 +18,7 @@ pub enum Command<'a> {
         node: NodeName,
     },
     Flush(Flush<'a>),
-    /// New values for a node whose fields are held in another record. It is like a flush, but the node
-    /// keeps its label, its offsets, and any pose since its last flush.
-    Refresh(Flush<'a>),
+    Refresh(Box<Refresh>),
     /// For a dcs, replaces that part of its matrix until its next pose or flush. For a view, it is a
     /// camera record that names it. The node need not have been flushed yet.
     Pose {
@@ -31,6 +29,11 @@ pub enum Command<'a> {
     },
     Attach {
         parent: NodeName,
+        child: NodeName,
+    },
+    /// Attaches `child` to the parent of `sibling`, as soon as that has one.
+    AttachBeside {
+        sibling: NodeName,
         child: NodeName,
     },
     Detach {
@@ -78,6 +81,25 @@ pub struct Flush<'a> {
     pub keeps_pose: bool,
     /// A name for people; often empty.
     pub label: &'a [u8],
+    pub borrowed: Vec<Borrowed>,
+}
+
+/// A field that is read `via` another node, or `from` another record, and the record that holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Borrowed {
+    pub field: Field,
+    pub node: NodeName,
+    pub offset: ByteOffset,
+}
+
+/// New values for a node whose [`Borrowed`] fields have changed. It is like a flush, but the node
+/// keeps its label, its offsets, and any pose since its last flush.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refresh {
+    pub flush: Flush<'static>,
+    /// As in [`Command::Pose`], where the flush gives one.
+    pub rotation: Option<[[f32; 3]; 3]>,
+    pub position: Option<[f32; 3]>,
 }
 
 impl Flush<'_> {
@@ -95,6 +117,7 @@ impl Flush<'_> {
             next_sibling: None,
             keeps_pose: false,
             label: &[],
+            borrowed: Vec::new(),
         }
     }
 

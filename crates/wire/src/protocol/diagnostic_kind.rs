@@ -23,6 +23,20 @@ pub enum DiagnosticKind {
     )]
     ViewLeadsNowhere(First<NodeName>),
     #[error(
+        "a frame has no camera, so it is drawn from the origin, unrotated; describe the `camera` or `pose` action in a profile, or give the view its `dcs` or `matrix`"
+    )]
+    NoCamera,
+    #[error(
+        "view {view} rides node {dcs}, which is not a dcs, so the camera does not move; check the view's `dcs` with `vpxm dump --node {dcs}`"
+    )]
+    ViewRidesNoDcs { view: First<NodeName>, dcs: First<NodeName> },
+    #[error(
+        "view {view} reads its matrix `via` the flush of dcs {dcs}, so the camera misses that node's poses and parents; give the view a `dcs` field instead"
+    )]
+    CameraMissesPoses { view: First<NodeName>, dcs: First<NodeName> },
+    #[error("inference left unexplained: {0}; see `vpxm infer`")]
+    Unexplained(String),
+    #[error(
         "dcs nodes begin here, beyond the part of a pipe that inference sees, so they place nothing; save the capture to a file, or give a --profile that places them"
     )]
     LateDcs,
@@ -46,6 +60,10 @@ pub enum DiagnosticKind {
         "a view with no size, an empty window or a value that is not finite gave way to the default; see `vpxm dump --type view`"
     )]
     BadView,
+    #[error(
+        "a matrix for node {0} is not finite, so what depends on it is not drawn until the next one; see `vpxm dump --at BYTE`"
+    )]
+    BadMatrix(First<NodeName>),
     #[error("the profile's {key} has no entry for the value {value}; add one, or an `else`")]
     UnlistedValue { key: Arc<str>, value: u32 },
     #[error(
@@ -119,9 +137,13 @@ pub enum DiagnosticKind {
     )]
     NoTexels { material: First<NodeName>, texture: First<NodeName> },
     #[error(
-        "a second init, which may be a reset, left the scene as it was; if old things linger, split the capture there"
+        "a second init left the scene as it was, as no live name had been created again by the next frame; if old things linger, split the capture there"
     )]
     SecondInit,
+    #[error(
+        "node {0} was created again after this init, so the host has restarted, and the nodes from before were dropped"
+    )]
+    Restart(First<NodeName>),
     #[error(
         "a frame has cameras for several views; view {drawn} is drawn, unless `--view {other}` chooses another; `scene.view = \"largest\"` in a profile confirms it"
     )]

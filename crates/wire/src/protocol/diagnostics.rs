@@ -29,6 +29,7 @@ impl fmt::Display for Diagnostic {
         match (&self.kind, self.count) {
             // A loss names its own place.
             (DiagnosticKind::Lost(loss), _) => out.write_str(loss),
+            (kind @ DiagnosticKind::Unexplained(_), _) => kind.fmt(out),
             (kind, 1) => write!(out, "byte {}: {kind}", self.first),
             (kind, count) => write!(out, "{kind} ({count} times, first at byte {})", self.first),
         }

@@ -8,12 +8,16 @@ use serde::{Deserialize, Serialize};
 use super::{IndexForm, NodeName, Role};
 
 /// An argument of an action or a field of a node: a key of a `words` table in a profile.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
 #[display(rename_all = "snake_case")]
 pub enum Field {
     Node,
     Type,
     Parent,
+    Sibling,
     Child,
     View,
     Rotation,
@@ -52,6 +56,7 @@ pub enum Field {
     Unlit,
     FogImmune,
     PointSampled,
+    Mipmaps,
     ClampU,
     ClampV,
     Dcs,
@@ -77,16 +82,16 @@ impl Field {
     pub(super) fn kind(self) -> Kind {
         use Field::*;
         match self {
-            Node | Type | Parent | Child | View | Material | Texture | Bitmap | Back | Dcs
-            | FirstChild | NextSibling | Count | Floats | Length | Width | Height | IndexBits
-            | Packet => Kind::Integer,
+            Node | Type | Parent | Sibling | Child | View | Material | Texture | Bitmap | Back
+            | Dcs | FirstChild | NextSibling | Count | Floats | Length | Width | Height
+            | IndexBits | Packet => Kind::Integer,
             Distance | Near | Far | FogStart | FogEnd | Opacity => Kind::Floats(1),
             Size | Uv => Kind::Floats(2),
             Eye | Position | Scale | Direction | Normal => Kind::Floats(3),
             Window | Scroll => Kind::Floats(4),
             Background | FogColour | Diffuse | Colour | Ambient | Emissive => Kind::Colour,
-            Hidden | Cutout | Fog | EyeSpace | Unlit | FogImmune | PointSampled | ClampU
-            | ClampV | HighFirst | TopDown | PaddedRows => Kind::Flag,
+            Hidden | Cutout | Fog | EyeSpace | Unlit | FogImmune | PointSampled | Mipmaps
+            | ClampU | ClampV | HighFirst | TopDown | PaddedRows => Kind::Flag,
             Billboard => Kind::Choice(&["none", "y", "origin"]),
             Indices => Kind::Choice(&IndexForm::NAMES),
             Rotation => Kind::Rotation,
@@ -151,6 +156,8 @@ pub struct View {
     pub fog_end: f32,
     pub fog_colour: [f32; 3],
     pub ambient: Option<[f32; 3]>,
+    /// If given, this node's world matrix is the camera, whatever camera records say.
+    pub dcs: Option<NodeName>,
 }
 
 impl Default for View {
@@ -167,6 +174,7 @@ impl Default for View {
             fog_end: 0.0,
             fog_colour: [0.0; 3],
             ambient: None,
+            dcs: None,
         }
     }
 }
@@ -251,7 +259,7 @@ impl Default for MaterialFields {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TextureFields {
     /// The node that holds the texels, if another does.
     pub bitmap: Option<NodeName>,
@@ -259,8 +267,24 @@ pub struct TextureFields {
     pub scroll: [f32; 4],
     pub cutout: bool,
     pub point_sampled: bool,
+    /// Has no effect on a point-sampled texture, which never uses mipmaps.
+    pub mipmaps: bool,
     pub clamp_u: bool,
     pub clamp_v: bool,
+}
+
+impl Default for TextureFields {
+    fn default() -> Self {
+        Self {
+            bitmap: None,
+            scroll: [0.0; 4],
+            cutout: false,
+            point_sampled: false,
+            mipmaps: true,
+            clamp_u: false,
+            clamp_v: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -333,6 +357,7 @@ impl Fields {
     #[inline]
     pub fn uses(&self) -> Option<NodeName> {
         match *self {
+            Self::View(ref view) => view.dcs,
             Self::Geogroup { material, .. } => Some(material),
             Self::Instance { material: name, .. }
             | Self::Material(MaterialFields { texture: name, .. })
@@ -369,6 +394,7 @@ impl Fields {
                 visit(Field::FogEnd, Floats(one(&mut view.fog_end)));
                 visit(Field::FogColour, Floats(&mut view.fog_colour));
                 visit(Field::Ambient, OptionalColour(&mut view.ambient));
+                visit(Field::Dcs, OptionalName(&mut view.dcs));
             }
             Self::Dcs { matrix, eye_space } => {
                 visit(Field::Matrix, Matrix(matrix));
@@ -399,6 +425,7 @@ impl Fields {
                 visit(Field::Scroll, Floats(&mut texture.scroll));
                 visit(Field::Cutout, Flag(&mut texture.cutout));
                 visit(Field::PointSampled, Flag(&mut texture.point_sampled));
+                visit(Field::Mipmaps, Flag(&mut texture.mipmaps));
                 visit(Field::ClampU, Flag(&mut texture.clamp_u));
                 visit(Field::ClampV, Flag(&mut texture.clamp_v));
             }

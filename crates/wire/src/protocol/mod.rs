@@ -21,7 +21,7 @@ mod word_map;
 
 pub use category::DiagnosticCategory;
 pub use channels::Channels;
-pub use command::{Camera, Command, Flush};
+pub use command::{Borrowed, Camera, Command, Flush, Refresh};
 pub use decode::{Decoded, Decoder};
 pub use diagnostic_kind::{DiagnosticKind, First};
 pub use diagnostics::{Diagnostic, Diagnostics};
@@ -32,7 +32,7 @@ pub use fields::{
 pub use named_profile::profile_named_by;
 pub use notes::{BAKED1_INIT, BAKED2_INIT, GENERATED_INIT, NOTE_ACTION, Note};
 pub use profile::{ActionLayout, DrawRule, NodeLayout, Operation, Profile, Rules, ScrollUnit};
-pub use terms::{IndexForm, NodeName, NodeType, Role, Subject};
+pub use terms::{IndexForm, NodeName, NodeType, Role, Subject, as_float};
 pub use upload::{Content, Indices, Upload, UploadHeader, UploadShape, VertexData, VertexWords};
 use word_bits::WordBits;
 pub use word_map::WordMap;

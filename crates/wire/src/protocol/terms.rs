@@ -86,3 +86,11 @@ impl IndexForm {
         length.saturating_sub(u32::from(self == Self::Loops))
     }
 }
+
+/// A word's value if it looks like a float. Read as floats, most integers, addresses and text are far
+/// smaller or larger than any number in a scene. The range takes in what rounding leaves of a zero.
+#[inline]
+pub fn as_float(word: u32) -> Option<f32> {
+    let value = f32::from_bits(word);
+    (value == 0.0 || (1e-24..1e12).contains(&value.abs())).then_some(value)
+}

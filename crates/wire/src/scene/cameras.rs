@@ -3,12 +3,15 @@
 //! A camera record may come before the view that it names, so the choice is made at the commit.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use glam::{DAffine3, DMat3};
 use itertools::Itertools;
 
 use super::graph::Graph;
+use super::placement::Placer;
 use super::{Frame, Node, Posed, Slot, projection};
 use crate::capture::ByteOffset;
 use crate::protocol::{
@@ -29,6 +32,8 @@ pub(super) struct Cameras {
     pub chosen: CameraState,
     /// The view that was flushed last.
     pub last_view: Option<NodeName>,
+    /// The views that may name a dcs.
+    pub riders: BTreeSet<NodeName>,
     /// The records since the last commit, in order.
     pending: Vec<CameraState>,
     /// Whether the profile says that the largest view is the one to draw.
@@ -46,7 +51,10 @@ impl Cameras {
     }
 
     /// A part that the pose lacks stays as the view's last camera had it.
-    pub fn add_pose(&mut self, view: &Node, pose: Pose) {
+    pub fn add_pose(&mut self, view: &Node, mut pose: Pose) {
+        if let Some(holder) = view.borrowed_pose().filter(|_| view.flushed == Some(pose.offset)) {
+            pose.offset = holder.offset;
+        }
         let mut state = CameraState::default();
         if pose.parts() != [true; 2] {
             let mut known = self.pending.iter().rev().chain([&self.chosen]).copied();
@@ -67,8 +75,51 @@ impl Cameras {
         self.pending.clear();
     }
 
+    /// Drops the cameras from before a restart.
+    pub fn forget_before(&mut self, init: ByteOffset) {
+        self.pending.retain(|state| state.offset() > init);
+        if self.chosen.offset() < init {
+            self.chosen = CameraState::default();
+        }
+    }
+
+    /// A view that rides a dcs gets a camera at each commit, after any from records.
+    fn add_riders(&mut self, graph: &Graph, diagnostics: &mut Diagnostics) {
+        self.riders.retain(|&name| {
+            let view = graph.node(name).filter(|node| view_of(node).is_some());
+            let Some((view, slot)) = view.and_then(|view| Some((view, view.uses?))) else {
+                return false;
+            };
+            let dcs = &graph.nodes[slot];
+            let offset = dcs.posed.latest().or(dcs.flushed).or(view.flushed).unwrap_or_default();
+            match Placer::new(&graph.nodes, &Camera::default()).world_of(slot) {
+                Ok(world) if dcs.has_world_matrix() => self.pending.push(CameraState {
+                    camera: camera_at(name, &world),
+                    records: Posed::default().with([true; 2], offset),
+                }),
+                _ => {
+                    let (view, dcs) = (First(name), First(dcs.name));
+                    diagnostics.add(DiagnosticKind::ViewRidesNoDcs { view, dcs }, offset)
+                }
+            }
+            true
+        });
+    }
+
+    /// Why the chosen camera may not be where the host put it.
+    pub fn doubt(&self, graph: &Graph) -> Option<DiagnosticKind> {
+        let Some(name) = self.chosen.camera.view else {
+            return self.chosen.records.latest().is_none().then_some(DiagnosticKind::NoCamera);
+        };
+        let view = graph.node(name).filter(|view| view.uses.is_none())?;
+        let dcs = graph.node(view.borrowed_pose()?.node).filter(|it| it.role == Some(Role::Dcs))?;
+        let kind = DiagnosticKind::CameraMissesPoses { view: First(name), dcs: First(dcs.name) };
+        (dcs.posed.latest().is_some() || dcs.placed_by.is_some()).then_some(kind)
+    }
+
     /// Of the views that the records name, the largest that is on; among equals, the last named.
     pub fn choose(&mut self, graph: &mut Graph, diagnostics: &mut Diagnostics) {
+        self.add_riders(graph, diagnostics);
         let named =
             |state: &CameraState| graph.node(state.camera.view?).filter(|node| node.exists());
         let is_view = |node: &Node| node.role == Some(Role::View);
@@ -87,7 +138,10 @@ impl Cameras {
             diagnostics.add(kind, other.offset());
         }
         for state in &self.pending {
-            let name = state.view();
+            let (name, Camera { rotation, eye, .. }) = (state.view(), state.camera);
+            if !rotation.iter().flatten().chain(&eye).all(|value| value.is_finite()) {
+                diagnostics.add(DiagnosticKind::BadMatrix(name), state.offset());
+            }
             match named(state) {
                 Some(node) if is_view(node) => {}
                 Some(node) if node.role == Some(Role::Dcs) => {
@@ -137,6 +191,16 @@ impl Pose {
     pub fn parts(&self) -> [bool; 2] {
         [self.rotation.is_some(), self.position.is_some()]
     }
+}
+
+/// The camera for which `world` leads from eye space to the world.
+fn camera_at(view: NodeName, world: &DAffine3) -> Camera {
+    // A rotation's inverse is its transpose, which keeps the very numbers that were sent.
+    let axes = world.matrix3;
+    let is_rotation = (axes.transpose() * axes).abs_diff_eq(DMat3::IDENTITY, 1e-4);
+    let rows = if is_rotation { axes } else { axes.inverse().transpose() };
+    let (rotation, eye) = (rows.as_mat3().to_cols_array_2d(), world.translation.as_vec3().into());
+    Camera { view: Some(view), rotation, eye }
 }
 
 fn view_of(node: &Node) -> Option<&View> {

@@ -3,7 +3,7 @@
 use super::graph::Graph;
 use super::{Node, NodeTable, Slot, shading};
 use crate::capture::ByteOffset;
-use crate::protocol::{DiagnosticKind, Diagnostics, Fields, First, Role};
+use crate::protocol::{DiagnosticKind, Diagnostics, Fields, First};
 
 #[derive(Clone, Default)]
 pub(super) struct Doubts {
@@ -64,7 +64,7 @@ fn missing_part(nodes: &NodeTable, node: &Node) -> Option<DiagnosticKind> {
         Fields::Light(_) if node.hidden => None,
         Fields::Light(light) => {
             let is_aimed = match used {
-                Some(dcs) => dcs.role == Some(Role::Dcs) || dcs.placed_by.is_some(),
+                Some(dcs) => dcs.has_world_matrix(),
                 None => light.direction != [0.0; 3] || light.ambient != [0.0; 3],
             };
             (light.colour != [0.0; 3] && !is_aimed)

@@ -31,7 +31,7 @@ pub struct FrameNumber(pub u64);
 pub struct Frame {
     #[doc(hidden)]
     pub number: FrameNumber,
-    /// Its number before any trimming: the clock for scrolling textures.
+    /// Its number before any trimming, and since any restart: the clock for scrolling textures.
     #[doc(hidden)]
     pub source_number: FrameNumber,
     /// Of its commit.
@@ -60,6 +60,11 @@ impl Frame {
     /// Its place in the capture.
     pub fn number(&self) -> FrameNumber {
         self.number
+    }
+
+    /// How many such frames the board shows a second: 60, unless the capture or its profile says otherwise.
+    pub fn frame_rate(&self) -> f64 {
+        self.rules.frame_rate
     }
 
     /// Searches the whole table.

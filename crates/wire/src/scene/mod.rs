@@ -17,6 +17,7 @@ mod node;
 mod node_edits;
 mod placement;
 mod projection;
+mod restart;
 mod shading;
 mod state;
 mod table;

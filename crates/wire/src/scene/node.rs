@@ -6,7 +6,7 @@ use std::sync::Arc;
 use vpxm_raster::{Mesh, Polygons, Texture, Vertices};
 
 use crate::capture::ByteOffset;
-use crate::protocol::{Camera, Fields, NodeName, NodeType, Role};
+use crate::protocol::{Borrowed, Camera, Field, Fields, NodeName, NodeType, Role};
 
 /// A node's place in the table. A name keeps its slot for as long as anything mentions it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,10 +60,11 @@ pub struct Node {
     pub posed: Posed,
     /// A view's last camera. That of the view being drawn is in the frame instead.
     pub(super) camera: Option<Arc<Camera>>,
+    pub(super) borrowed: Option<Arc<Vec<Borrowed>>>,
 }
 
 // Each write copies a chunk of nodes.
-const _: () = assert!(size_of::<Node>() <= 216);
+const _: () = assert!(size_of::<Node>() <= 224);
 
 /// The records that last set a rotation and a position.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,6 +108,17 @@ impl Node {
         self.mesh.as_deref()
     }
 
+    /// The fields that its flush does not hold itself.
+    pub fn borrowed(&self) -> &[Borrowed] {
+        self.borrowed.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// The record that holds its matrix, if its flush does not.
+    pub(super) fn borrowed_pose(&self) -> Option<&Borrowed> {
+        let is_pose = |field| matches!(field, Field::Matrix | Field::Rotation | Field::Position);
+        self.borrowed().iter().find(|borrowed| is_pose(borrowed.field))
+    }
+
     /// The triangles that it adds to a frame.
     #[inline]
     pub(super) fn shown_triangles(&self) -> u32 {
@@ -123,6 +135,11 @@ impl Node {
     #[inline]
     pub(super) fn fixed_mesh(&self) -> Option<&Arc<Mesh>> {
         self.mesh.as_ref().filter(|_| !self.is_dynamic)
+    }
+
+    /// Whether it is a dcs, or lies below one.
+    pub(super) fn has_world_matrix(&self) -> bool {
+        self.role == Some(Role::Dcs) || self.placed_by.is_some()
     }
 
     /// False for a name that other nodes only refer to, and for a deleted node.

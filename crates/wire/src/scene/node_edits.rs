@@ -1,6 +1,7 @@
 //! The commands that write one node: creates, flushes and poses.
 
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use vpxm_base::limits::PastLimit;
 
@@ -9,7 +10,7 @@ use super::graph::Relatives;
 use super::{Node, Posed, Scene, Slot};
 use crate::capture::ByteOffset;
 use crate::protocol::{
-    DiagnosticKind, Diagnostics, Fields, First, Flush, NodeName, NodeType, Role,
+    DiagnosticKind, Diagnostics, Fields, First, Flush, NodeName, NodeType, Refresh, Role,
 };
 
 impl Scene {
@@ -24,6 +25,7 @@ impl Scene {
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) -> Result<(), PastLimit> {
+        self.restart_if_outlived(name, diagnostics);
         let slot = self.graph.slot(name)?;
         let old = &self.graph.nodes[slot];
         if old.created.is_some() {
@@ -71,6 +73,7 @@ impl Scene {
                 let node = self.graph.nodes.edit_values(slot);
                 set_matrix(&mut node.fields, pose.rotation, pose.position);
                 node.posed = node.posed.with(pose.parts(), pose.offset);
+                check_matrix(&node.fields, name, pose.offset, diagnostics);
             }
             _ => diagnostics.add(DiagnosticKind::StrayPose(First(name)), pose.offset),
         }
@@ -90,6 +93,7 @@ impl Scene {
             }
             self.set_type(slot, flush.kind, old.created, diagnostics);
         }
+        check_matrix(&flush.fields, flush.node, offset, diagnostics);
         if matches!(flush.fields, Fields::View(_)) {
             self.cameras.last_view = Some(flush.node);
         }
@@ -109,14 +113,17 @@ impl Scene {
     /// Has no effect on a node that has been deleted or replaced since its flush.
     pub(super) fn refresh(
         &mut self,
-        flush: &Flush<'_>,
-        offset: ByteOffset,
+        &Refresh { ref flush, rotation, position }: &Refresh,
+        diagnostics: &mut Diagnostics,
     ) -> Result<(), PastLimit> {
-        let is_live = |node: &Node| node.flushed.is_some() && node.kind == Some(flush.kind);
-        match self.graph.find(flush.node).filter(|&slot| is_live(&self.graph.nodes[slot])) {
-            Some(slot) => self.set_fields(slot, flush, offset, |_| {}),
-            None => Ok(()),
+        let Some(slot) = self.graph.find(flush.node) else { return Ok(()) };
+        let Node { flushed, kind, .. } = self.graph.nodes[slot];
+        let Some(offset) = flushed.filter(|_| kind == Some(flush.kind)) else { return Ok(()) };
+        self.set_fields(slot, flush, offset, |_| {})?;
+        if rotation.is_some() || position.is_some() {
+            self.pose(flush.node, Pose { rotation, position, offset }, diagnostics);
         }
+        Ok(())
     }
 
     /// `stamp` edits the node first. Any part of the matrix that is still posed after that keeps its value.
@@ -153,6 +160,9 @@ impl Scene {
             if changes_layout { graph.nodes.edit(slot) } else { graph.nodes.edit_values(slot) };
         stamp(node);
         node.hidden = flush.hidden;
+        if node.borrowed() != flush.borrowed {
+            node.borrowed = Some(Arc::new(flush.borrowed.clone()));
+        }
         let old_fields = std::mem::replace(&mut node.fields, flush.fields.clone());
         if let Fields::Dcs { matrix: [x, y, z, position], .. } = old_fields
             && let [turned, moved] = node.posed.parts()
@@ -164,6 +174,9 @@ impl Scene {
         let uses_others = (node.uses, node.back) != (uses, back);
         if uses_others {
             graph.set_uses(slot, uses, back);
+            if matches!(flush.fields, Fields::View(_)) {
+                self.cameras.riders.insert(flush.node);
+            }
         }
         if !is_same_kind || is_switched {
             graph.mark_dirty(slot);
@@ -174,6 +187,21 @@ impl Scene {
         }
         graph.set_relatives(slot, relatives);
         graph.set_listed(slot, &flush.links, offset)
+    }
+}
+
+#[inline]
+fn check_matrix(
+    fields: &Fields,
+    name: NodeName,
+    offset: ByteOffset,
+    diagnostics: &mut Diagnostics,
+) {
+    // With `&`, this is a few vector operations and no branch.
+    if let Fields::Dcs { matrix, .. } = fields
+        && !matrix.as_flattened().iter().fold(true, |all, value| all & value.is_finite())
+    {
+        diagnostics.add(DiagnosticKind::BadMatrix(First(name)), offset);
     }
 }
 

@@ -8,7 +8,6 @@ use super::{Frame, Node, NodeTable, Slot};
 use crate::protocol::{Fields, LightFields, ScrollUnit, TextureFields, View};
 
 const MISSING_MATERIAL: [f32; 3] = [1.0, 0.0, 1.0];
-const COMMITS_PER_SECOND: f64 = 60.0;
 
 /// A texture node's own texels, or those of the bitmap that it names.
 #[inline]
@@ -38,14 +37,14 @@ impl Frame {
     }
 
     fn mapping<'a>(&'a self, texture: &'a Node) -> Option<Mapping<'a>> {
-        let TextureFields { scroll, cutout, point_sampled, clamp_u, clamp_v, .. } =
+        let TextureFields { scroll, cutout, point_sampled, mipmaps, clamp_u, clamp_v, .. } =
             match texture.fields {
                 Fields::Texture(fields) => fields,
                 _ => TextureFields::default(),
             };
         let (scroll, clamp) = (scroll.map(f64::from), [clamp_u, clamp_v]);
         let time = match self.rules.scroll_unit {
-            ScrollUnit::Second => self.source_number.0 as f64 / COMMITS_PER_SECOND,
+            ScrollUnit::Second => self.source_number.0 as f64 / self.frame_rate(),
             ScrollUnit::Frame => self.source_number.0 as f64,
         };
         let offset = [0, 1].map(|axis| {
@@ -55,7 +54,13 @@ impl Frame {
             if offset.is_finite() { offset } else { 0.0 }
         });
         let texture = texels(&self.nodes, texture)?;
-        Some(Mapping { texture, offset, cutout, filter: Filter::new(point_sampled, true), clamp })
+        Some(Mapping {
+            texture,
+            offset,
+            cutout,
+            filter: Filter::new(point_sampled, mipmaps),
+            clamp,
+        })
     }
 
     pub(super) fn fog(&self) -> Option<Fog> {

@@ -11,6 +11,7 @@ use vpxm_raster::{Mesh, Polygons, Texture, Topology, Vertices};
 use super::cameras::{Cameras, Pose};
 use super::doubts::Doubts;
 use super::graph::{Cycle, Graph};
+use super::restart::Init;
 use super::{Frame, FrameNumber, LimitError, Slot, Written, projection};
 use crate::capture::ByteOffset;
 use crate::protocol::{
@@ -26,10 +27,12 @@ pub struct Scene {
     /// Poses for nodes that have no type yet, and so may be a view or a dcs.
     pub(super) early_poses: HashMap<NodeName, SmallVec<[Pose; 1]>>,
     pub(super) doubts: Doubts,
-    seen_init: bool,
-    commits: u64,
-    /// How far source frame numbers run ahead of ours, in a trimmed capture.
-    source_lead: u64,
+    pub(super) seen_init: bool,
+    pub(super) latest_init: Option<Init>,
+    pub(super) restart: Option<ByteOffset>,
+    pub(super) commits: u64,
+    /// How far source frame numbers run ahead of ours, in a trimmed capture or after a restart.
+    pub(super) source_lead: u64,
 }
 
 impl Scene {
@@ -41,6 +44,8 @@ impl Scene {
             early_poses: HashMap::default(),
             doubts: Doubts::default(),
             seen_init: false,
+            latest_init: None,
+            restart: None,
             commits: 0,
             source_lead: 0,
         }
@@ -74,11 +79,13 @@ impl Scene {
     }
 
     /// Call this when the records end, so that a frame shows all that has changed since the last commit.
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, refreshes: &[Command<'_>]) {
         // No frame has been committed in this state, so its diagnostics are dropped.
+        let dropped = &mut Diagnostics::default();
+        refreshes.iter().for_each(|refresh| _ = self.command(refresh, ByteOffset(0), dropped));
         _ = self.graph.resolve_field_links();
         self.graph.collect_garbage();
-        self.cameras.choose(&mut self.graph, &mut Diagnostics::default());
+        self.cameras.choose(&mut self.graph, dropped);
     }
 
     /// The scene as it stands, numbered as the latest commit. `offset` is where reading has got to.
@@ -107,15 +114,13 @@ impl Scene {
         diagnostics: &mut Diagnostics,
     ) -> Result<(), PastLimit> {
         match *command {
-            Command::Init(_) if std::mem::replace(&mut self.seen_init, true) => {
-                diagnostics.add(DiagnosticKind::SecondInit, offset)
-            }
+            Command::Init(_) => self.init(offset),
             Command::Create { node, kind } => self.create(node, kind, offset, diagnostics)?,
             Command::Delete { node } => {
                 self.graph.find(node).into_iter().for_each(|slot| self.graph.delete(slot))
             }
             Command::Flush(ref flush) => self.flush(flush, offset, diagnostics)?,
-            Command::Refresh(ref flush) => self.refresh(flush, offset)?,
+            Command::Refresh(ref refresh) => self.refresh(refresh, diagnostics)?,
             Command::Pose { node, rotation, position } => {
                 self.pose(node, Pose { rotation, position, offset }, diagnostics)
             }
@@ -124,6 +129,9 @@ impl Scene {
                 if let Err(Cycle) = self.graph.attach(parent, child, offset) {
                     diagnostics.add(DiagnosticKind::Cycle, offset);
                 }
+            }
+            Command::AttachBeside { sibling, child } => {
+                self.graph.attach_beside(sibling, child, offset)
             }
             Command::Detach { parent, child } => {
                 if let Some((parent, child)) = self.graph.find(parent).zip(self.graph.find(child)) {
@@ -138,7 +146,7 @@ impl Scene {
             Command::Refused { why, .. } => return Err(why),
             _ => {}
         }
-        Ok(())
+        self.graph.attach_siblings(|offset| diagnostics.add(DiagnosticKind::Cycle, offset))
     }
 
     fn commit(
@@ -158,6 +166,10 @@ impl Scene {
         }
         self.cameras.commit(&mut self.graph, diagnostics);
         self.doubts.commit(&self.graph.nodes, diagnostics);
+        self.report_second_init(diagnostics);
+        if let Some(kind) = self.cameras.doubt(&self.graph).filter(|_| self.doubts.has_geogroups) {
+            diagnostics.add(kind, offset);
+        }
         match self.cameras.view(&self.graph) {
             Some((slot, view)) if !projection::is_usable(view) => diagnostics
                 .add(DiagnosticKind::BadView, self.graph.nodes[slot].flushed.unwrap_or(offset)),

@@ -7,7 +7,7 @@ use crate::protocol::{
     ActionLayout, Camera, Command, DiagnosticKind, Field, NodeName, NodeType, Operation, Subject,
 };
 
-type Rotation = [[f32; 3]; 3];
+pub type Rotation = [[f32; 3]; 3];
 
 /// The fields of a record, or those of an entry and then those of its record.
 #[derive(Clone, Copy)]
@@ -63,10 +63,18 @@ impl<'a> Arguments<'a> {
     fn command(self, operation: Operation, context: &mut Context<'_>) -> Option<Command<'static>> {
         let node = self.name(Field::Node, context);
         context.node = node;
-        let mut link = || self.name(Field::Parent, context).zip(self.name(Field::Child, context));
+        let mut link = |from| self.name(from, context).zip(self.name(Field::Child, context));
         Some(match operation {
-            Operation::Attach => link().map(|(parent, child)| Command::Attach { parent, child })?,
-            Operation::Detach => link().map(|(parent, child)| Command::Detach { parent, child })?,
+            Operation::Attach if self.holder(Field::Sibling).0.has(Field::Sibling) => {
+                let (sibling, child) = link(Field::Sibling)?;
+                Command::AttachBeside { sibling, child }
+            }
+            Operation::Attach => {
+                link(Field::Parent).map(|(parent, child)| Command::Attach { parent, child })?
+            }
+            Operation::Detach => {
+                link(Field::Parent).map(|(parent, child)| Command::Detach { parent, child })?
+            }
             Operation::Create => {
                 Command::Create { node: node?, kind: NodeType(self.name(Field::Type, context)?.0) }
             }

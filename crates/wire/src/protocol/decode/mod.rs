@@ -10,7 +10,7 @@ use super::profile::{Context, Trace, Varied};
 use super::upload::{Assembly, Header};
 use super::{
     ActionLayout, Command, DiagnosticKind, Diagnostics, Field, Fields, Flush, NOTE_ACTION,
-    NodeName, NodeType, Note, Operation, Profile, Subject, Upload, UploadHeader,
+    NodeName, NodeType, Note, Operation, Profile, Refresh, Subject, Upload, UploadHeader,
 };
 use crate::capture::{Action, ByteOffset, Damage, Payload, Reader, Record};
 
@@ -18,16 +18,23 @@ use crate::capture::{Action, ByteOffset, Damage, Payload, Reader, Record};
 #[derive(Debug)]
 pub struct Decoded<'a> {
     pub command: Command<'a>,
-    /// Further commands of the same record.
+    /// Further commands of the same record. A commit's are the refreshes that must come before it.
     pub more: Vec<Command<'a>>,
     pub upload: Option<Upload>,
 }
 
 impl<'a> Decoded<'a> {
+    #[inline(always)]
+    pub fn new(command: Command<'a>) -> Self {
+        Self { command, more: Vec::new(), upload: None }
+    }
+
     /// All of the record's commands, in order.
     #[inline]
     pub fn commands(&self) -> impl Iterator<Item = &Command<'a>> {
-        std::iter::once(&self.command).chain(&self.more)
+        let is_commit = matches!(self.command, Command::Commit);
+        let (before, after) = self.more.split_at(if is_commit { self.more.len() } else { 0 });
+        before.iter().chain([&self.command]).chain(after)
     }
 }
 
@@ -78,6 +85,14 @@ impl Decoder {
         self.uploads.iter_mut().for_each(|(_, upload)| upload.abandon(diagnostics));
     }
 
+    /// Drops what it holds from before a restart.
+    pub fn forget_before(&mut self, init: ByteOffset, diagnostics: &mut Diagnostics) {
+        let older = self.uploads.extract_if(.., |(_, upload)| upload.offset < init);
+        older.for_each(|(_, mut upload)| upload.abandon(diagnostics));
+        self.kept.forget_before(init);
+        self.watch = Watch::default();
+    }
+
     /// With `keep_going`, moves the reader past damage and notes the loss. Otherwise, or if no valid record
     /// can follow, gives the message for the user.
     pub fn skip_damage(
@@ -103,7 +118,7 @@ impl Decoder {
     #[inline(always)]
     pub fn decode<'a>(&mut self, record: Record<'a>, diagnostics: &mut Diagnostics) -> Decoded<'a> {
         let Record { offset, action, payload } = record;
-        let mut decoded = Decoded { command: Command::TooShort, more: Vec::new(), upload: None };
+        let mut decoded = Decoded::new(Command::TooShort);
         let Self { profile, uploads, kept, watch, trace } = self;
         let Some(layout) = profile.action(action) else {
             let note = (action == NOTE_ACTION).then(|| Note::decode(payload)).flatten();
@@ -150,44 +165,47 @@ impl Decoder {
         decoded
     }
 
-    /// Keeps the record, and decodes again each node whose fields it changes.
     fn keep(&mut self, record: Record<'_>, decoded: &mut Decoded<'_>) {
-        let Self { profile, kept, trace, .. } = self;
-        let mut stale = Vec::new();
+        let Self { kept, trace, .. } = self;
         for command in decoded.commands() {
-            let mut keep = |node, kind, subject| kept.keep(node, kind, subject, record.payload);
-            let (node, has_changed) = match *command {
+            match *command {
                 Command::Flush(Flush { node, kind, .. }) => {
-                    let is_new = keep(node, RecordKind::Flush, Subject::Type(kind));
+                    kept.keep(node, RecordKind::Flush, Subject::Type(kind), record);
                     kept.set_sources(node, &trace.sources);
-                    (node, is_new)
                 }
                 Command::UploadHeader(UploadHeader { node, shape, .. }) => {
-                    (node, keep(node, shape.into(), Subject::Action(record.action)))
+                    kept.keep(node, shape.into(), Subject::Action(record.action), record)
                 }
-                Command::Create { node, .. } => (node, kept.create(node)),
-                Command::Delete { node } => (node, kept.delete(node)),
-                _ => continue,
-            };
-            if has_changed {
-                stale.extend(kept.readers(node));
+                Command::Create { node, .. } => kept.create(node),
+                Command::Delete { node } => kept.delete(node),
+                _ => {}
             }
         }
-        let missing = trace.missing;
-        for node in stale {
-            let Some((Subject::Type(kind), payload)) = kept.get(node, RecordKind::Flush) else {
-                continue;
-            };
+        if decoded.command == Command::Commit {
+            decoded.more = self.refreshes();
+        }
+    }
+
+    /// Decodes again each node whose borrowed fields have changed. A commit includes these, so a
+    /// node that many read costs no more for being flushed often. Call it when the records end.
+    pub fn refreshes(&mut self) -> Vec<Command<'static>> {
+        let Self { profile, kept, trace, .. } = self;
+        let (missing, mut refreshes) = (trace.missing, Vec::new());
+        for node in kept.take_stale_readers() {
+            let Some(record) = kept.get(node, RecordKind::Flush) else { continue };
+            let Subject::Type(kind) = record.subject else { continue };
             let Some(layout) = profile.node_type(kind) else { continue };
-            let first_source = trace.sources.len();
+            let (payload, first_source) = (record.payload(), trace.sources.len());
             let mut context = Context { kept, node: Some(node), null: profile.rules().null, trace };
             let layout = layout.select(payload, &mut context);
             let mut flush = Flush::new(node, kind, layout.defaults.clone());
-            let pose = node::decode_fields(layout, payload, &mut context, &mut flush);
-            decoded.more.extend([Command::Refresh(flush)].into_iter().chain(pose));
+            let (rotation, position) =
+                node::decode_fields(layout, payload, &mut context, &mut flush);
+            refreshes.push(Command::Refresh(Box::new(Refresh { flush, rotation, position })));
             kept.set_sources(node, &trace.sources[first_source..]);
         }
         trace.missing = missing;
+        refreshes
     }
 
     #[cold]
@@ -197,7 +215,7 @@ impl Decoder {
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) {
-        let Trace { unlisted, sources, reads, missing } = &mut self.trace;
+        let Trace { unlisted, sources, reads, borrowed, missing } = &mut self.trace;
         unlisted.dedup();
         for (key, value) in unlisted.drain(..) {
             diagnostics.add(DiagnosticKind::UnlistedValue { key, value }, offset);
@@ -210,6 +228,7 @@ impl Decoder {
             diagnostics.add(DiagnosticKind::MissingRecord, offset);
         }
         sources.clear();
+        borrowed.clear();
     }
 }
 
@@ -246,8 +265,9 @@ impl<'a> Pass<'_, 'a> {
         decoded.command = Command::Flush(Flush::new(node, kind, fields));
         let Command::Flush(flush) = &mut decoded.command else { unreachable!() };
         if let Some(layout) = layout {
-            if let Some(pose) = node::decode_fields(layout, payload, context, flush) {
-                decoded.more.push(pose);
+            let (rotation, position) = node::decode_fields(layout, payload, context, flush);
+            if rotation.is_some() || position.is_some() {
+                decoded.more.push(Command::Pose { node, rotation, position });
             }
             flush.label = layout.words.get(Field::Label).map_or(&[], |word| payload.text(word));
         }

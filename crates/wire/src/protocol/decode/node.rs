@@ -3,21 +3,21 @@
 use std::borrow::Cow;
 
 use super::Pass;
-use super::action::Arguments;
+use super::action::{Arguments, Rotation};
 use crate::capture::Payload;
 use crate::protocol::profile::{Context, Reading, Words};
 use crate::protocol::{
-    Back, Billboard, Command, Field, Fields, Flush, NodeLayout, NodeName, Subject, Value,
+    Back, Billboard, Field, Fields, Flush, NodeLayout, NodeName, Subject, Value,
 };
 
-/// Fills in all but the label. Returns the pose that the flush gives, unless that is a dcs's whole matrix.
+/// Fills in all but the label. Returns the parts of a pose that it gives, other than a dcs's whole matrix.
 #[inline(always)]
 pub fn decode_fields(
     layout: &NodeLayout,
     payload: Payload<'_>,
     context: &mut Context<'_>,
     flush: &mut Flush<'_>,
-) -> Option<Command<'static>> {
+) -> (Option<Rotation>, Option<[f32; 3]>) {
     let (words, null) = (&layout.words, context.null);
     flush.visit(
         #[inline(always)]
@@ -44,13 +44,16 @@ pub fn decode_fields(
     flush.keeps_pose =
         !(words.has(Field::Matrix) || words.has(Field::Rotation) && words.has(Field::Position));
     let (rotation, position) = Arguments::of(words, payload).pose(context);
+    if !context.trace.borrowed.is_empty() {
+        flush.borrowed = std::mem::take(&mut context.trace.borrowed);
+        flush.borrowed.dedup();
+    }
     match (&mut flush.fields, rotation, position) {
-        (_, None, None) => None,
         (Fields::Dcs { matrix, .. }, Some([x, y, z]), Some(position)) => {
             *matrix = [x, y, z, position];
-            None
+            (None, None)
         }
-        _ => Some(Command::Pose { node: flush.node, rotation, position }),
+        _ => (rotation, position),
     }
 }
 

@@ -66,6 +66,7 @@ pub fn compile(file: Table) -> Result<Compiled> {
     Ok(Compiled {
         rules: rules(&root)?,
         keeps_records: compiler.reads_other_records,
+        unexplained: None,
         actions: Numbered::new(actions),
         types: Numbered::new(types),
         vertices: Numbered::new(vertices),
@@ -84,11 +85,16 @@ enum ViewRule {
 fn rules(root: &Layers<'_>) -> Result<Rules> {
     let empty = Value::Table(Table::new());
     let scene = root.get("scene").unwrap_or(Item { key: String::new(), value: &empty });
-    let scene = scene.table(&["draw", "mirror_x", "scroll_unit", "view", "null"])?;
+    let scene = scene.table(&["draw", "mirror_x", "scroll_unit", "frame_rate", "view", "null"])?;
+    let frame_rate = scene.parse("frame_rate")?.unwrap_or(Rules::USUAL_FRAME_RATE);
+    if !Rules::FRAME_RATES.contains(&frame_rate) {
+        return fault("scene.frame_rate", "expected from 1 to 600 frames a second");
+    }
     Ok(Rules {
         draw: scene.parse("draw")?.unwrap_or_default(),
         mirror_x: scene.parse("mirror_x")?.unwrap_or(true),
         scroll_unit: scene.parse("scroll_unit")?.unwrap_or_default(),
+        frame_rate,
         confirms_view: scene.parse::<ViewRule>("view")?.is_some(),
         null: NodeName(scene.get("null").map_or(Ok(0), |null| null.bits())?),
     })
@@ -114,7 +120,8 @@ fn arguments(operation: Operation) -> (&'static [Field], &'static [Field]) {
         Operation::Init | Operation::Commit | Operation::Ignore => (&[], &[]),
         Operation::Create | Operation::Flush => (&[Node, Type], &[]),
         Operation::Delete => (&[Node], &[]),
-        Operation::Attach | Operation::Detach => (&[Parent, Child], &[]),
+        Operation::Attach => (&[Child], &[Parent, Sibling]),
+        Operation::Detach => (&[Parent, Child], &[]),
         Operation::Camera => (&[Rotation, Eye], &[View]),
         Operation::Pose => (&[Node], &POSE),
         Operation::Vertices => (&[Node], &[Count, Floats, Indices, Length, Packet]),
@@ -199,6 +206,12 @@ impl Compiler {
             }
             if operation == Operation::Pose && !POSE.into_iter().any(has) {
                 return fault(key, "pose needs a `matrix`, a `rotation` or a `position`");
+            }
+            if operation == Operation::Attach && has(Field::Parent) == has(Field::Sibling) {
+                return fault(
+                    key,
+                    "attach needs the word of `parent` or of `sibling`, but not both",
+                );
             }
             check_pose(table, has)?;
         }

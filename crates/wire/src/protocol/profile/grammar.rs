@@ -86,8 +86,8 @@ impl Grammar {
             )),
             (Value::Integer(_), _) | (_, Kind::Text) => {
                 let mask = if self.kind == Kind::Flag { self.defaults.flag_mask } else { u32::MAX };
-                let (origin, word) = (Origin::default(), item.word()?);
-                let first = Part { origin, word, mask, shift: 0, step: Step::Keep };
+                let first =
+                    Part { origin: None, word: item.word()?, mask, shift: 0, step: Step::Keep };
                 self.spread(item, first, self.defaults.matrix_form, None, false)
             }
             (Value::Table(_), _) => self.table(item),
@@ -133,9 +133,10 @@ impl Grammar {
             return item.fault("a field needs a `word`, or a constant `value`");
         };
         let via = table.get("via").map_or_else(Vec::new, |via| via.items());
-        let via = via.iter().map(Item::word).collect::<Result<_>>()?;
+        let via = via.iter().map(Item::word).collect::<Result<Vec<_>>>()?;
         let ((mask, shift), invert) = (mask(&table)?, table.parse("invert")?.unwrap_or(false));
-        let origin = Origin { from: table.parse("from")?, via };
+        let origin = Origin { field: self.field, from: table.parse("from")?, via };
+        let origin = Some(origin).filter(|it| it.from.is_some() || !it.via.is_empty());
         let first = Part { origin, word: word.word()?, mask, shift, step: Step::Keep };
 
         let alone = |name: &str| item.table(&[&PLACE[..], &BITS, &[name]].concat());
@@ -189,7 +190,7 @@ impl Grammar {
             let word = start + index / 3 * down + index % 3 * across;
             Part { word: word as u16, ..first.clone() }
         };
-        let is_block = size > 4 && first.origin == Origin::default();
+        let is_block = size > 4 && first.origin.is_none();
         let block = is_block.then(|| Span::whole(start..start + size));
         Ok(Reading::new((0..self.kind.words()).map(part).collect(), block, is_inverse))
     }
@@ -264,7 +265,7 @@ impl Grammar {
 }
 
 fn constant(value: u32) -> Part {
-    Part { origin: Origin::default(), word: 0, mask: 0, shift: 0, step: Step::Constant(value) }
+    Part { origin: None, word: 0, mask: 0, shift: 0, step: Step::Constant(value) }
 }
 
 fn channels(item: &Item<'_>) -> Result<Channels> {

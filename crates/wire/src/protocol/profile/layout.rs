@@ -1,6 +1,6 @@
 //! A profile in the form that the decoder indexes.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use derive_more::Display;
@@ -57,21 +57,28 @@ pub enum DrawRule {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ScrollUnit {
-    /// 60 frames.
+    /// [`Rules::frame_rate`] frames.
     #[default]
     Second,
     Frame,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rules {
     pub draw: DrawRule,
     pub mirror_x: bool,
     pub scroll_unit: ScrollUnit,
+    /// Commits a second, within [`Self::FRAME_RATES`].
+    pub frame_rate: f64,
     /// Whether the profile confirms that the largest of several views is the one to draw.
     pub confirms_view: bool,
     /// The name that stands for no node.
     pub null: NodeName,
+}
+
+impl Rules {
+    pub const USUAL_FRAME_RATE: f64 = 60.0;
+    pub const FRAME_RATES: RangeInclusive<f64> = 1.0..=600.0;
 }
 
 #[derive(Clone, Debug)]
@@ -267,6 +274,7 @@ impl Words {
 }
 
 /// Layouts by their number on the wire. Real numbers are small, and cost one index.
+#[derive(Clone)]
 pub(super) struct Numbered<T> {
     entries: Vec<(u32, T)>,
     small: [u16; 256],

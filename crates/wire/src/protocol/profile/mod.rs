@@ -21,13 +21,14 @@ pub use layout::{
 pub use reading::{Context, Reading, Trace};
 use vpxm_base::error::ProfileError;
 
-use super::{NOTE_ACTION, NodeType, Subject};
-use crate::capture::Action;
+use super::{DiagnosticKind, Diagnostics, NOTE_ACTION, NodeType, Subject};
+use crate::capture::{Action, ByteOffset};
 
 /// Says which actions and node types a capture uses, and where their fields lie. Cheap to clone.
 #[derive(Clone)]
 pub struct Profile(Arc<Compiled>);
 
+#[derive(Clone)]
 struct Compiled {
     /// With whatever it extends folded in.
     file: toml::Table,
@@ -40,6 +41,8 @@ struct Compiled {
     bare_vertex: Arc<Words>,
     /// Whether any field lies in another record than its own.
     keeps_records: bool,
+    /// If inference has just made it: what that left unexplained.
+    unexplained: Option<Vec<String>>,
 }
 
 impl Profile {
@@ -84,6 +87,28 @@ impl Profile {
     /// The whole profile as TOML that extends nothing, and that [`Self::parse`] reads back.
     pub fn to_toml(&self) -> String {
         file::print(&self.0.file)
+    }
+
+    /// Marks it as `rel410` with what inference has just found. A replay warns of each of the `doubts`.
+    #[doc(hidden)]
+    pub fn inferred(mut self, doubts: Vec<String>) -> Self {
+        Arc::make_mut(&mut self.0).unexplained = Some(doubts);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn is_inferred(&self) -> bool {
+        self.0.unexplained.is_some()
+    }
+
+    /// Those that a replay starts with.
+    #[doc(hidden)]
+    pub fn diagnostics(&self) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
+        for doubt in self.0.unexplained.iter().flatten() {
+            diagnostics.add(DiagnosticKind::Unexplained(doubt.clone()), ByteOffset(0));
+        }
+        diagnostics
     }
 
     /// The built-in profiles' names and commented text.

@@ -7,8 +7,8 @@ use glam::DAffine3;
 use serde::Deserialize;
 
 use crate::capture::Payload;
-use crate::protocol::kept::{KeptRecords, RecordKind};
-use crate::protocol::{NodeName, Subject};
+use crate::protocol::kept::{KeptRecord, KeptRecords, RecordKind};
+use crate::protocol::{Borrowed, Field, NodeName, Subject};
 
 /// The words in the largest value, a matrix.
 const MAX_WORDS: usize = 12;
@@ -28,7 +28,8 @@ pub struct Reading {
 /// Gives one word of a value.
 #[derive(Clone, Debug)]
 pub(super) struct Part {
-    pub origin: Origin,
+    /// `None` for the record being decoded.
+    pub origin: Option<Origin>,
     pub word: u16,
     pub mask: u32,
     /// To the right, after masking.
@@ -36,9 +37,11 @@ pub(super) struct Part {
     pub step: Step,
 }
 
-/// The record that a part reads. The default is the one being decoded.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Another record that a part reads.
+#[derive(Clone, Debug)]
 pub(super) struct Origin {
+    /// What it is read for.
+    pub field: Field,
     /// Start from this record of the same node.
     pub from: Option<RecordKind>,
     /// Then follow the name in each of these words to that node's flush.
@@ -102,6 +105,7 @@ pub struct Trace {
     pub sources: Vec<NodeName>,
     /// The word and the mask that were read in each kept record.
     pub reads: Vec<(Subject, u16, u32)>,
+    pub borrowed: Vec<Borrowed>,
     /// A record of the node itself that was needed and has not been sent.
     pub missing: Option<RecordKind>,
 }
@@ -131,7 +135,7 @@ impl Reading {
     pub(super) fn new(parts: Vec<Part>, block: Option<Span>, is_inverse: bool) -> Self {
         let first = parts[0].word;
         let is_plain = parts.iter().enumerate().all(|(index, part)| {
-            part.origin == Origin::default()
+            part.origin.is_none()
                 && usize::from(part.word) == usize::from(first) + index
                 && part.mask == u32::MAX
                 && matches!(part.step, Step::Keep)
@@ -149,7 +153,7 @@ impl Reading {
     }
 
     pub(super) fn reads_other_records(&self) -> bool {
-        self.parts.iter().any(|part| part.origin != Origin::default())
+        self.parts.iter().any(|part| part.origin.is_some())
     }
 
     /// What it reads in the record being decoded.
@@ -210,20 +214,20 @@ impl Reading {
 
 impl Part {
     pub fn span(&self) -> Option<Span> {
-        let (word, mask) = match (&self.step, self.origin.from, self.origin.via.first()) {
-            (Step::Constant(_), ..) | (_, Some(_), _) => return None,
-            (_, None, Some(&name)) => (usize::from(name), u32::MAX),
-            (_, None, None) => (usize::from(self.word), self.mask),
+        let (word, mask) = match (&self.step, &self.origin) {
+            (Step::Constant(_), _) | (_, Some(Origin { from: Some(_), .. })) => return None,
+            (_, Some(Origin { via, .. })) => (usize::from(*via.first()?), u32::MAX),
+            (_, None) => (usize::from(self.word), self.mask),
         };
         Some(Span { words: word..word + 1, mask })
     }
 
     #[inline]
     fn read(&self, payload: Payload<'_>, context: &mut Context<'_>) -> Option<u32> {
-        let word = match self.step {
-            Step::Constant(value) => return Some(value),
-            _ if self.origin == Origin::default() => payload.word(self.word.into())?,
-            _ => self.read_elsewhere(payload, context)?,
+        let word = match (&self.step, &self.origin) {
+            (&Step::Constant(value), _) => return Some(value),
+            (_, None) => payload.word(self.word.into())?,
+            (_, Some(origin)) => self.read_elsewhere(origin, payload, context)?,
         };
         let value = (word & self.mask) >> self.shift;
         match self.step {
@@ -251,29 +255,40 @@ impl Part {
         }
     }
 
-    fn read_elsewhere(&self, payload: Payload<'_>, context: &mut Context<'_>) -> Option<u32> {
+    fn read_elsewhere(
+        &self,
+        origin: &Origin,
+        payload: Payload<'_>,
+        context: &mut Context<'_>,
+    ) -> Option<u32> {
         let Context { kept, node, null, ref mut trace } = *context;
-        let (mut subject, mut record) = (None, payload);
-        if let Some(kind) = self.origin.from {
+        let mut holder: Option<(NodeName, &KeptRecord)> = None;
+        if let Some(kind) = origin.from {
             trace.sources.push(node?);
             let found = kept.get(node?, kind);
             trace.missing = trace.missing.or(found.is_none().then_some(kind));
-            (subject, record) = found.map(|(subject, record)| (Some(subject), record))?;
+            holder = Some((node?, found?));
         }
-        for &word in &self.origin.via {
-            trace.reads.extend(subject.map(|subject| (subject, word, u32::MAX)));
-            let name = record.word(word.into()).map(NodeName).filter(|&name| name != null)?;
+        for &word in &origin.via {
+            trace.reads.extend(holder.map(|(_, record)| (record.subject, word, u32::MAX)));
+            let name = holder.map_or(payload, |(_, record)| record.payload()).word(word.into());
+            let name = name.map(NodeName).filter(|&name| name != null)?;
             trace.sources.push(name);
-            let (holder, flush) = kept.get(name, RecordKind::Flush)?;
-            (subject, record) = (Some(holder), flush);
+            holder = Some((name, kept.get(name, RecordKind::Flush)?));
         }
-        trace.reads.extend(subject.map(|subject| (subject, self.word, self.mask)));
-        record.word(self.word.into())
+        let (node, record) = holder?;
+        trace.reads.push((record.subject, self.word, self.mask));
+        let word = record.payload().word(self.word.into())?;
+        // Links, counts and selectors are all read as a `Count`, and are no fields of a node.
+        if origin.field != Field::Count {
+            trace.borrowed.push(Borrowed { field: origin.field, node, offset: record.offset });
+        }
+        Some(word)
     }
 
     fn write(&self, record: &mut [u32], value: u32) -> bool {
         let sent = match &self.step {
-            _ if self.origin != Origin::default() => None,
+            _ if self.origin.is_some() => None,
             Step::Keep => Some(value),
             &Step::Constant(constant) => return constant == value,
             Step::Lookup { rows, .. } => rows.iter().find(|row| row.1 == value).map(|row| row.0),

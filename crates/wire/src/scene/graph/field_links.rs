@@ -110,7 +110,9 @@ impl Graph {
         let claims = std::mem::take(&mut self.refused_parents);
         refused.extend(claims.into_iter().filter(|&slot| self.link_to_parent(slot).is_err()));
         refused.extend(std::mem::take(&mut self.refused_lists).into_keys());
-        Ok(refused.into_iter().map(|slot| self.flushed(slot)).collect())
+        let mut cycles: Vec<_> = refused.into_iter().map(|slot| self.flushed(slot)).collect();
+        self.attach_siblings(|offset| cycles.push(offset))?;
+        Ok(cycles)
     }
 
     /// Those that close a cycle stay stale.

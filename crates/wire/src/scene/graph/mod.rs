@@ -5,6 +5,7 @@
 
 mod field_links;
 mod roots;
+mod siblings;
 
 use std::collections::VecDeque;
 
@@ -42,6 +43,7 @@ pub struct Graph {
     refused_parents: Vec<Slot>,
     /// Likewise, the lists of children with such a link, by their parent.
     refused_lists: HashMap<Slot, (ByteOffset, Vec<NodeName>)>,
+    waiting: siblings::Waiting,
 }
 
 /// The live links, by parent and child.
@@ -177,6 +179,7 @@ impl Graph {
         self.set_uses(slot, None, None);
         self.set_relatives(slot, Relatives::default());
         self.refused_lists.remove(&slot);
+        self.waiting.settle(self.nodes[slot].name, None);
         let blank = Node { name: self.nodes[slot].name, ..Node::default() };
         for link in std::mem::replace(self.nodes.edit(slot), blank).children() {
             self.unlink(slot, link.child);
@@ -277,6 +280,7 @@ impl Graph {
         let [low, middle, high, ..] = self.revision.to_le_bytes();
         let link = Link { child, kind, serial: [low, middle, high], offset };
         self.links.0.insert((parent, child), link);
+        self.waiting.settle(self.nodes[child].name, Some(self.nodes[parent].name));
         let above = &mut self.adjacent[parent.index()];
         above.child_count += 1;
         let reach = above.reach;
