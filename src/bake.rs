@@ -23,9 +23,19 @@
 //! assert!(capture.starts_with(b"VPXM"));
 //! # Ok::<(), std::io::Error>(())
 //! ```
+//!
+//! [`Material`], [`Texture`] and [`Placement`] may gain fields, so make one with a constructor and then set what you need:
+//!
+//! ```
+//! use vpxm::bake::glam::Vec3;
+//! use vpxm::bake::{Back, Material};
+//!
+//! let mut smoke = Material::new("smoke", Vec3::splat(0.5), None);
+//! smoke.opacity = 0.5;
+//! smoke.back = Back::Culled;
+//! ```
 
 pub use vpxm_bake::{
-    Back, Billboard, Bitmap, Camera, Description, Fog, Form, Level, Light, Material,
-    MaterialOptions, Mesh, Model, Part, Placement, PlacementId, PlacementOptions, Scroll, Texture,
-    View, Writer, glam,
+    Back, Billboard, Bitmap, Camera, Description, Fog, Form, Level, Light, Material, Mesh, Model,
+    Part, Placement, PlacementId, Scroll, Texture, View, Writer, glam,
 };

@@ -1,12 +1,12 @@
 //! What a capture is to show: the one type that every reader fills and the writer consumes.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3, Vec3};
+use itertools::Itertools;
 
-use super::{Material, MaterialOptions, Mesh, PlacementOptions};
+use super::{Billboard, Material, Mesh};
 
 /// A right-handed world with y up. Colours are RGB from 0 to 1, in linear light.
 #[derive(Clone, Debug, Default)]
@@ -19,9 +19,6 @@ pub struct Description {
     pub lights: Vec<Light>,
     /// Every parent comes before its children.
     placements: Vec<Placement>,
-    /// Only those that are not the default. The key is the address of the material, which the entry keeps alive.
-    material_options: BTreeMap<usize, (Arc<Material>, MaterialOptions)>,
-    placement_options: BTreeMap<usize, PlacementOptions>,
 }
 
 impl Description {
@@ -42,46 +39,12 @@ impl Description {
         &self.placements
     }
 
-    /// Sets the options of every use of this `Arc`.
-    ///
-    /// ```
-    /// use vpxm::bake::glam::Vec3;
-    /// use vpxm::bake::{Back, Description, Material, MaterialOptions};
-    ///
-    /// let (mut scene, smoke) = (Description::default(), Material::plain("smoke", Vec3::splat(0.5)));
-    /// let options = MaterialOptions { opacity: 0.5, back: Back::Culled, ..MaterialOptions::default() };
-    /// scene.set_material_options(&smoke, options);
-    /// ```
-    pub fn set_material_options(&mut self, material: &Arc<Material>, options: MaterialOptions) {
-        let key = Arc::as_ptr(material).addr();
-        if options.is_default() {
-            self.material_options.remove(&key);
-        } else {
-            self.material_options.insert(key, (material.clone(), options));
-        }
-    }
-
-    /// Makes a placement a billboard, fixes it to the eye, repaints its model, or gives it a light.
-    pub fn set_placement_options(&mut self, placement: PlacementId, options: PlacementOptions) {
-        if options.is_default() {
-            self.placement_options.remove(&placement.0);
-        } else {
-            self.placement_options.insert(placement.0, options);
-        }
-    }
-
-    pub(super) fn options_of(&self, material: &Arc<Material>) -> MaterialOptions {
-        let entry = self.material_options.get(&Arc::as_ptr(material).addr());
-        entry.map(|(_, options)| options.clone()).unwrap_or_default()
-    }
-
-    /// By the placement's index, for those that have any.
-    pub(super) fn placement_options(&self) -> &BTreeMap<usize, PlacementOptions> {
-        &self.placement_options
-    }
-
-    pub(super) fn has_options(&self) -> bool {
-        !self.material_options.is_empty() || !self.placement_options.is_empty()
+    /// Whether it uses a drawing rule that `baked1` lacks.
+    pub(crate) fn needs_baked2(&self) -> bool {
+        let models = self.placements.iter().flat_map(|placement| &placement.model);
+        let levels = models.unique_by(|model| Arc::as_ptr(model)).flat_map(|model| &model.levels);
+        self.placements.iter().any(Placement::needs_baked2)
+            || levels.flat_map(|level| &level.parts).any(|part| part.material.needs_baked2())
     }
 }
 
@@ -91,6 +54,7 @@ pub struct PlacementId(#[doc(hidden)] pub usize);
 
 /// A transform in the hierarchy, and the model that stands there, if any.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Placement {
     /// A label for `vpxm pick` and reports.
     pub name: String,
@@ -102,12 +66,37 @@ pub struct Placement {
     pub model: Option<Arc<Model>>,
     /// Hides the model, but not the placement's children.
     pub hidden: bool,
+    /// Replaces the materials of its model, on every side that is drawn.
+    pub material: Option<Arc<Material>>,
+    /// Turns its model's +z to face the eye.
+    pub billboard: Billboard,
+    /// Its transform starts from the camera, not from its parent: x is right, y is up, and -z is ahead.
+    pub eye_space: bool,
+    /// The colour of a directional light that travels along its -z.
+    pub light: Option<Vec3>,
 }
 
 impl Placement {
     /// A visible model with no parent, labelled with the model's name.
     pub fn of(model: &Arc<Model>, transform: Affine3) -> Self {
-        Self { name: model.name.clone(), transform, model: Some(model.clone()), ..Self::default() }
+        Self { model: Some(model.clone()), ..Self::group(&model.name, transform) }
+    }
+
+    /// One with no model and no parent, for others to hang from.
+    pub fn group(name: impl Into<String>, transform: Affine3) -> Self {
+        Self { name: name.into(), transform, ..Self::default() }
+    }
+
+    /// The same, with this parent.
+    pub fn under(self, parent: impl Into<Option<PlacementId>>) -> Self {
+        Self { parent: parent.into(), ..self }
+    }
+
+    fn needs_baked2(&self) -> bool {
+        self.material.is_some()
+            || self.billboard != Billboard::None
+            || self.eye_space
+            || self.light.is_some()
     }
 }
 

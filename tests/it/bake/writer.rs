@@ -30,10 +30,8 @@ fn waving(form: Form) -> Vec<u8> {
     let mut scene = scene_of(fan(100));
     let model = scene.placements()[0].model.clone().unwrap();
     let arm = scene.place(Placement::of(&model, Affine3::from_translation(Vec3::NEG_Y * 4.0)));
-    let hand = scene.place(Placement {
-        parent: Some(arm),
-        ..Placement::of(&model, Affine3::from_translation(Vec3::X * 4.0))
-    });
+    let hand =
+        scene.place(Placement::of(&model, Affine3::from_translation(Vec3::X * 4.0)).under(arm));
     let camera = Camera::look_at([0.0, 0.0, 13.52], Vec3::ZERO);
     let mut writer = Writer::new(Vec::new(), &scene, form).unwrap();
     writer.frame(&camera).unwrap();
@@ -107,7 +105,7 @@ fn a_malformed_or_oversized_description_is_refused_before_any_byte() {
     stray.add_polygon(&[0, 1, 7]);
     uneven.normals.push(Vec3::Z);
     let mut deep = scene_of(fan(1));
-    (0..300).fold(None, |parent, _| Some(deep.place(Placement { parent, ..Placement::default() })));
+    (0..300).fold(None, |parent, _| Some(deep.place(Placement::default().under(parent))));
     let mut crowded = scene_of(fan(1 << 16));
     let copy = crowded.placements()[0].clone();
     for _ in 0..1 << 10 {

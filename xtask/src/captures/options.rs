@@ -27,23 +27,30 @@ pub const ALL: &[(&str, Generator)] = &[
 ];
 
 /// Squares in a row, whose uvs run from `uvs[0]` to `uvs[1]`.
-fn row(material: &Material, options: Vec<MaterialOptions>, uvs: [f32; 2]) -> Description {
-    let step = 18.0 / options.len() as f32;
-    let parts = (0..options.len()).map(|index| {
+fn row(materials: &[Material], uvs: [f32; 2]) -> Description {
+    let step = 18.0 / materials.len() as f32;
+    let parts = materials.iter().enumerate().map(|(index, material)| {
         let corners = square((index as f32 + 0.5) * step - 9.0, 0.0, step - 0.6);
         let mut part = mapped(Arc::new(material.clone()), corners, [uvs[1] - uvs[0]; 2]);
         part.mesh.uvs.iter_mut().for_each(|uv| *uv += Vec2::splat(uvs[0]));
         part
     });
-    let parts: Vec<_> = parts.collect();
-    let mut scene = scene_of(parts.clone());
-    parts.iter().zip(options).for_each(|(part, it)| scene.set_material_options(&part.material, it));
-    scene
+    scene_of(parts.collect())
 }
 
-/// The default options, and then these.
-fn beside_default(options: MaterialOptions) -> Vec<MaterialOptions> {
-    vec![MaterialOptions::default(), options]
+fn edited(material: &Material, edit: impl FnOnce(&mut Material)) -> Material {
+    let mut material = material.clone();
+    edit(&mut material);
+    material
+}
+
+/// A material as it is, and then edited.
+fn before_and_after(material: &Material, edit: impl FnOnce(&mut Material)) -> [Material; 2] {
+    [material.clone(), edited(material, edit)]
+}
+
+fn texture_of(material: &mut Material) -> &mut Texture {
+    material.texture.as_mut().expect("it is textured")
 }
 
 /// Red, green, blue and yellow quarters, from the bottom left by rows.
@@ -68,13 +75,13 @@ fn letters_from_both_sides(paint: Option<Arc<Material>>) -> Result<Vec<u8>> {
     let mut scene = scene_of(Vec::new());
     let green = Back::Material(Material::plain("back", GREEN.into()));
     for (back, x) in [(Back::AsFront, -6.0), (green, 0.0), (Back::Culled, 6.0)] {
-        let part = letter(RED);
-        scene.set_material_options(&part.material, MaterialOptions { back, ..Default::default() });
+        let mut part = letter(RED);
+        Arc::make_mut(&mut part.material).back = back;
         let model = Model::new("letter", vec![part]);
         for (y, yaw) in [(2.8, 0.0), (-2.8, PI)] {
-            let placed = scene.place(Placement::of(&model, on_stage(x, y, yaw)));
-            let options = PlacementOptions { material: paint.clone(), ..Default::default() };
-            scene.set_placement_options(placed, options);
+            let mut placement = Placement::of(&model, on_stage(x, y, yaw));
+            placement.material = paint.clone();
+            scene.place(placement);
         }
     }
     still(&scene, 1)
@@ -100,9 +107,9 @@ fn billboards() -> Result<Vec<u8>> {
         let transform = on_stage(x, 0.0, 1.2)
             * Affine3::from_rotation_z(0.4)
             * Affine3::from_scale(Vec3::splat(1.4));
-        let placed =
-            scene.place(Placement::of(&Model::new("letter", vec![letter(colour)]), transform));
-        scene.set_placement_options(placed, PlacementOptions { billboard, ..Default::default() });
+        let mut placement = Placement::of(&Model::new("letter", vec![letter(colour)]), transform);
+        placement.billboard = billboard;
+        scene.place(placement);
     }
     let mut writer = Writer::new(Vec::new(), &scene, Form::Placed)?;
     writer.frame(&CAMERA)?;
@@ -113,15 +120,16 @@ fn billboards() -> Result<Vec<u8>> {
 /// Four colours that repeat; then stop at their edges across; then upwards; then both ways.
 fn clamping() -> Result<Vec<u8>> {
     let axes = [[false, false], [true, false], [false, true], [true, true]];
-    let options = axes.map(|clamp| MaterialOptions { clamp, ..Default::default() });
-    still(&row(&quarters(), options.into(), [-1.0, 2.0]), 1)
+    let quarters = quarters();
+    let materials = axes.map(|clamp| edited(&quarters, |it| texture_of(it).clamp = clamp));
+    still(&row(&materials, [-1.0, 2.0]), 1)
 }
 
 /// Two dim blue chequers. The right one glows orange in its light squares, and hardly in its dark ones.
 fn emission() -> Result<Vec<u8>> {
-    let options = MaterialOptions { emissive: Vec3::new(0.9, 0.4, 0.0), ..Default::default() };
     let material = Material::textured("chequer", BLUE.into(), &chequer());
-    let mut scene = row(&material, beside_default(options), [0.0, 2.0]);
+    let materials = before_and_after(&material, |it| it.emissive = Vec3::new(0.9, 0.4, 0.0));
+    let mut scene = row(&materials, [0.0, 2.0]);
     scene.ambient = Some(Vec3::splat(0.15));
     still(&scene, 1)
 }
@@ -129,12 +137,12 @@ fn emission() -> Result<Vec<u8>> {
 /// A yellow L stays at the lower right, unmirrored, while the camera moves round a red square.
 fn eye_space() -> Result<Vec<u8>> {
     let mut scene = scene_of(vec![plain(RED, &square(0.0, 0.0, 6.0))]);
-    let pod =
-        scene.place(Placement { transform: on_stage(40.0, 0.0, 1.0), ..Placement::default() });
+    let pod = scene.place(Placement::group("", on_stage(40.0, 0.0, 1.0)));
     let model = Model::new("gauge", vec![letter(YELLOW)]);
     let ahead = Affine3::from_translation(Vec3::new(5.0, -2.0, -9.0));
-    let gauge = scene.place(Placement { parent: Some(pod), ..Placement::of(&model, ahead) });
-    scene.set_placement_options(gauge, PlacementOptions { eye_space: true, ..Default::default() });
+    let mut gauge = Placement::of(&model, ahead).under(pod);
+    gauge.eye_space = true;
+    scene.place(gauge);
     let mut writer = Writer::new(Vec::new(), &scene, Form::Placed)?;
     writer.frame(&CAMERA)?;
     writer.frame(&Camera::look_at([12.0, 6.0, -3.0], [-2.0, 0.0, STAGE]))?;
@@ -143,8 +151,9 @@ fn eye_space() -> Result<Vec<u8>> {
 
 /// Two red squares in grey fog. The left one has nearly faded, and the right one not at all.
 fn fog_immunity() -> Result<Vec<u8>> {
-    let options = MaterialOptions { fog_immune: true, ..Default::default() };
-    let mut scene = row(&Material::plain("red", RED.into()), beside_default(options), [0.0, 1.0]);
+    let materials =
+        before_and_after(&Material::plain("red", RED.into()), |it| it.fog_immune = true);
+    let mut scene = row(&materials, [0.0, 1.0]);
     scene.view.background = Vec3::splat(0.5);
     scene.view.fog = Some(Fog { start: 1.0, end: 16.0, colour: scene.view.background });
     still(&scene, 1)
@@ -163,11 +172,10 @@ fn light_on_a_dcs() -> Result<Vec<u8>> {
     });
     let mut scene = scene_of(panels.collect());
     scene.ambient = Some(Vec3::splat(0.05));
-    let mount = scene.place(Placement { name: "mount".into(), ..Placement::default() });
-    let sun =
-        scene.place(Placement { name: "sun".into(), parent: Some(mount), ..Placement::default() });
-    let light = Some(Vec3::new(0.9, 0.8, 0.5));
-    scene.set_placement_options(sun, PlacementOptions { light, ..Default::default() });
+    let mount = scene.place(Placement::group("mount", Affine3::IDENTITY));
+    let mut sun = Placement::group("sun", Affine3::IDENTITY).under(mount);
+    sun.light = Some(Vec3::new(0.9, 0.8, 0.5));
+    scene.place(sun);
     let mut writer = Writer::new(Vec::new(), &scene, Form::Placed)?;
     writer.frame(&CAMERA)?;
     writer.move_to(mount, Affine3::from_rotation_y(0.9));
@@ -177,9 +185,9 @@ fn light_on_a_dcs() -> Result<Vec<u8>> {
 
 /// Four yellow squares over a blue bar, which cover a quarter, a half, three quarters and all of it.
 fn opacity() -> Result<Vec<u8>> {
-    let options =
-        [0.25, 0.5, 0.75, 1.0].map(|opacity| MaterialOptions { opacity, ..Default::default() });
-    let mut scene = row(&Material::plain("yellow", YELLOW.into()), options.into(), [0.0, 1.0]);
+    let yellow = Material::plain("yellow", YELLOW.into());
+    let materials = [0.25, 0.5, 0.75, 1.0].map(|share| edited(&yellow, |it| it.opacity = share));
+    let mut scene = row(&materials, [0.0, 1.0]);
     let bar = plain(BLUE, &rectangle([-11.0, -1.0], [11.0, 1.0], -15.0));
     scene.place(Placement::of(&Model::new("bar", vec![bar]), Affine3::IDENTITY));
     still(&scene, 1)
@@ -187,15 +195,14 @@ fn opacity() -> Result<Vec<u8>> {
 
 /// Four texels, blurred on the left and with sharp edges on the right.
 fn point_sampling() -> Result<Vec<u8>> {
-    let options = MaterialOptions { point_sampled: true, ..Default::default() };
-    still(&row(&quarters(), beside_default(options), [0.1, 0.9]), 1)
+    let materials = before_and_after(&quarters(), |it| texture_of(it).point_sampled = true);
+    still(&row(&materials, [0.1, 0.9]), 1)
 }
 
 /// Two green squares in weak light. The left one is dark, and the right one has its full colour.
 fn unlit() -> Result<Vec<u8>> {
-    let options = MaterialOptions { unlit: true, ..Default::default() };
-    let mut scene =
-        row(&Material::plain("green", GREEN.into()), beside_default(options), [0.0, 1.0]);
+    let materials = before_and_after(&Material::plain("green", GREEN.into()), |it| it.unlit = true);
+    let mut scene = row(&materials, [0.0, 1.0]);
     scene.ambient = Some(Vec3::splat(0.15));
     still(&scene, 1)
 }

@@ -116,8 +116,7 @@ fn instances() -> Result<Vec<u8>> {
     );
     let mut scene = scene_of(Vec::new());
     let centre = Affine3::from_translation(Vec3::Z * STAGE);
-    let hub =
-        scene.place(Placement { name: "hub".into(), transform: centre, ..Placement::default() });
+    let hub = scene.place(Placement::group("hub", centre));
     let flags = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|step: f32| {
         let turn = Quat::from_rotation_z((step * -60.0).to_radians());
         let spoke = Affine3::from_scale_rotation_translation(
@@ -125,7 +124,7 @@ fn instances() -> Result<Vec<u8>> {
             turn,
             turn * Vec3::Y,
         );
-        scene.place(Placement { parent: Some(hub), ..Placement::of(&flag, spoke) })
+        scene.place(Placement::of(&flag, spoke).under(hub))
     });
     let mut writer = Writer::new(Vec::new(), &scene, Form::Placed)?;
     writer.frame(&CAMERA)?;
@@ -210,8 +209,8 @@ fn scroll() -> Result<Vec<u8>> {
     ];
     let parts = squares.map(|(tint, x, offset, velocity)| {
         let scroll = Scroll { offset: offset.into(), velocity: velocity.into() };
-        let texture = Some(Texture { bitmap: bitmap.clone(), scroll });
-        let material = Arc::new(Material { name: "tint".into(), diffuse: tint.into(), texture });
+        let texture = Some(Texture::new(&bitmap, scroll));
+        let material = Arc::new(Material::new("tint", tint.into(), texture));
         mapped(material, square(x, 0.0, 5.5), [1.0; 2])
     });
     still(&scene_of(parts.into()), 3)

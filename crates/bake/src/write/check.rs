@@ -11,28 +11,27 @@ pub const MAX_NESTING: u32 = limits::GRAPH_DEPTH - 5;
 
 pub fn description(description: &Description, form: Form) -> Result<()> {
     ensure!(
-        form == Form::Placed || !description.has_options(),
-        "the flat form cannot hold the options of materials and placements"
+        form == Form::Placed || !description.needs_baked2(),
+        "the flat form cannot hold the drawing rules that this scene's materials or placements ask for"
     );
-    let options = || description.placement_options().values();
-    let mut overrides = options().flat_map(|options| &options.material);
+    let placements = description.placements();
+    let mut overrides = placements.iter().flat_map(|placement| &placement.material);
     overrides.try_for_each(|it| material(it)).context("an override")?;
     size(description.view.size, limits::VIEWPORT_SIDE).context("the picture")?;
     let lights = description.lights.len()
         + usize::from(description.ambient.is_some())
-        + options().filter(|options| options.light.is_some()).count();
+        + placements.iter().filter(|placement| placement.light.is_some()).count();
     check(lights as u64, limits::LIGHTS as u64, "lights")?;
     let mut loads = foldhash::HashMap::default();
     let (mut depths, mut total) = (Vec::<u32>::new(), Load::default());
-    for placement in description.placements() {
+    for placement in placements {
         let depth = placement.parent.map_or(0, |parent| depths[parent.0]) + 1;
         check(depth, MAX_NESTING, "nested placements")?;
         depths.push(depth);
         let Placement { name, transform, .. } = placement;
         ensure!(transform.is_finite(), "the transform of `{name}` is not finite");
         let Some(model) = placement.model.as_deref() else { continue };
-        let load =
-            loads.get(&&raw const *model).copied().map_or_else(|| Load::of(model, description), Ok);
+        let load = loads.get(&&raw const *model).copied().map_or_else(|| Load::of(model), Ok);
         let load = load.with_context(|| format!("the model `{}`", model.name))?;
         loads.insert(&raw const *model, load);
         total.triangles += load.triangles;
@@ -56,15 +55,15 @@ struct Load {
 }
 
 impl Load {
-    fn of(model: &Model, description: &Description) -> Result<Self> {
+    fn of(model: &Model) -> Result<Self> {
         let mut load = Self::default();
         for level in &model.levels {
             let mut triangles = 0;
             for part in &level.parts {
                 material(&part.material)?;
                 // A back of its own is drawn as a second copy.
-                let copies = match description.options_of(&part.material).back {
-                    Back::Material(back) => material(&back).map(|()| 2)?,
+                let copies = match &part.material.back {
+                    Back::Material(back) => material(back).map(|()| 2)?,
                     Back::AsFront | Back::Culled => 1,
                 };
                 mesh(&part.mesh)?;

@@ -37,12 +37,12 @@ impl<W: Write> Writer<W> {
     /// # Errors
     ///
     /// Those of `out`; and [`io::ErrorKind::InvalidInput`] if a mesh is malformed,
-    /// the scene is past a limit of replay, or the form cannot hold its options.
+    /// the scene is past a limit of replay, or the form cannot hold its drawing rules.
     pub fn new(out: W, description: &Description, form: Form) -> io::Result<Self> {
         check::description(description, form)
             .map_err(|fault| io::Error::new(io::ErrorKind::InvalidInput, format!("{fault:#}")))?;
         let mut nodes =
-            Nodes::new(BufWriter::with_capacity(1 << 16, out), form, description.has_options())?;
+            Nodes::new(BufWriter::with_capacity(1 << 16, out), form, description.needs_baked2())?;
         let view = nodes.view(&description.view)?;
         let placements = description.placements().to_vec();
         let written = match form {

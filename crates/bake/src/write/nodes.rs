@@ -13,12 +13,12 @@ use crate::{Fog, View};
 /// Which records a capture is made of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Form {
-    /// Everything in the description, in the layouts of the `baked1` profile, or of `baked2` if any
-    /// material or placement has options.
+    /// Everything in the description, in the layouts of the `baked1` profile, or of `baked2` if it uses
+    /// a drawing rule that `baked1` lacks, such as opacity or a billboard.
     #[default]
     Placed,
     /// Plain Rel4.10, which any reader of the protocol can draw: a copy in world space of each
-    /// model's finest level, with one colour a part, and no light or fog. It cannot hold options.
+    /// model's finest level, with one colour a part, and no light or fog. It cannot hold the rules of `baked2`.
     Flat,
 }
 
@@ -35,9 +35,9 @@ pub struct Nodes<W> {
 }
 
 impl<W: Write> Nodes<W> {
-    pub fn new(out: W, form: Form, has_options: bool) -> io::Result<Self> {
+    pub fn new(out: W, form: Form, needs_baked2: bool) -> io::Result<Self> {
         let (profile, init) = match form {
-            Form::Placed if has_options => {
+            Form::Placed if needs_baked2 => {
                 (Profile::baked2(), format!("{GENERATED_INIT} {BAKED2_INIT}"))
             }
             Form::Placed => (Profile::baked1(), format!("{GENERATED_INIT} {BAKED1_INIT}")),

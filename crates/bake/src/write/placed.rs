@@ -9,17 +9,13 @@ use vpxm_wire::protocol::{
 };
 
 use super::nodes::{Change, Nodes};
-use crate::{
-    Back, Bitmap, Description, Material, MaterialOptions, Mesh, Model, Part, Placement,
-    PlacementOptions, Texture,
-};
+use crate::{Back, Bitmap, Description, Material, Mesh, Model, Part, Placement, Texture};
 
 /// One entry a placement.
 pub struct PlacedNodes(Vec<Placed>);
 
 struct Placed {
     dcs: NodeName,
-    eye_space: bool,
     /// Present if it has a model.
     instance: Option<(NodeName, Fields)>,
 }
@@ -38,10 +34,9 @@ impl PlacedNodes {
         }
         let mut shared = Shared::new(nodes, description);
         let mut written: Vec<Placed> = Vec::new();
-        for (index, placement) in description.placements().iter().enumerate() {
-            let options = description.placement_options().get(&index).cloned().unwrap_or_default();
+        for placement in description.placements() {
             let parent = placement.parent.map(|parent| written[parent.0].dcs);
-            written.push(shared.placement(placement, parent, options)?);
+            written.push(shared.placement(placement, parent)?);
         }
         Ok(Self(written))
     }
@@ -63,11 +58,11 @@ impl Placed {
     fn flush_dcs(&self, nodes: &mut Nodes<impl Write>, placement: &Placement) -> io::Result<()> {
         // The columns of a matrix for column vectors are the rows of one for row vectors.
         let mut matrix = placement.transform.to_cols_array_2d();
-        if self.eye_space {
+        if placement.eye_space {
             // The camera is sent with its x negated, to undo the board's mirror.
             matrix.iter_mut().for_each(|[x, ..]| *x = -*x);
         }
-        let fields = Fields::Dcs { matrix, eye_space: self.eye_space };
+        let fields = Fields::Dcs { matrix, eye_space: placement.eye_space };
         nodes.encoder.flush(self.dcs, Role::Dcs, fields, &placement.name)
     }
 
@@ -82,7 +77,6 @@ impl Placed {
 /// Writes each model, material and bitmap once, and finds it again by the address of its `Arc`.
 struct Shared<'a, W> {
     nodes: &'a mut Nodes<W>,
-    description: &'a Description,
     /// The models that some placement repaints with a texture.
     retextured: HashSet<*const Model>,
     objects: HashMap<*const Model, NodeName>,
@@ -91,29 +85,24 @@ struct Shared<'a, W> {
 }
 
 impl<'a, W: Write> Shared<'a, W> {
-    fn new(nodes: &'a mut Nodes<W>, description: &'a Description) -> Self {
-        let retextured = description.placement_options().iter().filter_map(|(&index, options)| {
-            options.material.as_ref()?.texture.as_ref()?;
-            description.placements()[index].model.as_ref().map(Arc::as_ptr)
+    fn new(nodes: &'a mut Nodes<W>, description: &Description) -> Self {
+        let retextured = description.placements().iter().filter_map(|placement| {
+            placement.material.as_ref()?.texture.as_ref()?;
+            placement.model.as_ref().map(Arc::as_ptr)
         });
         let (objects, materials, bitmaps) = Default::default();
-        Self { nodes, description, retextured: retextured.collect(), objects, materials, bitmaps }
+        Self { nodes, retextured: retextured.collect(), objects, materials, bitmaps }
     }
 
-    fn placement(
-        &mut self,
-        placement: &Placement,
-        parent: Option<NodeName>,
-        options: PlacementOptions,
-    ) -> io::Result<Placed> {
-        let PlacementOptions { material, billboard, eye_space, light } = options;
+    fn placement(&mut self, placement: &Placement, parent: Option<NodeName>) -> io::Result<Placed> {
+        let Placement { ref material, billboard, light, .. } = *placement;
         let dcs = self.nodes.create(Role::Dcs)?;
-        let mut placed = Placed { dcs, eye_space, instance: None };
+        let mut placed = Placed { dcs, instance: None };
         placed.flush_dcs(self.nodes, placement)?;
         parent.map_or(Ok(()), |parent| self.nodes.encoder.attach(parent, dcs))?;
         if let Some(model) = &placement.model {
             let object = self.object(model)?;
-            let material = material.map(|it| self.material(&it)).transpose()?;
+            let material = material.as_ref().map(|it| self.material(it)).transpose()?;
             let instance = self.nodes.create(Role::Instance)?;
             placed.instance = Some((instance, Fields::Instance { material, billboard }));
             placed.flush_instance(self.nodes, placement)?;
@@ -147,13 +136,13 @@ impl<'a, W: Write> Shared<'a, W> {
         let material = self.material(&part.material)?;
         let mut needs_uvs =
             part.material.texture.is_some() || self.retextured.contains(&Arc::as_ptr(model));
-        let back = match self.description.options_of(&part.material).back {
+        let back = match &part.material.back {
             // The encoder gives such a back the front's material, where the profile has the field.
             Back::AsFront => protocol::Back::AsFront,
             Back::Culled => protocol::Back::Culled,
             Back::Material(back) => {
                 needs_uvs |= back.texture.is_some();
-                protocol::Back::Material(self.material(&back)?)
+                protocol::Back::Material(self.material(back)?)
             }
         };
         let (nodes, fields) = (&mut *self.nodes, Fields::Geogroup { material, back });
@@ -174,10 +163,8 @@ impl<'a, W: Write> Shared<'a, W> {
         if let Some(&node) = self.materials.get(&Arc::as_ptr(material)) {
             return Ok(node);
         }
-        let Material { name, diffuse, texture } = &**material;
-        let options = self.description.options_of(material);
-        let texture = texture.as_ref().map(|it| self.texture(it, &options, name)).transpose()?;
-        let MaterialOptions { emissive, opacity, unlit, fog_immune, .. } = options;
+        let Material { ref name, diffuse, emissive, opacity, unlit, fog_immune, .. } = **material;
+        let texture = material.texture.as_ref().map(|it| self.texture(it, name)).transpose()?;
         let (diffuse, emissive) = (diffuse.to_array(), emissive.to_array());
         let fields = MaterialFields { diffuse, texture, emissive, opacity, unlit, fog_immune };
         let node = self.nodes.add(Role::Material, Fields::Material(fields), name)?;
@@ -186,13 +173,8 @@ impl<'a, W: Write> Shared<'a, W> {
     }
 
     /// The first texture to use a bitmap holds its texels, and later ones name that texture.
-    fn texture(
-        &mut self,
-        texture: &Texture,
-        options: &MaterialOptions,
-        label: &str,
-    ) -> io::Result<NodeName> {
-        let Texture { bitmap, scroll } = texture;
+    fn texture(&mut self, texture: &Texture, label: &str) -> io::Result<NodeName> {
+        let Texture { ref bitmap, scroll, point_sampled, clamp: [clamp_u, clamp_v] } = *texture;
         let holder = self.bitmaps.get(&Arc::as_ptr(bitmap)).copied();
         let cutout = holder.map_or_else(|| bitmap.has_holes(), |(_, has_holes)| has_holes);
         let scroll = [scroll.offset.x, scroll.offset.y, scroll.velocity.x, scroll.velocity.y];
@@ -201,9 +183,9 @@ impl<'a, W: Write> Shared<'a, W> {
             mipmaps: true,
             scroll,
             cutout,
-            point_sampled: options.point_sampled,
-            clamp_u: options.clamp[0],
-            clamp_v: options.clamp[1],
+            point_sampled,
+            clamp_u,
+            clamp_v,
         });
         let node = self.nodes.add(Role::Texture, fields, label)?;
         if holder.is_none() {

@@ -129,7 +129,7 @@ impl Materials {
             Some(_) => entity.diffuse.unwrap_or(Vec3::ONE),
             None => entity.diffuse.unwrap_or(loader.default_material.diffuse),
         };
-        let material = Arc::new(Material { name, diffuse, texture });
+        let material = Arc::new(Material::new(name, diffuse, texture));
         self.built.insert(key, material.clone());
         Ok(material)
     }
@@ -149,7 +149,7 @@ impl Materials {
         // A bitmap named after the material is the piece of an atlas that the material uses.
         let piece = text::stem(material, &["_mtl"]);
         if let Some(bitmap) = loader.optional_bitmap(place, piece)? {
-            return Ok(Texture { bitmap: self.repaired(loader, place, piece, bitmap), scroll });
+            return Ok(Texture::new(&self.repaired(loader, place, piece, bitmap), scroll));
         }
         let Some((file, name)) = found else {
             return Err(loader.missing(place, "texture", &used.name, "a TEXTURE of that NAME"));
@@ -159,7 +159,7 @@ impl Materials {
         };
         let place = Place { file: &file.path, line: map.line };
         let bitmap = loader.named_bitmap(place, &map.name)?;
-        Ok(Texture { bitmap: self.repaired(loader, place, &map.name, bitmap), scroll })
+        Ok(Texture::new(&self.repaired(loader, place, &map.name, bitmap), scroll))
     }
 
     /// The bitmap, or its luminance if it has a dead channel.

@@ -119,8 +119,8 @@ impl Reader<'_> {
             let fault = format!("nodes are nested {MAX_NESTING} deep, which is the limit");
             return Err(node.error(fault));
         }
-        let name = node.attribute("name").unwrap_or_default().to_owned();
-        let placement = Placement { name, parent: outer.id, transform, ..Placement::default() };
+        let name = node.attribute("name").unwrap_or_default();
+        let placement = Placement::group(name, transform).under(outer.id);
         let id = Some(self.source.description.place(placement));
         self.contents(node, &Frame { id, ..frame })
     }
@@ -137,12 +137,10 @@ impl Reader<'_> {
                 || Model::new(&model.name, model.finest_parts().iter().map(repaint).collect());
             model = self.repainted.entry((mesh.into(), paint.into())).or_insert_with(copy).clone();
         }
-        self.source.description.place(Placement {
-            name: entity.attribute("name").unwrap_or(&model.name).to_owned(),
-            parent: frame.id,
-            hidden: entity.says("visible", "false"),
-            ..Placement::of(&model, Affine3::IDENTITY)
-        });
+        let mut placement = Placement::of(&model, Affine3::IDENTITY).under(frame.id);
+        placement.name = entity.attribute("name").unwrap_or(&model.name).to_owned();
+        placement.hidden = entity.says("visible", "false");
+        self.source.description.place(placement);
         self.skip_rest(entity, &[]);
         Ok(())
     }

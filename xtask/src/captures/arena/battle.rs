@@ -111,14 +111,13 @@ impl Battle {
             let Entrant { name, skeleton, colours: [plate, trim], laser, .. } = ENTRANTS[index];
             let mech =
                 Mech::new(scene, name, index as u32, skeleton, &Livery::new(bitmaps, plate, trim));
-            scene.place(Placement {
-                parent: Some(mech.root),
-                ..Placement::of(&shadow, Affine3::IDENTITY)
-            });
+            scene.place(Placement::of(&shadow, Affine3::IDENTITY).under(mech.root));
             let ray = Solid::lathe(4, &[[0.0, limb::RADIUS], [1.0, limb::RADIUS]]);
             let beam = Model::new("laser", parts([(&Paint::glowing("laser", laser), ray)]));
             let mut unseen = |model| {
-                scene.place(Placement { hidden: true, ..Placement::of(model, Affine3::IDENTITY) })
+                let mut placement = Placement::of(model, Affine3::IDENTITY);
+                placement.hidden = true;
+                scene.place(placement)
             };
             Fighter { mech, beams: [unseen(&beam), unseen(&beam)], blast: unseen(&fireball) }
         });

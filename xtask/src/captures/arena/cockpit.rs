@@ -88,9 +88,8 @@ impl Cockpit {
         let root =
             scene.place(Placement::of(&Model::new("cockpit", parts(pieces)), Affine3::IDENTITY));
         let blip = Model::new("radar blip", parts([(&red, bar(3, [-0.6; 2], [0.6; 2]))]));
-        let blips = (0..contacts).map(|_| {
-            scene.place(Placement { parent: Some(root), ..Placement::of(&blip, Affine3::IDENTITY) })
-        });
+        let blips =
+            (0..contacts).map(|_| scene.place(Placement::of(&blip, Affine3::IDENTITY).under(root)));
         Self { root, blips: blips.collect() }
     }
 

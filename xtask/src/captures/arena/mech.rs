@@ -123,12 +123,12 @@ struct Rig<'a> {
 
 impl Rig<'_> {
     fn joint(&mut self, parent: Option<PlacementId>, name: &str) -> PlacementId {
-        self.scene.place(Placement { name: name.into(), parent, ..Placement::default() })
+        self.scene.place(Placement::group(name, Affine3::IDENTITY).under(parent))
     }
 
     fn fit(&mut self, parent: PlacementId, piece: &Arc<Model>, transform: Affine3) {
         let transform = transform * Affine3::from_scale(Vec3::splat(self.size));
-        self.scene.place(Placement { parent: Some(parent), ..Placement::of(piece, transform) });
+        self.scene.place(Placement::of(piece, transform).under(parent));
     }
 
     fn bone(
@@ -138,11 +138,8 @@ impl Rig<'_> {
         bone: Bone,
         plate: Option<&Arc<Model>>,
     ) -> PlacementId {
-        let placement = Placement {
-            name: name.into(),
-            parent: Some(parent),
-            ..Placement::of(&self.limb, bone.transform())
-        };
+        let mut placement = Placement::of(&self.limb, bone.transform()).under(parent);
+        placement.name = name.into();
         let id = self.scene.place(placement);
         if let Some(plate) = plate {
             // The plate turns with the bone, but is not stretched with it.

@@ -31,8 +31,7 @@ pub fn dome(bitmaps: &Bitmaps) -> Arc<Model> {
         }
     }
     let scroll = Scroll { offset: Vec2::ZERO, velocity: Vec2::new(0.006, 0.002) };
-    let texture = Some(Texture { bitmap: bitmaps.clouds.clone(), scroll });
-    let material =
-        Arc::new(Material { name: "clouds".into(), diffuse: light::luminous(Vec3::ONE), texture });
+    let texture = Some(Texture::new(&bitmaps.clouds, scroll));
+    let material = Arc::new(Material::new("clouds", light::luminous(Vec3::ONE), texture));
     Model::new("sky dome", vec![Part { material, mesh }])
 }
