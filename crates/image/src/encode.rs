@@ -1,10 +1,13 @@
 //! PNG encoding.
 
+use std::io::Write;
+
+use png::{ColorType, Compression, Encoder};
+
 use super::decode::Picture;
-use super::fast_zlib::compress_rows;
 use super::rgb::Image;
 
-type Encoder<'a> = png::Encoder<'static, &'a mut Vec<u8>>;
+pub(super) const ALWAYS_ENCODES: &str = "a picture with pixels always encodes into memory";
 
 /// How hard to squeeze a PNG.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +18,17 @@ pub enum PngEffort {
     Small,
 }
 
+impl PngEffort {
+    /// For 8-bit RGB.
+    pub(super) fn set_up(self, encoder: &mut Encoder<impl Write>) {
+        encoder.set_color(ColorType::Rgb);
+        encoder.set_compression(match self {
+            Self::Fast => Compression::Fastest,
+            Self::Small => Compression::Balanced,
+        });
+    }
+}
+
 impl Image {
     /// The picture as a PNG file.
     ///
@@ -22,18 +36,7 @@ impl Image {
     ///
     /// If the picture has no pixels.
     pub fn to_png(&self, effort: PngEffort) -> Vec<u8> {
-        let set_up = |encoder: &mut Encoder<'_>| {
-            encoder.set_color(png::ColorType::Rgb);
-            encoder.set_compression(png::Compression::Balanced);
-        };
-        let size = [self.width(), self.height()];
-        match effort {
-            PngEffort::Small => encode_png(size, self.rgb(), set_up),
-            PngEffort::Fast => png_file(size, set_up, |writer| {
-                let rows = compress_rows(self.rgb(), self.width() as usize * 3);
-                writer.write_chunk(png::chunk::IDAT, &rows)
-            }),
-        }
+        encode_png([self.width(), self.height()], self.rgb(), |encoder| effort.set_up(encoder))
     }
 }
 
@@ -45,9 +48,9 @@ impl Picture {
                 let samples: Vec<_> =
                     rgba.as_flattened().iter().flat_map(|it| it.to_be_bytes()).collect();
                 encode_png(self.size(), &samples, |encoder| {
-                    encoder.set_color(png::ColorType::Rgba);
+                    encoder.set_color(ColorType::Rgba);
                     encoder.set_depth(png::BitDepth::Sixteen);
-                    encoder.set_compression(png::Compression::Fastest);
+                    encoder.set_compression(Compression::Fastest);
                 })
             }
         }
@@ -56,25 +59,17 @@ impl Picture {
 
 /// A PNG file of `samples`, which must fill the picture in the colour type that `set_up` chooses.
 pub fn encode_png(
-    size: [u32; 2],
-    samples: &[u8],
-    set_up: impl FnOnce(&mut Encoder<'_>),
-) -> Vec<u8> {
-    png_file(size, set_up, |writer| writer.write_image_data(samples))
-}
-
-fn png_file(
     [width, height]: [u32; 2],
-    set_up: impl FnOnce(&mut Encoder<'_>),
-    write_pixels: impl FnOnce(&mut png::Writer<&mut Vec<u8>>) -> Result<(), png::EncodingError>,
+    samples: &[u8],
+    set_up: impl FnOnce(&mut Encoder<'static, &mut Vec<u8>>),
 ) -> Vec<u8> {
     let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, width, height);
+    let mut encoder = Encoder::new(&mut file, width, height);
     set_up(&mut encoder);
     let encoded = encoder.write_header().and_then(|mut writer| {
-        write_pixels(&mut writer)?;
+        writer.write_image_data(samples)?;
         writer.finish()
     });
-    encoded.expect("a picture with pixels always encodes into memory");
+    encoded.expect(ALWAYS_ENCODES);
     file
 }

@@ -4,7 +4,6 @@ mod compare;
 mod decode;
 mod diff;
 mod encode;
-mod fast_zlib;
 mod folder;
 #[cfg(feature = "cli")]
 mod formats;

@@ -1,6 +1,6 @@
 //! Many frames in one file: animated PNG, Y4M for a video encoder, or a stream of binary PPMs.
 
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Seek, Write};
 
 use anyhow::{Context, Result};
 
@@ -9,7 +9,7 @@ use super::rgb::Image;
 
 const FRAMES_PER_SECOND: u16 = 60;
 
-/// A frame in its movie's encoding, made on the thread that drew it.
+/// A frame's samples as its movie takes them, made on the thread that drew it.
 pub struct Still {
     size: (u32, u32),
     bytes: Vec<u8>,
@@ -35,7 +35,7 @@ impl MovieFormat {
 
     pub fn prepare(self, image: &Image) -> Still {
         let bytes = match self {
-            Self::Apng => zlib_stream(&image.to_png(PngEffort::Fast)),
+            Self::Apng => image.rgb().to_vec(),
             Self::Ppm => image.to_ppm(),
             Self::Y4m => ycbcr_planes(image),
         };
@@ -99,65 +99,33 @@ fn ycbcr_planes(image: &Image) -> Vec<u8> {
     planes
 }
 
-/// The header needs the frame count, so the compressed frames wait in a temporary file.
+/// The header needs the frame count, so the movie is made in a temporary file, and its header is written again.
 fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut MovieSink<'_>)) -> Result<()> {
     let place = || format!("cannot write a temporary file in {}", std::env::temp_dir().display());
-    let mut waiting = tempfile::tempfile().with_context(place)?;
-    let (mut lengths, mut first) = (Vec::new(), None);
+    let file = tempfile::tempfile().with_context(place)?;
+    let begin = |(width, height), count| {
+        (&file).rewind()?;
+        let mut encoder = png::Encoder::new(&file, width, height);
+        PngEffort::Fast.set_up(&mut encoder);
+        encoder.set_animated(count, 0)?;
+        encoder.set_frame_delay(1, FRAMES_PER_SECOND)?;
+        encoder.write_header()
+    };
+    let (mut movie, mut count) = (None, 0);
     produce(&mut |Still { size, bytes }| {
-        waiting.write_all(&bytes).with_context(place)?;
-        first = Some(size);
-        lengths.push(bytes.len() as u64);
+        let (writer, _) = match &mut movie {
+            Some(movie) => movie,
+            None => movie.insert((begin(size, u32::MAX).with_context(place)?, size)),
+        };
+        writer.write_image_data(&bytes).with_context(place)?;
+        count += 1;
         Ok(())
     });
-    let Some(size) = first else { return Ok(()) };
-    waiting.rewind()?;
-    assemble_apng(out, size, &lengths, BufReader::new(waiting)).map_err(|error| match error {
-        // As itself, so that it gets the file's name, and a closed pipe is recognised.
-        png::EncodingError::IoError(error) => error.into(),
-        error => error.into(),
-    })
-}
-
-/// `waiting` holds one zlib stream for each of `lengths`.
-fn assemble_apng(
-    out: &mut impl Write,
-    (width, height): (u32, u32),
-    lengths: &[u64],
-    mut waiting: impl Read,
-) -> Result<(), png::EncodingError> {
-    let mut encoder = png::Encoder::new(out, width, height);
-    encoder.set_color(png::ColorType::Rgb);
-    encoder.set_animated(lengths.len() as u32, 0)?;
-    let mut writer = encoder.write_header()?;
-    let mut control = png::FrameControl {
-        width,
-        height,
-        delay_num: 1,
-        delay_den: FRAMES_PER_SECOND,
-        ..Default::default()
-    };
-    for (index, &length) in lengths.iter().enumerate() {
-        // The writer's own frame calls would compress the pixels again, on this one thread.
-        let mut chunk = Vec::new();
-        control.sequence_number = (2 * index as u32).saturating_sub(1);
-        control.encode(&mut chunk)?;
-        writer.write_chunk(png::chunk::fcTL, &chunk[8..chunk.len() - 4])?;
-        let mut data =
-            if index == 0 { Vec::new() } else { (2 * index as u32).to_be_bytes().to_vec() };
-        io::copy(&mut waiting.by_ref().take(length), &mut data)?;
-        writer.write_chunk(if index == 0 { png::chunk::IDAT } else { png::chunk::fdAT }, &data)?;
-    }
-    writer.finish()
-}
-
-/// The contents of a PNG's IDAT chunks.
-fn zlib_stream(png: &[u8]) -> Vec<u8> {
-    let (mut stream, mut chunks) = (Vec::new(), &png[8..]);
-    while let Some((length, rest)) = chunks.split_first_chunk() {
-        let (chunk, rest) = rest.split_at(u32::from_be_bytes(*length) as usize + 4);
-        stream.extend(chunk.strip_prefix(b"IDAT").unwrap_or_default());
-        chunks = &rest[4..];
-    }
-    stream
+    let Some((writer, size)) = movie else { return Ok(()) };
+    writer.finish().with_context(place)?;
+    // Dropping this writer would end the file after the header.
+    std::mem::forget(begin(size, count).with_context(place)?);
+    (&file).rewind()?;
+    io::copy(&mut &file, out)?;
+    Ok(())
 }
