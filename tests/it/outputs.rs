@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::process::Command;
 
 use tempfile::TempDir;
+use vpxm_image::Picture;
 
 use crate::support::{BINARY, Run, moving, vpxm, vpxm_with_stdin};
 
@@ -119,6 +120,29 @@ fn a_folder_keeps_no_frame_of_a_longer_run() {
     assert_eq!(render("a.bin --frames 0-1", 0, "also holds frames 2-8"), 9);
     assert_eq!(render("a.bin --frames 5-", 2, "there is no frame 5"), 9);
     assert_eq!(read(&folder, "out/shot_7.png"), b"mine");
+}
+
+#[test]
+fn only_frames_that_an_earlier_run_wrote_are_removed() {
+    let folder = project();
+    let path = |name: &str| folder.path().join("out").join(name);
+    moving(9).save(folder.path().join("long.bin"));
+    run(&folder, "render long.bin --frames all -o out").exits(0);
+    // A picture that was named by hand, a renamed frame, an edited frame, and something else altogether.
+    run(&folder, "render a.bin -o out/20240131.png").exits(0);
+    fs::rename(path("000008.png"), path("143059.png")).unwrap();
+    fs::write(path("000007.png"), Picture::read(&path("000007.png")).unwrap().to_png()).unwrap();
+    fs::write(path("000100.png"), "notes").unwrap();
+    let mine = ["000007.png", "000100.png", "143059.png", "20240131.png"];
+    let before = mine.map(|name| fs::read(path(name)).unwrap());
+
+    run(&folder, "render a.bin --frames all -o out")
+        .exits(0)
+        .says("removed frames 3-6 of")
+        .says("also holds frames 7,100,143059,20240131, which this run did not write");
+    run(&folder, "render a.bin --frames 0-200 -o out --force").exits(2);
+    assert_eq!(mine.map(|name| fs::read(path(name)).unwrap()), before);
+    assert_eq!(fs::read_dir(path("")).unwrap().count(), 3 + mine.len());
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod encode;
 mod folder;
 #[cfg(feature = "cli")]
 mod formats;
+mod frame_mark;
 #[cfg(feature = "cli")]
 mod movie;
 mod rgb;
@@ -22,6 +23,7 @@ pub use encode::encode_png;
 pub use folder::{ImageFolder, frame_file, frame_files, frame_in_name, has_picture_extension};
 #[cfg(feature = "cli")]
 pub use formats::read_ppm;
+pub use frame_mark::{is_marked, marked_png};
 #[cfg(feature = "cli")]
 pub use movie::MovieFormat;
 pub use rgb::Image;

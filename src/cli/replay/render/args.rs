@@ -18,7 +18,7 @@ use crate::cli::options::{EngineOptions, FrameOptions, PictureOptions, SourceOpt
   vpxm render bt8.raw.bin --sheet -o sheet.png          the whole capture at a glance
   vpxm render bt8.raw.bin --frame 9 --mode wireframe --isolate 3012
   vpxm render bt8.raw.bin --eye 0,900,1500 --target 0,0,0
-  vpxm render bt8.raw.bin --frames all -o - | ffmpeg -i - match.mp4
+  vpxm render bt8.raw.bin --frames all -o - | ffmpeg -i - -pix_fmt yuv420p match.mp4
   vpxm render bt8.raw.bin --frames all --format ppm     the stream that `check --renderer` reads")]
 pub struct Args {
     /// A capture: plain, gzip or zstd, or - for stdin

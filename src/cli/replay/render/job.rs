@@ -147,19 +147,20 @@ impl<'a> RenderJob<'a> {
             )
         } else {
             let output = output(Format::Png)?;
-            self.write_pngs(frames, |_, png| output.write(png)).map(drop)
+            self.write_pngs(frames, |_, image| output.write(&image.to_png(PngEffort::Fast)))
+                .map(drop)
         }
     }
 
     fn write_folder(&self, frames: Frames<'_>, folder: &FrameFolder<'_>) -> Result<()> {
-        let store = |number, png: &[u8]| folder.write(number, png);
+        let store = |number, image: &Image| folder.write(number, image);
         let mut frames = frames.peekable();
         // A run that has no first frame leaves the folder as it is.
         let (Some(chosen), Some(Ok(_))) = (&self.args.frames.frames, frames.peek()) else {
             return self.write_pngs(Box::new(frames), store).map(drop);
         };
-        let held = folder.clear(chosen)?;
-        folder.finish(chosen, &held, &self.write_pngs(Box::new(frames), store)?)
+        let cleared = folder.clear(chosen)?;
+        folder.finish(chosen, &cleared, &self.write_pngs(Box::new(frames), store)?)
     }
 
     /// The frames before an error still make a sheet.
@@ -187,11 +188,10 @@ impl<'a> RenderJob<'a> {
     fn write_pngs(
         &self,
         frames: Frames<'_>,
-        store: impl Fn(FrameNumber, &[u8]) -> Result<()> + Sync,
+        store: impl Fn(FrameNumber, &Image) -> Result<()> + Sync,
     ) -> Result<FrameSet> {
         let mut written = FrameSet::default();
-        let write =
-            |number, image: &Image| store(number, &image.to_png(PngEffort::Fast)).map(|()| number);
+        let write = |number, image: &Image| store(number, image).map(|()| number);
         self.replay(frames, write, |number| {
             written.add(number.0);
             Ok(())
