@@ -2,6 +2,7 @@
 
 mod bake;
 mod bench;
+mod damaged_pictures;
 mod infer;
 mod inspect;
 mod outputs;

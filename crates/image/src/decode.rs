@@ -7,8 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use png::{BitDepth, Transformations};
 use twox_hash::XxHash3_128;
+use vpxm_base::text::cannot_read;
 
-use super::samples::{Samples, ensure_size};
+use super::samples::{Samples, ensure_no_surplus, ensure_size};
 use super::{Image, PixelHash};
 
 /// What one 8-bit step is worth in 16 bits.
@@ -39,12 +40,10 @@ impl Picture {
     /// The picture, and the file's own bytes if they are a PNG of just that.
     pub fn read_as(path: &Path, alpha: Alpha) -> Result<(Self, Option<Vec<u8>>)> {
         let bytes = read_file(path)?;
-        #[cfg(feature = "cli")]
-        if let Some(samples) = super::formats::decode(&bytes, path) {
-            return Ok((Self::of(samples.with_context(|| cannot_read(path))?, alpha), None));
-        }
-        let picture = Self::of(decode_png(&bytes).with_context(|| cannot_read(path))?, alpha);
-        Ok((picture, (alpha == Alpha::Keep).then_some(bytes)))
+        let decode = || Self::of(Samples::decode(&bytes, path)?, alpha);
+        let picture = decode().with_context(|| cannot_read(path))?;
+        let is_same_png = alpha == Alpha::Keep && bytes.starts_with(b"\x89PNG");
+        Ok((picture, is_same_png.then_some(bytes)))
     }
 
     /// Whether two files are the same valid PNG, byte for byte. No picture is kept, which saves
@@ -56,32 +55,36 @@ impl Picture {
         }
         let [Ok(one), Ok(other)] = paths.map(read_file) else { return false };
         let decode = || {
-            let mut reader = open(&one)?;
+            let mut cursor = Cursor::new(&one[..]);
+            let mut reader = open(&mut cursor)?;
             while reader.next_row()?.is_some() {}
-            anyhow::Ok(reader.finish()?)
+            reader.finish()?;
+            ensure_no_surplus(one.len() - cursor.position() as usize)
         };
         one == other && decode().is_ok()
     }
 
     /// Takes the samples as they are stored: gamma and colour profiles are not applied.
     pub fn from_png(bytes: &[u8]) -> Result<Self> {
-        Ok(Self::of(decode_png(bytes)?, Alpha::Keep))
+        Self::of(decode_png(bytes)?, Alpha::Keep)
     }
 
-    fn of(samples: Samples, alpha: Alpha) -> Self {
+    fn of(samples: Samples, alpha: Alpha) -> Result<Self> {
+        ensure_no_surplus(samples.trailer)?;
         let Samples { width, height, .. } = samples;
         let rgb = match (samples.channels, samples.is_wide) {
             (3, false) => samples.bytes,
             (4, false) if alpha == Alpha::Drop || samples.is_opaque() => samples.without_alpha(),
             _ => {
-                let mut rgba = samples.to_rgba16();
+                let pixels = 0..width as usize * height as usize;
+                let mut rgba: Vec<_> = pixels.map(|index| samples.rgba(index)).collect();
                 if alpha == Alpha::Drop {
                     rgba.iter_mut().for_each(|pixel| pixel[3] = u16::MAX);
                 }
-                return Self::from_rgba(width, height, rgba);
+                return Ok(Self::from_rgba(width, height, rgba));
             }
         };
-        Self::Plain(Image::from_rgb(width, height, rgb).expect("every pixel was decoded"))
+        Ok(Self::Plain(Image::from_rgb(width, height, rgb).expect("every pixel was decoded")))
     }
 
     /// From each pixel's 16-bit RGBA.
@@ -147,17 +150,29 @@ fn read_file(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| cannot_read(path))
 }
 
-fn cannot_read(path: &Path) -> String {
-    format!("cannot read {}", path.display())
+impl Samples {
+    /// A picture file of any format that we read. `path` is only its name.
+    #[cfg_attr(not(feature = "cli"), expect(unused_variables))]
+    pub fn decode(file: &[u8], path: &Path) -> Result<Self> {
+        #[cfg(feature = "cli")]
+        if let Some(samples) = super::formats::decode(file, path) {
+            return samples;
+        }
+        decode_png(file)
+    }
 }
 
 /// A reader of one still picture within the limit, with palettes and low depths expanded.
-fn open(bytes: &[u8]) -> Result<png::Reader<Cursor<&[u8]>>> {
+fn open<'a, 'b>(file: &'a mut Cursor<&'b [u8]>) -> Result<png::Reader<&'a mut Cursor<&'b [u8]>>> {
+    let bytes = file.get_ref();
     ensure!(!bytes.is_empty(), "it is empty");
     if bytes.starts_with(b"version https://git-lfs") {
         bail!("it is a Git LFS pointer, not a picture; run `git lfs pull`");
     }
-    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    // An optional chunk may hold the transparency, so damage to one counts too.
+    let mut options = png::DecodeOptions::default();
+    options.set_skip_ancillary_crc_failures(false);
+    let mut decoder = png::Decoder::new_with_options(file, options);
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
@@ -175,12 +190,14 @@ fn damaged(error: png::DecodingError) -> anyhow::Error {
 }
 
 fn decode_png(file: &[u8]) -> Result<Samples> {
-    let mut reader = open(file)?;
+    let mut cursor = Cursor::new(file);
+    let mut reader = open(&mut cursor)?;
     let (width, height) = reader.info().size();
     let mut bytes = vec![0; reader.output_buffer_size().context("it is too large")?];
     let form = reader.next_frame(&mut bytes).map_err(damaged)?;
     ensure!(form.buffer_size() == bytes.len(), "its frame does not fill the picture");
     reader.finish().map_err(damaged)?;
     let (channels, is_wide) = (form.color_type.samples(), form.bit_depth == BitDepth::Sixteen);
-    Ok(Samples { width, height, channels, is_wide, bytes })
+    let trailer = file.len() - cursor.position() as usize;
+    Ok(Samples { width, height, channels, is_wide, bytes, trailer })
 }

@@ -27,4 +27,5 @@ pub use frame_mark::{is_marked, marked_png};
 #[cfg(feature = "cli")]
 pub use movie::MovieFormat;
 pub use rgb::Image;
+pub use samples::Samples;
 pub use vpxm_raster::PixelHash;

@@ -19,7 +19,7 @@ use super::warnings::Warnings;
 
 /// The most that one file may hold once it is decompressed.
 const MAX_FILE_BYTES: u64 = 512 << 20;
-const IMAGE_ENDINGS: [&str; 3] = [".png", ".jpg", ".jpeg"];
+const IMAGE_ENDINGS: [&str; 6] = [".png", ".jpg", ".jpeg", ".bmp", ".tga", ".ppm"];
 const BINARY_IMAGE_ENDINGS: [&str; 2] = [".svt", ".bsl"];
 
 pub struct Loader {
@@ -62,7 +62,7 @@ impl Loader {
         text::decode(&self.bytes(path)?).map_err(|error| error.in_file(path))
     }
 
-    /// The image that `place` names. A PNG or JPEG of the same stem stands in for any other type.
+    /// The image that `place` names. One of the same stem stands in for a type that we do not read.
     pub fn named_bitmap(&mut self, place: Place, name: &str) -> Result<Arc<Bitmap>> {
         if let Some(bitmap) = self.optional_bitmap(place, name)? {
             return Ok(bitmap);
@@ -72,9 +72,11 @@ impl Loader {
         let unreadable = self.search.find(place.file, name, &[""]);
         Err(
             match unreadable.or_else(|| self.search.find(place.file, stem, &BINARY_IMAGE_ENDINGS)) {
-                Some(path) => {
-                    place.error(unreadable_format(&path, "it is not a PNG or a JPEG", &wanted))
-                }
+                Some(path) => place.error(unreadable_format(
+                    &path,
+                    "it is not a PNG, JPEG, BMP, TGA or PPM",
+                    &wanted,
+                )),
                 None => self.missing(place, "texture", name, &wanted),
             },
         )
@@ -88,7 +90,7 @@ impl Loader {
             found.or_else(|| self.search.find(place.file, image_stem(name), &IMAGE_ENDINGS));
         let Some(path) = found else { return Ok(None) };
         if !self.bitmaps.contains_key(&path) {
-            let bitmap = bitmap::decode(&self.bytes(&path)?)
+            let bitmap = bitmap::decode(&self.bytes(&path)?, &path)
                 .with_context(|| format!("{place}: cannot read {}", path.display()))?;
             self.bitmaps.insert(path.clone(), bitmap);
         }
