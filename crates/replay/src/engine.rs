@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use vpxm_image::Image;
 use vpxm_raster::{Counters, RenderScene, Renderer, SimdLevel};
-use vpxm_wire::scene::Frame;
+use vpxm_wire::scene::{Frame, SceneHash};
 
 use super::{Settings, pipeline};
 
@@ -46,6 +46,7 @@ impl Engine {
 
     /// Renders frames in parallel. `each` sees every picture on the thread that drew it, and `deliver`
     /// gets the results in the frames' order. Whatever comes before an error is still delivered.
+    /// A thread does not draw a frame again whose scene equals that of its last.
     ///
     /// A replay may start while another runs, and never waits for it. One that starts within the
     /// other's closures draws a frame at a time; any other gets threads of its own.
@@ -56,11 +57,12 @@ impl Engine {
         each: impl Fn(&Frame, &Image) -> T + Sync,
         deliver: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
-        self.map_in_order(
-            frames,
-            |worker, frame| Ok(each(&frame, worker.render(&frame, settings)?)),
-            deliver,
-        )
+        let work = |worker: &mut Worker, frame: Frame| {
+            let list = settings.draw_list(&frame);
+            let list = list.with_context(|| format!("frame {}", frame.number))?;
+            Ok(each(&frame, worker.update(&list.scene, settings)))
+        };
+        self.map_in_order(frames, work, deliver)
     }
 }
 
@@ -79,6 +81,7 @@ impl Engine {
             renderer: Renderer::new(self.simd),
             image: Image::default(),
             counters: Counters::default(),
+            shown: None,
         }
     }
 
@@ -126,9 +129,11 @@ fn new_pool(threads: usize) -> Result<ThreadPool> {
 /// One thread's buffers.
 pub struct Worker {
     pub renderer: Renderer,
-    /// The latest picture, and what it cost.
-    pub image: Image,
+    /// What the latest drawing cost.
     pub counters: Counters,
+    image: Image,
+    /// What `image` is a picture of, where that is known.
+    shown: Option<(SceneHash, Settings)>,
 }
 
 impl Worker {
@@ -138,8 +143,29 @@ impl Worker {
     }
 
     pub fn render_scene(&mut self, scene: &RenderScene<'_>, settings: &Settings) -> &Image {
+        self.shown = None;
         let rgb = self.image.reshape(scene.projection.width, scene.projection.height);
         self.counters = self.renderer.render(scene, settings.samples, settings.gamma, rgb);
         &self.image
+    }
+
+    /// As [`Self::render_scene`], but draws nothing if the picture is of this scene already.
+    pub fn update(&mut self, scene: &RenderScene<'_>, settings: &Settings) -> &Image {
+        let wanted = Some((SceneHash::of(scene), *settings));
+        if self.shown != wanted {
+            self.render_scene(scene, settings);
+            self.shown = wanted;
+        }
+        &self.image
+    }
+
+    /// The latest picture.
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    pub fn image_mut(&mut self) -> &mut Image {
+        self.shown = None;
+        &mut self.image
     }
 }

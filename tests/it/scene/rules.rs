@@ -7,7 +7,7 @@ use vpxm_wire::protocol::{
 use vpxm_wire::scene::SceneHash;
 
 use super::{ABOUT_FACE, Host, NOTHING, SEEN_BLUE, SEEN_GREEN, SEEN_RED, ahead, unturned};
-use crate::support::{BLUE, GREEN, RED, moved};
+use crate::support::{BLUE, GREEN, RED, moved, rect};
 
 fn instance(material: Option<NodeName>, billboard: Billboard) -> Fields {
     Fields::Instance { material, billboard }
@@ -145,28 +145,72 @@ fn a_clamped_axis_scrolls_past_a_whole_turn() {
 }
 
 #[test]
-fn the_scene_hash_covers_the_projection_and_each_rule() {
-    use vpxm_raster::{RenderScene, ScreenDoor, Sides};
+fn the_scene_hash_covers_each_value_to_its_last_bit() {
+    use vpxm_raster::{
+        Filter, Fog, Light, Lighting, Mapping, RenderScene, ScreenDoor, Sides, Texture,
+    };
 
-    let frame = Host::new("geogroups").commit();
-    let changes: [fn(&mut RenderScene<'_>); 8] = [
+    fn nudge(value: &mut f64) {
+        *value = value.next_up();
+    }
+    fn mapping<'a, 'b>(scene: &'a mut RenderScene<'b>) -> &'a mut Mapping<'b> {
+        scene.draws[0].paint.mapping.as_mut().unwrap()
+    }
+    fn lighting<'a>(scene: &'a mut RenderScene<'_>) -> &'a mut Lighting {
+        scene.lighting.as_mut().unwrap()
+    }
+
+    let mut host = Host::new("geogroups");
+    host.play(|builder| builder.shape(RED, &rect(0.0, 0.0, 1.0, 1.0, 0.0)));
+    let (frame, textures) = (host.commit(), [1, 2].map(|it| Texture::new(1, 1, vec![it]).unwrap()));
+    let mut base = frame.draw_list().unwrap().scene;
+    let one = base.projection.eye + 1.0;
+    base.lighting =
+        Some(Lighting { ambient: one, lights: vec![Light { colour: one, towards: one }] });
+    base.fog = Some(Fog { start: 1.0, end: 2.0, colour: [0.0; 3] });
+    base.draws[0].paint.mapping = Some(Mapping::plain(&textures[0]));
+    let changes: &[fn(&mut RenderScene<'_>)] = &[
         |_| {},
-        |scene| scene.projection.matrix.translation.x += 0.01,
+        |scene| nudge(&mut scene.projection.matrix.matrix3.z_axis.y),
+        |scene| nudge(&mut scene.projection.matrix.translation.x),
+        |scene| nudge(&mut scene.projection.eye.z),
+        |scene| nudge(&mut scene.placements[0].matrix3.x_axis.x),
+        |scene| nudge(&mut lighting(scene).ambient.y),
+        |scene| nudge(&mut lighting(scene).lights[0].colour.y),
+        |scene| nudge(&mut lighting(scene).lights[0].towards.y),
+        |scene| scene.projection.width += 1,
+        |scene| scene.projection.height += 1,
+        |scene| scene.projection.near += 1.0,
+        |scene| scene.projection.far += 1.0,
+        |scene| scene.background[2] = 0.5,
+        |scene| scene.lighting = None,
+        |scene| scene.fog = None,
+        |scene| scene.fog.as_mut().unwrap().start = 0.5,
+        |scene| scene.fog.as_mut().unwrap().end = 2.5,
+        |scene| scene.fog.as_mut().unwrap().colour[0] = 0.5,
+        |scene| scene.draws.swap(0, 1),
+        |scene| scene.draws[0].mesh = scene.draws[1].mesh,
+        |scene| scene.draws[0].paint.diffuse[1] = 0.5,
         |scene| scene.draws[0].paint.emissive[1] = 0.5,
         |scene| scene.draws[0].paint.unlit = true,
         |scene| scene.draws[0].paint.fog_immune = true,
         |scene| scene.draws[0].paint.opacity = ScreenDoor::new(0.5),
+        |scene| scene.draws[0].paint.mapping = None,
         |scene| scene.draws[0].sides = Sides::Front,
         |scene| scene.draws[0].sides = Sides::Back,
+        |scene| mapping(scene).offset = [0.0, 0.5],
+        |scene| mapping(scene).cutout = true,
+        |scene| mapping(scene).filter = Filter::Bilinear,
+        |scene| mapping(scene).filter = Filter::Nearest,
+        |scene| mapping(scene).clamp[0] = true,
+        |scene| mapping(scene).clamp[1] = true,
     ];
-    let hashes = changes.map(|change| {
-        let mut scene = frame.draw_list().unwrap().scene;
+    let mut hashes = std::collections::HashSet::new();
+    for (index, change) in changes.iter().enumerate() {
+        let mut scene = base.clone();
         change(&mut scene);
-        SceneHash::of(&frame, &scene)
-    });
-    assert_eq!(std::collections::HashSet::from(hashes).len(), hashes.len());
-    assert_eq!(hashes[1].matches(hashes[0], SceneHash::VERSION), Some(false));
-    // As version 1 hashed this scene.
-    let old = SceneHash(0xd9f0_a590_987a_e3e4);
-    assert_eq!([0, 2].map(|case| hashes[case].matches(old, 1)), [Some(true), Some(false)]);
+        assert!(hashes.insert(SceneHash::of(&scene)), "change {index}");
+    }
+    mapping(&mut base).texture = &textures[1];
+    assert!(hashes.insert(SceneHash::of(&base)));
 }

@@ -161,3 +161,32 @@ fn the_last_frame_is_as_it_was_at_its_commit_whatever_follows() {
         }
     }
 }
+
+#[test]
+fn a_scene_is_drawn_again_only_if_it_the_settings_or_the_picture_has_changed() {
+    let mut builder = Builder::baked2();
+    let square = builder.shape(RED, &super::SQUARE);
+    builder.place(square.geogroup, [0.0; 3]);
+    for colour in [RED, RED, crate::support::BLUE] {
+        builder.set_colour(square.material, colour);
+        builder.commit();
+    }
+    let frames: Vec<_> = builder.player().map(Result::unwrap).collect();
+    let engine = engine(1);
+    let mut worker = engine.worker();
+    let draws = |worker: &mut vpxm_replay::Worker, frame: usize, settings: &vpxm::Settings| {
+        worker.counters = Default::default();
+        let list = settings.draw_list(&frames[frame]).unwrap();
+        let image = engine.install(|| worker.update(&list.scene, settings).clone());
+        assert!(image == engine.render(&frames[frame], settings).unwrap());
+        format!("{:?}", worker.counters) != format!("{:?}", vpxm_raster::Counters::default())
+    };
+    assert_eq!([0, 1, 2, 2].map(|at| draws(&mut worker, at, &PLAIN)), [true, false, true, false]);
+    assert!(draws(&mut worker, 2, &vpxm::Settings::default()));
+    assert!(draws(&mut worker, 2, &PLAIN));
+    worker.image_mut().reshape(1, 1);
+    assert!(draws(&mut worker, 2, &PLAIN));
+    let other = PLAIN.draw_list(&frames[0]).unwrap();
+    engine.install(|| _ = worker.render_scene(&other.scene, &PLAIN));
+    assert!(draws(&mut worker, 2, &PLAIN));
+}

@@ -124,13 +124,12 @@ pub fn measure(
     Ok((result, census.diagnostics))
 }
 
-/// What `vpxm hash` does, less the printing.
+/// What `vpxm hash` does, less the printing, and with repeated frames drawn too.
 fn replay(workload: &Workload, engine: &Engine) -> Result<u128> {
     let mut output = XxHash3_128::new();
-    engine.replay(
+    engine.map_in_order(
         workload.play()?,
-        &workload.settings,
-        |_, image| image.hash(),
+        |worker, frame| Ok(worker.render(&frame, &workload.settings)?.hash()),
         |hash| {
             output.write(&hash.0.to_be_bytes());
             Ok(())

@@ -60,21 +60,21 @@ impl Shot {
             |worker: &mut Worker| worker.renderer.visibility(scene, Supersampling::One);
         let geometry = |draw: usize| frame.nodes[list.sources[draw].geometry].name;
         match self.mode {
-            Mode::Shaded => _ = worker.render_scene(scene, settings),
-            Mode::Depth => false_colour::depth(&visibility(worker), &mut worker.image),
-            Mode::Node => false_colour::ids(&visibility(worker), &mut worker.image, |hit| {
+            Mode::Shaded => _ = worker.update(scene, settings),
+            Mode::Depth => false_colour::depth(&visibility(worker), worker.image_mut()),
+            Mode::Node => false_colour::ids(&visibility(worker), worker.image_mut(), |hit| {
                 [geometry(hit.draw).0, 0]
             }),
-            Mode::Polygon => false_colour::ids(&visibility(worker), &mut worker.image, |hit| {
+            Mode::Polygon => false_colour::ids(&visibility(worker), worker.image_mut(), |hit| {
                 [geometry(hit.draw).0, hit.polygon]
             }),
-            Mode::Overdraw => false_colour::overdraw(scene, &mut worker.image),
+            Mode::Overdraw => false_colour::overdraw(scene, worker.image_mut()),
             Mode::Wireframe => {
                 worker.render_scene(scene, settings);
-                wireframe::draw_over(scene, &visibility(worker), &mut worker.image);
+                wireframe::draw_over(scene, &visibility(worker), worker.image_mut());
             }
         }
-        Ok(&worker.image)
+        Ok(worker.image())
     }
 
     /// The frame through the view that the user named, and this shot's camera.

@@ -155,7 +155,7 @@ impl Api {
         shot: &Shot,
     ) -> Result<Answer> {
         self.at(number, |now| shot.render(worker, &now.frame, settings).map(drop))?;
-        let (image, mut pngs) = (&worker.image, Vec::new());
+        let (image, mut pngs) = (worker.image(), Vec::new());
         let verdict = self.against.as_ref().map(|against| {
             let Compared { verdict, files } = against.compare(number, image);
             pngs.extend(files);

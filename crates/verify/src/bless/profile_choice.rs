@@ -95,7 +95,7 @@ pub fn improved_by_inference(
         let number = player.frame_count() - 1;
         if differing.is_none() && samples.has(number) {
             let frame = player.frame(offset);
-            let scene = SceneHash::of(&frame, &settings.draw_list(&frame)?.scene);
+            let scene = SceneHash::of(&settings.draw_list(&frame)?.scene);
             differing = (scene != scenes[&number]).then_some(number);
         }
     }

@@ -62,7 +62,7 @@ pub struct Survey {
 
 impl Painted<'_> {
     pub fn scene_hash(&self) -> Option<SceneHash> {
-        self.scene.map(|(frame, list)| SceneHash::of(frame, &list.scene))
+        self.scene.map(|(_, list)| SceneHash::of(&list.scene))
     }
 }
 
@@ -104,7 +104,7 @@ impl Painter<'_> {
                 let paint = |worker: &mut Worker, frame: Frame| {
                     let (number, list) = (frame.number.0, self.settings.draw_list(&frame));
                     let list = list.with_context(|| format!("frame {number}"))?;
-                    let image = worker.render_scene(&list.scene, &self.settings);
+                    let image = worker.update(&list.scene, &self.settings);
                     work(Painted { number, image, scene: Some((&frame, &list)) })
                 };
                 self.engine.map_in_order(frames, paint, deliver)

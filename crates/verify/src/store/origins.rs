@@ -42,9 +42,8 @@ impl Origins {
     ///
     /// If the scene is unchanged, the capture is not blamed even if its bytes have changed.
     pub fn cause(&self, frame: u64, capture: u128, scene: Option<SceneHash>) -> Cause {
-        let stored = self.scenes.get(&frame);
-        let is_same =
-            stored.zip(scene).and_then(|(&then, now)| now.matches(then, self.scene_version));
+        let stored = self.scenes.get(&frame).filter(|_| self.scene_version == SceneHash::VERSION);
+        let is_same = stored.zip(scene).map(|(&then, now)| then == now);
         match (is_same, scene) {
             (Some(true), _) => Cause::Rasterization,
             _ if capture != self.capture => Cause::Capture,

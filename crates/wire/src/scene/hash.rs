@@ -1,110 +1,85 @@
-//! A fingerprint of what a frame asks to have drawn, which tells a change in decoding from one in rasterization.
+//! A fingerprint of all that a frame asks to have drawn.
+//!
+//! Equal hashes stand for equal pictures: replay and `diff` skip frames by them. So every struct is taken
+//! apart here without `..`, and a new field does not compile until it is hashed.
 
-use itertools::chain;
+use glam::DAffine3;
 use twox_hash::XxHash3_64;
-use vpxm_raster::{Filter, Paint, RenderScene, ScreenDoor, Sides};
+use vpxm_raster::{Draw, Fog, Light, Lighting, Mapping, Paint, Projection, RenderScene};
 
-use super::Frame;
-
-const HIGH_HALF: u64 = u64::MAX << 32;
-
-/// Covers values alone, in drawing order: not names, slots or offsets.
-///
-/// Its high half leaves out the projection, and so is the same as in version 1 for any scene that version could draw.
+/// Covers values alone, in drawing order and at full precision: not names, slots or offsets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, derive_more::Display)]
 #[display("{_0:016x}")]
 pub struct SceneHash(pub u64);
 
 impl SceneHash {
-    /// Raise it with any change below.
-    pub const VERSION: u32 = 2;
+    /// Raise it with any change below. Hashes of different versions cannot be compared.
+    pub const VERSION: u32 = 3;
 
-    /// Whether this is the scene that had the hash `stored` in that version. `None` if they cannot be compared.
-    pub fn matches(self, stored: Self, version: u32) -> Option<bool> {
-        match version {
-            Self::VERSION => Some(self == stored),
-            1 => Some(self.0 & HIGH_HALF == stored.0 & HIGH_HALF),
-            _ => None,
+    #[deny(unused_variables)]
+    pub fn of(scene: &RenderScene<'_>) -> Self {
+        let RenderScene { projection, background, draws, placements, lighting, fog } = scene;
+        let mut words =
+            HashInput(Vec::with_capacity(64 + 10 * draws.len() + 25 * placements.len()));
+        let Projection { width, height, matrix, eye, near, far } = *projection;
+        words.add([width, height]).floats([near, far]).floats(*background);
+        words.doubles(matrix.to_cols_array()).doubles(eye.to_array());
+        if let Some(Fog { start, end, colour }) = *fog {
+            words.tag(b'f').floats([start, end]).floats(colour);
         }
-    }
-
-    /// `scene` must come from `frame`.
-    pub fn of(frame: &Frame, scene: &RenderScene<'_>) -> Self {
-        let capacity = 256 + 24 * scene.draws.len() + 48 * scene.placements.len();
-        let mut bytes = Canonical(Vec::with_capacity(capacity));
-        let (view, camera, projection) = (&frame.view, &frame.camera, &scene.projection);
-        bytes.floats(chain!(view.window, view.size, view.background));
-        bytes.floats([view.distance, projection.near, projection.far, frame.rules.mirror_x.into()]);
-        bytes.floats(camera.rotation.into_iter().flatten().chain(camera.eye));
-        if let Some(fog) = scene.fog {
-            bytes.tag(b'f').floats([fog.start, fog.end].into_iter().chain(fog.colour));
-        }
-        if let Some(lighting) = &scene.lighting {
-            bytes.tag(b'a').floats(lighting.ambient.as_vec3().to_array());
-            for light in &lighting.lights {
-                let vectors = [light.colour, light.towards].map(|it| it.as_vec3().to_array());
-                bytes.tag(b'l').floats(vectors.into_iter().flatten());
+        if let Some(Lighting { ambient, lights }) = lighting {
+            words.tag(b'a').doubles(ambient.to_array());
+            for Light { colour, towards } in lights {
+                words.tag(b'l').doubles(colour.to_array()).doubles(towards.to_array());
             }
         }
-        let mut placement = &glam::DAffine3::IDENTITY;
-        for draw in &scene.draws {
-            let next = &scene.placements[draw.placement as usize];
-            if !std::ptr::eq(placement, next) && placement != next {
-                bytes.tag(b'm').floats(next.to_cols_array().map(|value| value as f32));
+        let mut world = &DAffine3::IDENTITY;
+        for &Draw { mesh, placement, paint, sides } in draws {
+            let previous = std::mem::replace(&mut world, &placements[placement as usize]);
+            if !std::ptr::eq(previous, world) && previous != world {
+                words.tag(b'm').doubles(world.to_cols_array());
             }
-            placement = next;
-            bytes.tag(b'd').hash(draw.mesh.content_hash()).floats(draw.paint.diffuse);
-            let Paint { emissive, unlit, fog_immune, opacity, .. } = draw.paint;
-            let switches =
-                [unlit, fog_immune, draw.sides == Sides::Front, draw.sides == Sides::Back];
-            if emissive != [0.0; 3] || opacity != ScreenDoor::OPAQUE || switches != [false; 4] {
-                bytes.tag(b'p').flags(switches).floats(chain(emissive, [opacity.share()]));
-            }
-            if let Some(mapping) = draw.mapping() {
-                let tag = if mapping.cutout { b'c' } else { b't' };
-                bytes.tag(tag).hash(mapping.texture.content_hash()).floats(mapping.offset);
-                if mapping.filter == Filter::Bilinear {
-                    bytes.tag(b'b');
-                }
-                let switches =
-                    [mapping.filter == Filter::Nearest, mapping.clamp[0], mapping.clamp[1]];
-                if switches != [false; 3] {
-                    bytes.tag(b's').flags(switches);
-                }
+            let Paint { diffuse, emissive, unlit, fog_immune, opacity, mapping } = paint;
+            words.bytes([b'd', sides as u8, unlit.into(), fog_immune.into()]);
+            words.hash(mesh.content_hash()).floats(diffuse).floats(emissive);
+            words.floats([opacity.share()]);
+            if let Some(Mapping { texture, offset, cutout, filter, clamp: [u, v] }) = mapping {
+                words.tag(b't').bytes([cutout.into(), filter as u8, u.into(), v.into()]);
+                words.hash(texture.content_hash()).floats(offset);
             }
         }
-        let contents = XxHash3_64::oneshot(&bytes.0);
-        bytes.0.clear();
-        bytes.hash(contents.into()).floats([projection.width as f32, projection.height as f32]);
-        let camera = projection.matrix.to_cols_array().into_iter().chain(projection.eye.to_array());
-        bytes.floats(camera.map(|value| value as f32).chain(scene.background));
-        Self(contents & HIGH_HALF | XxHash3_64::oneshot(&bytes.0) & !HIGH_HALF)
+        Self(XxHash3_64::oneshot(bytemuck::cast_slice(&words.0)))
     }
 }
 
-struct Canonical(Vec<u8>);
+struct HashInput(Vec<u32>);
 
-impl Canonical {
-    fn tag(&mut self, tag: u8) -> &mut Self {
-        self.0.push(tag);
+impl HashInput {
+    fn add<const N: usize>(&mut self, words: [u32; N]) -> &mut Self {
+        self.0.extend(words);
         self
     }
 
-    fn flags<const N: usize>(&mut self, flags: [bool; N]) -> &mut Self {
-        self.0.extend(flags.map(u8::from));
-        self
+    fn bytes(&mut self, bytes: [u8; 4]) -> &mut Self {
+        self.add([u32::from_le_bytes(bytes)])
+    }
+
+    fn tag(&mut self, tag: u8) -> &mut Self {
+        self.add([tag.into()])
     }
 
     fn hash(&mut self, hash: u128) -> &mut Self {
-        self.0.extend((hash as u64).to_le_bytes());
-        self
+        self.add([hash as u32, (hash >> 32) as u32])
     }
 
-    /// One spelling for zero, and one for NaN, whose bits differ between CPUs.
-    fn floats(&mut self, values: impl IntoIterator<Item = f32>) {
-        for value in values {
-            let bits = if value.is_nan() { u32::MAX } else { (value + 0.0).to_bits() };
-            self.0.extend(bits.to_le_bytes());
-        }
+    fn floats<const N: usize>(&mut self, values: [f32; N]) -> &mut Self {
+        self.add(values.map(f32::to_bits))
+    }
+
+    /// These are computed, and the bits of a computed NaN differ between CPUs.
+    fn doubles<const N: usize>(&mut self, values: [f64; N]) -> &mut Self {
+        let bits = values.map(|value| if value.is_nan() { u64::MAX } else { value.to_bits() });
+        self.0.extend(bytemuck::cast_slice::<u64, u32>(&bits));
+        self
     }
 }
