@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use glam::{Affine3, Vec3};
-use vpxm_wire::protocol::GENERATED_INIT;
+use vpxm_wire::capture::Action;
 use vpxm_wire::protocol::*;
 
 use super::Generator;
@@ -11,11 +11,15 @@ use super::board::*;
 
 pub const ALL: &[(&str, Generator)] = &[
     ("detached-dcs", detached_dcs),
+    ("frame-rate", frame_rate),
+    ("no-mipmaps", no_mipmaps),
     ("off", off),
     ("poses", poses),
     ("reach", reach),
     ("scroll-by-frame", scroll_by_frame),
     ("several-views", several_views),
+    ("siblings", siblings),
+    ("view-on-a-dcs", view_on_a_dcs),
 ];
 
 fn baked2() -> Result<Board> {
@@ -24,9 +28,9 @@ fn baked2() -> Result<Board> {
     Ok(board)
 }
 
-/// A capture that carries its profile: `baked2` with one more key under `[scene]`.
+/// A capture that carries its profile: `baked2` with one more key.
 fn baked2_with(key: &str) -> Result<Board> {
-    let text = format!("format = 2\nname = \"example\"\nextends = \"baked2\"\nscene.{key}\n");
+    let text = format!("format = 2\nname = \"example\"\nextends = \"baked2\"\n{key}\n");
     let mut encoder = Encoder::new(Profile::parse(&text)?, Vec::new());
     encoder.note(Note::Profile(text.as_bytes()))?;
     encoder.init(GENERATED_INIT)?;
@@ -100,7 +104,7 @@ fn poses() -> Result<Vec<u8>> {
 
 /// A green square alone, at full strength; then the view also leads to a red one and to a dim light.
 fn reach() -> Result<Vec<u8>> {
-    let mut board = baked2_with("draw = \"reached\"")?;
+    let mut board = baked2_with("scene.draw = \"reached\"")?;
     let view = board.view.expect("it has one");
     let (green, _) = placed(&mut board, GREEN, -4.0)?;
     let (red, _) = placed(&mut board, RED, 4.0)?;
@@ -113,24 +117,82 @@ fn reach() -> Result<Vec<u8>> {
     board.finish()
 }
 
-/// A white stripe on red, which moves left by a quarter of its square in each frame.
-fn scroll_by_frame() -> Result<Vec<u8>> {
-    let mut board = baked2_with("scroll_unit = \"frame\"")?;
-    let (_, shape) = placed(&mut board, WHITE, 0.0)?;
-    let vertices = square(0.0, 0.0, 8.0).map(|[x, y, z]| [x, y, z, x / 8.0 + 0.5, 0.5]);
+/// A square at `x`, across which a row of texels is repeated.
+fn striped(
+    board: &mut Board,
+    x: f32,
+    repeats: f32,
+    fields: TextureFields,
+    texels: &[[u8; 4]],
+) -> Result<()> {
+    let (_, shape) = placed(board, WHITE, x)?;
+    let vertices = square(0.0, 0.0, 8.0).map(|[x, y, z]| [x, y, z, (x / 8.0 + 0.5) * repeats, 0.5]);
     board.encoder.vertices(shape.geometry, 5, vertices.as_flattened())?;
-    let fields =
-        TextureFields { scroll: [0.0, 0.0, 0.25, 0.0], point_sampled: true, ..Default::default() };
     let texture = board.node(Role::Texture, Fields::Texture(fields))?;
+    board.encoder.texels(texture, texels.len() as u32, 1, texels)?;
+    let material = Fields::material(WHITE, Some(texture));
+    Ok(board.encoder.flush(shape.material, Role::Material, material, "")?)
+}
+
+/// A white stripe on red, which should move left by a quarter of its square in each frame.
+fn scrolling(key: &str, speed: f32) -> Result<Vec<u8>> {
+    let mut board = baked2_with(key)?;
+    let fields =
+        TextureFields { scroll: [0.0, 0.0, speed, 0.0], point_sampled: true, ..Default::default() };
     let red = [230, 25, 25, 255];
-    board.encoder.texels(texture, 4, 1, &[red, red, red, [255; 4]])?;
-    board.encoder.flush(
-        shape.material,
-        Role::Material,
-        Fields::material(WHITE, Some(texture)),
-        "",
-    )?;
+    striped(&mut board, 0.0, 1.0, fields, &[red, red, red, [255; 4]])?;
     (0..2).try_for_each(|_| board.commit())?;
+    board.finish()
+}
+
+fn scroll_by_frame() -> Result<Vec<u8>> {
+    scrolling("scene.scroll_unit = \"frame\"", 0.25)
+}
+
+fn frame_rate() -> Result<Vec<u8>> {
+    scrolling("scene.frame_rate = 24", 6.0)
+}
+
+/// Two squares of stripes that are finer than a pixel. The left one is plain grey, and the right one,
+/// which has no mipmaps, shows a moire of soft bands.
+fn no_mipmaps() -> Result<Vec<u8>> {
+    let mut board = baked2_with("types.2 = { bytes = 80, words.mipmaps = 19 }")?;
+    for (x, mipmaps) in [(-4.5, true), (4.5, false)] {
+        let fields = TextureFields { mipmaps, ..Default::default() };
+        striped(&mut board, x, 80.0, fields, &[[0, 0, 0, 255], [255; 4]])?;
+    }
+    board.finish()
+}
+
+/// A red square on the left and a green one in the middle. Then green joins red's parent, which lies
+/// to the right, by naming red as its sibling: it moves to the right.
+fn siblings() -> Result<Vec<u8>> {
+    let mut board =
+        baked2_with("actions.204 = { op = \"attach\", words = { sibling = 0, child = 1 } }")?;
+    let parent = board.node(Role::Dcs, along_x(6.0))?;
+    let (red, _) = placed(&mut board, RED, -12.0)?;
+    let (green, _) = placed(&mut board, GREEN, 0.0)?;
+    board.encoder.attach(parent, red)?;
+    board.commit()?;
+    board.encoder.record(Action(204), &[red.0, green.0])?;
+    board.finish()
+}
+
+/// A red square in the middle. Then the parent of the view's dcs moves left, and the square
+/// seems to move right.
+fn view_on_a_dcs() -> Result<Vec<u8>> {
+    let mut board = baked2_with("types.3.words.dcs = 3")?;
+    placed(&mut board, RED, 0.0)?;
+    let cockpit = board.node(Role::Dcs, along_x(-2.0))?;
+    // It undoes the board's mirror, as the other captures' cameras do.
+    let seat =
+        Affine3::from_translation(Vec3::X * 2.0) * Affine3::from_scale([-1.0, 1.0, 1.0].into());
+    let eye = board.node(Role::Dcs, Fields::dcs(seat.to_cols_array_2d()))?;
+    board.encoder.attach(cockpit, eye)?;
+    let fields = Fields::View(View { dcs: Some(eye), ..small_view() }.into());
+    board.encoder.flush(board.view.expect("it has one"), Role::View, fields, "")?;
+    board.commit()?;
+    board.encoder.flush(cockpit, Role::Dcs, along_x(-7.0), "")?;
     board.finish()
 }
 
