@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `verdict` | What a comparison found, as values and in words |
 //! | `blame` | Traces changed pixels to nodes, fields and records |
+//! | `judge` | Judges pairs of frames from any source, and adds up the results |
 //! | `diff` | Compares two series of frames |
 //! | `store` | The golden store's files, and their crash-safe replacement |
 //! | `parallel` | Runs captures, and a renderer's frames, on threads of their own |
@@ -20,6 +21,7 @@ mod check;
 mod closure;
 #[cfg(feature = "cli")]
 mod diff;
+mod judge;
 mod parallel;
 mod render;
 mod store;
@@ -30,7 +32,8 @@ pub use bless::{Bless, BlessDetails, BlessOutcome, Choices};
 pub use check::{Baseline, Check, Shard};
 pub use closure::BlessOptions;
 #[cfg(feature = "cli")]
-pub use diff::{Comparison, Side, compare_sides};
+pub use diff::{Comparison, Side};
+pub use judge::{Judge, Judged};
 pub use render::{DecoderCommand, Renderer, RendererCommand, open_capture};
 #[cfg(feature = "cli")]
 pub use render::{RenderedFrame, end_renderers_and};

@@ -1,12 +1,13 @@
 //! `vpxm diff`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use vpxm_image::{Alpha, Correction, Tolerance};
 use vpxm_replay::FrameSet;
 use vpxm_tools::report::{Job, Report, ReportFolder};
-use vpxm_verify::{Check, Comparison, PictureKind, Shard, Side, compare_sides};
+use vpxm_verify::{Check, Comparison, Judge, PictureKind, Shard, Side};
+use vpxm_wire::capture::Capture;
 
 use super::options::ToleranceOptions;
 use super::output::{self, Meter, Reporter};
@@ -114,12 +115,9 @@ pub fn run(args: Args) -> Result<Outcome> {
         [&args.a, &args.b] != ["-", "-"].map(PathBuf::from).each_ref(),
         "only one side can be stdin"
     );
-    let open = |path| {
-        Side::open(path, args.first_number, |capture| {
-            args.decode.player(capture, args.picture.view.name())
-        })
-    };
-    let mut sides = [open(&args.a)?, open(&args.b)?];
+    let play = |path: &Path| args.decode.player(&Capture::open(path)?, args.picture.view.name());
+    let open = |path| Side::open(path, args.first_number, &play);
+    let sides = [open(&args.a)?, open(&args.b)?];
     let inputs = args.decode.inputs(sides.iter().flat_map(Side::files));
     if let Some(out) = &args.out
         && let Some(input) = inputs.iter().find(|input| ReportFolder::would_touch(out, input))
@@ -134,53 +132,48 @@ pub fn run(args: Args) -> Result<Outcome> {
     let image = image.transpose()?;
     let max_findings = args.pictures.max(image.is_some().into());
 
-    let meter = Meter::default();
-    let Corrections {
-        scale,
-        flip,
-        mirror,
-        swap_red_blue,
-        shift,
-        relative_gamma: gamma,
-        skip_a,
-        skip_b,
-    } = args.corrections;
-    let (scale, shift) = (scale || args.nearest, shift.unwrap_or_default());
+    let (meter, corrections) = (Meter::default(), args.corrections);
+    let correction = Correction {
+        scale: corrections.scale || args.nearest,
+        flip: corrections.flip,
+        mirror: corrections.mirror,
+        swap_red_blue: corrections.swap_red_blue,
+        shift: corrections.shift.unwrap_or_default(),
+        gamma: corrections.relative_gamma,
+    };
+    let alpha = if args.ignore_alpha { Alpha::Drop } else { Alpha::Keep };
     let comparison = Comparison {
-        correction: Correction { scale, flip, mirror, swap_red_blue, shift, gamma },
-        skipped: [skip_a, skip_b].map(Option::unwrap_or_default),
+        judge: Judge { tolerance: args.tolerance.over(Tolerance::default()), alpha, correction },
+        engine: &args.engine.engine()?,
+        frames: args.frames.chosen(),
+        skipped: [corrections.skip_a, corrections.skip_b].map(Option::unwrap_or_default),
         nearest: args.nearest,
-        tolerance: args.tolerance.over(Tolerance::default()),
-        alpha: if args.ignore_alpha { Alpha::Drop } else { Alpha::Keep },
         settings: args.picture.settings(),
         max_findings,
-        wants_pictures: args.out.is_some() || args.image.is_some(),
+        pictures: match (&args.out, &image) {
+            (Some(_), _) => &PictureKind::ALL,
+            (None, Some(_)) => &[PictureKind::Diff],
+            (None, None) => &[],
+        },
         progress: &|name, frames, share| meter.show(name, frames, share),
     };
     let folder =
         args.out.as_deref().map(|out| ReportFolder::open(out, &output::waiting)).transpose()?;
     let report = Report::new(Job::Diff, Shard::WHOLE, max_findings);
     let (mut reporter, mut worst) = (Reporter::new(report, folder, args.json), None);
-    compare_sides(
-        &mut sides,
-        args.frames.chosen(),
-        &comparison,
-        || args.engine.engine(),
-        |verdict| {
-            meter.clear();
-            let diffs = verdict
-                .findings
-                .iter()
-                .filter_map(|it| Some((it.weight(), it.pngs.get(&PictureKind::Diff)?)));
-            for (weight, png) in diffs.filter(|_| args.image.is_some()) {
-                if worst.as_ref().is_none_or(|(heaviest, _)| weight > *heaviest) {
-                    worst = Some((weight, png.clone()));
-                }
+    let diagnostics = comparison.run(sides, &mut |verdict| {
+        meter.clear();
+        for finding in verdict.findings.iter().filter(|_| image.is_some()) {
+            if let Some(png) = finding.pngs.get(&PictureKind::Diff)
+                && worst.as_ref().is_none_or(|(heaviest, _)| finding.weight() > *heaviest)
+            {
+                worst = Some((finding.weight(), png.clone()));
             }
-            reporter.add(verdict)
-        },
-    )?;
-    sides.iter().for_each(|side| terminal::diagnostics(&side.path, &side.diagnostics));
+        }
+        reporter.add(verdict)
+    })?;
+    terminal::diagnostics(&args.a, &diagnostics[0]);
+    terminal::diagnostics(&args.b, &diagnostics[1]);
     if let Some((file, (_, png))) = image.zip(worst) {
         file.write(&png)?;
     }

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use vpxm_image::{Alpha, Deltas, Image, ImageFolder, Picture, Tolerance};
-use vpxm_verify::{Finding, PictureKind};
+use vpxm_verify::{Judge, Judged, PictureKind, Status};
 
 use super::stamp::Stamp;
 
 pub struct Against {
     folder: PathBuf,
     first_number: u64,
-    tolerance: Tolerance,
+    judge: Judge,
     seen: Mutex<Seen>,
 }
 
@@ -45,7 +45,7 @@ impl Against {
         ensure!(folder.is_dir(), "--against: {} is not a folder", folder.display());
         let (stamp, files) = (Stamp::of(&folder), list(&folder, first_number)?);
         let seen = Seen { files: Ok(files), folder: stamp, last_read: None, version: 0 };
-        Ok(Self { folder, first_number, tolerance, seen: seen.into() })
+        Ok(Self { folder, first_number, judge: Judge::new(tolerance), seen: seen.into() })
     }
 
     pub fn status(&self) -> AgainstStatus {
@@ -53,24 +53,25 @@ impl Against {
     }
 
     pub fn compare(&self, frame: u64, ours: &Image) -> Compared {
-        let theirs = match self.read(frame) {
-            Ok(theirs) => theirs,
-            Err(error) => return Compared { verdict: format!("{error:#}"), files: Vec::new() },
-        };
-        let mut files = vec![(PictureKind::Actual, theirs.to_png())];
-        let ours = Picture::Plain(ours.clone());
-        let Some(deltas) = Deltas::new(&ours, &theirs, &self.tolerance) else {
+        let mut files = Vec::new();
+        let mut compare = || {
+            let pictures = [Picture::Plain(ours.clone()), self.read(frame)?].map(Arc::new);
+            let [ours, theirs] = &pictures;
+            files.push((PictureKind::Actual, theirs.to_png()));
             let ([width, height], [w, h]) = (theirs.size(), ours.size());
-            let verdict = format!("frame {frame} is {width}x{height} there, and {w}x{h} in vpxm");
-            return Compared { verdict, files };
+            let resized =
+                || format!("frame {frame} is {width}x{height} there, and {w}x{h} in vpxm");
+            let deltas = Deltas::new(ours, theirs, &self.judge.tolerance).with_context(resized)?;
+            files.push((PictureKind::Diff, deltas.to_png()));
+            let Judged { verdict, finding, .. } = self.judge.pictures(frame, pictures.clone())?;
+            let outcome = match verdict.status() {
+                Status::Passed if deltas.is_empty() => "every pixel is the same".into(),
+                Status::Passed => "the differences are within the tolerance".into(),
+                _ => finding.headline(),
+            };
+            anyhow::Ok(format!("frame {frame}: {outcome}"))
         };
-        files.push((PictureKind::Diff, deltas.to_png()));
-        let outcome = match deltas.judge() {
-            Ok(_) if deltas.is_empty() => "every pixel is the same".into(),
-            Ok(_) => "the differences are within the tolerance".into(),
-            Err(change) => Finding { change: Some(change), ..Finding::default() }.headline(),
-        };
-        Compared { verdict: format!("frame {frame}: {outcome}"), files }
+        Compared { verdict: compare().unwrap_or_else(|error| format!("{error:#}")), files }
     }
 
     /// Alpha is dropped, as it is from a renderer's frames in goldens.

@@ -6,8 +6,6 @@ use vpxm_raster::Gamma;
 use vpxm_replay::{Settings, Worker};
 use vpxm_wire::scene::Frame;
 
-use super::evidence::Evidence;
-
 /// Leaves room for another filter, fill rule or rounding.
 static ALIKE: Tolerance =
     Tolerance { max_delta: 16, max_pixels: 0, forgive_edges: true, ignore: Vec::new() };
@@ -19,12 +17,11 @@ const UNLIKE_IN_CHANGE: usize = 10;
 /// Whether vpxm's picture, with either gamma, is like the expected or the actual one, both as a whole
 /// and where those two differ.
 pub fn resembles(
-    evidence: &Evidence<'_>,
+    change: &Deltas<'_>,
     frame: &Frame,
     settings: &Settings,
     worker: &mut Worker,
 ) -> Result<bool> {
-    let Some(change) = &evidence.deltas else { return Ok(false) };
     let linear = worker.render(frame, &Settings { gamma: Gamma::Linear, ..*settings })?;
     let is_like = |ours: &Picture, theirs: &Picture| {
         Deltas::new(ours, theirs, &ALIKE).is_some_and(|unlike| {

@@ -1,13 +1,12 @@
 //! Traces a difference to its source: the nodes under the changed pixels, and the fields and
 //! records in which two captures differ.
 
-mod evidence;
 mod fields;
 mod likeness;
 mod records;
 mod surfaces;
 
-pub use evidence::{Evidence, ReportImage};
 pub use fields::differing_fields;
 pub use likeness::resembles;
 pub use records::RecordDiff;
+pub use surfaces::blame;

@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
 use vpxm_image::{Bounds, Deltas, Regions};
 use vpxm_raster::{Renderer, Supersampling};
+use vpxm_replay::{Settings, Worker};
 use vpxm_wire::scene::{DrawList, Frame, Node, Slot};
 
 use crate::verdict::{Culprit, Finding, MaterialShare, Traced};
@@ -34,19 +36,23 @@ impl Share {
     }
 }
 
-/// Lists in `finding` the surfaces and the materials under the changed pixels, largest first.
+/// Lists in `finding` the surfaces and the materials under the changed pixels, largest first, if the frame
+/// has the pictures' size.
 pub fn blame(
     finding: &mut Finding,
     deltas: &Deltas<'_>,
     frame: &Frame,
-    list: &DrawList<'_>,
-    samples: Supersampling,
-    renderer: &mut Renderer,
-) {
+    settings: &Settings,
+    worker: &mut Worker,
+) -> Result<()> {
+    let list = &settings.draw_list(frame)?;
+    if [list.scene.projection.width, list.scene.projection.height] != finding.actual_size {
+        return Ok(());
+    }
     let material_of = |surface: Surface| surface?.2;
     let mut surfaces = BTreeMap::<Surface, Share>::new();
     let mut materials = BTreeMap::<Slot, Share>::new();
-    attribute(deltas, list, samples, renderer, |x, y, draw| {
+    attribute(deltas, list, settings.samples, &mut worker.renderer, |x, y, draw| {
         let surface = list.sources.get(draw).map(|it| (it.geometry, it.geogroup, it.material));
         surfaces.entry(surface).or_default().add(x, y);
         if let Some(material) = material_of(surface) {
@@ -79,6 +85,7 @@ pub fn blame(
             });
         }
     }
+    Ok(())
 }
 
 /// Gives `visit` each changed pixel and the index of its draw; the background is one past the last.

@@ -1,82 +1,40 @@
-//! The pictures, the blame and the command to reproduce it, for each failing frame that was chosen.
+//! What `check` adds to a finding: an expected picture from the baseline, and the command that reproduces it.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
-use rayon::prelude::*;
-use vpxm_image::Image;
+use vpxm_image::{Image, Picture};
 use vpxm_replay::FrameSet;
-use vpxm_wire::scene::Frame;
 
-use super::job::CheckJob;
+use super::replay::CheckJob;
 use super::request::Baseline;
-use crate::blame::{Evidence, ReportImage, resembles};
+use crate::judge::{Case, Judge, Tally};
 use crate::render::{Painted, Painter, Renderer, RendererCommand, Survey};
 use crate::store::PROFILE;
-use crate::verdict::{Cause, Finding, ProgramError, Verdict};
+use crate::verdict::{Cause, PictureKind, ProgramError, Verdict};
 
 impl CheckJob<'_> {
-    pub fn explain(
-        &self,
-        chosen: BTreeMap<u64, (Image, Cause)>,
-        verdict: &mut Verdict,
-    ) -> Result<()> {
-        if chosen.is_empty() {
-            return Ok(());
-        }
-        let has_picture = |frame: u64| self.stored_picture(frame).is_some_and(|it| it.is_ok());
-        let wanting = FrameSet::of(chosen.keys().copied().filter(|&frame| !has_picture(frame)));
+    pub fn explain(&self, judge: &Judge, tally: Tally, verdict: &mut Verdict) -> Result<()> {
+        let mut cases =
+            Vec::from_iter(tally.shortlist.finish(self.check.baseline.is_some()).into_values());
+        let wanting = cases.iter().filter(|(finding, _)| finding.expected_size.is_none());
         let mut baseline = BTreeMap::new();
-        if let Err(error) = self.draw_baseline(&wanting, &mut baseline) {
+        if let Err(error) =
+            self.draw_baseline(&FrameSet::of(wanting.map(|it| it.0.frame)), &mut baseline)
+        {
             let (text, output) = ProgramError::split(&error);
             verdict.add_note(format!("--baseline: {text}"));
             verdict.output = output;
         }
-        let frames =
-            self.painter.input.player().map(|it| it.select(FrameSet::of(chosen.keys().copied())));
-        let scenes = frames.into_iter().flatten().map_while(Result::ok);
-        let scenes: BTreeMap<_, _> = scenes.map(|frame| (frame.number.0, frame)).collect();
-        let findings = chosen.into_par_iter().map(|(frame, (image, cause))| {
-            let (expected, note) = self.expected(frame, cause, baseline.get(&frame));
-            let (actual, tolerance) = (ReportImage::drawn(image), &self.snapshot.options.tolerance);
-            let evidence = Evidence::new(frame, expected.as_ref(), &actual, tolerance);
-            let mut finding = Finding {
-                cause: Some(cause),
-                reproduce: self.reproduce(frame),
-                ..evidence.measure()
-            };
-            evidence.add_pictures(&mut finding);
-            finding.notes.extend(note);
-            if cause != Cause::GoldenPicture && evidence.deltas.is_some() {
-                self.blame(&evidence, scenes.get(&frame), &mut finding)?;
+        for case in &mut cases {
+            case.0.reproduce = self.reproduce(case.0.frame);
+            if case.0.expected_size.is_none() {
+                supply_expected(baseline.remove(&case.0.frame), case);
             }
-            Ok(finding)
-        });
-        verdict.findings = self.check.engine.install(|| findings.collect::<Result<_>>())?;
-        Ok(())
-    }
-
-    /// Blame rests on what vpxm would draw, which is only of use where the user's renderer draws the same.
-    fn blame(
-        &self,
-        evidence: &Evidence<'_>,
-        scene: Option<&Frame>,
-        finding: &mut Finding,
-    ) -> Result<()> {
-        let (mut worker, settings) = (self.check.engine.worker(), &self.painter.settings);
-        let is_own = self.painter.renderer.is_own();
-        let obstacle = match scene
-            .map(|scene| (scene, is_own.then(|| resembles(evidence, scene, settings, &mut worker))))
-        {
-            None | Some((_, Some(Err(_)))) => "vpxm cannot draw this frame",
-            Some((_, Some(Ok(false)))) => {
-                "vpxm's own picture of this frame is not like the renderer's, so it would name the wrong nodes"
-            }
-            Some((scene, _)) => return evidence.add_blame(finding, scene, settings, &mut worker),
-        };
-        finding.notes.push(format!("no blame: {obstacle}"));
+        }
+        verdict.findings = judge.explain(cases, &PictureKind::ALL, self.check.engine)?;
         Ok(())
     }
 
@@ -95,33 +53,6 @@ impl CheckJob<'_> {
             drawn.insert(frame, image);
             Ok(())
         })
-    }
-
-    /// The "before" picture, and what the reader should know about it.
-    fn expected(
-        &self,
-        frame: u64,
-        cause: Cause,
-        baseline: Option<&Image>,
-    ) -> (Option<ReportImage>, Option<String>) {
-        if let Some(Ok(stored)) = self.stored_picture(frame) {
-            return (Some(stored), None);
-        }
-        let how = match baseline {
-            Some(image) if image.hash() == self.snapshot.hashes[&frame] => {
-                "and matches the stored hash"
-            }
-            // Where the capture changed, the baseline has only drawn the new one again.
-            Some(_) if cause != Cause::Capture => "but is NOT the one that was blessed",
-            _ => {
-                return (
-                    None,
-                    Some(format!("no picture of this frame is stored; {}", cause.advice())),
-                );
-            }
-        };
-        let note = format!("the expected picture comes from the baseline, {how}");
-        (baseline.cloned().map(ReportImage::drawn), Some(note))
     }
 
     fn reproduce(&self, frame: u64) -> Option<String> {
@@ -152,4 +83,21 @@ impl CheckJob<'_> {
         words.extend(["--profile".into(), profile.into(), "-o".into()]);
         words
     }
+}
+
+/// Takes the baseline's picture as the expected one where it is of use, and notes where that came from.
+fn supply_expected(baseline: Option<Image>, (finding, [expected, _]): &mut Case) {
+    let cause = finding.cause.unwrap_or(Cause::Unknown);
+    let how = match &baseline {
+        Some(image) if Some(image.hash()) == expected.hash => "and matches the stored hash",
+        // Where the capture changed, the baseline has only drawn the new one again.
+        Some(_) if cause != Cause::Capture => "but is NOT the one that was blessed",
+        _ => {
+            return finding
+                .notes
+                .push(format!("no picture of this frame is stored; {}", cause.advice()));
+        }
+    };
+    finding.notes.push(format!("the expected picture comes from the baseline, {how}"));
+    expected.picture = baseline.map(|image| Picture::Plain(image).into());
 }

@@ -1,7 +1,6 @@
 //! `vpxm check`: replays captures and compares them with their goldens.
 
 mod explain;
-mod job;
 mod replay;
 mod request;
 mod run;

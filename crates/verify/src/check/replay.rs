@@ -4,37 +4,30 @@
 //! capture are worked out only for a failure, or for a shard.
 
 use std::collections::BTreeMap;
+use std::mem::take;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::Result;
 use twox_hash::XxHash3_64;
-use vpxm_image::{Image, Needed, PixelHash, ToleranceUse, frame_file};
+use vpxm_image::{Picture, frame_file};
 use vpxm_replay::FrameSet;
 use vpxm_wire::protocol::DiagnosticKind;
 use vpxm_wire::scene::SceneHash;
 
-use super::job::CheckJob;
-use super::request::Checked;
-use crate::blame::{Evidence, ReportImage};
-use crate::render::{Painted, Survey};
+use super::request::{Check, Checked};
+use crate::judge::{Judge, Judged, Source, Tally};
+use crate::render::{Painted, Painter, Survey};
 use crate::store::{Origins, Snapshot};
-use crate::verdict::{Cause, Shortlist};
+use crate::verdict::Cause;
 
-/// What a worker found out about a frame.
-#[derive(Default)]
-struct Judged {
-    /// `None` if the frame fails.
-    used: Option<ToleranceUse>,
-    needed: Option<Needed>,
-    /// Of a frame that differs.
-    scene: Option<SceneHash>,
-    /// What is wrong with its stored picture.
-    corrupt: Option<String>,
-    /// If so and the frame differs, it is the stored hash that is wrong.
-    matches_picture: bool,
-    weight: u64,
-    /// Kept if a report could show it.
-    image: Option<Image>,
+/// One capture and its goldens, opened for checking.
+pub struct CheckJob<'a> {
+    pub check: &'a Check<'a>,
+    pub folder: &'a Path,
+    pub snapshot: &'a Snapshot,
+    pub keys: FrameSet,
+    pub painter: Painter<'a>,
 }
 
 impl CheckJob<'_> {
@@ -46,34 +39,25 @@ impl CheckJob<'_> {
         let capture = &self.painter.input.capture;
         let origins = LazyLock::new(|| Origins::read(self.folder).zip(capture.content_hash().ok()));
 
-        let (mut hashes, mut needs) = (BTreeMap::new(), Vec::new());
-        let (mut survey, mut shortlist) =
-            (self.painter.survey(), Shortlist::new(self.check.max_findings));
-        verdict.use_tolerance(&options.tolerance, ToleranceUse::default());
+        verdict.use_tolerance(&options.tolerance, Default::default());
+        let (judge, mut survey) = (Judge::new(options.tolerance.clone()), self.painter.survey());
+        let (mut tally, mut hashes) =
+            (Tally::new(take(verdict), self.check.max_findings), BTreeMap::new());
         let work = |painted: Painted<'_>| {
-            let hash = painted.image.hash();
-            Ok((painted.number, hash, self.judge(&painted, hash)))
+            let mut judged = self.judge(&judge, &painted)?;
+            if judged.verdict.differing.has(painted.number) {
+                let cause = || self.cause(&origins, painted.number, painted.scene_hash());
+                judged.finding.cause.get_or_insert_with(cause);
+            }
+            Ok(judged)
         };
-        let painted = self.painter.paint(&ours, &mut survey, work, |(frame, hash, judged)| {
-            hashes.insert(frame, hash);
-            verdict.add_compared(frame);
-            let mut cause = judged.corrupt.is_some().then_some(Cause::GoldenPicture);
-            judged.corrupt.into_iter().for_each(|how| verdict.add_corrupt(frame, how));
-            if let Some(used) = judged.used {
-                verdict.use_tolerance(&options.tolerance, used);
-            } else {
-                verdict.differing.add(frame);
-                needs.push(judged.needed);
-                if !judged.matches_picture {
-                    cause = Some(self.cause(&origins, frame, judged.scene));
-                }
-            }
-            cause.into_iter().for_each(|cause| verdict.causes.entry(cause).or_default().add(frame));
-            if let Some(shown) = judged.image.zip(cause) {
-                shortlist.offer(frame, judged.weight, shown);
-            }
+        let painted = self.painter.paint(&ours, &mut survey, work, |judged: Judged| {
+            hashes.extend(judged.hashes[1].map(|hash| (judged.finding.frame, hash)));
+            tally.add(judged);
             Ok(())
         });
+        *verdict = take(&mut tally.verdict);
+        let needed = verdict.needed.take();
         let count = survey.count.unwrap_or(self.snapshot.frame_count);
         verdict.frames = count.max(self.snapshot.frame_count);
         verdict.notes.extend(survey.undecodable.clone());
@@ -81,7 +65,7 @@ impl CheckJob<'_> {
         if self.check.shard.count() > 1 {
             verdict.inputs = self.inputs();
         }
-        let explained = self.explain(shortlist.finish(self.check.baseline.is_some()), verdict);
+        let explained = self.explain(&judge, tally, verdict);
         painted.and(explained)?;
 
         let undrawn = ours.numbers().filter(|frame| !hashes.contains_key(frame));
@@ -89,18 +73,13 @@ impl CheckJob<'_> {
             FrameSet::of(undrawn.chain(self.snapshot.hashes.range(count..).map(|it| *it.0)));
         verdict.extra = self.extra(&survey, count);
         for frames in [&verdict.lost, &verdict.extra] {
-            if let Some(first) = frames.first() {
-                verdict
-                    .causes
-                    .entry(self.cause(&origins, first, None))
-                    .or_default()
-                    .add_all(frames);
+            if let Some(cause) = frames.first().map(|first| self.cause(&origins, first, None)) {
+                verdict.causes.entry(cause).or_default().add_all(frames);
             }
         }
         // Exact goldens lack most pictures, so nothing is known of what would pass them.
-        if !options.tolerance.is_exact() && verdict.failing() == verdict.differing {
-            verdict.needed = needs.into_iter().reduce(|a, b| Some(a?.and(b?))).flatten();
-        }
+        verdict.needed = needed
+            .filter(|_| !options.tolerance.is_exact() && verdict.failing() == verdict.differing);
         if options.frames != FrameSet::all() && !verdict.failing().is_empty() {
             verdict.add_note(format!("only frames {} have goldens", options.frames));
         }
@@ -108,6 +87,20 @@ impl CheckJob<'_> {
         verdict.notes.extend(cut.map(|it| it.to_string()));
         checked.drawn = Some(Snapshot { options: options.clone(), frame_count: count, hashes });
         Ok(())
+    }
+
+    fn judge(&self, judge: &Judge, painted: &Painted<'_>) -> Result<Judged> {
+        let (frame, engine) = (painted.number, self.check.engine);
+        let file = self.keys.has(frame).then(|| self.folder.join(frame_file(frame)));
+        let expected =
+            Source { hash: Some(self.snapshot.hashes[&frame]), file, ..Source::default() };
+        let mut actual = Source { hash: Some(painted.image.hash()), ..Source::default() };
+        if expected.file.is_some() || expected.hash != actual.hash {
+            actual.picture = Some(Picture::Plain(painted.image.clone()).into());
+            actual.scene = painted.frame.map(|it| (it.clone(), self.painter.settings));
+            actual.is_foreign = self.painter.renderer.is_own();
+        }
+        engine.install(|| judge.frame(frame, [expected, actual], &mut engine.worker()))
     }
 
     /// The frames that `bless` would now add, and those that a renderer gave past the capture's end.
@@ -131,46 +124,6 @@ impl CheckJob<'_> {
             ("profile".into(), format!("{profile:016x}")),
             ("renderer".into(), renderer.into()),
         ])
-    }
-
-    fn judge(&self, painted: &Painted<'_>, hash: PixelHash) -> Judged {
-        let (number, blessed) = (painted.number, self.snapshot.hashes[&painted.number]);
-        let mut judged =
-            Judged { used: (hash == blessed).then(ToleranceUse::default), ..Judged::default() };
-        match self.stored_picture(number) {
-            None => {}
-            Some(Err(error)) => judged.corrupt = Some(format!("{error:#}")),
-            Some(Ok(stored)) => {
-                let stored_hash = stored.picture.as_plain().map(|image| image.hash());
-                if stored_hash != Some(blessed) {
-                    let path = self.folder.join(frame_file(number));
-                    judged.corrupt = Some(format!("{} does not match its hash", path.display()));
-                }
-                judged.matches_picture = stored_hash == Some(hash);
-                if !judged.matches_picture {
-                    self.measure(painted, &stored, &mut judged);
-                }
-            }
-        }
-        if judged.used.is_none() || judged.weight > 0 {
-            (judged.scene, judged.image) = (painted.scene_hash(), Some(painted.image.clone()));
-        }
-        judged
-    }
-
-    /// Compares a frame with a stored picture that is not the same.
-    fn measure(&self, painted: &Painted<'_>, stored: &ReportImage, judged: &mut Judged) {
-        let (actual, tolerance) =
-            (ReportImage::drawn(painted.image.clone()), &self.snapshot.options.tolerance);
-        let evidence = Evidence::new(painted.number, Some(stored), &actual, tolerance);
-        match evidence.deltas.as_ref().map(|deltas| (deltas, deltas.judge())) {
-            Some((_, Ok(used))) => judged.used = Some(used),
-            failed => {
-                judged.weight = evidence.measure().weight();
-                judged.needed =
-                    failed.and_then(|(deltas, change)| Some(deltas.needed(change.err()?)));
-            }
-        }
     }
 
     /// `origins` holds the stored hashes and the capture's own.

@@ -9,7 +9,7 @@ use vpxm_replay::{Input, Player};
 use vpxm_wire::capture::Capture;
 use vpxm_wire::protocol::Profile;
 
-use super::job::CheckJob;
+use super::replay::CheckJob;
 use super::request::{Check, Checked};
 use crate::parallel::{CAPTURES_AHEAD, map_in_order};
 use crate::render::{Painter, Renderer};

@@ -4,17 +4,60 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 use vpxm_image::PixelHash;
 use vpxm_replay::FrameSet;
 
+use super::series::Comparison;
+use crate::judge::Source;
 use crate::verdict::Verdict;
 
 /// The search takes quadratic time for series that have little in common, and those have no alignment to find.
 const MAX_SEARCH_TIME: Duration = Duration::from_secs(2);
+/// With more frames than this on one side only, none is called inserted or dropped.
+const MAX_UNMATCHED_FRAMES: usize = 1000;
 
 /// One side's hashes, by frame.
-pub type Hashes = BTreeMap<u64, PixelHash>;
+type Hashes = BTreeMap<u64, PixelHash>;
+
+#[derive(Default)]
+pub struct Alignment {
+    hashes: [Hashes; 2],
+    /// The side, number and source of each frame that only one side has. They are hashed only if need be.
+    unmatched: Vec<(usize, u64, Source)>,
+}
+
+impl Alignment {
+    pub fn add(&mut self, frame: u64, hashes: [Option<PixelHash>; 2]) {
+        for (side, hash) in self.hashes.iter_mut().zip(hashes) {
+            side.extend(hash.map(|hash| (frame, hash)));
+        }
+    }
+
+    pub fn add_unmatched(&mut self, side: usize, frame: u64, source: Source) {
+        if self.unmatched.len() <= MAX_UNMATCHED_FRAMES {
+            self.unmatched.push((side, frame, source));
+        }
+    }
+
+    /// Names the inserted and dropped frames, if they account for some of the failures. If they account
+    /// for all, they become the only ones, and this returns true.
+    pub fn explain(mut self, verdict: &mut Verdict, comparison: &Comparison<'_>) -> bool {
+        if self.unmatched.len() > MAX_UNMATCHED_FRAMES {
+            return false;
+        }
+        let hash = |worker: &mut _, (side, frame, source): (usize, u64, Source)| {
+            let picture = source.load(comparison.judge.alpha, worker).0?;
+            Some((side, frame, comparison.judge.correction.apply([&picture; 2])[side].hash()))
+        };
+        let late = self.unmatched.into_par_iter().map_init(|| comparison.engine.worker(), hash);
+        for (side, frame, hash) in late.flatten().collect::<Vec<_>>() {
+            self.hashes[side].insert(frame, hash);
+        }
+        has_displaced_frame(&self.hashes) && align(verdict, &self.hashes)
+    }
+}
 
 /// Whether any picture of one side stands at another frame of the other. If not, no alignment can help.
 fn has_displaced_frame([expected, actual]: &[Hashes; 2]) -> bool {
@@ -22,12 +65,7 @@ fn has_displaced_frame([expected, actual]: &[Hashes; 2]) -> bool {
     actual.iter().any(|(frame, hash)| expected.get(frame) != Some(hash) && known.contains(hash))
 }
 
-/// Names the inserted and dropped frames, if they account for some of the failures. If they account for all,
-/// they become the only ones, and this returns true.
-pub fn explain(verdict: &mut Verdict, hashes: &[Hashes; 2]) -> bool {
-    if !has_displaced_frame(hashes) {
-        return false;
-    }
+fn align(verdict: &mut Verdict, hashes: &[Hashes; 2]) -> bool {
     let [old, new] = hashes.each_ref().map(|side| Vec::from_iter(side.values().map(|hash| hash.0)));
     let frames = hashes.each_ref().map(|side| Vec::from_iter(side.keys().copied()));
     let (mut unmatched, mut changed) = ([FrameSet::default(), FrameSet::default()], 0);

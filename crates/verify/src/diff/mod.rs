@@ -1,11 +1,11 @@
-//! `vpxm diff`: compares two series of frames, each from a capture or from PNG files.
+//! `vpxm diff`: compares two series of frames, each from a capture or from picture files.
 
 mod alignment;
-mod mistakes;
+mod folders;
 mod nearest;
 mod pairs;
 mod series;
 mod sides;
 
 pub use series::Comparison;
-pub use sides::{Side, compare_sides};
+pub use sides::Side;

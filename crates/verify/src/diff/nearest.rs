@@ -3,17 +3,18 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rayon::prelude::*;
 use vpxm_image::Picture;
-use vpxm_replay::{Engine, Worker};
+use vpxm_replay::Worker;
 
-use super::pairs::{FrameSource, Series};
+use super::pairs::Series;
 use super::series::Comparison;
+use crate::judge::Source;
 
 struct Candidate {
     frame: u64,
-    source: FrameSource,
+    source: Source,
     correlation: f64,
     distance: f64,
 }
@@ -23,14 +24,15 @@ pub fn find(
     series: Series<'_>,
     picture: &Picture,
     comparison: &Comparison<'_>,
-    engine: &Engine,
-) -> Result<((u64, FrameSource), String)> {
+) -> Result<(u64, Source, String)> {
+    let Comparison { judge, engine, progress, .. } = comparison;
     let by_size = Mutex::new(HashMap::new());
-    let measure = |worker: &mut Worker, item: Result<(u64, FrameSource)>| {
+    let measure = |worker: &mut Worker, item: Result<(u64, Source)>| {
         let (frame, source) = item?;
-        let drawn = source.load(worker, &comparison.settings, comparison.alpha)?.picture;
+        let (drawn, fault) = source.load(judge.alpha, worker);
+        let drawn = drawn.ok_or_else(|| anyhow!(fault.unwrap_or_default()))?;
         let correct =
-            || Arc::new(comparison.correction.apply([&drawn, picture])[1].clone().into_owned());
+            || Arc::new(judge.correction.apply([&drawn, picture])[1].clone().into_owned());
         let corrected = by_size
             .lock()
             .expect("no panic while locked")
@@ -38,7 +40,7 @@ pub fn find(
             .or_insert_with(correct)
             .clone();
         let (correlation, distance) = likeness(&drawn, &corrected);
-        (comparison.progress)("searching", frame, None);
+        progress("searching", frame, None);
         anyhow::Ok(vec![Candidate { frame, source, correlation, distance }])
     };
     let best_two = |mut one: Vec<Candidate>, other| {
@@ -56,7 +58,7 @@ pub fn find(
         "frame {frame} is the nearest, with a correlation of {correlation:.4}{}",
         String::from_iter(next)
     );
-    Ok(((frame, source), note))
+    Ok((frame, source, note))
 }
 
 /// The correlation of the levels, which a grab's brightness and contrast do not change, and a distance.

@@ -1,49 +1,26 @@
 //! Two series of frames, and which frame of one meets which of the other.
 
 use std::cmp::Ordering;
-use std::path::PathBuf;
 
 use anyhow::Result;
-use vpxm_image::Alpha;
-use vpxm_replay::{FrameSet, Settings, Worker};
-use vpxm_wire::scene::Frame;
+use itertools::Itertools;
+use vpxm_replay::FrameSet;
 
-use crate::blame::ReportImage;
-
-/// Where one side's picture of a frame comes from.
-#[derive(Clone)]
-pub enum FrameSource {
-    File(PathBuf),
-    Scene(Box<Frame>),
-}
-
-impl FrameSource {
-    pub fn load(
-        &self,
-        worker: &mut Worker,
-        settings: &Settings,
-        alpha: Alpha,
-    ) -> Result<ReportImage> {
-        match self {
-            Self::File(path) => ReportImage::read(path, alpha),
-            Self::Scene(frame) => Ok(ReportImage::drawn(worker.render(frame, settings)?.clone())),
-        }
-    }
-
-    pub fn is_scene(&self) -> bool {
-        matches!(self, Self::Scene(_))
-    }
-}
+use crate::judge::Source;
 
 /// Frames in rising order.
-pub type Series<'a> = Box<dyn Iterator<Item = Result<(u64, FrameSource)>> + Send + 'a>;
+pub type Series<'a> = Box<dyn Iterator<Item = Result<(u64, Source)>> + Send + 'a>;
+
+pub fn one_frame<'a>(frame: u64, source: Source) -> Series<'a> {
+    Box::new(std::iter::once(Ok((frame, source))))
+}
 
 /// Each frame that either side has. Frames meet by number, unless any are skipped. Then the rest meet in
-/// order, under the expected side's numbers.
+/// order, under the expected side's numbers. It ends after an error.
 pub fn paired<'a>(
     sides: [Series<'a>; 2],
     skipped: &'a [FrameSet; 2],
-) -> impl Iterator<Item = Result<(u64, [Option<FrameSource>; 2])>> {
+) -> impl Iterator<Item = Result<(u64, [Option<Source>; 2])>> {
     let (in_order, mut next) = (skipped.iter().any(|frames| !frames.is_empty()), 0);
     let kept = |series: Series<'a>, skipped: &'a FrameSet| {
         series.filter(|item| !item.as_ref().is_ok_and(|(frame, _)| skipped.has(*frame))).peekable()
@@ -66,4 +43,5 @@ pub fn paired<'a>(
             Ok((frame, pair.map(|side| side.map(|(_, source)| source))))
         }))
     })
+    .take_while_inclusive(Result::is_ok)
 }

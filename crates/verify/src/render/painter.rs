@@ -1,6 +1,8 @@
 //! Draws a capture's frames with whichever renderer is under test.
 
 use anyhow::{Context, Result, bail, ensure};
+#[cfg(feature = "cli")]
+use itertools::Itertools;
 use vpxm_base::error::{CaptureError, CaptureErrorKind};
 use vpxm_image::Image;
 use vpxm_raster::RenderScene;
@@ -44,6 +46,8 @@ pub struct Painter<'a> {
 pub struct Painted<'a> {
     pub number: u64,
     pub image: &'a Image,
+    /// As vpxm decodes it, if it can.
+    pub frame: Option<&'a Frame>,
     /// What the built-in renderer drew it from.
     scene: Option<(&'a Frame, &'a DrawList<'a>)>,
 }
@@ -105,19 +109,29 @@ impl Painter<'_> {
                     let (number, list) = (frame.number.0, self.settings.draw_list(&frame));
                     let list = list.with_context(|| format!("frame {number}"))?;
                     let image = worker.update(&list.scene, &self.settings);
-                    work(Painted { number, image, scene: Some((&frame, &list)) })
+                    work(Painted {
+                        number,
+                        image,
+                        frame: Some(&frame),
+                        scene: Some((&frame, &list)),
+                    })
                 };
                 self.engine.map_in_order(frames, paint, deliver)
             }),
             Renderer::Function(draw) => self.replay(wanted, survey, |frames| {
                 let images = frames.map(|frame| {
                     let (number, frame) = frame.map(|it| (it.number.0, it))?;
-                    let image = draw(frame).with_context(|| format!("frame {number}"))?;
+                    let image = draw(frame.clone()).with_context(|| format!("frame {number}"))?;
                     ensure!(!image.rgb().is_empty(), "the picture of frame {number} has no pixels");
-                    Ok((number, image))
+                    Ok((frame, image))
                 });
-                let work = |(number, image): (u64, Image)| {
-                    work(Painted { number, image: &image, scene: None })
+                let work = |(frame, image): (Frame, Image)| {
+                    work(Painted {
+                        number: frame.number.0,
+                        image: &image,
+                        frame: Some(&frame),
+                        scene: None,
+                    })
                 };
                 map_in_order(threads, 2 * threads, images, work, deliver)
             }),
@@ -147,8 +161,13 @@ impl Painter<'_> {
                         wanted.has(number)
                     })
                 });
-                let work = |mut frame: super::run::RenderedFrame| {
-                    work(Painted { number: frame.number, image: frame.image()?, scene: None })
+                let scenes = self.input.player().map(|player| player.select(wanted.clone()));
+                let mut scenes = scenes.into_iter().flatten().map_while(Result::ok);
+                let frames =
+                    frames.map_ok(|it| (scenes.find(|scene| scene.number.0 == it.number), it));
+                let work = |(frame, mut drawn): (Option<Frame>, super::run::RenderedFrame)| {
+                    let (number, frame) = (drawn.number, frame.as_ref());
+                    work(Painted { number, image: drawn.image()?, frame, scene: None })
                 };
                 map_in_order(threads, 2 * threads, frames, work, deliver)
             }

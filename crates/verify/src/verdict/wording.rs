@@ -144,6 +144,8 @@ impl Finding {
 }
 
 impl PictureKind {
+    pub const ALL: [Self; 3] = [Self::Expected, Self::Actual, Self::Diff];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Expected => "expected",

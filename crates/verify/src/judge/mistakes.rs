@@ -3,12 +3,12 @@
 //! Every combination is tried on a sample of the worst frame's pixels. The best is then measured in full, on
 //! that frame and a few others, and is named only if it removes nearly all of the difference.
 
-use anyhow::Result;
-use vpxm_image::{Alpha, Correction, Deltas, Picture, Tolerance};
+use vpxm_image::{Correction, Deltas, Picture};
 use vpxm_raster::Gamma;
-use vpxm_replay::{Settings, Worker};
+use vpxm_replay::Worker;
 
-use super::pairs::FrameSource;
+use super::frame::Judge;
+use super::source::Pair;
 
 /// Of the pixels that differ, and as many again of all.
 const SAMPLE_PIXELS: usize = 512;
@@ -20,15 +20,6 @@ const MIN_EXPLAINED_BY_GAMMA: f64 = 0.98;
 const MIN_LEVELS: usize = 6;
 /// The most that rounding, and the difference between sRGB and a pure power, leave after a gamma correction.
 const MAX_GAMMA_DELTA: u8 = 8;
-
-const OTHER_SIZE: &str = "B has another size; --scale compares it at the size of A";
-
-/// How the pictures were compared.
-pub struct Search<'a> {
-    pub alpha: Alpha,
-    pub given: Correction,
-    pub tolerance: &'a Tolerance,
-}
 
 /// What is left of the difference after a correction.
 #[derive(Clone, Copy, Default)]
@@ -42,75 +33,47 @@ struct Residual {
 #[derive(Clone, Copy, PartialEq)]
 struct Remedy(Correction, Option<Gamma>);
 
-impl Search<'_> {
-    /// For two pictures that differ, as they were read.
-    pub fn in_pair(&self, pair: [&Picture; 2]) -> Option<String> {
-        if self.needs_scaling(pair) {
-            return Some(OTHER_SIZE.into());
-        }
-        let remedies = self.corrections(pair).into_iter().map(|it| Remedy(it, None));
-        let measure = |_, Remedy(correction, _)| Ok(self.residual(pair, correction));
-        self.name_best(remedies.collect(), 1, measure).ok()?
-    }
-
-    /// For some frames of a series, with the worst first.
-    pub fn in_series(
-        &self,
-        frames: &[[FrameSource; 2]],
-        settings: Settings,
-        worker: &mut Worker,
-    ) -> Result<Option<String>> {
-        let other = if settings.gamma == Gamma::Dac { Gamma::Linear } else { Gamma::Dac };
-        let gammas = match frames[0].each_ref().map(FrameSource::is_scene) {
-            // One renderer drew both, so the scenes differ.
-            [true, true] => return Ok(None),
-            [false, false] => &[None][..],
-            _ => &[Some(other), None],
-        };
+impl Judge {
+    /// The mistake that explains these frames of a series, of which the first is the worst.
+    pub fn usual_mistake(&self, frames: &[&Pair], worker: &mut Worker) -> Option<String> {
+        let drawn = frames.first()?.iter().filter(|side| side.is_undrawn());
+        let gammas =
+            match Vec::from_iter(drawn.filter_map(|side| Some(side.scene.as_ref()?.1.gamma)))[..] {
+                [] => &[None][..],
+                [Gamma::Dac] => &[Some(Gamma::Linear), None],
+                [Gamma::Linear] => &[Some(Gamma::Dac), None],
+                // One renderer drew both, so the scenes differ.
+                _ => return None,
+            };
         let mut load = |frame: usize, gamma: Option<Gamma>| {
-            let settings = Settings { gamma: gamma.unwrap_or(settings.gamma), ..settings };
-            let [a, b] =
-                frames[frame].each_ref().map(|source| source.load(worker, &settings, self.alpha));
-            anyhow::Ok([a?.picture, b?.picture])
+            let [expected, actual] = frames[frame].clone().map(|mut side| {
+                side.scene.iter_mut().for_each(|(_, it)| it.gamma = gamma.unwrap_or(it.gamma));
+                side.load(self.alpha, worker).0
+            });
+            expected.zip(actual)
         };
-        let mut remedies = Vec::new();
+        let (given, mut remedies) = (Remedy(self.correction, None), Vec::new());
         for &gamma in gammas {
-            let worst = load(0, gamma)?;
-            if self.needs_scaling(worst.each_ref()) {
-                return Ok(Some(OTHER_SIZE.into()));
+            let (expected, actual) = load(0, gamma)?;
+            if !self.correction.scale && expected.size() != actual.size() {
+                return Some("B has another size; --scale compares it at the size of A".into());
             }
-            let corrections = self.corrections(worst.each_ref()).into_iter();
-            let corrections = corrections.filter(|it| gamma.is_none() || it.gamma.is_none());
-            remedies.extend(corrections.map(|it| Remedy(it, gamma)));
+            for remedy in self.corrections([&expected, &actual]).map(|it| Remedy(it, gamma)) {
+                if remedy != given && (gamma.is_none() || remedy.0.gamma.is_none()) {
+                    let residual = self.residual([&expected, &actual], remedy.0);
+                    remedies.push((remedy.cost(residual.squared_error), remedy));
+                }
+            }
         }
-        self.name_best(remedies, frames.len(), |frame, Remedy(correction, gamma)| {
-            Ok(self.residual(load(frame, gamma)?.each_ref(), correction))
-        })
-    }
-
-    fn needs_scaling(&self, [expected, actual]: [&Picture; 2]) -> bool {
-        !self.given.scale && expected.size() != actual.size()
-    }
-
-    fn name_best(
-        &self,
-        mut remedies: Vec<Remedy>,
-        frames: usize,
-        mut measure: impl FnMut(usize, Remedy) -> Result<Residual>,
-    ) -> Result<Option<String>> {
-        let given = Remedy(self.given, None);
-        remedies.retain(|&remedy| remedy != given);
-        let mut scored = Vec::new();
-        for remedy in remedies {
-            scored.push((remedy.cost(measure(0, remedy)?.squared_error), remedy));
-        }
-        let Some(&(_, best)) = scored.iter().min_by(|a, b| a.0.total_cmp(&b.0)) else {
-            return Ok(None);
+        let (_, best) = remedies.into_iter().min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let mut measure = |frame, Remedy(correction, gamma)| {
+            load(frame, gamma)
+                .map(|(expected, actual)| self.residual([&expected, &actual], correction))
         };
         let min_explained =
             if best.0.gamma.is_some() { MIN_EXPLAINED_BY_GAMMA } else { MIN_EXPLAINED };
         let (mut before, mut after, mut explained) = (0.0, Residual::default(), 0.0);
-        for frame in 0..frames {
+        for frame in 0..frames.len() {
             let (old, new) = (measure(frame, given)?, measure(frame, best)?);
             before += old.squared_error;
             after.squared_error += new.squared_error;
@@ -118,7 +81,7 @@ impl Search<'_> {
                 (after.max_delta.max(new.max_delta), after.fails || new.fails);
             explained = 1.0 - after.squared_error / before;
             if explained.is_nan() || explained < min_explained || (new.fails && !old.fails) {
-                return Ok(None);
+                return None;
             }
         }
         let (mistakes, mut options): (Vec<_>, Vec<_>) = best.parts().into_iter().unzip();
@@ -130,12 +93,12 @@ impl Search<'_> {
                 format!(", which removes {:.0}% of the difference", (explained * 100.0).min(99.0));
         }
         let (mistakes, options) = (mistakes.join(" and "), options.join(" "));
-        Ok((!mistakes.is_empty()).then(|| format!("B {mistakes}; pass {options}{caveat}")))
+        (!mistakes.is_empty()).then(|| format!("B {mistakes}; pass {options}{caveat}"))
     }
 
     fn residual(&self, pair: [&Picture; 2], correction: Correction) -> Residual {
         let [expected, actual] = correction.apply(pair);
-        let Some(deltas) = Deltas::new(&expected, &actual, self.tolerance) else {
+        let Some(deltas) = Deltas::new(&expected, &actual, &self.tolerance) else {
             return Residual { squared_error: f64::INFINITY, max_delta: u8::MAX, fails: true };
         };
         let mut residual = Residual { fails: deltas.judge().is_err(), ..Residual::default() };
@@ -147,20 +110,20 @@ impl Search<'_> {
     }
 
     /// The best correction without a gamma curve, and the best with one.
-    fn corrections(&self, pair: [&Picture; 2]) -> Vec<Correction> {
+    fn corrections(&self, pair: [&Picture; 2]) -> impl Iterator<Item = Correction> {
         let points = self.sample(pair);
-        let pair = [pair[0], &*self.given.scaled(pair[1], pair[0].size())];
+        let pair = [pair[0], &*self.correction.scaled(pair[1], pair[0].size())];
         let colours = |correction: &Correction| {
             let curves = correction.curves();
             Vec::from_iter(points.iter().map(|&at| correction.pixels(pair, &curves, at)))
         };
         let mut best: [Option<(f64, Correction)>; 2] = [None; 2];
         let shifts = [0, -1, 1].into_iter().flat_map(|y| [0, -1, 1].map(|x| [x, y]));
-        let shifts = shifts.chain([self.given.shift]).filter(|_| !points.is_empty());
+        let shifts = shifts.chain([self.correction.shift]).filter(|_| !points.is_empty());
         for (shift, bits) in shifts.flat_map(|shift| (0..8).map(move |bits| (shift, bits))) {
             let [flip, mirror, swap_red_blue] = [1, 2, 4].map(|bit| bits & bit != 0);
             let plain =
-                Correction { flip, mirror, swap_red_blue, shift, gamma: None, ..self.given };
+                Correction { flip, mirror, swap_red_blue, shift, gamma: None, ..self.correction };
             let curved =
                 fit_gamma(&colours(&plain)).map(|it| Correction { gamma: Some(it), ..plain });
             for (best, correction) in best.iter_mut().zip([Some(plain), curved]) {
@@ -171,13 +134,13 @@ impl Search<'_> {
                 }
             }
         }
-        best.into_iter().flatten().map(|(_, correction)| correction).collect()
+        best.into_iter().flatten().map(|(_, correction)| correction)
     }
 
     /// Empty if the sizes differ.
     fn sample(&self, pair: [&Picture; 2]) -> Vec<[u32; 2]> {
-        let [expected, actual] = self.given.apply(pair);
-        let Some(deltas) = Deltas::new(&expected, &actual, self.tolerance) else {
+        let [expected, actual] = self.correction.apply(pair);
+        let Some(deltas) = Deltas::new(&expected, &actual, &self.tolerance) else {
             return Vec::new();
         };
         let differing = deltas.change().map_or(0, |change| change.pixels as usize);

@@ -1,0 +1,123 @@
+//! Decides whether one frame passes.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use anyhow::Result;
+use vpxm_image::{Alpha, Correction, Deltas, Picture, PixelHash, Tolerance, ToleranceUse};
+use vpxm_replay::Worker;
+
+use super::source::Pair;
+use crate::verdict::{Cause, Finding, Verdict};
+
+/// How pictures are compared.
+pub struct Judge {
+    pub tolerance: Tolerance,
+    pub alpha: Alpha,
+    pub correction: Correction,
+}
+
+/// What was found of one frame.
+pub struct Judged {
+    /// Of this frame alone.
+    pub verdict: Verdict,
+    /// With no pictures or blame yet. Its `frame` is always set.
+    pub finding: Finding,
+    /// `None` for a side that cannot be read.
+    pub hashes: [Option<PixelHash>; 2],
+    pub(super) pair: Pair,
+}
+
+/// The pictures of a pair, as they are compared.
+pub(super) type Pictures = [Option<Arc<Picture>>; 2];
+
+impl Judge {
+    pub fn new(tolerance: Tolerance) -> Self {
+        Self { tolerance, alpha: Alpha::Keep, correction: Correction::default() }
+    }
+
+    /// Nothing is drawn for a pair whose hashes are known, unless a side has a picture to compare with.
+    pub fn frame(&self, frame: u64, pair: Pair, worker: &mut Worker) -> Result<Judged> {
+        let goes_by_hash = pair.iter().all(|side| side.hash.is_some() && side.is_undrawn());
+        let (pictures, fault) =
+            if goes_by_hash { Default::default() } else { self.load(&pair, worker) };
+        self.decide(frame, pair, &pictures, fault)
+    }
+
+    /// For an expected and an actual picture that are at hand, and need no correction.
+    pub fn pictures(&self, frame: u64, pictures: [Arc<Picture>; 2]) -> Result<Judged> {
+        self.decide(frame, Pair::default(), &pictures.map(Some), None)
+    }
+
+    fn decide(
+        &self,
+        frame: u64,
+        pair: Pair,
+        pictures: &Pictures,
+        fault: Option<String>,
+    ) -> Result<Judged> {
+        let hashes =
+            [0, 1].map(|side| pair[side].hash.or_else(|| Some(pictures[side].as_ref()?.hash())));
+        let mut verdict = Verdict { frames: frame + 1, ..Verdict::default() };
+        let mut finding = Finding { frame, ..Finding::default() };
+        if let Some(how) = &fault {
+            verdict.add_corrupt(frame, how.clone());
+        }
+        if hashes.contains(&None) {
+            verdict.error = Some("not every picture could be read".into());
+            return Ok(Judged { verdict, finding, hashes, pair });
+        }
+
+        let mut used = (hashes[0] == hashes[1]).then(ToleranceUse::default);
+        let is_suspect = used.is_none() || fault.is_some();
+        let deltas = is_suspect.then(|| self.measure(pictures, &mut finding)).flatten();
+        // Equal pictures under unequal hashes show that a stored hash is wrong.
+        let has_wrong_hash = deltas.as_ref().is_some_and(Deltas::is_empty);
+        if let Some(deltas) = deltas.as_ref().filter(|_| used.is_none() && !has_wrong_hash) {
+            match deltas.judge() {
+                Ok(forgiven) => (used, finding.change) = (Some(forgiven), None),
+                Err(change) => verdict.needed = fault.is_none().then(|| deltas.needed(change)),
+            }
+        }
+        verdict.add_compared(frame);
+        verdict.use_tolerance(&self.tolerance, used.unwrap_or_default());
+        if used.is_none() {
+            verdict.differing.add(frame);
+        }
+        if fault.is_some() && (used.is_some() || has_wrong_hash) {
+            finding.cause = Some(Cause::GoldenPicture);
+        }
+        Ok(Judged { verdict, finding, hashes, pair })
+    }
+
+    /// The corrected pictures, and what is wrong with either.
+    pub(super) fn load(&self, pair: &Pair, worker: &mut Worker) -> (Pictures, Option<String>) {
+        let [(expected, one), (actual, other)] =
+            pair.each_ref().map(|it| it.load(self.alpha, worker));
+        let mut pictures = [expected, actual];
+        if let [Some(expected), Some(actual)] = pictures.clone() {
+            for (side, corrected) in
+                pictures.iter_mut().zip(self.correction.apply([&expected, &actual]))
+            {
+                if let Cow::Owned(picture) = corrected {
+                    *side = Some(Arc::new(picture));
+                }
+            }
+        }
+        (pictures, one.or(other))
+    }
+
+    /// Puts the sizes and the change in `finding`. `None` without two pictures of one size.
+    pub(super) fn measure<'a>(
+        &'a self,
+        pictures: &'a Pictures,
+        finding: &mut Finding,
+    ) -> Option<Deltas<'a>> {
+        let [expected, Some(actual)] = pictures else { return None };
+        (finding.expected_size, finding.actual_size) =
+            (expected.as_ref().map(|it| it.size()), actual.size());
+        let deltas = Deltas::new(expected.as_ref()?, actual, &self.tolerance)?;
+        finding.change = deltas.change();
+        Some(deltas)
+    }
+}
