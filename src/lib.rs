@@ -66,7 +66,7 @@ pub use vpxm_base::error::{CaptureError, CaptureErrorKind, ProfileError};
 pub use vpxm_image::{Image, Mismatch, PngEffort, Rect, Tolerance};
 pub use vpxm_raster::{Gamma, PixelHash, SimdLevel, Supersampling};
 pub use vpxm_replay::{Engine, FrameSet, Player, Selection, Settings};
-pub use vpxm_verify::{BlessOptions, GoldenError, GoldenFailure, GoldenStore};
+pub use vpxm_verify::{BlessOptions, DecoderCommand, GoldenError, GoldenFailure, GoldenStore};
 pub use vpxm_wire::capture::Capture;
 pub use vpxm_wire::protocol::{Diagnostic, DiagnosticCategory, Diagnostics, Profile};
 pub use vpxm_wire::scene::{Frame, FrameNumber};

@@ -9,7 +9,7 @@ use vpxm_base::text::printable;
 use vpxm_replay::{Engine, FrameSet};
 
 use crate::check::{Check, Checked};
-use crate::render::Renderer;
+use crate::render::{DecoderCommand, Renderer};
 use crate::store::{GoldenStore, SNAPSHOT};
 use crate::verdict::Status;
 
@@ -37,7 +37,18 @@ pub struct GoldenFailure {
 impl GoldenStore {
     /// The store that `vpxm bless --captures CAPTURES --golden GOLDEN` writes.
     pub fn new(captures: impl Into<PathBuf>, golden: impl Into<PathBuf>) -> Self {
-        Self { captures: captures.into(), golden: golden.into() }
+        Self { captures: captures.into(), golden: golden.into(), decoder: None }
+    }
+
+    /// Reads the captures through your decoder, as `--decoder` does. Running one needs the `cli` feature.
+    ///
+    /// ```
+    /// let decoder = "python3 mine.py {capture}".parse()?;
+    /// let store = vpxm::GoldenStore::new("captures", "golden").with_decoder(decoder);
+    /// # anyhow::Ok(())
+    /// ```
+    pub fn with_decoder(self, decoder: DecoderCommand) -> Self {
+        Self { decoder: Some(decoder), ..self }
     }
 
     /// Replays the named captures, or all if none is named, and compares every frame with its golden.

@@ -48,6 +48,7 @@ impl GoldenStore {
                 renderer,
                 force: options.force,
                 prune: false,
+                from: None,
             };
             let engine = &Engine::new()?;
             let bless = Bless {

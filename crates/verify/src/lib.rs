@@ -8,10 +8,10 @@
 //! | `blame` | Traces changed pixels to nodes, fields and records |
 //! | `judge` | Judges pairs of frames from any source, and adds up the results |
 //! | `diff` | Compares two series of frames |
-//! | `store` | The golden store's files, and their crash-safe replacement |
 //! | `parallel` | Runs captures, and a renderer's frames, on threads of their own |
 //! | `render` | Gets a frame's picture from our rasterizer or the user's renderer |
-//! | `check`, `bless` | Compare captures with the store, and write it |
+//! | `store` | The golden store's files, and their crash-safe replacement |
+//! | `bless`, `check` | Write the store, and compare captures with it |
 //! | `assert` | Those two, as a user's Rust test calls them |
 
 mod assert;
@@ -28,7 +28,7 @@ mod store;
 mod verdict;
 
 pub use assert::{GoldenError, GoldenFailure};
-pub use bless::{Bless, BlessDetails, BlessOutcome, Choices};
+pub use bless::{Bless, BlessDetails, BlessOutcome, Choices, Reported};
 pub use check::{Baseline, Check, Shard};
 pub use closure::BlessOptions;
 #[cfg(feature = "cli")]
@@ -40,6 +40,6 @@ pub use render::{RenderedFrame, end_renderers_and};
 pub use store::Snapshot;
 pub use store::{Entry, GoldenOptions, GoldenStore, Keys, is_golden_file, looks_like_capture};
 pub use verdict::{
-    Culprit, FieldChange, Finding, MaterialShare, PictureKind, ProgramError, Shortlist, Status,
-    Verdict,
+    Culprit, FieldChange, Finding, Invocation, Invocations, MaterialShare, PictureKind,
+    ProgramError, Shortlist, Status, Verdict,
 };

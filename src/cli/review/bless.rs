@@ -1,14 +1,16 @@
 //! `vpxm bless`.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use vpxm_base::text::{counted, printable};
 use vpxm_replay::FrameSet;
 use vpxm_tools::json;
+use vpxm_tools::report::{Report, ReportFolder};
 use vpxm_verify::{
     Bless, BlessDetails, BlessOutcome, Choices, Entry, GoldenOptions, Keys, ProgramError, Renderer,
-    Status,
+    Reported, Status, Verdict,
 };
 
 use super::options::{StoreOptions, ToleranceOptions};
@@ -24,11 +26,15 @@ use crate::cli::{Outcome, terminal};
 Examples:
   vpxm bless                        every capture in captures/
   vpxm bless bt8 --keys 0-599/60    one capture, with a picture a second
+  vpxm bless --from vpxm-report     what failed on another machine
   vpxm bless --golden golden-gl --renderer 'python3 draw.py {capture} {frames}' --frames 0-/60 --max-delta 2"
 )]
 pub struct Args {
     #[command(flatten)]
     store: StoreOptions,
+    /// Accept what a failed check drew, from its report, and draw nothing
+    #[arg(long, value_name = "REPORT", conflicts_with_all = ["renderer", "decoder", "profile"])]
+    from: Option<PathBuf>,
     /// The frames that get goldens: all, or a list such as 0-/60,-1 [default: all]
     #[arg(long, value_name = "SPEC", allow_negative_numbers = true, value_parser = parse_frames)]
     frames: Option<FrameSet>,
@@ -44,7 +50,7 @@ pub struct Args {
     /// Remove goldens that have no capture
     #[arg(long)]
     prune: bool,
-    /// Accept what is otherwise refused: a blank capture, fewer frames than before, another renderer's goldens, or a doubtful --prune
+    /// Accept what is otherwise refused: a blank capture, fewer frames than before, another renderer's or a decoder's goldens, or a doubtful --prune
     #[arg(long)]
     force: bool,
     /// Print JSON Lines
@@ -91,6 +97,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         options.external = (options.external || args.external) && !args.no_external;
     };
     let (meter, command) = (Meter::default(), args.store.command());
+    let folder = args.from.clone().unwrap_or_default();
+    let picture = |name: &str, frame| ReportFolder::golden_file(&folder, name, frame);
+    let verdicts = args.from.as_deref().map(verdicts).transpose()?;
+    let reported = verdicts.map(|verdicts| Reported { verdicts, picture: &picture });
     let bless = Bless {
         store: &args.store.store(),
         engine: &args.engine.engine()?,
@@ -100,6 +110,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             renderer: command.as_ref().map_or(Renderer::BuiltIn, Renderer::Command),
             force: args.force,
             prune: args.prune,
+            from: reported.as_ref(),
         },
         jobs: args.store.jobs.get(),
         progress: &|name, frames, share| meter.show(name, frames, share),
@@ -119,6 +130,16 @@ pub fn run(args: Args) -> Result<Outcome> {
     })?;
     log.finish();
     printed.map(|()| exit)
+}
+
+fn verdicts(folder: &Path) -> Result<BTreeMap<String, Verdict>> {
+    let Report { shard, verdicts, .. } = Report::read(folder)?;
+    ensure!(
+        shard.count() == 1,
+        "{} is incomplete: it is the report of shard {shard}, so give `vpxm merge` every shard first",
+        folder.display()
+    );
+    Ok(verdicts.into_iter().map(|verdict| (verdict.name.clone(), verdict)).collect())
 }
 
 fn tell(

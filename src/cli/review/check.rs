@@ -1,10 +1,12 @@
 //! `vpxm check`.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use vpxm_base::files::lies_within;
+use vpxm_base::files::{self, lies_within};
+use vpxm_image::{Image, PngEffort};
 use vpxm_tools::report::{Job, Report, ReportFolder};
 use vpxm_verify::{Baseline, Check, Renderer, RendererCommand, Shard, Status};
 
@@ -44,6 +46,9 @@ pub struct Args {
     /// The goldens are a scratch copy, so name no command that accepts a change
     #[arg(long, hide = true)]
     no_accept_hint: bool,
+    /// The renderer lasts only for this run, so print no command that names it. Touch --out only on a failure
+    #[arg(long, hide = true)]
+    embedded: bool,
     /// Try this profile in place of the stored ones
     #[arg(long, value_name = "NAME|FILE", help_heading = "Decoding")]
     profile: Option<PathBuf>,
@@ -65,19 +70,27 @@ pub fn run(args: Args) -> Result<Outcome> {
         );
         ReportFolder::open(out, &output::waiting)
     };
-    let try_open =
-        || open().map_err(|error| terminal::warning(format_args!("no report: {error:#}"))).ok();
+    let try_open = || {
+        let warn = |error| terminal::warning(format_args!("no report: {error:#}"));
+        open().map(Arc::new).map_err(warn).ok()
+    };
     // Opening removes the earlier verdict, so do it before anything that can fail. The default folder
     // is made only on a failure. Once it exists it is always rewritten, so that it is never stale.
-    let mut awaits_failure = args.out.is_none() && !ReportFolder::holds_report(out);
-    let folder = match args.out {
-        Some(_) => Some(open()?),
-        None if awaits_failure => None,
-        None => try_open(),
+    let folder = OnceLock::new();
+    match args.out {
+        _ if args.embedded => {}
+        Some(_) => _ = folder.set(Some(Arc::new(open()?))),
+        None if ReportFolder::holds_report(out) => _ = folder.set(try_open()),
+        None => {}
+    }
+    let keep = |name: &str, frame, image: &Image| {
+        let Some(folder) = folder.get_or_init(try_open) else { return Ok(()) };
+        let file = ReportFolder::golden_file(folder.path(), name, frame);
+        files::write(&file, &image.to_png(PngEffort::Fast))
     };
 
     let (store, engine, meter) = (args.store.store(), args.engine.engine()?, Meter::default());
-    let (command, timeout) = (args.store.command(), args.store.timeout);
+    let (command, timeout) = (args.store.command(), args.store.program.timeout);
     let baseline = args.baseline.map(|given| baseline(given, timeout)).transpose()?;
     let check = Check {
         shard: args.shard.unwrap_or(Shard::WHOLE),
@@ -87,21 +100,29 @@ pub fn run(args: Args) -> Result<Outcome> {
         jobs: args.store.jobs.get(),
         baseline: baseline.as_ref(),
         max_findings: args.pictures,
+        keep: &keep,
         progress: &|name, frames, share| meter.show(name, frames, share),
         waiting: &output::waiting,
         ..Check::new(&store, &engine)
     };
     let report = Report::new(Job::Check, check.shard, args.pictures);
     let (mut reporter, mut log) =
-        (Reporter::new(report, folder, args.json), DiagnosticLog::default());
+        (Reporter::new(report, None, args.json), DiagnosticLog::default());
     check.run(&args.store.names, |entry, checked| {
         meter.clear();
         log.show(entry, &checked.diagnostics);
         let mut verdict = checked.verdict;
-        verdict.accept.take_if(|_| args.no_accept_hint);
-        if verdict.status() == Status::Failed && std::mem::take(&mut awaits_failure) {
-            reporter.folder = try_open();
+        if args.no_accept_hint {
+            (verdict.accept, verdict.invocations) = (None, None);
         }
+        if args.embedded {
+            verdict.invocations.iter_mut().for_each(|it| it.redraw = None);
+            verdict.findings.iter_mut().for_each(|it| it.reproduce = None);
+        }
+        if verdict.status() == Status::Failed {
+            folder.get_or_init(try_open);
+        }
+        reporter.folder = folder.get().cloned().flatten();
         reporter.add(verdict)
     })?;
     log.finish();

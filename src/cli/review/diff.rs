@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use vpxm_image::{Alpha, Correction, Tolerance};
 use vpxm_replay::FrameSet;
 use vpxm_tools::report::{Job, Report, ReportFolder};
-use vpxm_verify::{Check, Comparison, Judge, PictureKind, Shard, Side};
+use vpxm_verify::{Check, Comparison, Invocation, Invocations, Judge, PictureKind, Shard, Side};
 use vpxm_wire::capture::Capture;
 
 use super::options::ToleranceOptions;
@@ -17,11 +17,14 @@ use crate::cli::{Outcome, terminal};
 
 /// Compare two pictures, folders of pictures or captures, in any mix
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    args_override_self = true,
+    after_help = "Examples:
   vpxm diff before.png after.png --image diff.png
   vpxm diff bt8.raw.bin gl-frames --gamma linear --forgive-edges --out report
   vpxm diff bt8.raw.bin grab.jpg --nearest   which frame does this picture show?
-  vpxm diff old.raw.bin new.raw.bin       also names the nodes and fields that differ")]
+  vpxm diff old.raw.bin new.raw.bin       also names the nodes and fields that differ"
+)]
 pub struct Args {
     /// The expected side: a PNG, BMP, JPEG, PPM or TGA file, a folder of them, a capture, or - for a capture on stdin
     a: PathBuf,
@@ -161,8 +164,10 @@ pub fn run(args: Args) -> Result<Outcome> {
         args.out.as_deref().map(|out| ReportFolder::open(out, &output::waiting)).transpose()?;
     let report = Report::new(Job::Diff, Shard::WHOLE, max_findings);
     let (mut reporter, mut worst) = (Reporter::new(report, folder, args.json), None);
-    let diagnostics = comparison.run(sides, &mut |verdict| {
+    let invocations = this_command().filter(|_| !inputs.contains(&Path::new("-")));
+    let diagnostics = comparison.run(sides, &mut |mut verdict| {
         meter.clear();
+        verdict.invocations = verdict.needed.and(invocations.clone());
         for finding in verdict.findings.iter().filter(|_| image.is_some()) {
             if let Some(png) = finding.pngs.get(&PictureKind::Diff)
                 && worst.as_ref().is_none_or(|(heaviest, _)| finding.weight() > *heaviest)
@@ -178,4 +183,13 @@ pub fn run(args: Args) -> Result<Outcome> {
         file.write(&png)?;
     }
     reporter.finish()
+}
+
+/// To be run again with a tolerance.
+fn this_command() -> Option<Invocations> {
+    let words = std::env::args_os().skip(1).map(|word| word.into_string().ok());
+    let mut words: Vec<_> =
+        [Some("vpxm".into())].into_iter().chain(words).collect::<Option<_>>()?;
+    let operands = words.split_off(words.iter().position(|it| it == "--").unwrap_or(words.len()));
+    Some(Invocations { redraw: Some(Invocation { words, operands }), bless: None })
 }

@@ -37,6 +37,6 @@ pub fn run(args: Args) -> Result<Outcome> {
     let shards = Shards::read(&args.shards)?;
     let folder = Some(ReportFolder::open(&args.out, &output::waiting)?);
     let mut reporter = Reporter::new(shards.empty_report(), folder, args.json);
-    shards.join(|verdict| reporter.add(verdict))?;
+    shards.join(&args.out, |verdict| reporter.add(verdict))?;
     reporter.finish()
 }

@@ -2,12 +2,11 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use vpxm_image::{Rect, Tolerance};
 use vpxm_verify::{GoldenStore, RendererCommand};
 
-use crate::cli::options::{parse_threads, parse_timeout};
+use crate::cli::options::{DecoderOptions, parse_threads};
 
 #[derive(clap::Args)]
 pub struct StoreOptions {
@@ -24,21 +23,21 @@ pub struct StoreOptions {
     /// {frames} is a file of frame numbers. It writes numbered pictures into {out}, or else PPMs to stdout
     #[arg(long, value_name = "COMMAND", help_heading = "Your own renderer")]
     renderer: Option<RendererCommand>,
-    /// End a renderer that goes this long without a new frame; inf for never
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse_timeout, help_heading = "Your own renderer")]
-    pub timeout: Duration,
     /// Work on this many captures at a time
     #[arg(long, short, value_name = "N", default_value = "1", value_parser = parse_threads, help_heading = "Your own renderer")]
     pub jobs: NonZeroUsize,
+    #[command(flatten)]
+    pub program: DecoderOptions,
 }
 
 impl StoreOptions {
     pub fn store(&self) -> GoldenStore {
-        GoldenStore::new(&self.captures, &self.golden)
+        let store = GoldenStore::new(&self.captures, &self.golden);
+        self.program.decoder().into_iter().fold(store, GoldenStore::with_decoder)
     }
 
     pub fn command(&self) -> Option<RendererCommand> {
-        Some(self.renderer.clone()?.with_timeout(self.timeout))
+        Some(self.renderer.clone()?.with_timeout(self.program.timeout))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::mem::{self, Discriminant};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use anstyle::{AnsiColor, Style};
@@ -19,23 +19,25 @@ use crate::cli::{Outcome, terminal};
 /// Prints verdicts as they come, and gathers them into a report.
 pub struct Reporter {
     report: Report,
-    pub folder: Option<ReportFolder>,
+    pub folder: Option<Arc<ReportFolder>>,
     json: bool,
     tracebacks: Tracebacks,
 }
 
 impl Reporter {
     pub fn new(report: Report, folder: Option<ReportFolder>, json: bool) -> Self {
-        Self { report, folder, json, tracebacks: Tracebacks::default() }
+        Self { report, folder: folder.map(Arc::new), json, tracebacks: Tracebacks::default() }
     }
 
     pub fn add(&mut self, mut verdict: Verdict) -> Result<()> {
+        let folder = self.folder.as_deref().map(ReportFolder::path);
+        verdict.advise(folder.filter(|_| self.report.shard.count() == 1));
         let stored = self.folder.as_ref().map_or(Ok(()), |it| it.store_pictures(&mut verdict));
         verdict.findings.iter_mut().for_each(|finding| finding.pngs.clear());
         if !self.json {
             let shown =
                 Verdict { output: self.tracebacks.once(&verdict.output), ..verdict.clone() };
-            let account = shown.account(self.folder.as_ref().map(ReportFolder::path));
+            let account = shown.account(folder);
             result(verdict.status(), verdict.status().label(), &verdict.name, &verdict.headline())?;
             account
                 .iter()

@@ -2,7 +2,11 @@
 
 use std::io::Write;
 
-use super::Project;
+use serde_json::{Value, json};
+use vpxm::{GoldenError, GoldenStore};
+
+use super::renderers::streaming;
+use super::{Project, odd_in};
 use crate::support::{Run, moving};
 
 const DECODER: &str = "sh decode.sh {capture} {frames}";
@@ -104,4 +108,91 @@ fn a_decoder_is_ended_once_the_wanted_frames_have_come() {
     let body = "exec 3>lifeline; decode; while :; do decode; done; echo survived >&3";
     project.decode_with(body, &["hash", "foreign.raw.bin", "--frame", "1"]).exits(0);
     assert_eq!(lifeline.join().unwrap(), "");
+}
+
+/// The foreign capture as `a`, with goldens.
+fn blessed(options: &[&str]) -> Project {
+    let (project, bytes) = foreign();
+    project.write("captures/a.raw.bin", bytes);
+    project.decode_with("decode", &[&["bless"], options].concat()).exits(0);
+    project
+}
+
+#[test]
+fn the_store_says_that_a_decoder_was_used_and_never_which() {
+    let project = blessed(&[]);
+    assert_eq!(project.text("asked"), "0-\n", "it runs once");
+    let (before, hashes) = (project.tree("golden"), project.run(&["hash", "plain.raw.bin"]).stdout);
+    assert!(
+        project
+            .text("golden/a/frames.snap")
+            .ends_with(&format!("own-decoder\nframes 12\n\n{hashes}"))
+    );
+    assert!(before.values().all(|bytes| memchr::memmem::find(bytes, b"decode.sh").is_none()));
+    project.decode_with("decode", &["check"]).exits(0);
+    for command in ["check", "bless"] {
+        project.run(&[command]).exits(2).says("no --decoder is named");
+    }
+    project.decode_with("decode", &["bless"]).exits(0).says("unchanged");
+    assert_eq!(project.tree("golden"), before);
+
+    let store = GoldenStore::new(project.path("captures"), project.path("golden"));
+    let error = store.check(&[]).unwrap_err().downcast::<GoldenError>().unwrap();
+    assert!(error.failures[0].error.as_ref().unwrap().contains("--decoder"));
+    store.with_decoder("tail -c +5 {capture}".parse().unwrap()).assert("a");
+}
+
+#[test]
+fn a_failure_tells_the_decoder_from_the_capture_and_from_rasterization() {
+    let project = blessed(&["--frames", "0-/4"]);
+    odd_in(14, &[]).save(project.path("other.bin"));
+    let verdict = |body| {
+        let run = project.decode_with(body, &["check", "--json"]).exits(1);
+        assert_eq!(project.text("asked").matches('-').count(), 1, "it runs once");
+        serde_json::from_str::<Value>(&run.stdout).unwrap()["verdicts"][0].take()
+    };
+    let changed = verdict("cat other.bin");
+    assert_eq!(changed["causes"], json!({"own_decoder": "0,4,8,12"}));
+    for command in [&changed["accept"], &changed["findings"][0]["reproduce"]] {
+        assert!(command.as_str().unwrap().contains(&format!("--decoder '{DECODER}'")), "{command}");
+    }
+    project.edit(
+        "golden/a/frames.snap",
+        &project.image("golden/a/000000.png").hash().to_string(),
+        &"0".repeat(32),
+    );
+    project.remove("golden/a/000000.png");
+    assert_eq!(verdict("decode")["findings"][0]["cause"], "rasterization");
+    project.write("captures/a.raw.bin", [b"HEAD", odd_in(12, &[]).bytes()].concat());
+    assert_eq!(verdict("decode")["causes"], json!({"capture": "0,4,8"}));
+}
+
+#[test]
+fn a_decoder_that_crashes_or_stops_early_never_passes() {
+    let own = streaming("").replace("{capture}", "plain.raw.bin --hide {capture}");
+    for renderer in [&[][..], &["--renderer", &own]] {
+        let project = blessed(&[&["--frames", "0,5"], renderer].concat());
+        let before = project.tree("golden");
+        moving(4).save(project.path("4.bin"));
+        moving(8).save(project.path("8.bin"));
+        for (body, code, message) in [
+            ("decode; echo KeyError >&2; exit 3", 2, "KeyError"),
+            ("cat 4.bin", 1, "your decoder's scene changed"),
+            ("cat 8.bin", 1, "the decoder gave 8 frames, and there were 12"),
+        ] {
+            let run = |command| project.decode_with(body, &[&[command], renderer].concat());
+            run("check").exits(code).says(message);
+            run("bless").exits(2);
+        }
+        assert_eq!(project.tree("golden"), before);
+    }
+}
+
+#[test]
+fn a_shard_asks_the_decoder_for_its_own_frames_and_merges_only_with_its_like() {
+    let project = blessed(&["--frames", "0-/3"]);
+    project.decode_with("decode", &["check", "--shard=1/2", "--out=s1"]).exits(0);
+    assert_eq!(project.text("asked"), "0\n6\n12-\n");
+    project.run(&["check", "--shard=2/2", "--out=s2", "--decoder=tail -c +5 {capture}"]).exits(0);
+    project.run(&["merge", "s1", "s2", "--out=all"]).exits(2).says("the same decoder");
 }

@@ -3,6 +3,8 @@
 mod causes;
 mod chosen;
 #[cfg(unix)]
+mod commands;
+#[cfg(unix)]
 mod decoders;
 mod diff;
 #[cfg(unix)]
@@ -15,6 +17,7 @@ mod pictures;
 #[cfg(unix)]
 mod processes;
 mod renderers;
+mod reported;
 mod reports;
 mod safety;
 mod shards;
@@ -47,6 +50,12 @@ impl Project {
         project.capture("long.run", &moving(40));
         project.run(&["bless"]).exits(0);
         project
+    }
+
+    fn copy(&self) -> Self {
+        let copy = Self::new();
+        self.tree("").iter().for_each(|(path, bytes)| copy.write(path.to_str().unwrap(), bytes));
+        copy
     }
 
     fn path(&self, relative: &str) -> PathBuf {

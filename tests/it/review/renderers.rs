@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Project, odd_in};
 use crate::support::{BINARY, Builder, GREEN, RED, moving, rect};
 
-fn renderer(options: &str) -> String {
+pub fn renderer(options: &str) -> String {
     format!("{} render {{capture}} -o {{out}} {options}", shell_words::quote(BINARY))
 }
 
@@ -25,6 +25,8 @@ fn the_users_renderer_goes_through_the_same_store() {
         (&json!({"own_renderer": "0-2"}), &json!("1"))
     );
     assert_eq!(verdict["findings"][0]["blame"][0]["pixels"], 1200);
+    assert_eq!(verdict["accept"], json!(null), "bless refuses a renderer that leaves a gap");
+    let verdict = project.verdict(&["check", "--renderer", &renderer("--frames all")], 1);
     assert!(verdict["accept"].as_str().unwrap().contains("--renderer"));
     let verdict = project.verdict(&["check"], 1);
     assert_eq!(
@@ -49,7 +51,7 @@ fn a_renderer_that_fails_or_leaves_gaps_blesses_nothing() {
 }
 
 /// Draws the frames that it is asked for, on stdout.
-fn streaming(options: &str) -> String {
+pub fn streaming(options: &str) -> String {
     let program = shell_words::quote(BINARY);
     format!("{program} render {{capture}} --frames @{{frames}} --format ppm {options}")
 }

@@ -70,7 +70,7 @@ fn the_page_stays_small_when_thirty_six_thousand_frames_fail() {
     for (file, most) in [("index.html", 80_000), ("summary.md", 5_000), ("junit.xml", 5_000)] {
         assert!(project.text(&format!("vpxm-report/{file}")).len() < most, "{file}");
     }
-    assert!(project.tree("vpxm-report/images").len() <= 16 * 4);
+    assert!(project.tree("vpxm-report/images").len() <= 16 * 4 + 16, "findings and new key frames");
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn a_report_replaces_its_own_files_and_no_others() {
     let mine = ["out/notes.txt", "out/images/holiday.png", "out/images/000001.diff.png"];
     mine.iter().for_each(|path| project.write(path, "mine"));
     project.run(&["check", "--out", "out"]).exits(1);
-    assert_eq!(project.tree("out/images").len(), 2 + 3 * 4);
+    assert_eq!(project.tree("out/images").len(), 2 + 3 * 5);
     let ours = project
         .tree("out/images")
         .into_keys()

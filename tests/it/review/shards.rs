@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::renderers::streaming;
 use super::{Project, odd_in};
 use crate::support::moving;
 
@@ -34,9 +35,10 @@ fn three_shards_merge_into_the_report_of_one_run() {
     project.remove("golden/spoiled/000002.png");
 
     project
-        .run(&["check", "--out", "whole", "--pictures", "4"])
+        .run(&["check", "--out", "merged", "--pictures", "4"])
         .exits(1)
         .says("6 failed, 2 passed");
+    std::fs::rename(project.path("merged"), project.path("whole")).unwrap();
     run_shards(&project);
     project.run(&["merge", "s3", "s1", "s2", "--out", "merged"]).exits(1);
     assert_eq!(project.text("merged/report.json"), project.text("whole/report.json"));
@@ -64,4 +66,16 @@ fn the_work_is_even_and_only_a_full_set_merges() {
     project.run(&["check", "--shard", "3/3", "--out", "s3"]).exits(0);
     merge(&["s1", "s2", "s3"]).exits(2).says("different goldens for short");
     project.run(&["check", "--shard", "0/3"]).exits(2);
+}
+
+#[test]
+fn shards_of_different_commands_do_not_merge() {
+    let project = Project::new();
+    project.capture("a", &moving(2));
+    project.run(&["bless", "--renderer", &streaming("")]).exits(0);
+    for (index, options) in [(1, ""), (2, "--threads 1")] {
+        let (shard, out) = (format!("--shard={index}/2"), format!("--out=s{index}"));
+        project.run(&["check", &shard, &out, "--renderer", &streaming(options)]).exits(0);
+    }
+    project.run(&["merge", "s1", "s2", "--out", "merged"]).exits(2).says("the same renderer");
 }

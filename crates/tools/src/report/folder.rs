@@ -9,7 +9,7 @@ use vpxm_base::files;
 use vpxm_base::files::{Access, FolderLock, ensure_no_links, lies_within};
 use vpxm_verify::Verdict;
 
-use super::names::{IMAGES, is_picture_file, picture_path, script_path, stem};
+use super::names::{IMAGES, golden_path, is_picture_file, picture_path, script_path, stem};
 use super::{MARK, Report, junit, markdown, page};
 
 pub(super) const JSON: &str = "report.json";
@@ -77,6 +77,11 @@ impl ReportFolder {
         Ok(())
     }
 
+    /// Where the report in `folder` keeps a key frame's new picture.
+    pub fn golden_file(folder: &Path, name: &str, frame: u64) -> PathBuf {
+        folder.join(golden_path(name, frame))
+    }
+
     /// Writes the four documents, and removes the pictures of earlier reports.
     pub fn write(&self, report: &Report) -> Result<()> {
         let texts = [
@@ -90,6 +95,8 @@ impl ReportFolder {
         }
         let mut wanted = BTreeSet::new();
         for verdict in &report.verdicts {
+            let keys = verdict.recording.iter().flat_map(|it| it.pictures.numbers());
+            wanted.extend(keys.map(|frame| golden_path(&verdict.name, frame)));
             for finding in &verdict.findings {
                 wanted.insert(script_path(&stem(&verdict.name, finding.frame)));
                 wanted.extend(finding.pictures.values().cloned());

@@ -4,26 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use vpxm_verify::{Shard, Shortlist, Verdict};
+use vpxm_base::files::{self, ensure_no_links};
+use vpxm_base::text::cannot_read;
+use vpxm_verify::{Shard, Shortlist, Status, Verdict};
 
-use super::folder::JSON;
-use super::names::{picture_path, stem};
-use super::{Job, Report, VERSION};
+use super::names::{golden_path, picture_path, stem};
+use super::{Job, Report};
 
 /// Every shard of one run, in order, each with its folder.
 pub struct Shards<'a>(Vec<(&'a PathBuf, Report)>);
 
 impl<'a> Shards<'a> {
     pub fn read(folders: &'a [PathBuf]) -> Result<Self> {
-        let read = |folder: &'a PathBuf| {
-            let path = folder.join(JSON);
-            ensure!(
-                path.exists(),
-                "there is no {}: that shard did not run, or stopped before its verdict",
-                path.display()
-            );
-            Ok((folder, read(&path).with_context(|| format!("cannot read {}", path.display()))?))
-        };
+        let read = |folder: &'a PathBuf| Ok((folder, Report::read(folder)?));
         let mut shards = folders.iter().map(read).collect::<Result<Vec<_>>>()?;
         shards.sort_by_key(|(_, report)| report.shard.index());
         ensure_one_run(&shards)?;
@@ -35,26 +28,38 @@ impl<'a> Shards<'a> {
         Report::new(Job::Check, Shard::WHOLE, self.0[0].1.max_findings)
     }
 
-    /// Hands `deliver` each capture's whole verdict, with its pictures in memory.
-    pub fn join(mut self, mut deliver: impl FnMut(Verdict) -> Result<()>) -> Result<()> {
+    /// Hands `deliver` each capture's whole verdict, with its findings' pictures in memory. Those of
+    /// new key frames are copied to the report in `out`.
+    pub fn join(
+        mut self,
+        out: &Path,
+        mut deliver: impl FnMut(Verdict) -> Result<()>,
+    ) -> Result<()> {
         for index in 0..self.0[0].1.verdicts.len() {
             let mut shortlist = Shortlist::new(self.0[0].1.max_findings);
-            let parts = self.0.iter_mut().map(|(folder, report)| {
+            let mut parts = Vec::new();
+            for (folder, report) in &mut self.0 {
                 let mut part = std::mem::take(&mut report.verdicts[index]);
                 for finding in part.findings.drain(..) {
                     shortlist.offer(finding.frame, finding.weight(), (*folder, finding));
                 }
-                part
-            });
-            let mut verdict = parts.reduce(Verdict::joined).expect("there is a shard");
+                for frame in part.recording.iter().flat_map(|it| it.pictures.numbers()) {
+                    let path = golden_path(&part.name, frame);
+                    files::write(&out.join(&path), &read_picture(folder, &path)?)?;
+                }
+                parts.push(part);
+            }
+            let mut verdict = parts.into_iter().reduce(Verdict::joined).expect("there is a shard");
             verdict.inputs.clear();
-            for (folder, mut finding) in shortlist.finish(false).into_values() {
+            if verdict.status() != Status::Failed {
+                (verdict.recording, verdict.invocations, verdict.accept) = (None, None, None);
+            }
+            let is_new = verdict.goldens_hash.is_none();
+            for (folder, mut finding) in shortlist.finish(is_new).into_values() {
                 // The paths are worked out again: a report from elsewhere may not choose what we read.
                 for view in std::mem::take(&mut finding.pictures).into_keys() {
-                    let path = folder.join(picture_path(&stem(&verdict.name, finding.frame), view));
-                    let png = fs::read(&path)
-                        .with_context(|| format!("cannot read {}", path.display()))?;
-                    finding.pngs.insert(view, png);
+                    let path = picture_path(&stem(&verdict.name, finding.frame), view);
+                    finding.pngs.insert(view, read_picture(folder, &path)?);
                 }
                 verdict.findings.push(finding);
             }
@@ -64,11 +69,12 @@ impl<'a> Shards<'a> {
     }
 }
 
-fn read(path: &Path) -> Result<Report> {
-    let report: Report = serde_json::from_str(&vpxm_base::files::read_text(path)?)?;
-    ensure!(report.version == VERSION, "it is a report of version {}", report.version);
-    ensure!(report.command == Job::Check, "it is not a report of `vpxm check`");
-    Ok(report)
+/// A link could bring any file of this machine into the merged report, and a pipe might never end.
+fn read_picture(folder: &Path, picture: &str) -> Result<Vec<u8>> {
+    let path = folder.join(picture);
+    ensure_no_links(folder, &path)?;
+    ensure!(path.is_file(), "{} is missing, or is not a plain file", path.display());
+    fs::read(&path).with_context(|| cannot_read(&path))
 }
 
 /// Each shard must be there once, and all must have seen the same captures and goldens.

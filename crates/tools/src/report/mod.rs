@@ -10,10 +10,13 @@ mod names;
 mod page;
 
 use std::cmp::Reverse;
+use std::path::Path;
 
+use anyhow::{Context, Result, ensure};
 pub use folder::ReportFolder;
 pub use merge::Shards;
 use serde::{Deserialize, Serialize};
+use vpxm_base::text::cannot_read;
 use vpxm_verify::{Finding, Shard, Status, Verdict};
 
 use crate::json;
@@ -44,6 +47,23 @@ pub struct Report {
 impl Report {
     pub fn new(command: Job, shard: Shard, max_findings: usize) -> Self {
         Self { version: VERSION, command, shard, max_findings, verdicts: Vec::new() }
+    }
+
+    /// The report of a check, from its folder.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(folder::JSON);
+        ensure!(
+            path.is_file(),
+            "there is no {}: that check did not run, or stopped before its verdict",
+            path.display()
+        );
+        let read = || {
+            let report: Self = serde_json::from_str(&vpxm_base::files::read_text(&path)?)?;
+            ensure!(report.version == VERSION, "it is a report of version {}", report.version);
+            ensure!(report.command == Job::Check, "it is not a report of `vpxm check`");
+            Ok(report)
+        };
+        read().with_context(|| cannot_read(&path))
     }
 
     /// The worst status. `Skipped` means that nothing was compared.

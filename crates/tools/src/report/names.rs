@@ -4,7 +4,7 @@ use twox_hash::XxHash3_64;
 use vpxm_verify::PictureKind;
 
 pub(super) const IMAGES: &str = "images";
-const ENDINGS: [&str; 4] = ["expected.png", "actual.png", "diff.png", "js"];
+const ENDINGS: [&str; 5] = ["expected.png", "actual.png", "diff.png", "golden.png", "js"];
 
 /// Starts the names of a finding's files. It is safe in a URL, on any file system and in a CI
 /// artifact, whatever the capture is called.
@@ -18,6 +18,11 @@ pub(super) fn stem(name: &str, frame: u64) -> String {
 
 pub(super) fn picture_path(stem: &str, view: PictureKind) -> String {
     format!("{IMAGES}/{stem}.{}.png", view.name())
+}
+
+/// Of the picture that a key frame would get if the change were accepted.
+pub(super) fn golden_path(name: &str, frame: u64) -> String {
+    format!("{IMAGES}/{}.golden.png", stem(name, frame))
 }
 
 pub(super) fn script_path(stem: &str) -> String {

@@ -35,6 +35,9 @@ impl Bless<'_> {
         is_same_capture: bool,
         remarks: &mut Vec<String>,
     ) -> Result<(Profile, ProfileSource)> {
+        if options.own_decoder {
+            return Ok((fresh_profile(capture, false, remarks)?, ProfileSource::Fresh));
+        }
         if let Some(choice) = self.choices.profile.filter(|&it| it != Path::new("auto")) {
             options.chosen_profile = true;
             return Ok((Profile::load(choice)?, ProfileSource::Fresh));

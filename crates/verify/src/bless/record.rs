@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::Result;
 use vpxm_replay::{FrameSet, Input};
-use vpxm_wire::capture::Capture;
 use vpxm_wire::scene::SceneHash;
 
 use super::profile_choice::improved_by_inference;
@@ -12,7 +11,7 @@ use super::recorder::{Recorder, SoFar};
 use super::request::{Bless, BlessDetails};
 use super::update::Update;
 use crate::render::Painter;
-use crate::store::{Entry, Origins, Snapshot};
+use crate::store::{Entry, GoldenOptions};
 use crate::verdict::Recording;
 
 impl Bless<'_> {
@@ -23,8 +22,12 @@ impl Bless<'_> {
         details: &mut BlessDetails,
     ) -> Result<()> {
         let renderer = self.choices.renderer;
-        let mut update = Update::begin(self, entry, renderer.is_own(), &mut details.remarks)?;
-        let capture = Capture::open(path)?;
+        let as_drawn = |options: &mut GoldenOptions| {
+            options.own_renderer = renderer.is_own();
+            options.own_decoder = self.store.decoder.is_some();
+        };
+        let mut update = Update::begin(self, entry, &as_drawn, &mut details.remarks)?;
+        let capture = self.store.open(path, &update.options.frames)?;
         // Hashing reads to the end, so where it can wait, the replay gets to refuse a bad capture first.
         let early_hash = update.old_origins.as_ref().map(|_| capture.content_hash()).transpose()?;
         let is_same = update.old_origins.as_ref().map(|old| old.capture) == early_hash;
@@ -40,22 +43,16 @@ impl Bless<'_> {
             progress: &|frames, share| (self.progress)(&entry.name, frames, share),
         };
 
-        let Recording { frame_count, hashes, scenes, .. } =
-            self.draw(&painter, &update, details)?;
+        let recording = self.draw(&painter, &update, details)?;
         let capture = early_hash.map_or_else(|| input.capture.content_hash(), Ok)?;
-        let origins = Origins { capture, scene_version: SceneHash::VERSION, scenes };
-        update.commit(
-            &Snapshot { options, frame_count, hashes },
-            &origins,
-            &input.profile,
-            details,
-        )?;
+        let profile = Some(&input.profile).filter(|_| !options.own_decoder);
+        update.commit(&recording, capture, SceneHash::VERSION, profile, details)?;
 
         // This is only advice, and an inferred profile that cannot replay the capture is no better.
         if let Ok(Some(frame)) =
-            improved_by_inference(&painter, source, &origins.scenes, &details.diagnostics)
+            improved_by_inference(&painter, source, &recording.scenes(), &details.diagnostics)
         {
-            let command = self.store.bless_command(&["--profile", "auto"], &entry.name);
+            let command = self.store.bless_command(&entry.name).with(&["--profile", "auto"]);
             details.remarks.push(format!(
                 "inference now finds more than the stored profile, and would draw another scene, as in frame {frame}; `{command}` takes it"
             ));

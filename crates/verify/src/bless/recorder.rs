@@ -13,7 +13,7 @@ use vpxm_replay::FrameSet;
 
 use crate::render::{Painted, Painter, Survey};
 use crate::store::{GoldenOptions, Snapshot, objections_to, stored_picture};
-use crate::verdict::{Objection, Recording};
+use crate::verdict::{Hashes, Objection, Recording};
 
 pub struct Recorder<'a> {
     pub painter: &'a Painter<'a>,
@@ -80,10 +80,8 @@ impl Recorder<'_> {
             (self.keep)(frame, painted.image)?;
             locked(&so_far.recording).pictures.add(frame);
         }
-        let scene = painted.scene_hash();
-        let mut recording = locked(&so_far.recording);
-        recording.hashes.insert(frame, golden);
-        recording.scenes.extend(scene.map(|scene| (frame, scene)));
+        let hashes = Hashes { pixels: golden, scene: painted.scene_hash() };
+        locked(&so_far.recording).frames.insert(frame, hashes);
         Ok(())
     }
 
@@ -113,6 +111,12 @@ impl Recorder<'_> {
         Ok(frames)
     }
 
+    /// Those of `frames` that the first pass has not given.
+    pub fn undrawn(&self, frames: &FrameSet) -> FrameSet {
+        let recording = locked(&self.so_far.recording);
+        FrameSet::of(frames.numbers().filter(|frame| !recording.frames.contains_key(frame)))
+    }
+
     /// The second pass. `ours` are those of the `chosen` frames that this run was to draw.
     pub fn finish(
         &self,
@@ -121,19 +125,19 @@ impl Recorder<'_> {
         survey: &mut Survey,
         force: bool,
     ) -> Result<Recording> {
+        let undrawn = self.undrawn(ours);
         let mut recording = std::mem::take(&mut *locked(&self.so_far.recording));
-        let undrawn = FrameSet::of(ours.numbers().filter(|it| !recording.hashes.contains_key(it)));
         ensure!(
             undrawn.is_empty(),
             "the renderer wrote no picture for {}; frames count from 0",
             undrawn.brief()
         );
-        recording.hashes.retain(|&frame, _| ours.has(frame));
-        recording.scenes.retain(|&frame, _| ours.has(frame));
+        recording.frames.retain(|&frame, _| ours.has(frame));
 
         let (keys, unchanged) = (self.options.key_frames(chosen), locked(&self.so_far.unchanged));
         let is_new = |&key: &u64| {
-            let is_stored = || stored_picture(self.home, key, recording.hashes[&key]).is_some();
+            let is_stored =
+                || stored_picture(self.home, key, recording.frames[&key].pixels).is_some();
             recording.pictures.has(key) || !unchanged.has(key) && !is_stored()
         };
         let pictures = FrameSet::of(keys.numbers().filter(|&key| ours.has(key)).filter(is_new));
@@ -152,7 +156,7 @@ impl Recorder<'_> {
         let mut same = 0;
         let keep = |painted: Painted<'_>| {
             (self.keep)(painted.number, painted.image)?;
-            Ok(painted.image.hash() == first.hashes[&painted.number])
+            Ok(painted.image.hash() == first.frames[&painted.number].pixels)
         };
         self.painter.paint(keys, survey, keep, |is_same| {
             same += u64::from(is_same);

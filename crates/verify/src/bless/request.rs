@@ -5,6 +5,7 @@ use std::path::Path;
 use vpxm_replay::{Engine, FrameSet};
 use vpxm_wire::protocol::Diagnostics;
 
+use super::reported::Reported;
 use crate::render::Renderer;
 use crate::store::{GoldenOptions, GoldenStore};
 use crate::verdict::Progress;
@@ -17,6 +18,8 @@ pub struct Choices<'a> {
     pub renderer: Renderer<'a>,
     pub force: bool,
     pub prune: bool,
+    /// Takes the frames from this report, and draws none.
+    pub from: Option<&'a Reported<'a>>,
 }
 
 pub struct Bless<'a> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use vpxm_base::files::{Access, FolderLock};
 
 use super::request::{Bless, BlessDetails, BlessOutcome};
@@ -23,7 +23,11 @@ impl Bless<'_> {
         let _lock = FolderLock::acquire(golden, Access::Write, self.waiting)?;
         swap::recover(golden)?;
         let all = self.store.entries()?;
-        let chosen = self.store.select(&all, wanted)?.entries;
+        let (chosen, from) = (self.store.select(&all, wanted)?.entries, self.choices.from);
+        let chosen = match from {
+            Some(report) => report.failures(&chosen, !wanted.is_empty())?,
+            None => chosen.into_iter().cloned().collect(),
+        };
 
         let mut names: BTreeSet<_> = all.iter().map(|entry| entry.name.clone()).collect();
         for entry in chosen.iter().filter(|entry| entry.capture.is_none()) {
@@ -44,12 +48,14 @@ impl Bless<'_> {
                 (_, Some((one, other, how))) => Err(anyhow!(
                     "the goldens of {one} and {other} would overlap: {how}; --prune removes those without a capture"
                 )),
-                _ => self.record(entry, path, &mut details).map(|()| BlessOutcome::Blessed),
+                _ => match from {
+                    Some(report) => self.accept(report, entry, path, &mut details),
+                    None => self.record(entry, path, &mut details),
+                },
             };
-            Ok((entry.clone(), outcome, details))
+            Ok((entry.clone(), outcome.map(|()| BlessOutcome::Blessed), details))
         };
-        let captures =
-            chosen.into_iter().filter_map(|entry| Some(Ok((entry, entry.capture.as_ref()?))));
+        let captures = chosen.iter().filter_map(|entry| Some(Ok((entry, entry.capture.as_ref()?))));
         map_in_order(self.jobs, CAPTURES_AHEAD, captures, bless, |(entry, outcome, details)| {
             deliver(&entry, outcome, details);
             Ok(())
@@ -72,7 +78,10 @@ impl Bless<'_> {
     }
 
     fn orphan(&self, entry: &Entry) -> Result<BlessOutcome> {
-        let folder = entry.goldens.as_deref().expect("an entry has a capture or goldens");
+        let was_checked = self.choices.from.is_some_and(|it| it.had_capture(&entry.name));
+        let Some(folder) = entry.goldens.as_deref().filter(|_| !was_checked) else {
+            bail!("the capture that was checked is not in {}", self.store.captures.display());
+        };
         if self.choices.prune {
             entry.options().context("cannot tell whether it is external, so it stays")?;
         }

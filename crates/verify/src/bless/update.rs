@@ -14,7 +14,7 @@ use crate::store::{
     Edits, Entry, GoldenOptions, Keys, ORIGINS, Origins, PROFILE, SNAPSHOT, Snapshot, Staging,
     outlines, stored_profile,
 };
-use crate::verdict::Objection;
+use crate::verdict::{Objection, Recording};
 
 pub struct Update<'a> {
     pub home: PathBuf,
@@ -27,10 +27,11 @@ pub struct Update<'a> {
 }
 
 impl<'a> Update<'a> {
+    /// `as_drawn` sets the options that tell how the new frames are made.
     pub fn begin(
         bless: &Bless<'a>,
         entry: &'a Entry,
-        own_renderer: bool,
+        as_drawn: &dyn Fn(&mut GoldenOptions),
         remarks: &mut Vec<String>,
     ) -> Result<Self> {
         let (golden, force) = (&bless.store.golden, bless.choices.force);
@@ -44,10 +45,11 @@ impl<'a> Update<'a> {
         }
         let mut options = remembered.clone().unwrap_or_default();
         (bless.choices.revise)(&mut options);
-        options.own_renderer = own_renderer;
+        as_drawn(&mut options);
         if let Some(objection) = remembered.as_ref().and_then(|it| it.objection_to(&options)) {
+            let other = if objection == Objection::NoDecoder { "decoder" } else { "renderer" };
             Objection::raise([objection], force)?;
-            remarks.push("the old goldens were drawn by another renderer".into());
+            remarks.push(format!("the old goldens were drawn by another {other}"));
         }
         let (old, old_origins) = (Snapshot::read(&home).ok(), Origins::read(&home));
         let remembered = remembered.unwrap_or_default();
@@ -58,14 +60,21 @@ impl<'a> Update<'a> {
         self.staging.write(&frame_file(frame), &image.to_png(PngEffort::Small))
     }
 
-    /// Each key frame must have a picture by now, stored or staged.
+    /// Each key frame must have a picture by now, stored or staged. With no `profile`, a stored one stays.
     pub fn commit(
         self,
-        snapshot: &Snapshot,
-        origins: &Origins,
-        profile: &Profile,
+        recording: &Recording,
+        capture: u128,
+        scene_version: u32,
+        profile: Option<&Profile>,
         details: &mut BlessDetails,
     ) -> Result<()> {
+        let snapshot = &Snapshot {
+            options: self.options.clone(),
+            frame_count: recording.frame_count,
+            hashes: recording.frames.iter().map(|(&frame, it)| (frame, it.pixels)).collect(),
+        };
+        let origins = &Origins { capture, scene_version, scenes: recording.scenes() };
         let keys = snapshot.key_frames();
         (details.frames, details.pictures) = (snapshot.hashes.len() as u64, keys.count());
         if let Keys::Chosen(set) = &self.options.keys {
@@ -84,11 +93,16 @@ impl<'a> Update<'a> {
             self.staging.write(ORIGINS, origins.to_string().as_bytes())?;
         }
         let mut replaced = None;
-        if stored_profile::read(&self.home).ok().as_ref() != Some(profile) {
+        if let Some(profile) = profile
+            && stored_profile::read(&self.home).ok().as_ref() != Some(profile)
+        {
             self.staging.write(PROFILE, stored_profile::to_file(profile).as_bytes())?;
             replaced = stored_profile::edits(&self.home);
         }
-        let mut wanted = BTreeSet::from([SNAPSHOT, ORIGINS, PROFILE].map(String::from));
+        let mut wanted = BTreeSet::from([SNAPSHOT, ORIGINS].map(String::from));
+        wanted.extend(
+            (profile.is_some() || self.home.join(PROFILE).exists()).then(|| PROFILE.into()),
+        );
         wanted.extend(keys.numbers().map(frame_file));
         details.wrote_anything = self.staging.commit(&wanted)?;
 

@@ -11,7 +11,7 @@ use vpxm_replay::FrameSet;
 use super::replay::CheckJob;
 use super::request::Baseline;
 use crate::judge::{Case, Judge, Tally};
-use crate::render::{Painted, Painter, Renderer, RendererCommand, Survey};
+use crate::render::{Painted, Painter, Renderer, RendererCommand, Survey, program_options};
 use crate::store::PROFILE;
 use crate::verdict::{Cause, PictureKind, ProgramError, Verdict};
 
@@ -80,7 +80,11 @@ impl CheckJob<'_> {
         }
         words.extend(input.keep_going.then(|| "--keep-going".into()));
         let profile = self.check.profile.map_or_else(|| self.folder.join(PROFILE), Into::into);
-        words.extend(["--profile".into(), profile.into(), "-o".into()]);
+        match &self.check.store.decoder {
+            None => words.extend(["--profile".into(), profile.into()]),
+            decoder => words.extend(program_options(None, decoder.as_ref()).iter().map(Into::into)),
+        }
+        words.push("-o".into());
         words
     }
 }

@@ -1,6 +1,7 @@
 //! `vpxm check`: replays captures and compares them with their goldens.
 
 mod explain;
+mod record;
 mod replay;
 mod request;
 mod run;

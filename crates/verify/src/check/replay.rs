@@ -1,57 +1,121 @@
 //! Replays one capture against its goldens.
-//!
-//! A frame that passes exactly costs a render and a pixel hash. The hashes of the scene and of the
-//! capture are worked out only for a failure, or for a shard.
 
 use std::collections::BTreeMap;
 use std::mem::take;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use anyhow::Result;
 use twox_hash::XxHash3_64;
-use vpxm_image::{Picture, frame_file};
+use vpxm_base::text::counted;
+use vpxm_image::{Image, Picture, frame_file};
 use vpxm_replay::FrameSet;
 use vpxm_wire::protocol::DiagnosticKind;
 use vpxm_wire::scene::SceneHash;
 
 use super::request::{Check, Checked};
+use crate::bless::{Recorder, SoFar};
 use crate::judge::{Judge, Judged, Source, Tally};
-use crate::render::{Painted, Painter, Survey};
-use crate::store::{Origins, Snapshot};
-use crate::verdict::Cause;
+use crate::render::{Painted, Painter, Renderer, Survey};
+use crate::store::{GoldenOptions, Origins, Snapshot};
+use crate::verdict::{Cause, Objection, ProgramError, Shortlist, Status};
 
 /// One capture and its goldens, opened for checking.
 pub struct CheckJob<'a> {
     pub check: &'a Check<'a>,
     pub folder: &'a Path,
+    /// Empty for a capture that has no goldens.
     pub snapshot: &'a Snapshot,
+    /// Those of the snapshot, as `bless` would revise them for this run.
+    pub options: GoldenOptions,
+    /// This shard's part of the blessed frames.
+    pub ours: FrameSet,
     pub keys: FrameSet,
     pub painter: Painter<'a>,
 }
 
 impl CheckJob<'_> {
-    /// Fills in `checked`. `dealt` blessed frames came before, in other captures.
-    pub fn run(&self, dealt: u64, checked: &mut Checked) -> Result<()> {
-        let (verdict, options) = (&mut checked.verdict, &self.snapshot.options);
-        let blessed = (dealt..).zip(self.snapshot.hashes.keys());
-        let ours = FrameSet::of(blessed.filter(|it| self.check.shard.takes(it.0)).map(|it| *it.1));
+    pub fn is_new(&self) -> bool {
+        self.snapshot.hashes.is_empty()
+    }
+
+    /// Why this run's frames should not replace the goldens at all.
+    pub fn objection(&self) -> Option<Objection> {
+        self.snapshot.options.objection_to(&self.options).filter(|_| !self.is_new())
+    }
+
+    /// Fills in `checked`.
+    pub fn run(&self, checked: &mut Checked) -> Result<()> {
+        let name = checked.verdict.name.clone();
+        let shown = Mutex::new(Shortlist::new(self.check.max_findings));
+        let keep = |frame, image: &Image| {
+            if self.is_new() {
+                shown.lock().expect("no panic while locked").offer(frame, 0, image.clone());
+            }
+            (self.check.keep)(&name, frame, image)
+        };
+        let (judge, mut survey) =
+            (Judge::new(self.options.tolerance.clone()), self.painter.survey());
+        let count = survey.count.unwrap_or(self.snapshot.frame_count);
+        let recorder = Recorder {
+            painter: &self.painter,
+            options: &self.options,
+            home: self.folder,
+            old: Some(self.snapshot).filter(|_| !self.is_new()),
+            foreseen: match self.objection() {
+                None if !self.is_new() => self.options.likely_key_frames(Some(count)),
+                _ => FrameSet::default(),
+            },
+            keep: &keep,
+            so_far: SoFar::default(),
+        };
+        self.compare(&judge, &recorder, &mut survey, checked)?;
+
+        let verdict = &mut checked.verdict;
+        let has_failed = verdict.status() == Status::Failed;
+        let is_closure = matches!(self.painter.renderer, Renderer::Function(_));
+        if (has_failed || self.check.shard.count() > 1) && !is_closure {
+            match self.record(recorder, &mut survey) {
+                Ok(recording) => verdict.recording = Some(recording),
+                Err(error) if error.is::<ProgramError>() => return Err(error),
+                Err(error) if has_failed => {
+                    verdict.add_note(format!("it cannot be accepted: {error:#}"))
+                }
+                Err(_) => {}
+            }
+        }
+        if let Some(recording) = verdict.recording.as_ref().filter(|_| self.is_new()) {
+            (verdict.frames, verdict.findings) =
+                (recording.frame_count, self.show_new(&judge, shown)?);
+        }
+        Ok(())
+    }
+
+    fn compare(
+        &self,
+        judge: &Judge,
+        recorder: &Recorder<'_>,
+        survey: &mut Survey,
+        checked: &mut Checked,
+    ) -> Result<()> {
+        let (verdict, options, ours) = (&mut checked.verdict, &self.snapshot.options, &self.ours);
         let capture = &self.painter.input.capture;
         let origins = LazyLock::new(|| Origins::read(self.folder).zip(capture.content_hash().ok()));
 
         verdict.use_tolerance(&options.tolerance, Default::default());
-        let (judge, mut survey) = (Judge::new(options.tolerance.clone()), self.painter.survey());
         let (mut tally, mut hashes) =
             (Tally::new(take(verdict), self.check.max_findings), BTreeMap::new());
         let work = |painted: Painted<'_>| {
-            let mut judged = self.judge(&judge, &painted)?;
+            let mut judged = self.judge(judge, &painted)?;
+            let passes = self.keys.has(painted.number) && judged.verdict.status() == Status::Passed;
+            recorder.add(&painted, judged.hashes[1].expect("a drawn frame has a hash"), passes)?;
             if judged.verdict.differing.has(painted.number) {
                 let cause = || self.cause(&origins, painted.number, painted.scene_hash());
                 judged.finding.cause.get_or_insert_with(cause);
             }
             Ok(judged)
         };
-        let painted = self.painter.paint(&ours, &mut survey, work, |judged: Judged| {
+        let painted = self.painter.paint(ours, survey, work, |judged: Judged| {
             hashes.extend(judged.hashes[1].map(|hash| (judged.finding.frame, hash)));
             tally.add(judged);
             Ok(())
@@ -65,17 +129,32 @@ impl CheckJob<'_> {
         if self.check.shard.count() > 1 {
             verdict.inputs = self.inputs();
         }
-        let explained = self.explain(&judge, tally, verdict);
+        let explained = self.explain(judge, tally, verdict);
         painted.and(explained)?;
+        if self.is_new() {
+            return Ok(());
+        }
 
         let undrawn = ours.numbers().filter(|frame| !hashes.contains_key(frame));
         verdict.lost =
             FrameSet::of(undrawn.chain(self.snapshot.hashes.range(count..).map(|it| *it.0)));
-        verdict.extra = self.extra(&survey, count);
+        verdict.extra = self.extra(survey, count);
+        let is_recounted = self.options.own_decoder && count != self.snapshot.frame_count;
         for frames in [&verdict.lost, &verdict.extra] {
-            if let Some(cause) = frames.first().map(|first| self.cause(&origins, first, None)) {
-                verdict.causes.entry(cause).or_default().add_all(frames);
-            }
+            let cause = match frames.first().map(|first| self.cause(&origins, first, None)) {
+                None => continue,
+                Some(Cause::OwnRenderer) if is_recounted => Cause::OwnDecoder,
+                Some(cause) => cause,
+            };
+            verdict.causes.entry(cause).or_default().add_all(frames);
+        }
+        // The frames that are gone may have had no goldens.
+        if is_recounted
+            && count < self.snapshot.frame_count
+            && !self.snapshot.hashes.keys().any(|&it| it >= count)
+        {
+            let (now, then) = (counted(count, "frame"), self.snapshot.frame_count);
+            verdict.problem = Some(format!("the decoder gave {now}, and there were {then}"));
         }
         // Exact goldens lack most pictures, so nothing is known of what would pass them.
         verdict.needed = needed
@@ -118,11 +197,13 @@ impl CheckJob<'_> {
         let capture = self.painter.input.capture.content_hash().map(|hash| format!("{hash:032x}"));
         let profile = XxHash3_64::oneshot(self.painter.input.profile.to_toml().as_bytes());
         let built_in = concat!("vpxm ", env!("CARGO_PKG_VERSION"));
-        let renderer = if self.painter.renderer.is_own() { "own" } else { built_in };
+        let renderer = self.painter.renderer.command().map_or(built_in, |it| it.as_str());
+        let decoder = self.painter.input.capture.decoder().unwrap_or_default();
         BTreeMap::from([
             ("capture".into(), capture.unwrap_or_default()),
             ("profile".into(), format!("{profile:016x}")),
             ("renderer".into(), renderer.into()),
+            ("decoder".into(), decoder.into()),
         ])
     }
 
@@ -135,7 +216,10 @@ impl CheckJob<'_> {
     ) -> Cause {
         let Some((origins, capture)) = origins else { return Cause::Unknown };
         match (self.snapshot.options.own_renderer, self.painter.renderer.is_own()) {
-            (false, false) => origins.cause(frame, *capture, scene),
+            (false, false) => match origins.cause(frame, *capture, scene) {
+                Cause::Decoding if self.options.own_decoder => Cause::OwnDecoder,
+                cause => cause,
+            },
             _ if origins.capture != *capture => Cause::Capture,
             (true, true) => Cause::OwnRenderer,
             _ => Cause::OtherRenderer,

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::Result;
+use vpxm_image::Image;
 use vpxm_replay::Engine;
 use vpxm_wire::protocol::Diagnostics;
 
@@ -10,6 +12,9 @@ use super::shard::Shard;
 use crate::render::{Renderer, RendererCommand};
 use crate::store::{GoldenStore, Snapshot};
 use crate::verdict::{Progress, Verdict};
+
+/// Takes the picture that a capture's key frame would get if the change were accepted.
+pub type Keep<'a> = &'a (dyn Fn(&str, u64, &Image) -> Result<()> + Sync);
 
 pub struct Check<'a> {
     pub store: &'a GoldenStore,
@@ -24,6 +29,7 @@ pub struct Check<'a> {
     /// How many captures are checked at a time.
     pub jobs: usize,
     pub max_findings: usize,
+    pub keep: Keep<'a>,
     pub progress: Progress<'a>,
     /// Called before waiting for another run to release this folder.
     pub waiting: &'a (dyn Fn(&Path) + Sync),
@@ -61,6 +67,7 @@ impl<'a> Check<'a> {
             jobs: 1,
             baseline: None,
             max_findings: Self::MAX_FINDINGS,
+            keep: &|_, _, _| Ok(()),
             progress: &|_, _, _| {},
             waiting: &|_| {},
         }

@@ -1,20 +1,17 @@
 //! Goes through the store, and gives a verdict for every capture and every set of goldens. It writes nothing.
 
-use std::path::Path;
-
-use anyhow::{Result, bail, ensure};
-use twox_hash::XxHash3_64;
+use anyhow::{Error, Result, bail, ensure};
 use vpxm_base::files::{Access, FolderLock};
-use vpxm_replay::{Input, Player};
-use vpxm_wire::capture::Capture;
+use vpxm_replay::{FrameSet, Input};
 use vpxm_wire::protocol::Profile;
 
 use super::replay::CheckJob;
 use super::request::{Check, Checked};
+use crate::bless::fresh_profile;
 use crate::parallel::{CAPTURES_AHEAD, map_in_order};
-use crate::render::{Painter, Renderer};
+use crate::render::{Painter, program_options};
 use crate::store::{Entry, GoldenOptions, Snapshot, stored_profile};
-use crate::verdict::{Cause, Status, Verdict};
+use crate::verdict::{Invocations, Objection, Status, Verdict};
 
 impl Check<'_> {
     /// Checks the captures that `wanted` names, or all. One that fails does not stop the others.
@@ -44,15 +41,7 @@ impl Check<'_> {
             if let Err(error) = self.entry(entry, snapshot, dealt, &mut checked) {
                 checked.verdict.set_error(&error);
             }
-            // With another renderer's goldens, the likely mistake is in the command and not in them.
-            let verdict = &mut checked.verdict;
-            if verdict.status() == Status::Failed
-                && !verdict.causes.contains_key(&Cause::OtherRenderer)
-            {
-                let is_shorter =
-                    checked.drawn.as_ref().is_some_and(|it| it.frame_count < verdict.frames);
-                verdict.accept = self.accept_command(entry, is_shorter || !verdict.lost.is_empty());
-            }
+            self.advise(entry, &mut checked.verdict);
             Ok((entry.clone(), checked))
         };
         map_in_order(self.jobs, CAPTURES_AHEAD, entries, check, |(entry, checked)| {
@@ -72,18 +61,10 @@ impl Check<'_> {
         if let Some(fault) = &entry.fault {
             bail!("{fault}");
         }
-        let Some((folder, mut snapshot)) = entry.goldens.as_deref().zip(snapshot.transpose()?)
-        else {
-            if !self.renderer.is_own() {
-                let path = entry.capture.as_ref().expect("an entry has a capture or goldens");
-                let mut player = Player::new(&Capture::open(path)?)?.keep_going(self.keep_going);
-                ensure!(player.next().transpose()?.is_some(), "the capture has no frames");
-            }
-            verdict.problem = Some("it has no goldens".into());
-            return Ok(());
-        };
-        let hash = XxHash3_64::oneshot(snapshot.to_string().as_bytes());
-        verdict.goldens_hash = Some(format!("{hash:016x}"));
+        let snapshot = snapshot.transpose()?;
+        verdict.goldens_hash = snapshot.as_ref().map(Snapshot::fingerprint);
+        verdict.problem = snapshot.is_none().then(|| "it has no goldens".into());
+        let mut snapshot = snapshot.unwrap_or_default();
         let Some(path) = &entry.capture else {
             match snapshot.options.external {
                 true => verdict.skipped = Some("the external capture is absent".into()),
@@ -92,9 +73,31 @@ impl Check<'_> {
             return Ok(());
         };
         snapshot.options.keep_going |= self.keep_going;
-        let GoldenOptions { settings, view, keep_going, .. } = snapshot.options;
-        let capture = Capture::open(path)?;
-        let profile = self.profile.map_or_else(|| stored_profile::read(folder), Profile::load)?;
+        let options = GoldenOptions {
+            own_renderer: self.renderer.is_own(),
+            own_decoder: self.store.decoder.is_some(),
+            chosen_profile: snapshot.options.chosen_profile || self.profile.is_some(),
+            ..snapshot.options.clone()
+        };
+        ensure!(options.own_decoder || !snapshot.options.own_decoder, Objection::NoDecoder);
+
+        let blessed = (dealt..).zip(snapshot.hashes.keys());
+        let ours = FrameSet::of(blessed.filter(|it| self.shard.takes(it.0)).map(|it| *it.1));
+        // Any shard may have to draw a frame past the old end, or the new last one.
+        let wanted = match self.shard.count() == 1 || options.frames.has_last() {
+            true => options.frames.clone(),
+            false => format!("{ours},{}-", snapshot.frame_count).parse().map_err(Error::msg)?,
+        };
+        let capture = self.store.open(path, &wanted)?;
+        let folder = &entry.goldens.clone().unwrap_or_else(|| self.store.golden.join(&entry.name));
+        let profile = match self.profile {
+            Some(choice) => Profile::load(choice)?,
+            None if entry.goldens.is_some() && !options.own_decoder => {
+                stored_profile::read(folder)?
+            }
+            None => fresh_profile(&capture, options.own_renderer, &mut verdict.notes)?,
+        };
+        let GoldenOptions { settings, view, keep_going, .. } = options;
         let painter = Painter {
             engine: self.engine,
             input: &Input { capture, profile, keep_going, view },
@@ -102,25 +105,25 @@ impl Check<'_> {
             renderer: self.renderer,
             progress: &|frames, share| (self.progress)(&entry.name, frames, share),
         };
-        let keys = snapshot.key_frames();
-        CheckJob { check: self, folder, snapshot: &snapshot, keys, painter }.run(dealt, checked)
+        let (snapshot, keys) = (&snapshot, snapshot.key_frames());
+        CheckJob { check: self, folder, snapshot, options, ours, keys, painter }.run(checked)
     }
 
-    fn accept_command(&self, entry: &Entry, loses_frames: bool) -> Option<String> {
-        let profile = self.profile.map(Path::to_string_lossy);
-        let mut options = Vec::new();
-        if entry.capture.is_none() {
-            options.push("--prune");
-        } else {
-            options.extend(profile.iter().flat_map(|profile| ["--profile", profile]));
-            match self.renderer {
-                Renderer::BuiltIn => {}
-                Renderer::Command(command) => options.extend(["--renderer", command.as_str()]),
-                Renderer::Function(_) => return None,
-            }
-            options.extend(self.keep_going.then_some("--keep-going"));
-            options.extend(loses_frames.then_some("--force"));
+    /// Gives a failure the commands that accept it.
+    fn advise(&self, entry: &Entry, verdict: &mut Verdict) {
+        let bless = self.store.bless_command(&entry.name);
+        if entry.capture.is_none() && verdict.status() == Status::Failed {
+            verdict.accept = Some(bless.with(&["--prune"]));
+        } else if verdict.recording.is_some() {
+            let mut redraw = bless.clone();
+            let profile = self.profile.map(|it| ["--profile".into(), it.display().to_string()]);
+            redraw.words.extend(profile.into_iter().flatten());
+            redraw
+                .words
+                .extend(program_options(self.renderer.command(), self.store.decoder.as_ref()));
+            redraw.words.extend(self.keep_going.then(|| "--keep-going".into()));
+            verdict.invocations = Some(Invocations { redraw: Some(redraw), bless: Some(bless) });
+            verdict.advise(None);
         }
-        Some(self.store.bless_command(&options, &entry.name))
     }
 }

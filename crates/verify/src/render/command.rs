@@ -27,6 +27,8 @@ enum Piece {
     Out,
 }
 
+/// That of `--timeout`, in seconds.
+const DEFAULT_TIMEOUT: u64 = 600;
 const PLACEHOLDERS: [(&str, Piece); 3] =
     [("{capture}", Piece::Capture), ("{frames}", Piece::Frames), ("{out}", Piece::Out)];
 
@@ -132,6 +134,25 @@ impl DecoderCommand {
     pub fn as_str(&self) -> &str {
         self.0.as_str()
     }
+}
+
+/// The options that name these programs in a command that we print.
+pub fn program_options(
+    renderer: Option<&RendererCommand>,
+    decoder: Option<&DecoderCommand>,
+) -> Vec<String> {
+    let (mut words, mut timeout) = (Vec::new(), Duration::ZERO);
+    for (option, command) in [("--renderer", renderer), ("--decoder", decoder.map(|it| &it.0))] {
+        if let Some(command) = command {
+            words.extend([option.into(), command.text.clone()]);
+            timeout = timeout.max(command.timeout);
+        }
+    }
+    if timeout > Duration::from_secs(DEFAULT_TIMEOUT) {
+        let seconds = if timeout == Duration::MAX { f64::INFINITY } else { timeout.as_secs_f64() };
+        words.extend(["--timeout".into(), seconds.to_string()]);
+    }
+    words
 }
 
 /// The capture's own records, or else those that `decoder` makes of it. It may skip all but `frames`.

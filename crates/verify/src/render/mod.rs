@@ -12,7 +12,7 @@ mod program;
 #[cfg(feature = "cli")]
 mod run;
 
-pub use command::{DecoderCommand, RendererCommand, open_capture};
+pub use command::{DecoderCommand, RendererCommand, open_capture, program_options};
 pub use painter::{Painted, Painter, Renderer, Survey};
 #[cfg(feature = "cli")]
 pub use {process::end_renderers_and, run::RenderedFrame};

@@ -21,7 +21,11 @@ pub enum Renderer<'a> {
     Function(&'a (dyn Fn(Frame) -> Result<Image> + Sync)),
 }
 
-impl Renderer<'_> {
+impl<'a> Renderer<'a> {
+    pub fn command(self) -> Option<&'a RendererCommand> {
+        if let Self::Command(command) = self { Some(command) } else { None }
+    }
+
     /// Whether it is the user's own.
     pub fn is_own(self) -> bool {
         !matches!(self, Self::BuiltIn)

@@ -5,17 +5,22 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use vpxm_base::files::{folder_of, relative_name, visible_entries};
+use vpxm_replay::FrameSet;
+use vpxm_wire::capture::Capture;
 
 use super::discovery::{self, capture_name, looks_like_capture};
 use super::layout::{SNAPSHOT, read_text};
 use super::options::GoldenOptions;
 use super::swap;
+use crate::render::{DecoderCommand, open_capture};
+use crate::verdict::Invocation;
 
 /// A folder of captures and the folder of their goldens, as `vpxm bless` writes it.
 #[derive(Clone, Debug)]
 pub struct GoldenStore {
     pub(crate) captures: PathBuf,
     pub(crate) golden: PathBuf,
+    pub(crate) decoder: Option<DecoderCommand>,
 }
 
 /// A name that has a capture, goldens or both.
@@ -95,18 +100,21 @@ impl GoldenStore {
         Ok(entries.into_iter().map(|(name, entry)| Entry { name, ..entry }).collect())
     }
 
+    /// A capture for any number of passes. A decoder runs now, and may skip all but `frames`.
+    pub(crate) fn open(&self, path: &Path, frames: &FrameSet) -> Result<Capture> {
+        open_capture(path, self.decoder.as_ref(), frames)?.rereadable()
+    }
+
     /// A `vpxm bless` command for one name in this store.
-    pub(crate) fn bless_command(&self, options: &[&str], name: &str) -> String {
+    pub(crate) fn bless_command(&self, name: &str) -> Invocation {
         let mut words = vec!["vpxm".to_owned(), "bless".to_owned()];
         for (option, path) in [(Self::CAPTURES, &self.captures), (Self::GOLDEN, &self.golden)] {
             if path != Path::new(option) {
                 words.extend([format!("--{option}"), path.display().to_string()]);
             }
         }
-        words.extend(options.iter().map(|&option| option.into()));
-        words.extend(name.starts_with('-').then(|| "--".into()));
-        words.push(name.into());
-        vpxm_base::shell::command_line(words)
+        let operands = name.starts_with('-').then_some("--").into_iter().chain([name]);
+        Invocation { words, operands: operands.map(String::from).collect() }
     }
 }
 

@@ -26,6 +26,8 @@ pub struct GoldenOptions {
     pub external: bool,
     /// A `--renderer` drew the frames. Which one is not stored: the store never names a command.
     pub own_renderer: bool,
+    /// Likewise, a `--decoder` read the capture.
+    pub own_decoder: bool,
 }
 
 /// The frames whose pictures are kept.
@@ -77,22 +79,23 @@ impl GoldenOptions {
         }
     }
 
-    /// To replacing goldens that were blessed so with those of another renderer.
+    /// To replacing goldens that were blessed so with those of another renderer, or of no decoder.
     pub(crate) fn objection_to(&self, new: &Self) -> Option<Objection> {
         match (self.own_renderer, new.own_renderer) {
             (true, false) => Some(Objection::NoRenderer),
             (false, true) => Some(Objection::OwnRenderer),
-            _ => None,
+            _ => (self.own_decoder && !new.own_decoder).then_some(Objection::NoDecoder),
         }
     }
 
-    fn flags(&mut self) -> [(&'static str, &mut bool); 5] {
+    fn flags(&mut self) -> [(&'static str, &mut bool); 6] {
         [
             ("forgive-edges", &mut self.tolerance.forgive_edges),
             ("chosen-profile", &mut self.chosen_profile),
             ("keep-going", &mut self.keep_going),
             ("external", &mut self.external),
             ("own-renderer", &mut self.own_renderer),
+            ("own-decoder", &mut self.own_decoder),
         ]
     }
 
@@ -154,6 +157,7 @@ impl Default for GoldenOptions {
             keep_going: false,
             external: false,
             own_renderer: false,
+            own_decoder: false,
         }
     }
 }

@@ -8,6 +8,7 @@ use std::fmt;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use twox_hash::XxHash3_64;
 use vpxm_image::PixelHash;
 use vpxm_replay::FrameSet;
 
@@ -16,7 +17,7 @@ use super::options::GoldenOptions;
 
 const FRONT_MATTER: &str = "---\nsource: vpxm bless\n---\n";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
     pub options: GoldenOptions,
     /// The capture's frames, chosen or not.
@@ -134,6 +135,11 @@ impl Snapshot {
 
     pub fn key_frames(&self) -> FrameSet {
         self.options.key_frames(&FrameSet::of(self.hashes.keys().copied()))
+    }
+
+    /// Tells whether two runs had the same settings and hashes.
+    pub(crate) fn fingerprint(&self) -> String {
+        format!("{:016x}", XxHash3_64::oneshot(self.to_string().as_bytes()))
     }
 
     /// The whole file.

@@ -46,6 +46,11 @@ pub fn edits(folder: &Path) -> Option<Edits> {
     })
 }
 
+/// Tells whether two runs had the same file.
+pub fn fingerprint(folder: &Path) -> Option<String> {
+    read_text(&folder.join(PROFILE)).ok().map(|text| format!("{:016x}", checksum(&text)))
+}
+
 /// Line ends and other blank space do not count.
 fn checksum(text: &str) -> u64 {
     XxHash3_64::oneshot(text.split_whitespace().collect::<Vec<_>>().join(" ").as_bytes())

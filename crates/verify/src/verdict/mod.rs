@@ -1,5 +1,6 @@
 //! What a comparison found, as values and in words. `check` and `diff` both end here.
 
+mod advice;
 mod model;
 mod program_error;
 mod progress;
@@ -7,11 +8,12 @@ mod recording;
 mod shortlist;
 mod wording;
 
+pub use advice::{Invocation, Invocations};
 pub use model::{
     Cause, Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Traced, Verdict,
 };
 pub use program_error::ProgramError;
 pub use progress::Progress;
-pub use recording::{Objection, Recording};
+pub use recording::{Basis, Hashes, Objection, Recording};
 pub use shortlist::Shortlist;
 pub use wording::node_title;

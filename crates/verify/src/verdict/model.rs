@@ -7,7 +7,9 @@ use vpxm_image::{Bounds, Change, Needed, Tolerance, ToleranceUse};
 use vpxm_replay::FrameSet;
 use vpxm_wire::protocol::NodeName;
 
+use super::advice::Invocations;
 use super::program_error::ProgramError;
+use super::recording::Recording;
 
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -26,10 +28,12 @@ pub enum Status {
 pub enum Cause {
     Capture,
     Decoding,
+    OwnDecoder,
     Rasterization,
     OwnRenderer,
     OtherRenderer,
     GoldenPicture,
+    NoGolden,
     Unknown,
 }
 
@@ -71,6 +75,15 @@ pub struct Verdict {
     pub tolerance: Option<Tolerated>,
     /// The command that accepts the change.
     pub accept: Option<String>,
+    /// The one that accepts it from this report, and draws nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accept_report: Option<String>,
+    /// The one that takes the tolerance that would pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tolerate: Option<String>,
+    /// What those three are made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub invocations: Option<Invocations>,
     /// Tells whether shards ran against the same goldens.
     pub goldens_hash: Option<String>,
     /// In a shard: what else all shards must share, such as the hash of the "capture".
@@ -78,6 +91,9 @@ pub struct Verdict {
     pub inputs: BTreeMap<String, String>,
     /// A bounded choice of the differing frames, in order.
     pub findings: Vec<Finding>,
+    /// The goldens that would pass. Only a failure or a shard has them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recording: Option<Recording>,
 }
 
 /// A tolerance, and how much of it the passing frames used.
@@ -260,6 +276,8 @@ impl Verdict {
             self.output = other.output;
         }
         self.accept = self.accept.take().or(other.accept);
+        self.invocations = self.invocations.take().or(other.invocations);
+        self.recording = self.recording.take().zip(other.recording).and_then(|(a, b)| a.joined(b));
         other.notes.into_iter().for_each(|note| self.add_note(note));
         self.findings.extend(other.findings);
         self

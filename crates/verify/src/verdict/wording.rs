@@ -61,6 +61,9 @@ impl Verdict {
         facts.extend(self.tolerance.as_ref().map(|it| ("tolerance", it.to_string())));
         facts.extend(self.needed.map(|needed| ("would pass", needed.to_string())));
         facts.extend(self.notes.iter().map(|note| ("note", note.clone())));
+        let objections = self.recording.iter().flat_map(|it| &it.objections);
+        let objections = objections.filter(|_| self.status() == Status::Failed);
+        facts.extend(objections.map(|it| ("needs --force", it.to_string())));
         facts.extend((!self.output.is_empty()).then(|| ("output", self.output.join("\n"))));
         facts
     }
@@ -74,8 +77,11 @@ impl Verdict {
         lines.extend((!self.output.is_empty()).then(|| "its output ends:".into()));
         lines.extend(self.output.iter().map(|line| format!("  {line}")));
         for finding in &self.findings {
-            lines.push(format!("frame {}: {}", finding.frame, finding.headline()));
-            if self.worst().is_some_and(|worst| worst.frame == finding.frame) {
+            let is_worst = self.worst().is_some_and(|worst| worst.frame == finding.frame);
+            if is_worst || finding.cause != Some(Cause::NoGolden) {
+                lines.push(format!("frame {}: {}", finding.frame, finding.headline()));
+            }
+            if is_worst {
                 let mut facts = finding.facts();
                 for (kind, path) in &finding.pictures {
                     facts.extend(
@@ -85,7 +91,7 @@ impl Verdict {
                 lines.extend(facts.into_iter().map(|fact| format!("  {}", labelled(fact))));
             }
         }
-        lines.extend(self.accept.clone().map(|command| labelled(("to accept", command))));
+        lines.extend(self.commands().iter().map(|(label, command)| format!("{label}: {command}")));
         lines.iter().map(printable).collect()
     }
 }
@@ -103,6 +109,7 @@ impl Finding {
             (None, Some([w, h])) if self.is_resized() => {
                 format!("the size changed from {w}x{h} to {width}x{height}")
             }
+            _ if self.cause == Some(Cause::NoGolden) => Cause::NoGolden.to_string(),
             _ => "its pixel hash changed".into(),
         }
     }
@@ -162,6 +169,8 @@ impl Cause {
             Self::Capture => {
                 "the capture changed, so `vpxm diff OLD NEW` on its two versions shows how"
             }
+            Self::OwnDecoder => "`vpxm render` with the old --decoder draws it",
+            Self::NoGolden => "the report shows only the key frames",
             Self::OwnRenderer | Self::OtherRenderer => {
                 "--baseline with the old renderer's command gets one"
             }
@@ -177,6 +186,8 @@ impl fmt::Display for Cause {
         out.write_str(match self {
             Self::Capture => "the capture's bytes changed",
             Self::Decoding => "the same bytes now decode to another scene",
+            Self::OwnDecoder => "the capture is the same and your decoder's scene changed",
+            Self::NoGolden => "it has no golden yet",
             Self::Rasterization => "the scene is the same and rasterization changed",
             Self::OwnRenderer => "the capture is the same and your renderer's output changed",
             Self::OtherRenderer => "the goldens were drawn by another renderer (see --renderer)",
