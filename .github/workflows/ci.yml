@@ -24,7 +24,7 @@ jobs:
         os: [ubuntu-latest, macos-15, windows-latest] # macos-15 is Arm
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           lfs: true
       - run: rustup update stable --no-self-update
@@ -34,7 +34,7 @@ jobs:
   lint:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: rustup update stable --no-self-update
       - uses: Swatinem/rust-cache@v2
       - run: cargo fmt --all --check
@@ -43,11 +43,11 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: rustup update stable --no-self-update
       - uses: Swatinem/rust-cache@v2
       - run: cargo build --release --locked
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: vpxm
           path: target/release/vpxm
@@ -61,10 +61,10 @@ jobs:
         shard: [1, 2, 3] # for more machines, make this list longer
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           lfs: true
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           name: vpxm
           path: bin
@@ -75,7 +75,7 @@ jobs:
         run: |
           chmod +x bin/vpxm
           bin/vpxm check --shard "$SHARD" --out shard || test -f shard/report.json
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: shard
@@ -89,11 +89,11 @@ jobs:
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           name: vpxm
           path: bin
-      - uses: actions/download-artifact@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
@@ -102,7 +102,7 @@ jobs:
           chmod +x bin/vpxm
           mapfile -t shards < <(find shards -name report.json -printf '%h\n')
           bin/vpxm merge "${shards[@]}" --out vpxm-report
-      - uses: actions/upload-artifact@v6
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && hashFiles('vpxm-report/summary.md') != '' }}
         id: report
         with:
@@ -114,7 +114,11 @@ jobs:
         env:
           REPORT_URL: ${{ steps.report.outputs.artifact-url }}
         run: |
-          printf '\n[Download the report](%s)\n' "$REPORT_URL" >> vpxm-report/summary.md
+          cat >> vpxm-report/summary.md <<END
+
+          [Download the report]($REPORT_URL), or run
+          \`gh run download $GITHUB_RUN_ID --name vpxm-report --dir vpxm-report\` in a clone that has no such folder.
+          END
           cat vpxm-report/summary.md >> "$GITHUB_STEP_SUMMARY"
       - name: Comment on the pull request
         # The token of a pull request from a fork cannot comment; the job summary still shows.
@@ -126,3 +130,32 @@ jobs:
           GH_REPO: ${{ github.repository }}
           NUMBER: ${{ github.event.pull_request.number }}
         run: gh pr comment "$NUMBER" --edit-last --create-if-none --body-file vpxm-report/summary.md
+
+  # Shows the reviewer what a pull request has accepted. A change is not a failure here.
+  changes:
+    needs: build
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          lfs: true
+          fetch-depth: 2 # the merge commit's first parent is the base
+      - uses: actions/download-artifact@v8
+        with:
+          name: vpxm
+          path: bin
+      - name: Compare the goldens with those of the base
+        run: |
+          git diff --quiet HEAD^ -- golden && exit
+          git worktree add --detach "$RUNNER_TEMP/base" HEAD^
+          mkdir -p "$RUNNER_TEMP/base/golden" golden
+          chmod +x bin/vpxm
+          bin/vpxm diff "$RUNNER_TEMP/base/golden" golden --out golden-changes || test $? = 1
+          cat golden-changes/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
+        if: hashFiles('golden-changes/summary.md') != ''
+        with:
+          name: golden-changes
+          path: golden-changes
+          overwrite: true

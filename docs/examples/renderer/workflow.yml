@@ -19,7 +19,7 @@ jobs:
       - run: cargo install --locked --root . --git "$VPXM_REPOSITORY" vpxm
         env:
           VPXM_REPOSITORY: ${{ vars.VPXM_REPOSITORY }} # yours: the address of vpxm's git repository
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: vpxm
           path: bin/vpxm
@@ -33,13 +33,16 @@ jobs:
         shard: [1, 2, 3]
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           lfs: true
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: vpxm
           path: bin
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
       - run: pip install -r requirements.txt # yours: whatever builds your renderer
       - name: Check this shard
         # A shard that fails still leaves its report, and `verdict` judges the whole.
@@ -48,23 +51,24 @@ jobs:
         run: |
           chmod +x bin/vpxm
           bin/vpxm check --renderer "$RENDERER" --jobs 2 --shard "$SHARD" --out shard || test -f shard/report.json
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: shard
           overwrite: true
           retention-days: 1
 
+  # Its report shows what failed, and `vpxm bless --from` accepts that in any clone.
   verdict:
     needs: [build, check]
     if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: vpxm
           path: bin
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
@@ -73,11 +77,50 @@ jobs:
           chmod +x bin/vpxm
           mapfile -t shards < <(find shards -name report.json -printf '%h\n')
           bin/vpxm merge "${shards[@]}" --out vpxm-report
-      - if: ${{ !cancelled() && hashFiles('vpxm-report/summary.md') != '' }}
-        run: cat vpxm-report/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && hashFiles('vpxm-report/summary.md') != '' }}
+        id: report
         with:
           name: vpxm-report
           path: vpxm-report
+          overwrite: true
+      - name: Post the summary
+        if: ${{ !cancelled() && steps.report.outcome == 'success' }}
+        env:
+          REPORT_URL: ${{ steps.report.outputs.artifact-url }}
+        run: |
+          cat >> vpxm-report/summary.md <<END
+
+          [Download the report]($REPORT_URL), or run
+          \`gh run download $GITHUB_RUN_ID --name vpxm-report --dir vpxm-report\` in a clone that has no such folder.
+          END
+          cat vpxm-report/summary.md >> "$GITHUB_STEP_SUMMARY"
+
+  # Shows the reviewer what a pull request has accepted. A change is not a failure here.
+  changes:
+    needs: build
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          lfs: true
+          fetch-depth: 2 # the merge commit's first parent is the base
+      - uses: actions/download-artifact@v8
+        with:
+          name: vpxm
+          path: bin
+      - name: Compare the goldens with those of the base
+        run: |
+          git diff --quiet HEAD^ -- golden && exit
+          git worktree add --detach "$RUNNER_TEMP/base" HEAD^
+          mkdir -p "$RUNNER_TEMP/base/golden" golden
+          chmod +x bin/vpxm
+          bin/vpxm diff "$RUNNER_TEMP/base/golden" golden --out golden-changes || test $? = 1
+          cat golden-changes/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
+        if: hashFiles('golden-changes/summary.md') != ''
+        with:
+          name: golden-changes
+          path: golden-changes
           overwrite: true
