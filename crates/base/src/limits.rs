@@ -1,6 +1,8 @@
 //! The stated limits. Past one of these, input is refused rather than left to exhaust the machine.
 
 pub const RECORD_BYTES: u32 = 16 << 20;
+/// A drawing record that is sent in parts.
+pub const JOINED_BYTES: u64 = 1 << 30;
 /// Vertices, or polygons, in one geometry.
 pub const GEOMETRY_ITEMS: u32 = 1 << 24;
 pub const NODES: usize = 1 << 20;

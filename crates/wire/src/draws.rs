@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use glam::{DMat4, DVec3, Vec3};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use vpxm_raster::{self as raster, Filter, ScreenDoor};
 
 use crate::scene::{DrawSource, Frame, Slot};
@@ -23,6 +23,8 @@ pub struct DrawList<'a> {
     pub fog: Option<Fog>,
     /// As [`Frame::frame_rate`]. Scrolling has been applied, so a renderer needs it only for playback.
     pub frame_rate: f64,
+    /// Where the capture's record that ends the frame begins, unless a decoder left that out.
+    pub offset: Option<u64>,
 }
 
 /// A perspective camera and its viewport.
@@ -44,22 +46,36 @@ pub struct Camera {
     pub far: f32,
 }
 
-/// One mesh, in one place, with one material.
-#[derive(Clone)]
+/// One mesh, in one place, with one material. It serialises as in `vpxm draws`, but without its pose.
+#[derive(Clone, Serialize)]
 #[non_exhaustive]
 pub struct Draw<'a> {
     /// The same from frame to frame, for as long as its nodes and their links last.
+    #[serde(skip)]
     pub id: DrawId,
     /// The name of its geometry node, as `vpxm pick` and blame give it.
     pub geometry: u32,
     /// In model space.
     pub mesh: Mesh<'a>,
     /// From model space to world space.
+    #[serde(skip)]
     pub world: [[f64; 4]; 4],
-    /// How its surface looks.
-    pub material: Material<'a>,
     /// Which sides of its triangles are drawn.
     pub sides: Sides,
+    /// How its surface looks.
+    #[serde(flatten)]
+    pub material: Material<'a>,
+    /// That of its geogroup, or else of its geometry. May be empty.
+    pub label: &'a str,
+    /// The labels of the nodes above its geogroup, as in `mech 2/left arm`.
+    pub path: String,
+    /// Where the capture's record behind its vertices begins.
+    pub geometry_offset: Option<u64>,
+    /// The same for its material.
+    pub material_offset: Option<u64>,
+    /// The same for the nearest matrix that places it.
+    #[serde(skip)]
+    pub pose_offset: Option<u64>,
 }
 
 /// A key for what a renderer keeps about a draw. A later draw may reuse that of a deleted one.
@@ -85,7 +101,7 @@ pub enum Sides {
 pub struct Mesh<'a>(&'a raster::Mesh);
 
 /// How a surface looks.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
 #[non_exhaustive]
 pub struct Material<'a> {
     /// Multiplied by the lighting.
@@ -103,16 +119,20 @@ pub struct Material<'a> {
 }
 
 /// A bitmap, and how it is sampled.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize)]
 #[non_exhaustive]
 pub struct Texture<'a> {
     /// In texels.
+    #[serde(skip)]
     pub width: u32,
     /// In texels.
+    #[serde(skip)]
     pub height: u32,
     /// RGBA with red in the low byte. Row 0 is at v = 0.
+    #[serde(skip)]
     pub texels: &'a [u32],
     /// Of the size and the texels, so that a renderer can upload each bitmap once.
+    #[serde(rename = "bitmap", serialize_with = "hex")]
     pub hash: u128,
     /// Added to every texture coordinate.
     pub offset: [f32; 2],
@@ -164,21 +184,31 @@ impl Frame {
         let list = self.aimed_draw_list().with_context(|| format!("frame {}", self.number))?;
         let (scene, paths) = (&list.scene, self.paths(&list.sources));
         let draws = scene.draws.iter().zip(&list.sources).zip(paths);
-        let draws = draws.map(|((draw, &DrawSource { geometry, .. }), path)| {
-            let sides = match draw.sides {
-                raster::Sides::Both => Sides::Both,
-                raster::Sides::Front => Sides::Front,
-                raster::Sides::Back => Sides::Back,
-            };
-            Draw {
-                id: DrawId(path, geometry, sides),
-                geometry: self.nodes[geometry].name.0,
-                mesh: Mesh(draw.mesh),
-                world: DMat4::from(scene.placements[draw.placement as usize]).to_cols_array_2d(),
-                material: Material::of(draw),
-                sides,
-            }
-        });
+        let draws =
+            draws.map(|((draw, &DrawSource { geometry, geogroup, material, .. }), path)| {
+                let sides = match draw.sides {
+                    raster::Sides::Both => Sides::Both,
+                    raster::Sides::Front => Sides::Front,
+                    raster::Sides::Back => Sides::Back,
+                };
+                let node = &self.nodes[geometry];
+                let label = self.nodes[geogroup].label.as_deref().or(node.label.as_deref());
+                let vertices = node.uploads.as_ref().and_then(|it| it.vertices.as_ref()?.offset);
+                Draw {
+                    label: label.unwrap_or_default(),
+                    path: self.labels(&path[..path.len() - 1]),
+                    geometry_offset: vertices.map(|it| it.0),
+                    material_offset: material.and_then(|it| self.nodes[it].flushed).map(|it| it.0),
+                    pose_offset: self.pose_record(&path).map(|it| it.0),
+                    id: DrawId(path, geometry, sides),
+                    geometry: node.name.0,
+                    mesh: Mesh(draw.mesh),
+                    world: DMat4::from(scene.placements[draw.placement as usize])
+                        .to_cols_array_2d(),
+                    material: Material::of(draw),
+                    sides,
+                }
+            });
         let raster::Projection { width, height, matrix, eye, near, far } = scene.projection;
         let matrix = DMat4::from(matrix).to_cols_array_2d();
         let light =
@@ -193,6 +223,7 @@ impl Frame {
             }),
             fog: scene.fog.map(|it| Fog { start: it.start, end: it.end, colour: it.colour }),
             frame_rate: self.frame_rate(),
+            offset: self.commit_record().map(|it| it.0),
         })
     }
 }
@@ -256,6 +287,22 @@ impl<'a> Mesh<'a> {
     pub fn hash(self) -> u128 {
         self.0.content_hash()
     }
+
+    #[doc(hidden)]
+    pub fn as_sent(self) -> &'a raster::Mesh {
+        self.0
+    }
+}
+
+/// As its hash.
+impl Serialize for Mesh<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        hex(&self.hash(), serializer)
+    }
+}
+
+fn hex<S: Serializer>(hash: &u128, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{hash:032x}"))
 }
 
 impl<'a> Material<'a> {

@@ -35,7 +35,7 @@ pub struct Args {
     /// A pixel, counted from 0,0 at the top left
     #[arg(value_name = "X,Y", value_parser = parse_pixel)]
     pixel: Option<[u32; 2]>,
-    /// The reverse: where this node shows, or why it does not. A name (12, 0xc) or a label
+    /// The reverse: where this node shows, or why it does not. A name (12, 0xc), a label, or a path of labels
     #[arg(long)]
     node: Option<NodeRef>,
     /// The frame, counted from 0; -1 is the last [default: 0]
@@ -79,10 +79,8 @@ fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> io::Result
 fn write_pick(out: &mut impl Write, pick: &Pick) -> io::Result<()> {
     let Pick { frame, x, y, colour: [red, green, blue], commit, .. } = *pick;
     let camera = pick.camera.map_or(String::new(), |offset| format!(", camera @{offset}"));
-    writeln!(
-        out,
-        "pixel {x},{y} of frame {frame} (draw_scene @{commit}{camera}): colour {red},{green},{blue}"
-    )?;
+    let records = commit.map_or(String::new(), |it| format!(" (draw_scene @{it}{camera})"));
+    writeln!(out, "pixel {x},{y} of frame {frame}{records}: colour {red},{green},{blue}")?;
     let (visible, others): (Vec<_>, Vec<_>) =
         pick.surfaces.iter().partition(|surface| surface.showing == Showing::Visible);
     for surface in &visible {

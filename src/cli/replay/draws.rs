@@ -23,6 +23,9 @@ pub struct Args {
     view: ViewOption,
     #[command(flatten)]
     source: SourceOptions,
+    /// The form that the Python module reads
+    #[arg(long, hide = true)]
+    compact: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -30,7 +33,7 @@ pub fn run(args: Args) -> Result<()> {
     let capture = args.source.open(&args.capture, &chosen)?;
     let player = args.source.decode.player(&capture, args.view.name())?;
     let mut frames = player.select(chosen);
-    let mut writer = DrawListWriter::default();
+    let mut writer = DrawListWriter::new(args.compact);
     let written = frames.try_for_each(|frame| {
         let line = writer.line(&frame?).with_context(|| capture.path().display().to_string())?;
         anyhow::Ok(writeln!(io::stdout(), "{line}")?)

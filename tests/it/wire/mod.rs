@@ -4,6 +4,7 @@ mod cameras;
 mod cli;
 mod damage;
 mod doubts;
+mod drawing;
 mod grammar;
 mod placed;
 mod replay;

@@ -8,6 +8,7 @@ use vpxm_wire::protocol::NodeName;
 use vpxm_wire::scene::{DrawSource, Frame, Node, Slot};
 
 /// A node's name, in decimal or as `0x` hex, or a label that any number of nodes may have.
+/// A label may come after those of the nodes above it, as in `mech 2/left arm`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(untagged)]
 pub enum NodeRef {
@@ -26,8 +27,18 @@ impl NodeRef {
 
     /// The frame's nodes that this refers to.
     pub fn find<'a>(&'a self, frame: &'a Frame) -> impl Iterator<Item = Slot> + 'a {
-        let is_wanted = |node: &Node| self.matches(node) && node.exists();
-        frame.nodes.iter().filter(move |(_, node)| is_wanted(node)).map(|(slot, _)| slot)
+        let nodes = frame.nodes.iter().filter(|(_, node)| node.exists());
+        let wanted =
+            nodes.filter(|&(slot, node)| self.matches(node) || self.is_path_of(frame, slot));
+        wanted.map(|(slot, _)| slot)
+    }
+
+    fn is_path_of(&self, frame: &Frame, slot: Slot) -> bool {
+        let (Self::Label(path), Some(label)) = (self, &frame.nodes[slot].label) else {
+            return false;
+        };
+        let ends_in_it = |whole| format!("/{whole}").ends_with(&format!("/{path}"));
+        path.ends_with(&**label) && frame.label_path(slot).is_some_and(ends_in_it)
     }
 }
 

@@ -6,145 +6,122 @@ use anyhow::Result;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytemuck::Pod;
-use foldhash::HashSet;
-use serde::{Serialize, Serializer};
-use vpxm_wire::draws::{self, Camera, Fog, Lighting, Sides};
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+use serde_json::{Value, json};
+use vpxm_wire::draws::{Camera, Draw, Fog, Lighting, Mesh, Texture};
 use vpxm_wire::scene::{Frame, FrameNumber};
 
+use crate::debug::footprint;
 use crate::json;
 
 /// Each line holds only the meshes and bitmaps that the line before did not use.
 #[derive(Default)]
 pub struct DrawListWriter {
-    used: HashSet<Key>,
+    /// For the Python module: poses come apart, and a draw that the line before had is just its index there.
+    is_compact: bool,
+    used: HashSet<u128>,
+    /// By their JSON.
+    indices: HashMap<String, usize>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    frame: FrameNumber,
+    frame_rate: f64,
+    offset: Option<u64>,
+    camera: Camera,
+    background: [f32; 3],
+    lighting: Option<Lighting>,
+    fog: Option<Fog>,
+    meshes: BTreeMap<String, Value>,
+    bitmaps: BTreeMap<String, Value>,
+    draws: Vec<Entry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    poses: Option<(String, Vec<Option<u64>>)>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Entry<'a> {
+    Earlier(usize),
+    Whole {
+        #[serde(flatten)]
+        draw: &'a Draw<'a>,
+        /// Packed, as text for 16 doubles would be most of a line, and of the time to read it.
+        world: String,
+        pose_offset: Option<u64>,
+    },
 }
 
 impl DrawListWriter {
+    pub fn new(is_compact: bool) -> Self {
+        Self { is_compact, ..Self::default() }
+    }
+
     pub fn line(&mut self, frame: &Frame) -> Result<String> {
         let list = frame.draws()?;
-        let before = std::mem::take(&mut self.used);
-        let mut is_new = |key| self.used.insert(key) && !before.contains(&key);
-        let (mut meshes, mut bitmaps) = (BTreeMap::new(), BTreeMap::new());
-        for draw in &list.draws {
-            if is_new(Key(draw.mesh.hash())) {
-                meshes.insert(Key(draw.mesh.hash()), Mesh::of(draw.mesh));
+        let (used, indices) = (std::mem::take(&mut self.used), std::mem::take(&mut self.indices));
+        let mut new_key = |hash| {
+            (self.used.insert(hash) && !used.contains(&hash)).then(|| format!("{hash:032x}"))
+        };
+        let (mut meshes, mut bitmaps, mut draws) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        for (index, draw) in list.draws.iter().enumerate() {
+            if let Some(key) = new_key(draw.mesh.hash()) {
+                meshes.insert(key, mesh(draw.mesh, self.is_compact));
             }
-            if let Some(draws::Texture { width, height, texels, hash, .. }) = draw.material.texture
-                && is_new(Key(hash))
+            if let Some(Texture { width, height, texels, hash, .. }) = draw.material.texture
+                && let Some(key) = new_key(hash)
             {
                 let texels = packed(texels.iter().copied());
-                bitmaps.insert(Key(hash), Bitmap { width, height, texels });
+                bitmaps.insert(key, json!({"width": width, "height": height, "texels": texels}));
             }
+            let look = self.is_compact.then(|| json::line(draw));
+            draws.push(match look.as_ref().and_then(|look| indices.get(look)) {
+                Some(&earlier) => Entry::Earlier(earlier),
+                None => {
+                    Entry::Whole { draw, world: packed(draw.world), pose_offset: draw.pose_offset }
+                }
+            });
+            self.indices.extend(look.map(|look| (look, index)));
         }
+        let poses = self.is_compact.then(|| {
+            let offsets = list.draws.iter().map(|draw| draw.pose_offset).collect();
+            (packed(list.draws.iter().map(|draw| draw.world)), offsets)
+        });
         Ok(json::line(&Line {
             frame: frame.number,
+            frame_rate: list.frame_rate,
+            offset: list.offset,
             camera: list.camera,
             background: list.background,
             lighting: list.lighting,
             fog: list.fog,
             meshes,
             bitmaps,
-            draws: list.draws.iter().map(Draw::of).collect(),
+            draws,
+            poses,
         }))
     }
 }
 
-/// A hash of content, in hex.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Key(u128);
-
-impl Serialize for Key {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:032x}", self.0))
+fn mesh(mesh: Mesh<'_>, is_compact: bool) -> Value {
+    let (vertices, sent) = (|| 0..mesh.vertex_count(), mesh.as_sent());
+    let mut value = json!({
+        "triangles": packed(mesh.triangles()),
+        "positions": packed(vertices().map(|index| mesh.position(index))),
+        "normals": packed(vertices().map_while(|index| mesh.normal(index))),
+        "uvs": packed(vertices().map_while(|index| mesh.uv(index))),
+        "colours": packed(vertices().map_while(|index| mesh.colour(index))),
+    });
+    // A triangle that has been turned to face the front rounds differently, so only its polygon draws the same.
+    if is_compact && sent.triangles().any(|triangle| triangle.is_reversed) {
+        let polygons = (0..sent.polygons().count() as u32).map(|it| footprint::corners(sent, it));
+        let lengths = packed(polygons.clone().map(|corners| corners.count() as u32));
+        value["polygons"] =
+            json!([sent.polygons().topology as u32, lengths, packed(polygons.flatten())]);
     }
-}
-
-#[derive(Serialize)]
-struct Line {
-    frame: FrameNumber,
-    camera: Camera,
-    background: [f32; 3],
-    lighting: Option<Lighting>,
-    fog: Option<Fog>,
-    meshes: BTreeMap<Key, Mesh>,
-    bitmaps: BTreeMap<Key, Bitmap>,
-    draws: Vec<Draw>,
-}
-
-#[derive(Serialize)]
-struct Mesh {
-    triangles: String,
-    positions: String,
-    normals: String,
-    uvs: String,
-    colours: String,
-}
-
-impl Mesh {
-    fn of(mesh: draws::Mesh<'_>) -> Self {
-        let vertices = || 0..mesh.vertex_count();
-        Self {
-            triangles: packed(mesh.triangles()),
-            positions: packed(vertices().map(|index| mesh.position(index))),
-            normals: packed(vertices().map_while(|index| mesh.normal(index))),
-            uvs: packed(vertices().map_while(|index| mesh.uv(index))),
-            colours: packed(vertices().map_while(|index| mesh.colour(index))),
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct Bitmap {
-    width: u32,
-    height: u32,
-    texels: String,
-}
-
-#[derive(Serialize)]
-struct Draw {
-    geometry: u32,
-    mesh: Key,
-    /// Packed, as text for 16 doubles would be most of a line, and of the time to read it.
-    world: String,
-    sides: Sides,
-    diffuse: [f32; 3],
-    emissive: [f32; 3],
-    unlit: bool,
-    fog_immune: bool,
-    opacity: f32,
-    texture: Option<Texture>,
-}
-
-#[derive(Serialize)]
-struct Texture {
-    bitmap: Key,
-    offset: [f32; 2],
-    cutout: bool,
-    point_sampled: bool,
-    clamp: [bool; 2],
-}
-
-impl Draw {
-    fn of(draw: &draws::Draw<'_>) -> Self {
-        let draws::Material { diffuse, emissive, unlit, fog_immune, opacity, texture, .. } =
-            draw.material;
-        let texture =
-            texture.map(|draws::Texture { hash, offset, cutout, point_sampled, clamp, .. }| {
-                Texture { bitmap: Key(hash), offset, cutout, point_sampled, clamp }
-            });
-        Self {
-            geometry: draw.geometry,
-            mesh: Key(draw.mesh.hash()),
-            world: packed(draw.world),
-            sides: draw.sides,
-            diffuse,
-            emissive,
-            unlit,
-            fog_immune,
-            opacity,
-            texture,
-        }
-    }
+    value
 }
 
 /// Base64 of the items' bytes.

@@ -44,7 +44,7 @@ impl From<Value<'_>> for Datum {
             Value::Flag(flag) => Self::Flag(*flag),
             Value::Billboard(billboard) => Self::Text(billboard.to_string()),
             Value::Back(Back::Material(name)) => name.0.into(),
-            Value::Back(Back::Culled) => Self::Text("culled".into()),
+            Value::Back(Back::Culled | Back::Only) => Self::Text(value.to_string()),
             Value::Back(Back::AsFront) => Self::Absent,
         }
     }

@@ -42,6 +42,9 @@ impl fmt::Display for NodeTitle {
 pub struct NodeFacts {
     #[serde(flatten)]
     pub title: NodeTitle,
+    /// The labels from the root down to it, as `--hide` takes them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
     /// False for a name that is only referred to.
     pub exists: bool,
     pub fields: NamedValues,
@@ -63,11 +66,16 @@ pub struct NodeFacts {
 impl NodeFacts {
     pub fn of(frame: &Frame, slot: Slot, parent: Option<Slot>) -> Self {
         let node = &frame.nodes[slot];
+        // A decoder gives no offsets for its links.
+        let parent = parent.filter(|_| !frame.is_decoded());
         let links = parent.map_or(&[][..], |parent| frame.nodes[parent].children());
         let uploads = node.uploads.as_deref().cloned().unwrap_or_default();
         let mut fields = NamedValues::in_effect(&node.fields);
         if node.hidden || node.role == Some(Role::Instance) {
             fields.add(Field::Hidden, Datum::Flag(node.hidden));
+        }
+        if let Some(world) = &node.world {
+            fields.add(Field::Matrix, Datum::Floats(world.as_affine3a().to_cols_array().into()));
         }
         if let Some(vertices) = &uploads.vertices {
             fields.add("vertices", vertices.data.count() as u32);
@@ -81,11 +89,12 @@ impl NodeFacts {
         let [vertices, polygons, texels] = uploads.offsets();
         Self {
             title: NodeTitle::of(node),
+            path: frame.label_path(slot),
             exists: node.exists(),
             fields,
             created: node.created,
             flushed: node.flushed,
-            posed: node.posed.latest().filter(|_| node.role == Some(Role::Dcs)),
+            posed: node.posed.latest().filter(|_| node.role != Some(Role::View)),
             linked: links.iter().find(|link| link.child == slot).map(|link| link.offset),
             vertices,
             polygons,

@@ -26,7 +26,7 @@ pub struct Pick {
     /// In one pixel.
     pub samples: u32,
     /// The records of the frame's draw_scene and camera.
-    pub commit: ByteOffset,
+    pub commit: Option<ByteOffset>,
     pub camera: Option<ByteOffset>,
     pub view: Option<NodeFacts>,
     /// Those that show, by their share of the pixel; then the others, nearest first.
@@ -118,7 +118,7 @@ impl Shot {
             y,
             colour,
             samples: side * side,
-            commit: frame.offset,
+            commit: frame.commit_record(),
             camera: frame.camera_records.latest(),
             view: frame.view_node.map(|slot| NodeFacts::of(frame, slot, None)),
             surfaces: surfaces.collect(),

@@ -215,6 +215,7 @@ fn fields(
         Command::Note(Note::SourceFrame(number)) => add("source_frame", (*number).into()),
         Command::Note(Note::SkipOversized) => add("skip", Datum::text(b"oversized uploads")),
         Command::Note(Note::Remark(text)) => add("remark", Datum::text(text)),
+        Command::Note(Note::Drawing(kind, _)) => add("drawing", Datum::Text(kind.to_string())),
         Command::TooShort => add("too_short", Datum::Flag(true)),
         Command::Commit | Command::Refresh(_) | Command::Ignored | Command::Unknown => {}
     }

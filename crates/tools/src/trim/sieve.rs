@@ -99,7 +99,7 @@ impl Sieve<'_> {
         let is_mentioned = |node| self.output.mentioned.contains(&node);
         match *command {
             Command::Commit => self.chosen.holds(offset),
-            Command::Note(note) => matches!(note, Note::Remark(_)),
+            Command::Note(note) => matches!(note, Note::Remark(_) | Note::Drawing(..)),
             Command::Unknown => keep_unknown,
             // Without the uploads around it, it could be taken for data.
             Command::TooShort => {

@@ -144,8 +144,8 @@ fn trace(node: &Node) -> Traced {
     let uploads = node.uploads.as_deref();
     let records = [
         ("flush", node.flushed),
-        ("vertices", uploads.and_then(|it| it.vertices.as_ref()).map(|it| it.offset)),
-        ("polygons", uploads.and_then(|it| it.polygons.as_ref()).map(|it| it.offset)),
+        ("vertices", uploads.and_then(|it| it.vertices.as_ref()?.offset)),
+        ("polygons", uploads.and_then(|it| it.polygons.as_ref()?.offset)),
     ];
     let records = records.into_iter().filter_map(|(part, at)| Some((part.into(), at?.0)));
     Traced {

@@ -233,6 +233,8 @@ pub enum Back {
     AsFront,
     /// Zero on the wire.
     Culled,
+    /// As the front would be, while the front is culled. Only a decoder can ask for it.
+    Only,
     Material(NodeName),
 }
 
@@ -460,6 +462,7 @@ impl fmt::Display for Value<'_> {
             Self::Billboard(billboard) => billboard.fmt(out),
             Self::Back(Back::AsFront) => out.write_str("as the front"),
             Self::Back(Back::Culled) => out.write_str("culled"),
+            Self::Back(Back::Only) => out.write_str("only"),
             Self::Back(Back::Material(name)) => name.fmt(out),
         }
     }

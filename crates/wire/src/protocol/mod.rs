@@ -8,6 +8,7 @@ mod command;
 mod decode;
 mod diagnostic_kind;
 mod diagnostics;
+pub(crate) mod drawing;
 mod encode;
 mod fields;
 mod kept;
@@ -25,6 +26,7 @@ pub use command::{Borrowed, Camera, Command, Flush, Refresh};
 pub use decode::{Decoded, Decoder};
 pub use diagnostic_kind::{DiagnosticKind, First};
 pub use diagnostics::{Diagnostic, Diagnostics};
+pub use drawing::DrawingKind;
 pub use encode::Encoder;
 pub use fields::{
     Back, Billboard, Field, Fields, LightFields, MaterialFields, TextureFields, Value, View,

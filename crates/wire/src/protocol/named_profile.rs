@@ -22,6 +22,8 @@ pub fn profile_named_by(capture: &Capture) -> Result<Option<Profile>> {
                 let profile = Profile::parse(&String::from_utf8_lossy(text)).map(Some);
                 return profile.with_context(|| format!("{path}: the profile at byte {offset}"));
             }
+            // Drawing records leave nothing to infer.
+            Command::Note(Note::Drawing(..)) => return Ok(Some(Profile::rel410())),
             Command::Init(text) => {
                 let asks_for = |init: &str| {
                     text.split(u8::is_ascii_whitespace).any(|word| word == init.as_bytes())

@@ -1,5 +1,6 @@
 //! Records of our own, which other readers pass over as an unknown action.
 
+use super::DrawingKind;
 use crate::capture::{Action, Payload};
 
 /// Reads `vpxm` in a hex dump, and is far from any number that the board uses.
@@ -23,6 +24,8 @@ pub enum Note<'a> {
     Remark(&'a [u8]),
     /// From here on, what is past a limit is skipped, as `--keep-going` did when this was trimmed.
     SkipOversized,
+    /// What a decoder says to draw, and its body.
+    Drawing(DrawingKind, &'a [u8]),
 }
 
 impl<'a> Note<'a> {
@@ -32,7 +35,7 @@ impl<'a> Note<'a> {
             2 => payload.word(1).map(Self::SourceFrame),
             3 => Some(Self::Remark(payload.text(1))),
             4 => Some(Self::SkipOversized),
-            _ => None,
+            kind => Some(Self::Drawing(DrawingKind::numbered(kind)?, &payload.0[4..])),
         }
     }
 
@@ -43,6 +46,7 @@ impl<'a> Note<'a> {
             Self::SourceFrame(number) => (2, &number.to_le_bytes()),
             Self::Remark(text) => (3, text),
             Self::SkipOversized => (4, &[]),
+            Self::Drawing(kind, body) => return [&(kind as u32).to_le_bytes(), body].concat(),
         };
         let mut payload = [&kind.to_le_bytes(), body].concat();
         payload.resize(payload.len().next_multiple_of(4), 0);

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use foldhash::HashMap;
 use vpxm_base::limits::{self, PastLimit};
+use vpxm_raster::Sides;
 
 use super::layout::{FixedMesh, Group, Layout};
 use super::{Link, Node, NodeTable, Slot};
@@ -64,12 +65,13 @@ impl Layout {
             }
             _ => None,
         };
-        let back = match node.fields {
-            Fields::Geogroup { back: Back::AsFront, .. } => node.uses,
-            _ => node.back,
+        let (back, sides) = match node.fields {
+            Fields::Geogroup { back: Back::AsFront, .. } => (node.uses, Sides::Front),
+            Fields::Geogroup { back: Back::Only, .. } => (None, Sides::Back),
+            _ => (node.back, Sides::Front),
         };
         let members = first..self.members.len() as u32;
-        self.groups.push(Group { slot, front: node.uses, fixed_colour, back, members });
+        self.groups.push(Group { slot, front: node.uses, fixed_colour, back, sides, members });
     }
 
     /// By member, which saves reading each node. Empty for the layout's first few frames.

@@ -221,9 +221,12 @@ fn pixels(node: &Node) -> u64 {
 }
 
 impl Frame {
-    /// This frame through the view that the user named, if any.
+    /// This frame through the view that the user named, if any. Fails for one that a decoder did not give.
     #[doc(hidden)]
     pub fn aimed(&self) -> Result<Cow<'_, Self>> {
+        if let Some(Err(why)) = &self.staged {
+            bail!("{why}");
+        }
         self.through(self.wanted_view).context("--view")
     }
 

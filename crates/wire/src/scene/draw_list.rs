@@ -161,7 +161,7 @@ impl Frame {
         list.sources.reserve(placed.len());
         let (fixed_meshes, mut total) = (layout.fixed_meshes(&self.nodes), 0);
         for Placed { rank, placement, material: replacement, visit } in placed {
-            let Group { slot: geogroup, front, fixed_colour, back, ref members } =
+            let Group { slot: geogroup, front, fixed_colour, back, sides, ref members } =
                 layout.groups[rank as usize];
             let mut add = inlined(
                 #[inline(always)]
@@ -194,7 +194,7 @@ impl Frame {
                 _ => {
                     let front = replacement.or(front);
                     let back = back.map(|back| replacement.unwrap_or(back));
-                    let sides = if back == front { Sides::Both } else { Sides::Front };
+                    let sides = if back == front { Sides::Both } else { sides };
                     add(front, self.paint(front), sides)?;
                     if back.is_some() && back != front {
                         add(back, self.paint(back), Sides::Back)?;

@@ -5,6 +5,7 @@ use std::fmt;
 use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
+use super::drawing::Staged;
 use super::{Node, NodeTable, Posed, Slot};
 use crate::capture::ByteOffset;
 use crate::protocol::{Camera, NodeName, Rules, View};
@@ -54,6 +55,9 @@ pub struct Frame {
     /// The view that the user named, which [`Self::aimed`] applies.
     #[doc(hidden)]
     pub wanted_view: Option<NodeName>,
+    /// `None` unless drawing records made it.
+    #[doc(hidden)]
+    pub staged: Option<Staged>,
 }
 
 impl Frame {

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-use vpxm_raster::Mesh;
+use vpxm_raster::{Mesh, Sides};
 
 use super::Slot;
 
@@ -37,6 +37,8 @@ pub(super) struct Group {
     pub fixed_colour: Option<[f32; 3]>,
     /// `None` where it is culled.
     pub back: Option<Slot>,
+    /// The side that `front` paints, unless `back` is the same.
+    pub sides: Sides,
     pub members: Range<u32>,
 }
 

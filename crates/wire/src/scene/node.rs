@@ -3,6 +3,7 @@
 use std::num::{NonZeroU32, NonZeroU64};
 use std::sync::Arc;
 
+use glam::DAffine3;
 use vpxm_raster::{Mesh, Polygons, Texture, Vertices};
 
 use crate::capture::ByteOffset;
@@ -38,19 +39,21 @@ pub struct Node {
     pub(super) is_shared: bool,
     /// Hides it and all below it.
     pub hidden: bool,
+    pub role: Option<Role>,
     /// The node that [`Fields::uses`] names.
     pub uses: Option<Slot>,
     /// The node that [`Fields::back`] names.
     pub back: Option<Slot>,
     pub fields: Fields,
     pub(super) children: Children,
+    /// The matrix of a geogroup that a decoder has placed in the world.
+    pub world: Option<Arc<DAffine3>>,
     /// The latest of its parents that is a dcs or lies below one.
     pub placed_by: Option<Slot>,
+    pub name: NodeName,
     /// Sets the drawing order.
     pub first_flushed: Option<ByteOffset>,
     pub uploads: Option<Arc<Uploads>>,
-    pub role: Option<Role>,
-    pub name: NodeName,
     /// From its latest create or flush.
     pub kind: Option<NodeType>,
     pub label: Option<Arc<str>>,
@@ -106,6 +109,12 @@ impl Node {
     #[inline]
     pub fn mesh(&self) -> Option<&Mesh> {
         self.mesh.as_deref()
+    }
+
+    pub(super) fn set_mesh(&mut self, vertices: Arc<Vertices>, polygons: Arc<Polygons>) {
+        let mesh = Mesh::new(vertices, polygons);
+        self.triangles = mesh.max_triangles();
+        self.mesh = Some(Arc::new(mesh.replacing(self.mesh.as_deref())));
     }
 
     /// The fields that its flush does not hold itself.
@@ -204,11 +213,11 @@ impl Children {
     }
 }
 
-/// Uploaded data, with the offset of its upload's header.
+/// Uploaded data, with the offset of its upload's header, which a decoder need not give.
 #[derive(Clone)]
 pub struct Written<T> {
     pub data: T,
-    pub offset: ByteOffset,
+    pub offset: Option<ByteOffset>,
 }
 
 #[derive(Clone, Default)]
@@ -222,9 +231,9 @@ impl Uploads {
     /// The headers of its vertices, polygons and texels.
     pub fn offsets(&self) -> [Option<ByteOffset>; 3] {
         [
-            self.vertices.as_ref().map(|it| it.offset),
-            self.polygons.as_ref().map(|it| it.offset),
-            self.texels.as_ref().map(|it| it.offset),
+            self.vertices.as_ref().and_then(|it| it.offset),
+            self.polygons.as_ref().and_then(|it| it.offset),
+            self.texels.as_ref().and_then(|it| it.offset),
         ]
     }
 }

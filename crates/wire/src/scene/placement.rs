@@ -36,10 +36,9 @@ impl<'a> Placer<'a> {
         }
     }
 
-    /// A node's world matrix, whether or not it shows. Of several parents, the latest counts.
+    /// A node's world matrix, whether or not it shows.
     pub fn world_of(&self, slot: Slot) -> Result<DAffine3, PastLimit> {
-        let upwards = std::iter::successors(Some(slot), |&slot| self.nodes[slot].placed_by);
-        let path: Vec<_> = upwards.take(limits::GRAPH_DEPTH as usize + 1).collect();
+        let path = Vec::from_iter(self.nodes.upwards(slot));
         limits::check(path.len() as u32, limits::GRAPH_DEPTH, "levels in the scene graph")?;
         let step = |parent, &slot: &Slot| self.step(&self.nodes[slot], &parent).unwrap_or(parent);
         Ok(path.iter().rfold(DAffine3::IDENTITY, step))
@@ -52,6 +51,7 @@ impl<'a> Placer<'a> {
             Fields::Dcs { ref matrix, eye_space } => {
                 Some(*(if eye_space { &self.camera } else { parent }) * widen(matrix))
             }
+            Fields::Geogroup { .. } => node.world.as_deref().copied(),
             Fields::Instance { billboard: Billboard::None, .. } => None,
             Fields::Instance { billboard, .. } => {
                 facing(parent, billboard, self.camera.translation)
@@ -99,15 +99,15 @@ impl<'a, F: FnMut(Visit<'_>)> Walk<'a, F> {
         let (depth, mut world) = (self.path.len(), *parent);
         while !node.hidden {
             self.path.push(slot);
+            if let Some(own) = self.placer.step(node, &world) {
+                world = own;
+            }
             match node.fields {
                 Fields::Geogroup { .. } | Fields::Light(_) => {
                     (self.visit)(Visit { world: &world, material, path: &self.path })
                 }
                 Fields::Instance { .. } => material = node.uses.or(material),
                 _ => {}
-            }
-            if let Some(own) = self.placer.step(node, &world) {
-                world = own;
             }
             let Some((last, others)) = node.children().split_last() else { break };
             let mut has_lod = false;

@@ -45,6 +45,13 @@ impl Frame {
         let matrix3 = DMat3::from_cols(x, y, -back).transpose();
         let eye = Vec3::from(self.camera.eye).as_dvec3();
         let matrix = DAffine3 { matrix3, translation: -(matrix3 * eye) };
+        let lens = |view: &View| (view.window, view.distance, view.size);
+        let (matrix, eye) = match self.stage() {
+            Some(it) if it.camera == self.camera && lens(&it.view) == lens(&self.view) => {
+                (it.matrix, it.eye)
+            }
+            _ => (matrix, eye),
+        };
         let near = if self.view.near > 0.0 { self.view.near } else { SMALL_NEAR };
         let far = if self.view.far > near { self.view.far } else { f32::INFINITY };
         Ok(Projection { width, height, matrix, eye, near, far })

@@ -75,7 +75,7 @@ impl Frame {
     ) -> Result<Option<Lighting>, PastLimit> {
         limits::check(lights.len() as u64, limits::LIGHTS as u64, "lights")?;
         if lights.is_empty() && self.view.ambient.is_none() {
-            return Ok(None);
+            return Ok(self.given_lighting().cloned());
         }
         let finite = |values: [f32; 3]| {
             let vector = Vec3::from(values).as_dvec3();

@@ -10,6 +10,7 @@ use vpxm_raster::{Mesh, Polygons, Texture, Topology, Vertices};
 
 use super::cameras::{Cameras, Pose};
 use super::doubts::Doubts;
+use super::drawing::DrawingState;
 use super::graph::{Cycle, Graph};
 use super::restart::Init;
 use super::{Frame, FrameNumber, LimitError, Slot, Written, projection};
@@ -33,6 +34,8 @@ pub struct Scene {
     pub(super) commits: u64,
     /// How far source frame numbers run ahead of ours, in a trimmed capture or after a restart.
     pub(super) source_lead: u64,
+    /// Present from the first drawing record on.
+    pub(super) drawing: Option<Box<DrawingState>>,
 }
 
 impl Scene {
@@ -48,6 +51,7 @@ impl Scene {
             restart: None,
             commits: 0,
             source_lead: 0,
+            drawing: None,
         }
     }
 
@@ -92,7 +96,7 @@ impl Scene {
     pub fn frame(&self, offset: ByteOffset) -> Frame {
         let number = self.commits.saturating_sub(1);
         let view = self.cameras.view(&self.graph).filter(|(_, view)| projection::is_usable(view));
-        Frame {
+        let mut frame = Frame {
             number: FrameNumber(number),
             source_number: FrameNumber(number.wrapping_add(self.source_lead)),
             offset,
@@ -103,7 +107,10 @@ impl Scene {
             view_node: view.map(|(slot, _)| slot),
             rules: self.profile.rules(),
             wanted_view: None,
-        }
+            staged: None,
+        };
+        self.drawing.iter().for_each(|drawing| drawing.complete(&mut frame, &self.graph));
+        frame
     }
 
     #[inline]
@@ -143,6 +150,9 @@ impl Scene {
             Command::Note(Note::SourceFrame(number)) => {
                 self.source_lead = u64::from(number).wrapping_sub(self.commits)
             }
+            Command::Note(Note::Drawing(kind, body)) => {
+                self.drawing(kind, body, offset, diagnostics)
+            }
             Command::Refused { why, .. } => return Err(why),
             _ => {}
         }
@@ -158,6 +168,7 @@ impl Scene {
         self.graph.collect_garbage();
         cycles?.into_iter().for_each(|flush| diagnostics.add(DiagnosticKind::Cycle, flush));
         self.commits += 1;
+        self.drawing.iter_mut().for_each(|drawing| drawing.commit());
         if !self.early_poses.is_empty() {
             let poses = std::mem::take(&mut self.early_poses).into_iter();
             for (at, name) in poses.map(|(name, poses)| (poses[0].offset, name)).sorted() {
@@ -184,7 +195,7 @@ impl Scene {
 
     /// Returns the geometry, unless it is texels that were sent.
     fn upload(&mut self, upload: Upload) -> Result<Option<Slot>, PastLimit> {
-        let Upload { header, offset, .. } = upload;
+        let (header, offset) = (upload.header, Some(upload.offset));
         let slot = self.graph.slot(header.node)?;
         let nodes = &mut self.graph.nodes;
         let is_mesh = !matches!(header.shape, UploadShape::Texels { .. });
@@ -214,9 +225,8 @@ impl Scene {
             }
         }
         if let (true, Some(vertices), Some(polygons)) = (is_mesh, &new.vertices, &new.polygons) {
-            let mesh = Mesh::new(vertices.data.clone(), polygons.data.clone());
-            node.triangles = mesh.max_triangles();
-            node.mesh = Some(Arc::new(mesh.replacing(node.mesh.as_deref())));
+            let (vertices, polygons) = (vertices.data.clone(), polygons.data.clone());
+            node.set_mesh(vertices, polygons);
         }
         Ok(is_mesh.then_some(slot))
     }

@@ -3,7 +3,7 @@
 use std::ops::Index;
 use std::sync::{Arc, OnceLock};
 
-use vpxm_base::limits::PastLimit;
+use vpxm_base::limits::{self, PastLimit};
 
 use super::layout::Layout;
 use super::{Node, Slot};
@@ -38,6 +38,12 @@ impl NodeTable {
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Slot, &Node)> {
         (0..self.slots).map(Slot::new).map(|slot| (slot, &self[slot]))
+    }
+
+    /// A node and those that place it, up to one past the limit of depth. Of several parents, the latest counts.
+    pub fn upwards(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        let all = std::iter::successors(Some(slot), |&slot| self[slot].placed_by);
+        all.take(limits::GRAPH_DEPTH as usize + 1)
     }
 
     /// The slot must be edited before it is read.

@@ -205,6 +205,12 @@ impl Graph {
         self.clear(slot);
     }
 
+    /// Whether another node has this one as a child, or names it in a field.
+    pub fn is_named(&self, name: NodeName) -> bool {
+        let adjacent = self.find(name).map(|slot| &self.adjacent[slot.index()]);
+        adjacent.is_some_and(|it| it.users > 0 || it.parent_count() > 0)
+    }
+
     /// Whether there is enough garbage to collect it before the next commit.
     #[inline]
     pub fn needs_collection(&self) -> bool {
@@ -310,7 +316,7 @@ impl Graph {
     }
 
     /// Searches from both ends in step, so the cost is that of the smaller side.
-    fn leads_down(&self, top: Slot, bottom: Slot) -> bool {
+    pub fn leads_down(&self, top: Slot, bottom: Slot) -> bool {
         let (above, below) = (&self.adjacent[top.index()], &self.adjacent[bottom.index()]);
         if top == bottom || above.child_count == 0 || below.parent_count() == 0 {
             return top == bottom;
