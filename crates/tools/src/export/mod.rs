@@ -2,8 +2,8 @@
 //!
 //! glTF's nodes form a tree, so each path to a geometry becomes a branch, and the branches share meshes.
 
-mod buffer;
 mod camera;
+mod document;
 mod draw_lists;
 mod materials;
 mod pose;
@@ -14,21 +14,19 @@ use std::f32::consts::PI;
 use anyhow::{Context, Result};
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
-use gltf_json::extensions::scene::khr_lights_punctual as lights;
-use gltf_json::validation::Checked::Valid;
-use gltf_json::{self as gltf, Index, extensions};
+use serde_json::{Value, json};
 use vpxm_base::limits;
 use vpxm_raster::{Draw, Light, Sides};
 use vpxm_wire::protocol::{Billboard, Fields};
 use vpxm_wire::scene::{DrawList, DrawSource, Frame, Slot};
 
-use self::buffer::{Document, Facing, name_of, uses_extension};
+use self::document::{Document, Facing, GltfNode, name_of, push};
 pub use self::draw_lists::DrawListWriter;
-use self::materials::Materials;
+use self::materials::GltfMaterials;
 use self::tint::{Recolouring, Tint, unit_colour};
 
-type Branch = Index<gltf::Node>;
-type MeshIndex = Index<gltf::Mesh>;
+/// The index of a glTF node.
+type Branch = usize;
 
 /// The draws of `list`, which must come from `frame`, with the frame's camera and lights.
 pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
@@ -39,54 +37,53 @@ pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
     check_size(list.sources.len())?;
     let ambient = list.scene.lighting.as_ref().map(|it| it.ambient.as_vec3().saturate());
     let (document, materials, branches, shapes, meshes) = Default::default();
-    let mut tree = Tree { frame, ambient, document, materials, branches, shapes, meshes };
+    let mut exporter = Exporter { frame, ambient, document, materials, branches, shapes, meshes };
     // A glTF camera cannot mirror its picture, so a world that the board shows mirrored is flipped instead.
     let flip = if camera::is_mirrored(frame) { DVec3::new(-1.0, 1.0, 1.0) } else { DVec3::ONE };
-    let [world, _] =
-        pose::add(&mut tree.document.root, "world".into(), &DAffine3::from_scale(flip));
+    let [world, _] = pose::add(&mut exporter.document, "world".into(), &DAffine3::from_scale(flip));
     let draws = list.scene.draws.iter().zip(&list.sources);
     for ((draw, source), path) in draws.zip(frame.paths(&list.sources)) {
         let placement = &list.scene.placements[draw.placement as usize];
         let facing = Facing::of(draw.sides, placement);
         if placement.is_finite()
-            && let Some(mesh) = tree.mesh(draw, source, facing)
+            && let Some(mesh) = exporter.mesh(draw, source, facing)
         {
-            tree.add_leaf(world, &path, source.geometry, mesh);
+            exporter.add_leaf(world, &path, source.geometry, mesh);
         }
-        check_size(tree.document.root.nodes.len())?;
+        check_size(exporter.document.nodes.len())?;
     }
-    let root = &mut tree.document.root;
-    let mut nodes = vec![world, camera::add(root, frame, &list.scene.projection, flip)];
+    let mut document = exporter.document;
+    let mut nodes = vec![world, camera::add(&mut document, frame, &list.scene.projection, flip)];
     let lights = list.scene.lighting.iter().flat_map(|lighting| &lighting.lights);
-    nodes.extend(lights.map(|light| add_light(root, light, flip)));
-    let name = Some(format!("frame {}", frame.number));
-    root.scene = Some(root.push(gltf::Scene { name, nodes, extensions: None, extras: None }));
-    tree.document.into_glb()
+    nodes.extend(lights.map(|light| add_light(&mut document, light, flip)));
+    let scene = json!({ "name": format!("frame {}", frame.number), "nodes": nodes });
+    document.root["scene"] = document.add("scenes", scene).into();
+    document.into_glb()
 }
 
-struct Tree<'a> {
+struct Exporter<'a> {
     frame: &'a Frame,
     /// `None` in a scene without lights.
     ambient: Option<Vec3>,
     document: Document,
-    materials: Materials,
+    materials: GltfMaterials,
     /// Where a node's children hang, and its world matrix, by its parent's branch.
-    branches: HashMap<(usize, Slot), (Branch, DAffine3)>,
+    branches: HashMap<(Branch, Slot), (Branch, DAffine3)>,
     /// `None` for a geometry without a valid triangle.
-    shapes: HashMap<(Slot, Facing, Option<Recolouring>), Option<gltf::mesh::Primitive>>,
-    meshes: HashMap<MeshKey, Option<MeshIndex>>,
+    shapes: HashMap<(Slot, Facing, Option<Recolouring>), Option<Value>>,
+    meshes: HashMap<MeshKey, Option<usize>>,
 }
 
 /// A geometry, its material, its facing, and whether it is double-sided.
 type MeshKey = (Slot, Option<Slot>, Facing, bool);
 
-impl Tree<'_> {
-    fn add_leaf(&mut self, world: Branch, path: &[Slot], geometry: Slot, mesh: MeshIndex) {
+impl Exporter<'_> {
+    fn add_leaf(&mut self, world: Branch, path: &[Slot], geometry: Slot, mesh: usize) {
         let top = (world, DAffine3::IDENTITY);
         let (parent, _) = path.iter().fold(top, |parent, &slot| self.branch(world, parent, slot));
-        let (name, mesh) = (Some(name_of(&self.frame.nodes[geometry])), Some(mesh));
-        let leaf = self.document.root.push(gltf::Node { name, mesh, ..Default::default() });
-        self.adopt(parent, leaf);
+        let (name, mesh) = (name_of(&self.frame.nodes[geometry]), Some(mesh));
+        let leaf = self.document.add_node(GltfNode { name, mesh, ..Default::default() });
+        self.document.nodes[parent].children.push(leaf);
     }
 
     /// glTF has no billboards and no eye space, so such a node hangs from `top` as it stands in this frame.
@@ -96,7 +93,7 @@ impl Tree<'_> {
         (parent, above): (Branch, DAffine3),
         slot: Slot,
     ) -> (Branch, DAffine3) {
-        if let Some(&known) = self.branches.get(&(parent.value(), slot)) {
+        if let Some(&known) = self.branches.get(&(parent, slot)) {
             return known;
         }
         let node = &self.frame.nodes[slot];
@@ -106,18 +103,14 @@ impl Tree<'_> {
             | Fields::Instance { billboard: Billboard::Y | Billboard::Origin, .. } => (top, world),
             _ => (parent, self.frame.world_below(&DAffine3::IDENTITY, slot).unwrap_or_default()),
         };
-        let [outer, inner] = pose::add(&mut self.document.root, name_of(node), &matrix);
-        self.adopt(holder, outer);
-        self.branches.insert((parent.value(), slot), (inner, world));
+        let [outer, inner] = pose::add(&mut self.document, name_of(node), &matrix);
+        self.document.nodes[holder].children.push(outer);
+        self.branches.insert((parent, slot), (inner, world));
         (inner, world)
     }
 
-    fn adopt(&mut self, parent: Branch, child: Branch) {
-        self.document.root.nodes[parent.value()].children.get_or_insert_default().push(child);
-    }
-
     /// `None` for a geometry without a valid triangle.
-    fn mesh(&mut self, draw: &Draw<'_>, source: &DrawSource, facing: Facing) -> Option<MeshIndex> {
+    fn mesh(&mut self, draw: &Draw<'_>, source: &DrawSource, facing: Facing) -> Option<usize> {
         let key = (source.geometry, source.material, facing, draw.sides == Sides::Both);
         if let Some(&known) = self.meshes.get(&key) {
             return known;
@@ -127,37 +120,31 @@ impl Tree<'_> {
         let shape = self.shapes.entry((source.geometry, facing, tint.recolouring));
         let shape =
             shape.or_insert_with(|| self.document.shape(draw.mesh, facing, tint.recolouring));
-        let shape = shape.clone()?;
+        let mut primitive = shape.clone()?;
         let material =
-            Some(self.materials.of(&mut self.document, self.frame, source.material, draw, tint));
-        let name = Some(name_of(&self.frame.nodes[source.geometry]));
-        let primitives = vec![gltf::mesh::Primitive { material, ..shape }];
-        let mesh = gltf::Mesh { name, primitives, weights: None, extensions: None, extras: None };
-        let mesh = Some(self.document.root.push(mesh));
+            self.materials.of(&mut self.document, self.frame, source.material, draw, tint);
+        primitive["material"] = material.into();
+        let name = name_of(&self.frame.nodes[source.geometry]);
+        let mesh =
+            Some(self.document.add("meshes", json!({ "name": name, "primitives": [primitive] })));
         self.meshes.insert(key, mesh);
         mesh
     }
 }
 
-fn add_light(root: &mut gltf::Root, light: &Light, flip: DVec3) -> Branch {
-    uses_extension(root, "KHR_lights_punctual");
-    let all = root.extensions.get_or_insert_default().khr_lights_punctual.get_or_insert_default();
+fn add_light(document: &mut Document, light: &Light, flip: DVec3) -> Branch {
+    const EXTENSION: &str = "KHR_lights_punctual";
     let brightest = light.colour.max_element().max(1.0);
-    let added = lights::Light {
-        color: unit_colour((light.colour / brightest).as_vec3().into()),
+    let added = json!({
+        "type": "directional",
+        "color": unit_colour((light.colour / brightest).as_vec3().into()),
         // glTF divides diffuse light by pi, and we do not.
-        intensity: (PI * brightest as f32).min(f32::MAX),
-        type_: Valid(lights::Type::Directional),
-        name: None,
-        range: None,
-        spot: None,
-        extensions: None,
-        extras: None,
-    };
-    let khr_lights_punctual =
-        Some(lights::KhrLightsPunctual { light: Index::push(&mut all.lights, added) });
+        "intensity": (PI * brightest as f32).min(f32::MAX),
+    });
+    let index = push(&mut document.root["extensions"][EXTENSION]["lights"], added);
     let turn = DAffine3::from_quat(DQuat::from_rotation_arc(DVec3::Z, light.towards * flip));
-    let [node, _] = pose::add(root, "light".into(), &turn);
-    root.nodes[node.value()].extensions = Some(extensions::scene::Node { khr_lights_punctual });
+    let [node, _] = pose::add(document, "light".into(), &turn);
+    let extensions = document.extension(EXTENSION, json!({ "light": index }));
+    document.nodes[node].holds = Some(json!({ "extensions": extensions }));
     node
 }

@@ -3,36 +3,36 @@
 //! A matrix that shears becomes two nodes, by its singular value decomposition: a rotation within a scaled rotation.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
-use gltf_json::scene::UnitQuaternion;
-use gltf_json::{Index, Node, Root};
+
+use super::document::{Document, GltfNode};
 
 /// The cosine below which two axes count as perpendicular: a few roundings of an f32.
 const SQUARE: f64 = 1e-6;
 
 /// Returns the outer node, and the one that children belong under. Without shear they are the same.
-pub fn add(root: &mut Root, name: String, matrix: &DAffine3) -> [Index<Node>; 2] {
+pub fn add(document: &mut Document, name: String, matrix: &DAffine3) -> [usize; 2] {
     let (axes, turn) = square_up(matrix.matrix3);
     let (rotation, scale) = rotation_and_scale(axes);
     let largest = DVec3::splat(f32::MAX.into());
     let narrow = |vector: DVec3| vector.clamp(-largest, largest).as_vec3().to_array();
     let inner = (turn != DMat3::IDENTITY).then(|| {
-        let name = Some(format!("{name}, shear"));
-        root.push(Node { name, rotation: quaternion(turn.transpose()), ..Node::default() })
+        let (name, rotation) = (format!("{name}, shear"), quaternion(turn.transpose()));
+        document.add_node(GltfNode { name, rotation, ..GltfNode::default() })
     });
-    let outer = root.push(Node {
-        name: Some(name),
+    let outer = document.add_node(GltfNode {
+        name,
         translation: Some(narrow(matrix.translation)).filter(|&moved| moved != [0.0; 3]),
         rotation: quaternion(rotation),
         scale: Some(narrow(scale)).filter(|&scale| scale != [1.0; 3]),
-        children: inner.map(|inner| vec![inner]),
-        ..Node::default()
+        children: Vec::from_iter(inner),
+        ..GltfNode::default()
     });
     [outer, inner.unwrap_or(outer)]
 }
 
-fn quaternion(rotation: DMat3) -> Option<UnitQuaternion> {
+fn quaternion(rotation: DMat3) -> Option<[f32; 4]> {
     let turn = DQuat::from_mat3(&rotation).normalize();
-    (turn != DQuat::IDENTITY).then(|| UnitQuaternion(turn.as_quat().to_array()))
+    (turn != DQuat::IDENTITY).then(|| turn.as_quat().to_array())
 }
 
 /// One-sided Jacobi: axes that are perpendicular, and the rotation for which `matrix * turn` has them.
