@@ -4,14 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use vpxm_base::text::printable;
 use vpxm_image::PngEffort;
 use vpxm_raster::SimdLevel;
 use vpxm_replay::FrameSet;
 use vpxm_tools::bench::{
-    self, BenchRun, Builds, CaptureResult, Comparison, Effort, Machine, Renderer, Setup,
-    SpeedChange, Workload,
+    self, BenchRun, CaptureResult, Comparison, Machine, Race, Setup, SpeedChange, TimedRenderer,
+    Workload,
 };
 use vpxm_verify::RendererCommand;
 
@@ -132,7 +132,10 @@ impl Args {
         if capture.decoder().is_some() {
             capture = capture.rereadable()?;
         }
+        let name = capture.path().display();
+        ensure!(!capture.is_pipe(), "{name} can be read only once; save it to a file first");
         Ok(Workload {
+            profile: self.source.decode.profile.clone(),
             input: self.source.decode.input(capture, self.picture.view.name())?,
             frames,
             settings: self.picture.settings(),
@@ -149,18 +152,11 @@ impl Args {
         self.simd.iter().flat_map(at).collect()
     }
 
-    fn renderers(&self, workload: &Workload) -> Result<Vec<Renderer>> {
-        let own = self
-            .renderer
-            .iter()
-            .map(|it| Ok(Renderer::new(it.clone().with_timeout(self.source.program.timeout))));
-        let vpxm = || {
-            Renderer::vpxm(
-                workload,
-                self.source.decode.profile.as_deref(),
-                self.source.program.timeout,
-            )
-        };
+    fn renderers(&self, workload: &Workload) -> Result<Vec<TimedRenderer>> {
+        let timeout = self.source.program.timeout;
+        let own =
+            self.renderer.iter().map(|it| Ok(TimedRenderer::new(it.clone().with_timeout(timeout))));
+        let vpxm = || TimedRenderer::vpxm(workload, timeout);
         own.chain(self.with_vpxm.then(vpxm)).collect()
     }
 
@@ -172,36 +168,27 @@ impl Args {
         let (setups, renderers) = (self.setups(), self.renderers(workload)?);
         // Whole processes vary more than a replay within this one does.
         let runs = self.runs.unwrap_or(if renderers.is_empty() { 5 } else { 9 });
-        let effort = Effort { runs, run_time: self.run_time };
-        let rows = renderers.len().max(setups.len() * (1 + usize::from(self.baseline.is_some())));
-        let bar = terminal::progress(Some(effort.steps() * rows as u64));
-        let (result, mut comparisons);
-        if renderers.is_empty() {
-            let diagnostics;
-            (result, diagnostics) = bench::measure(workload, &setups, effort, || bar.inc(1))?;
+        let rows = renderers.len().max(setups.len() * if self.baseline.is_some() { 3 } else { 1 });
+        let bar = terminal::progress(Some(u64::from(runs + 1) * rows as u64));
+        let race = Race { workload, runs, run_time: self.run_time, step_done: &|| bar.inc(1) };
+        let (result, mut comparisons) = if renderers.is_empty() {
+            let (result, diagnostics) = race.setups(&setups)?;
             bar.suspend(|| terminal::diagnostics(workload.input.capture.path(), &diagnostics));
-            comparisons = Vec::new();
+            (result, Vec::new())
         } else {
-            result = bench::race(workload, &renderers, effort, || bar.inc(1))?;
-            comparisons = result.compare_renderers(self.tolerance).collect();
-        }
+            let result = race.renderers(&renderers)?;
+            let comparisons = result.compare_renderers(self.tolerance).collect();
+            (result, comparisons)
+        };
         if let Some((saved, path)) = saved.zip(self.against.as_ref()) {
             let compared = bench::compare_with_saved(saved, &result, self.tolerance);
             comparisons.extend(
                 compared.with_context(|| format!("cannot compare with {}", path.display()))?,
             );
         }
-        if let Some(before) = &self.baseline {
-            let after = &std::env::current_exe().context("cannot find this program's file")?;
-            let builds = Builds { before, after, profile: self.source.decode.profile.as_deref() };
+        if let Some(other) = &self.baseline {
             for setup in setups {
-                comparisons.push(builds.compare(
-                    workload,
-                    setup,
-                    effort,
-                    self.tolerance,
-                    || bar.inc(1),
-                )?);
+                comparisons.extend(race.builds(other, setup, self.tolerance)?);
             }
         }
         Ok((result, comparisons))
@@ -220,15 +207,10 @@ impl Args {
                 self.show(format_args!("\ncompared with {other}\n{}", lines.join("\n")))?;
             }
         }
-        let mut failed = with_earlier.iter().any(|row| row.verdict == SpeedChange::Slower);
-        for result in report.captures.iter().filter(|result| result.shows_bug()) {
-            let name = &result.capture;
-            terminal::error(format_args!(
-                "{name}: the set-ups drew different pixels; this is a bug"
-            ));
-            failed = true;
-        }
-        Ok(if failed { Outcome::Different } else { Outcome::Done })
+        let faults = Vec::from_iter(report.captures.iter().flat_map(CaptureResult::faults));
+        faults.iter().for_each(terminal::error);
+        let is_slower = with_earlier.iter().any(|row| row.verdict == SpeedChange::Slower);
+        Ok(if is_slower || !faults.is_empty() { Outcome::Different } else { Outcome::Done })
     }
 
     fn show(&self, text: std::fmt::Arguments<'_>) -> Result<()> {

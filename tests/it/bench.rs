@@ -136,6 +136,30 @@ fn a_change_counts_only_beyond_the_noise_and_the_tolerance() {
 }
 
 #[test]
+fn the_printed_interval_supports_the_verdict() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut verdicts = std::collections::BTreeSet::new();
+    for _ in 0..500 {
+        let (speed, noise) = (libm::exp(random.f64() * 3.0 - 1.5), random.f64() * random.f64());
+        let [before, after] = [100.0, 100.0 * speed]
+            .map(|rate| [(); 5].map(|()| rate * (1.0 + noise * random.f64())));
+        let line = Comparison::new("a", scalar(), [(&before, ""), (&after, "")], 0.05).to_string();
+        let words = line.split_once("frames/s,").unwrap().1.split([' ', '(', ')']);
+        let numbers = Vec::from_iter(words.filter_map(|word| word.parse::<f64>().ok()));
+        let [ratio, low, high] = numbers[..] else { panic!("{line}") };
+        let is_supported = match &line[..6] {
+            "faster" => low >= 1.0 && ratio >= 1.05,
+            "SLOWER" => high <= 1.0 && ratio <= 0.953,
+            _ if line.contains("--tolerance") => (0.952..=1.05).contains(&ratio),
+            _ => low <= 1.0 && high >= 1.0,
+        };
+        assert!(is_supported && low <= ratio && ratio <= high, "{line}");
+        verdicts.insert(line[..6].to_owned());
+    }
+    assert_eq!(verdicts.len(), 3);
+}
+
+#[test]
 fn noise_alone_seldom_raises_an_alarm() {
     let mut random = fastrand::Rng::with_seed(1);
     for runs in [3, 5, 20] {
@@ -250,6 +274,29 @@ fn renderers_are_timed_and_their_pictures_compared() {
         .exits(0)
         .says("agree with A's")
         .says("differ from A's in 6 frames");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_renderer_that_goes_blank_once_it_is_timed_is_caught() {
+    for output in ["--format ppm", "-o {out}"] {
+        let folder = project();
+        let script =
+            format!("test -e ran && far='--far 1'; touch ran; '{BINARY}' render \"$@\" $far");
+        fs::write(folder.path().join("tires.sh"), script).unwrap();
+        let renderer = format!("sh tires.sh {{capture}} --frames all {output}");
+        let words = [
+            "bench",
+            "a.raw.bin",
+            "--runs=3",
+            "--run-time=0",
+            "--with-vpxm",
+            "--renderer",
+            &renderer,
+        ];
+        let run = vpxm(&folder, &words).exits(1).says("drew frames 0-5 otherwise when timed");
+        assert!(!run.says("the pixels differ").stdout.contains("agree"));
+    }
 }
 
 #[test]

@@ -27,8 +27,14 @@ pub struct Comparison {
     /// Median frames a second.
     pub before: f64,
     pub after: f64,
-    /// The change in a frame's time that chance could explain: 0.02 is 2%.
+    /// `after / before`.
+    pub ratio: f64,
+    /// The ratios that the noise leaves open.
+    pub interval: [f64; 2],
+    /// How far that interval reaches from the ratio: 0.02 is 2%.
     pub noise: f64,
+    #[serde(skip)]
+    pub(super) tolerance: f64,
     pub verdict: SpeedChange,
     pub same_pixels: bool,
 }
@@ -45,10 +51,10 @@ impl Comparison {
         let error = libm::hypot(relative_error(before), relative_error(after));
         let noise = libm::expm1(error * standard_errors(before.len().min(after.len())));
         let (before, after) = (median(before), median(after));
-        let bar = 1.0 + noise.max(tolerance);
-        let verdict = if before > after * bar {
+        let (ratio, bar) = (after / before, 1.0 + noise.max(tolerance));
+        let verdict = if ratio < 1.0 / bar {
             SpeedChange::Slower
-        } else if after > before * bar {
+        } else if ratio > bar {
             SpeedChange::Faster
         } else {
             SpeedChange::Same
@@ -61,7 +67,10 @@ impl Comparison {
             steady_state: false,
             before,
             after,
+            ratio,
+            interval: [ratio / (1.0 + noise), ratio * (1.0 + noise)],
             noise,
+            tolerance,
             verdict,
             same_pixels,
         }

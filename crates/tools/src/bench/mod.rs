@@ -1,14 +1,14 @@
 //! Measures how fast captures replay, where the time goes, and whether that has got worse.
 //!
-//! Every pass reads its capture from the first byte with a new player, so nothing that one pass decoded,
+//! Every lap reads its capture from the first byte with a new player, so nothing that one lap decoded,
 //! prepared or drew can help the next. The hash of the pixels is part of every result.
 
 mod contender;
 mod judge;
 mod machine;
 mod measure;
-mod other_build;
 mod plot;
+mod race;
 mod renderers;
 mod results;
 mod stages;
@@ -19,9 +19,9 @@ mod workload;
 pub use contender::Contender;
 pub use judge::{Comparison, SpeedChange};
 pub use machine::Machine;
-pub use measure::{Effort, Setup, measure};
-pub use other_build::Builds;
+pub use measure::Setup;
 pub use plot::plot;
-pub use renderers::{Renderer, race};
+pub use race::Race;
+pub use renderers::TimedRenderer;
 pub use results::{BenchRun, CaptureResult, Latency, compare_with_saved};
 pub use workload::Workload;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
+use vpxm_base::text::cannot_read;
 use vpxm_replay::FrameSet;
 use vpxm_wire::scene::FrameNumber;
 
@@ -67,6 +68,9 @@ pub struct SetupResult {
     /// Where a renderer's pictures are not those of the first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub differing: Option<FrameSet>,
+    /// Where a timed lap's pictures are not those of its first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub varying: Option<FrameSet>,
 }
 
 /// A renderer's stream, from the arrival of its first frame to that of its last.
@@ -135,7 +139,7 @@ impl BenchRun {
             );
             Ok(report)
         };
-        read().with_context(|| format!("cannot read {}", path.display()))
+        read().with_context(|| cannot_read(path))
     }
 
     pub fn to_json(&self) -> String {
@@ -144,10 +148,18 @@ impl BenchRun {
 }
 
 impl CaptureResult {
-    /// Whether our rasterizer's pixels depended on its threads or instruction set.
-    pub fn shows_bug(&self) -> bool {
-        self.breakdown.is_some()
-            && self.setups.iter().any(|it| it.output_hash != self.setups[0].output_hash)
+    /// Pixels that changed between laps, or with our rasterizer's threads or instruction set.
+    pub fn faults(&self) -> impl Iterator<Item = String> {
+        let name = &self.capture;
+        let varying = self.setups.iter().filter_map(move |SetupResult { contender, varying, .. }| {
+            let frames = varying.as_ref()?.brief();
+            Some(format!("{name}: {contender} drew {frames} otherwise when timed than at first, so its times are of other work"))
+        });
+        let is_bug = self.breakdown.is_some()
+            && self.setups.iter().any(|it| it.output_hash != self.setups[0].output_hash);
+        varying.chain(
+            is_bug.then(|| format!("{name}: the set-ups drew different pixels; this is a bug")),
+        )
     }
 
     /// Compares each renderer with the first.
@@ -165,7 +177,7 @@ impl SetupResult {
         [&self.runs[..]].into_iter().chain(self.steady_state.iter().map(|it| &it.runs[..]))
     }
 
-    fn compare(
+    pub(super) fn compare(
         &self,
         capture: &str,
         old: &Self,
@@ -174,10 +186,10 @@ impl SetupResult {
         old.rates().zip(self.rates()).zip([false, true]).map(
             move |((before, after), steady_state)| {
                 let sides = [(before, &old.output_hash[..]), (after, &self.output_hash[..])];
-                Comparison {
-                    steady_state,
-                    ..Comparison::new(capture, self.contender.clone(), sides, tolerance)
-                }
+                let mut comparison =
+                    Comparison::new(capture, self.contender.clone(), sides, tolerance);
+                comparison.same_pixels &= self.varying.is_none() && old.varying.is_none();
+                Comparison { steady_state, ..comparison }
             },
         )
     }

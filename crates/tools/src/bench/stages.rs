@@ -17,9 +17,9 @@ use super::results::Stages;
 /// A PNG can cost more than all the rest, so only one frame in this many is encoded.
 const PNG_EVERY: u64 = 8;
 
-/// Totals over all frames.
+/// Over all frames.
 #[derive(Default)]
-pub struct Census {
+pub struct StageTotals {
     pub frames: u64,
     pub triangles: u64,
     pub samples: u64,
@@ -29,7 +29,7 @@ pub struct Census {
     counters: Counters,
 }
 
-impl Census {
+impl StageTotals {
     pub fn counts(&self) -> [(&'static str, u64); 11] {
         let counters = &self.counters;
         [
@@ -48,15 +48,15 @@ impl Census {
     }
 }
 
-pub fn take(workload: &Workload, simd: SimdLevel) -> Result<Census> {
+pub fn take(workload: &Workload, simd: SimdLevel) -> Result<StageTotals> {
     let engine = Engine::with(Some(NonZeroUsize::MIN), simd)?;
-    let mut census = engine.install(|| draw_each(workload, &mut engine.worker()))?;
-    census.stages.simd = simd.to_string();
-    Ok(census)
+    let mut totals = engine.install(|| draw_each(workload, &mut engine.worker()))?;
+    totals.stages.simd = simd.to_string();
+    Ok(totals)
 }
 
-fn draw_each(workload: &Workload, worker: &mut Worker) -> Result<Census> {
-    let (mut frames, mut census) = (workload.play()?, Census::default());
+fn draw_each(workload: &Workload, worker: &mut Worker) -> Result<StageTotals> {
+    let (mut frames, mut totals) = (workload.play()?, StageTotals::default());
     let [mut serial, mut listing, mut drawing, mut hashing, mut encoding] = [Duration::ZERO; 5];
     let path = workload.input.capture.path().display();
     while let Some(frame) = timed(&mut serial, || frames.next()).transpose()? {
@@ -64,38 +64,38 @@ fn draw_each(workload: &Workload, worker: &mut Worker) -> Result<Census> {
             .with_context(|| format!("{path}: frame {}", frame.number))?;
         let image = timed(&mut drawing, || worker.render_scene(&list.scene, &workload.settings));
         timed(&mut hashing, || image.hash());
-        if census.frames.is_multiple_of(PNG_EVERY) {
+        if totals.frames.is_multiple_of(PNG_EVERY) {
             timed(&mut encoding, || image.to_png(PngEffort::Fast));
         }
         let side = workload.settings.samples as u64;
-        census.samples += u64::from(image.width()) * u64::from(image.height()) * side * side;
-        census.triangles += list.scene.triangle_count();
-        census.draws += list.scene.draws.len() as u64;
-        census.counters += worker.counters;
-        census.frames += 1;
+        totals.samples += u64::from(image.width()) * u64::from(image.height()) * side * side;
+        totals.triangles += list.scene.triangle_count();
+        totals.draws += list.scene.draws.len() as u64;
+        totals.counters += worker.counters;
+        totals.frames += 1;
     }
-    ensure!(census.frames > 0, "{path}: the capture has no frames");
-    census.diagnostics = frames.player().diagnostics().clone();
+    ensure!(totals.frames > 0, "{path}: the capture has no frames");
+    totals.diagnostics = frames.player().diagnostics().clone();
 
     // Records are too short to time one by one, so decoding gets a pass of its own.
     let mut decoding = Duration::ZERO;
     timed(&mut decoding, || decode(workload, frames.player().reader().position()))?;
     let decoding = decoding.min(serial);
-    let Counters { setup_time, shading_time, .. } = census.counters;
+    let Counters { setup_time, shading_time, .. } = totals.counters;
     let mean_ms = |total: Duration, count: u64| total.as_secs_f64() * 1e3 / count as f64;
-    let each = |total| mean_ms(total, census.frames);
-    census.stages = Stages {
+    let each = |total| mean_ms(total, totals.frames);
+    totals.stages = Stages {
         decode_ms: each(decoding),
         scene_ms: each(serial - decoding + listing),
         setup_ms: each(setup_time),
         tiles_ms: each(drawing.saturating_sub(setup_time + shading_time)),
         shading_ms: each(shading_time),
         hash_ms: each(hashing),
-        png_ms: mean_ms(encoding, census.frames.div_ceil(PNG_EVERY)),
+        png_ms: mean_ms(encoding, totals.frames.div_ceil(PNG_EVERY)),
         ..Stages::default()
     };
-    census.stages.serial_share = each(serial) / census.stages.replay_ms();
-    Ok(census)
+    totals.stages.serial_share = each(serial) / totals.stages.replay_ms();
+    Ok(totals)
 }
 
 fn decode(workload: &Workload, end: ByteOffset) -> Result<()> {

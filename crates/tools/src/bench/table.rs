@@ -118,22 +118,26 @@ impl Display for Stages {
 
 impl Display for Comparison {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let verdict = match self.verdict {
-            SpeedChange::Faster => "faster",
-            SpeedChange::Same => "same",
-            SpeedChange::Slower => "SLOWER",
+        let ([low, high], bar) = (self.interval, 1.0 + self.tolerance);
+        let (verdict, why) = match self.verdict {
+            SpeedChange::Faster => ("faster", ""),
+            SpeedChange::Slower => ("SLOWER", ""),
+            SpeedChange::Same if low > 1.0 || high < 1.0 => ("same", ", within --tolerance"),
+            SpeedChange::Same if low < 1.0 / bar || high > bar => {
+                ("same", ", as far as these --runs can tell")
+            }
+            SpeedChange::Same => ("same", ""),
         };
         let digits = if self.before < 10.0 { 3 } else { 1 };
         write!(
             out,
-            "{verdict:7}{}, {}{}: {:.digits$} to {:.digits$} frames/s ({:+.1}% time, noise {:.1}%){}",
+            "{verdict:7}{}, {}{}: {:.digits$} to {:.digits$} frames/s, {:.3} times as fast ({low:.3} to {high:.3}){why}{}",
             printable(&self.capture),
             self.contender,
             if self.steady_state { " in steady state" } else { "" },
             self.before,
             self.after,
-            (self.before / self.after - 1.0) * 100.0,
-            self.noise * 100.0,
+            self.ratio,
             if self.same_pixels { "" } else { "; the pixels differ" }
         )
     }

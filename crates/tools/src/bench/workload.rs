@@ -1,13 +1,15 @@
 //! The job that is timed.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use vpxm_replay::{FrameSet, Input, Selection, Settings};
 
 pub struct Workload {
     pub input: Input,
+    /// As `--profile` named it.
+    pub profile: Option<PathBuf>,
     pub frames: FrameSet,
     pub settings: Settings,
 }
@@ -18,12 +20,12 @@ impl Workload {
         Ok(self.input.player()?.select(self.frames.clone()))
     }
 
-    /// The arguments with which a vpxm runs `command` on this job. `profile` is as `--profile` named it.
-    pub(super) fn arguments(&self, command: &str, profile: Option<&Path>) -> Vec<OsString> {
+    /// The arguments with which a vpxm runs `command` on this job.
+    pub(super) fn arguments(&self, command: &str) -> Vec<OsString> {
         let words = format!("{command} {}", self.options());
         let mut arguments: Vec<OsString> = words.split(' ').map(Into::into).collect();
         arguments.extend(self.input.keep_going.then(|| "--keep-going".into()));
-        if let Some(profile) = profile {
+        if let Some(profile) = &self.profile {
             arguments.extend(["--profile".into(), profile.into()]);
         }
         if let Some(decoder) = self.input.capture.decoder() {
