@@ -103,6 +103,15 @@ impl Loader {
         place.error(format_args!("cannot find the {kind} {name}: looked for {wanted} in {folders}"))
     }
 
+    /// What multiplies a material's texture. Exporters write black where the texture replaces the colour.
+    pub fn tint(&mut self, file: &Path, material: &str, diffuse: Option<Vec3>) -> Vec3 {
+        if diffuse == Some(Vec3::ZERO) {
+            let what = "is black, which would hide its texture, so it is taken as white";
+            self.warnings.add(file.display(), format!("the material {} {what}", quoted(material)));
+        }
+        diffuse.filter(|&colour| colour != Vec3::ZERO).unwrap_or(Vec3::ONE)
+    }
+
     /// The material for a name that nothing defines.
     pub fn undefined_material(&mut self, place: Place, name: &str) -> Arc<Material> {
         let message = format!("the material {} is not defined, so it is grey", quoted(name));

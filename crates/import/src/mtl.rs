@@ -1,6 +1,4 @@
 //! Wavefront material libraries: `Kd` and `map_Kd`.
-//!
-//! tobj's reader of these is not used, as it panics on a grey `Kd 0.5` and gives no line numbers.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -24,6 +22,7 @@ struct Definition {
     diffuse: Option<Vec3>,
     /// The line of `map_Kd`, and its image.
     map: Option<(usize, String)>,
+    built: Option<Arc<Material>>,
 }
 
 impl Libraries {
@@ -44,17 +43,26 @@ impl Libraries {
     }
 
     /// Loads a material's image only now, so that an unused material needs none.
-    pub fn material(&self, loader: &mut Loader, place: Place, name: &str) -> Result<Arc<Material>> {
-        Ok(match self.0.get(name) {
-            None => loader.undefined_material(place, name),
-            Some(Definition { diffuse, map: None, .. }) => {
+    pub fn material(
+        &mut self,
+        loader: &mut Loader,
+        place: Place,
+        name: &str,
+    ) -> Result<Arc<Material>> {
+        let Some(Definition { file, diffuse, map, built }) = self.0.get_mut(name) else {
+            return Ok(loader.undefined_material(place, name));
+        };
+        let material = match (built.take(), map) {
+            (Some(material), _) => material,
+            (None, None) => {
                 Material::plain(name, diffuse.unwrap_or(loader.default_material.diffuse))
             }
-            Some(Definition { file, diffuse, map: Some((line, image)) }) => {
+            (None, Some((line, image))) => {
                 let bitmap = loader.named_bitmap(Place { file, line: *line }, image)?;
-                Material::textured(name, diffuse.unwrap_or(Vec3::ONE), &bitmap)
+                Material::textured(name, loader.tint(file, name, *diffuse), &bitmap)
             }
-        })
+        };
+        Ok(built.insert(material).clone())
     }
 
     fn read(&mut self, loader: &mut Loader, file: &Path) -> Result<()> {

@@ -1,75 +1,190 @@
 //! Wavefront OBJ.
 //!
-//! tobj reads the geometry. It knows no line numbers and drops what it does not understand, so a
-//! first pass here takes the statements about materials and notes the rest.
+//! The OBJ crates give no line numbers and drop what they do not understand, so none is used.
 
-use std::collections::HashMap;
-use std::fmt::Write;
+use std::borrow::Cow;
 use std::path::Path;
-use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use foldhash::HashMap;
 use glam::{Vec2, Vec3};
-use tobj::LoadError;
 use vpxm_bake::{Material, Mesh, Part};
-use vpxm_base::files::line_at;
 
 use super::colour;
 use super::loader::Loader;
 use super::mtl::{Libraries, comment_start};
 use super::text::{self, Place, quoted};
 
+/// What faces refer to. An unpainted vertex has a colour of NaN.
+#[derive(Default)]
+struct Pools {
+    vertices: Vec<(Vec3, Vec3)>,
+    uvs: Vec<Vec2>,
+    normals: Vec<Vec3>,
+}
+
+/// The numbers, from 1, of a vertex, a texture coordinate and a normal. 0 is none.
+type Corner = [usize; 3];
+
+/// A run of faces with one material. They are resolved last, as a face may come before its vertices.
+#[derive(Default)]
+struct FaceGroup<'a> {
+    material: Option<(Place<'a>, &'a str)>,
+    corners: Vec<Corner>,
+    /// Each face's line, and how many corners it has.
+    faces: Vec<(usize, usize)>,
+}
+
 pub fn read_model(loader: &mut Loader, file: &Path) -> Result<Vec<Part>> {
-    let (geometry, materials) = split_off_materials(loader, file)?;
-    let geometry = with_colours_throughout(geometry);
-    let numbered = |_: &Path| {
-        let names = (0..materials.len()).map(|index| (index.to_string(), index));
-        Ok((vec![tobj::Material::default(); materials.len()], names.collect()))
-    };
-    let options = tobj::LoadOptions { single_index: true, ..Default::default() };
-    let mut unread = geometry.as_bytes();
-    let (models, _) = tobj::load_obj_buf(&mut unread, &options, numbered).map_err(|error| {
-        // The first line is our own.
-        let line = line_at(&geometry, geometry.len() - unread.len() - 1) - 1;
-        Place { file, line }.error(explain(error))
-    })?;
+    let source = loader.text(file)?;
+    let (mut pools, mut libraries) = (Pools::default(), Libraries::default());
+    let mut groups = vec![FaceGroup::default()];
+    let mut statements = text::statements(&source, comment_start);
+    while let Some((line, keyword, rest)) = statements.next() {
+        let (place, group) = (Place { file, line }, groups.last_mut().expect("there is one"));
+        // A final backslash carries a statement on to the next line.
+        let mut words = Cow::Borrowed(rest);
+        while words.ends_with('\\') {
+            let (_, first, others) = statements.next().unwrap_or_default();
+            words.to_mut().pop();
+            words.to_mut().extend([" ", first, if others.is_empty() { "" } else { " " }, others]);
+        }
+        let material = group.material;
+        match keyword.to_ascii_lowercase().as_str() {
+            kind @ ("v" | "vt" | "vn") => pools.add(kind, &words).map_err(|it| place.error(it))?,
+            "f" => {
+                let before = group.corners.len();
+                for word in words.split_whitespace() {
+                    let fault = || place.error("expected corners such as `1`, `1/2` or `1/2/3`");
+                    group.corners.push(pools.corner(word).ok_or_else(fault)?);
+                }
+                group.faces.push((line, group.corners.len() - before));
+            }
+            "o" | "g" => groups.push(FaceGroup { material, ..FaceGroup::default() }),
+            "usemtl" if material.is_some_and(|(_, name)| name == rest) => {}
+            "usemtl" => {
+                groups.push(FaceGroup { material: Some((place, rest)), ..FaceGroup::default() })
+            }
+            "mtllib" => libraries.add(loader, place, rest)?,
+            // Smoothing groups only matter to a program that makes up normals.
+            "s" => {}
+            _ => loader.warnings.unsupported(place, format_args!("OBJ {}", quoted(keyword))),
+        }
+    }
 
     // Grey would dim the vertex colours of a part that has no material.
     let white = Material::plain("vertex colours", Vec3::ONE);
     let mut parts = Vec::new();
-    for tobj::Model { mesh, name } in models {
-        let mut numbers = mesh.positions.iter().chain(&mesh.normals).chain(&mesh.texcoords);
-        if numbers.any(|number| !number.is_finite())
-            || mesh.vertex_color.iter().any(|channel| channel.is_infinite())
-        {
-            bail!("{}: {} has a vertex that is not a finite number", file.display(), quoted(&name));
-        }
-        let converted = convert(loader, file, &mesh);
-        let plain = if converted.colours.is_empty() { &loader.default_material } else { &white };
-        let material = mesh.material_id.map_or(plain, |id| &materials[id]).clone();
-        parts.push(Part { material, mesh: converted });
+    for group in groups.iter().filter(|group| !group.faces.is_empty()) {
+        let mesh = pools.mesh(loader, file, group)?;
+        let material = match group.material {
+            Some((place, name)) => libraries.material(loader, place, name)?,
+            None if mesh.colours.is_empty() => loader.default_material.clone(),
+            None => white.clone(),
+        };
+        parts.push(Part { material, mesh });
     }
     make_colours_linear(loader, file, &mut parts);
     Ok(parts)
 }
 
-/// Blender writes colours only for the objects that are painted, but tobj needs them on all vertices
-/// or none. The others get NaN here. An alpha, which some scanners add, is dropped.
-fn with_colours_throughout(geometry: String) -> String {
-    let numbers = |line| Some(str::strip_prefix(line, "v ")?.split_whitespace().count());
-    if geometry.lines().filter_map(numbers).all(|count| count < 6) {
-        return geometry;
-    }
-    let mut painted = String::with_capacity(geometry.len());
-    for line in geometry.lines() {
-        match numbers(line) {
-            Some(3) => painted.extend([line, " NaN NaN NaN"]),
-            Some(7) => painted += line.trim_end_matches(|it: char| !it.is_whitespace()),
-            _ => painted += line,
+impl Pools {
+    fn add(&mut self, kind: &str, words: &str) -> Result<(), &'static str> {
+        let numbers: Result<Vec<f32>, _> = words.split_whitespace().map(str::parse).collect();
+        match (kind, &numbers.unwrap_or_default()[..]) {
+            ("v", &[x, y, z]) => self.vertices.push((Vec3::new(x, y, z), Vec3::NAN)),
+            ("v", &[x, y, z, w]) => self.vertices.push((Vec3::new(x, y, z) / w, Vec3::NAN)),
+            // Some scanners add an alpha.
+            ("v", &[x, y, z, r, g, b] | &[x, y, z, r, g, b, _]) => {
+                self.vertices.push((Vec3::new(x, y, z), Vec3::new(r, g, b)))
+            }
+            ("v", _) => Err("expected `v x y z` or `v x y z r g b`, with numbers such as 1.5")?,
+            ("vt", &[u]) => self.uvs.push(Vec2::new(u, 0.0)),
+            ("vt", &[u, v, ..]) => self.uvs.push(Vec2::new(u, v)),
+            ("vt", _) => Err("expected `vt u v`, with numbers such as 0.5")?,
+            (_, &[x, y, z, ..]) => self.normals.push(Vec3::new(x, y, z)),
+            _ => Err("expected `vn x y z`, with numbers such as 0.5")?,
         }
-        painted.push('\n');
+        Ok(())
     }
-    painted
+
+    /// A negative number counts back from the latest.
+    fn corner(&self, word: &str) -> Option<Corner> {
+        let (mut corner, counts) =
+            ([0; 3], [self.vertices.len(), self.uvs.len(), self.normals.len()]);
+        for (at, number) in word.split('/').enumerate().filter(|(_, it)| !it.is_empty()) {
+            let number: isize = number.parse().ok()?;
+            let latest = counts.get(at)?.checked_add_signed(number);
+            corner[at] = number.try_into().unwrap_or(latest.map_or(usize::MAX, |index| index + 1));
+        }
+        Some(corner)
+    }
+
+    fn mesh(&self, loader: &mut Loader, file: &Path, group: &FaceGroup) -> Result<Mesh> {
+        let (mut mesh, mut indices, mut polygon) =
+            (Mesh::default(), HashMap::default(), Vec::new());
+        let mut corners = group.corners.iter();
+        for &(line, count) in &group.faces {
+            polygon.clear();
+            for &corner in corners.by_ref().take(count) {
+                let next = mesh.positions.len() as u32;
+                polygon.push(*indices.entry(corner).or_insert(next));
+                if polygon.last() == Some(&next) {
+                    let fault =
+                        |what| Place { file, line }.error(format_args!("the face names a {what}"));
+                    self.add_vertex(&mut mesh, corner).map_err(fault)?;
+                }
+            }
+            if count < 3 {
+                loader.warnings.unsupported(Place { file, line }, "faces with under three corners");
+            }
+            mesh.add_polygon(&polygon);
+        }
+        if mesh.colours.iter().all(|colour| colour.is_nan()) {
+            mesh.colours = Vec::new();
+        }
+        let mut is_partial = |length, what| {
+            let is_partial = length != 0 && length != indices.len();
+            let what = format_args!("{what} on only some faces of a group");
+            is_partial.then(|| loader.warnings.unsupported(file.display(), what)).is_some()
+        };
+        if is_partial(mesh.normals.len(), "normals") {
+            mesh.normals.clear();
+        }
+        if is_partial(mesh.uvs.len(), "UVs") {
+            mesh.uvs.clear();
+        }
+        Ok(mesh)
+    }
+
+    fn add_vertex(
+        &self,
+        mesh: &mut Mesh,
+        [vertex, uv, normal]: Corner,
+    ) -> Result<(), &'static str> {
+        /// Exporters number attributes that they did not write at all.
+        fn optional<T: Copy>(
+            pool: &[T],
+            number: usize,
+            fault: &'static str,
+        ) -> Result<Option<T>, &'static str> {
+            let index = number.checked_sub(1).filter(|_| !pool.is_empty());
+            index.map(|index| pool.get(index).copied().ok_or(fault)).transpose()
+        }
+        let vertex = self.vertices.get(vertex.wrapping_sub(1));
+        let &(position, colour) = vertex.ok_or("vertex that is not there")?;
+        let uv = optional(&self.uvs, uv, "texture coordinate that is not there")?;
+        let normal = optional(&self.normals, normal, "normal that is not there")?;
+        let is_finite = position.is_finite()
+            && (colour.is_finite() || colour.is_nan())
+            && uv.is_none_or(Vec2::is_finite)
+            && normal.is_none_or(Vec3::is_finite);
+        mesh.positions.push(position);
+        mesh.colours.push(colour);
+        mesh.uvs.extend(uv);
+        mesh.normals.extend(normal);
+        is_finite.then_some(()).ok_or("value that is not a finite number")
+    }
 }
 
 /// Vertex colours are written as a screen shows them, like an image's. An unpainted vertex is white.
@@ -81,99 +196,4 @@ fn make_colours_linear(loader: &mut Loader, file: &Path, parts: &mut [Part]) {
         let linear = |channel: f32| colour::linear(channel.into()) as f32;
         *colour = if colour.is_nan() { Vec3::ONE } else { colour.map(linear) };
     }
-}
-
-/// The text that tobj is given, which has the same lines and names materials by their index; and the materials.
-fn split_off_materials(loader: &mut Loader, file: &Path) -> Result<(String, Vec<Arc<Material>>)> {
-    let source = loader.text(file)?;
-    let mut geometry = String::with_capacity(source.len() + 16) + "mtllib numbered";
-    let (mut libraries, mut uses) = (Libraries::default(), Vec::new());
-    let mut indices = HashMap::new();
-    let mut lines_written = 0;
-    for (line, keyword, rest) in text::statements(&source, comment_start) {
-        // A final backslash carries a statement on to the next line.
-        if geometry.ends_with('\\') {
-            geometry.pop();
-            geometry.extend([" ", keyword, if rest.is_empty() { "" } else { " " }, rest]);
-            continue;
-        }
-        geometry.extend(std::iter::repeat_n('\n', line - lines_written));
-        lines_written = line;
-        let place = Place { file, line };
-        match keyword.to_ascii_lowercase().as_str() {
-            "vt" if !rest.contains(char::is_whitespace) => write!(geometry, "vt {rest} 0")?,
-            keyword @ ("v" | "vt" | "vn" | "f" | "o" | "g") => {
-                geometry.extend([keyword, " ", rest])
-            }
-            "mtllib" => libraries.add(loader, place, rest)?,
-            "usemtl" => {
-                let index = *indices.entry(rest).or_insert_with(|| {
-                    uses.push((place, rest));
-                    uses.len() - 1
-                });
-                write!(geometry, "usemtl {index}")?;
-            }
-            // Smoothing groups only matter to a program that makes up normals.
-            "s" => {}
-            _ => loader.warnings.unsupported(place, format_args!("OBJ {}", quoted(keyword))),
-        }
-    }
-    let materials = uses.into_iter().map(|(place, name)| libraries.material(loader, place, name));
-    Ok((geometry, materials.collect::<Result<_>>()?))
-}
-
-fn explain(error: LoadError) -> String {
-    let bad_index =
-        |kind| format!("a face at or before this line names a {kind} that is not there");
-    match error {
-        LoadError::PositionParseError | LoadError::ColorParseError => {
-            "expected `v x y z` or `v x y z r g b`, with numbers such as 1.5".into()
-        }
-        LoadError::NormalParseError => "expected `vn x y z`, with numbers such as 0.5".into(),
-        LoadError::TexcoordParseError => "expected `vt u v`, with numbers such as 0.5".into(),
-        LoadError::FaceParseError => "expected corners such as `1`, `1/2` or `1/2/3`".into(),
-        LoadError::FaceVertexOutOfBounds => bad_index("vertex"),
-        LoadError::FaceTexCoordOutOfBounds => bad_index("texture coordinate"),
-        LoadError::FaceNormalOutOfBounds => bad_index("normal"),
-        LoadError::FaceColorOutOfBounds => {
-            "a vertex at or before this line has a colour that is not three numbers".into()
-        }
-        other => other.to_string(),
-    }
-}
-
-fn convert(loader: &mut Loader, file: &Path, source: &tobj::Mesh) -> Mesh {
-    let triples =
-        |values: &[f32]| values.as_chunks().0.iter().copied().map(Vec3::from_array).collect();
-    let mut mesh = Mesh {
-        positions: triples(&source.positions),
-        normals: triples(&source.normals),
-        colours: triples(&source.vertex_color),
-        uvs: source.texcoords.as_chunks().0.iter().copied().map(Vec2::from_array).collect(),
-        ..Mesh::default()
-    };
-    if mesh.colours.iter().all(|colour| colour.is_nan()) {
-        mesh.colours.clear();
-    }
-    let is_partial = |length| length != 0 && length != mesh.positions.len();
-    if is_partial(mesh.normals.len()) {
-        loader.warnings.unsupported(file.display(), "normals on only some faces of a group");
-        mesh.normals.clear();
-    }
-    if is_partial(mesh.uvs.len()) {
-        loader.warnings.unsupported(file.display(), "UVs on only some faces of a group");
-        mesh.uvs.clear();
-    }
-
-    // tobj lists the faces' sizes only if they are not all triangles.
-    let sizes = source.face_arities.iter().map(|&size| size as usize).chain(std::iter::repeat(3));
-    let mut indices = source.indices.as_slice();
-    for size in sizes {
-        let Some(polygon) = indices.split_off(..size) else { break };
-        if size < 3 {
-            loader.warnings.unsupported(file.display(), "faces with under three corners");
-        }
-        mesh.add_polygon(polygon);
-    }
-    mesh
 }

@@ -33,6 +33,59 @@ fn an_image_is_made_linear_and_multiplied_by_kd() {
 }
 
 #[test]
+fn a_black_diffuse_colour_does_not_hide_a_texture_in_any_format() {
+    let folder = lit_square("Kd 0 0 0\nmap_Kd map.png");
+    folder.write("map.png", png(|_, _| [255; 3]));
+    let paint = "TEXTURE (NAME=t) { MAP {map} } MATERIAL (NAME=m) { DIFFUSE {0,0,0} TEXTURE {t} }";
+    folder.write("division.v2z", square_v2z(paint, "m"));
+    folder.write(
+        "a.material",
+        "material m { pass { diffuse 0 0 0\ntexture_unit { texture map.png } } }",
+    );
+    folder.write("ogre.scene", r#"<scene><entity meshFile="square.obj" material="m"/></scene>"#);
+    for source in ["square.obj", "division.v2z", "ogre.scene"] {
+        assert_eq!(materials(&folder.read(source))[0].diffuse, Vec3::ONE, "{source}");
+    }
+    folder.bake("a.scn", &[]).exits(0).says("`Paint #1` is black");
+    assert_eq!(seen_at(&folder.pictures("a.scn", &HEAD_ON)[0], 0.0, 0.0), [255; 3]);
+    assert_eq!(materials(&lit_square("Kd 0 0 0").read("a.scn"))[0].diffuse, Vec3::ZERO);
+}
+
+#[test]
+fn a_texture_may_be_of_any_format_that_diff_reads() {
+    // Two rows of two pixels, bottom first and blue first. A BMP pads its rows.
+    let (bottom, top) = ([255, 0, 0, 255, 255, 255], [0, 0, 255, 0, 255, 0]);
+    let header = [70, 0, 54, 40, 2, 2, 24 << 16 | 1, 0, 16, 0, 0, 0, 0].map(u32::to_le_bytes);
+    let bmp = [b"BM", header.as_flattened(), &bottom, &[0; 2], &top, &[0; 2]].concat();
+    let tga =
+        [&[0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2, 0, 2, 0, 24, 0][..], &bottom, &top].concat();
+    let ppm = [b"P6 2 2 255\n", QUADRANTS.as_flattened()].concat();
+    for (name, file) in [("map.BMP", bmp), ("map.tga", tga), ("map.ppm", ppm)] {
+        let folder = lit_square(&format!("map_Kd {name}"));
+        folder.write(name, &file);
+        let texels =
+            materials(&folder.read("a.scn"))[0].texture.clone().unwrap().bitmap.texels.clone();
+        assert_eq!(texels, [2, 3, 0, 1].map(|at| QUADRANTS[at]).map(|[r, g, b]| [r, g, b, 255]));
+        folder.write(name, &file[..file.len() - 4]);
+        folder.refuses("a.scn", &[name, "not a valid"]);
+    }
+}
+
+#[test]
+fn other_spellings_of_a_face_give_the_same_mesh() {
+    let mesh = |text: &str| {
+        let source = Folder::with(&[("a.obj", text)]).read("a.obj");
+        source.description.placements()[0].model.as_ref().unwrap().finest_parts()[0].mesh.clone()
+    };
+    let vertices = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
+    let expected = vpxm::bake::Mesh::polygon([Vec3::ZERO, Vec3::X, Vec3::Y]);
+    for face in ["f -3 -2 -1", "f 1/1/1 2/2/2 3/3/3", "vt 0 0\nvn nan 0 0\nf 1/0 2// 3/"] {
+        assert_eq!(mesh(&format!("{vertices}{face}")), expected, "{face}");
+    }
+    assert_eq!(mesh("f 1 2 3\nv 0 0 0\nv 2 0 0 2\nv 0 1 0"), expected);
+}
+
+#[test]
 fn transparent_texels_are_holes() {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, 4, 1);
@@ -102,7 +155,9 @@ fn each_fault_is_named() {
     folder.write("my paints.mtl", "newmtl Paint #1\nKd 1 1");
     folder.refuses("square.obj", &["my paints.mtl:2: ", "expected 3 numbers"]);
 
-    let faults: [(&str, &[&str]); 5] = [
+    let faults: [(&str, &[&str]); 7] = [
+        ("v 0 0 0\nf 1 1 -2\nf 1 1 1", &["a.obj:2: ", "vertex that is not there"]),
+        ("v 0 0 0\nvn 0 0 1\nf 1//1 1//1 1//2", &["a.obj:3: ", "normal that is not there"]),
         ("# one\n\nv 0 0 0\nv 1,5 0 0\nv 0 0 0", &["a.obj:4: ", "expected `v x y z`"]),
         ("v 0 0 0\nf 1 2 x", &["a.obj:2: ", "expected corners"]),
         ("v 0 0 0\nf 1 2 3", &["a.obj:2: ", "vertex that is not there"]),

@@ -126,7 +126,7 @@ impl Materials {
         let texture = texture.transpose()?;
         let diffuse = match &texture {
             Some(texture) if is_skin(&texture.bitmap) => Vec3::ONE,
-            Some(_) => entity.diffuse.unwrap_or(Vec3::ONE),
+            Some(_) => loader.tint(&file.path, &name, entity.diffuse),
             None => entity.diffuse.unwrap_or(loader.default_material.diffuse),
         };
         let material = Arc::new(Material::new(name, diffuse, texture));

@@ -63,10 +63,9 @@ impl Materials {
             let Some(parent) = &definition.parent else { break };
             next = self.find(loader, file, parent)?;
         }
-        let diffuse = diffuse.unwrap_or(Vec3::ONE);
         let material = match bitmap {
-            Some(bitmap) => Material::textured(name, diffuse, &bitmap),
-            None => Material::plain(name, diffuse),
+            Some(bitmap) => Material::textured(name, loader.tint(&key.0, name, diffuse), &bitmap),
+            None => Material::plain(name, diffuse.unwrap_or(Vec3::ONE)),
         };
         self.built.insert(key, material.clone());
         Ok(material)
