@@ -7,7 +7,23 @@ use anyhow::{Context, Result};
 use super::encode::PngEffort;
 use super::rgb::Image;
 
-const FRAMES_PER_SECOND: u16 = 60;
+/// So many frames in so many seconds.
+#[derive(Clone, Copy)]
+struct Rate {
+    frames: u16,
+    seconds: u16,
+}
+
+impl Rate {
+    /// The closest that a PNG can state, in its lowest terms.
+    fn near(per_second: f64) -> Self {
+        let within =
+            |seconds| Self { frames: (per_second * f64::from(seconds)).round() as u16, seconds };
+        let error = |it: &Self| (f64::from(it.frames) / f64::from(it.seconds) - per_second).abs();
+        let rates = (1..=u16::MAX).map(within);
+        rates.min_by(|a, b| error(a).total_cmp(&error(b))).expect("the range is not empty")
+    }
+}
 
 /// A frame's samples as its movie takes them, made on the thread that drew it.
 pub struct Still {
@@ -47,16 +63,17 @@ impl MovieFormat {
     pub fn write(
         self,
         out: impl Write + Send,
+        frames_per_second: f64,
         produce: impl FnOnce(&mut MovieSink<'_>),
     ) -> Result<()> {
         let mut out = BufWriter::new(out);
         match self {
-            Self::Apng => write_apng(&mut out, produce)?,
+            Self::Apng => write_apng(&mut out, Rate::near(frames_per_second), produce)?,
             // Whoever reads the stream may be timing it.
             Self::Ppm => {
                 produce(&mut |still| Ok(out.write_all(&still.bytes).and_then(|()| out.flush())?))
             }
-            Self::Y4m => write_y4m(&mut out, produce),
+            Self::Y4m => write_y4m(&mut out, Rate::near(frames_per_second), produce),
         }
         Ok(out.flush()?)
     }
@@ -64,7 +81,7 @@ impl MovieFormat {
 
 pub type MovieSink<'a> = dyn FnMut(Still) -> Result<()> + Send + 'a;
 
-fn write_y4m(out: &mut (impl Write + Send), produce: impl FnOnce(&mut MovieSink<'_>)) {
+fn write_y4m(out: &mut (impl Write + Send), rate: Rate, produce: impl FnOnce(&mut MovieSink<'_>)) {
     let (mut out, mut movie) = (Some(out), None);
     let unwrapped = |error| match error {
         y4m::Error::IoError(error) => anyhow::Error::from(error),
@@ -72,7 +89,7 @@ fn write_y4m(out: &mut (impl Write + Send), produce: impl FnOnce(&mut MovieSink<
     };
     produce(&mut |Still { size, bytes }| {
         if let Some(out) = out.take() {
-            let rate = y4m::Ratio::new(FRAMES_PER_SECOND.into(), 1);
+            let rate = y4m::Ratio::new(rate.frames.into(), rate.seconds.into());
             let header = y4m::encode(size.0 as usize, size.1 as usize, rate)
                 .with_colorspace(y4m::Colorspace::C444)
                 .append_vendor_extension(y4m::VendorExtensionString::new(
@@ -100,7 +117,11 @@ fn ycbcr_planes(image: &Image) -> Vec<u8> {
 }
 
 /// The header needs the frame count, so the movie is made in a temporary file, and its header is written again.
-fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut MovieSink<'_>)) -> Result<()> {
+fn write_apng(
+    out: &mut impl Write,
+    rate: Rate,
+    produce: impl FnOnce(&mut MovieSink<'_>),
+) -> Result<()> {
     let place = || format!("cannot write a temporary file in {}", std::env::temp_dir().display());
     let file = tempfile::tempfile().with_context(place)?;
     let begin = |(width, height), count| {
@@ -108,7 +129,7 @@ fn write_apng(out: &mut impl Write, produce: impl FnOnce(&mut MovieSink<'_>)) ->
         let mut encoder = png::Encoder::new(&file, width, height);
         PngEffort::Fast.set_up(&mut encoder);
         encoder.set_animated(count, 0)?;
-        encoder.set_frame_delay(1, FRAMES_PER_SECOND)?;
+        encoder.set_frame_delay(rate.seconds, rate.frames)?;
         encoder.write_header()
     };
     let (mut movie, mut count) = (None, 0);

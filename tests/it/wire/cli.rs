@@ -93,6 +93,33 @@ fn render_writes_a_png_a_folder_or_a_movie() {
 }
 
 #[test]
+fn a_movie_has_the_captures_frame_rate() {
+    let folder = project(&moving(2));
+    for (rate, frames, seconds) in
+        [(60.0, 60, 1), (29.97, 2997, 100), (30.0 / 1.001, 30000, 1001), (600.0, 600, 1)]
+    {
+        fs::write(
+            folder.path().join("p.toml"),
+            format!("extends = 'rel410'\nscene.frame_rate = {rate:?}"),
+        )
+        .unwrap();
+        let movie = |name| {
+            vpxm(&folder, &["render", "a.raw.bin", "--profile=p.toml", "--frames=all", "-o", name])
+                .exits(0);
+            std::io::Cursor::new(fs::read(folder.path().join(name)).unwrap())
+        };
+        let found = y4m::decode(movie("a.y4m")).unwrap().get_framerate();
+        assert_eq!([found.num, found.den], [frames, seconds]);
+        let mut apng = png::Decoder::new(movie("a.apng")).read_info().unwrap();
+        for _ in 0..2 {
+            apng.next_frame(&mut vec![0; 128 * 128 * 3]).unwrap();
+            let control = apng.info().frame_control.unwrap();
+            assert_eq!([control.delay_den, control.delay_num].map(usize::from), [frames, seconds]);
+        }
+    }
+}
+
+#[test]
 fn a_movie_scales_every_frame_to_one_size() {
     let scene = |first: f32, second: f32| {
         let mut builder = moving(0);

@@ -176,10 +176,7 @@ impl<'a> RenderJob<'a> {
         );
         match contact_sheet(&thumbnails) {
             Some(sheet) => output.write(&sheet.to_png(PngEffort::Small))?,
-            None if replayed.is_ok() => {
-                bail!(no_frames(&self.args.capture))
-            }
-            None => {}
+            None => ensure!(replayed.is_err(), no_frames(&self.args.capture)),
         }
         replayed
     }
@@ -208,19 +205,17 @@ impl<'a> RenderJob<'a> {
         out: impl Write + Send,
     ) -> Result<Result<()>> {
         // A stream of PPMs is exact, and each has a size of its own.
-        let frames = if format == MovieFormat::Ppm { frames } else { at_first_size(frames) };
+        let mut frames = if format == MovieFormat::Ppm { frames } else { at_first_size(frames) };
+        let first = frames.next().ok_or_else(|| no_frames(&self.args.capture))??;
         let (mut count, mut replayed) = (0, Ok(()));
-        format.write(out, |sink| {
+        format.write(out, first.frame_rate(), |sink| {
             replayed = self.replay(
-                frames,
+                Box::new([Ok(first)].into_iter().chain(frames)),
                 |_, image| Ok(format.prepare(image)),
                 |still| sink(still).map(|()| count += 1),
             );
         })?;
         match replayed {
-            Ok(()) if count == 0 => {
-                bail!(no_frames(&self.args.capture))
-            }
             Err(error) if count == 0 || error.is::<io::Error>() => Err(error),
             replayed => {
                 Ok(replayed.with_context(|| format!("stopped after {}", counted(count, "frame"))))
