@@ -90,7 +90,14 @@ impl Args {
         if self.json {
             let (eye, target, warnings) =
                 (camera.eye.to_array(), camera.target.to_array(), &source.warnings);
-            return json::line(&Line { output, frames: *frames, instances, eye, target, warnings });
+            return json::line(&BakeSummary {
+                output,
+                frames: *frames,
+                instances,
+                eye,
+                target,
+                warnings,
+            });
         }
         let [eye, target] =
             [camera.eye, camera.target].map(|Vec3 { x, y, z }| format!("{x},{y},{z}"));
@@ -103,7 +110,7 @@ impl Args {
 }
 
 #[derive(serde::Serialize)]
-struct Line<'a> {
+struct BakeSummary<'a> {
     output: String,
     frames: u32,
     instances: usize,

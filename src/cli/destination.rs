@@ -11,8 +11,8 @@ use flate2::write::GzEncoder;
 use vpxm_base::files::{self, has_extension};
 use vpxm_tools::bench;
 use vpxm_verify as verify;
-use vpxm_wire::capture::Capture;
-use vpxm_wire::protocol::{GENERATED_INIT, NOTE_ACTION};
+use vpxm_wire::capture::{Capture, Record};
+use vpxm_wire::protocol::{GENERATED_INIT, NOTE_ACTION, Note};
 
 use super::terminal;
 
@@ -61,16 +61,16 @@ impl Format {
     }
 }
 
-/// Whether a capture opens with `bake`'s init argument or with `trim`'s remark.
+/// Whether a capture opens with `bake`'s init argument, or has the notes that `trim` adds: the profile
+/// first, and later a frame's number in the source.
 fn is_derived_capture(path: &Path) -> Result<bool> {
-    const OPENING_RECORDS: usize = 4;
-    let mut reader = Capture::open(path)?.reader()?;
-    for _ in 0..OPENING_RECORDS {
-        let Some(record) = reader.next_record()? else { break };
-        if record.payload.text(0).starts_with(GENERATED_INIT.as_bytes())
-            || record.action == NOTE_ACTION && record.payload.text(1).starts_with(b"trimmed from")
-        {
-            return Ok(true);
+    let (mut reader, mut has_profile) = (Capture::open(path)?.reader()?, false);
+    while let Some(Record { action, payload, .. }) = reader.next_record()? {
+        match Note::decode(payload).filter(|_| action == NOTE_ACTION) {
+            Some(Note::Profile(_)) => has_profile = true,
+            _ if !has_profile => return Ok(payload.text(0).starts_with(GENERATED_INIT.as_bytes())),
+            Some(Note::SourceFrame(_)) => return Ok(true),
+            _ => {}
         }
     }
     Ok(false)

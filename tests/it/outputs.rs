@@ -146,6 +146,19 @@ fn only_frames_that_an_earlier_run_wrote_are_removed() {
 }
 
 #[test]
+fn a_remark_does_not_make_a_capture_ours_to_replace() {
+    use vpxm_wire::protocol::Note;
+    let (folder, mut builder) = (project(), moving(0));
+    let mut bytes = Vec::new();
+    let remark = Note::Remark(b"trimmed from the long match, by hand").encode();
+    vpxm_wire::capture::write_record(&mut bytes, vpxm_wire::protocol::NOTE_ACTION, &remark)
+        .unwrap();
+    builder.commit();
+    fs::write(folder.path().join("mine.bin"), [&bytes, builder.bytes()].concat()).unwrap();
+    run(&folder, "trim a.bin --frame 0 -o mine.bin").exits(2).says("will not replace");
+}
+
+#[test]
 fn a_final_slash_names_a_folder() {
     let folder = project();
     run(&folder, "render a.bin --frame 2 -o run.1/").exits(0);

@@ -50,7 +50,7 @@ pub struct Args {
 }
 
 #[derive(serde::Serialize)]
-struct Line<'a> {
+struct TrimSummary<'a> {
     bytes: u64,
     frames: &'a [vpxm_wire::scene::FrameNumber],
     unknown_records: u64,
@@ -82,7 +82,7 @@ pub fn run(args: Args) -> Result<()> {
     drop(bar);
     terminal::diagnostics(input.capture.path(), &trimmed.diagnostics);
     let kept = match trimmed.history {
-        History::None => None,
+        History::Cameras | History::None => None,
         History::Graph => Some("every change to the graph"),
         History::All => Some("every change to the graph and every upload"),
     };
@@ -102,7 +102,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let (frames, unknown_records) = (&trimmed.frames, trimmed.unknown_records);
     let line = if args.json {
-        json::line(&Line { bytes, frames, unknown_records })
+        json::line(&TrimSummary { bytes, frames, unknown_records })
     } else {
         let unknown = match unknown_records {
             0 => String::new(),

@@ -198,11 +198,131 @@ fn random_ranges_of_random_captures_keep_their_hashes() {
         assert_eq!(found.collect::<Vec<_>>(), expected, "seed {seed}");
         with_content +=
             u64::from(expected.iter().any(|image| image.rgb().iter().any(|&byte| byte > 52)));
-        with_history += u64::from(trimmed.history != History::None);
+        with_history += u64::from(trimmed.history > History::None);
     }
     assert!(with_content > CASES * 2 / 3, "only {with_content} cases drew anything");
     assert!(with_history < CASES / 10, "{with_history} cases fell back on keeping all history");
     assert!(sizes[0] < sizes[1] * 3 / 4, "{sizes:?}");
+}
+
+/// The actions of [`coming_and_going`] whose words are all names. The profile does not list the last.
+const DELETE: Action = Action(200);
+const DELETE_ALL: Action = Action(41);
+const PING: Action = Action(7);
+/// A name and a position for each node.
+const POSES: Action = Action(40);
+
+/// Parts that are made, moved together, repainted and deleted. No record names a node that is not alive.
+fn coming_and_going(profile: &Profile, random: &mut Rng) -> Builder {
+    let (mut builder, mut parts) = (Builder::new(profile.clone(), ""), Vec::new());
+    for _ in 0..120 {
+        let count = parts.len().min(2);
+        random.shuffle(&mut parts);
+        match (random.u8(..10), parts.first().copied()) {
+            (0..2, _) | (_, None) => {
+                let shape = builder.shape(RED, &rect(0.0, 0.0, 9.0, 9.0, -64.0));
+                parts.push((builder.place(shape.geogroup, [0.0; 3]), shape));
+            }
+            (2, _) => {
+                let pose =
+                    |(dcs, _): &(NodeName, _)| [dcs.0, (random.f32() * 40.0).to_bits(), 0, 0];
+                builder
+                    .encoder
+                    .record(POSES, &Vec::from_iter(parts[..count].iter().flat_map(pose)))
+                    .unwrap();
+            }
+            (3, Some((_, shape))) => {
+                let paint = builder.node(Role::Material, Fields::material(GREEN, None));
+                builder.flush(shape.geogroup, Role::Geogroup, Fields::geogroup(paint));
+                builder.encoder.delete(shape.material).unwrap();
+                parts[0].1.material = paint;
+            }
+            (4, Some((dcs, _))) => builder.encoder.record(PING, &[dcs.0]).unwrap(),
+            (5, Some((dcs, shape))) => {
+                builder.encoder.detach(dcs, shape.geogroup).unwrap();
+                for node in [shape.material, shape.geometry, shape.geogroup, dcs] {
+                    builder.encoder.record(DELETE, &[node.0]).unwrap();
+                }
+                parts.remove(0);
+            }
+            (6, _) if random.u8(..4) == 0 => {
+                let names = Vec::from_iter(parts.drain(..count).map(|(dcs, _)| dcs.0));
+                builder.encoder.record(DELETE_ALL, &names).unwrap();
+            }
+            _ => builder.commit(),
+        }
+    }
+    builder.commit();
+    builder
+}
+
+/// Reads the bytes as another program would, with no help from our decoder.
+fn assert_names_only_live_nodes(capture: &[u8], seed: u64) {
+    let mut alive = std::collections::HashSet::new();
+    for (action, payload) in records_by_frame(capture).concat() {
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(&payload);
+        let named = match action {
+            Action(1) => {
+                assert!(alive.insert(words[1]), "seed {seed}: {} is created twice", words[1]);
+                continue;
+            }
+            // A geogroup's flush also names its material.
+            Action(3) if words[1] == 9 => vec![words[0], words[16]],
+            Action(3) => vec![words[0]],
+            Action(11 | 201) | DELETE | DELETE_ALL | PING => words,
+            POSES => words.into_iter().step_by(4).collect(),
+            _ => continue,
+        };
+        for name in named {
+            let is_deleted = action == DELETE || action == DELETE_ALL;
+            let is_alive = if is_deleted { alive.remove(&name) } else { alive.contains(&name) };
+            assert!(is_alive, "seed {seed}: action {action} names {name}");
+        }
+    }
+}
+
+#[test]
+fn each_node_that_a_kept_record_names_is_alive() {
+    const CASES: u64 = 150;
+    let profile = "extends = 'baked1'\n[actions]\n\
+        40 = { op = 'pose', repeat = { first = 0, words = { node = 0, position = 1 } } }\n\
+        41 = { op = 'delete', repeat = { first = 0, words.node = 0 } }";
+    let profile = Profile::parse(profile).unwrap();
+    let engine = Engine::with(1.try_into().ok(), Default::default()).unwrap();
+    let mut with_history = 0;
+    for seed in 0..CASES {
+        let mut random = Rng::with_seed(seed);
+        let builder = coming_and_going(&profile, &mut random);
+        assert_names_only_live_nodes(builder.bytes(), seed);
+        let capture = Capture::from_bytes(builder.bytes());
+        let input = Input { capture, profile: profile.clone(), keep_going: false, view: None };
+        let frames = 0..records_by_frame(builder.bytes()).len() as u64;
+        let trim = Trim {
+            input: &input,
+            source_name: "parts",
+            frames: random.choose_multiple(frames, 2).into_iter().map(FrameNumber).collect(),
+            settings: PLAIN,
+            keep_unknown: random.bool(),
+            scope: random.choice([Scope::Evidence, Scope::Drawn, Scope::InView]).unwrap(),
+        };
+        let (mut trimmed, mut bytes) = (trim.run(&engine, || {}).unwrap(), Vec::new());
+        trimmed.file.read_to_end(&mut bytes).unwrap();
+        assert_names_only_live_nodes(&bytes, seed);
+        with_history += u64::from(trimmed.history > History::None);
+    }
+    assert!(with_history < CASES / 10, "{with_history} cases fell back on keeping all history");
+}
+
+#[test]
+fn frames_after_a_restart_need_no_history() {
+    let mut builder = moving(2);
+    builder.encoder.init("").unwrap();
+    builder.encoder.create(builder.view, Role::View).unwrap();
+    builder.set_view(square_view());
+    builder.shape(RED, &rect(0.0, 0.0, 9.0, 9.0, -60.0));
+    (0..2).for_each(|_| builder.commit());
+    let run = Saved::new(builder.bytes()).run("trim --frame 3 -o t.bin").exits(0);
+    assert!(!run.stderr.contains("was kept"), "{run:?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! Records are chosen, never rewritten, so every word that we do not understand survives. One pass renders
 //! the chosen frames, `needs` finds the records that they depend on, and `sieve` copies those, with whatever
-//! later undid them. The result is then rendered, and compared with the source.
+//! later undid them and the create of each node that they name. The result is then rendered, and compared with the source.
 
 mod drawn;
 mod needs;
@@ -10,21 +10,21 @@ mod scope;
 mod sieve;
 
 use std::fs::File;
-use std::io::{BufWriter, Seek, Write};
+use std::io::Seek;
 
 use anyhow::{Context, Result, bail, ensure};
 use vpxm_base::text::no_frames;
 use vpxm_image::{Image, PixelHash};
 use vpxm_replay::{Engine, FrameSet, Input, Player, Settings, Worker};
 use vpxm_wire::capture::{ByteOffset, Capture};
-use vpxm_wire::protocol::{Command, Diagnostics, Encoder, Note};
+use vpxm_wire::protocol::{Command, Diagnostics};
 use vpxm_wire::scene::{Frame, FrameNumber};
 
 use self::drawn::{DrawnUploads, Use};
 use self::needs::Needs;
 use self::scope::Chosen;
 pub use self::scope::{History, Scope};
-use self::sieve::Sieve;
+use self::sieve::{Sieve, Sieved};
 
 pub struct Trim<'a> {
     /// It is read more than once.
@@ -98,28 +98,32 @@ impl Trim<'_> {
         needs.records.extend(cameras);
 
         let remark = format!("trimmed from {}, frames {}", self.source_name, self.range(&frames));
-        for history in [History::None, History::None, History::Graph, History::All] {
-            let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
-            let mut out = BufWriter::with_capacity(1 << 18, &file);
-            let mut encoder = Encoder::new(self.input.profile.clone(), &mut out);
-            encoder.note(Note::Profile(self.input.profile.to_toml().as_bytes()))?;
-            encoder.note(Note::Remark(remark.as_bytes()))?;
-            let Self { input, scope, keep_unknown, .. } = *self;
-            let (profile, chosen, output) = (&input.profile, &chosen, Default::default());
-            let sieve =
-                Sieve { profile, scope, history, keep_unknown, chosen, needs: &needs, output };
-            let unknown_records = sieve.copy(input.player()?, &mut out)?;
-            out.flush().context("cannot write a temporary file")?;
-            drop(out);
-            file.rewind()?;
-            if !self.hashes(engine, file.try_clone()?, &tick).is_ok_and(|found| found == hashes) {
-                // With the commits between them gone, the camera of an earlier frame may win over the right one.
-                needs.cameras.clear();
-                continue;
+        for history in [History::Cameras, History::None, History::Graph, History::All] {
+            let sieve = |needs: &Needs| {
+                Sieve { trim: self, history, chosen: &chosen, needs, output: Sieved::default() }
+                    .copy(&remark)
+            };
+            let (mut file, mut sieved) = sieve(&needs)?;
+            if !sieved.lacking.is_empty() {
+                needs.records.extend(sieved.lacking);
+                (file, sieved) = sieve(&needs)?;
             }
-            file.rewind()?;
-            let diagnostics = selection.player().diagnostics().clone();
-            return Ok(Trimmed { file, frames, unknown_records, history, undrawable, diagnostics });
+            // Where one record deletes several nodes, creates may still be lacking. The whole graph has them all.
+            if sieved.lacking.is_empty()
+                && self.hashes(engine, file.try_clone()?, &tick).is_ok_and(|found| found == hashes)
+            {
+                file.rewind()?;
+                let (unknown_records, diagnostics) =
+                    (sieved.unknown_records, selection.player().diagnostics().clone());
+                return Ok(Trimmed {
+                    file,
+                    frames,
+                    unknown_records,
+                    history,
+                    undrawable,
+                    diagnostics,
+                });
+            }
         }
         let path = self.input.capture.path().display();
         bail!("{path}: the trimmed capture would not draw the same pictures")

@@ -13,7 +13,7 @@ use foldhash::HashSet;
 use twox_hash::XxHash3_64;
 use vpxm_replay::Player;
 use vpxm_wire::capture::{Action, ByteOffset, Payload, Record};
-use vpxm_wire::protocol::{Command, Decoded, Fields, NodeName, NodeType};
+use vpxm_wire::protocol::{Command, Decoded, Fields, NodeName, NodeType, as_float};
 
 use super::scope::{Chosen, Scope};
 
@@ -71,6 +71,8 @@ enum Topic {
     Attach(NodeName),
     /// The same record, filed under the child, so that the child's delete finds the link.
     AttachTo(NodeName),
+    /// Filed under the child, with its sibling.
+    AttachBeside(NodeName),
     /// The latest to begin, which may be unfinished or refused.
     UploadHeader(Action),
     /// The latest to arrive whole.
@@ -78,7 +80,7 @@ enum Topic {
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct Filed {
     offset: ByteOffset,
     /// For an upload, its node's flush before it, which may give its format.
     flush: Option<ByteOffset>,
@@ -88,9 +90,9 @@ struct Tracker<'a> {
     chosen: &'a Chosen,
     scope: Scope,
     /// What has come since the last chosen commit, and still holds.
-    live: BTreeMap<(NodeName, Topic), Entry>,
+    live: BTreeMap<(NodeName, Topic), Filed>,
     /// The latest header of each upload action.
-    headers: BTreeMap<Action, Entry>,
+    headers: BTreeMap<Action, Filed>,
     views: HashSet<NodeName>,
     needs: Needs,
 }
@@ -111,7 +113,7 @@ impl Tracker<'_> {
     }
 
     fn file(&mut self, record: Record<'_>, command: &Command<'_>) {
-        let entry = Entry { offset: record.offset, flush: None };
+        let entry = Filed { offset: record.offset, flush: None };
         let live = &mut self.live;
         match *command {
             Command::Create { node, .. } => {
@@ -142,6 +144,9 @@ impl Tracker<'_> {
                 live.insert((parent, Topic::Attach(child)), entry);
                 live.insert((child, Topic::AttachTo(parent)), entry);
             }
+            Command::AttachBeside { sibling, child } => {
+                live.insert((child, Topic::AttachBeside(sibling)), entry);
+            }
             // The latest attach stays, as a node that was detached may differ from one that had no parent.
             Command::Detach { parent, child } => {
                 live.remove(&(parent, Topic::FirstAttach(child)));
@@ -159,7 +164,7 @@ impl Tracker<'_> {
 
     fn begin_upload(&mut self, node: NodeName, record: Record<'_>) {
         let flush = self.live.get(&(node, Topic::LatestFlush)).map(|flush| flush.offset);
-        let entry = Entry { offset: record.offset, flush };
+        let entry = Filed { offset: record.offset, flush };
         self.live.insert((node, Topic::UploadHeader(record.action)), entry);
         if let Some(previous) = self.headers.insert(record.action, entry) {
             self.needs.unfinished.entry(previous.offset).and_modify(|end| *end = record.offset);
@@ -192,7 +197,7 @@ impl Tracker<'_> {
 
     fn keep_live(&mut self) {
         let needs = &mut self.needs;
-        for ((node, topic), Entry { offset, flush }) in std::mem::take(&mut self.live) {
+        for ((node, topic), Filed { offset, flush }) in std::mem::take(&mut self.live) {
             needs.records.extend(flush);
             let set = match topic {
                 Topic::UploadHeader(_) | Topic::Upload(_) if self.scope != Scope::Evidence => {
@@ -215,8 +220,7 @@ impl Tracker<'_> {
 fn fingerprint(payload: Payload<'_>) -> u64 {
     let mut hasher = XxHash3_64::new();
     for word in payload.words() {
-        let is_float = word << 1 == 0 || (1e-18..1e12).contains(&f32::from_bits(word).abs());
-        hasher.write_u32(if is_float { 0 } else { word });
+        hasher.write_u32(if as_float(word).is_some() { 0 } else { word });
     }
     hasher.finish()
 }

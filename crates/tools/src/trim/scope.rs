@@ -16,12 +16,16 @@ pub enum Scope {
     InView,
 }
 
-/// How many overwritten records are kept. A frame may depend on one, such as a link that made another
-/// close a cycle, so each of these is tried in turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What is kept from before the chosen frames, besides the records that they are known to need.
+/// These are tried in order, until the pictures agree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum History {
+    /// Each view's latest camera.
+    Cameras,
+    /// With the commits between them gone, an earlier frame's camera may win over the right one.
     None,
-    /// All but uploads, poses and cameras.
+    /// All but uploads, poses and cameras. A frame may depend on a record that was overwritten, such as a
+    /// link that made another close a cycle.
     Graph,
     /// Uploads too.
     All,

@@ -29,7 +29,7 @@ pub enum Note<'a> {
 }
 
 impl<'a> Note<'a> {
-    pub(super) fn decode(payload: Payload<'a>) -> Option<Self> {
+    pub fn decode(payload: Payload<'a>) -> Option<Self> {
         match payload.word(0)? {
             1 => Some(Self::Profile(payload.text(1))),
             2 => payload.word(1).map(Self::SourceFrame),
