@@ -6,7 +6,7 @@ use itertools::chain;
 use vpxm_base::files::strip_ending;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Format {
+pub enum Ending {
     Scn,
     DotScene,
     DivisionText,
@@ -16,7 +16,7 @@ pub enum Format {
     MeshBinary,
 }
 
-impl Format {
+impl Ending {
     /// In the order of preference, where a model exists in several formats.
     pub const TEXT_MODELS: [(&str, Self); 5] = [
         (".v2z", Self::DivisionText),

@@ -25,7 +25,7 @@ use glam::Affine3;
 use vpxm_bake::Placement;
 
 pub use self::division::parse_model;
-use self::format::Format;
+use self::format::Ending;
 use self::loader::Loader;
 use self::models::Models;
 pub use self::scene::Imported;
@@ -36,9 +36,9 @@ pub use self::staging::{Staged, Staging};
 pub fn read(path: &Path, folders: &[PathBuf]) -> Result<Imported> {
     let mut loader = Loader::new(path, folders);
     let models = &mut Models::default();
-    let mut source = match Format::of(path) {
-        Some(Format::Scn) => scene::read_scn(&mut loader, models, path)?,
-        Some(Format::DotScene) => scene::read_dot_scene(&mut loader, models, path)?,
+    let mut source = match Ending::of(path) {
+        Some(Ending::Scn) => scene::read_scn(&mut loader, models, path)?,
+        Some(Ending::DotScene) => scene::read_dot_scene(&mut loader, models, path)?,
         Some(_) => {
             let (model, mut source) = (models.read(&mut loader, path)?, Imported::default());
             source.description.place(Placement::of(&model, Affine3::IDENTITY));

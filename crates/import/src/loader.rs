@@ -13,7 +13,7 @@ use vpxm_base::text::cannot_read;
 use vpxm_wire::capture::decompress;
 
 use super::bitmap;
-use super::search::Search;
+use super::search::Finder;
 use super::text::{self, Place, quoted};
 use super::warnings::Warnings;
 
@@ -23,7 +23,7 @@ const IMAGE_ENDINGS: [&str; 6] = [".png", ".jpg", ".jpeg", ".bmp", ".tga", ".ppm
 const BINARY_IMAGE_ENDINGS: [&str; 2] = [".svt", ".bsl"];
 
 pub struct Loader {
-    pub search: Search,
+    pub search: Finder,
     pub warnings: Warnings,
     pub default_material: Arc<Material>,
     /// Every file that was read.
@@ -34,7 +34,7 @@ pub struct Loader {
 impl Loader {
     pub fn new(source: &Path, folders: &[PathBuf]) -> Self {
         Self {
-            search: Search::new(source, folders),
+            search: Finder::new(source, folders),
             warnings: Warnings::default(),
             default_material: Material::plain("default", Vec3::splat(0.8)),
             inputs: Vec::new(),

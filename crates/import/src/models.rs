@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use itertools::{Itertools, chain};
 use vpxm_bake::Model;
 
-use super::format::Format;
+use super::format::Ending;
 use super::loader::{DIVISION_BINARY, Loader, unreadable_format};
 use super::text::{Place, quoted};
 use super::{division, obj, ogre};
@@ -18,7 +18,7 @@ const OGRE_BINARY: &str = "it is a binary mesh, which OgreXMLConverter turns int
 #[derive(Default)]
 pub struct Models {
     pub division: division::Materials,
-    pub ogre: ogre::Materials,
+    pub ogre: ogre::Scripts,
     by_path: HashMap<PathBuf, Arc<Model>>,
 }
 
@@ -34,7 +34,7 @@ impl Models {
             return Ok(model.clone());
         }
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
-        let (stem, format) = Format::split(&file_name);
+        let (stem, format) = Ending::split(&file_name);
         // A binary model's text form is read in its place.
         let mut text_form = |ending: &str, why| {
             let missing = || unreadable_format(path, why, &format!("{stem}{ending}"));
@@ -42,11 +42,11 @@ impl Models {
             self.read(loader, &twin)
         };
         let parts = match format {
-            Some(Format::DivisionBinary) => return text_form(".v2z", DIVISION_BINARY),
-            Some(Format::MeshBinary) => return text_form(".mesh.xml", OGRE_BINARY),
-            Some(Format::DivisionText) => self.division.read_model(loader, path)?,
-            Some(Format::Obj) => obj::read_model(loader, path)?,
-            Some(Format::MeshXml) => ogre::read_model(loader, &mut self.ogre, path)?,
+            Some(Ending::DivisionBinary) => return text_form(".v2z", DIVISION_BINARY),
+            Some(Ending::MeshBinary) => return text_form(".mesh.xml", OGRE_BINARY),
+            Some(Ending::DivisionText) => self.division.read_model(loader, path)?,
+            Some(Ending::Obj) => obj::read_model(loader, path)?,
+            Some(Ending::MeshXml) => ogre::read_model(loader, &mut self.ogre, path)?,
             _ => bail!("{} is not a model", path.display()),
         };
         if parts.iter().all(|part| part.mesh.loops.is_empty()) {
@@ -60,19 +60,19 @@ impl Models {
 }
 
 fn find(loader: &mut Loader, place: Place, name: &str) -> Result<PathBuf> {
-    let (stem, format) = Format::split(name);
+    let (stem, format) = Ending::split(name);
     let preferred = match format {
-        Some(Format::MeshBinary) => vec![".mesh.xml", ".meshxml"],
-        Some(Format::DivisionBinary) | None => Vec::new(),
+        Some(Ending::MeshBinary) => vec![".mesh.xml", ".meshxml"],
+        Some(Ending::DivisionBinary) | None => Vec::new(),
         Some(_) => vec![&name[stem.len()..]],
     };
-    let text = Format::TEXT_MODELS.map(|(ending, _)| [ending.into(), format!("{ending}.gz")]);
+    let text = Ending::TEXT_MODELS.map(|(ending, _)| [ending.into(), format!("{ending}.gz")]);
     let text = chain(preferred, text.iter().flatten().map(String::as_str)).collect_vec();
-    let binary = Format::BINARY_MODELS.map(|(ending, _)| ending);
+    let binary = Ending::BINARY_MODELS.map(|(ending, _)| ending);
     let found = loader.search.find(place.file, stem, &text);
     found.or_else(|| loader.search.find(place.file, stem, &binary)).ok_or_else(|| {
         let wanted = match format {
-            Some(Format::MeshBinary) => format!("{stem}.mesh.xml, as OgreXMLConverter writes it,"),
+            Some(Ending::MeshBinary) => format!("{stem}.mesh.xml, as OgreXMLConverter writes it,"),
             _ => format!("{stem}.v2z, .vgf, .obj or .mesh.xml"),
         };
         loader.missing(place, "model", name, &wanted)

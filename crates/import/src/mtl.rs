@@ -14,10 +14,10 @@ use super::text::{self, Place, quoted};
 
 /// The materials of every library that one model names.
 #[derive(Default)]
-pub struct Libraries(HashMap<String, Definition>);
+pub struct Libraries(HashMap<String, MtlEntry>);
 
 #[derive(Default)]
-struct Definition {
+struct MtlEntry {
     file: PathBuf,
     diffuse: Option<Vec3>,
     /// The line of `map_Kd`, and its image.
@@ -49,7 +49,7 @@ impl Libraries {
         place: Place,
         name: &str,
     ) -> Result<Arc<Material>> {
-        let Some(Definition { file, diffuse, map, built }) = self.0.get_mut(name) else {
+        let Some(MtlEntry { file, diffuse, map, built }) = self.0.get_mut(name) else {
             return Ok(loader.undefined_material(place, name));
         };
         let material = match (built.take(), map) {
@@ -73,7 +73,7 @@ impl Libraries {
             let place = Place { file, line };
             match (keyword.to_ascii_lowercase().as_str(), &mut current) {
                 ("newmtl", _) => {
-                    let fresh = Definition { file: file.to_owned(), ..Definition::default() };
+                    let fresh = MtlEntry { file: file.to_owned(), ..MtlEntry::default() };
                     current = Some(defined.entry(rest.to_owned()).insert_entry(fresh).into_mut());
                 }
                 (_, None) => {

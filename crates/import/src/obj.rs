@@ -24,13 +24,13 @@ struct Pools {
 }
 
 /// The numbers, from 1, of a vertex, a texture coordinate and a normal. 0 is none.
-type Corner = [usize; 3];
+type FaceCorner = [usize; 3];
 
 /// A run of faces with one material. They are resolved last, as a face may come before its vertices.
 #[derive(Default)]
 struct FaceGroup<'a> {
     material: Option<(Place<'a>, &'a str)>,
-    corners: Vec<Corner>,
+    corners: Vec<FaceCorner>,
     /// Each face's line, and how many corners it has.
     faces: Vec<(usize, usize)>,
 }
@@ -109,7 +109,7 @@ impl Pools {
     }
 
     /// A negative number counts back from the latest.
-    fn corner(&self, word: &str) -> Option<Corner> {
+    fn corner(&self, word: &str) -> Option<FaceCorner> {
         let (mut corner, counts) =
             ([0; 3], [self.vertices.len(), self.uvs.len(), self.normals.len()]);
         for (at, number) in word.split('/').enumerate().filter(|(_, it)| !it.is_empty()) {
@@ -160,7 +160,7 @@ impl Pools {
     fn add_vertex(
         &self,
         mesh: &mut Mesh,
-        [vertex, uv, normal]: Corner,
+        [vertex, uv, normal]: FaceCorner,
     ) -> Result<(), &'static str> {
         /// Exporters number attributes that they did not write at all.
         fn optional<T: Copy>(

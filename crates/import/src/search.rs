@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use itertools::{Itertools, chain};
 use vpxm_base::files::folder_of;
 
-pub struct Search {
+pub struct Finder {
     /// The source's folder, then the user's.
     folders: Vec<PathBuf>,
     /// Each folder's entries, by their names in lower case.
     listings: HashMap<PathBuf, BTreeMap<String, PathBuf>>,
 }
 
-impl Search {
+impl Finder {
     pub fn new(source: &Path, folders: &[PathBuf]) -> Self {
         let folders = [&[folder_of(source).to_owned()], folders].concat();
         Self { folders, listings: HashMap::new() }

@@ -37,7 +37,7 @@ pub struct Staged {
 
 impl Staging {
     pub fn scene(self, mut source: Imported) -> Result<Staged> {
-        let Some(bounds) = Bounds::of_source(&source) else { bail!("it has no polygons to draw") };
+        let Some(bounds) = Extent::of_source(&source) else { bail!("it has no polygons to draw") };
         ensure!(bounds.reach_from(Vec3::ZERO).is_finite(), "it is too large for 32-bit numbers");
 
         let description = &mut source.description;
@@ -56,7 +56,7 @@ impl Staging {
         Ok(Staged { source, camera, frames, staging: self })
     }
 
-    fn camera(&self, own: Option<Camera>, bounds: &Bounds, view: &View) -> Camera {
+    fn camera(&self, own: Option<Camera>, bounds: &Extent, view: &View) -> Camera {
         let target = self.target.unwrap_or(bounds.centre());
         match (self.eye, own) {
             (Some(eye), _) => Camera::look_at(eye, target),
@@ -71,7 +71,7 @@ impl Staging {
     }
 
     /// Backs away from `target` until every corner of the bounds is in the picture.
-    fn framing(&self, target: Vec3, bounds: &Bounds, view: &View) -> Camera {
+    fn framing(&self, target: Vec3, bounds: &Extent, view: &View) -> Camera {
         const MARGIN: f32 = 1.05;
         const ORBIT_STEPS: u32 = 36;
         let start = Camera::look_at(VIEWPOINT, Vec3::ZERO);
@@ -90,7 +90,7 @@ impl Staging {
 }
 
 /// Moves the near and far planes only if they could cut the scene.
-fn fit_clipping(view: &mut View, camera: &Camera, bounds: &Bounds) {
+fn fit_clipping(view: &mut View, camera: &Camera, bounds: &Extent) {
     let (distance, reach) = (camera.eye.distance(camera.target), bounds.reach_from(camera.target));
     if distance - reach < view.near {
         // An eye inside the scene may be close to a wall, whatever the bounds say.
@@ -121,12 +121,12 @@ impl Staged {
 }
 
 #[derive(Clone, Copy)]
-struct Bounds {
+struct Extent {
     low: Vec3,
     high: Vec3,
 }
 
-impl Bounds {
+impl Extent {
     fn of(points: impl Iterator<Item = Vec3>) -> Option<Self> {
         let boxes = points.map(|point| Self { low: point, high: point });
         boxes.reduce(|a, b| Self { low: a.low.min(b.low), high: a.high.max(b.high) })

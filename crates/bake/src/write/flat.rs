@@ -9,7 +9,7 @@ use glam::{Affine3, Vec2, Vec3};
 use itertools::izip;
 use vpxm_wire::protocol::{Fields, NodeName, Role};
 
-use super::nodes::{Change, Nodes};
+use super::nodes::{Nodes, Update};
 use crate::description::world_transforms;
 use crate::{Mesh, Model, Part, Placement};
 
@@ -54,7 +54,7 @@ impl FlatNodes {
         &mut self,
         nodes: &mut Nodes<W>,
         placements: &[Placement],
-        changed: &[(usize, Change)],
+        changed: &[(usize, Update)],
     ) -> io::Result<()> {
         let Some(&(first, _)) = changed.first() else { return Ok(()) };
         // Children come after their parents, so nothing before the first change is affected.

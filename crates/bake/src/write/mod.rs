@@ -12,7 +12,7 @@ use vpxm_wire::protocol::{self, NodeName};
 
 use self::flat::FlatNodes;
 pub use self::nodes::Form;
-use self::nodes::{Change, Nodes};
+use self::nodes::{Nodes, Update};
 use self::placed::PlacedNodes;
 use super::{Camera, Description, Placement, PlacementId};
 
@@ -22,11 +22,11 @@ pub struct Writer<W: Write> {
     view: NodeName,
     placements: Vec<Placement>,
     /// The placements that differ from what was last written.
-    changed: Vec<(usize, Change)>,
-    written: Written,
+    changed: Vec<(usize, Update)>,
+    written: ByForm,
 }
 
-enum Written {
+enum ByForm {
     Placed(PlacedNodes),
     Flat(FlatNodes),
 }
@@ -46,8 +46,8 @@ impl<W: Write> Writer<W> {
         let view = nodes.view(&description.view)?;
         let placements = description.placements().to_vec();
         let written = match form {
-            Form::Placed => Written::Placed(PlacedNodes::write(&mut nodes, description)?),
-            Form::Flat => Written::Flat(FlatNodes::write(&mut nodes, &placements)?),
+            Form::Placed => ByForm::Placed(PlacedNodes::write(&mut nodes, description)?),
+            Form::Flat => ByForm::Flat(FlatNodes::write(&mut nodes, &placements)?),
         };
         Ok(Self { nodes, view, placements, changed: Vec::new(), written })
     }
@@ -55,14 +55,14 @@ impl<W: Write> Writer<W> {
     /// Gives a placement of the description a new transform, from the next frame on.
     pub fn move_to(&mut self, placement: PlacementId, transform: Affine3) {
         if std::mem::replace(&mut self.placements[placement.0].transform, transform) != transform {
-            self.changed.push((placement.0, Change::Transform));
+            self.changed.push((placement.0, Update::Transform));
         }
     }
 
     /// Hides or shows a placement's model, from the next frame on.
     pub fn set_hidden(&mut self, placement: PlacementId, hidden: bool) {
         if std::mem::replace(&mut self.placements[placement.0].hidden, hidden) != hidden {
-            self.changed.push((placement.0, Change::Visibility));
+            self.changed.push((placement.0, Update::Visibility));
         }
     }
 
@@ -72,8 +72,8 @@ impl<W: Write> Writer<W> {
         self.changed.dedup();
         let Self { nodes, placements, changed, .. } = self;
         match &mut self.written {
-            Written::Placed(placed) => placed.update(nodes, placements, changed)?,
-            Written::Flat(flat) => flat.update(nodes, placements, changed)?,
+            ByForm::Placed(placed) => placed.update(nodes, placements, changed)?,
+            ByForm::Flat(flat) => flat.update(nodes, placements, changed)?,
         }
         self.changed.clear();
         let (rotation, eye) = (camera.wire_rows(), camera.eye.into());

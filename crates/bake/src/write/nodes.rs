@@ -24,7 +24,7 @@ pub enum Form {
 
 /// What has changed in a placement since the last frame.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Change {
+pub enum Update {
     Transform,
     Visibility,
 }

@@ -8,13 +8,13 @@ use vpxm_wire::protocol::{
     self, Fields, Flush, LightFields, MaterialFields, NodeName, Role, TextureFields,
 };
 
-use super::nodes::{Change, Nodes};
+use super::nodes::{Nodes, Update};
 use crate::{Back, Bitmap, Description, Material, Mesh, Model, Part, Placement, Texture};
 
 /// One entry a placement.
-pub struct PlacedNodes(Vec<Placed>);
+pub struct PlacedNodes(Vec<Anchor>);
 
-struct Placed {
+struct Anchor {
     dcs: NodeName,
     /// Present if it has a model.
     instance: Option<(NodeName, Fields)>,
@@ -33,7 +33,7 @@ impl PlacedNodes {
             nodes.add(Role::Light, Fields::Light(fields), "")?;
         }
         let mut shared = Shared::new(nodes, description);
-        let mut written: Vec<Placed> = Vec::new();
+        let mut written: Vec<Anchor> = Vec::new();
         for placement in description.placements() {
             let parent = placement.parent.map(|parent| written[parent.0].dcs);
             written.push(shared.placement(placement, parent)?);
@@ -45,16 +45,16 @@ impl PlacedNodes {
         &self,
         nodes: &mut Nodes<W>,
         placements: &[Placement],
-        changed: &[(usize, Change)],
+        changed: &[(usize, Update)],
     ) -> io::Result<()> {
         changed.iter().try_for_each(|&(index, change)| match change {
-            Change::Transform => self.0[index].flush_dcs(nodes, &placements[index]),
-            Change::Visibility => self.0[index].flush_instance(nodes, &placements[index]),
+            Update::Transform => self.0[index].flush_dcs(nodes, &placements[index]),
+            Update::Visibility => self.0[index].flush_instance(nodes, &placements[index]),
         })
     }
 }
 
-impl Placed {
+impl Anchor {
     fn flush_dcs(&self, nodes: &mut Nodes<impl Write>, placement: &Placement) -> io::Result<()> {
         // The columns of a matrix for column vectors are the rows of one for row vectors.
         let mut matrix = placement.transform.to_cols_array_2d();
@@ -94,10 +94,10 @@ impl<'a, W: Write> Shared<'a, W> {
         Self { nodes, retextured: retextured.collect(), objects, materials, bitmaps }
     }
 
-    fn placement(&mut self, placement: &Placement, parent: Option<NodeName>) -> io::Result<Placed> {
+    fn placement(&mut self, placement: &Placement, parent: Option<NodeName>) -> io::Result<Anchor> {
         let Placement { ref material, billboard, light, .. } = *placement;
         let dcs = self.nodes.create(Role::Dcs)?;
-        let mut placed = Placed { dcs, instance: None };
+        let mut placed = Anchor { dcs, instance: None };
         placed.flush_dcs(self.nodes, placement)?;
         parent.map_or(Ok(()), |parent| self.nodes.encoder.attach(parent, dcs))?;
         if let Some(model) = &placement.model {

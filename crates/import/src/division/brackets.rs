@@ -13,11 +13,11 @@ const MAX_DEPTH: usize = 64;
 #[derive(Debug)]
 pub struct Token<'a> {
     pub line: usize,
-    pub kind: Kind<'a>,
+    pub kind: Lexeme<'a>,
 }
 
 #[derive(Debug)]
-pub enum Kind<'a> {
+pub enum Lexeme<'a> {
     /// A bare word, or the inside of a string.
     Value(&'a str),
     Equals,
@@ -29,7 +29,7 @@ pub enum Kind<'a> {
 
 impl<'a> Token<'a> {
     pub fn value(&self) -> Option<&'a str> {
-        if let Kind::Value(value) = self.kind { Some(value) } else { None }
+        if let Lexeme::Value(value) = self.kind { Some(value) } else { None }
     }
 }
 
@@ -46,8 +46,8 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>, LineError> {
         let in_list = open.last().is_some_and(|bracket| bracket.1 == ')');
         let mut length = first.len_utf8();
         match first {
-            '\n' | ';' if in_list => tokens.push(Token { line, kind: Kind::Break }),
-            '=' => tokens.push(Token { line, kind: Kind::Equals }),
+            '\n' | ';' if in_list => tokens.push(Token { line, kind: Lexeme::Break }),
+            '=' => tokens.push(Token { line, kind: Lexeme::Equals }),
             '(' | '{' if open.len() == MAX_DEPTH => {
                 return Err(LineError::new(line, format_args!("brackets over {MAX_DEPTH} deep")));
             }
@@ -56,7 +56,7 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>, LineError> {
             ')' | '}' => match open.pop() {
                 Some((line, closer, outer)) if closer == first => {
                     let inner = std::mem::replace(&mut tokens, outer);
-                    let kind = if first == ')' { Kind::List(inner) } else { Kind::Body(inner) };
+                    let kind = if first == ')' { Lexeme::List(inner) } else { Lexeme::Body(inner) };
                     tokens.push(Token { line, kind });
                 }
                 Some((opened, closer, _)) => {
@@ -69,13 +69,13 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>, LineError> {
                 let end =
                     rest[1..].find(['"', '\n']).filter(|&end| rest[end + 1..].starts_with('"'));
                 let end = end.ok_or_else(|| LineError::new(line, "a string is not closed"))?;
-                tokens.push(Token { line, kind: Kind::Value(&rest[1..=end]) });
+                tokens.push(Token { line, kind: Lexeme::Value(&rest[1..=end]) });
                 length = end + 2;
             }
             _ if ends_word(first) => {}
             _ => {
                 length = rest.find(ends_word).unwrap_or(rest.len());
-                tokens.push(Token { line, kind: Kind::Value(&rest[..length]) });
+                tokens.push(Token { line, kind: Lexeme::Value(&rest[..length]) });
             }
         }
         line += usize::from(first == '\n');
@@ -104,10 +104,10 @@ pub fn constructs<'a>(mut tokens: &'a [Token<'a>]) -> Result<Vec<Construct<'a>>,
         let line = first.line;
         let keyword = first.value().ok_or_else(|| LineError::new(line, "expected a keyword"))?;
         let (mut list, mut body) = (None, None);
-        if let [Token { kind: Kind::List(inner), .. }, rest @ ..] = tokens {
+        if let [Token { kind: Lexeme::List(inner), .. }, rest @ ..] = tokens {
             (list, tokens) = (Some(inner.as_slice()), rest);
         }
-        if let [Token { kind: Kind::Body(inner), .. }, rest @ ..] = tokens {
+        if let [Token { kind: Lexeme::Body(inner), .. }, rest @ ..] = tokens {
             (body, tokens) = (Some(inner.as_slice()), rest);
         }
         if list.or(body).is_none() {
@@ -127,12 +127,13 @@ impl<'a> Construct<'a> {
 
     /// The list's keys, each with its values.
     pub fn settings(&self) -> Result<Vec<(String, Vec<&'a str>)>, LineError> {
-        let entries = self.list.split(|token| matches!(token.kind, Kind::Break));
+        let entries = self.list.split(|token| matches!(token.kind, Lexeme::Break));
         let settings = entries.filter(|entry| !entry.is_empty()).map(|entry| {
             let setting = match entry {
                 [key] => key.value().zip(Some(Vec::new())),
-                [key, Token { kind: Kind::Equals, .. }, values @ ..] => {
-                    let values = values.iter().filter(|token| !matches!(token.kind, Kind::Body(_)));
+                [key, Token { kind: Lexeme::Equals, .. }, values @ ..] => {
+                    let values =
+                        values.iter().filter(|token| !matches!(token.kind, Lexeme::Body(_)));
                     key.value().zip(values.map(Token::value).collect())
                 }
                 _ => None,
@@ -152,7 +153,7 @@ impl<'a> Construct<'a> {
     /// The lines and values of a body such as `{ {0,1,2} {0,2,3} }`.
     pub fn rows(&self) -> impl Iterator<Item = Result<(usize, Vec<&'a str>), LineError>> {
         self.body.iter().map(|token| match &token.kind {
-            Kind::Body(row) => Ok((token.line, values(row)?)),
+            Lexeme::Body(row) => Ok((token.line, values(row)?)),
             _ => Err(LineError::new(token.line, "expected a row in braces, such as {0, 1, 2}")),
         })
     }

@@ -46,12 +46,12 @@ pub struct MaterialEntity {
 #[derive(Clone, Default)]
 struct Style {
     material: Option<Reference>,
-    layout: Layout,
+    layout: VertexExtras,
 }
 
 /// What follows a vertex's position.
 #[derive(Clone, Copy, Default)]
-struct Layout {
+struct VertexExtras {
     normals: bool,
     uvs: bool,
     unknown: bool,
@@ -161,7 +161,7 @@ impl Definitions {
     }
 
     fn style(&mut self, shape: &Construct, outer: &Style) -> Result<Style, LineError> {
-        let (mut front, mut back, mut layout) = (None, None, None::<Layout>);
+        let (mut front, mut back, mut layout) = (None, None, None::<VertexExtras>);
         for (key, values) in shape.settings()? {
             match key.as_str() {
                 "NAME" => {}
@@ -179,7 +179,7 @@ impl Definitions {
         Ok(Style { material: front.or(back), layout: layout.unwrap_or(outer.layout) })
     }
 
-    fn add_to_layout(&mut self, shape: &Construct, values: &[&str], layout: &mut Layout) {
+    fn add_to_layout(&mut self, shape: &Construct, values: &[&str], layout: &mut VertexExtras) {
         for value in values {
             match value.to_ascii_uppercase().as_str() {
                 "NORMALS" => layout.normals = true,
@@ -193,7 +193,7 @@ impl Definitions {
         }
     }
 
-    fn mesh(&mut self, pmesh: &Construct, layout: Layout) -> Result<Mesh, LineError> {
+    fn mesh(&mut self, pmesh: &Construct, layout: VertexExtras) -> Result<Mesh, LineError> {
         let mut mesh = Mesh::default();
         let mut children = constructs(pmesh.body)?;
         children.sort_by_key(|child| child.keyword != "VERTEX_POOL");
@@ -224,7 +224,7 @@ fn name_of(construct: &Construct) -> Result<String, LineError> {
     Ok(name.ok_or_else(fault)?.name.to_lowercase())
 }
 
-fn read_vertices(pool: &Construct, layout: Layout, mesh: &mut Mesh) -> Result<(), LineError> {
+fn read_vertices(pool: &Construct, layout: VertexExtras, mesh: &mut Mesh) -> Result<(), LineError> {
     let (normals, uvs) = (layout.normals && !layout.unknown, layout.uvs && !layout.unknown);
     let wanted = 3 + 3 * usize::from(normals) + 2 * usize::from(uvs);
     for row in pool.rows() {

@@ -18,7 +18,7 @@ const MAX_ANCESTORS: usize = 32;
 
 /// The scripts read so far.
 #[derive(Default)]
-pub struct Materials {
+pub struct Scripts {
     scripts: HashMap<PathBuf, HashMap<String, Rc<Definition>>>,
     built: HashMap<(PathBuf, String), Arc<Material>>,
 }
@@ -33,7 +33,7 @@ struct Definition {
     skipped: Option<usize>,
 }
 
-impl Materials {
+impl Scripts {
     /// The material of this name in the script that is nearest to `place`.
     pub fn named(
         &mut self,

@@ -6,12 +6,12 @@ use anyhow::Result;
 use glam::Vec2;
 use vpxm_bake::{Mesh, Part};
 
-use super::material::Materials;
+use super::material::Scripts;
 use super::xml::{Element, XmlFile};
 use crate::colour;
 use crate::loader::Loader;
 
-pub fn read_model(loader: &mut Loader, library: &mut Materials, path: &Path) -> Result<Vec<Part>> {
+pub fn read_model(loader: &mut Loader, library: &mut Scripts, path: &Path) -> Result<Vec<Part>> {
     let source = loader.text(path)?;
     let file = XmlFile::parse(path, &source)?;
     let root = file.root("mesh")?;
@@ -57,7 +57,7 @@ fn vertices(geometry: Element) -> Result<Mesh> {
 
 fn part(
     loader: &mut Loader,
-    library: &mut Materials,
+    library: &mut Scripts,
     submesh: Element,
     shared: &Mesh,
 ) -> Result<Option<Part>> {

@@ -4,6 +4,6 @@ mod material;
 mod mesh;
 mod xml;
 
-pub use material::Materials;
+pub use material::Scripts;
 pub use mesh::read_model;
 pub use xml::{Element, XmlFile};

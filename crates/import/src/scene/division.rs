@@ -8,7 +8,7 @@ use vpxm_bake::{Light, Placement};
 
 use super::imported::Imported;
 use super::motion::{self, Motion};
-use super::scn::{Command, Pose, parse_scn};
+use super::scn::{Pose, Statement, parse_scn};
 use crate::loader::Loader;
 use crate::models::Models;
 use crate::text::{Place, quoted};
@@ -18,7 +18,7 @@ pub fn read_scn(loader: &mut Loader, models: &mut Models, file: &Path) -> Result
     loader.warnings.extend(file, &scn.skipped);
     // An override holds wherever it stands in the file, so all are known before any model is read.
     for (_, command) in &scn.commands {
-        if let Command::Scroll { texture, scroll } = command {
+        if let Statement::Scroll { texture, scroll } = command {
             models.division.override_scroll(texture, *scroll);
         }
     }
@@ -29,30 +29,30 @@ pub fn read_scn(loader: &mut Loader, models: &mut Models, file: &Path) -> Result
     for &(line, ref command) in &scn.commands {
         let place = Place { file, line };
         match *command {
-            Command::Background(colour) => description.view.background = colour,
-            Command::Ambient(colour) => description.ambient = Some(colour),
-            Command::Fog(fog) => description.view.fog = Some(fog),
-            Command::Light { colour, degrees } => {
+            Statement::Background(colour) => description.view.background = colour,
+            Statement::Ambient(colour) => description.ambient = Some(colour),
+            Statement::Fog(fog) => description.view.fog = Some(fog),
+            Statement::Light { colour, degrees } => {
                 let turn = Pose { position: Vec3::ZERO, degrees }.transform(1.0);
                 description.lights.push(Light { colour, direction: -turn.matrix3.z_axis });
             }
-            Command::Static { ref model, scale, pose } => {
+            Statement::Static { ref model, scale, pose } => {
                 let model = models.named(loader, place, model)?;
                 description.place(Placement::of(&model, pose.transform(scale)));
             }
-            Command::Dynamic { ref model, scale, ref spline, start, step } => {
+            Statement::Dynamic { ref model, scale, ref spline, start, step } => {
                 let model = models.named(loader, place, model)?;
                 let motion =
                     Motion { path: paths.named(loader, place, spline)?, scale, start, step };
                 let placement = description.place(Placement::of(&model, motion.at(0)));
                 source.motions.push((placement, motion));
             }
-            Command::Scroll { .. } => {}
+            Statement::Scroll { .. } => {}
         }
     }
 
     for &(line, ref command) in &scn.commands {
-        if let Command::Scroll { texture, .. } = command
+        if let Statement::Scroll { texture, .. } = command
             && !models.division.was_overridden(texture)
         {
             let message =

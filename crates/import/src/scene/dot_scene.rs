@@ -23,8 +23,8 @@ pub fn read_dot_scene(loader: &mut Loader, models: &mut Models, path: &Path) -> 
     let text = loader.text(path)?;
     let file = XmlFile::parse(path, &text)?;
     let mut reader =
-        Reader { loader, models, source: Imported::default(), repainted: HashMap::new() };
-    let origin = Frame { scale: Vec3::ONE, ..Frame::default() };
+        SceneReader { loader, models, source: Imported::default(), repainted: HashMap::new() };
+    let origin = Space { scale: Vec3::ONE, ..Space::default() };
     reader.contents(file.root("scene")?, &origin)?;
     // Lights are not scaled, as a strong light is rightly far above 1.
     let Description { ambient, view, .. } = &mut reader.source.description;
@@ -34,7 +34,7 @@ pub fn read_dot_scene(loader: &mut Loader, models: &mut Models, path: &Path) -> 
     Ok(reader.source)
 }
 
-struct Reader<'a> {
+struct SceneReader<'a> {
     loader: &'a mut Loader,
     models: &'a mut Models,
     source: Imported,
@@ -44,7 +44,7 @@ struct Reader<'a> {
 
 /// Where a node stands in the world.
 #[derive(Default)]
-struct Frame {
+struct Space {
     id: Option<PlacementId>,
     world: Affine3,
     turn: Quat,
@@ -52,7 +52,7 @@ struct Frame {
     depth: u32,
 }
 
-impl Frame {
+impl Space {
     /// The frame of an element inside this one, and its transform relative to this one.
     fn enter(&self, element: Element) -> Result<(Self, Affine3)> {
         let vector = |name, default| element.child(&[name]).map_or(Ok(default), Element::vector);
@@ -75,7 +75,7 @@ impl Frame {
     }
 }
 
-impl Reader<'_> {
+impl SceneReader<'_> {
     fn skip(&mut self, element: Element, what: impl std::fmt::Display) {
         self.loader.warnings.unsupported(element.place(), what);
     }
@@ -92,7 +92,7 @@ impl Reader<'_> {
         }
     }
 
-    fn contents(&mut self, parent: Element, frame: &Frame) -> Result<()> {
+    fn contents(&mut self, parent: Element, frame: &Space) -> Result<()> {
         for child in parent.children() {
             let description = &mut self.source.description;
             match child.name().as_str() {
@@ -112,7 +112,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn node(&mut self, node: Element, outer: &Frame) -> Result<()> {
+    fn node(&mut self, node: Element, outer: &Space) -> Result<()> {
         let (frame, transform) = outer.enter(node)?;
         // An entity in it takes one more level.
         if frame.depth >= MAX_NESTING {
@@ -122,10 +122,10 @@ impl Reader<'_> {
         let name = node.attribute("name").unwrap_or_default();
         let placement = Placement::group(name, transform).under(outer.id);
         let id = Some(self.source.description.place(placement));
-        self.contents(node, &Frame { id, ..frame })
+        self.contents(node, &Space { id, ..frame })
     }
 
-    fn entity(&mut self, entity: Element, frame: &Frame) -> Result<()> {
+    fn entity(&mut self, entity: Element, frame: &Space) -> Result<()> {
         let mesh = entity.required("meshFile")?;
         let mut model = self.models.named(self.loader, entity.place(), mesh)?;
         let paint = entity.attribute("material").or(entity.attribute("materialName"));
@@ -145,7 +145,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn light(&mut self, light: Element, outer: &Frame) -> Result<()> {
+    fn light(&mut self, light: Element, outer: &Space) -> Result<()> {
         if !light.says("type", "directional") {
             self.skip(light, format_args!("{} lights", light.attribute("type").unwrap_or("point")));
         } else if !light.says("visible", "false") {
@@ -159,7 +159,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn camera(&mut self, camera: Element, outer: &Frame) -> Result<()> {
+    fn camera(&mut self, camera: Element, outer: &Space) -> Result<()> {
         if self.source.camera.is_some() {
             self.skip(camera, "cameras after the first");
             return Ok(());

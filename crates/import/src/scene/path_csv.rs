@@ -14,7 +14,7 @@ const SEPARATORS: [u8; 3] = *b";,\t";
 
 /// The result is never empty.
 pub fn parse(source: &str) -> Result<Vec<Pose>, LineError> {
-    let mut table = Table::default();
+    let mut table = PathRows::default();
     // The reader would pass over empty lines without counting them.
     let lines: Vec<_> =
         source.lines().map(|line| if line.is_empty() { " " } else { line }).collect();
@@ -45,12 +45,12 @@ fn separator(line: &str) -> u8 {
 }
 
 #[derive(Default)]
-struct Table {
+struct PathRows {
     heading: Option<Heading>,
     poses: Vec<Pose>,
 }
 
-impl Table {
+impl PathRows {
     fn add(&mut self, fields: &[&str]) -> Result<(), String> {
         let is_number = |field: &&str| text::number(field).is_ok();
         if self.poses.is_empty() && !fields.iter().any(is_number) {

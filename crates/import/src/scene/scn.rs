@@ -13,12 +13,12 @@ const SKIPPED: &str = "MORPH SPECIALFX TEXTURE GEOMETRY MATERIAL RAMP ZONE START
 /// A parsed scene. Commands, and what is not supported, come with their line numbers.
 #[derive(Debug, Default, PartialEq)]
 pub struct Scn {
-    pub commands: Vec<(usize, Command)>,
+    pub commands: Vec<(usize, Statement)>,
     pub skipped: Vec<(usize, String)>,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Command {
+pub enum Statement {
     Background(Vec3),
     Ambient(Vec3),
     Fog(Fog),
@@ -28,7 +28,7 @@ pub enum Command {
     Scroll { texture: String, scroll: Scroll },
 }
 
-impl Command {
+impl Statement {
     fn colour(&self) -> Option<Vec3> {
         match *self {
             Self::Background(colour)
@@ -70,7 +70,7 @@ pub fn parse_scn(bytes: &[u8]) -> Result<Scn, LineError> {
             scn.skipped.push((line, keyword));
             continue;
         }
-        let mut fields = Fields { keyword: &keyword, words: rest.split_whitespace() };
+        let mut fields = Operands { keyword: &keyword, words: rest.split_whitespace() };
         let command = fields.command().map_err(|fault| LineError::new(line, fault))?;
         if command.colour().is_some_and(|colour| colour != colour.saturate()) {
             scn.skipped.push((line, "colours outside 0 to 1; they saturate".into()));
@@ -83,37 +83,37 @@ pub fn parse_scn(bytes: &[u8]) -> Result<Scn, LineError> {
     Ok(scn)
 }
 
-struct Fields<'a> {
+struct Operands<'a> {
     keyword: &'a str,
     words: std::str::SplitWhitespace<'a>,
 }
 
-impl Fields<'_> {
-    fn command(&mut self) -> Result<Command, String> {
+impl Operands<'_> {
+    fn command(&mut self) -> Result<Statement, String> {
         Ok(match self.keyword {
-            "BACKGND" => Command::Background(self.colour()?),
-            "AMBIENT" => Command::Ambient(self.colour()?),
+            "BACKGND" => Statement::Background(self.colour()?),
+            "AMBIENT" => Statement::Ambient(self.colour()?),
             "FOG" => {
                 let [start, end] = self.numbers(["start", "end"])?;
                 if end <= start {
                     return Err(format!("FOG must end beyond its start, {start}, not at {end}"));
                 }
-                Command::Fog(Fog { start, end, colour: self.colour()? })
+                Statement::Fog(Fog { start, end, colour: self.colour()? })
             }
-            "LIGHT" => Command::Light { colour: self.colour()?, degrees: self.degrees()? },
-            "STATIC" | "SSTATIC" => Command::Static {
+            "LIGHT" => Statement::Light { colour: self.colour()?, degrees: self.degrees()? },
+            "STATIC" | "SSTATIC" => Statement::Static {
                 model: self.word("name")?,
                 scale: self.number("scale")?,
                 pose: Pose { position: self.position()?, degrees: self.degrees()? },
             },
-            "DYNAMIC" => Command::Dynamic {
+            "DYNAMIC" => Statement::Dynamic {
                 model: self.word("name")?,
                 scale: self.number("scale")?,
                 spline: self.word("splinefile")?,
                 start: self.number("t0")?,
                 step: self.number("dt")?,
             },
-            "SCROLL" => Command::Scroll {
+            "SCROLL" => Statement::Scroll {
                 texture: self.word("texture")?,
                 scroll: Scroll {
                     offset: Vec2::from(self.numbers(["u0", "v0"])?),

@@ -17,7 +17,7 @@ use super::{CaptureResult, Contender, Latency, Workload};
 const MIN_FILE_SPAN: Duration = Duration::from_millis(500);
 
 /// By frame.
-type Hashes = BTreeMap<u64, PixelHash>;
+type LapHashes = BTreeMap<u64, PixelHash>;
 
 pub struct Race<'a> {
     pub workload: &'a Workload,
@@ -31,7 +31,7 @@ pub struct Race<'a> {
 /// One replay of the workload.
 #[derive(Default)]
 pub(super) struct Lap {
-    pub hashes: Hashes,
+    pub hashes: LapHashes,
     pub total: Duration,
     /// When each of a renderer's frames came.
     pub arrivals: Vec<(u64, Duration)>,
@@ -42,7 +42,7 @@ pub(super) struct Lap {
 #[derive(Default)]
 struct Timings {
     /// Those of its first lap.
-    hashes: Hashes,
+    hashes: LapHashes,
     /// The frames that a later lap drew otherwise.
     varying: BTreeSet<u64>,
     whole_rates: Vec<f64>,
@@ -151,7 +151,7 @@ impl Timings {
     }
 }
 
-fn changed(one: &Hashes, other: &Hashes) -> Vec<u64> {
+fn changed(one: &LapHashes, other: &LapHashes) -> Vec<u64> {
     let frames = one.keys().chain(other.keys()).copied();
     frames.filter(|frame| one.get(frame) != other.get(frame)).collect()
 }

@@ -26,7 +26,7 @@ use self::materials::GltfMaterials;
 use self::tint::{Recolouring, Tint, unit_colour};
 
 /// The index of a glTF node.
-type Branch = usize;
+type NodeIndex = usize;
 
 /// The draws of `list`, which must come from `frame`, with the frame's camera and lights.
 pub fn to_glb(frame: &Frame, list: &DrawList<'_>) -> Result<Vec<u8>> {
@@ -68,7 +68,7 @@ struct Exporter<'a> {
     document: Document,
     materials: GltfMaterials,
     /// Where a node's children hang, and its world matrix, by its parent's branch.
-    branches: HashMap<(Branch, Slot), (Branch, DAffine3)>,
+    branches: HashMap<(NodeIndex, Slot), (NodeIndex, DAffine3)>,
     /// `None` for a geometry without a valid triangle.
     shapes: HashMap<(Slot, Facing, Option<Recolouring>), Option<Value>>,
     meshes: HashMap<MeshKey, Option<usize>>,
@@ -78,7 +78,7 @@ struct Exporter<'a> {
 type MeshKey = (Slot, Option<Slot>, Facing, bool);
 
 impl Exporter<'_> {
-    fn add_leaf(&mut self, world: Branch, path: &[Slot], geometry: Slot, mesh: usize) {
+    fn add_leaf(&mut self, world: NodeIndex, path: &[Slot], geometry: Slot, mesh: usize) {
         let top = (world, DAffine3::IDENTITY);
         let (parent, _) = path.iter().fold(top, |parent, &slot| self.branch(world, parent, slot));
         let (name, mesh) = (name_of(&self.frame.nodes[geometry]), Some(mesh));
@@ -89,10 +89,10 @@ impl Exporter<'_> {
     /// glTF has no billboards and no eye space, so such a node hangs from `top` as it stands in this frame.
     fn branch(
         &mut self,
-        top: Branch,
-        (parent, above): (Branch, DAffine3),
+        top: NodeIndex,
+        (parent, above): (NodeIndex, DAffine3),
         slot: Slot,
-    ) -> (Branch, DAffine3) {
+    ) -> (NodeIndex, DAffine3) {
         if let Some(&known) = self.branches.get(&(parent, slot)) {
             return known;
         }
@@ -132,7 +132,7 @@ impl Exporter<'_> {
     }
 }
 
-fn add_light(document: &mut Document, light: &Light, flip: DVec3) -> Branch {
+fn add_light(document: &mut Document, light: &Light, flip: DVec3) -> NodeIndex {
     const EXTENSION: &str = "KHR_lights_punctual";
     let brightest = light.colour.max_element().max(1.0);
     let added = json!({

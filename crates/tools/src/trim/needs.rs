@@ -1,8 +1,8 @@
 //! Which records the chosen frames depend on, or would under a better profile.
 //!
 //! This goes by the commands alone, not by the scene that they make, as a wrong profile makes a wrong
-//! scene. Each record is filed under a node and a [`Topic`]. It is needed unless a later record on that
-//! topic, or the node's delete, comes before the next chosen commit.
+//! scene. Each record is filed under a node and an [`Aspect`]. It is needed unless a later record on that
+//! aspect, or the node's delete, comes before the next chosen commit.
 
 use std::collections::BTreeMap;
 use std::hash::Hasher;
@@ -54,7 +54,7 @@ impl Needs {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Topic {
+enum Aspect {
     /// The first. The sieve keeps any later one, which erases the node.
     Create,
     /// The first, which sets the drawing order.
@@ -90,7 +90,7 @@ struct Tracker<'a> {
     chosen: &'a Chosen,
     scope: Scope,
     /// What has come since the last chosen commit, and still holds.
-    live: BTreeMap<(NodeName, Topic), Filed>,
+    live: BTreeMap<(NodeName, Aspect), Filed>,
     /// The latest header of each upload action.
     headers: BTreeMap<Action, Filed>,
     views: HashSet<NodeName>,
@@ -107,7 +107,7 @@ impl Tracker<'_> {
             let headers = self.headers.iter().map(|(&action, &entry)| (action, entry));
             let mut headers = headers.chain(before.map(|entry| (record.action, entry)));
             if let Some((action, entry)) = headers.find(|(_, it)| it.offset == upload.offset) {
-                self.live.insert((upload.header.node, Topic::Upload(action)), entry);
+                self.live.insert((upload.header.node, Aspect::Upload(action)), entry);
             }
         }
     }
@@ -117,39 +117,39 @@ impl Tracker<'_> {
         let live = &mut self.live;
         match *command {
             Command::Create { node, .. } => {
-                live.entry((node, Topic::Create)).or_insert(entry);
-                live.remove(&(node, Topic::FirstFlushSinceCreate));
+                live.entry((node, Aspect::Create)).or_insert(entry);
+                live.remove(&(node, Aspect::FirstFlushSinceCreate));
             }
             Command::Delete { node } => self.forget(node),
             Command::Flush(ref flush) => {
                 self.views.extend(matches!(flush.fields, Fields::View(_)).then_some(flush.node));
-                for topic in [Topic::FirstFlush, Topic::FirstFlushSinceCreate] {
-                    live.entry((flush.node, topic)).or_insert(entry);
+                for aspect in [Aspect::FirstFlush, Aspect::FirstFlushSinceCreate] {
+                    live.entry((flush.node, aspect)).or_insert(entry);
                 }
-                for topic in [Topic::LatestFlush, Topic::Flush(flush.kind)] {
-                    live.insert((flush.node, topic), entry);
+                for aspect in [Aspect::LatestFlush, Aspect::Flush(flush.kind)] {
+                    live.insert((flush.node, aspect), entry);
                 }
             }
             Command::Pose { node, rotation, position } => {
-                live.extend(rotation.map(|_| ((node, Topic::Rotation), entry)));
-                live.extend(position.map(|_| ((node, Topic::Position), entry)));
+                live.extend(rotation.map(|_| ((node, Aspect::Rotation), entry)));
+                live.extend(position.map(|_| ((node, Aspect::Position), entry)));
             }
             Command::Camera(camera) => {
                 let print = (self.scope == Scope::Evidence).then(|| fingerprint(record.payload));
-                let topic = Topic::Camera(print.unwrap_or_default());
-                live.insert((camera.view.unwrap_or_default(), topic), entry);
+                let aspect = Aspect::Camera(print.unwrap_or_default());
+                live.insert((camera.view.unwrap_or_default(), aspect), entry);
             }
             Command::Attach { parent, child } => {
-                live.entry((parent, Topic::FirstAttach(child))).or_insert(entry);
-                live.insert((parent, Topic::Attach(child)), entry);
-                live.insert((child, Topic::AttachTo(parent)), entry);
+                live.entry((parent, Aspect::FirstAttach(child))).or_insert(entry);
+                live.insert((parent, Aspect::Attach(child)), entry);
+                live.insert((child, Aspect::AttachTo(parent)), entry);
             }
             Command::AttachBeside { sibling, child } => {
-                live.insert((child, Topic::AttachBeside(sibling)), entry);
+                live.insert((child, Aspect::AttachBeside(sibling)), entry);
             }
             // The latest attach stays, as a node that was detached may differ from one that had no parent.
             Command::Detach { parent, child } => {
-                live.remove(&(parent, Topic::FirstAttach(child)));
+                live.remove(&(parent, Aspect::FirstAttach(child)));
             }
             Command::UploadHeader(header) => {
                 self.begin_upload(header.node, record);
@@ -163,9 +163,9 @@ impl Tracker<'_> {
     }
 
     fn begin_upload(&mut self, node: NodeName, record: Record<'_>) {
-        let flush = self.live.get(&(node, Topic::LatestFlush)).map(|flush| flush.offset);
+        let flush = self.live.get(&(node, Aspect::LatestFlush)).map(|flush| flush.offset);
         let entry = Filed { offset: record.offset, flush };
-        self.live.insert((node, Topic::UploadHeader(record.action)), entry);
+        self.live.insert((node, Aspect::UploadHeader(record.action)), entry);
         if let Some(previous) = self.headers.insert(record.action, entry) {
             self.needs.unfinished.entry(previous.offset).and_modify(|end| *end = record.offset);
         }
@@ -181,14 +181,14 @@ impl Tracker<'_> {
 
     fn forget(&mut self, node: NodeName) {
         self.views.remove(&node);
-        let topics = (node, Topic::Create)..=(node, Topic::Upload(Action(u32::MAX)));
-        let forgotten: Vec<_> = self.live.extract_if(topics, |_, _| true).collect();
-        for ((_, topic), _) in forgotten {
-            match topic {
-                Topic::Attach(child) => _ = self.live.remove(&(child, Topic::AttachTo(node))),
-                Topic::AttachTo(parent) => {
-                    self.live.remove(&(parent, Topic::FirstAttach(node)));
-                    self.live.remove(&(parent, Topic::Attach(node)));
+        let aspects = (node, Aspect::Create)..=(node, Aspect::Upload(Action(u32::MAX)));
+        let forgotten: Vec<_> = self.live.extract_if(aspects, |_, _| true).collect();
+        for ((_, aspect), _) in forgotten {
+            match aspect {
+                Aspect::Attach(child) => _ = self.live.remove(&(child, Aspect::AttachTo(node))),
+                Aspect::AttachTo(parent) => {
+                    self.live.remove(&(parent, Aspect::FirstAttach(node)));
+                    self.live.remove(&(parent, Aspect::Attach(node)));
                 }
                 _ => {}
             }
@@ -197,15 +197,15 @@ impl Tracker<'_> {
 
     fn keep_live(&mut self) {
         let needs = &mut self.needs;
-        for ((node, topic), Filed { offset, flush }) in std::mem::take(&mut self.live) {
+        for ((node, aspect), Filed { offset, flush }) in std::mem::take(&mut self.live) {
             needs.records.extend(flush);
-            let set = match topic {
-                Topic::UploadHeader(_) | Topic::Upload(_) if self.scope != Scope::Evidence => {
+            let set = match aspect {
+                Aspect::UploadHeader(_) | Aspect::Upload(_) if self.scope != Scope::Evidence => {
                     continue;
                 }
-                Topic::UploadHeader(_) | Topic::Upload(_) => &mut needs.uploads,
-                Topic::Camera(_) => &mut needs.cameras,
-                Topic::Rotation | Topic::Position if self.views.contains(&node) => {
+                Aspect::UploadHeader(_) | Aspect::Upload(_) => &mut needs.uploads,
+                Aspect::Camera(_) => &mut needs.cameras,
+                Aspect::Rotation | Aspect::Position if self.views.contains(&node) => {
                     &mut needs.cameras
                 }
                 _ => &mut needs.records,
