@@ -110,7 +110,7 @@ fn a_skipped_frame_is_an_error_and_spoils_no_other() {
 #[test]
 fn a_bad_record_is_named_and_spoils_every_later_frame() {
     for (record, message) in [
-        (start(2, 60.0), "start record at byte 532 is wrong: it has version 2"),
+        (start(2, 60.0), "start record at byte 612 is wrong: it has version 2"),
         (start(1, f64::NAN), "frame rate cannot be NaN"),
         (view(0), "no pixels"),
         (view(9000), "9000 pixels a side"),
