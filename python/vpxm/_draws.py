@@ -1,194 +1,98 @@
-"""What a frame draws, as arrays.
-
-Colours are RGB in linear light, from 0 to 1. Matrices multiply column vectors: ``draw.world @ [x, y, z, 1]``.
-"""
+"""A capture's draw lists, from ``vpxm draws``."""
 
 import json
 import math
 from base64 import b64decode
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._bodies import ATTRIBUTES, BITMAP_HEAD, MESH_HEAD, SEALED
 from ._program import Frames, StrPath, output
-
-Triple = tuple[float, float, float]
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Mesh:
-    """Indexed triangles in model space. Successive frames share the object, so it can key a cache.
-
-    Attributes:
-        triangles: N x 3 vertex indices, in drawing order.
-    """
-
-    triangles: NDArray[np.uint32]
-    positions: NDArray[np.float32]
-    normals: NDArray[np.float32] | None
-    uvs: NDArray[np.float32] | None
-    colours: NDArray[np.float32] | None
+from ._scene import Bitmap, Camera, Draw, DrawList, Fog, Light, Lighting, Mesh, Texture
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Bitmap:
-    """Successive frames share the object, so it can key a cache.
-
-    Attributes:
-        texels: Height x width x 4, with row 0 at v = 0.
-    """
-
-    texels: NDArray[np.uint8]
-
-
-@dataclass(frozen=True, slots=True)
-class Texture:
-    """A bitmap, and how it is sampled.
-
-    Attributes:
-        offset: Added to every texture coordinate.
-        cutout: Whether samples with less than half alpha are left out.
-        clamp: Whether u and v stop at the edge instead of wrapping.
-    """
-
-    bitmap: Bitmap
-    offset: tuple[float, float]
-    cutout: bool
-    point_sampled: bool
-    clamp: tuple[bool, bool]
-
-
-@dataclass(eq=False, slots=True)
-class Draw:
-    """One mesh in one place. Its colour is ``texel * (emissive + diffuse * vertex colour * lighting)``, then fogged.
-
-    Attributes:
-        geometry: The name of its geometry node.
-        world: 4 x 4, from model space to world space.
-        opacity: The share of samples that it covers. There is no blending.
-    """
+class Look(NamedTuple):
+    """A draw without its pose: the arguments of `Draw` before and after ``world``, and the hashes that it uses."""
 
     geometry: int
     mesh: Mesh
-    world: NDArray[np.float64]
-    sides: Literal["both", "front", "back"]
-    diffuse: Triple
-    emissive: Triple
-    unlit: bool
-    fog_immune: bool
-    opacity: float
-    texture: Texture | None
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Camera:
-    """A frame's picture size and projection.
-
-    Attributes:
-        matrix: Takes a world point to ``(x * depth, y * depth, depth, 1)``: pixels right of and below the picture's
-            centre.
-    """
-
-    width: int
-    height: int
-    matrix: NDArray[np.float64]
-    eye: Triple
-    near: float
-    far: float
-
-
-@dataclass(frozen=True, slots=True)
-class Light:
-    """A directional light.
-
-    Attributes:
-        towards: A unit vector in world space.
-    """
-
-    colour: Triple
-    towards: Triple
-
-
-@dataclass(frozen=True, slots=True)
-class Lighting:
-    """A vertex's lighting is ``ambient`` plus each light's colour times the cosine, clamped to 1."""
-
-    ambient: Triple
-    lights: list[Light]
-
-
-@dataclass(frozen=True, slots=True)
-class Fog:
-    """Linear in depth."""
-
-    start: float
-    end: float
-    colour: Triple
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class DrawList:
-    """Everything that decides a frame's picture.
-
-    Attributes:
-        draws: At equal depth, the later draw wins.
-        lighting: ``None`` means that the lighting is 1 everywhere.
-    """
-
-    frame: int
-    camera: Camera
-    background: Triple
-    draws: list[Draw]
-    lighting: Lighting | None
-    fog: Fog | None
+    rest: tuple[Any, ...]
+    mesh_hash: str
+    bitmap_hash: str | None
 
 
 def draws(capture: StrPath, frames: Frames = "all", **options: object) -> Iterator[DrawList]:
     """Yields what each of the chosen frames draws. The arrays are read-only."""
     meshes: dict[str, Mesh] = {}
     bitmaps: dict[str, Bitmap] = {}
-    with output("draws", capture, frames, options) as stream:
+    looks: list[Look] = []
+    with output("draws", capture, frames, options, compact=True) as stream:
         for line in map(json.loads, stream):
             meshes |= {key: _mesh(mesh) for key, mesh in line["meshes"].items()}
             bitmaps |= {key: _bitmap(bitmap) for key, bitmap in line["bitmaps"].items()}
+            looks = [looks[draw] if type(draw) is int else _look(draw, meshes, bitmaps) for draw in line["draws"]]
             # What this line does not use is sent again when it is next needed.
-            meshes = {draw["mesh"]: meshes[draw["mesh"]] for draw in line["draws"]}
-            used = [draw["texture"]["bitmap"] for draw in line["draws"] if draw["texture"]]
-            bitmaps = {key: bitmaps[key] for key in used}
+            meshes = {look.mesh_hash: look.mesh for look in looks}
+            bitmaps = {look.bitmap_hash: bitmaps[look.bitmap_hash] for look in looks if look.bitmap_hash}
+            matrices, pose_offsets = line["poses"]
+            worlds = np.frombuffer(b64decode(matrices), "<f8").reshape(-1, 4, 4).transpose(0, 2, 1)
+            placed = zip(looks, worlds, pose_offsets, strict=True)
             lighting, fog = line["lighting"], line["fog"]
             yield DrawList(
                 frame=line["frame"],
                 camera=_camera(line["camera"]),
-                background=tuple(line["background"]),
-                draws=[_draw(draw, meshes, bitmaps) for draw in line["draws"]],
+                background=_floats(line["background"]),
+                draws=[Draw(look.geometry, look.mesh, world, *look.rest, pose) for look, world, pose in placed],  # type: ignore[call-arg]
                 lighting=lighting and _lighting(lighting),
-                fog=fog and Fog(fog["start"], fog["end"], tuple(fog["colour"])),
+                fog=fog and Fog(fog["start"], fog["end"], _floats(fog["colour"])),
+                frame_rate=line["frame_rate"],
+                offset=line["offset"],
             )
 
 
-def _rows(packed: str, dtype: str, width: int) -> NDArray[Any]:
-    return np.frombuffer(b64decode(packed), dtype).reshape(-1, width)
+def _floats(values: list[float | None]) -> tuple[float, ...]:
+    """JSON has no numbers that are not finite."""
+    return tuple(math.nan if value is None else value for value in values)
 
 
-def _mesh(mesh: dict[str, str]) -> Mesh:
-    def attribute(name: str, width: int) -> NDArray[np.float32] | None:
-        return _rows(mesh[name], "<f4", width) if mesh[name] else None
+def _mesh(line: dict[str, Any]) -> Mesh:
+    names = ["positions", *ATTRIBUTES]
+    packed = [b64decode(line[name]) for name in names]
+    triangles = np.frombuffer(b64decode(line["triangles"]), "<u4").reshape(-1, 3)
+    # Where the triangles alone would round differently, the line also has the polygons that they came from.
+    if polygons := line.get("polygons"):
+        topology, lengths, indices = polygons[0], b64decode(polygons[1]), b64decode(polygons[2])
+    else:
+        topology, lengths, indices = 0, (3).to_bytes(4, "little") * len(triangles), triangles.tobytes()
+    flags = sum(1 << bit for bit, data in enumerate(packed[1:]) if data)
+    head = MESH_HEAD.pack(flags, topology, len(packed[0]) // 12, len(lengths) // 4)
+    body = b"".join([head, *packed, lengths, indices])
 
-    triangles, positions = _rows(mesh["triangles"], "<u4", 3), _rows(mesh["positions"], "<f4", 3)
-    return Mesh(triangles, positions, attribute("normals", 3), attribute("uvs", 2), attribute("colours", 3))
+    arrays: list[NDArray[np.float32] | None] = []
+    at = len(head)
+    for data, width in zip(packed, [3, *ATTRIBUTES.values()], strict=True):
+        values = np.frombuffer(body, "<f4", len(data) // 4, at).reshape(-1, width)
+        arrays.append(values if data or not arrays else None)
+        at += len(data)
+    mesh = Mesh(triangles, arrays[0], arrays[1], arrays[2], arrays[3])
+    SEALED[mesh] = body
+    return mesh
 
 
-def _bitmap(bitmap: dict[str, Any]) -> Bitmap:
-    return Bitmap(_rows(bitmap["texels"], "u1", 4).reshape(bitmap["height"], bitmap["width"], 4))
+def _bitmap(line: dict[str, Any]) -> Bitmap:
+    body = BITMAP_HEAD.pack(line["width"], line["height"]) + b64decode(line["texels"])
+    bitmap = Bitmap(np.frombuffer(body, "u1", offset=BITMAP_HEAD.size).reshape(line["height"], line["width"], 4))
+    SEALED[bitmap] = body
+    return bitmap
 
 
 def _camera(camera: dict[str, Any]) -> Camera:
     matrix = np.array(camera["matrix"], np.float64).T
     far = math.inf if camera["far"] is None else camera["far"]
-    return Camera(camera["width"], camera["height"], matrix, tuple(camera["eye"]), camera["near"], far)
+    return Camera(camera["width"], camera["height"], matrix, _floats(camera["eye"]), camera["near"], far)
 
 
 def _lighting(lighting: dict[str, Any]) -> Lighting:
@@ -197,20 +101,29 @@ def _lighting(lighting: dict[str, Any]) -> Lighting:
 
 
 def _texture(texture: dict[str, Any], bitmaps: dict[str, Bitmap]) -> Texture:
-    offset, clamp = tuple(texture["offset"]), tuple(texture["clamp"])
-    return Texture(bitmaps[texture["bitmap"]], offset, texture["cutout"], texture["point_sampled"], clamp)
-
-
-def _draw(draw: dict[str, Any], meshes: dict[str, Mesh], bitmaps: dict[str, Bitmap]) -> Draw:
-    return Draw(
-        geometry=draw["geometry"],
-        mesh=meshes[draw["mesh"]],
-        world=_rows(draw["world"], "<f8", 4).T,
-        sides=draw["sides"],
-        diffuse=tuple(draw["diffuse"]),
-        emissive=tuple(draw["emissive"]),
-        unlit=draw["unlit"],
-        fog_immune=draw["fog_immune"],
-        opacity=draw["opacity"],
-        texture=draw["texture"] and _texture(draw["texture"], bitmaps),
+    return Texture(
+        bitmap=bitmaps[texture["bitmap"]],
+        offset=tuple(texture["offset"]),
+        cutout=texture["cutout"],
+        point_sampled=texture["point_sampled"],
+        clamp=tuple(texture["clamp"]),
+        mipmaps=texture["mipmaps"],
     )
+
+
+def _look(draw: dict[str, Any], meshes: dict[str, Mesh], bitmaps: dict[str, Bitmap]) -> Look:
+    texture = draw["texture"]
+    rest = (
+        draw["sides"],
+        _floats(draw["diffuse"]),
+        _floats(draw["emissive"]),
+        draw["unlit"],
+        draw["fog_immune"],
+        draw["opacity"],
+        texture and _texture(texture, bitmaps),
+        draw["label"],
+        draw["path"],
+        draw["geometry_offset"],
+        draw["material_offset"],
+    )
+    return Look(draw["geometry"], meshes[draw["mesh"]], rest, draw["mesh"], texture and texture["bitmap"])

@@ -1,8 +1,9 @@
 """Runs the vpxm program, and turns its messages into exceptions and warnings."""
 
+import json
 import os
-import re
 import subprocess
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,6 +12,7 @@ from importlib import metadata
 from io import BufferedReader
 from pathlib import Path
 from typing import IO, cast
+from weakref import WeakSet
 
 import numpy as np
 
@@ -20,8 +22,12 @@ Frames = str | int | Iterable[int]
 
 #: The exit code of a command that found a difference.
 DIFFERENT = 1
-#: Holds most of a picture, so that the two processes seldom wait for each other. Only Linux honours it.
+#: Holds most of a picture, so that the two processes seldom wait for each other.
 PIPE_BYTES = 1 << 20
+#: A longer list of frames goes in a file, as command lines are limited.
+MAX_SPEC_LENGTH = 1000
+
+_pipes: WeakSet[IO[bytes]] = WeakSet()
 
 
 class Error(Exception):
@@ -36,45 +42,81 @@ def program() -> Path:
     """The path of the vpxm program."""
     if chosen := os.environ.get("VPXM"):
         return Path(chosen)
+    name = "vpxm.exe" if sys.platform == "win32" else "vpxm"
+    # `pip install --target` puts it beside the module, and not where its list of files says.
+    places = [Path(__file__).parents[1] / "bin" / name]
     with suppress(metadata.PackageNotFoundError):
-        for file in metadata.files("vpxm") or []:
-            if file.name in ("vpxm", "vpxm.exe"):
-                return Path(file.locate()).resolve()
+        places += [Path(file.locate()) for file in metadata.files("vpxm") or [] if file.name == name]
+    for place in filter(Path.is_file, places):
+        return place.resolve()
     raise Error("the vpxm program is not installed: install vpxm with pip, or set VPXM to the program's path")
 
 
-def frame_spec(frames: Frames) -> str:
+@contextmanager
+def frame_spec(frames: Frames) -> Iterator[str]:
+    """A value for ``--frames``, which holds until the block ends."""
     if isinstance(frames, range) and frames and frames.start >= 0 and frames.step > 0:
-        return f"{frames.start}-{frames[-1]}/{frames.step}"
-    return ",".join(map(str, frames)) if isinstance(frames, Iterable) and not isinstance(frames, str) else str(frames)
+        spec = f"{frames.start}-{frames[-1]}/{frames.step}"
+    elif isinstance(frames, Iterable) and not isinstance(frames, str):
+        spec = ",".join(map(str, frames))
+    else:
+        spec = str(frames)
+    if len(spec) <= MAX_SPEC_LENGTH:
+        yield spec
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "frames").write_text(spec)
+        yield f"@{Path(folder, 'frames')}"
 
 
-def command_line(command: str, operand: StrPath, options: Mapping[str, object]) -> list[str]:
-    words = [str(program()), command]
+def command_line(command: str, operand: StrPath | None, options: Mapping[str, object]) -> list[str]:
+    words = [str(program()), "--message-format=json", command]
     for name, values in options.items():
         option = "--" + name.replace("_", "-")
         for value in values if isinstance(values, list) else [values]:
+            if callable(value):
+                raise Error(f'{name}= takes a command, such as "python mine.py {{capture}}", and not a function')
             if value is True:
                 words.append(option)
             elif isinstance(value, tuple | np.ndarray):
                 words.append(f"{option}={('x' if name == 'size' else ',').join(map(str, value))}")
             elif value is not None and value is not False:
                 words.append(f"{option}={value}")
-    return [*words, "--", os.fspath(operand)]
+    return words if operand is None else [*words, "--", os.fspath(operand)]
 
 
 @contextmanager
-def running(words: list[str], stdout: IO[bytes] | int, **variables: str) -> Iterator["subprocess.Popen[bytes]"]:
-    """A process whose warnings and errors are raised when the block ends. A difference is no error."""
-    environment = {**os.environ, **variables, "NO_COLOR": "1"}
+def running(
+    words: list[str], stdout: IO[bytes] | int, stdin: int | None = None, variables: Mapping[str, str] | None = None
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A process whose warnings and errors are raised when the block ends. A difference is no error.
+
+    Closing its pipes is what stops it, so that it still reports its doubts.
+    """
+    environment, parent = {**os.environ, **(variables or {}), "NO_COLOR": "1"}, os.getpid()
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stderr:
+        process = subprocess.Popen(words, stdin=stdin, stdout=stdout, stderr=stderr, env=environment)
+        pipes = [pipe for pipe in (process.stdin, process.stdout) if pipe]
+        _pipes.update(pipes)
         try:
-            with subprocess.Popen(words, stdout=stdout, stderr=stderr, env=environment, pipesize=PIPE_BYTES) as process:
-                yield process
+            for pipe in pipes:
+                _widen(pipe)
+            yield process
+        except GeneratorExit:
+            raise
+        except BaseException:
+            process.terminate()
+            raise
         finally:
-            stderr.seek(0)
-            failure = _warn_and_find_errors(stderr.read())
-    if process.returncode not in (0, DIFFERENT):
+            for pipe in pipes:
+                with suppress(OSError):
+                    pipe.close()
+            failure = ""
+            if os.getpid() == parent:
+                process.wait()
+                stderr.seek(0)
+                failure = _warn_and_find_errors(stderr)
+    if process.returncode not in (0, DIFFERENT, None):
         raise Error(failure or f"vpxm ended with code {process.returncode}")
 
 
@@ -82,25 +124,58 @@ def running(words: list[str], stdout: IO[bytes] | int, **variables: str) -> Iter
 def output(
     command: str, capture: StrPath, frames: Frames, options: Mapping[str, object], **fixed: object
 ) -> Iterator[BufferedReader]:
-    """What a command prints. If the block ends early, the closed pipe stops the command.
-
-    ``fixed`` holds the options that the reader depends on, which the user may not set.
-    """
+    """What a command prints. ``fixed`` holds the options that the reader depends on, which the user may not set."""
     if clashes := sorted(fixed.keys() & options.keys()):
         raise Error(f"{clashes[0]}= cannot be set here, as Python reads the output; run `vpxm {command}` to use it")
-    chosen = {} if "frame" in options and frame_spec(frames) == "all" else {"frames": frame_spec(frames)}
-    with running(command_line(command, capture, {**chosen, **fixed, **options}), subprocess.PIPE) as process:
-        yield cast(BufferedReader, process.stdout)
+    with frame_spec(frames) as spec:
+        chosen = {} if "frame" in options and spec == "all" else {"frames": spec}
+        with running(command_line(command, capture, {**chosen, **fixed, **options}), subprocess.PIPE) as process:
+            yield cast(BufferedReader, process.stdout)
 
 
-def _warn_and_find_errors(stderr: str) -> str:
-    errors = []
-    for label, text in re.findall(
-        r"^(error|warning|note): (.*?)(?=^(?:error|warning|note): |\Z)", stderr, re.MULTILINE | re.DOTALL
-    ):
-        if label == "error":
-            errors.append(text.strip())
-        # Inference reports its guesses in a note, and they cast doubt on the pictures too.
-        elif label == "warning" or "left unexplained" in text:
-            warnings.warn(text.strip(), CaptureWarning, stacklevel=2)
-    return "\n".join(errors) or stderr.strip()
+@contextmanager
+def private_stdout() -> Iterator[IO[bytes]]:
+    """The standard output, for vpxm to read. From this call on, whatever else is printed goes to stderr."""
+    with open(os.dup(1), "wb") as stream:
+        os.dup2(2, 1)
+        _pipes.add(stream)
+        yield stream
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    if sys.platform == "linux":
+        import fcntl
+
+        # The system may allow less, and the default size works too.
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+
+
+def _release_pipes() -> None:
+    """A forked process that kept its copy of a pipe would stop the program from seeing that it was closed."""
+    with open(os.devnull, "r+b") as nothing:
+        for pipe in _pipes:
+            # Such a pipe is closed already.
+            with suppress(ValueError):
+                os.dup2(nothing.fileno(), pipe.fileno(), inheritable=False)
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_release_pipes)
+
+
+def _warn_and_find_errors(stderr: Iterable[str]) -> str:
+    """Lines that are not messages, such as a complaint about an option, stand in where there is no error."""
+    errors, others = [], []
+    for line in stderr:
+        try:
+            message = json.loads(line)
+            level, text = message["level"], message["text"]
+        except (ValueError, TypeError, KeyError):
+            others.append(line)
+            continue
+        if level == "error":
+            errors.append(text)
+        elif level == "warning":
+            warnings.warn(text, CaptureWarning, stacklevel=2)
+    return "\n".join(errors) or "".join(others).strip()

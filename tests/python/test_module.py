@@ -1,6 +1,8 @@
 """The vpxm module, against the program's other outputs and against independent arithmetic."""
 
+import base64
 import json
+import os
 import re
 import shlex
 import shutil
@@ -80,7 +82,7 @@ def test_a_newcomers_calls_work_or_say_why_not(project, monkeypatch):
     assert np.array_equal([image], list(vpxm.frames(MOVING, 3, size="52x32", eye="0,9,15")))
     with pytest.raises(vpxm.Error, match="output= cannot be set"):
         list(vpxm.frames(MOVING, 0, output="x.ppm"))
-    with pytest.raises(AssertionError, match="to accept: call vpxm.bless"):
+    with pytest.raises(AssertionError, match="to accept from the report: vpxm bless --from"):
         vpxm.assert_goldens(grey, "generated/moving-scene")
     assert "matrix: Takes a world point" in vpxm.Camera.__doc__
     subprocess.run([sys.executable, ROOT / "docs/examples/turret/generate.py", "turret.bin"], check=True)
@@ -91,6 +93,90 @@ def test_a_newcomers_calls_work_or_say_why_not(project, monkeypatch):
     monkeypatch.setattr("importlib.metadata.files", lambda _: None)
     with pytest.raises(vpxm.Error, match="set VPXM"):
         vpxm.program()
+
+
+def python(text):
+    done = subprocess.run([sys.executable, "-c", text, MOVING], capture_output=True, timeout=120, check=False)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="only a fork shares the pipes")
+def test_a_forked_pool_does_not_keep_the_program_running():
+    python("""
+import multiprocessing, sys, vpxm
+frames, renderer = vpxm.frames(sys.argv[1]), vpxm.Renderer()
+next(frames), renderer.draw(vpxm.DrawList())
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply(abs, [-1]) == 1 and next(frames).any() and renderer.draw(vpxm.DrawList()).size
+    frames.close(), renderer.close()
+""")
+
+
+def test_a_list_of_frames_may_be_longer_than_a_command_line(project):
+    chosen = [3, 7] * 400_000
+    assert [scene.frame for scene in vpxm.draws(MOVING, chosen)] == [3, 7]
+    assert "2 frames" in vpxm.bless(grey, "generated/moving-scene", chosen)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has these pipes and addresses")
+def test_it_works_with_small_pipes_and_abstract_sockets(project, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr("fcntl.fcntl", refuse)
+    monkeypatch.setattr("multiprocessing.connection.arbitrary_address", lambda _: f"\0vpxm-test-{os.getpid()}")
+    assert next(vpxm.frames(MOVING)).any()
+    assert "blessed" in vpxm.bless(grey, "generated/moving-scene", 0)
+
+
+def test_the_program_is_found_where_pip_install_target_puts_it(project, monkeypatch):
+    shutil.copytree(Path(vpxm.__file__).parent, "target/vpxm")
+    Path("target/bin").mkdir()
+    installed = project / "target/bin" / ("vpxm.exe" if sys.platform == "win32" else "vpxm")
+    installed.touch()
+    monkeypatch.delenv("VPXM", raising=False)
+    monkeypatch.setenv("PYTHONPATH", "target")
+    python(f"import vpxm; assert vpxm.program().samefile({str(installed)!r})")
+
+
+def test_a_name_that_looks_like_a_message_is_not_one(tmp_path):
+    with pytest.raises(vpxm.Error, match="(?s)^cannot read a.*warning: b"):
+        next(vpxm.frames("a\nwarning: b"))
+
+
+def test_the_compact_lines_of_draws_say_what_the_plain_ones_do():
+    capture = ROOT / "captures/arena.raw.bin"
+    lines = map(json.loads, program("draws", capture, "--frames", "0-/17").stdout.splitlines())
+    for line, scene in zip(lines, vpxm.draws(capture, "0-/17"), strict=True):
+        for plain, draw in zip(line["draws"], scene.draws, strict=True):
+            assert base64.b64decode(plain["world"]) == draw.world.T.tobytes()
+            for name in "geometry", "sides", "opacity", "label", "path", "pose_offset", "material_offset":
+                assert plain[name] == getattr(draw, name)
+            assert tuple(plain["diffuse"]) == draw.diffuse
+            assert (plain["texture"] and tuple(plain["texture"]["offset"])) == (draw.texture and draw.texture.offset)
+
+
+def test_a_passing_test_writes_nothing_and_no_test_replaces_anothers_report(project):
+    def files():
+        return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in project.rglob("*")}
+
+    def failure(shift):
+        with pytest.raises(AssertionError) as caught:
+            vpxm.assert_goldens(lambda frame: grey(frame + shift), "generated/moving-scene")
+        return str(caught.value)
+
+    vpxm.bless(grey, "generated/moving-scene", 0)
+    before = files()
+    vpxm.assert_goldens(grey, "generated/moving-scene")
+    assert files() == before
+    first, second = failure(1), failure(2)
+    assert "_relay" not in first and len(list(project.glob("vpxm-report/*/*/report.json"))) == 2
+    before = files()
+    vpxm.assert_goldens(grey, "generated/moving-scene")
+    assert files() == before
+    accept = shlex.split(re.search(r"to accept from the report: vpxm (.*)", second)[1])
+    assert program(*accept).returncode == 0
+    vpxm.assert_goldens(lambda frame: grey(frame + 2), "generated/moving-scene")
 
 
 def test_records_tile_the_file():
