@@ -24,6 +24,12 @@ pub enum Mismatch {
         /// The smallest rectangle around them.
         bounds: Rect,
     },
+    /// The tolerance would pass any picture, so it is refused.
+    #[error("the tolerance ignores every pixel of a {}x{} picture, so nothing could fail", size[0], size[1])]
+    AllIgnored {
+        /// Width and height.
+        size: [u32; 2],
+    },
 }
 
 impl Image {
@@ -46,6 +52,7 @@ impl Image {
         let [expected, actual] = [self, actual].map(|image| Picture::Plain(image.clone()));
         let deltas = Deltas::new(&expected, &actual, tolerance)
             .ok_or(Mismatch::Size { expected: expected.size(), actual: actual.size() })?;
+        tolerance.ensure_can_fail(actual.size())?;
         deltas.judge().map(drop).map_err(|change| Mismatch::Pixels {
             count: change.pixels,
             max_delta: change.max_delta,

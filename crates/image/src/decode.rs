@@ -34,16 +34,13 @@ pub enum Alpha {
 
 impl Picture {
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self::read_as(path, Alpha::Keep)?.0)
+        Self::read_as(path, Alpha::Keep)
     }
 
-    /// The picture, and the file's own bytes if they are a PNG of just that.
-    pub fn read_as(path: &Path, alpha: Alpha) -> Result<(Self, Option<Vec<u8>>)> {
+    pub fn read_as(path: &Path, alpha: Alpha) -> Result<Self> {
         let bytes = read_file(path)?;
         let decode = || Self::of(Samples::decode(&bytes, path)?, alpha);
-        let picture = decode().with_context(|| cannot_read(path))?;
-        let is_same_png = alpha == Alpha::Keep && bytes.starts_with(b"\x89PNG");
-        Ok((picture, is_same_png.then_some(bytes)))
+        decode().with_context(|| cannot_read(path))
     }
 
     /// Whether two files are the same valid PNG, byte for byte. No picture is kept, which saves

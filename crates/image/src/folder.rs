@@ -13,7 +13,7 @@ pub fn has_picture_extension(path: &Path) -> bool {
     EXTENSIONS.iter().any(|extension| has_extension(path, extension))
 }
 
-/// The pictures in one folder. If any is a PNG, the other formats are left out.
+/// The pictures in one folder.
 #[derive(Debug, Default)]
 pub struct ImageFolder {
     /// The files whose names differ only in one number, by that number.
@@ -36,10 +36,7 @@ impl ImageFolder {
         folders.into_iter().map(|(name, files)| Ok((name, Self::of(files)?))).collect()
     }
 
-    fn of(mut files: Vec<PathBuf>) -> Result<Self> {
-        if files.iter().any(|path| has_extension(path, "png")) {
-            files.retain(|path| has_extension(path, "png"));
-        }
+    fn of(files: Vec<PathBuf>) -> Result<Self> {
         let total = files.len();
         let mut families = BTreeMap::<Vec<String>, Vec<(Vec<String>, PathBuf)>>::new();
         for path in files {

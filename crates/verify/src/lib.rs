@@ -7,10 +7,10 @@
 //! | `verdict` | What a comparison found, as values and in words |
 //! | `blame` | Traces changed pixels to nodes, fields and records |
 //! | `judge` | Judges pairs of frames from any source, and adds up the results |
-//! | `diff` | Compares two series of frames |
 //! | `parallel` | Runs captures, and a renderer's frames, on threads of their own |
 //! | `render` | Gets a frame's picture from our rasterizer or the user's renderer |
 //! | `store` | The golden store's files, and their crash-safe replacement |
+//! | `diff` | Compares two series of frames, folders or golden stores |
 //! | `bless`, `check` | Write the store, and compare captures with it |
 //! | `assert` | Those two, as a user's Rust test calls them |
 
@@ -32,7 +32,7 @@ pub use bless::{Bless, BlessDetails, BlessOutcome, Choices, Reported};
 pub use check::{Baseline, Check, Shard};
 pub use closure::BlessOptions;
 #[cfg(feature = "cli")]
-pub use diff::{Comparison, Side};
+pub use diff::{Comparison, Folder, Side};
 pub use judge::{Judge, Judged};
 pub use render::{DecoderCommand, Renderer, RendererCommand, open_capture};
 #[cfg(feature = "cli")]

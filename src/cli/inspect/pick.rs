@@ -162,7 +162,7 @@ fn write_nodes<'a>(
 ) -> io::Result<()> {
     let rows = nodes.into_iter().map(|node| {
         let records: Vec<_> =
-            node.records().map(|(what, offset)| format!("{what} @{offset}")).collect();
+            node.records.listed().map(|(what, offset)| format!("{what} @{offset}")).collect();
         let records = if node.exists { records.join(", ") } else { "never sent".into() };
         row![format!("  {}", node.title), format!("{records}  {}", node.fields)]
     });

@@ -7,15 +7,14 @@ use vpxm_image::{Alpha, Correction, Tolerance};
 use vpxm_replay::FrameSet;
 use vpxm_tools::report::{Job, Report, ReportFolder};
 use vpxm_verify::{Check, Comparison, Invocation, Invocations, Judge, PictureKind, Shard, Side};
-use vpxm_wire::capture::Capture;
 
 use super::options::ToleranceOptions;
 use super::output::{self, Meter, Reporter};
 use crate::cli::destination::{Format, Overwrite};
-use crate::cli::options::{DecodeOptions, EngineOptions, FrameOptions, PictureOptions};
+use crate::cli::options::{EngineOptions, FrameOptions, PictureOptions, SourceOptions};
 use crate::cli::{Outcome, terminal};
 
-/// Compare two pictures, folders of pictures or captures, in any mix
+/// Compare two pictures, folders of pictures or captures, in any mix, or two folders of goldens
 #[derive(clap::Args)]
 #[command(
     args_override_self = true,
@@ -23,7 +22,8 @@ use crate::cli::{Outcome, terminal};
   vpxm diff before.png after.png --image diff.png
   vpxm diff bt8.raw.bin gl-frames --gamma linear --forgive-edges --out report
   vpxm diff bt8.raw.bin grab.jpg --nearest   which frame does this picture show?
-  vpxm diff old.raw.bin new.raw.bin       also names the nodes and fields that differ"
+  vpxm diff old.raw.bin new.raw.bin       also names the nodes and fields that differ
+  vpxm diff old/golden golden             review a re-bless"
 )]
 pub struct Args {
     /// The expected side: a PNG, BMP, JPEG, PPM or TGA file, a folder of them, a capture, or - for a capture on stdin
@@ -44,6 +44,9 @@ pub struct Args {
     /// In a folder whose files start at N or later, take the file numbered N as frame 0
     #[arg(long, value_name = "N", default_value_t = 0)]
     first_number: u64,
+    /// For goldens: the captures from which to draw the pictures that they lack [default: `captures`, beside either side]
+    #[arg(long, value_name = "DIR")]
+    captures: Option<PathBuf>,
     /// Print report.json
     #[arg(long)]
     json: bool,
@@ -62,7 +65,7 @@ pub struct Args {
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
-    decode: DecodeOptions,
+    source: SourceOptions,
     #[command(flatten)]
     engine: EngineOptions,
 }
@@ -118,10 +121,13 @@ pub fn run(args: Args) -> Result<Outcome> {
         [&args.a, &args.b] != ["-", "-"].map(PathBuf::from).each_ref(),
         "only one side can be stdin"
     );
-    let play = |path: &Path| args.decode.player(&Capture::open(path)?, args.picture.view.name());
+    let (decode, decoder) = (&args.source.decode, args.source.program.decoder());
+    let frames = args.frames.chosen().unwrap_or_else(FrameSet::all);
+    let play =
+        |path: &Path| decode.player(&args.source.open(path, &frames)?, args.picture.view.name());
     let open = |path| Side::open(path, args.first_number, &play);
     let sides = [open(&args.a)?, open(&args.b)?];
-    let inputs = args.decode.inputs(sides.iter().flat_map(Side::files));
+    let inputs = decode.inputs(sides.iter().flat_map(Side::files));
     if let Some(out) = &args.out
         && let Some(input) = inputs.iter().find(|input| ReportFolder::would_touch(out, input))
     {
@@ -146,12 +152,19 @@ pub fn run(args: Args) -> Result<Outcome> {
     };
     let alpha = if args.ignore_alpha { Alpha::Drop } else { Alpha::Keep };
     let comparison = Comparison {
-        judge: Judge { tolerance: args.tolerance.over(Tolerance::default()), alpha, correction },
+        judge: Judge {
+            tolerance: args.tolerance.over(Tolerance::default()),
+            alpha,
+            correction,
+            blames_all: args.out.is_some() && max_findings > 0,
+        },
         engine: &args.engine.engine()?,
         frames: args.frames.chosen(),
         skipped: [corrections.skip_a, corrections.skip_b].map(Option::unwrap_or_default),
         nearest: args.nearest,
         settings: args.picture.settings(),
+        captures: args.captures.as_deref(),
+        decoder: decoder.as_ref(),
         max_findings,
         pictures: match (&args.out, &image) {
             (Some(_), _) => &PictureKind::ALL,

@@ -57,6 +57,20 @@ fn each_command_runs_the_decoder_once_and_reads_its_output() {
 }
 
 #[test]
+fn diff_decodes_each_capture_and_gives_no_offsets_in_the_output() {
+    let (project, _) = foreign();
+    let mut other = moving(11);
+    other.eye([40.0, 0.0, 0.0]);
+    other.commit();
+    project.write("other.raw.bin", [b"HEAD", other.bytes()].concat());
+    let args = ["diff", "foreign.raw.bin", "other.raw.bin", "--frames", "9,11"];
+    let run = project.decode_with("decode", &args).exits(1).says("1 of 2 frames differs: frame 11");
+    assert!(!run.stdout.contains("at bytes"), "{run:?}");
+    assert_eq!(project.text("asked").lines().count(), 4);
+    project.decode_with("exit 3", &args).exits(2);
+}
+
+#[test]
 fn a_step_with_no_end_still_lets_frames_be_skipped() {
     let (project, _) = foreign();
     project.decode_with("decode", &["hash", "foreign.raw.bin", "--frames", "0-/60"]).exits(0);

@@ -61,7 +61,7 @@ fn numbered_files_match_whatever_their_prefix_or_padding() {
 fn no_tolerance_forgives_a_size_or_a_missing_frame() {
     let project = with_frames();
     let lax =
-        ["diff", "ours", "gl", "--max-delta", "255", "--max-pixels", "99999", "--forgive-edges"];
+        ["diff", "ours", "gl", "--max-delta", "254", "--max-pixels", "16383", "--forgive-edges"];
     project.remove("gl/bt8_shot3_128x128.PNG");
     assert_eq!(project.verdict(&lax, 1)["lost"], "3");
     project.save("gl/bt8_shot3_128x128.PNG", &picture(4, 4, |_, _| [0; 3]));
@@ -111,6 +111,62 @@ fn files_without_numbers_match_by_name_in_every_subfolder() {
     run.says("2 failed, 1 passed").says("x/sea.png").says("only the second folder has it");
     fs::create_dir(project.path("empty")).unwrap();
     project.run(&["diff", "empty", "empty"]).exits(2);
+}
+
+#[test]
+fn no_file_of_a_folder_is_left_out_in_silence() {
+    let project = Project::new();
+    for (folder, level) in [("a", 0), ("b", 255)] {
+        project.save(&format!("{folder}/logo.png"), &picture(2, 2, |_, _| [0; 3]));
+        project.write(&format!("{folder}/log.txt"), folder);
+        for frame in 0..3 {
+            let pixel = [if frame == 1 { level } else { 9 }; 3];
+            project
+                .write(&format!("{folder}/{frame}.ppm"), [&b"P6 1 1 255\n"[..], &pixel].concat());
+        }
+    }
+    let run = project.run(&["diff", "a", "b"]).exits(1).says("1 failed, 1 passed, 1 skipped");
+    run.says("1 of 3 frames differs").says("1.ppm").says("log.txt");
+    project.run(&["diff", "a", "a"]).exits(0).says("log.txt");
+    project.write("a/3.tiff", "II*");
+    project.run(&["diff", "a", "a"]).exits(2).says("3.tiff");
+    project.save("b/1.png", &picture(1, 1, |_, _| [0; 3]));
+    project.run(&["diff", "b", "b"]).exits(2).says("both frame 1");
+}
+
+#[test]
+fn a_number_that_is_part_of_a_name_is_no_frame() {
+    let project = Project::new();
+    for (path, grey) in [("a/bt8.png", 1), ("b/bt8.png", 2), ("a/bt9.png", 1), ("b/bt9.png", 1)] {
+        project.save(path, &picture(2, 2, |_, _| [grey; 3]));
+    }
+    let run = project.run(&["diff", "a", "b"]).exits(1).says("bt8.png").says("1 failed, 1 passed");
+    assert!(!run.stdout.contains("frame 8"), "{run:?}");
+}
+
+#[test]
+fn equal_scenes_are_not_drawn_and_are_still_aligned() {
+    let project = Project::new();
+    let save = |name: &str, eyes: &[u8]| {
+        let mut builder = moving(0);
+        for &x in eyes {
+            builder.eye([x.into(), 0.0, 0.0]);
+            builder.commit();
+        }
+        builder.save(project.path(name));
+        project.run(&["render", name, "--frames", "all", "-o", &name[..1]]).exits(0);
+    };
+    save("a.bin", &[0, 1, 5, 5, 5, 5, 2, 3]);
+    save("b.bin", &[0, 9, 1, 5, 5, 5, 5, 2, 3]);
+    save("c.bin", &[0, 1, 5, 7, 5, 5, 2, 8]);
+    for other in ["b", "c"] {
+        let skipping = project.verdict(&["diff", "a.bin", &format!("{other}.bin")], 1);
+        let drawing = project.verdict(&["diff", "a", other], 1);
+        for key in ["summary", "differing", "lost", "extra", "compared", "needed"] {
+            assert_eq!(skipping[key], drawing[key], "{key} of {other}");
+        }
+    }
+    project.run(&["diff", "a.bin", "a.bin", "--mirror"]).exits(1).says("8 of 8 frames differ");
 }
 
 #[test]

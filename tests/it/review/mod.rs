@@ -11,11 +11,13 @@ mod diff;
 mod faults;
 mod goldens;
 mod library;
+mod matching;
 mod mistakes;
 mod model;
 mod pictures;
 #[cfg(unix)]
 mod processes;
+mod reblessed;
 mod renderers;
 mod reported;
 mod reports;
@@ -23,6 +25,7 @@ mod safety;
 mod shards;
 mod snapshots;
 mod store;
+mod unseen;
 
 use std::collections::BTreeMap;
 use std::fs;

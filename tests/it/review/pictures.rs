@@ -98,8 +98,9 @@ proptest! {
         prop_assume!(above(max_delta) > max_pixels);
         let deltas = Deltas::new(&a, &b, tolerance).unwrap();
         let needed = deltas.needed(deltas.change().unwrap());
-        prop_assert_eq!(needed.max_pixels, above(max_delta));
-        prop_assert!(above(needed.max_delta) <= max_pixels && above(needed.max_delta - 1) > max_pixels);
+        prop_assert_eq!(needed.max_pixels, Some(above(max_delta)));
+        let least = needed.max_delta.unwrap_or(u8::MAX);
+        prop_assert!(above(least) <= max_pixels && above(least - 1) > max_pixels);
     }
 
     #[test]

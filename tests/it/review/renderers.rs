@@ -35,6 +35,23 @@ fn the_users_renderer_goes_through_the_same_store() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_usual_mistake_is_named_before_all_else() {
+    let project = Project::new();
+    project.capture("a", &moving(3));
+    project.run(&["render", "captures/a.raw.bin", "--frames", "all", "-o", "drawn"]).exits(0);
+    let copy = ["--renderer", "sh -c 'cp drawn/*.png $1' {capture} {out}"];
+    project.run(&[&["bless", "--max-delta", "2"], &copy[..]].concat()).exits(0);
+    for file in (0..3).map(|frame| format!("drawn/{frame:06}.png")) {
+        let image = project.image(&file);
+        project.save(&file, &super::picture(128, 128, |x, y| image.pixel(x, 127 - y)));
+    }
+    let run = project.run(&[&["check"], &copy[..]].concat()).exits(1);
+    let first = run.stdout.lines().nth(1).unwrap().trim();
+    assert_eq!(first, "mistake: the new picture is upside down");
+}
+
 #[test]
 fn a_renderer_that_fails_or_leaves_gaps_blesses_nothing() {
     let project = Project::new();

@@ -1,7 +1,5 @@
 //! How two pictures of one size differ, and how much of that a tolerance forgives.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use super::regions::Bounds;
@@ -17,32 +15,32 @@ pub struct Change {
     pub bounds: Bounds,
 }
 
-/// Three changes to a tolerance, any one of which would make a frame pass.
+/// Three changes to a tolerance, any one of which would make a frame pass. A limit that would pass any
+/// picture is absent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Needed {
-    pub max_delta: u8,
-    pub max_pixels: u64,
+    pub max_delta: Option<u8>,
+    pub max_pixels: Option<u64>,
     /// Whether forgiving edges would do.
     pub forgive_edges: bool,
 }
 
-impl fmt::Display for Needed {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            out,
-            "with --max-delta {}, or with --max-pixels {}",
-            self.max_delta, self.max_pixels
-        )?;
-        out.write_str(if self.forgive_edges { ", or with --forgive-edges" } else { "" })
-    }
-}
-
 impl Needed {
+    /// Each change as an option with its value. There may be none.
+    pub fn options(self) -> Vec<String> {
+        let options = [
+            self.max_delta.map(|limit| format!("--max-delta {limit}")),
+            self.max_pixels.map(|limit| format!("--max-pixels {limit}")),
+            self.forgive_edges.then(|| "--forgive-edges".into()),
+        ];
+        options.into_iter().flatten().collect()
+    }
+
     /// The changes that would make both frames pass.
     pub fn and(self, other: Self) -> Self {
         Self {
-            max_delta: self.max_delta.max(other.max_delta),
-            max_pixels: self.max_pixels.max(other.max_pixels),
+            max_delta: self.max_delta.zip(other.max_delta).map(|(a, b)| a.max(b)),
+            max_pixels: self.max_pixels.zip(other.max_pixels).map(|(a, b)| a.max(b)),
             forgive_edges: self.forgive_edges && other.forgive_edges,
         }
     }
@@ -156,8 +154,12 @@ impl<'a> Deltas<'a> {
             let lower = deltas.len().saturating_sub(allowed).checked_sub(1);
             lower.map_or(self.tolerance.max_delta, |last| *deltas.select_nth_unstable(last).1)
         };
-        let forgive_edges = off_edges.nth(allowed).is_none();
-        Needed { max_delta, max_pixels: change.pixels, forgive_edges }
+        let heeded = self.tolerance.heeded_pixels(self.actual.size());
+        Needed {
+            max_delta: (max_delta < u8::MAX).then_some(max_delta),
+            max_pixels: (change.pixels < heeded).then_some(change.pixels),
+            forgive_edges: off_edges.nth(allowed).is_none(),
+        }
     }
 }
 

@@ -14,12 +14,13 @@ use crate::encode::encode_png;
 const GREYS: u8 = 64;
 /// A difference within `--max-delta`.
 const TOLERATED: u8 = GREYS;
+/// The hatching of an ignored rectangle.
+const IGNORED: u8 = GREYS + 1;
 /// Then a ramp from the least difference to the greatest.
 const CHANGED: u8 = 128;
 const SHADES: u8 = 64;
 /// What tiny-skia writes into a mask.
 const OUTLINE: u8 = u8::MAX;
-const MAX_OUTLINES: usize = 200;
 
 impl Deltas<'_> {
     /// The diff picture as a PNG file.
@@ -27,6 +28,12 @@ impl Deltas<'_> {
         let [width, height] = self.actual.size();
         let size = IntSize::from_wh(width, height).expect("a picture has pixels");
         let mut canvas = Mask::from_vec(greys(self.actual), size).expect("one index a pixel");
+        for rect in &self.tolerance.ignore {
+            for (y, row) in canvas.data_mut().chunks_exact_mut(self.width).enumerate() {
+                let hatching = rect.part_of(row, y).iter_mut().skip(y % 4).step_by(4);
+                hatching.for_each(|index| *index = IGNORED);
+            }
+        }
         if let Some(outlines) = outlines(&self.regions()) {
             canvas.fill_path(&outlines, FillRule::Winding, false, Transform::identity());
         }
@@ -57,7 +64,7 @@ impl Deltas<'_> {
                 }
             }
         }
-        regions.largest(MAX_OUTLINES)
+        regions.boxes()
     }
 }
 
@@ -96,6 +103,7 @@ fn colour(index: u8) -> [u8; 3] {
     match index {
         ..GREYS => [16 + index * 3 / 2; 3],
         TOLERATED => [60, 110, 220],
+        IGNORED => [170, 120, 220],
         OUTLINE => [0, 230, 230],
         _ => [255, 220 - index.saturating_sub(CHANGED).min(SHADES) * 3, 40],
     }

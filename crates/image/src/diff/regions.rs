@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// Pixels in the same or in touching cells of this size belong to one region.
 pub(super) const CELL: usize = 16;
+const MAX_BOXES: usize = 200;
 
 /// A box of pixels. All four sides are inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +32,8 @@ impl Bounds {
         Some(Self::pixel(x + first, y).union(Self::pixel(x + last, y)))
     }
 
-    pub(super) fn union(self, other: Self) -> Self {
+    #[doc(hidden)]
+    pub fn union(self, other: Self) -> Self {
         Self {
             left: self.left.min(other.left),
             top: self.top.min(other.top),
@@ -59,14 +61,17 @@ pub struct Regions {
 }
 
 impl Regions {
+    /// The side of a cell.
+    pub const CELL: usize = CELL;
+
     /// Adds a box that lies within one cell.
     pub fn add(&mut self, bounds: Bounds) {
         let cell = (bounds.top / CELL as u32, bounds.left / CELL as u32);
         self.cells.entry(cell).and_modify(|all| *all = all.union(bounds)).or_insert(bounds);
     }
 
-    /// The boxes of the `limit` largest regions.
-    pub fn largest(mut self, limit: usize) -> Vec<Bounds> {
+    /// A box for each region, largest first. Where there are very many, the last box holds all the rest.
+    pub fn boxes(mut self) -> Vec<Bounds> {
         let mut regions = Vec::new();
         while let Some((start, mut region)) = self.cells.pop_first() {
             let mut reached = vec![start];
@@ -82,7 +87,8 @@ impl Regions {
             regions.push(region);
         }
         regions.sort_by_key(|region| Reverse(region.area()));
-        regions.truncate(limit);
+        let rest = regions.drain(regions.len().min(MAX_BOXES - 1)..).reduce(Bounds::union);
+        regions.extend(rest);
         regions
     }
 }

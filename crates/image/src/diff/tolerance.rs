@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::regions::Bounds;
+use crate::Mismatch;
 
 /// What may differ in a picture that still passes. The default is nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +52,26 @@ impl Tolerance {
     #[doc(hidden)]
     pub fn is_exact(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// Refuses a tolerance that would pass any two pictures of this size.
+    #[doc(hidden)]
+    pub fn ensure_can_fail(&self, size: [u32; 2]) -> Result<(), Mismatch> {
+        let can_fail = self.max_delta < u8::MAX && self.max_pixels < self.heeded_pixels(size);
+        if can_fail || self.is_exact() { Ok(()) } else { Err(Mismatch::AllIgnored { size }) }
+    }
+
+    /// How many pixels lie in no ignored rectangle.
+    pub(super) fn heeded_pixels(&self, [width, height]: [u32; 2]) -> u64 {
+        if self.ignore.is_empty() {
+            return u64::from(width) * u64::from(height);
+        }
+        let in_row = |y| {
+            let mut row = vec![1; width as usize];
+            self.ignore.iter().for_each(|rect| rect.part_of(&mut row, y).fill(0));
+            u64::from(row.into_iter().sum::<u32>())
+        };
+        (0..height as usize).map(in_row).sum()
     }
 }
 

@@ -84,7 +84,7 @@ impl Against {
             seen.last_read = Some((path.clone(), Stamp::of(&path)));
             path
         };
-        Ok(Picture::read_as(&path, Alpha::Drop)?.0)
+        Picture::read_as(&path, Alpha::Drop)
     }
 
     /// Notices what has changed on disk.

@@ -3,6 +3,7 @@
 
 mod fields;
 mod likeness;
+mod matching;
 mod records;
 mod surfaces;
 

@@ -11,7 +11,7 @@ use anyhow::Result;
 use vpxm_base::text::counted;
 use vpxm_replay::{FrameSet, Selection};
 use vpxm_wire::capture::{Action, ByteOffset, Payload, Record};
-use vpxm_wire::protocol::{Command, NodeType, Profile};
+use vpxm_wire::protocol::{Command, NodeType, Profile, as_float};
 use vpxm_wire::scene::Frame;
 
 /// The most of one frame that is held. Later records are not compared.
@@ -262,8 +262,8 @@ impl Difference {
 
 /// A word as a float if it could well be one, and else as an integer.
 fn value(word: u32) -> String {
-    match f32::from_bits(word) {
-        float if (1e-9..1e9).contains(&float.abs()) => format!("{word:#010x} ({float:?})"),
+    match as_float(word) {
+        Some(float) if word != 0 => format!("{word:#010x} ({float:?})"),
         _ if word > 0xffff => format!("{word:#010x}"),
         _ => word.to_string(),
     }

@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 use vpxm_image::{Bounds, Deltas, Regions};
 use vpxm_raster::{Renderer, Supersampling};
 use vpxm_replay::{Settings, Worker};
-use vpxm_wire::scene::{DrawList, Frame, Node, Slot};
+use vpxm_wire::protocol::Role;
+use vpxm_wire::scene::{DrawList, Frame, Node, NodeRecords, Slot};
 
 use crate::verdict::{Culprit, Finding, MaterialShare, Traced};
 
@@ -16,12 +18,8 @@ const LEADING_SURFACES: usize = 6;
 const MAX_MATERIALS: usize = 100;
 /// Each draw counts as having this many unchanged pixels more, so that a speck within a rim does not look wholly changed.
 const PRIOR_PIXELS: u32 = 4;
-const MAX_REGIONS: usize = 12;
 /// Beyond this a frame is blamed by its pixels' centres alone, to bound the memory.
 const MAX_SAMPLES: u64 = 1 << 24;
-
-/// A geometry, its geogroup and its material, however many times they are placed. `None` is the background.
-type Surface = Option<(Slot, Slot, Option<Slot>)>;
 
 #[derive(Default)]
 struct Share {
@@ -30,9 +28,9 @@ struct Share {
 }
 
 impl Share {
-    fn add(&mut self, x: usize, y: usize) {
-        self.pixels += 1;
-        self.regions.add(Bounds::pixel(x, y));
+    fn add(&mut self, run: Bounds) {
+        self.pixels += u64::from(run.right - run.left + 1);
+        self.regions.add(run);
     }
 }
 
@@ -49,46 +47,67 @@ pub fn blame(
     if [list.scene.projection.width, list.scene.projection.height] != finding.actual_size {
         return Ok(());
     }
-    let material_of = |surface: Surface| surface?.2;
-    let mut surfaces = BTreeMap::<Surface, Share>::new();
+    // A surface is a draw, and the background is one past the last.
+    let mut surfaces = BTreeMap::<usize, Share>::new();
     let mut materials = BTreeMap::<Slot, Share>::new();
-    attribute(deltas, list, settings.samples, &mut worker.renderer, |x, y, draw| {
-        let surface = list.sources.get(draw).map(|it| (it.geometry, it.geogroup, it.material));
-        surfaces.entry(surface).or_default().add(x, y);
-        if let Some(material) = material_of(surface) {
-            materials.entry(material).or_default().add(x, y);
+    attribute(deltas, list, settings.samples, &mut worker.renderer, |run, draw| {
+        surfaces.entry(draw).or_default().add(run);
+        if let Some(material) = material_of(list, draw) {
+            materials.entry(material).or_default().add(run);
         }
     });
     (finding.surface_count, finding.material_count) = (surfaces.len(), materials.len());
 
     let trace = |slot: Slot| trace(&frame.nodes[slot]);
+    let surface_counts =
+        surfaces.keys().filter_map(|&draw| material_of(list, draw)).counts_by(Slot::index);
     // The background, and the surfaces with no material, each count as one more material.
-    let paint_of = |surface: Surface| surface.map(|slots| slots.2);
     let mut unlisted = BTreeSet::from([None, Some(None)]);
-    for (slot, share) in largest_first(materials).take(MAX_MATERIALS) {
+    let mut materials = largest_first(materials);
+    for (slot, share) in materials.by_ref().take(MAX_MATERIALS) {
         unlisted.insert(Some(Some(slot)));
         finding.materials.push(MaterialShare {
             pixels: share.pixels,
             material: trace(slot),
-            surface_count: surfaces.keys().filter(|&&it| material_of(it) == Some(slot)).count(),
-            regions: share.regions.largest(MAX_REGIONS),
+            surface_count: surface_counts[&slot.index()],
+            regions: share.regions.boxes(),
         });
     }
-    for (rank, (surface, share)) in largest_first(surfaces).enumerate() {
-        if unlisted.remove(&paint_of(surface)) || rank < LEADING_SURFACES {
+    finding.other_regions = materials.flat_map(|(_, share)| share.regions.boxes()).collect();
+    let mut listed = Vec::new();
+    for (rank, (draw, share)) in largest_first(surfaces).enumerate() {
+        let source = list.sources.get(draw);
+        if unlisted.remove(&source.map(|it| it.material)) || rank < LEADING_SURFACES {
+            listed.extend(source);
             finding.blame.push(Culprit {
                 pixels: share.pixels,
-                geometry: surface.map(|slots| trace(slots.0)),
-                geogroup: surface.map(|slots| trace(slots.1)),
-                material: material_of(surface).map(trace),
-                regions: share.regions.largest(MAX_REGIONS),
+                geometry: source.map(|it| trace(it.geometry)),
+                geogroup: source.map(|it| trace(it.geogroup)),
+                material: material_of(list, draw).map(trace),
+                path: Vec::new(),
+                regions: share.regions.boxes(),
             });
+        }
+    }
+    let places = |node: &Traced| matches!(node.role, Some(Role::Dcs | Role::Instance));
+    let drawn = finding.blame.iter_mut().filter(|culprit| culprit.geometry.is_some());
+    for (culprit, path) in drawn.zip(frame.paths(&listed)) {
+        // A decoder's path is all in its labels, and its pose in the geogroup.
+        match culprit.geogroup.as_mut().filter(|_| frame.is_decoded()) {
+            Some(geogroup) => {
+                geogroup.label = Some(frame.labels(&path)).filter(|it| !it.is_empty())
+            }
+            None => culprit.path = path.into_iter().map(trace).filter(places).collect(),
         }
     }
     Ok(())
 }
 
-/// Gives `visit` each changed pixel and the index of its draw; the background is one past the last.
+fn material_of(list: &DrawList<'_>, draw: usize) -> Option<Slot> {
+    list.sources.get(draw)?.material
+}
+
+/// Gives `visit` each run of changed pixels within a cell of the regions, and the index of its draw.
 ///
 /// A pixel that several draws share goes to the one that lies, or whose material lies, most wholly under
 /// changed pixels. So a recoloured surface takes its whole rim, and its neighbours take none of it.
@@ -97,7 +116,7 @@ fn attribute(
     list: &DrawList<'_>,
     samples: Supersampling,
     renderer: &mut Renderer,
-    mut visit: impl FnMut(usize, usize, usize),
+    mut visit: impl FnMut(Bounds, usize),
 ) {
     let pixels = u64::from(list.scene.projection.width) * u64::from(list.scene.projection.height);
     let fits = pixels * u64::from(u32::from(samples)).pow(2) <= MAX_SAMPLES;
@@ -116,7 +135,7 @@ fn attribute(
     }
     deltas.counted().flat_map(|(x, y, _)| draws_in(x, y)).for_each(|draw| changed[draw] += 1);
 
-    let material_of = |draw: usize| list.sources.get(draw)?.material;
+    let material_of = |draw: usize| material_of(list, draw);
     let mut by_material = BTreeMap::<Slot, (u64, u64)>::new();
     for (draw, material) in (0..background).filter_map(|draw| Some((draw, material_of(draw)?))) {
         let sums = by_material.entry(material).or_default();
@@ -129,9 +148,18 @@ fn attribute(
         share((changed[draw], covered[draw])).max(of_material)
     };
     let scores: Vec<_> = (0..=background).map(score).collect();
-    for (x, y, _) in deltas.counted() {
-        visit(x, y, draws_in(x, y).max_by_key(|&draw| scores[draw]).expect("a pixel has a sample"));
-    }
+    let owner = |(x, y, _)| {
+        let draw = draws_in(x, y).max_by_key(|&draw| scores[draw]).expect("a pixel has a sample");
+        (Bounds::pixel(x, y), draw)
+    };
+    let runs = deltas.counted().map(owner).coalesce(|(run, draw), (next, other)| {
+        let goes_on = (draw, run.top, run.right + 1) == (other, next.top, next.left);
+        match goes_on && !(next.left as usize).is_multiple_of(Regions::CELL) {
+            true => Ok((run.union(next), draw)),
+            false => Err(((run, draw), (next, other))),
+        }
+    });
+    runs.for_each(|(run, draw)| visit(run, draw));
 }
 
 fn largest_first<K>(all: BTreeMap<K, Share>) -> impl Iterator<Item = (K, Share)> {
@@ -141,16 +169,11 @@ fn largest_first<K>(all: BTreeMap<K, Share>) -> impl Iterator<Item = (K, Share)>
 }
 
 fn trace(node: &Node) -> Traced {
-    let uploads = node.uploads.as_deref();
-    let records = [
-        ("flush", node.flushed),
-        ("vertices", uploads.and_then(|it| it.vertices.as_ref()?.offset)),
-        ("polygons", uploads.and_then(|it| it.polygons.as_ref()?.offset)),
-    ];
-    let records = records.into_iter().filter_map(|(part, at)| Some((part.into(), at?.0)));
+    let records = NodeRecords { created: None, ..NodeRecords::of(node) };
     Traced {
         node: node.name,
+        role: node.role,
         label: node.label.as_deref().map(Into::into),
-        records: records.collect(),
+        records: records.listed().map(|(part, at)| (part, at.0)).collect(),
     }
 }

@@ -8,12 +8,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use anyhow::{Result, ensure};
-use vpxm_image::{Deltas, Image, Picture, PixelHash};
+use vpxm_image::{Image, Picture, PixelHash, frame_file};
 use vpxm_replay::FrameSet;
 
+use crate::judge::{Judge, Judged, Source};
 use crate::render::{Painted, Painter, Survey};
 use crate::store::{GoldenOptions, Snapshot, objections_to, stored_picture};
-use crate::verdict::{Hashes, Objection, Recording};
+use crate::verdict::{Hashes, Objection, Recording, Status};
 
 pub struct Recorder<'a> {
     pub painter: &'a Painter<'a>,
@@ -42,24 +43,27 @@ impl Recorder<'_> {
     /// The first pass.
     pub fn draw(&self, frames: &FrameSet, survey: &mut Survey) -> Result<()> {
         let old_keys = self.old.map(Snapshot::key_frames).unwrap_or_default();
+        let judge = Judge::new(self.options.tolerance.clone());
         let add = |painted: Painted<'_>| {
-            let hash = painted.image.hash();
-            let passes = old_keys.has(painted.number) && self.passes(&painted, hash);
-            self.add(&painted, hash, passes)
+            let passes = old_keys.has(painted.number)
+                && self.judge(&judge, &painted, true)?.verdict.status() == Status::Passed;
+            self.add(&painted, painted.image.hash(), passes)
         };
         self.painter.paint(frames, survey, add, |()| Ok(()))
     }
 
-    /// Whether a frame's stored picture is sound, and the same as this one within the tolerance.
-    fn passes(&self, painted: &Painted<'_>, hash: PixelHash) -> bool {
-        let (old, tolerance) = (self.old_hash(painted.number), &self.options.tolerance);
-        let is_near = |stored| {
-            let [stored, drawn] = [stored, painted.image.clone()].map(Picture::Plain);
-            Deltas::new(&stored, &drawn, tolerance).is_some_and(|deltas| deltas.judge().is_ok())
-        };
-        old.filter(|&old| old == hash || !tolerance.is_exact())
-            .and_then(|old| stored_picture(self.home, painted.number, old))
-            .is_some_and(|stored| old == Some(hash) || is_near(stored))
+    /// Compares a frame with its golden, which has a picture if it `is_key`.
+    pub fn judge(&self, judge: &Judge, painted: &Painted<'_>, is_key: bool) -> Result<Judged> {
+        let (frame, engine) = (painted.number, self.painter.engine);
+        let file = is_key.then(|| self.home.join(frame_file(frame)));
+        let expected = Source { hash: self.old_hash(frame), file, ..Source::default() };
+        let mut actual = Source { hash: Some(painted.image.hash()), ..Source::default() };
+        if is_key || expected.hash != actual.hash {
+            actual.picture = Some(Picture::Plain(painted.image.clone()).into());
+            actual.scene = painted.frame.map(|it| (it.clone(), self.painter.settings));
+            actual.is_foreign = self.painter.renderer.is_own();
+        }
+        engine.install(|| judge.frame(frame, [expected, actual], &mut engine.worker()))
     }
 
     fn old_hash(&self, frame: u64) -> Option<PixelHash> {
@@ -69,6 +73,7 @@ impl Recorder<'_> {
     /// Takes one frame of the first pass. If it `passes` against a stored picture, that stays.
     pub fn add(&self, painted: &Painted<'_>, hash: PixelHash, passes: bool) -> Result<()> {
         let (frame, so_far) = (painted.number, &self.so_far);
+        self.options.tolerance.ensure_can_fail([painted.image.width(), painted.image.height()])?;
         if !so_far.shows_anything.load(Relaxed) && self.painter.shows_anything(painted) {
             so_far.shows_anything.store(true, Relaxed);
         }

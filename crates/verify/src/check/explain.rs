@@ -35,6 +35,10 @@ impl CheckJob<'_> {
             }
         }
         verdict.findings = judge.explain(cases, &PictureKind::ALL, self.check.engine)?;
+        let pictured = verdict.findings.iter().filter(|finding| finding.expected_size.is_some());
+        let pictured = FrameSet::of(pictured.map(|finding| finding.frame));
+        verdict.unpictured =
+            FrameSet::of(verdict.unpictured.numbers().filter(|&it| !pictured.has(it)));
         Ok(())
     }
 

@@ -8,14 +8,14 @@ use std::sync::{LazyLock, Mutex};
 use anyhow::Result;
 use twox_hash::XxHash3_64;
 use vpxm_base::text::counted;
-use vpxm_image::{Image, Picture, frame_file};
+use vpxm_image::Image;
 use vpxm_replay::FrameSet;
 use vpxm_wire::protocol::DiagnosticKind;
 use vpxm_wire::scene::SceneHash;
 
 use super::request::{Check, Checked};
 use crate::bless::{Recorder, SoFar};
-use crate::judge::{Judge, Judged, Source, Tally};
+use crate::judge::{Judge, Judged, Tally};
 use crate::render::{Painted, Painter, Renderer, Survey};
 use crate::store::{GoldenOptions, Origins, Snapshot};
 use crate::verdict::{Cause, Objection, ProgramError, Shortlist, Status};
@@ -54,8 +54,9 @@ impl CheckJob<'_> {
             }
             (self.check.keep)(&name, frame, image)
         };
-        let (judge, mut survey) =
-            (Judge::new(self.options.tolerance.clone()), self.painter.survey());
+        let blames_all = self.check.max_findings > 0;
+        let judge = Judge { blames_all, ..Judge::new(self.options.tolerance.clone()) };
+        let mut survey = self.painter.survey();
         let count = survey.count.unwrap_or(self.snapshot.frame_count);
         let recorder = Recorder {
             painter: &self.painter,
@@ -106,8 +107,9 @@ impl CheckJob<'_> {
         let (mut tally, mut hashes) =
             (Tally::new(take(verdict), self.check.max_findings), BTreeMap::new());
         let work = |painted: Painted<'_>| {
-            let mut judged = self.judge(judge, &painted)?;
-            let passes = self.keys.has(painted.number) && judged.verdict.status() == Status::Passed;
+            let is_key = self.keys.has(painted.number);
+            let mut judged = recorder.judge(judge, &painted, is_key)?;
+            let passes = is_key && judged.verdict.status() == Status::Passed;
             recorder.add(&painted, judged.hashes[1].expect("a drawn frame has a hash"), passes)?;
             if judged.verdict.differing.has(painted.number) {
                 let cause = || self.cause(&origins, painted.number, painted.scene_hash());
@@ -120,6 +122,10 @@ impl CheckJob<'_> {
             tally.add(judged);
             Ok(())
         });
+        if self.painter.renderer.is_own() {
+            let engine = self.check.engine;
+            engine.install(|| judge.name_mistake(&mut tally, &mut engine.worker()));
+        }
         *verdict = take(&mut tally.verdict);
         let needed = verdict.needed.take();
         let count = survey.count.unwrap_or(self.snapshot.frame_count);
@@ -166,20 +172,6 @@ impl CheckJob<'_> {
         verdict.notes.extend(cut.map(|it| it.to_string()));
         checked.drawn = Some(Snapshot { options: options.clone(), frame_count: count, hashes });
         Ok(())
-    }
-
-    fn judge(&self, judge: &Judge, painted: &Painted<'_>) -> Result<Judged> {
-        let (frame, engine) = (painted.number, self.check.engine);
-        let file = self.keys.has(frame).then(|| self.folder.join(frame_file(frame)));
-        let expected =
-            Source { hash: Some(self.snapshot.hashes[&frame]), file, ..Source::default() };
-        let mut actual = Source { hash: Some(painted.image.hash()), ..Source::default() };
-        if expected.file.is_some() || expected.hash != actual.hash {
-            actual.picture = Some(Picture::Plain(painted.image.clone()).into());
-            actual.scene = painted.frame.map(|it| (it.clone(), self.painter.settings));
-            actual.is_foreign = self.painter.renderer.is_own();
-        }
-        engine.install(|| judge.frame(frame, [expected, actual], &mut engine.worker()))
     }
 
     /// The frames that `bless` would now add, and those that a renderer gave past the capture's end.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 use vpxm_image::PixelHash;
 use vpxm_replay::FrameSet;
+use vpxm_wire::scene::SceneHash;
 
 use super::series::Comparison;
 use crate::judge::Source;
@@ -24,12 +25,26 @@ type Hashes = BTreeMap<u64, PixelHash>;
 #[derive(Default)]
 pub struct Alignment {
     hashes: [Hashes; 2],
+    /// The frames that were not drawn, since both sides have this scene.
+    undrawn: Vec<(u64, SceneHash)>,
+    /// What the scenes that were drawn look like.
+    drawn: HashMap<SceneHash, PixelHash>,
     /// The side, number and source of each frame that only one side has. They are hashed only if need be.
     unmatched: Vec<(usize, u64, Source)>,
 }
 
 impl Alignment {
-    pub fn add(&mut self, frame: u64, hashes: [Option<PixelHash>; 2]) {
+    pub fn add_undrawn(&mut self, frame: u64, scene: SceneHash) {
+        self.undrawn.push((frame, scene));
+    }
+
+    pub fn add(
+        &mut self,
+        frame: u64,
+        hashes: [Option<PixelHash>; 2],
+        scenes: Option<[SceneHash; 2]>,
+    ) {
+        self.drawn.extend(scenes.into_iter().flatten().zip(hashes.into_iter().flatten()));
         for (side, hash) in self.hashes.iter_mut().zip(hashes) {
             side.extend(hash.map(|hash| (frame, hash)));
         }
@@ -47,7 +62,14 @@ impl Alignment {
         if self.unmatched.len() > MAX_UNMATCHED_FRAMES {
             return false;
         }
+        for (frame, scene) in std::mem::take(&mut self.undrawn) {
+            let hash = self.drawn.get(&scene).copied().unwrap_or(PixelHash(scene.0.into()));
+            self.add(frame, [Some(hash); 2], None);
+        }
         let hash = |worker: &mut _, (side, frame, source): (usize, u64, Source)| {
+            if let Some(hash) = source.hash {
+                return Some((side, frame, hash));
+            }
             let picture = source.load(comparison.judge.alpha, worker).0?;
             Some((side, frame, comparison.judge.correction.apply([&picture; 2])[side].hash()))
         };
@@ -98,6 +120,7 @@ fn align(verdict: &mut Verdict, hashes: &[Hashes; 2]) -> bool {
     if changed == 0 {
         verdict.compared = old.len() as u64 - dropped.count();
         (verdict.differing, verdict.lost, verdict.extra) = (FrameSet::default(), dropped, inserted);
+        (verdict.unpictured, verdict.blamed) = Default::default();
     }
     changed == 0
 }

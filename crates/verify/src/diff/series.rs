@@ -8,10 +8,12 @@ use anyhow::Result;
 use rayon::prelude::*;
 use vpxm_image::{Correction, Picture};
 use vpxm_replay::{Engine, FrameSet, Settings, Worker};
+use vpxm_wire::scene::SceneHash;
 
 use super::alignment::Alignment;
 use super::pairs::{Series, one_frame, paired};
 use crate::judge::{Judge, Source, Tally};
+use crate::render::DecoderCommand;
 use crate::verdict::{PictureKind, Progress, Verdict};
 
 /// How to compare.
@@ -25,6 +27,9 @@ pub struct Comparison<'a> {
     /// Whether a lone picture meets the frame that is most like it.
     pub nearest: bool,
     pub settings: Settings,
+    /// For goldens: the folder of their captures, if it is not `captures` beside them, and their decoder.
+    pub captures: Option<&'a Path>,
+    pub decoder: Option<&'a DecoderCommand>,
     pub max_findings: usize,
     pub pictures: &'a [PictureKind],
     pub progress: Progress<'a>,
@@ -41,7 +46,7 @@ impl Comparison<'_> {
             return verdict;
         }
         let read = |path| {
-            Picture::read_as(path, self.judge.alpha).map(|it| one_frame(0, Source::held(it.0)))
+            Picture::read_as(path, self.judge.alpha).map(|it| one_frame(0, Source::held(it)))
         };
         match self.engine.install(|| rayon::join(|| read(paths[0]), || read(paths[1]))) {
             (Ok(expected), Ok(actual)) => return self.series(name, [expected, actual]),
@@ -51,27 +56,12 @@ impl Comparison<'_> {
     }
 
     pub(super) fn series(&self, name: &str, sides: [Series<'_>; 2]) -> Verdict {
-        let found =
-            Mutex::new((Tally::new(Verdict::new(name), self.max_findings), Alignment::default()));
-        let lock = || found.lock().expect("no panic while locked");
-        let add = |worker: &mut Worker, sources: Result<(u64, [Option<Source>; 2])>| {
-            let (frame, side, source) = match sources? {
-                (frame, [Some(expected), Some(actual)]) => {
-                    let judged = self.judge.frame(frame, [expected, actual], worker)?;
-                    let (tally, alignment) = &mut *lock();
-                    alignment.add(frame, judged.hashes);
-                    tally.add(judged);
-                    (self.progress)(name, tally.verdict.compared, None);
-                    return Ok(());
-                }
-                (frame, [Some(expected), None]) => (frame, 0, expected),
-                (frame, [None, actual]) => (frame, 1, actual.expect("one side has the frame")),
-            };
-            let (Tally { verdict, .. }, alignment) = &mut *lock();
-            verdict.frames = verdict.frames.max(frame + 1);
-            [&mut verdict.lost, &mut verdict.extra][side].add(frame);
-            alignment.add_unmatched(side, frame, source);
-            Ok(())
+        let mut verdict = Verdict::new(name);
+        verdict.use_tolerance(&self.judge.tolerance, Default::default());
+        let found = Mutex::new((Tally::new(verdict, self.max_findings), Alignment::default()));
+        let add = |worker: &mut Worker, sources: Result<(u64, _)>| {
+            let (frame, sources) = sources?;
+            self.add(&found, frame, sources, worker)
         };
         let pairs = paired(sides, &self.skipped).par_bridge();
         let compared =
@@ -83,7 +73,7 @@ impl Comparison<'_> {
             self.engine.install(|| self.diagnose(&mut tally, alignment));
         }
         let mut verdict = take(&mut tally.verdict);
-        let cases = tally.shortlist.finish(true).into_values();
+        let cases = tally.shortlist.finish(false).into_values();
         let cases = cases.filter(|(finding, _)| verdict.differing.has(finding.frame));
         match self.judge.explain(cases.collect(), self.pictures, self.engine) {
             Ok(findings) => verdict.findings = findings,
@@ -98,12 +88,60 @@ impl Comparison<'_> {
         verdict
     }
 
+    fn add(
+        &self,
+        found: &Mutex<(Tally, Alignment)>,
+        frame: u64,
+        sources: [Option<Source>; 2],
+        worker: &mut Worker,
+    ) -> Result<()> {
+        let lock = || {
+            let mut found = found.lock().expect("no panic while locked");
+            let verdict = &mut found.0.verdict;
+            verdict.frames = verdict.frames.max(frame + 1);
+            (self.progress)(&verdict.name, verdict.compared, None);
+            found
+        };
+        let pair = match sources {
+            [Some(expected), Some(actual)] => [expected, actual],
+            [expected, actual] => {
+                let (side, (Tally { verdict, .. }, alignment)) =
+                    (usize::from(expected.is_none()), &mut *lock());
+                [&mut verdict.lost, &mut verdict.extra][side].add(frame);
+                alignment.add_unmatched(side, frame, expected.or(actual).expect("one side has it"));
+                return Ok(());
+            }
+        };
+        let scenes =
+            self.scene_hash(&pair[0]).and_then(|it| Some([it, self.scene_hash(&pair[1])?]));
+        if let Some([scene, _]) = scenes.filter(|[expected, actual]| expected == actual) {
+            let (tally, alignment) = &mut *lock();
+            tally.verdict.add_compared(frame);
+            alignment.add_undrawn(frame, scene);
+        } else {
+            let judged = self.judge.frame(frame, pair, worker)?;
+            let (tally, alignment) = &mut *lock();
+            alignment.add(frame, judged.hashes, scenes);
+            tally.add(judged);
+        }
+        Ok(())
+    }
+
+    /// The hash of a capture's scene, if an equal one on the other side is sure to pass. Any error is left
+    /// for the judge to report.
+    fn scene_hash(&self, side: &Source) -> Option<SceneHash> {
+        let is_plain = side.hash.is_none() && self.judge.correction == Correction::default();
+        let (frame, settings) = side.undrawn().filter(|_| is_plain)?;
+        let scene = settings.draw_list(frame).ok()?.scene;
+        let size = [scene.projection.width, scene.projection.height];
+        self.judge.tolerance.ensure_can_fail(size).is_ok().then(|| SceneHash::of(&scene))
+    }
+
     /// Looks for one cause of all the differences: frames out of step, or a mistake in every picture.
     fn diagnose(&self, tally: &mut Tally, alignment: Alignment) {
         let is_by_number = self.skipped.iter().all(FrameSet::is_empty);
         if !(is_by_number && alignment.explain(&mut tally.verdict, self)) {
-            let mistake = self.judge.usual_mistake(&tally.samples(), &mut self.engine.worker());
-            tally.verdict.notes.extend(mistake);
+            self.judge.name_mistake(tally, &mut self.engine.worker());
         }
     }
 }

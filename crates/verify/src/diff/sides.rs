@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use vpxm_base::files::first_bytes;
-use vpxm_base::text::counted;
-use vpxm_image::{ImageFolder, Picture, frame_in_name, has_picture_extension};
+use vpxm_image::{Picture, frame_in_name, has_picture_extension};
 use vpxm_replay::{FrameSet, Player, Selection};
 use vpxm_wire::protocol::Diagnostics;
 use vpxm_wire::scene::Frame;
 
-use super::folders::{Folders, ensure_named_frames, series_of, with_counting_hint};
+use super::folders::{Folder, ensure_named_frames, series_of};
 use super::nearest;
 use super::pairs::{Series, one_frame};
 use super::series::Comparison;
@@ -25,7 +24,7 @@ pub struct Side {
 
 enum Content {
     Picture,
-    Folders(Folders),
+    Folder(Folder),
     Capture(Box<Selection>),
 }
 
@@ -38,14 +37,7 @@ impl Side {
     ) -> Result<Self> {
         let is_stdin = path == Path::new("-");
         let content = if !is_stdin && path.is_dir() {
-            let mut folders = ImageFolder::below(path)?;
-            ensure!(
-                !folders.is_empty(),
-                "there are no pictures (PNG, BMP, JPEG, PPM or TGA) in {}",
-                path.display()
-            );
-            folders.values_mut().for_each(|listing| listing.count_from(first_number));
-            Content::Folders(folders)
+            Content::Folder(Folder::list(path, first_number)?)
         } else if !is_stdin && is_picture(path) {
             Content::Picture
         } else {
@@ -56,9 +48,12 @@ impl Side {
 
     /// Every file that this side reads.
     pub fn files(&self) -> Vec<&Path> {
-        let Content::Folders(folders) = &self.content else { return vec![&self.path] };
-        let files = folders.values().flat_map(|it| it.numbered.values().chain(it.named.values()));
-        files.map(PathBuf::as_path).collect()
+        self.folder().map_or(vec![&self.path], |folder| folder.files().collect())
+    }
+
+    fn folder(&self) -> Option<&Folder> {
+        let Content::Folder(folder) = &self.content else { return None };
+        Some(folder)
     }
 
     fn narrowed(mut self, frames: &FrameSet) -> Self {
@@ -98,8 +93,8 @@ impl Comparison<'_> {
         match sides {
             [a, b] if is_picture == [true; 2] => deliver(self.files(&name, [&a.path, &b.path]))?,
             [
-                Side { content: Content::Folders(a), .. },
-                Side { content: Content::Folders(b), .. },
+                Side { content: Content::Folder(a), .. },
+                Side { content: Content::Folder(b), .. },
             ] => {
                 self.folders(&name, [a, b], deliver)?;
             }
@@ -120,7 +115,9 @@ impl Comparison<'_> {
                     }
                     None => self.with_capture(&name, &mut sides, &frames)?,
                 };
-                verdict.notes.extend(sides.iter().filter_map(outside_series));
+                let folders = sides.each_ref().map(Side::folder);
+                self.name_files(&mut verdict, folders.map(|it| it?.series().ok()));
+                verdict.notes.extend(folders.into_iter().filter_map(|it| it?.outside_series()));
                 deliver(verdict)?;
                 return Ok(sides.map(|side| {
                     side.player().map(|it| it.diagnostics().clone()).unwrap_or_default()
@@ -136,12 +133,14 @@ impl Comparison<'_> {
         sides: &mut [Side; 2],
         frames: &FrameSet,
     ) -> Result<Verdict> {
-        let records = sides.iter().all(|side| side.player().is_some()).then(RecordDiff::default);
+        // A decoder's records are not those of the captures.
+        let has_records = self.decoder.is_none() && sides.iter().all(|it| it.player().is_some());
+        let records = has_records.then(RecordDiff::default);
         let [a, b] = &mut *sides;
         let watched = |side| records.as_ref().map(|records| (records, side));
         let series =
             [self.series_in(a, frames, watched(0))?, self.series_in(b, frames, watched(1))?];
-        let mut verdict = with_counting_hint(self.series(name, series));
+        let mut verdict = self.series(name, series);
         if let Some((records, actual)) = records.zip(sides[1].player()) {
             verdict.notes.extend(records.notes(actual.profile()));
         }
@@ -159,14 +158,14 @@ impl Comparison<'_> {
     ) -> Result<Verdict> {
         let (mut series, shown) = (self.series_in(other, frames, None)?, path.display());
         let (frame, source, note) = if self.nearest {
-            nearest::find(series, &Picture::read_as(path, self.judge.alpha)?.0, self)?
+            nearest::find(series, &Picture::read_as(path, self.judge.alpha)?, self)?
         } else {
             let Some((frame, source)) = series.next().transpose()? else {
                 bail!("the other side has no frame for {shown}; name one with --frame");
             };
             ensure!({ series }.next().is_none(), "{shown} is one frame; name it with --frame");
-            if let Content::Folders(folders) = &other.content {
-                ensure_named_frames(&[&folders[""]], frames)?;
+            if let Some(folder) = other.folder() {
+                ensure_named_frames(folder.series()?.numbered.keys(), frames)?;
             }
             let hint = "--frame picks another, and --nearest finds the most alike";
             (frame, source, format!("the picture was taken as frame {frame}; {hint}"))
@@ -195,27 +194,8 @@ impl Comparison<'_> {
                 Box::new(records.watch(side, selection).map(scene))
             }
             (Content::Capture(selection), None) => Box::new(selection.map(scene)),
-            (Content::Folders(folders), _)
-                if folders.get("").is_some_and(|it| !it.numbered.is_empty()) =>
-            {
-                series_of(&folders[""], frames)
-            }
-            _ => bail!(
-                "{} has no series of pictures whose names differ only in a frame number",
-                side.path.display()
-            ),
+            (Content::Folder(folder), _) => series_of(folder.series()?, frames),
+            (Content::Picture, _) => unreachable!("a lone picture is no series"),
         })
     }
-}
-
-/// A note of the pictures that a folder has besides its series.
-fn outside_series(side: &Side) -> Option<String> {
-    let Content::Folders(folders) = &side.content else { return None };
-    let (others, path) = (side.files().len() - folders[""].numbered.len(), side.path.display());
-    (others > 0).then(|| {
-        format!(
-            "{} in {path} outside its numbered series had no part in this",
-            counted(others, "picture")
-        )
-    })
 }

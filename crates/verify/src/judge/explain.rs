@@ -46,14 +46,14 @@ impl Judge {
             add_blame(&mut finding, &pair, &deltas, worker)?;
         }
         if let [Some((expected, _)), Some((actual, _))] = pair.each_ref().map(|side| &side.scene) {
-            (finding.fields, finding.field_count) = differing_fields(expected, actual);
+            (finding.fields, finding.field_count) = differing_fields([expected, actual]);
         }
         Ok(Some(finding))
     }
 }
 
 /// Blames the nodes of the actual side's scene, or else of the expected side's.
-fn add_blame(
+pub(super) fn add_blame(
     finding: &mut Finding,
     pair: &Pair,
     deltas: &Deltas<'_>,

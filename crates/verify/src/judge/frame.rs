@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use vpxm_image::{Alpha, Correction, Deltas, Picture, PixelHash, Tolerance, ToleranceUse};
-use vpxm_replay::Worker;
+use vpxm_replay::{FrameSet, Worker};
 
+use super::explain::add_blame;
 use super::source::Pair;
 use crate::verdict::{Cause, Finding, Verdict};
 
@@ -15,6 +16,8 @@ pub struct Judge {
     pub tolerance: Tolerance,
     pub alpha: Alpha,
     pub correction: Correction,
+    /// Whether every frame that fails is blamed, so that no changed material hides in one that is not shown.
+    pub blames_all: bool,
 }
 
 /// What was found of one frame.
@@ -33,15 +36,26 @@ pub(super) type Pictures = [Option<Arc<Picture>>; 2];
 
 impl Judge {
     pub fn new(tolerance: Tolerance) -> Self {
-        Self { tolerance, alpha: Alpha::Keep, correction: Correction::default() }
+        Self { tolerance, alpha: Alpha::Keep, correction: Correction::default(), blames_all: false }
     }
 
-    /// Nothing is drawn for a pair whose hashes are known, unless a side has a picture to compare with.
+    /// A pair whose hashes are known and that has no file is drawn only if that can show a difference.
     pub fn frame(&self, frame: u64, pair: Pair, worker: &mut Worker) -> Result<Judged> {
-        let goes_by_hash = pair.iter().all(|side| side.hash.is_some() && side.is_undrawn());
+        let lacks_picture = pair.iter().any(|side| !side.is_drawn() && side.undrawn().is_none());
+        let goes_by_hash = pair.iter().all(|side| side.hash.is_some() && side.file.is_none())
+            && (lacks_picture || pair[0].hash == pair[1].hash);
         let (pictures, fault) =
             if goes_by_hash { Default::default() } else { self.load(&pair, worker) };
-        self.decide(frame, pair, &pictures, fault)
+        let mut judged = self.decide(frame, pair, &pictures, fault)?;
+        if self.blames_all && judged.finding.change.is_some() && judged.finding.cause.is_none() {
+            let mut finding = Finding::default();
+            if let Some(deltas) = self.measure(&pictures, &mut finding) {
+                add_blame(&mut finding, &judged.pair, &deltas, worker)?;
+            }
+            let materials = finding.materials.iter().map(|share| share.title());
+            judged.verdict.blamed = materials.map(|it| (it, FrameSet::of([frame]))).collect();
+        }
+        Ok(judged)
     }
 
     /// For an expected and an actual picture that are at hand, and need no correction.
@@ -68,6 +82,9 @@ impl Judge {
             return Ok(Judged { verdict, finding, hashes, pair });
         }
 
+        if let Some(expected) = &pictures[0] {
+            self.tolerance.ensure_can_fail(expected.size())?;
+        }
         let mut used = (hashes[0] == hashes[1]).then(ToleranceUse::default);
         let is_suspect = used.is_none() || fault.is_some();
         let deltas = is_suspect.then(|| self.measure(pictures, &mut finding)).flatten();
@@ -83,6 +100,9 @@ impl Judge {
         verdict.use_tolerance(&self.tolerance, used.unwrap_or_default());
         if used.is_none() {
             verdict.differing.add(frame);
+            if pictures.contains(&None) {
+                verdict.unpictured.add(frame);
+            }
         }
         if fault.is_some() && (used.is_some() || has_wrong_hash) {
             finding.cause = Some(Cause::GoldenPicture);

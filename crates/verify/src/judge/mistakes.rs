@@ -9,6 +9,7 @@ use vpxm_replay::Worker;
 
 use super::frame::Judge;
 use super::source::Pair;
+use super::tally::Tally;
 
 /// Of the pixels that differ, and as many again of all.
 const SAMPLE_PIXELS: usize = 512;
@@ -33,18 +34,43 @@ struct Residual {
 #[derive(Clone, Copy, PartialEq)]
 struct Remedy(Correction, Option<Gamma>);
 
+struct Mistake {
+    /// Such as "is upside down".
+    what: String,
+    options: String,
+    /// The percentage of the difference that it explains, if the rest still fails.
+    share: Option<f64>,
+}
+
 impl Judge {
-    /// The mistake that explains these frames of a series, of which the first is the worst.
-    pub fn usual_mistake(&self, frames: &[&Pair], worker: &mut Worker) -> Option<String> {
-        let drawn = frames.first()?.iter().filter(|side| side.is_undrawn());
-        let gammas =
-            match Vec::from_iter(drawn.filter_map(|side| Some(side.scene.as_ref()?.1.gamma)))[..] {
-                [] => &[None][..],
-                [Gamma::Dac] => &[Some(Gamma::Linear), None],
-                [Gamma::Linear] => &[Some(Gamma::Dac), None],
-                // One renderer drew both, so the scenes differ.
-                _ => return None,
-            };
+    /// Puts in the verdict the mistake that explains the series, if one does. Goldens cannot be corrected,
+    /// so they get no options.
+    pub fn name_mistake(&self, tally: &mut Tally, worker: &mut Worker) {
+        let samples = tally.samples();
+        let Some(Mistake { what, options, share }) = self.usual_mistake(&samples, worker) else {
+            return;
+        };
+        let caveat = |verb| {
+            share.map(|it| format!(", which {verb} {it:.0}% of the difference")).unwrap_or_default()
+        };
+        if samples[0][0].hash.is_some() {
+            tally.verdict.mistake = Some(format!("the new picture {what}{}", caveat("explains")));
+        } else {
+            tally.verdict.notes.push(format!("B {what}; pass {options}{}", caveat("removes")));
+        }
+    }
+
+    /// The first of `frames` is the worst.
+    fn usual_mistake(&self, frames: &[&Pair], worker: &mut Worker) -> Option<Mistake> {
+        let drawn = frames.first()?.iter().filter(|side| side.hash.is_none());
+        let gammas = match Vec::from_iter(drawn.filter_map(|side| Some(side.undrawn()?.1.gamma)))[..]
+        {
+            [] => &[None][..],
+            [Gamma::Dac] => &[Some(Gamma::Linear), None],
+            [Gamma::Linear] => &[Some(Gamma::Dac), None],
+            // One renderer drew both, so the scenes differ.
+            _ => return None,
+        };
         let mut load = |frame: usize, gamma: Option<Gamma>| {
             let [expected, actual] = frames[frame].clone().map(|mut side| {
                 side.scene.iter_mut().for_each(|(_, it)| it.gamma = gamma.unwrap_or(it.gamma));
@@ -56,7 +82,11 @@ impl Judge {
         for &gamma in gammas {
             let (expected, actual) = load(0, gamma)?;
             if !self.correction.scale && expected.size() != actual.size() {
-                return Some("B has another size; --scale compares it at the size of A".into());
+                return Some(Mistake {
+                    what: "has another size".into(),
+                    options: "--scale".into(),
+                    share: None,
+                });
             }
             for remedy in self.corrections([&expected, &actual]).map(|it| Remedy(it, gamma)) {
                 if remedy != given && (gamma.is_none() || remedy.0.gamma.is_none()) {
@@ -85,15 +115,14 @@ impl Judge {
             }
         }
         let (mistakes, mut options): (Vec<_>, Vec<_>) = best.parts().into_iter().unzip();
-        let mut caveat = String::new();
+        let mut share = None;
         if after.fails && best.0.gamma.is_some() && after.max_delta <= MAX_GAMMA_DELTA {
             options.push(format!("--max-delta {}", after.max_delta.max(2)));
         } else if after.fails {
-            caveat =
-                format!(", which removes {:.0}% of the difference", (explained * 100.0).min(99.0));
+            share = Some((explained * 100.0).min(99.0));
         }
-        let (mistakes, options) = (mistakes.join(" and "), options.join(" "));
-        (!mistakes.is_empty()).then(|| format!("B {mistakes}; pass {options}{caveat}"))
+        let (what, options) = (mistakes.join(" and "), options.join(" "));
+        (!what.is_empty()).then_some(Mistake { what, options, share })
     }
 
     fn residual(&self, pair: [&Picture; 2], correction: Correction) -> Residual {

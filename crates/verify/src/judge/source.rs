@@ -31,9 +31,13 @@ impl Source {
         Self { picture: Some(Arc::new(picture)), ..Self::default() }
     }
 
-    /// Whether its picture has to be drawn.
-    pub(super) fn is_undrawn(&self) -> bool {
-        self.picture.is_none() && self.file.is_none()
+    /// The scene from which its picture has to be drawn, if it has to be.
+    pub fn undrawn(&self) -> Option<&(Frame, Settings)> {
+        self.scene.as_ref().filter(|_| !self.is_drawn() && !self.is_foreign)
+    }
+
+    pub(super) fn is_drawn(&self) -> bool {
+        self.picture.is_some() || self.file.is_some()
     }
 
     /// Its picture, if one can be had, and what is wrong with it.
@@ -42,11 +46,9 @@ impl Source {
         alpha: Alpha,
         worker: &mut Worker,
     ) -> (Option<Arc<Picture>>, Option<String>) {
-        let loaded = match self {
-            Self { picture: None, file: Some(path), .. } => {
-                Picture::read_as(path, alpha).map(|it| it.0)
-            }
-            Self { picture: None, scene: Some((frame, settings)), .. } => {
+        let loaded = match (&self.picture, &self.file, self.undrawn()) {
+            (None, Some(path), _) => Picture::read_as(path, alpha),
+            (.., Some((frame, settings))) => {
                 worker.render(frame, settings).cloned().map(Picture::Plain)
             }
             _ => return (self.picture.clone(), None),

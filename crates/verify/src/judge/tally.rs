@@ -36,7 +36,7 @@ impl Tally {
 
     pub fn add(&mut self, Judged { mut verdict, finding, pair, .. }: Judged) {
         let (frame, weight) = (finding.frame, finding.weight());
-        if pair.iter().all(|side| side.hash.is_none() || !side.is_undrawn()) {
+        if pair.iter().all(|side| side.hash.is_none() || side.is_drawn()) {
             self.sample.insert((XxHash3_64::oneshot(&frame.to_le_bytes()), frame), pair.clone());
             if self.sample.len() > SAMPLE_FRAMES {
                 self.sample.pop_last();
@@ -53,7 +53,7 @@ impl Tally {
     }
 
     /// The frames in which to look for a usual mistake, worst first. Empty if no two pictures differ.
-    pub fn samples(&self) -> Vec<&Pair> {
+    pub(super) fn samples(&self) -> Vec<&Pair> {
         let Some(((_, frame), worst)) = &self.worst else { return Vec::new() };
         let others = self.sample.iter().filter(|((_, other), _)| other != frame);
         [worst].into_iter().chain(others.map(|(_, pair)| pair)).collect()

@@ -8,7 +8,7 @@ use vpxm_image::Image;
 use vpxm_raster::RenderScene;
 use vpxm_replay::{Engine, FrameSet, Input, Settings, Worker};
 use vpxm_wire::protocol::Diagnostics;
-use vpxm_wire::scene::{DrawList, Frame, SceneHash};
+use vpxm_wire::scene::{Frame, SceneHash};
 
 use super::command::RendererCommand;
 use crate::parallel::map_in_order;
@@ -53,7 +53,7 @@ pub struct Painted<'a> {
     /// As vpxm decodes it, if it can.
     pub frame: Option<&'a Frame>,
     /// What the built-in renderer drew it from.
-    scene: Option<(&'a Frame, &'a DrawList<'a>)>,
+    scene: Option<&'a RenderScene<'a>>,
 }
 
 /// What is learnt about a capture besides its pictures. It is filled in even if painting fails.
@@ -70,7 +70,7 @@ pub struct Survey {
 
 impl Painted<'_> {
     pub fn scene_hash(&self) -> Option<SceneHash> {
-        self.scene.map(|(_, list)| SceneHash::of(&list.scene))
+        self.scene.map(SceneHash::of)
     }
 }
 
@@ -113,12 +113,7 @@ impl Painter<'_> {
                     let (number, list) = (frame.number.0, self.settings.draw_list(&frame));
                     let list = list.with_context(|| format!("frame {number}"))?;
                     let image = worker.update(&list.scene, &self.settings);
-                    work(Painted {
-                        number,
-                        image,
-                        frame: Some(&frame),
-                        scene: Some((&frame, &list)),
-                    })
+                    work(Painted { number, image, frame: Some(&frame), scene: Some(&list.scene) })
                 };
                 self.engine.map_in_order(frames, paint, deliver)
             }),
@@ -220,11 +215,11 @@ impl Painter<'_> {
     pub fn shows_anything(&self, painted: &Painted<'_>) -> bool {
         let rgb = painted.image.rgb();
         let is_one_colour = rgb[3..] == rgb[..rgb.len() - 3];
-        let Some((_, list)) = painted.scene.filter(|_| is_one_colour) else {
+        let Some(scene) = painted.scene.filter(|_| is_one_colour) else {
             return !is_one_colour;
         };
         // One polygon may fill the view, and counts unless it has the background's colour.
-        let empty = RenderScene { draws: Vec::new(), ..list.scene.clone() };
+        let empty = RenderScene { draws: Vec::new(), ..scene.clone() };
         self.engine.worker().render_scene(&empty, &self.settings) != painted.image
     }
 }

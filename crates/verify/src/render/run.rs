@@ -142,7 +142,7 @@ impl RenderedFrame {
     /// Its picture, without alpha. Each call reads a file again, on the caller's thread.
     pub fn image(&mut self) -> Result<&Image> {
         if let Source::File { path, .. } = &self.source {
-            let Picture::Plain(image) = Picture::read_as(path, Alpha::Drop)?.0 else {
+            let Picture::Plain(image) = Picture::read_as(path, Alpha::Drop)? else {
                 bail!(
                     "the renderer's frame {} has 16-bit values, and goldens hold only 8; `vpxm diff` compares such pictures",
                     self.number

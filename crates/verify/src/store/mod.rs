@@ -19,7 +19,7 @@ pub use entries::{Entry, GoldenStore, clashes};
 pub use layout::{ORIGINS, PROFILE, SNAPSHOT};
 pub use options::{GoldenOptions, Keys, spread};
 pub use origins::Origins;
-pub use owned::{is_golden_file, objections_to, outlines, stored_picture};
+pub use owned::{is_golden_file, objections_to, outlines, store_files, stored_picture};
 pub use prune::prune;
 pub use snapshot::Snapshot;
 pub use stored_profile::Edits;

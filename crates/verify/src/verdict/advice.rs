@@ -48,16 +48,13 @@ impl Verdict {
             .and_then(|(name, value)| spell(redraw, &[name, &value.to_string()]));
     }
 
-    /// Of the two limits that would pass, the one that is the smaller part of its range, and not all of it.
+    /// Of the two limits that would pass, the one that is the smaller part of its range.
     fn least_tolerance(&self) -> Option<(&'static str, u64)> {
         let needed = self.needed?;
         let area = self.worst().map_or(1.0, |it| it.actual_size.map(f64::from).iter().product());
-        let (levels, pixels) =
-            (f64::from(needed.max_delta) / 255.0, needed.max_pixels as f64 / area);
-        (levels.min(pixels) < 1.0).then(|| match levels <= pixels {
-            true => ("--max-delta", needed.max_delta.into()),
-            false => ("--max-pixels", needed.max_pixels),
-        })
+        let levels = needed.max_delta.map(|it| (f64::from(it) / 255.0, ("--max-delta", it.into())));
+        let pixels = needed.max_pixels.map(|it| (it as f64 / area, ("--max-pixels", it)));
+        levels.into_iter().chain(pixels).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
     }
 
     /// Each with its label.

@@ -16,4 +16,3 @@ pub use program_error::ProgramError;
 pub use progress::Progress;
 pub use recording::{Basis, Hashes, Objection, Recording};
 pub use shortlist::Shortlist;
-pub use wording::node_title;

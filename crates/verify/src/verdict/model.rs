@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use vpxm_image::{Bounds, Change, Needed, Tolerance, ToleranceUse};
 use vpxm_replay::FrameSet;
-use vpxm_wire::protocol::NodeName;
+use vpxm_wire::protocol::{NodeName, Role};
 
 use super::advice::Invocations;
 use super::program_error::ProgramError;
@@ -49,6 +49,9 @@ pub struct Verdict {
     #[serde(default)]
     pub compared_frames: FrameSet,
     pub differing: FrameSet,
+    /// Those of them whose expected or actual picture could not be had, so that only hashes were compared.
+    #[serde(default, skip_serializing_if = "FrameSet::is_empty")]
+    pub unpictured: FrameSet,
     /// Expected, and not there.
     pub lost: FrameSet,
     /// There, and not expected.
@@ -68,6 +71,12 @@ pub struct Verdict {
     pub output: Vec<String>,
     pub skipped: Option<String>,
     pub notes: Vec<String>,
+    /// A usual mistake of a renderer that explains the change from the goldens.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mistake: Option<String>,
+    /// For a report: each material under changed pixels, and the frames in which it is, shown or not.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub blamed: BTreeMap<String, FrameSet>,
     /// The smallest tolerances that would pass, if any would.
     pub needed: Option<Needed>,
     /// The tolerance in force, unless the comparison was exact.
@@ -117,6 +126,9 @@ pub struct Finding {
     pub blame: Vec<Culprit>,
     /// The same pixels by material, largest first.
     pub materials: Vec<MaterialShare>,
+    /// Where the materials that are not listed lie.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_regions: Vec<Bounds>,
     /// How many surfaces and materials there are, listed or not.
     #[serde(default)]
     pub surface_count: usize,
@@ -149,6 +161,9 @@ pub struct Culprit {
     pub geometry: Option<Traced>,
     pub geogroup: Option<Traced>,
     pub material: Option<Traced>,
+    /// The dcs nodes and instances that place it, from the root down.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<Traced>,
     pub regions: Vec<Bounds>,
 }
 
@@ -166,6 +181,8 @@ pub struct MaterialShare {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Traced {
     pub node: NodeName,
+    #[serde(default)]
+    pub role: Option<Role>,
     pub label: Option<String>,
     pub records: BTreeMap<String, u64>,
 }
@@ -262,6 +279,7 @@ impl Verdict {
         self.compared += other.compared;
         self.compared_frames.add_all(&other.compared_frames);
         self.differing.add_all(&other.differing);
+        self.unpictured.add_all(&other.unpictured);
         self.lost.add_all(&other.lost);
         self.extra.add_all(&other.extra);
         self.corrupt.add_all(&other.corrupt);
@@ -269,6 +287,10 @@ impl Verdict {
         for (cause, frames) in other.causes {
             self.causes.entry(cause).or_default().add_all(&frames);
         }
+        for (material, frames) in other.blamed {
+            self.blamed.entry(material).or_default().add_all(&frames);
+        }
+        self.mistake = self.mistake.take().or(other.mistake);
         other.tolerance.iter().for_each(|it| self.use_tolerance(&it.allowed, it.used));
         self.problem = self.problem.take().or(other.problem);
         self.error = self.error.take().or(other.error);

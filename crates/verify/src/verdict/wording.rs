@@ -1,12 +1,16 @@
 //! Verdicts in words, for the terminal, the reports and failed assertions alike.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
+use itertools::Itertools;
 use vpxm_base::text::{counted, printable};
-use vpxm_wire::protocol::NodeName;
+use vpxm_wire::protocol::Role;
+use vpxm_wire::scene::NodeTitle;
 
 use super::model::{
-    Cause, Culprit, FieldChange, Finding, PictureKind, Status, Tolerated, Traced, Verdict,
+    Cause, Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Tolerated, Traced,
+    Verdict,
 };
 
 impl Status {
@@ -47,7 +51,7 @@ impl Verdict {
 
     /// Which frames fail and why, as labelled lines.
     pub fn facts(&self) -> Vec<(&'static str, String)> {
-        let mut facts = Vec::new();
+        let mut facts = Vec::from_iter(self.mistake.clone().map(|text| ("mistake", text)));
         for (cause, frames) in &self.causes {
             let which =
                 if self.causes.len() > 1 { format!(" ({})", frames.brief()) } else { "".into() };
@@ -59,13 +63,31 @@ impl Verdict {
         facts.extend(faults.map(|(label, frames)| (label, frames.brief())));
         facts.extend(self.corrupt_how.values().map(|how| ("unusable", how.clone())));
         facts.extend(self.tolerance.as_ref().map(|it| ("tolerance", it.to_string())));
-        facts.extend(self.needed.map(|needed| ("would pass", needed.to_string())));
+        let needed = self.needed.map(|it| it.options()).filter(|options| !options.is_empty());
+        facts.extend(needed.map(|it| ("would pass", format!("with {}", it.join(", or with ")))));
+        facts.extend(self.unshown_blame().map(|text| ("also blamed", text)));
+        if !self.unpictured.is_empty() {
+            let why = "for want of a picture to compare; other things may have changed there";
+            facts.push(("not examined", format!("{}, {why}", self.unpictured.brief())));
+        }
         facts.extend(self.notes.iter().map(|note| ("note", note.clone())));
         let objections = self.recording.iter().flat_map(|it| &it.objections);
         let objections = objections.filter(|_| self.status() == Status::Failed);
         facts.extend(objections.map(|it| ("needs --force", it.to_string())));
         facts.extend((!self.output.is_empty()).then(|| ("output", self.output.join("\n"))));
         facts
+    }
+
+    /// The materials that changed only in frames that are not shown.
+    fn unshown_blame(&self) -> Option<String> {
+        const LISTED: usize = 8;
+        let shown = self.findings.iter().flat_map(|finding| &finding.materials);
+        let shown = BTreeSet::from_iter(shown.map(|share| share.title()));
+        let mut rest = self.blamed.iter().filter(|(material, _)| !shown.contains(*material));
+        let listed = rest.by_ref().take(LISTED);
+        let mut lines = Vec::from_iter(listed.map(|it| format!("{} in {}", it.0, it.1.brief())));
+        lines.extend(Some(rest.count()).filter(|&it| it > 0).map(|it| format!("and {it} more")));
+        (!lines.is_empty()).then(|| lines.join("; "))
     }
 
     /// The facts, a line for each finding, and the worst finding in full. Safe for a terminal.
@@ -137,8 +159,7 @@ impl Finding {
         let mut lines = Vec::new();
         if self.blame.len() > CULPRITS || self.materials.iter().any(|it| it.surface_count > 1) {
             lines.extend(self.materials.iter().take(MATERIALS).map(|share| {
-                let (material, origin) =
-                    (share.material.title("material"), share.material.origin());
+                let (material, origin) = (share.title(), share.material.origin());
                 format!("{} in all on {material} ({origin})", counted(share.pixels, "pixel"))
             }));
             lines.extend(more(self.material_count, MATERIALS, "more material"));
@@ -203,8 +224,9 @@ impl fmt::Display for Tolerated {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { allowed, used } = self;
         if used.frames == 0 {
-            return out.write_str("no passing frame needed it");
+            return write!(out, "no passing frame needed it ({allowed})");
         }
+        let ignored = counted(allowed.ignore.len(), "ignored rectangle");
         let parts = [
             (
                 allowed.max_delta > 0,
@@ -215,7 +237,10 @@ impl fmt::Display for Tolerated {
                 format!("{} of --max-pixels {}", used.max_pixels, allowed.max_pixels),
             ),
             (allowed.forgive_edges, format!("{} on edges", counted(used.edge_pixels, "pixel"))),
-            (!allowed.ignore.is_empty(), counted(allowed.ignore.len(), "ignored rectangle")),
+            (
+                !allowed.ignore.is_empty(),
+                format!("{ignored} ({})", allowed.ignore.iter().join(" ")),
+            ),
         ];
         let parts: Vec<_> = parts.into_iter().filter(|it| it.0).map(|it| it.1).collect();
         write!(
@@ -230,11 +255,19 @@ impl fmt::Display for Tolerated {
 impl Culprit {
     /// Each node's name, and where it was written.
     pub fn nodes(&self) -> Vec<(String, String)> {
-        let roles = ["geometry", "geogroup", "material"];
-        let nodes = roles.iter().zip([&self.geometry, &self.geogroup, &self.material]);
-        nodes
-            .filter_map(|(role, node)| node.as_ref().map(|it| (it.title(role), it.origin())))
-            .collect()
+        let roles = [Role::Geometry, Role::Geogroup, Role::Material];
+        let nodes = roles.into_iter().zip([&self.geometry, &self.geogroup, &self.material]);
+        let nodes =
+            nodes.filter_map(|(role, node)| node.as_ref().map(|it| (it.title(role), it.origin())));
+        nodes.chain(self.placement()).collect()
+    }
+
+    /// The path, and the latest record behind it.
+    fn placement(&self) -> Option<(String, String)> {
+        let title = |node: &Traced| node.title(Role::Dcs);
+        let latest = self.path.iter().max_by_key(|node| node.records.values().max())?;
+        let path = self.path.iter().map(title).join(" > ");
+        Some((format!("under {path}"), format!("{}: {}", title(latest), latest.origin())))
     }
 
     /// The pixels and the nodes, each as `spell` gives it from its name and origin.
@@ -245,21 +278,24 @@ impl Culprit {
     }
 }
 
+impl MaterialShare {
+    pub fn title(&self) -> String {
+        self.material.title(Role::Material)
+    }
+}
+
 impl Traced {
-    pub fn title(&self, role: &str) -> String {
-        node_title(role, self.node, self.label.as_deref())
+    /// Older reports do not hold the role.
+    fn title(&self, role: Role) -> String {
+        let (role, label) = (self.role.or(Some(role)), self.label.clone());
+        NodeTitle { name: self.node, kind: None, role, label }.to_string()
     }
 
     pub fn origin(&self) -> String {
         let records: Vec<_> =
             self.records.iter().map(|(part, at)| format!("{part} at byte {at}")).collect();
-        if records.is_empty() { "never written".into() } else { records.join(", ") }
+        if records.is_empty() { "no record is known".into() } else { records.join(", ") }
     }
-}
-
-pub fn node_title(role: &str, name: NodeName, label: Option<&str>) -> String {
-    let label = label.map(|label| format!(" \"{label}\"")).unwrap_or_default();
-    format!("{role} {name}{label}")
 }
 
 impl fmt::Display for FieldChange {

@@ -165,7 +165,7 @@ fn shown<'a>(name: &str, finding: &'a Finding) -> Shown<'a> {
 fn material_group<'a>(share: &'a MaterialShare, culprits: &'a [Culprit]) -> Group<'a> {
     let has_it = |culprit: &&Culprit| culprit.material.as_ref() == Some(&share.material);
     let surfaces: Vec<_> = culprits.iter().filter(has_it).map(surface).collect();
-    let title = share.material.title("material");
+    let title = share.title();
     Group {
         headline: format!("{} on {title}", counted(share.pixels, "pixel")),
         title,

@@ -1,0 +1,87 @@
+//! Which node of one capture is which of another, and which instance gets the blame.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use vpxm_wire::protocol::{Fields, NodeName, Role};
+
+use super::{CRIMSON, Project};
+use crate::support::{BLUE, Builder, GREEN, moved, rect};
+
+const MECHS: usize = 6;
+
+/// Mechs of one shared body and two equal arms each, made in `order`, after `unused` names were spent.
+/// The last arm of the `odd` mech is blue, and those in `raised` stand higher.
+fn arena(
+    order: &[usize],
+    unused: u32,
+    odd: Option<usize>,
+    raised: &[usize],
+) -> (Builder, Vec<NodeName>) {
+    let mut builder = Builder::baked();
+    for _ in 0..unused {
+        let name = builder.create(Role::Object);
+        builder.encoder.delete(name).unwrap();
+    }
+    let body = builder.shape(GREEN, &rect(0.0, 0.0, 8.0, 8.0, -64.0));
+    let mut roots = vec![NodeName(0); MECHS];
+    for &mech in order {
+        let y = if raised.contains(&mech) { 30.0 } else { 0.0 };
+        roots[mech] = builder.node(Role::Dcs, moved([mech as f32 * 20.0 - 60.0, y, 0.0]));
+        let instance = builder.node(Role::Instance, Fields::defaults(Role::Instance));
+        builder.attach(roots[mech], instance);
+        builder.attach(instance, body.geogroup);
+        for y in [-10.0, -20.0] {
+            let colour = if odd == Some(mech) && y == -20.0 { BLUE } else { CRIMSON };
+            let arm = builder.shape(colour, &rect(0.0, 0.0, 4.0, 4.0, -64.0));
+            let joint = builder.place(arm.geogroup, [0.0, y, 0.0]);
+            builder.attach(roots[mech], joint);
+        }
+    }
+    builder.commit();
+    (builder, roots)
+}
+
+fn finding(old: &Builder, new: &Builder) -> serde_json::Value {
+    let project = Project::new();
+    old.save(project.path("a.bin"));
+    new.save(project.path("b.bin"));
+    project.verdict(&["diff", "a.bin", "b.bin", "--ss", "1"], 1)["findings"][0].take()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 10, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn other_names_and_another_order_add_no_lines(
+        order in Just(Vec::from_iter(0..MECHS)).prop_shuffle(),
+        unused in 0_u32..30,
+        odd in 0..MECHS,
+        raised in prop::sample::subsequence(Vec::from_iter(0..MECHS), 0..=MECHS),
+    ) {
+        let old = arena(&Vec::from_iter(0..MECHS), 0, None, &[]).0;
+        let finding = finding(&old, &arena(&order, unused, Some(odd), &raised).0);
+        let mut fields = Vec::from_iter(finding["fields"].as_array().unwrap().iter().map(|it| it["field"].as_str().unwrap()));
+        fields.sort_unstable();
+        prop_assert_eq!(fields, [vec!["diffuse"], vec!["matrix"; raised.len()]].concat());
+    }
+}
+
+#[test]
+fn a_missing_part_is_listed_as_missing() {
+    let finding = finding(&arena(&[0, 1, 2], 0, None, &[]).0, &arena(&[2, 0], 7, None, &[]).0);
+    let fields = finding["fields"].as_array().unwrap();
+    let gone =
+        fields.iter().filter(|it| it["field"] == "exists" && it["actual"] == "false").count();
+    assert_eq!((gone, fields.len()), (10, 10), "{fields:?}");
+}
+
+#[test]
+fn blame_names_the_one_instance_of_a_shared_geometry() {
+    let (old, (new, roots)) = (arena(&[0, 1, 2], 0, None, &[]).0, arena(&[0, 1, 2], 0, None, &[1]));
+    let finding = finding(&old, &new);
+    let body = finding["blame"].as_array().unwrap().iter().find(|it| it["pixels"] == 64).unwrap();
+    let path = body["path"].as_array().unwrap().iter();
+    let path =
+        Vec::from_iter(path.map(|it| format!("{} {}", it["role"].as_str().unwrap(), it["node"])));
+    assert_eq!(path, [format!("dcs {}", roots[1]), format!("instance {}", roots[1].0 + 1)]);
+}
