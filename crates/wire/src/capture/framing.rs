@@ -4,34 +4,18 @@
 
 use std::io::{self, Write};
 
-use derive_more::Display;
-use serde::{Deserialize, Serialize};
-
 pub(super) const MAGIC: &[u8; 4] = b"VPXM";
 pub(super) const HEADER_BYTES: usize = 8;
 
-/// A place in the decompressed capture.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    Display,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-)]
-pub struct ByteOffset(pub u64);
+number_type! {
+    /// A place in the decompressed capture.
+    ByteOffset(u64)
+}
 
-/// The number that says what a record asks of the board.
-#[derive(
-    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub struct Action(pub u32);
+number_type! {
+    /// The number that says what a record asks of the board.
+    Action(u32)
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Record<'a> {

@@ -5,28 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::capture::Action;
 
-/// The host's name for a node: any u32.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    Display,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-)]
-pub struct NodeName(pub u32);
+number_type! {
+    /// The host's name for a node: any u32.
+    NodeName(u32)
+}
 
-/// A node's type number on the wire.
-#[derive(
-    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub struct NodeType(pub u32);
+number_type! {
+    /// A node's type number on the wire.
+    NodeType(u32)
+}
 
 /// What a node type is to the scene.
 #[derive(

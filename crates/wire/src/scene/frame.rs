@@ -2,30 +2,15 @@
 
 use std::fmt;
 
-use derive_more::Display;
-use serde::{Deserialize, Serialize};
-
 use super::drawing::Staged;
 use super::{Node, NodeTable, Posed, Slot};
 use crate::capture::ByteOffset;
 use crate::protocol::{Camera, NodeName, Rules, View};
 
-/// Counts a capture's commits from 0.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    Display,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-)]
-pub struct FrameNumber(pub u64);
+number_type! {
+    /// Counts a capture's commits from 0.
+    FrameNumber(u64)
+}
 
 /// The scene as it stood at one `draw_scene`. Cheap to clone and to keep, as it shares whatever did not change.
 #[derive(Clone)]
