@@ -151,6 +151,13 @@ impl Player {
         Frame { wanted_view: self.state.view, ..self.state.scene.frame(offset) }
     }
 
+    /// Reads on to the capture's end, and gives the scene as it stands there.
+    #[doc(hidden)]
+    pub fn final_frame(&mut self) -> Result<Frame> {
+        while self.advance()?.is_some() {}
+        Ok(self.frame(self.reader.position()))
+    }
+
     /// Whether another commit is sure to come, judged by the records' headers alone.
     pub(super) fn sees_next_commit(&mut self) -> bool {
         let profile = self.state.decoder.profile();

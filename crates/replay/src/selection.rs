@@ -1,8 +1,8 @@
 //! The chosen frames of a capture.
 
 use anyhow::Result;
-use vpxm_wire::capture::Record;
-use vpxm_wire::protocol::Decoded;
+use vpxm_wire::capture::{ByteOffset, Record};
+use vpxm_wire::protocol::{Decoded, UploadHeader};
 use vpxm_wire::scene::{Frame, FrameNumber};
 
 use super::{FrameSet, Player};
@@ -14,6 +14,9 @@ pub struct Selection {
     next_wanted: Option<FrameNumber>,
     /// The latest frame, kept in case it turns out to be the last.
     held: Option<Frame>,
+    /// The uploads that were under way at the latest commit.
+    #[doc(hidden)]
+    pub unfinished: Vec<(UploadHeader, ByteOffset)>,
     is_finished: bool,
 }
 
@@ -21,7 +24,8 @@ impl Player {
     /// Only these frames. The others are decoded but not kept, and reading stops after the last one wanted.
     pub fn select(self, frames: FrameSet) -> Selection {
         let next_wanted = frames.next_from(FrameNumber(self.frame_count()));
-        Selection { player: self, frames, next_wanted, held: None, is_finished: false }
+        let (held, unfinished, is_finished) = Default::default();
+        Selection { player: self, frames, next_wanted, held, unfinished, is_finished }
     }
 }
 
@@ -50,6 +54,7 @@ impl Selection {
     fn find(&mut self, mut watch: impl FnMut(Record<'_>, &Decoded<'_>)) -> Result<Option<Frame>> {
         while self.next_wanted.is_some() || self.frames.has_last() {
             let Some(offset) = self.player.advance_watching(&mut watch)? else { break };
+            self.unfinished = self.player.decoder().unfinished_uploads().collect();
             let count = self.player.frame_count();
             if self.next_wanted == Some(FrameNumber(count - 1)) {
                 (self.next_wanted, self.held) = (self.frames.next_from(FrameNumber(count)), None);

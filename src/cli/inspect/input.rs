@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::Result;
-use vpxm_base::text::no_frames;
 use vpxm_replay::FrameSet;
 use vpxm_tools::inspect::Moment;
 use vpxm_wire::scene::FrameNumber;
@@ -21,21 +20,20 @@ pub fn find_moment(
     shot: &ShotOptions,
 ) -> Result<Moment> {
     let is_final = frame.is_none() && shot.eye.is_some();
-    let frame = frame.unwrap_or_else(|| FrameNumber(0).into());
-    // Stopping at each commit finds the last one with the decoder as it stood then.
-    let wanted = if is_final || frame.has_last() { FrameSet::all() } else { frame };
+    let wanted = if is_final { FrameSet::all() } else { frame.unwrap_or(FrameNumber(0).into()) };
     let capture = source.open(path, &wanted)?;
-    let mut frames = source.decode.player(&capture, view)?.select(wanted);
-    let mut found = Ok(None);
-    while let Some(frame) = frames.next() {
-        found = frame.map(|frame| Some(Moment::new(frames.player(), frame)));
-    }
-    let player = frames.player();
-    terminal::diagnostics(capture.path(), player.diagnostics());
-    let moment = match found? {
-        _ if is_final => Moment::new(player, player.frame(player.reader().position())),
-        found => found.ok_or_else(|| no_frames(capture.path()))?,
+    let mut player = source.decode.player(&capture, view)?;
+    let found = if is_final {
+        player.final_frame().map(|frame| Moment::new(&player, frame))
+    } else {
+        let mut frames = player.select(wanted);
+        let frame = frames.next().expect("a named frame is found or is an error");
+        let unfinished = std::mem::take(&mut frames.unfinished);
+        player = frames.into_player();
+        frame.map(|frame| Moment { frame, unfinished })
     };
+    terminal::diagnostics(capture.path(), player.diagnostics());
+    let moment = found?;
     for node in shot.nodes().filter(|node| node.find(&moment.frame).next().is_none()) {
         terminal::warning(format_args!("there is no node {node} in frame {}", moment.frame.number));
     }

@@ -58,8 +58,7 @@ fn with_final_scene(
         .collect();
     let mut player = frames.into_player();
     let staged = shots.and_then(|mut shots| {
-        while player.advance()?.is_some() {}
-        let last = player.frame(player.reader().position()).aimed()?.into_owned();
+        let last = player.final_frame()?.aimed()?.into_owned();
         if shots.is_empty() {
             shots.push((last.number, last.camera));
         }
