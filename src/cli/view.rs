@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use vpxm_image::Tolerance;
 use vpxm_tools::json;
-use vpxm_tools::view::{Against, Event, Viewer, ViewerOptions};
+use vpxm_tools::view::{Against, FrameSource, Viewer, ViewerEvent};
 
 use super::options::{DecodeOptions, EngineOptions, PictureOptions};
 use super::review::ToleranceOptions;
@@ -29,9 +29,9 @@ pub struct Args {
     /// If that folder's files start at N or later, take the file numbered N as frame 0
     #[arg(long, value_name = "N", default_value_t = 0, requires = "against")]
     first_number: u64,
-    /// The port on 127.0.0.1 [default: any free one]
-    #[arg(long)]
-    port: Option<u16>,
+    /// The port on 127.0.0.1, or 0 for any free one
+    #[arg(long, default_value_t = 0)]
+    port: u16,
     /// Print the page's address as JSON
     #[arg(long)]
     json: bool,
@@ -54,20 +54,19 @@ pub fn run(args: Args) -> Result<()> {
     let tolerance = args.tolerance.over(Tolerance::default());
     ensure!(args.against.is_some() || tolerance.is_exact(), "a tolerance needs --against");
     let against = args.against.map(|it| Against::open(it, args.first_number, tolerance));
-    let options = ViewerOptions {
+    let source = FrameSource {
         capture: args.capture,
         follow: args.follow,
         profile: args.decode.profile,
         keep_going: args.decode.keep_going,
         view: args.picture.view.name(),
-        settings: args.picture.settings(),
-        against: against.transpose()?,
     };
-    let notify = |event: Event<'_>| match event {
-        Event::Remark(remark) => terminal::note(remark),
-        Event::Problem(problem) => terminal::warning(problem),
+    let notify = |event: ViewerEvent<'_>| match event {
+        ViewerEvent::Remark(remark) => terminal::note(remark),
+        ViewerEvent::Problem(problem) => terminal::warning(problem),
     };
-    let viewer = Viewer::start(options, args.port.unwrap_or(0), args.engine.engine()?, notify)?;
+    let (settings, engine) = (args.picture.settings(), args.engine.engine()?);
+    let viewer = Viewer::start(source, settings, against.transpose()?, args.port, engine, notify)?;
     let url = viewer.url();
     let line = if args.json { json::line(&Address { url }) } else { url };
     writeln!(io::stdout(), "{line}")?;

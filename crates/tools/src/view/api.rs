@@ -12,9 +12,9 @@ use vpxm_wire::protocol::NodeName;
 use vpxm_wire::scene::Frame;
 
 use super::against::{Against, AgainstStatus, Compared};
-use super::command::RenderCommand;
 use super::cursor::Cursor;
-use super::index::{SharedIndex, Status};
+use super::index::{CaptureStatus, SharedIndex};
+use super::source::FrameSource;
 use super::stamp::{FileStatus, WatchedFile};
 use super::{records, tree};
 use crate::debug::{FreeCamera, NodeRef, Shot};
@@ -42,9 +42,9 @@ enum Topic {
     Pick { pixel: [u32; 2] },
     Node { node: NodeRef },
     Groups,
-    Branch(tree::Query),
+    Branch(tree::BranchQuery),
     Lineage { node: NodeName },
-    Records(records::Query),
+    Records(records::RecordQuery),
 }
 
 pub enum Answer {
@@ -55,9 +55,12 @@ pub enum Answer {
 }
 
 #[derive(Serialize)]
-struct FullStatus {
+struct ViewerStatus<'a> {
+    name: &'a str,
+    is_following: bool,
+    samples: Supersampling,
     #[serde(flatten)]
-    capture: Status,
+    capture: CaptureStatus,
     run: u64,
     file: Option<FileStatus>,
     against: Option<AgainstStatus>,
@@ -95,10 +98,11 @@ struct NodeReport {
 pub struct Api {
     /// Tells this process from an earlier one on the same port.
     pub run: u64,
+    pub name: String,
     pub index: SharedIndex,
     pub cursor: Mutex<Cursor>,
     pub file: Option<WatchedFile>,
-    pub command: RenderCommand,
+    pub source: FrameSource,
     pub against: Option<Against>,
     pub settings: Settings,
     pub engine: Engine,
@@ -107,7 +111,10 @@ pub struct Api {
 impl Api {
     pub fn status(&self) -> Result<Answer> {
         let capture = self.index.lock().status.clone();
-        json(&FullStatus {
+        json(&ViewerStatus {
+            name: &self.name,
+            is_following: self.source.follow,
+            samples: self.settings.samples,
             capture,
             run: self.run,
             file: self.file.as_ref().map(WatchedFile::status),
@@ -164,7 +171,7 @@ impl Api {
         });
         let files = pngs.iter().map(|(kind, png)| (*kind, png.len())).collect();
         let (command, size) =
-            (self.command.of(number, settings, shot), [image.width(), image.height()]);
+            (self.source.render_command(number, settings, shot), [image.width(), image.height()]);
         let caption = Caption { command, verdict, size, files };
         let mut body = (crate::json::line(&caption) + "\n").into_bytes();
         body.extend(image.rgb());

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-pub enum Event<'a> {
+pub enum ViewerEvent<'a> {
     Remark(&'a str),
     Problem(&'a str),
 }
 
-pub type Notify = Arc<dyn Fn(Event<'_>) + Send + Sync>;
+pub type Notify = Arc<dyn Fn(ViewerEvent<'_>) + Send + Sync>;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use vpxm_raster::Supersampling;
 use vpxm_replay::{Checkpoint, Player};
 use vpxm_wire::capture::{ByteOffset, Capture};
 
@@ -13,10 +12,9 @@ const FIRST_STRIDE: u64 = 1 << 20;
 /// Past this many, every other one goes and the stride doubles.
 const MAX_CHECKPOINTS: usize = 512;
 
-/// What the page is told.
+/// What the page is told of the indexing.
 #[derive(Clone, Default, Serialize)]
-pub struct Status {
-    pub name: String,
+pub struct CaptureStatus {
     /// Goes up whenever the capture is read again from its start.
     pub epoch: u64,
     /// How often a followed file has been truncated or replaced.
@@ -26,11 +24,9 @@ pub struct Status {
     pub bytes_indexed: u64,
     /// Whether every frame that there is has been reached.
     pub is_indexed: bool,
-    pub is_following: bool,
     pub profile: String,
     /// Why the profile's file, as last saved, is not in force.
     pub profile_error: Option<String>,
-    pub samples: Supersampling,
     pub remark: Option<String>,
     pub problem: Option<String>,
     /// Where the capture ends within a record. This is also among the diagnostics.
@@ -40,7 +36,7 @@ pub struct Status {
 
 #[derive(Default)]
 pub struct Index {
-    pub status: Status,
+    pub status: CaptureStatus,
     /// Holds at least `status.frames` frames.
     pub capture: Option<Arc<Capture>>,
     /// In order. Each but the first lies just after a commit.

@@ -12,8 +12,9 @@ use vpxm_replay::{Player, ProfileTracker};
 use vpxm_wire::capture::{Capture, Extent, SpooledCapture};
 use vpxm_wire::protocol::{DiagnosticKind, Profile};
 
-use super::event::{Event, Notify};
+use super::event::{Notify, ViewerEvent};
 use super::index::SharedIndex;
+use super::source::FrameSource;
 
 const POLL: Duration = Duration::from_millis(15);
 /// What a checkpoint copies for each node.
@@ -23,15 +24,14 @@ pub struct Indexer {
     pub capture: SpooledCapture,
     pub index: SharedIndex,
     pub given_profile: Option<Profile>,
-    pub keep_going: bool,
-    pub view: Option<u32>,
+    pub source: FrameSource,
     /// Each later version of the given profile.
     pub edits: Option<Receiver<Profile>>,
     pub notify: Notify,
 }
 
-/// How far the work has got.
-struct Progress {
+/// How far one reading of the capture has got.
+struct Pass {
     indexed: Option<Extent>,
     inferred: Option<Extent>,
     profile: ProfileTracker,
@@ -52,87 +52,77 @@ impl Indexer {
 
     /// Stops early for an edited profile, and returns that.
     fn index_all(&self) -> Option<Profile> {
-        let mut progress = self.no_progress();
-        while !self.is_edited(&mut progress) {
+        let mut pass = self.new_pass();
+        while !self.is_edited(&mut pass) {
             let started = Instant::now();
-            match self.step(&mut progress) {
+            match self.step(&mut pass) {
                 Ok(false) => thread::sleep(POLL.max(started.elapsed().min(POLL * 4))),
                 Ok(true) => break,
                 Err(error) => {
                     self.report(Some(format!("{error:#}")));
                     self.index.lock().status.is_indexed = true;
-                    if !self.index.lock().status.is_following {
+                    if !self.source.follow {
                         break;
                     }
                     thread::sleep(POLL * 16);
                 }
             }
         }
-        progress.edit
+        pass.edit
     }
 
-    fn no_progress(&self) -> Progress {
+    fn new_pass(&self) -> Pass {
         let profile = ProfileTracker::new(self.given_profile.clone());
-        Progress { indexed: None, inferred: None, profile, has_remarked: false, edit: None }
+        Pass { indexed: None, inferred: None, profile, has_remarked: false, edit: None }
     }
 
-    fn is_edited(&self, progress: &mut Progress) -> bool {
+    fn is_edited(&self, pass: &mut Pass) -> bool {
         let newest = self.edits.iter().flat_map(Receiver::try_iter).last();
-        progress.edit = newest.or(progress.edit.take());
-        progress.edit.is_some()
+        pass.edit = newest.or(pass.edit.take());
+        pass.edit.is_some()
     }
 
     /// Returns whether nothing more can come.
-    fn step(&self, progress: &mut Progress) -> Result<bool> {
+    fn step(&self, pass: &mut Pass) -> Result<bool> {
         let (capture, extent) = self.capture.snapshot()?;
-        if progress.indexed.as_ref().is_some_and(|before| before.restarts != extent.restarts) {
-            (self.notify)(Event::Remark(
+        if pass.indexed.as_ref().is_some_and(|before| before.restarts != extent.restarts) {
+            (self.notify)(ViewerEvent::Remark(
                 "the file was truncated or replaced, so the viewer started over",
             ));
-            *progress = self.no_progress();
+            *pass = self.new_pass();
         }
-        let is_due = progress.profile.delay().is_zero();
-        if progress.inferred.as_ref() != Some(&extent) && (is_due || extent.is_whole) {
-            self.choose(&capture, &extent, progress)?;
-            progress.inferred = Some(extent.clone());
+        let is_due = pass.profile.delay().is_zero();
+        if pass.inferred.as_ref() != Some(&extent) && (is_due || extent.is_whole) {
+            self.choose(&capture, &extent, pass)?;
+            pass.inferred = Some(extent.clone());
         }
-        if progress.indexed.as_ref() != Some(&extent) {
-            self.read_on(capture, &extent, progress)?;
-            progress.indexed = Some(extent.clone());
+        if pass.indexed.as_ref() != Some(&extent) {
+            self.read_on(capture, &extent, pass)?;
+            pass.indexed = Some(extent.clone());
         }
         Ok(extent.is_whole)
     }
 
     /// A capture that grows may call for another profile. Every frame is then read again with that.
-    fn choose(
-        &self,
-        capture: &Arc<Capture>,
-        extent: &Extent,
-        progress: &mut Progress,
-    ) -> Result<()> {
-        let (Choice { profile, remark }, is_new) = progress.profile.choose(capture)?;
+    fn choose(&self, capture: &Arc<Capture>, extent: &Extent, pass: &mut Pass) -> Result<()> {
+        let (Choice { profile, remark }, is_new) = pass.profile.choose(capture)?;
         let mut index = self.index.lock();
         if is_new {
             let player = Player::with_profile(capture, profile)?;
-            index.start_over(&player.keep_going(self.keep_going).view(self.view));
+            index.start_over(&player.keep_going(self.source.keep_going).view(self.source.view));
             index.capture = Some(capture.clone());
             (index.status.is_indexed, index.status.restarts) = (false, extent.restarts);
-            (progress.indexed, progress.has_remarked) = (None, false);
+            (pass.indexed, pass.has_remarked) = (None, false);
         }
-        if let Some(remark) = remark.as_ref().filter(|_| !progress.has_remarked) {
-            (self.notify)(Event::Remark(remark));
-            progress.has_remarked = true;
+        if let Some(remark) = remark.as_ref().filter(|_| !pass.has_remarked) {
+            (self.notify)(ViewerEvent::Remark(remark));
+            pass.has_remarked = true;
         }
         index.status.remark = remark;
         Ok(())
     }
 
-    fn read_on(
-        &self,
-        capture: Arc<Capture>,
-        extent: &Extent,
-        progress: &mut Progress,
-    ) -> Result<()> {
+    fn read_on(&self, capture: Arc<Capture>, extent: &Extent, pass: &mut Pass) -> Result<()> {
         let start = {
             let mut index = self.index.lock();
             (index.capture, index.status.bytes) = (Some(capture), extent.bytes);
@@ -141,7 +131,7 @@ impl Indexer {
         let mut player = start.player()?;
         let mut frame_start = player.reader().position().0;
         let damage = loop {
-            if self.is_edited(progress) {
+            if self.is_edited(pass) {
                 return Ok(());
             }
             let commit = match player.advance() {
@@ -168,7 +158,7 @@ impl Indexer {
             .diagnostics()
             .doubts_where(|kind| *kind == DiagnosticKind::Cut && !is_passing(kind))
             .pop();
-        let is_following = self.index.lock().status.is_following;
+        let is_following = self.source.follow;
         let damage = damage.filter(|_| extent.is_whole || (is_following && extent.bytes >= 4));
         self.report(extent.failure.clone().or(damage.map(|error| format!("{error:#}"))));
         let status = &mut self.index.lock().status;
@@ -180,7 +170,7 @@ impl Indexer {
     fn report(&self, problem: Option<String>) {
         let before = std::mem::replace(&mut self.index.lock().status.problem, problem.clone());
         if let (None, Some(problem)) = (before, problem) {
-            (self.notify)(Event::Problem(&problem));
+            (self.notify)(ViewerEvent::Problem(&problem));
         }
     }
 }

@@ -6,7 +6,6 @@
 
 mod against;
 mod api;
-mod command;
 mod cursor;
 mod event;
 mod index;
@@ -14,9 +13,11 @@ mod indexer;
 mod profile_watch;
 mod records;
 mod server;
+mod source;
 mod stamp;
 mod tree;
 
 pub use against::Against;
-pub use event::Event;
-pub use server::{Viewer, ViewerOptions};
+pub use event::ViewerEvent;
+pub use server::Viewer;
+pub use source::FrameSource;

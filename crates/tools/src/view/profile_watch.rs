@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use vpxm_wire::protocol::Profile;
 
-use super::event::{Event, Notify};
+use super::event::{Notify, ViewerEvent};
 use super::index::SharedIndex;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -38,7 +38,7 @@ pub fn watch(
             match latest.clone().map(|profile| sender.send(profile)) {
                 Ok(Ok(())) => {}
                 Ok(Err(_)) => return,
-                Err(error) => notify(Event::Problem(&error)),
+                Err(error) => notify(ViewerEvent::Problem(&error)),
             }
         }
     });

@@ -13,29 +13,29 @@ const PAGE_RECORDS: usize = 200;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Query {
+pub struct RecordQuery {
     page: usize,
     /// Asks instead for whichever frame and page hold the record here.
     offset: Option<ByteOffset>,
 }
 
 #[derive(Serialize)]
-pub struct Page {
+pub struct RecordPage {
     frame: u64,
     page: usize,
     pages: usize,
     total: usize,
-    records: Vec<Line>,
+    records: Vec<ListedRecord>,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct ListedRecord {
     #[serde(flatten)]
     description: Description,
     nodes: Vec<NodeName>,
 }
 
-pub fn page(index: &SharedIndex, frame: u64, query: Query) -> Result<Page> {
+pub fn page(index: &SharedIndex, frame: u64, query: RecordQuery) -> Result<RecordPage> {
     let (frame, page) = match query.offset {
         Some(offset) => locate(index, offset)?,
         None => (frame, query.page),
@@ -49,11 +49,11 @@ pub fn page(index: &SharedIndex, frame: u64, query: Query) -> Result<Page> {
             let frame = FrameNumber(frame);
             let description = Description::new(&profile, record, decoded, frame, Detail::Brief);
             let nodes = decoded.commands().flat_map(nodes_named).collect();
-            records.push(Line { description, nodes });
+            records.push(ListedRecord { description, nodes });
         }
         total += 1;
     })?;
-    Ok(Page { frame, page, pages: total.div_ceil(PAGE_RECORDS), total, records })
+    Ok(RecordPage { frame, page, pages: total.div_ceil(PAGE_RECORDS), total, records })
 }
 
 fn locate(index: &SharedIndex, offset: ByteOffset) -> Result<(u64, usize)> {

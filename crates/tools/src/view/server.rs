@@ -5,7 +5,6 @@
 
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 use std::time::UNIX_EPOCH;
@@ -18,11 +17,11 @@ use vpxm_wire::protocol::Profile;
 
 use super::against::Against;
 use super::api::{Answer, Api};
-use super::command::RenderCommand;
-use super::event::{Event, Notify};
+use super::event::{Notify, ViewerEvent};
 use super::index::SharedIndex;
 use super::indexer::Indexer;
 use super::profile_watch;
+use super::source::FrameSource;
 use super::stamp::WatchedFile;
 
 /// As many as a browser has connections, so that no status waits behind a slow picture.
@@ -51,19 +50,6 @@ const HEADERS: [(&str, &str); 4] = [
     ("X-Content-Type-Options", "nosniff"),
 ];
 
-pub struct ViewerOptions {
-    pub capture: PathBuf,
-    /// Keep up with a file that is still being written.
-    pub follow: bool,
-    /// A built-in profile's name, or a file, which is watched. Else the one that the capture names, or
-    /// an inferred one.
-    pub profile: Option<PathBuf>,
-    pub keep_going: bool,
-    pub view: Option<u32>,
-    pub settings: Settings,
-    pub against: Option<Against>,
-}
-
 pub struct Viewer {
     server: Server,
     port: u16,
@@ -85,28 +71,25 @@ impl Reply {
 impl Viewer {
     /// Listens on `port`, or any free one for 0, and starts to read the capture.
     pub fn start(
-        options: ViewerOptions,
+        source: FrameSource,
+        settings: Settings,
+        against: Option<Against>,
         port: u16,
         engine: Engine,
-        notify: impl Fn(Event<'_>) + Send + Sync + 'static,
+        notify: impl Fn(ViewerEvent<'_>) + Send + Sync + 'static,
     ) -> Result<Self> {
-        let given_profile = options.profile.as_ref().map(Profile::load).transpose()?;
+        let given_profile = source.profile.as_ref().map(Profile::load).transpose()?;
         // A pipe cannot be read twice.
-        let profile_file = options.profile.clone().filter(|path| path.is_file());
-        let file = WatchedFile::new(&options.capture, options.follow);
-        let capture = SpooledCapture::open(&options.capture, options.follow)?;
+        let profile_file = source.profile.clone().filter(|path| path.is_file());
+        let file = WatchedFile::new(&source.capture, source.follow);
+        let capture = SpooledCapture::open(&source.capture, source.follow)?;
+        let name = capture.name().display().to_string();
         let place = || format!("cannot listen on port {port}");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(place)?;
         let port = listener.local_addr()?.port();
         let server = Server::from_listener(listener, None).map_err(|error| anyhow!(error))?;
 
         let index = SharedIndex::default();
-        {
-            let mut index = index.lock();
-            index.status.name = capture.name().display().to_string();
-            index.status.is_following = options.follow;
-            index.status.samples = options.settings.samples;
-        }
         let notify: Notify = Arc::new(notify);
         let edits = profile_file
             .zip(given_profile.clone())
@@ -115,19 +98,18 @@ impl Viewer {
             capture,
             index: index.clone(),
             given_profile,
-            keep_going: options.keep_going,
-            view: options.view,
+            source: source.clone(),
             edits,
             notify,
         };
         thread::spawn(|| indexer.run());
-        let ViewerOptions { capture, profile, keep_going, view, settings, against, .. } = options;
         let api = Api {
             run: UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64,
             index,
             cursor: Default::default(),
             file,
-            command: RenderCommand { capture, profile, keep_going, view },
+            name,
+            source,
             against,
             settings,
             engine,

@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 200;
 
 /// The nodes of one type that have no parent.
 #[derive(Serialize)]
-pub struct Group {
+pub struct RootGroup {
     #[serde(rename = "type")]
     kind: Option<NodeType>,
     role: Option<Role>,
@@ -35,7 +35,7 @@ pub enum Branch {
 }
 
 #[derive(Deserialize)]
-pub struct Query {
+pub struct BranchQuery {
     branch: Branch,
     #[serde(default)]
     page: usize,
@@ -43,7 +43,7 @@ pub struct Query {
 
 #[derive(Serialize)]
 pub struct BranchPage {
-    nodes: Vec<Entry>,
+    nodes: Vec<ListedNode>,
     /// The one that was asked for, or the last.
     page: usize,
     /// How many nodes the earlier and the later pages have.
@@ -56,37 +56,37 @@ pub struct BranchPage {
 pub struct Lineage {
     #[serde(rename = "type")]
     kind: Option<NodeType>,
-    steps: Vec<Step>,
+    steps: Vec<LineageStep>,
 }
 
 /// A node, and its page in the branch above it.
 #[derive(Serialize)]
-struct Step {
+struct LineageStep {
     name: NodeName,
     page: usize,
 }
 
 #[derive(Serialize)]
-struct Entry {
+struct ListedNode {
     #[serde(flatten)]
     title: NodeTitle,
     exists: bool,
     below: usize,
 }
 
-pub fn groups(frame: &Frame) -> Vec<Group> {
+pub fn groups(frame: &Frame) -> Vec<RootGroup> {
     let mut groups = BTreeMap::new();
     for (node, is_root) in nodes(frame) {
         let (kind, role) = (node.kind, node.role);
         let group = groups.entry((role.is_none(), role, kind));
-        let group = group.or_insert(Group { kind, role, roots: 0, nodes: 0 });
+        let group = group.or_insert(RootGroup { kind, role, roots: 0, nodes: 0 });
         group.roots += usize::from(is_root);
         group.nodes += 1;
     }
     groups.into_values().filter(|group| group.roots > 0).collect()
 }
 
-pub fn list(frame: &Frame, Query { branch, page }: Query) -> BranchPage {
+pub fn list(frame: &Frame, BranchQuery { branch, page }: BranchQuery) -> BranchPage {
     let found: Vec<&Node> = match branch {
         Branch::Roots(kind) => roots(frame, kind).collect(),
         Branch::Below(name) => {
@@ -95,7 +95,7 @@ pub fn list(frame: &Frame, Query { branch, page }: Query) -> BranchPage {
         }
         Branch::Search(text) => search(frame, &text),
     };
-    let entry = |node: &&Node| Entry {
+    let entry = |node: &&Node| ListedNode {
         title: NodeTitle::of(node),
         exists: node.exists(),
         below: node.children().len() + node.uses.iter().chain(&node.back).count(),
@@ -143,12 +143,12 @@ pub fn lineage(frame: &Frame, name: NodeName) -> Option<Lineage> {
     }
     let (mut slot, mut steps) = (frame.node_named(name)?.0, Vec::new());
     while let Some((parent, place)) = parents[slot.index()].filter(|_| steps.len() < MAX_DEPTH) {
-        steps.push(Step { name: frame.nodes[slot].name, page: place / PAGE_NODES });
+        steps.push(LineageStep { name: frame.nodes[slot].name, page: place / PAGE_NODES });
         slot = parent;
     }
     let Node { name, kind, .. } = frame.nodes[slot];
     let place = roots(frame, kind).position(|root| root.name == name)?;
-    steps.push(Step { name, page: place / PAGE_NODES });
+    steps.push(LineageStep { name, page: place / PAGE_NODES });
     steps.reverse();
     Some(Lineage { kind, steps })
 }

@@ -18,17 +18,17 @@ use crate::report::names::{script_path, stem};
 type Ranges = Vec<(u64, u64)>;
 
 #[derive(Serialize)]
-pub struct Page<'a> {
+pub struct ReportData<'a> {
     title: String,
     /// Which frames get pictures.
     picture_rule: String,
-    subjects: Vec<Subject<'a>>,
+    subjects: Vec<VerdictData<'a>>,
     /// Each subject's [`FrameSets`], as compressed JSON.
     frame_sets: String,
 }
 
 #[derive(Serialize)]
-struct Subject<'a> {
+struct VerdictData<'a> {
     name: &'a str,
     status: Status,
     headline: String,
@@ -38,7 +38,7 @@ struct Subject<'a> {
     tolerance: Option<String>,
     ignored: &'a [Rect],
     frames: u64,
-    findings: Vec<Shown<'a>>,
+    findings: Vec<FindingData<'a>>,
 }
 
 #[derive(Serialize)]
@@ -54,12 +54,12 @@ struct FrameSets {
 }
 
 #[derive(Serialize)]
-struct Shown<'a> {
+struct FindingData<'a> {
     frame: u64,
     headline: String,
     notes: &'a [String],
     bounds: Option<Bounds>,
-    blame: Vec<Group<'a>>,
+    blame: Vec<BlameGroup<'a>>,
     more_materials: usize,
     fields: &'a [FieldChange],
     field_count: usize,
@@ -70,27 +70,27 @@ struct Shown<'a> {
 
 /// A material with its surfaces, or a surface that has no material.
 #[derive(Serialize)]
-struct Group<'a> {
+struct BlameGroup<'a> {
     title: String,
     pixels: u64,
     headline: String,
     origin: Option<String>,
     regions: &'a [Bounds],
-    surfaces: Vec<Surface<'a>>,
+    surfaces: Vec<BlamedSurface<'a>>,
     more_surfaces: usize,
 }
 
 #[derive(Serialize)]
-struct Surface<'a> {
+struct BlamedSurface<'a> {
     headline: String,
     origins: Vec<String>,
     regions: &'a [Bounds],
 }
 
-pub fn page(report: &Report) -> Page<'_> {
+pub fn page(report: &Report) -> ReportData<'_> {
     let verdicts = report.worst_first();
     let sets: Vec<_> = verdicts.iter().copied().map(frame_sets).collect();
-    Page {
+    ReportData {
         title: report.title(),
         picture_rule: format!(
             "at most {} get pictures: the first that differs, and those known to have the most changed pixels; --pictures N changes that",
@@ -101,11 +101,11 @@ pub fn page(report: &Report) -> Page<'_> {
     }
 }
 
-fn subject(verdict: &Verdict) -> Subject<'_> {
+fn subject(verdict: &Verdict) -> VerdictData<'_> {
     let mut findings: Vec<_> = verdict.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.weight()));
     let tolerance = verdict.tolerance.as_ref().map(|it| &it.allowed);
-    Subject {
+    VerdictData {
         name: &verdict.name,
         status: verdict.status(),
         headline: verdict.headline(),
@@ -142,12 +142,12 @@ fn ranges(frames: &FrameSet) -> Ranges {
     frames.ranges().map(|range| range.into_inner()).map(relative).collect()
 }
 
-fn shown<'a>(name: &str, finding: &'a Finding) -> Shown<'a> {
+fn shown<'a>(name: &str, finding: &'a Finding) -> FindingData<'a> {
     let unpainted = finding.blame.iter().filter(|it| it.material.is_none()).map(lone_surface);
     let painted = finding.materials.iter().map(|share| material_group(share, &finding.blame));
     let mut blame: Vec<_> = painted.chain(unpainted).collect();
     blame.sort_by_key(|group| Reverse(group.pixels));
-    Shown {
+    FindingData {
         frame: finding.frame,
         headline: finding.headline(),
         notes: &finding.notes,
@@ -162,11 +162,11 @@ fn shown<'a>(name: &str, finding: &'a Finding) -> Shown<'a> {
     }
 }
 
-fn material_group<'a>(share: &'a MaterialShare, culprits: &'a [Culprit]) -> Group<'a> {
+fn material_group<'a>(share: &'a MaterialShare, culprits: &'a [Culprit]) -> BlameGroup<'a> {
     let has_it = |culprit: &&Culprit| culprit.material.as_ref() == Some(&share.material);
     let surfaces: Vec<_> = culprits.iter().filter(has_it).map(surface).collect();
     let title = share.title();
-    Group {
+    BlameGroup {
         headline: format!("{} on {title}", counted(share.pixels, "pixel")),
         title,
         pixels: share.pixels,
@@ -177,10 +177,10 @@ fn material_group<'a>(share: &'a MaterialShare, culprits: &'a [Culprit]) -> Grou
     }
 }
 
-fn lone_surface(culprit: &Culprit) -> Group<'_> {
-    let Surface { headline, origins, regions } = surface(culprit);
+fn lone_surface(culprit: &Culprit) -> BlameGroup<'_> {
+    let BlamedSurface { headline, origins, regions } = surface(culprit);
     let title = if origins.is_empty() { "the background" } else { "surfaces with no material" };
-    Group {
+    BlameGroup {
         title: title.into(),
         pixels: culprit.pixels,
         headline,
@@ -192,9 +192,9 @@ fn lone_surface(culprit: &Culprit) -> Group<'_> {
 }
 
 /// Less its material, under which it is listed.
-fn surface(culprit: &Culprit) -> Surface<'_> {
+fn surface(culprit: &Culprit) -> BlamedSurface<'_> {
     let bare = Culprit { material: None, ..culprit.clone() };
-    Surface {
+    BlamedSurface {
         headline: bare.headline(|(node, _)| node),
         origins: bare.nodes().iter().map(|(node, origin)| format!("{node}: {origin}")).collect(),
         regions: &culprit.regions,

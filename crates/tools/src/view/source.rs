@@ -1,4 +1,4 @@
-//! The `render` command that gives the pixels on screen.
+//! Where the frames come from, and the `render` command that gives the pixels on screen.
 
 use std::path::{Path, PathBuf};
 
@@ -8,17 +8,21 @@ use vpxm_replay::Settings;
 
 use crate::debug::{Mode, NodeRef, Shot};
 
-/// What the command takes from the viewer's own.
-pub struct RenderCommand {
+#[derive(Clone)]
+pub struct FrameSource {
     pub capture: PathBuf,
+    /// Keep up with a file that is still being written.
+    pub follow: bool,
+    /// A built-in profile's name, or a file, which is watched. Else the one that the capture names, or
+    /// an inferred one.
     pub profile: Option<PathBuf>,
     pub keep_going: bool,
     pub view: Option<u32>,
 }
 
-impl RenderCommand {
+impl FrameSource {
     /// A float prints with as many digits as it takes to read back the same.
-    pub fn of(&self, frame: u64, settings: &Settings, shot: &Shot) -> String {
+    pub fn render_command(&self, frame: u64, settings: &Settings, shot: &Shot) -> String {
         let mut options = vec![("frame", frame.to_string())];
         options.extend(settings.words(self.view));
         let mode = shot.mode.to_possible_value().filter(|_| shot.mode != Mode::Shaded);
