@@ -8,7 +8,7 @@ use vpxm_image::Tolerance;
 use vpxm_tools::json;
 use vpxm_tools::view::{Against, FrameSource, Viewer, ViewerEvent};
 
-use super::options::{DecodeOptions, EngineOptions, PictureOptions};
+use super::options::{EngineOptions, PictureOptions, SourceOptions};
 use super::review::ToleranceOptions;
 use super::terminal;
 
@@ -40,7 +40,7 @@ pub struct Args {
     #[command(flatten)]
     picture: PictureOptions,
     #[command(flatten)]
-    decode: DecodeOptions,
+    source: SourceOptions,
     #[command(flatten)]
     engine: EngineOptions,
 }
@@ -57,8 +57,9 @@ pub fn run(args: Args) -> Result<()> {
     let source = FrameSource {
         capture: args.capture,
         follow: args.follow,
-        profile: args.decode.profile,
-        keep_going: args.decode.keep_going,
+        decoder: args.source.program.decoder(),
+        profile: args.source.decode.profile,
+        keep_going: args.source.decode.keep_going,
         view: args.picture.view.name(),
     };
     let notify = |event: ViewerEvent<'_>| match event {

@@ -6,7 +6,7 @@ import { shows, withViewer } from "./viewer.mjs";
 const SEEKS = 200;
 const PLAY_SECONDS = 10;
 
-/** From moving the slider to the first animation frame after the picture is on the canvas. */
+/** From moving the slider until the picture has been painted. */
 async function timeSeeks(count) {
   const [scrub, canvas] = ["scrub", "picture"].map((id) => document.getElementById(id));
   const times = [];
@@ -14,24 +14,28 @@ async function timeSeeks(count) {
     // The golden ratio spreads the frames evenly, and jumps both ways.
     const frame = Math.round(((index * 0.618034) % 1) * scrub.max);
     if (frame === scrub.valueAsNumber) continue;
-    const shown = new Promise((resolve) => canvas.addEventListener("shown", resolve, { once: true }));
     const started = performance.now();
     scrub.value = frame;
     scrub.dispatchEvent(new Event("input"));
-    await shown;
-    await new Promise(requestAnimationFrame);
+    while (Number(canvas.dataset.frame) !== frame) await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
     times.push(performance.now() - started);
   }
   return times.sort((a, b) => a - b);
 }
 
+/** Plays to the end, or for `seconds`. Only a frame that is on the canvas at a refresh of the display counts as shown. */
 async function timePlayback(seconds) {
+  const [play, canvas] = ["play", "picture"].map((id) => document.getElementById(id));
   const frames = [];
-  document.getElementById("picture").addEventListener("shown", (event) => frames.push([event.detail, performance.now()]));
-  document.getElementById("play").click();
-  await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
-  const [[first, start], [last, end]] = [frames[0], frames.at(-1)];
-  return { rate: ((frames.length - 1) * 1000) / (end - start), skipped: last - first + 1 - frames.length };
+  play.click();
+  for (const deadline = performance.now() + seconds * 1000; play.textContent === "Pause"; ) {
+    const time = await new Promise(requestAnimationFrame);
+    const frame = Number(canvas.dataset.frame);
+    if (frame > (frames.at(-1)?.frame ?? 0)) frames.push({ frame, time });
+    if (time > deadline) play.click();
+  }
+  const [first, last] = [frames[0], frames.at(-1)];
+  return { seconds: (last.time - first.time) / 1000, shown: frames.length - 1, passed: last.frame - first.frame };
 }
 
 const started = performance.now();
@@ -50,8 +54,12 @@ await withViewer(process.argv.slice(2), async (page) => {
   const at = (share) => `${times[Math.floor(share * (times.length - 1))].toFixed(0)} ms`;
   console.log(`${times.length} seeks: median ${at(0.5)}, 95% within ${at(0.95)}, worst ${at(1)}`);
 
-  await page.keyboard.press("Home");
-  await shows(page, 0);
-  const { rate, skipped } = await page.evaluate(timePlayback, PLAY_SECONDS);
-  console.log(`playback: ${rate.toFixed(1)} frames a second shown, ${skipped} skipped`);
+  const total = { seconds: 0, shown: 0, passed: 0 };
+  while (total.seconds < PLAY_SECONDS) {
+    await page.keyboard.press("Home");
+    await shows(page, 0);
+    const pass = await page.evaluate(timePlayback, PLAY_SECONDS + 1);
+    for (const key in total) total[key] += pass[key];
+  }
+  console.log(`playback: ${(total.shown / total.seconds).toFixed(1)} frames a second shown, ${total.passed - total.shown} of ${total.passed} skipped`);
 }).finally(closeBrowser);

@@ -166,7 +166,7 @@ test("the camera flies and turns the way that it is told", () =>
       await hasColour(page, CENTRE, green);
       await press(page, key);
       await eventually(async () => {
-        const value = (await page.textContent("#command")).match(`--${point} (\\S+)`)[1].split(",")[axis];
+        const value = (await page.textContent("#command")).match(`--${point}[ =](\\S+)`)[1].split(",")[axis];
         assert.equal(Math.sign(value), sign, key);
       });
     }
@@ -389,4 +389,50 @@ test("--against flips, swipes and diffs another renderer's frames, with picking"
     await lists(page, "#showing, #loupes samp", ["vpxm", "1, 255, 0"]);
   };
   return withViewer(["squares.raw.bin", "--against", "theirs", "--max-delta", "1", ...PLAIN], drive, { cwd: folder });
+});
+
+test("--against says why a folder has no picture of a frame, and shows the tolerance", () => {
+  const blank = png(8, 8, [0, 0, 0, 255]);
+  save(folder, "odd/notes.txt");
+  const drive = async (page) => {
+    await says(page, "#verdict", "there are no pictures");
+    for (const name of ["left", "right"]) save(folder, `odd/${name}.png`, blank);
+    await says(page, "#verdict", "no series of pictures whose names differ only in a frame number");
+    for (const name of ["left", "right"]) rmSync(path.join(folder, `odd/${name}.png`));
+    for (const frame of [1, 2]) save(folder, `odd/${frame}.png`, blank);
+    await says(page, "#verdict", /odd has no picture of frame 0.*--first-number 1/);
+    await page.click("#tabs >> text=Capture");
+    await says(page, "#capture-panel dd", "--ignore 1,2,3,4");
+  };
+  return withViewer(["squares.raw.bin", "--against", "odd", "--ignore", "1,2,3,4"], drive, { cwd: folder });
+});
+
+test("playback goes on while the camera flies, and from wherever the slider is put", () =>
+  withSquares(async (page) => {
+    await press(page, "Space");
+    await passes(page, 10);
+    await page.keyboard.down("s");
+    await says(page, "#command", "--eye");
+    await passes(page, (await frameOnCanvas(page)) + 10);
+    await page.keyboard.up("s");
+    await page.locator("#scrub").fill("9000");
+    await passes(page, 9010);
+    await page.locator("#scrub").fill("1000");
+    await eventually(async () => assert.ok((await frameOnCanvas(page)) < 9000));
+    await lists(page, "#play", ["Pause"]);
+  }, long));
+
+test("a field that is read via another node links to the record that holds it", () => {
+  const start = Buffer.concat([square(10, 2, -20), record(3, 10, 11, 77, ...Array(20).fill(0))]);
+  const palette = (...rgb) => record(3, 77, 50, ...new Uint32Array(new Float32Array(rgb).buffer));
+  const first = Buffer.concat([start, palette(1, 0, 0), commit()]);
+  const capture = save(folder, "via.raw.bin", first, palette(0, 1, 0), commit());
+  const profile = save(folder, "via.toml", Buffer.from("extends = 'rel410'\ntypes.11.words.diffuse = { via = 2, word = 2 }\ntypes.50.bytes = 20\n"));
+  return withViewer([capture, "--profile", profile, ...PLAIN], async (page) => {
+    await page.fill("#number", "1");
+    await hasColour(page, CENTRE, [0, 255, 0]);
+    await press(page, "Enter", "p");
+    await page.click(`#pick >> text=diffuse @${first.length}`);
+    await says(page, "#records .chosen", `@${first.length}flush#77`);
+  });
 });

@@ -264,3 +264,23 @@ fn a_profile_is_read_again_when_it_is_saved() {
     reader.next_frame(&mut expected).unwrap();
     assert!(viewer.picture(2) == expected && before != expected);
 }
+
+#[test]
+fn a_film_has_the_frames_in_order_and_ends_with_the_capture() {
+    let (folder, builder) = (tempdir().unwrap(), moving(12));
+    builder.save(folder.path().join("twelve"));
+    let viewer = Viewer::start(&folder.path().join("twelve"), &[]);
+    viewer.wait_for_frames(12);
+    let body = viewer.own_request("POST /play", r#"{"ask": "picture", "frame": 3}"#).1;
+    let (mut chunks, expected, mut frames) = (&body[..], pixels(&builder), Vec::new());
+    let line = |bytes: &mut &[u8]| bytes.lines().next().unwrap().unwrap();
+    while let length @ 1.. = usize::from_str_radix(&line(&mut chunks), 16).unwrap() {
+        let mut picture = chunks.split_off(..length).unwrap();
+        let caption: Value = serde_json::from_str(&line(&mut picture)).unwrap();
+        let frame = caption["frame"].as_u64().unwrap() as usize;
+        assert!(picture == expected[frame] && line(&mut chunks).is_empty(), "frame {frame}");
+        frames.push(frame);
+    }
+    assert!(frames[0] == 3 && frames.is_sorted_by(|a, b| a < b), "{frames:?}");
+    assert_eq!(chunks, b"\r\n");
+}

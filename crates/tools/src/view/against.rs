@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use vpxm_image::{Alpha, Deltas, Image, ImageFolder, Picture, Tolerance};
+use vpxm_image::{Alpha, Deltas, Image, ImageFolder, Picture, Rect, Tolerance};
 use vpxm_verify::{Judge, Judged, PictureKind, Status};
 
 use super::stamp::Stamp;
@@ -29,6 +29,9 @@ struct Seen {
 #[derive(Serialize)]
 pub struct AgainstStatus {
     name: String,
+    /// As options.
+    tolerance: String,
+    ignored: Vec<Rect>,
     /// Goes up when the picture on screen may be out of date.
     version: u64,
 }
@@ -49,7 +52,12 @@ impl Against {
     }
 
     pub fn status(&self) -> AgainstStatus {
-        AgainstStatus { name: self.folder.display().to_string(), version: self.look().version }
+        AgainstStatus {
+            name: self.folder.display().to_string(),
+            tolerance: self.judge.tolerance.to_string(),
+            ignored: self.judge.tolerance.ignore.clone(),
+            version: self.look().version,
+        }
     }
 
     pub fn compare(&self, frame: u64, ours: &Image) -> Compared {

@@ -1,13 +1,16 @@
 //! What the page can ask. Every question is JSON, and none changes anything.
 
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use anyhow::Result;
 use glam::Mat3;
 use serde::{Deserialize, Serialize};
 use vpxm_raster::Supersampling;
 use vpxm_replay::{Engine, Settings, Worker};
-use vpxm_verify::PictureKind;
+use vpxm_verify::{DecoderCommand, PictureKind};
+use vpxm_wire::capture::SpooledCapture;
 use vpxm_wire::protocol::NodeName;
 use vpxm_wire::scene::Frame;
 
@@ -19,6 +22,11 @@ use super::stamp::{FileStatus, WatchedFile};
 use super::{records, tree};
 use crate::debug::{FreeCamera, NodeRef, Shot};
 use crate::inspect::{Explanation, Moment};
+
+/// Playback leaves out frames to stay below this many pictures a second.
+const MAX_PICTURE_RATE: f64 = 75.0;
+/// Playback that is later than this many frames skips ahead.
+const MAX_LATE_FRAMES: u64 = 2;
 
 #[derive(Deserialize)]
 pub struct Question {
@@ -58,6 +66,7 @@ pub enum Answer {
 struct ViewerStatus<'a> {
     name: &'a str,
     is_following: bool,
+    decoder: Option<&'a str>,
     samples: Supersampling,
     #[serde(flatten)]
     capture: CaptureStatus,
@@ -69,6 +78,7 @@ struct ViewerStatus<'a> {
 /// Travels with a picture, so that the page never shows the one with another's.
 #[derive(Serialize)]
 struct Caption {
+    frame: u64,
     command: String,
     verdict: Option<String>,
     /// Of our picture, which follows as RGB. Coding it as PNG and back would take as long as drawing it.
@@ -103,6 +113,8 @@ pub struct Api {
     pub cursor: Mutex<Cursor>,
     pub file: Option<WatchedFile>,
     pub source: FrameSource,
+    /// The capture that a decoder reads.
+    pub original: Option<SpooledCapture>,
     pub against: Option<Against>,
     pub settings: Settings,
     pub engine: Engine,
@@ -114,6 +126,7 @@ impl Api {
         json(&ViewerStatus {
             name: &self.name,
             is_following: self.source.follow,
+            decoder: self.source.decoder.as_ref().map(DecoderCommand::as_str),
             samples: self.settings.samples,
             capture,
             run: self.run,
@@ -125,17 +138,48 @@ impl Api {
     pub fn answer(&self, worker: &mut Worker, question: Question) -> Result<Answer> {
         let as_of = question.as_of;
         let answer = self.work_out(worker, question);
-        // Checked afterwards, as the capture may start over during the work.
-        let now = [self.run, self.index.lock().status.epoch];
-        if as_of.is_some_and(|as_of| as_of != now) { Ok(Answer::Outdated) } else { answer }
+        if self.is_outdated(as_of) { Ok(Answer::Outdated) } else { answer }
+    }
+
+    /// Hands `send` each picture from the question's on, when it is due. It ends at one that cannot be had.
+    pub fn play(
+        &self,
+        worker: &mut Worker,
+        question: &Question,
+        mut send: impl FnMut(&[u8]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (began, settings) = (Instant::now(), self.settings_with(question.samples));
+        let mut played = 0;
+        while let Ok(picture) =
+            self.picture(worker, question.frame + played, &settings, &question.shot)
+            && !self.is_outdated(question.as_of)
+        {
+            send(&picture)?;
+            let rate = self.index.lock().status.frame_rate;
+            let due = (began.elapsed().as_secs_f64() * rate) as u64;
+            played += (rate / MAX_PICTURE_RATE).ceil() as u64;
+            played = played.max(due.saturating_sub(MAX_LATE_FRAMES));
+            thread::sleep(
+                Duration::from_secs_f64(played as f64 / rate).saturating_sub(began.elapsed()),
+            );
+        }
+        Ok(())
+    }
+
+    /// Ask after the work, as the capture may start over during it.
+    fn is_outdated(&self, as_of: Option<[u64; 2]>) -> bool {
+        as_of.is_some_and(|as_of| as_of != [self.run, self.index.lock().status.epoch])
+    }
+
+    fn settings_with(&self, samples: Option<Supersampling>) -> Settings {
+        Settings { samples: samples.unwrap_or(self.settings.samples), ..self.settings }
     }
 
     fn work_out(&self, worker: &mut Worker, question: Question) -> Result<Answer> {
         let Question { frame: number, shot, samples, topic, .. } = question;
-        let settings =
-            &Settings { samples: samples.unwrap_or(self.settings.samples), ..self.settings };
+        let settings = &self.settings_with(samples);
         match topic {
-            Topic::Picture => self.picture(worker, number, settings, &shot),
+            Topic::Picture => self.picture(worker, number, settings, &shot).map(Answer::Files),
             Topic::Takeoff => self.at(number, |now| json(&takeoff(worker, &now.frame, settings)?)),
             Topic::Pick { pixel } => {
                 self.at(number, |now| json(&shot.pick(worker, &now.frame, settings, pixel)?))
@@ -150,7 +194,9 @@ impl Api {
             Topic::Lineage { node } => {
                 self.at(number, |now| json(&tree::lineage(&now.frame, node)))
             }
-            Topic::Records(query) => json(&records::page(&self.index, number, query)?),
+            Topic::Records(query) => {
+                json(&records::page(&self.index, self.original.as_ref(), number, query)?)
+            }
         }
     }
 
@@ -160,7 +206,7 @@ impl Api {
         number: u64,
         settings: &Settings,
         shot: &Shot,
-    ) -> Result<Answer> {
+    ) -> Result<Vec<u8>> {
         self.at(number, |now| shot.render(worker, &now.frame, settings).map(drop))?;
         let (image, mut pngs) = (worker.image(), Vec::new());
         let verdict = self.against.as_ref().map(|against| {
@@ -172,11 +218,11 @@ impl Api {
         let files = pngs.iter().map(|(kind, png)| (*kind, png.len())).collect();
         let (command, size) =
             (self.source.render_command(number, settings, shot), [image.width(), image.height()]);
-        let caption = Caption { command, verdict, size, files };
+        let caption = Caption { frame: number, command, verdict, size, files };
         let mut body = (crate::json::line(&caption) + "\n").into_bytes();
         body.extend(image.rgb());
         pngs.iter().for_each(|(_, png)| body.extend(png));
-        Ok(Answer::Files(body))
+        Ok(body)
     }
 
     /// One frame is rendered at a time. Otherwise a later one might finish first, and the earlier be discarded.

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use vpxm_replay::{Checkpoint, Player};
 use vpxm_wire::capture::{ByteOffset, Capture};
+use vpxm_wire::scene::Frame;
 
 /// A seek decodes about this much at most, which takes a few milliseconds.
 const FIRST_STRIDE: u64 = 1 << 20;
@@ -20,6 +21,10 @@ pub struct CaptureStatus {
     /// How often a followed file has been truncated or replaced.
     pub restarts: u64,
     pub frames: u64,
+    /// Of the latest frame.
+    pub frame_rate: f64,
+    /// Whether the frames are draw lists, whose offsets are in another capture.
+    pub is_decoded: bool,
     pub bytes: u64,
     pub bytes_indexed: u64,
     /// Whether every frame that there is has been reached.
@@ -39,6 +44,8 @@ pub struct Index {
     pub status: CaptureStatus,
     /// Holds at least `status.frames` frames.
     pub capture: Option<Arc<Capture>>,
+    /// Where each frame's last record begins, for as long as that is known.
+    pub commits: Vec<ByteOffset>,
     /// In order. Each but the first lies just after a commit.
     marks: Vec<(ByteOffset, Arc<Checkpoint>)>,
     stride: u64,
@@ -70,9 +77,21 @@ impl Index {
         self.stride = FIRST_STRIDE;
         self.status.epoch += 1;
         self.status.frames = 0;
+        self.commits.clear();
         self.status.diagnostics.clear();
         (self.status.cut, self.status.problem) = (None, None);
         self.status.profile = player.profile().name().into();
+    }
+
+    /// A frame may be added again, as a capture that has grown is read on from its last checkpoint.
+    pub fn add(&mut self, frame: &Frame) {
+        if frame.number.0 == self.commits.len() as u64 {
+            self.commits.extend(frame.commit_record());
+        }
+        let status = &mut self.status;
+        (status.frames, status.bytes_indexed) =
+            (status.frames.max(frame.number.0 + 1), frame.offset.0);
+        (status.frame_rate, status.is_decoded) = (frame.frame_rate(), frame.is_decoded());
     }
 
     /// Keeps a checkpoint if one is due. It keeps about `weight` bytes alive, so large ones are spaced farther apart.
@@ -93,10 +112,6 @@ impl Index {
         let frames = self.status.frames;
         ensure!(frame < frames, "there is no frame {frame} among the {frames} read so far");
         self.start(self.marks.partition_point(|(_, mark)| mark.frame_count() <= frame))
-    }
-
-    pub fn before_byte(&self, offset: ByteOffset) -> Result<Start> {
-        self.start(self.marks.partition_point(|&(position, _)| position <= offset))
     }
 
     pub fn last(&self) -> Result<Start> {

@@ -139,13 +139,13 @@ impl Indexer {
                 ended => break ended.err(),
             };
             // A checkpoint keeps replaced meshes alive. The frame's bytes are an estimate of their size.
-            let nodes = player.frame(commit).nodes.slot_count() as u64;
-            let weight = (commit.0 - frame_start).max(nodes * BYTES_PER_NODE);
+            let frame = player.frame(commit);
+            let weight =
+                (commit.0 - frame_start).max(frame.nodes.slot_count() as u64 * BYTES_PER_NODE);
             frame_start = commit.0;
             let mut index = self.index.lock();
             index.offer(&player, weight);
-            index.status.frames = index.status.frames.max(player.frame_count());
-            index.status.bytes_indexed = commit.0;
+            index.add(&frame);
         };
 
         // The end of a file that is still being written is not damage.

@@ -1,8 +1,8 @@
-//! One frame's records, a page at a time.
+//! One frame's records, a page at a time. Those of a decoder's frame are the ones that it read.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use vpxm_wire::capture::ByteOffset;
+use vpxm_wire::capture::{ByteOffset, Record, SpooledCapture};
 use vpxm_wire::protocol::NodeName;
 use vpxm_wire::scene::FrameNumber;
 
@@ -19,52 +19,100 @@ pub struct RecordQuery {
     offset: Option<ByteOffset>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct RecordPage {
     frame: u64,
+    /// Whether these are the records that a decoder read.
+    is_original: bool,
+    /// Whether they go on to the capture's end, as the decoder has not said where this frame ends.
+    is_unbounded: bool,
     page: usize,
     pages: usize,
     total: usize,
     records: Vec<ListedRecord>,
+    #[serde(skip)]
+    wanted: Option<ByteOffset>,
 }
 
 #[derive(Serialize)]
 struct ListedRecord {
     #[serde(flatten)]
     description: Description,
+    end: ByteOffset,
     nodes: Vec<NodeName>,
 }
 
-pub fn page(index: &SharedIndex, frame: u64, query: RecordQuery) -> Result<RecordPage> {
-    let (frame, page) = match query.offset {
-        Some(offset) => locate(index, offset)?,
-        None => (frame, query.page),
-    };
-    let start = index.lock().before_frame(frame)?;
+pub fn page(
+    index: &SharedIndex,
+    original: Option<&SpooledCapture>,
+    frame: u64,
+    RecordQuery { page, offset }: RecordQuery,
+) -> Result<RecordPage> {
+    let index = index.lock();
+    let frame = offset.map_or(frame, |at| index.commits.partition_point(|&it| it < at) as u64);
+    let mut page = RecordPage { frame, page, wanted: offset, ..RecordPage::default() };
+    if let Some(original) = original.filter(|_| index.status.is_decoded) {
+        let known = frame.min(index.commits.len() as u64) as usize;
+        let bounds =
+            [index.commits[..known].last(), index.commits.get(known)].map(|it| it.copied());
+        drop(index);
+        page.frame = known as u64;
+        page.list_original(original, bounds)?;
+        return Ok(page);
+    }
+    ensure!(
+        offset.is_none() || !index.status.is_decoded,
+        "that byte is in the capture which these frames were decoded from, and the viewer has no records of that"
+    );
+    let start = index.before_frame(frame)?;
+    drop(index);
     let mut player = start.player()?;
     while player.frame_count() < frame && player.advance()?.is_some() {}
-    let (profile, mut records, mut total) = (player.profile().clone(), Vec::new(), 0);
+    let profile = player.profile().clone();
     player.advance_watching(|record, decoded| {
-        if total / PAGE_RECORDS == page {
+        page.offer(record, || {
             let frame = FrameNumber(frame);
             let description = Description::new(&profile, record, decoded, frame, Detail::Brief);
-            let nodes = decoded.commands().flat_map(nodes_named).collect();
-            records.push(ListedRecord { description, nodes });
-        }
-        total += 1;
+            (description, decoded.commands().flat_map(nodes_named).collect())
+        });
     })?;
-    Ok(RecordPage { frame, page, pages: total.div_ceil(PAGE_RECORDS), total, records })
+    Ok(page)
 }
 
-fn locate(index: &SharedIndex, offset: ByteOffset) -> Result<(u64, usize)> {
-    let start = index.lock().before_byte(offset)?;
-    let mut player = start.player()?;
-    loop {
-        let mut before = 0;
-        let commit =
-            player.advance_watching(|record, _| before += usize::from(record.offset < offset))?;
-        if commit.with_context(|| format!("no frame holds byte {offset}"))? >= offset {
-            return Ok((player.frame_count() - 1, before / PAGE_RECORDS));
+impl RecordPage {
+    /// The records after the commit at `before`, up to and with the one at `last`.
+    fn list_original(
+        &mut self,
+        original: &SpooledCapture,
+        [before, last]: [Option<ByteOffset>; 2],
+    ) -> Result<()> {
+        (self.is_original, self.is_unbounded) = (true, last.is_none());
+        let (mut reader, frame) = (original.snapshot()?.0.reader()?, FrameNumber(self.frame));
+        reader.skip_to(before.unwrap_or_default());
+        while last.is_none_or(|last| reader.position() <= last) {
+            let record = reader.next_record().context("cannot list the capture's records")?;
+            let Some(record) = record else { break };
+            if Some(record.offset) != before {
+                self.offer(record, || (Description::raw(record, frame), Vec::new()));
+            }
         }
+        Ok(())
+    }
+
+    /// Counts a record, and lists it if it is on the page.
+    fn offer(
+        &mut self,
+        record: Record<'_>,
+        describe: impl FnOnce() -> (Description, Vec<NodeName>),
+    ) {
+        let page = self.total / PAGE_RECORDS;
+        if page > self.page && self.wanted.is_some_and(|wanted| record.offset <= wanted) {
+            (self.page, self.records) = (page, Vec::new());
+        }
+        if page == self.page {
+            let (description, nodes) = describe();
+            self.records.push(ListedRecord { description, end: record.end(), nodes });
+        }
+        (self.total, self.pages) = (self.total + 1, page + 1);
     }
 }

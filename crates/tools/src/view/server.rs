@@ -3,7 +3,7 @@
 //! Any web page can make the browser send requests here, directly or by rebinding its own name to
 //! 127.0.0.1. The first shows in Origin and the second in Host, so both must be ours.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 use std::thread;
@@ -12,11 +12,10 @@ use std::time::UNIX_EPOCH;
 use anyhow::{Context, Result, anyhow};
 use tiny_http::{Header, Method, Request, Response, Server};
 use vpxm_replay::{Engine, Settings, Worker};
-use vpxm_wire::capture::SpooledCapture;
 use vpxm_wire::protocol::Profile;
 
 use super::against::Against;
-use super::api::{Answer, Api};
+use super::api::{Answer, Api, Question};
 use super::event::{Notify, ViewerEvent};
 use super::index::SharedIndex;
 use super::indexer::Indexer;
@@ -27,6 +26,7 @@ use super::stamp::WatchedFile;
 /// As many as a browser has connections, so that no status waits behind a slow picture.
 const SERVING_THREADS: usize = 6;
 const QUESTION_BYTES: u64 = 1 << 20;
+const BYTES: &str = "application/octet-stream";
 const TEXT: &str = "text/plain; charset=utf-8";
 
 /// Each file by its path on the server, from the folder that those paths start in.
@@ -56,18 +56,6 @@ pub struct Viewer {
     api: Api,
 }
 
-struct Reply {
-    status: u16,
-    content_type: &'static str,
-    body: Vec<u8>,
-}
-
-impl Reply {
-    fn refusal(status: u16, why: impl ToString) -> Self {
-        Self { status, content_type: TEXT, body: why.to_string().into_bytes() }
-    }
-}
-
 impl Viewer {
     /// Listens on `port`, or any free one for 0, and starts to read the capture.
     pub fn start(
@@ -82,12 +70,13 @@ impl Viewer {
         // A pipe cannot be read twice.
         let profile_file = source.profile.clone().filter(|path| path.is_file());
         let file = WatchedFile::new(&source.capture, source.follow);
-        let capture = SpooledCapture::open(&source.capture, source.follow)?;
-        let name = capture.name().display().to_string();
         let place = || format!("cannot listen on port {port}");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(place)?;
         let port = listener.local_addr()?.port();
         let server = Server::from_listener(listener, None).map_err(|error| anyhow!(error))?;
+        // Last of all that can fail, so that no decoder is left running.
+        let (capture, original) = source.open()?;
+        let name = capture.name().display().to_string();
 
         let index = SharedIndex::default();
         let notify: Notify = Arc::new(notify);
@@ -108,6 +97,7 @@ impl Viewer {
             index,
             cursor: Default::default(),
             file,
+            original,
             name,
             source,
             against,
@@ -123,13 +113,12 @@ impl Viewer {
 
     /// Returns only if listening fails.
     pub fn serve(self) -> Result<()> {
-        let serve = || -> std::io::Result<()> {
+        let serve = || -> io::Result<()> {
             let mut worker = self.api.engine.worker();
             loop {
-                let mut request = self.server.recv().inspect_err(|_| self.server.unblock())?;
-                let reply = self.reply(&mut worker, &mut request);
+                let request = self.server.recv().inspect_err(|_| self.server.unblock())?;
                 // A tab that was closed is not an error.
-                let _ = send(request, reply);
+                let _ = self.reply(&mut worker, request);
             }
         };
         thread::scope(|scope| {
@@ -138,34 +127,52 @@ impl Viewer {
         })
     }
 
-    fn reply(&self, worker: &mut Worker, request: &mut Request) -> Reply {
-        if !is_ours(request) {
-            return Reply::refusal(
+    fn reply(&self, worker: &mut Worker, mut request: Request) -> io::Result<()> {
+        if !is_ours(&request) {
+            return refuse(
+                request,
                 403,
-                format_args!("this viewer answers only its own page, {}", self.url()),
+                &format!("this viewer answers only its own page, {}", self.url()),
             );
         }
-        let path = request.url().split('?').next().unwrap_or_default();
-        let answer = match (request.method(), path) {
+        let path = String::from(request.url().split('?').next().unwrap_or_default());
+        let answer = match (request.method(), &*path) {
             (Method::Get, "/status") => self.api.status(),
-            (Method::Get | Method::Head, _) => return asset(path),
-            (Method::Post, "/ask") => {
-                let body = std::io::BufReader::new(request.as_reader().take(QUESTION_BYTES));
+            (Method::Get | Method::Head, _) => return send_asset(request, &path),
+            (Method::Post, "/ask" | "/play") => {
+                let body = io::BufReader::new(request.as_reader().take(QUESTION_BYTES));
                 match serde_json::from_reader(body) {
+                    Ok(question) if path == "/play" => {
+                        return self.play(worker, &question, request);
+                    }
                     Ok(question) => self.api.answer(worker, question),
-                    Err(error) => return Reply::refusal(400, error),
+                    Err(error) => return refuse(request, 400, &error.to_string()),
                 }
             }
-            _ => return Reply::refusal(405, "that method is not allowed here"),
+            _ => return refuse(request, 405, "that method is not allowed here"),
         };
         // A frame that cannot be drawn is a message for the page to show, not an HTTP error.
-        let (content_type, body) = match answer {
-            Ok(Answer::Json(body)) => ("application/json", body),
-            Ok(Answer::Files(body)) => ("application/octet-stream", body),
-            Ok(Answer::Outdated) => return Reply::refusal(204, ""),
-            Err(error) => (TEXT, format!("{error:#}").into_bytes()),
+        match answer {
+            Ok(Answer::Json(body)) => send(request, 200, "application/json", &body),
+            Ok(Answer::Files(body)) => send(request, 200, BYTES, &body),
+            Ok(Answer::Outdated) => refuse(request, 204, ""),
+            Err(error) => send(request, 200, TEXT, format!("{error:#}").as_bytes()),
+        }
+    }
+
+    /// One long reply, as a request for each picture would cost the browser twice the time that drawing it does.
+    /// The chunks are ours, since tiny_http holds back the end of one until the next begins.
+    fn play(&self, worker: &mut Worker, question: &Question, request: Request) -> io::Result<()> {
+        let (head, mut writer) = (head(&request, 200, BYTES, None)?, request.into_writer());
+        writer.write_all(&head)?;
+        let mut send_chunk = |bytes: &[u8]| {
+            writer.write_all(
+                &[format!("{:x}\r\n", bytes.len()).as_bytes(), bytes, b"\r\n"].concat(),
+            )?;
+            writer.flush()
         };
-        Reply { status: 200, content_type, body }
+        self.api.play(worker, question, &mut send_chunk)?;
+        send_chunk(&[])
     }
 }
 
@@ -183,10 +190,10 @@ fn is_ours(request: &Request) -> bool {
         && values("Origin").all(|origin| origin.strip_prefix("http://") == Some(host))
 }
 
-fn asset(path: &str) -> Reply {
+fn send_asset(request: Request, path: &str) -> io::Result<()> {
     let name = if path == "/" { "index.html" } else { path.trim_start_matches('/') };
     let Some((_, text)) = ASSETS.iter().find(|(known, _)| *known == name) else {
-        return Reply::refusal(404, "there is no such page");
+        return refuse(request, 404, "there is no such page");
     };
     let content_type = match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
@@ -194,20 +201,35 @@ fn asset(path: &str) -> Reply {
         Some("svg") => "image/svg+xml",
         _ => "text/javascript; charset=utf-8",
     };
-    Reply { status: 200, content_type, body: text.as_bytes().into() }
+    send(request, 200, content_type, text.as_bytes())
+}
+
+fn refuse(request: Request, status: u16, why: &str) -> io::Result<()> {
+    send(request, status, TEXT, why.as_bytes())
 }
 
 /// In one write: a header sent on its own would hold up the body until it was acknowledged, 40 ms later.
-fn send(request: Request, Reply { status, content_type, body }: Reply) -> std::io::Result<()> {
-    let mut bytes = Vec::with_capacity(body.len() + 512);
-    let mut response =
-        Response::from_data(body).with_status_code(status).with_chunked_threshold(usize::MAX);
-    for (name, value) in HEADERS.into_iter().chain([("Content-Type", content_type)]) {
-        response.add_header(Header::from_bytes(name, value).expect("the headers are ASCII"));
+fn send(request: Request, status: u16, content_type: &str, body: &[u8]) -> io::Result<()> {
+    let mut bytes = head(&request, status, content_type, Some(body.len()))?;
+    if *request.method() != Method::Head {
+        bytes.extend(body);
     }
-    let (version, is_head) = (request.http_version().clone(), *request.method() == Method::Head);
-    response.raw_print(&mut bytes, version, &[], is_head, None)?;
     let mut writer = request.into_writer();
     writer.write_all(&bytes)?;
     writer.flush()
+}
+
+/// With no `length`, the body must come in chunks.
+fn head(
+    request: &Request,
+    status: u16,
+    content_type: &str,
+    length: Option<usize>,
+) -> io::Result<Vec<u8>> {
+    let header = |(name, value)| Header::from_bytes(name, value).expect("the headers are ASCII");
+    let headers = HEADERS.into_iter().chain([("Content-Type", content_type)]).map(header).collect();
+    let response = Response::new(status.into(), headers, io::empty(), length, None);
+    let (mut bytes, version) = (Vec::new(), request.http_version().clone());
+    response.with_chunked_threshold(usize::MAX).raw_print(&mut bytes, version, &[], true, None)?;
+    Ok(bytes)
 }

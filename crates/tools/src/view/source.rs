@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use clap::ValueEnum;
 use vpxm_base::shell;
 use vpxm_replay::Settings;
+use vpxm_verify::DecoderCommand;
+use vpxm_wire::capture::SpooledCapture;
 
 use crate::debug::{Mode, NodeRef, Shot};
 
@@ -16,11 +19,20 @@ pub struct FrameSource {
     /// A built-in profile's name, or a file, which is watched. Else the one that the capture names, or
     /// an inferred one.
     pub profile: Option<PathBuf>,
+    pub decoder: Option<DecoderCommand>,
     pub keep_going: bool,
     pub view: Option<u32>,
 }
 
 impl FrameSource {
+    /// The records to play, and those that a decoder makes them from.
+    pub(super) fn open(&self) -> Result<(SpooledCapture, Option<SpooledCapture>)> {
+        match &self.decoder {
+            Some(decoder) => decoder.spool(&self.capture, self.follow),
+            None => Ok((SpooledCapture::open(&self.capture, self.follow)?, None)),
+        }
+    }
+
     /// A float prints with as many digits as it takes to read back the same.
     pub fn render_command(&self, frame: u64, settings: &Settings, shot: &Shot) -> String {
         let mut options = vec![("frame", frame.to_string())];
@@ -40,12 +52,16 @@ impl FrameSource {
             }
             options.extend(camera.fov.map(|fov| ("fov", fov.to_string())));
         }
+        options.extend(self.profile.as_deref().map(|path| ("profile", operand(path))));
+        options.extend(self.decoder.as_ref().map(|it| ("decoder", it.as_str().into())));
 
         let mut words: Vec<String> = vec!["vpxm".into(), "render".into(), operand(&self.capture)];
         for (name, value) in options {
-            words.extend([format!("--{name}"), value]);
+            match value.starts_with('-') {
+                true => words.push(format!("--{name}={value}")),
+                false => words.extend([format!("--{name}"), value]),
+            }
         }
-        words.extend(self.profile.iter().flat_map(|path| ["--profile".into(), operand(path)]));
         words.extend(self.keep_going.then(|| "--keep-going".into()));
         words.extend(["-o".into(), format!("frame-{frame}.png")]);
         shell::command_line(words)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use vpxm_wire::protocol::{NodeName, NodeType, Role};
 use vpxm_wire::scene::{Frame, Node, Slot};
@@ -30,7 +31,7 @@ pub enum Branch {
     Roots(Option<NodeType>),
     /// Its children, then the material, texture or bitmap that it uses.
     Below(NodeName),
-    /// By name, by its title or the first words of that, or by part of a label.
+    /// By name, by its title or the first words of that, by its path, or by part of a label.
     Search(String),
 }
 
@@ -70,13 +71,14 @@ struct LineageStep {
 struct ListedNode {
     #[serde(flatten)]
     title: NodeTitle,
+    path: Option<String>,
     exists: bool,
     below: usize,
 }
 
 pub fn groups(frame: &Frame) -> Vec<RootGroup> {
     let mut groups = BTreeMap::new();
-    for (node, is_root) in nodes(frame) {
+    for (_, node, is_root) in nodes(frame) {
         let (kind, role) = (node.kind, node.role);
         let group = groups.entry((role.is_none(), role, kind));
         let group = group.or_insert(RootGroup { kind, role, roots: 0, nodes: 0 });
@@ -87,18 +89,22 @@ pub fn groups(frame: &Frame) -> Vec<RootGroup> {
 }
 
 pub fn list(frame: &Frame, BranchQuery { branch, page }: BranchQuery) -> BranchPage {
-    let found: Vec<&Node> = match branch {
+    let found: Vec<Slot> = match branch {
         Branch::Roots(kind) => roots(frame, kind).collect(),
         Branch::Below(name) => {
             let parent = frame.node_named(name).into_iter();
-            parent.flat_map(|(_, node)| below(node)).map(|slot| &frame.nodes[slot]).collect()
+            parent.flat_map(|(_, node)| below(node)).collect()
         }
         Branch::Search(text) => search(frame, &text),
     };
-    let entry = |node: &&Node| ListedNode {
-        title: NodeTitle::of(node),
-        exists: node.exists(),
-        below: node.children().len() + node.uses.iter().chain(&node.back).count(),
+    let entry = |&slot: &Slot| {
+        let (node, path) = (&frame.nodes[slot], frame.label_path(slot));
+        ListedNode {
+            title: NodeTitle::of(node),
+            path,
+            exists: node.exists(),
+            below: below(node).count(),
+        }
     };
     let page = page.min(found.len().saturating_sub(1) / PAGE_NODES);
     let before = page * PAGE_NODES;
@@ -106,9 +112,9 @@ pub fn list(frame: &Frame, BranchQuery { branch, page }: BranchQuery) -> BranchP
     BranchPage { page, before, more: found.len() - before - nodes.len(), nodes }
 }
 
-/// Takes whatever the page and the command line print for a node: `12`, `0xc`, `#12`, `dcs 12`, `dcs 12 "arm"`.
-/// A node that has just that name or label comes first.
-fn search<'a>(frame: &'a Frame, text: &str) -> Vec<&'a Node> {
+/// Takes whatever the page and the command line print for a node: `12`, `0xc`, `#12`, `dcs 12`, `dcs 12 "arm"`,
+/// `mech/arm`. A node that has just that name, label or path comes first.
+fn search(frame: &Frame, text: &str) -> Vec<Slot> {
     let Ok(exact) = text.trim().trim_start_matches('#').parse::<NodeRef>();
     let part = text.trim().to_lowercase();
     let unlabelled = part.split(['"', '“']).next().unwrap_or_default().replace('#', " ");
@@ -120,17 +126,14 @@ fn search<'a>(frame: &'a Frame, text: &str) -> Vec<&'a Node> {
                 || node.role.is_some_and(|role| role.to_string() == kind))
     };
     let has_part = |label: &str| label.to_lowercase().contains(&part);
-    let is_found = |node: &&Node| {
-        exact.matches(node)
-            || node.label.as_deref().is_some_and(has_part)
-            || (!words.is_empty() && is_titled(node))
+    let is_found = |node: &Node| {
+        node.label.as_deref().is_some_and(has_part) || (!words.is_empty() && is_titled(node))
     };
-    let mut found: Vec<_> = nodes(frame).map(|(node, _)| node).filter(is_found).collect();
     let is_whole_label = |label: &str| label.to_lowercase() == part;
-    found.sort_by_cached_key(|node| {
-        (!exact.matches(node), !node.label.as_deref().is_some_and(is_whole_label))
-    });
-    found
+    let alike = frame.nodes.iter().filter(|(_, node)| node.exists() && is_found(node));
+    let alike =
+        alike.sorted_by_cached_key(|(_, it)| !it.label.as_deref().is_some_and(is_whole_label));
+    exact.find(frame).chain(alike.map(|(slot, _)| slot)).unique().collect()
 }
 
 /// By each node's first parent. `None` if that leads to no root.
@@ -147,15 +150,15 @@ pub fn lineage(frame: &Frame, name: NodeName) -> Option<Lineage> {
         slot = parent;
     }
     let Node { name, kind, .. } = frame.nodes[slot];
-    let place = roots(frame, kind).position(|root| root.name == name)?;
+    let place = roots(frame, kind).position(|root| root == slot)?;
     steps.push(LineageStep { name, page: place / PAGE_NODES });
     steps.reverse();
     Some(Lineage { kind, steps })
 }
 
-fn roots(frame: &Frame, kind: Option<NodeType>) -> impl Iterator<Item = &Node> {
-    let roots = nodes(frame).filter(move |(node, is_root)| *is_root && node.kind == kind);
-    roots.map(|(node, _)| node)
+fn roots(frame: &Frame, kind: Option<NodeType>) -> impl Iterator<Item = Slot> {
+    let roots = nodes(frame).filter(move |(_, node, is_root)| *is_root && node.kind == kind);
+    roots.map(|(slot, ..)| slot)
 }
 
 fn below(node: &Node) -> impl Iterator<Item = Slot> {
@@ -163,11 +166,11 @@ fn below(node: &Node) -> impl Iterator<Item = Slot> {
 }
 
 /// Each node that exists, and whether it lacks a parent that does.
-fn nodes(frame: &Frame) -> impl Iterator<Item = (&Node, bool)> {
+fn nodes(frame: &Frame) -> impl Iterator<Item = (Slot, &Node, bool)> {
     let existing = || frame.nodes.iter().filter(|(_, node)| node.exists());
     let mut is_root = vec![true; frame.nodes.slot_count()];
     for link in existing().flat_map(|(_, node)| node.children()) {
         is_root[link.child.index()] = false;
     }
-    existing().map(move |(slot, node)| (node, is_root[slot.index()]))
+    existing().map(move |(slot, node)| (slot, node, is_root[slot.index()]))
 }

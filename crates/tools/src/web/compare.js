@@ -28,9 +28,7 @@ export const canvas = byId("picture");
 
 /** Puts other pictures on the canvas, together with the `changes` to the state that describe them. */
 export function showPictures(pictures, changes = {}) {
-  const old = state.pictures;
   update({ kinds: Object.keys(pictures), ...changes, pictures, pictureSerial: state.pictureSerial + 1 });
-  for (const picture of Object.values(old)) picture.bitmap.close();
 }
 
 /** The chosen view, or the nearest to it that these pictures allow. */
@@ -49,13 +47,12 @@ function drawPictures() {
     byId("frame-box").style.setProperty("--aspect", width / height);
     fitPixels();
   }
-  context.clearRect(0, 0, canvas.width, canvas.height);
-  if (view) context.drawImage(pictures[view === "swipe" ? "actual" : view].bitmap, 0, 0);
-  if (view === "swipe") {
-    const split = Math.round((width * state.split) / 100);
-    context.clearRect(0, 0, split, height);
-    context.drawImage(pictures.expected.bitmap, 0, 0, split, height, 0, 0, split, height);
-  }
+  const drawLeftOf = (right, picture) => {
+    if (picture?.width !== width || picture.height !== height) context.clearRect(0, 0, right, canvas.height);
+    if (picture) context.putImageData(picture.pixels(), 0, 0, 0, 0, right, height);
+  };
+  drawLeftOf(canvas.width, pictures[view === "swipe" ? "actual" : view]);
+  if (view === "swipe") drawLeftOf(Math.round((width * state.split) / 100), pictures.expected);
   canvas.ariaLabel = view ? `The picture ${sides[view] ?? view}`.trim() : "No picture";
 }
 

@@ -37,8 +37,10 @@ function drawLoupe(picture, [x, y]) {
   const scale = Math.ceil(LOUPE_SIDE / span);
   const loupe = make("canvas", { width: span * scale, height: span * scale, ariaHidden: true });
   const context = loupe.getContext("2d");
+  const cutting = new OffscreenCanvas(span, span);
+  cutting.getContext("2d").putImageData(picture.pixels(), reach - x, reach - y);
   context.imageSmoothingEnabled = false;
-  context.drawImage(picture.bitmap, x - reach, y - reach, span, span, 0, 0, loupe.width, loupe.height);
+  context.drawImage(cutting, 0, 0, loupe.width, loupe.height);
   for (const [strokeStyle, lineWidth] of [["#000", 6], ["#fff", 2]]) {
     Object.assign(context, { strokeStyle, lineWidth });
     context.strokeRect(reach * scale - 3, reach * scale - 3, scale + 6, scale + 6);

@@ -33,7 +33,7 @@ export const read = {
   finite: (text) => (text && Number.isFinite(Math.fround(text)) ? Number(text) : undefined),
   oneOf: (...choices) => (text) => choices.find((choice) => String(choice) === text),
   list: (readItem, length) => (text) => {
-    const items = text.split(",").map(readItem);
+    const items = text.split(",").map((item) => readItem(item.replace(/%2[5C]/g, decodeURIComponent)));
     return items.includes(undefined) || items.length !== (length ?? items.length) ? undefined : items;
   },
 };
@@ -45,7 +45,8 @@ function fromAddress(fields) {
 }
 
 function currentAddress() {
-  const escape = (value) => encodeURIComponent(String(value).toWellFormed()).replace(/%2[CF]/g, decodeURIComponent);
+  const spell = (value) => (Array.isArray(value) ? value.map((item) => String(item).replace(/[%,]/g, encodeURIComponent)).join() : String(value));
+  const escape = (value) => encodeURIComponent(spell(value).toWellFormed()).replace(/%2[CF]/g, decodeURIComponent);
   const isChosen = (name) => JSON.stringify(state[name]) !== JSON.stringify(addressFields[name][0]);
   const chosen = Object.keys(addressFields).filter(isChosen).sort();
   return `#${chosen.map((name) => `${name}=${escape(state[name])}`).join("&")}`;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ChildStdout, Stdio};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
@@ -23,6 +23,8 @@ const STDIN: &str = if cfg!(unix) { "/dev/stdin" } else { "-" };
 /// A decoder's records, a whole frame at a time. Dropping it ends the decoder.
 struct DecoderOutput {
     program: Program,
+    /// What `{capture}` stands for.
+    input: PathBuf,
     frames: Receiver<Result<Vec<u8>>>,
     frame: Cursor<Vec<u8>>,
     is_empty: bool,
@@ -36,14 +38,22 @@ impl DecoderCommand {
         Ok(Capture::decoded(original, self.as_str(), output))
     }
 
-    /// Every frame, kept as it arrives. To `follow` a file, the decoder runs again whenever that starts over.
-    pub fn spool(&self, original: &Path, follow: bool) -> Result<SpooledCapture> {
+    /// Every frame, kept as it arrives, and the original, unless that is not made of records.
+    /// To `follow` a file, the decoder runs again whenever that starts over.
+    pub fn spool(
+        &self,
+        path: &Path,
+        follow: bool,
+    ) -> Result<(SpooledCapture, Option<SpooledCapture>)> {
         if follow {
             let decoder = self.clone().with_timeout(Duration::MAX);
-            return SpooledCapture::follow(original, move |file| Ok(Box::new(decoder.feed(file)?)));
+            let output = SpooledCapture::follow(path, move |it| Ok(Box::new(decoder.feed(it)?)))?;
+            return Ok((output, SpooledCapture::open(path, follow).ok()));
         }
-        let original = Capture::open(original)?;
-        SpooledCapture::from_reader(original.path(), self.start_on(&original, &FrameSet::all())?)
+        let original = Capture::open(path)?;
+        let output = self.start_on(&original, &FrameSet::all())?;
+        let kept = SpooledCapture::open(&output.input, follow).ok();
+        Ok((SpooledCapture::from_reader(original.path(), output)?, kept))
     }
 
     /// The decoder is given a plain file, so that it need know nothing of compression or pipes.
@@ -74,7 +84,13 @@ impl DecoderCommand {
         let list = if self.0.takes_frames() { frame_list(frames) } else { String::new() };
         let (program, stdout) = Program::start(&self.0, scratch, capture, &list, stdin)?;
         let frames = read_frames(stdout.expect("a decoder's command has no {out}"))?;
-        Ok(DecoderOutput { program, frames, frame: Cursor::default(), is_empty: true })
+        Ok(DecoderOutput {
+            program,
+            input: capture.into(),
+            frames,
+            frame: Cursor::default(),
+            is_empty: true,
+        })
     }
 }
 

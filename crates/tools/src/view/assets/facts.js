@@ -9,9 +9,14 @@ const RECORDS = { created: "create", flushed: "flush", posed: "pose", vertices: 
 /** Six significant digits. JSON has no infinity or NaN, and sends null for them. */
 export const figure = (value) => (value === null ? "not finite" : String(Number.isInteger(value) ? value : Number(value.toPrecision(6))));
 
-/** As the command line prints it, and as the search takes it. */
-export const title = ({ role, type, name, label }) =>
-  `${role ?? "node"} ${name}${role || type === null ? "" : ` of type ${type}`}${label ? ` “${label}”` : ""}`;
+/** What a decoder calls a node, if `--hide` would take that for a path and not for a number. */
+export const pathOf = ({ label, path }) => (state.status.is_decoded && label && !/^\s|\s$|^(\+?\d+|0x[\da-f]+)$/i.test(path) ? path : null);
+
+/** As the search takes it. */
+export function title(node) {
+  const { role, type, name, label } = node;
+  return pathOf(node) ?? `${role ?? "node"} ${name}${role || type === null ? "" : ` of type ${type}`}${label ? ` “${label}”` : ""}`;
+}
 
 export const nodeLink = (name, text) => button("link", text, () => navigate({ tab: "nodes", node: name, search: "" }));
 
@@ -30,10 +35,12 @@ export const values = (fields) =>
   make("div.values", Object.entries(fields).map(([key, datum]) => [make("span", make("i", key), " ", value(datum)), " "]));
 
 export function facts(node) {
+  // A decoder's part keeps its path from frame to frame, but not its number.
+  const name = pathOf(node) ?? node.name;
   const filter = (kind, list, label) => {
-    const toggle = keyed(`${list} ${node.name}`, button(kind, label, () => toggleFilter(list, node.name)));
+    const toggle = keyed(`${list} ${name}`, button(kind, label, () => toggleFilter(list, name)));
     toggle.ariaLabel = `${label} ${title(node)}`;
-    press(toggle, state[list].includes(node.name));
+    press(toggle, state[list].includes(name));
     return toggle;
   };
   const canFilter = node.role !== "view" && node.role !== "light";
@@ -46,6 +53,10 @@ export function facts(node) {
       canFilter && [filter("small.last", "hide", "Hide"), filter("small", "isolate", "Only")],
     ),
     values(node.fields),
-    make("div.row.values", Object.entries(RECORDS).map(([key, what]) => recordLink(what, node[key]))),
+    make(
+      "div.row.values",
+      Object.entries(RECORDS).map(([key, what]) => recordLink(what, node[key])),
+      node.borrowed?.map(({ field, offset }) => recordLink(field, offset)),
+    ),
   );
 }

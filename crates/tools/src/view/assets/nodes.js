@@ -5,7 +5,7 @@ import { button, byId, counted, keyed, make, remark } from "../../web/dom.js";
 import { onKey } from "../../web/keys.js";
 import { navigate, state, update, watch } from "../../web/state.js";
 import { ask } from "./api.js";
-import { facts, title } from "./facts.js";
+import { facts, pathOf, title } from "./facts.js";
 import { keepFilled } from "./panels.js";
 
 /**
@@ -37,7 +37,7 @@ async function item(scene, path, branch, name, ...label) {
 }
 
 function choose(node) {
-  revealed = { node, isNew: false };
+  if (!state.search.trim()) revealed = { node, isNew: false };
   navigate({ node });
 }
 
@@ -45,7 +45,7 @@ async function items(scene, path, branch) {
   const { nodes, page, before, more } = await ask("branch", { ...scene, branch, page: opened.get(path) });
   const listed = nodes.map((node) => {
     const below = `${path}/${node.name}`;
-    const link = keyed(below, button("link", title(node), () => choose(node.name)));
+    const link = keyed(below, button("link", pathOf(node) && !branch.search ? node.label : title(node), () => choose(node.name)));
     link.dataset.node = node.name;
     const note = node.exists ? node.below > 1 && make("span.quiet", node.below) : make("span.bad", "never appears");
     return item(scene, below, node.below && { below: node.name }, title(node), link, note);

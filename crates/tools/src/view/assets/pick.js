@@ -5,7 +5,7 @@ import { onKey } from "../../web/keys.js";
 import { centrePixel } from "../../web/loupe.js";
 import { navigate, state, watch } from "../../web/state.js";
 import { ask } from "./api.js";
-import { facts, figure, recordLink, title } from "./facts.js";
+import { facts, figure, pathOf, recordLink, title } from "./facts.js";
 import { keepFilled } from "./panels.js";
 import { pause } from "./transport.js";
 
@@ -47,7 +47,7 @@ function surface(found, index, samples) {
   const details = make(
     "details.surface",
     { open: index === 0 },
-    make("summary", make("b", title(found.geometry)), make("span.quiet", ` · depth ${figure(found.depth)} · ${showing[found.showing]}`)),
+    make("summary", make("b", [found.geogroup, ...found.path.toReversed()].map(pathOf).find(Boolean) ?? title(found.geometry)), make("span.quiet", ` · depth ${figure(found.depth)} · ${showing[found.showing]}`)),
     found.factors && colourFactors(found.factors),
     make(
       "div.facts",
@@ -64,7 +64,7 @@ async function build(scene) {
   const pick = await ask("pick", { ...scene, pixel: state.pixel });
   return [
     make("div.row", swatch(pick.colour.map((it) => it / 255)), make("h2", `Pixel ${pick.x},${pick.y} of frame ${pick.frame}`), make("span.values", `rgb ${pick.colour.join(", ")}`)),
-    make("div.row.values", recordLink("draw_scene", pick.commit), recordLink("camera", pick.camera)),
+    make("div.row.values", recordLink(state.status.is_decoded ? "end of frame" : "draw_scene", pick.commit), recordLink("camera", pick.camera)),
     pick.surfaces.map((found, index) => surface(found, index, pick.samples)),
     pick.more > 0 && remark(`Farther still: ${counted(pick.more, "surface")}.`),
     !pick.surfaces.length && [remark("Only the view's background is here."), pick.view && facts(pick.view)],

@@ -4,63 +4,94 @@ import { canvas, showPictures } from "../../web/compare.js";
 import { byId, commandLine, fill, prose } from "../../web/dom.js";
 import { decodePicture, pictureOfRgb } from "../../web/pictures.js";
 import { state, watch } from "../../web/state.js";
-import { OutOfTouch, ask } from "./api.js";
+import { OutOfTouch, fetchPictures } from "./api.js";
 import { isAwaited, wantedFrame, wantedScene } from "./session.js";
 
-/** Rendering, sending and decoding overlap in playback. A frame that finds no room is skipped. */
-export const hasRoom = () => underWay < (state.playing ? 3 : 2);
+const RATE_INTERVAL_MS = 500;
+/** Rendering, sending and showing overlap, up to this many requests and pictures. */
+const MAX_REQUESTS = 2;
+const MAX_WAITING = 3;
 
-/** Requests are numbered, and a picture shows only if it is later than `shownSerial`. */
+/** Requests are numbered, and a picture shows only if its request is `oldestWanted` or later. */
 let sent = 0;
-let shownSerial = 0;
+let oldestWanted = 0;
 let underWay = 0;
+let waiting = 0;
+let lastTurn = null;
 let requested = null;
+/** The shot of the last request, unless that was a film which came to an end. */
+let steadyShot = null;
 let shownAt = [];
 
-const wanted = () => JSON.stringify([wantedScene(), state.recoveries, state.status.against?.version]);
+/** In playback the server moves on from frame to frame by itself. */
+const wanted = () => JSON.stringify([{ ...wantedScene(), ...(state.playing && { frame: null, seeks: state.seeks }) }, state.recoveries, state.status.against?.version]);
 
 /** Discards the pictures that are on their way, so that the one on screen stays. */
 export function holdPicture() {
-  shownSerial = sent;
+  oldestWanted = sent + 1;
   if (underWay) requested = null;
 }
 
 export function clearPicture() {
-  [shownSerial, requested] = [sent, null];
+  [oldestWanted, requested] = [sent + 1, null];
   showPictures({}, { shown: null, caption: {} });
 }
 
-async function fetchPictures(scene) {
+/** Pictures show one to a refresh of the display. Else one that came late would be covered before it was seen. */
+function showInTurn({ serial, started }, pictures, shown, caption) {
+  const show = () => {
+    waiting--;
+    if (serial < oldestWanted) return;
+    oldestWanted = serial;
+    showPictures(pictures, { shown, caption });
+    showSpeed(performance.now() - started);
+    canvas.dispatchEvent(new CustomEvent("shown", { detail: shown.frame }));
+  };
+  waiting++;
+  lastTurn = Promise.resolve(lastTurn).then(nextRefresh).then(show);
+}
+
+const nextRefresh = () => new Promise(requestAnimationFrame);
+
+async function receive(scene, isFilm) {
+  const [request, about] = [{ serial: ++sent, started: performance.now() }, wanted()];
   try {
-    const { caption, size, rgb, files } = await ask("picture", scene);
-    const others = await Promise.all(files.map(async ([view, png]) => [view, await decodePicture(png)]));
-    return { pictures: { expected: await pictureOfRgb(rgb, size), ...Object.fromEntries(others) }, caption };
+    for await (const { frame, caption, size, rgb, pngs } of fetchPictures(scene, isFilm)) {
+      if (!isFilm || waiting < MAX_WAITING) {
+        const others = await Promise.all(Object.entries(pngs).map(async ([view, png]) => [view, await decodePicture(png)]));
+        showInTurn(request, { expected: pictureOfRgb(rgb, size), ...Object.fromEntries(others) }, { ...scene, frame }, caption);
+      }
+      if (isFilm && (request.serial !== sent || about !== wanted() || document.hidden)) return;
+    }
+    // A film stops short of a frame that cannot be drawn. Asked for alone, that one says why.
+    if (isFilm) steadyShot = null;
   } catch (error) {
-    return error instanceof OutOfTouch ? null : { pictures: {}, caption: { problem: error.message } };
+    if (!(error instanceof OutOfTouch)) showInTurn(request, {}, scene, { problem: error.message });
+  } finally {
+    await nextRefresh();
+    if (state.playing && request.serial === sent) requested = null;
   }
 }
 
 async function refresh() {
-  if (!state.status.frames || isAwaited() || wanted() === requested || !hasRoom()) return;
-  requested = wanted();
-  const [scene, serial, started] = [wantedScene(), ++sent, performance.now()];
+  if (!state.status.frames || isAwaited() || wanted() === requested || underWay === MAX_REQUESTS) return;
+  const scene = wantedScene();
+  // While the camera flies, a film would be out of date after one picture.
+  const isFilm = state.playing && JSON.stringify(scene.shot) === steadyShot;
+  [requested, steadyShot] = [wanted(), JSON.stringify(scene.shot)];
   underWay++;
-  const answer = await fetchPictures(scene);
+  await receive(scene, isFilm);
   underWay--;
-  if (answer && serial > shownSerial) {
-    shownSerial = serial;
-    showPictures(answer.pictures, { shown: scene, caption: answer.caption });
-    showSpeed(performance.now() - started);
-    canvas.dispatchEvent(new CustomEvent("shown", { detail: scene.frame }));
-  }
   refresh();
 }
 
 function showSpeed(milliseconds) {
   const now = performance.now();
-  shownAt = state.playing ? [...shownAt.filter((time) => now - time < 1000), now] : [];
+  shownAt = state.playing ? [...shownAt, now] : [];
+  if (state.playing && now - shownAt[0] < RATE_INTERVAL_MS) return;
   const rate = ((shownAt.length - 1) * 1000) / (now - shownAt[0]);
-  const speed = shownAt.length > 5 ? `${rate.toFixed(0)} frames a second` : `${milliseconds.toFixed(0)} ms`;
+  const speed = state.playing ? `${rate.toFixed(0)} frames a second` : `${milliseconds.toFixed(0)} ms`;
+  shownAt = shownAt.slice(-1);
   byId("rate").textContent = `${canvas.width} × ${canvas.height} · ${speed}`;
 }
 
@@ -73,7 +104,6 @@ function showCaption() {
   canvas.dataset.frame = shown?.frame ?? "";
   command.firstChild.textContent = caption.command ?? "";
   command.hidden = !caption.command;
-  fill(byId("verdict"), prose(caption.verdict ?? ""));
 }
 
 /** Why the picture is not the wanted one. */
@@ -86,6 +116,7 @@ function obstacle() {
 const isEmpty = () => !state.status.frames && !isAwaited();
 watch(() => [wanted(), isAwaited(), isEmpty()], () => (isEmpty() ? clearPicture() : refresh()));
 watch(() => state.pictureSerial, showCaption);
+watch(() => state.caption.verdict, () => fill(byId("verdict"), prose(state.caption.verdict ?? "")));
 watch(obstacle, () => {
   const note = fill(byId("no-picture"), prose(obstacle() ?? ""));
   Object.assign(note, { hidden: !obstacle(), className: isAwaited() ? "waiting" : "bad" });

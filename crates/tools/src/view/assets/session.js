@@ -5,6 +5,8 @@ import { defaults, keepInAddress, read, state } from "../../web/state.js";
 export const MODES = ["shaded", "depth", "node", "polygon", "overdraw", "wireframe"];
 
 const readName = (text) => (read.count(text) < 2 ** 32 ? Number(text) : undefined);
+/** A name, or else a decoder's path. */
+const readNode = (text) => readName(text) ?? (text || undefined);
 const readPoint = read.list(read.finite, 3);
 
 keepInAddress({
@@ -15,8 +17,8 @@ keepInAddress({
   mode: ["shaded", read.oneOf(...MODES)],
   /** Null for the command line's choice. */
   samples: [null, read.oneOf(1, 2, 4)],
-  hide: [[], read.list(readName)],
-  isolate: [[], read.list(readName)],
+  hide: [[], read.list(readNode)],
+  isolate: [[], read.list(readNode)],
   /** The free camera. */
   eye: [null, readPoint],
   target: [null, readPoint],
@@ -36,6 +38,8 @@ Object.assign(state, {
   /** What has lately happened to the server or the file. */
   news: null,
   playing: false,
+  /** How often the reader has moved to another frame. */
+  seeks: 0,
   /** The scene that is on screen, which trails `wantedScene`. The panels go by this. */
   shown: null,
   /** What the server said of that picture. */

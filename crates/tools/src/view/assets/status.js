@@ -75,10 +75,12 @@ function showNotices() {
   fill(byId("notices"), lasting.map((text) => notice(text)), closable.map((text) => notice(text, button("small.last", "Close", () => close(text)))));
 }
 
-function progress({ frames, profile, bytes, bytes_indexed, is_indexed, is_following, problem, cut }) {
-  const indexing = !is_indexed && `indexing, ${Math.floor((100 * bytes_indexed) / (bytes || 1))}%`;
-  const ending = problem ? ", then damage" : cut ? ", then cut short" : "";
-  const parts = [counted(frames, "frame") + ending, profile && `profile ${profile}`, indexing, is_following && "following"];
+function progress({ frames, profile, decoder, bytes, bytes_indexed, is_indexed, is_following, problem, cut }) {
+  const indexing = decoder ? "decoding" : `indexing, ${Math.floor((100 * bytes_indexed) / (bytes || 1))}%`;
+  const ending = problem ? `, then ${decoder ? "an error" : "damage"}` : cut ? ", then cut short" : "";
+  const reading = decoder ? "your decoder" : profile && `profile ${profile}`;
+  // A decoder that has failed is not started again.
+  const parts = [counted(frames, "frame") + ending, reading, !is_indexed && indexing, is_following && !(decoder && problem) && "following"];
   return [state.isStopped && "stopped", ...parts].filter(Boolean).join(" · ");
 }
 
@@ -91,7 +93,8 @@ function showStatus() {
   byId("comparison").hidden = !status.against;
   const count = status.diagnostics.length;
   Object.assign(byId("diagnostics"), { hidden: !count, textContent: counted(count, "diagnostic") });
-  const rows = { Capture: status.name, Size: counted(status.bytes, "byte"), Frames: `${status.frames}`, Profile: status.profile, Against: status.against?.name, Tolerance: status.against?.tolerance };
+  const reading = status.decoder ? { Decoder: status.decoder } : { Size: counted(status.bytes, "byte"), Profile: status.profile };
+  const rows = { Capture: status.name, ...reading, Frames: `${status.frames}`, "Frames a second": status.frame_rate, Against: status.against?.name, Tolerance: status.against?.tolerance };
   const problems = fileProblems({ ...status, cut: null });
   fill(
     byId("capture-panel"),

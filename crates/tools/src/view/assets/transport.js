@@ -3,10 +3,10 @@
 import { byId, clamp, press } from "../../web/dom.js";
 import { onKey } from "../../web/keys.js";
 import { state, update, watch } from "../../web/state.js";
-import { hasRoom, holdPicture } from "./screen.js";
+import { holdPicture } from "./screen.js";
 import { isAwaited, isLive, lastFrame, mayGrow, wantedFrame } from "./session.js";
 
-const frameRate = () => state.status.frame_rate ?? 60;
+const frameRate = () => state.status.frame_rate || 60;
 const [scrub, number] = [byId("scrub"), byId("number")];
 /** Playback goes by the clock, from this frame and time. */
 let origin = null;
@@ -14,7 +14,7 @@ let tickRequest = 0;
 
 function seek(frame, changes = { playing: false }) {
   origin = null;
-  update({ frame: clamp(frame, 0, mayGrow() ? Infinity : lastFrame()), offset: null, ...changes });
+  update({ frame: clamp(frame, 0, mayGrow() ? Infinity : lastFrame()), offset: null, seeks: state.seeks + 1, ...changes });
 }
 
 export const isMoving = () => state.playing || isLive();
@@ -37,7 +37,7 @@ function tick(time) {
   if (isAwaited()) return (origin = null);
   origin ??= { frame: wantedFrame(), time };
   const frame = origin.frame + Math.round(((time - origin.time) * frameRate()) / 1000);
-  if (frame < lastFrame()) return hasRoom() && update({ frame });
+  if (frame < lastFrame()) return update({ frame });
   origin = null;
   if (state.status.is_following && state.status.is_indexed) goLive();
   // A profile with a mistake in it may have cut the capture short for now.
@@ -52,11 +52,14 @@ function clock(frame) {
   return `${Math.floor(frame / frameRate() / 60)}:${seconds.toFixed(2).padStart(5, "0")}`;
 }
 
-function showTransport() {
-  scrub.max = lastFrame();
-  number.max = mayGrow() ? "" : lastFrame();
+function showPlace() {
   scrub.value = wantedFrame();
   byId("clock").textContent = `${clock(wantedFrame())} / ${clock(lastFrame())}`;
+}
+
+function showControls() {
+  scrub.max = lastFrame();
+  number.max = mayGrow() ? "" : lastFrame();
   byId("play").textContent = isMoving() ? "Pause" : "Play";
   byId("live").hidden = !state.status.is_following;
   press(byId("live"), isLive());
@@ -104,5 +107,6 @@ watch(
     if (state.playing) tickRequest = requestAnimationFrame(tick);
   },
 );
-watch(() => [wantedFrame(), lastFrame(), state.playing, isLive(), mayGrow(), state.status.is_following, frameRate()], showTransport);
+watch(() => [lastFrame(), state.playing, isLive(), mayGrow(), state.status.is_following], showControls);
+watch(() => [wantedFrame(), lastFrame(), frameRate()], showPlace);
 watch(wantedFrame, showNumber);
