@@ -44,8 +44,9 @@ fn a_name_stays_text_in_all_four_reports() {
         let summary = project.text("out/summary.md");
         let (before, block) = summary.split_once(&format!("\n{fence}text\n")).unwrap();
         assert!(before.ends_with(&format!("### FAILED {tick} {shown} {tick}\n")), "{before}");
-        let after = block.split_once(fence).unwrap().1;
-        assert_eq!(after.trim(), "The pictures are in `index.html`, beside this file.");
+        let outside_code = Vec::from_iter(block.split(fence).skip(1).step_by(2).map(str::trim));
+        let last = "The pictures are in `index.html`, beside this file.";
+        assert_eq!(outside_code, ["to accept:", "to accept from the report:", last]);
     }
 }
 

@@ -34,12 +34,21 @@ fn section(verdict: &Verdict) -> String {
     let name = printable(&verdict.name);
     let mut lines = vec![printable(verdict.headline())];
     lines.extend(verdict.account(None));
-    let body = lines.join("\n");
-    let (tick, fence) = (backticks(&name, 1), backticks(&body, 3));
+    // The account ends in the commands. In a block of its own, each gets a button that copies it.
+    let (commands, tick) = (verdict.commands(), backticks(&name, 1));
+    let body = block(&lines[..lines.len() - commands.len()].join("\n"));
+    let commands =
+        commands.iter().map(|(label, it)| format!("\n{label}:\n{}", block(&printable(it))));
     format!(
-        "\n### {} {tick} {name} {tick}\n\n{fence}text\n{body}\n{fence}\n",
-        verdict.status().label()
+        "\n### {} {tick} {name} {tick}\n{body}{}",
+        verdict.status().label(),
+        String::from_iter(commands)
     )
+}
+
+fn block(text: &str) -> String {
+    let fence = backticks(text, 3);
+    format!("\n{fence}text\n{text}\n{fence}\n")
 }
 
 /// A run of at least `least` backticks that is longer than any in `text`.

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
-use vpxm_image::{Alpha, Deltas, Image, ImageFolder, Picture, Rect, Tolerance};
-use vpxm_verify::{Judge, Judged, PictureKind, Status};
+use vpxm_image::{Alpha, Deltas, Image, Picture, Rect, Tolerance};
+use vpxm_verify::{Folder, Judge, Judged, PictureKind, Status};
 
 use super::stamp::Stamp;
 
@@ -46,8 +46,8 @@ impl Against {
     /// The numbers in the files' names count from `first_number`.
     pub fn open(folder: PathBuf, first_number: u64, tolerance: Tolerance) -> Result<Self> {
         ensure!(folder.is_dir(), "--against: {} is not a folder", folder.display());
-        let (stamp, files) = (Stamp::of(&folder), list(&folder, first_number)?);
-        let seen = Seen { files: Ok(files), folder: stamp, last_read: None, version: 0 };
+        let (stamp, files) = (Stamp::of(&folder), list(&folder, first_number));
+        let seen = Seen { files, folder: stamp, last_read: None, version: 0 };
         Ok(Self { folder, first_number, judge: Judge::new(tolerance), seen: seen.into() })
     }
 
@@ -86,9 +86,16 @@ impl Against {
     fn read(&self, frame: u64) -> Result<Picture> {
         let path = {
             let mut seen = self.look();
-            let path = seen.files.as_ref().map_err(|it| anyhow::anyhow!("{it}"))?.get(&frame);
-            let lacks = || format!("{} has no picture of frame {frame}", self.folder.display());
-            let path = path.with_context(lacks)?.clone();
+            let files = seen.files.as_ref().map_err(|it| anyhow!("{it}"))?;
+            let hint = match files.keys().next() {
+                Some(first) if frame < *first => {
+                    format!("; if its first file is frame 0, say --first-number {first}")
+                }
+                _ => String::new(),
+            };
+            let lacks =
+                || format!("{} has no picture of frame {frame}{hint}", self.folder.display());
+            let path = files.get(&frame).with_context(lacks)?.clone();
             seen.last_read = Some((path.clone(), Stamp::of(&path)));
             path
         };
@@ -100,7 +107,7 @@ impl Against {
         let (mut seen, now) =
             (self.seen.lock().expect("no panic while locked"), Stamp::of(&self.folder));
         if seen.folder != now {
-            seen.files = list(&self.folder, self.first_number).map_err(|it| format!("{it:#}"));
+            seen.files = list(&self.folder, self.first_number);
             (seen.folder, seen.version) = (now, seen.version + 1);
         }
         if seen.last_read.take_if(|(path, stamp)| Stamp::of(path) != *stamp).is_some() {
@@ -110,8 +117,8 @@ impl Against {
     }
 }
 
-fn list(folder: &Path, first_number: u64) -> Result<BTreeMap<u64, PathBuf>> {
-    let mut listing = ImageFolder::below(folder)?.remove("").unwrap_or_default();
-    listing.count_from(first_number);
-    Ok(listing.numbered)
+fn list(folder: &Path, first_number: u64) -> Result<BTreeMap<u64, PathBuf>, String> {
+    let series =
+        Folder::list(folder, first_number).and_then(|it| Ok(it.series()?.numbered.clone()));
+    series.map_err(|error| format!("{error:#}"))
 }

@@ -1,6 +1,6 @@
 // The materials and surfaces under the changed pixels, as a list and as outlines on the picture.
 
-import { overlay } from "../../web/compare.js";
+import { overlay, viewInForce } from "../../web/compare.js";
 import { byId, counted, fill, make, press } from "../../web/dom.js";
 import { onKey } from "../../web/keys.js";
 import { keepInAddress, read, state, update, watch } from "../../web/state.js";
@@ -57,7 +57,7 @@ function listBlame() {
     return make("li", { style: `--mark: ${markColour(index)}`, ariaCurrent: group === chosenGroup() }, entry);
   };
   byId("blame-part").hidden = !blame.length;
-  fill(byId("blame"), blame.map(item), more > 0 && make("li", `The list is cut: ${counted(more, "more material")} changed in fewer pixels, and the picture has no outline for them.`));
+  fill(byId("blame"), blame.map(item), more > 0 && make("li", `The list is cut: ${counted(more, "more material")} changed in fewer pixels. Their outlines are grey.`));
   update({ pointed: null });
 }
 
@@ -65,6 +65,7 @@ function drawOutlines() {
   // A report that was merged from older shards has regions only for its surfaces.
   const regionsOf = ({ regions, surfaces }) => (regions.length ? regions : surfaces.flatMap((it) => it.regions));
   const all = currentFinding()?.blame.map((group, index) => ({ group, regions: regionsOf(group), colour: markColour(index) })) ?? [];
+  all.push({ group: null, regions: currentFinding()?.other_regions ?? [], colour: markColour(Infinity) });
   const single = state.pointed ?? all.find(({ group }) => group === chosenGroup());
   const outlined = single ? [single] : state.outlines ? all : [];
   const boxes = ({ regions, colour }) =>
@@ -72,7 +73,7 @@ function drawOutlines() {
       overlay(make("div.outline", { style: `--mark: ${colour}` }), [left - 2, top - 2, right - left + 5, bottom - top + 5]),
     );
   const ignored = ({ x, y, width, height }) => overlay(make("div.ignored-box", "ignored"), [x, y, width, height]);
-  fill(byId("outlines"), state.pictures.actual && [state.ignored.map(ignored), outlined.toReversed().map(boxes)]);
+  fill(byId("outlines"), viewInForce() && [state.ignored.map(ignored), outlined.toReversed().map(boxes)]);
   press(byId("outline"), state.outlines && !chosenGroup());
 }
 

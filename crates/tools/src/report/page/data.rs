@@ -33,9 +33,7 @@ struct VerdictData<'a> {
     status: Status,
     headline: String,
     facts: Vec<(&'static str, String)>,
-    accept: &'a Option<String>,
-    /// The tolerance in force, as options.
-    tolerance: Option<String>,
+    commands: Vec<(&'static str, &'a str)>,
     ignored: &'a [Rect],
     frames: u64,
     findings: Vec<FindingData<'a>>,
@@ -47,6 +45,8 @@ struct FrameSets {
     judged: Ranges,
     failing: Ranges,
     differing: Ranges,
+    /// Those of them that no `--pictures` can show.
+    unpictured: Ranges,
     /// What can be wrong with a frame, and the frames of which it is true.
     faults: [(&'static str, Ranges); 4],
     /// How to see the change in a frame that has no stored picture.
@@ -61,6 +61,7 @@ struct FindingData<'a> {
     bounds: Option<Bounds>,
     blame: Vec<BlameGroup<'a>>,
     more_materials: usize,
+    other_regions: &'a [Bounds],
     fields: &'a [FieldChange],
     field_count: usize,
     reproduce: &'a Option<String>,
@@ -104,15 +105,13 @@ pub fn page(report: &Report) -> ReportData<'_> {
 fn subject(verdict: &Verdict) -> VerdictData<'_> {
     let mut findings: Vec<_> = verdict.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.weight()));
-    let tolerance = verdict.tolerance.as_ref().map(|it| &it.allowed);
     VerdictData {
         name: &verdict.name,
         status: verdict.status(),
         headline: verdict.headline(),
         facts: verdict.facts(),
-        accept: &verdict.accept,
-        tolerance: tolerance.map(ToString::to_string),
-        ignored: tolerance.map_or(&[], |it| &it.ignore),
+        commands: verdict.commands(),
+        ignored: verdict.tolerance.as_ref().map_or(&[], |it| &it.allowed.ignore),
         frames: verdict.frames,
         findings: findings.into_iter().map(|finding| shown(&verdict.name, finding)).collect(),
     }
@@ -130,6 +129,7 @@ fn frame_sets(verdict: &Verdict) -> FrameSets {
         judged: ranges(&verdict.judged()),
         failing: ranges(&verdict.failing()),
         differing: ranges(&verdict.differing),
+        unpictured: ranges(&verdict.unpictured),
         faults: faults.map(|(words, frames)| (words, ranges(frames))),
         advice: advice.collect(),
     }
@@ -154,6 +154,7 @@ fn shown<'a>(name: &str, finding: &'a Finding) -> FindingData<'a> {
         bounds: finding.change.map(|change| change.bounds),
         blame,
         more_materials: finding.material_count.saturating_sub(finding.materials.len()),
+        other_regions: &finding.other_regions,
         fields: &finding.fields,
         field_count: finding.field_count,
         reproduce: &finding.reproduce,

@@ -20,13 +20,14 @@ function showFrame() {
   byId("frame-headline").textContent = headline;
   fill(byId("frame-notes"), definitions(notes));
   byId("finding").hidden = !finding;
+  byId("views").hidden = byId("frame-box").hidden = !Object.keys(finding?.pictures ?? {}).length;
   delete byId("frame-box").dataset.ready;
   showPictures({}, { kinds: Object.keys(finding?.pictures ?? {}), pointer: null, ignored: subject?.ignored ?? [] });
   if (!finding) return;
 
   const { reproduce, pictures, fields, field_count: fieldCount } = finding;
   const files = Object.entries(pictures).map(([view, href]) => make("a", { href }, view));
-  fill(byId("frame-facts"), definitions([["reproduce", reproduce && commandLine(reproduce)], ["files", files]]));
+  fill(byId("frame-facts"), definitions([["reproduce", reproduce && commandLine(reproduce)], ["files", files.length > 0 && files]]));
   byId("fields-part").hidden = fieldCount === 0;
   fill(
     byId("fields"),
@@ -34,7 +35,7 @@ function showFrame() {
     table([["node", "field", "expected", "actual"]], "th"),
     table(fields.map((it) => [it.node, it.field, it.expected ?? "none", it.actual ?? "none"])),
   );
-  loadPictures(finding);
+  if (files.length) loadPictures(finding);
 }
 
 /** Runs a script of the report's, which calls `picturesArrived`. */
@@ -68,7 +69,7 @@ async function loadPictures(finding) {
 function pointAtChange() {
   const { expected, actual } = state.pictures;
   const bounds = chosenGroup()?.regions[0] ?? currentFinding()?.bounds;
-  if (actual) update({ pointer: bounds && expected ? greatestDifference(expected, actual, bounds, state.ignored) : centrePixel() });
+  if (viewInForce()) update({ pointer: bounds && expected && actual ? greatestDifference(expected, actual, bounds, state.ignored) : centrePixel() });
 }
 
 addViewControls({ flip: "F", swipe: "S", diff: "D" }, "actual");
@@ -76,7 +77,7 @@ canvas.onpointermove = (event) => update({ pointer: pixelAt(event) });
 canvas.onclick = (event) => {
   if (viewInForce() !== "swipe") update({ pixel: state.pixel ? null : pixelAt(event), pointer: pixelAt(event) });
 };
-for (const arrow of Object.keys(ARROWS)) onKey(arrow, (event) => Boolean(state.pictures.actual) && nudgePixel(event));
+for (const arrow of Object.keys(ARROWS)) onKey(arrow, (event) => Boolean(viewInForce()) && nudgePixel(event));
 onKey("escape", () => update(state.pixel ? { pixel: null, pointer: state.pixel } : { material: null }));
 watch(() => [state.capture, state.frame], showFrame);
 watch(() => [state.pictureSerial, state.material], pointAtChange);
@@ -84,6 +85,6 @@ watch(
   () => [state.pixel, state.pictureSerial],
   () => {
     byId("held").hidden = !state.pixel;
-    byId("loupe-part").hidden = !state.pictures.actual;
+    byId("loupe-part").hidden = !viewInForce();
   },
 );

@@ -26,9 +26,8 @@ function showSubject() {
   fill(byId("headline"), prose(subject?.headline ?? (state.capture === null ? "" : "is not in this report")));
   // What a program printed is not ours to restyle.
   const facts = subject?.facts.map(([label, text]) => [label, label === "output" ? make("samp", text) : prose(text)]);
-  const accept = subject?.accept && commandLine(subject.accept);
-  const tolerance = subject?.tolerance && make("code", subject.tolerance);
-  fill(byId("facts"), subject && definitions([["changed pixels on", changedMaterials(subject)], ["compared with", tolerance], ...facts, ["to accept", accept]]));
+  const commands = subject?.commands.map(([label, text]) => [label, commandLine(text)]);
+  fill(byId("facts"), subject && definitions([["changed pixels on", changedMaterials(subject)], ...facts, ...commands]));
 }
 
 /** Unlike `scrollIntoView`, this leaves the document where it is. */

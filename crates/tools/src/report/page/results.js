@@ -14,10 +14,9 @@ function toRuns(ranges) {
   return ranges.map(([gap, length]) => [end + gap, (end += gap + length) - 1]);
 }
 
-(await inflated(fromBase64(report.frame_sets)).json()).forEach(({ judged, failing, differing, faults, advice }, index) => {
-  const labelled = (sets) => sets.map(([words, ranges]) => [words, toRuns(ranges)]);
-  const plain = { judged: toRuns(judged), failing: toRuns(failing), differing: toRuns(differing) };
-  Object.assign(report.subjects[index], plain, { faults: labelled(faults), advice: labelled(advice) });
+(await inflated(fromBase64(report.frame_sets)).json()).forEach(({ faults, advice, ...sets }, index) => {
+  const labelled = (entries) => entries.map(([words, ranges]) => [words, toRuns(ranges)]);
+  Object.assign(report.subjects[index], Object.fromEntries(labelled(Object.entries(sets))), { faults: labelled(faults), advice: labelled(advice) });
 });
 
 keepInAddress({

@@ -53,10 +53,10 @@ export function describeFrame(subject, frame) {
   if (!faults.length) return [`Frame ${frame} passed`, []];
   const distance = (finding) => Math.abs(finding.frame - frame);
   const [nearest] = subject.findings.toSorted((a, b) => distance(a) - distance(b));
-  const differs = hasFrame(subject.differing, frame);
-  const advice = differs && subject.advice.find(([, runs]) => hasFrame(runs, frame))?.[0];
+  const isUnpictured = hasFrame(subject.unpictured, frame);
+  const advice = isUnpictured && subject.advice.find(([, runs]) => hasFrame(runs, frame))?.[0];
   const notes = [
-    ["note", differs && report.picture_rule],
+    ["note", hasFrame(subject.differing, frame) && !isUnpictured && report.picture_rule],
     ["with no stored picture", advice && prose(advice)],
     ["nearest with a picture", nearest && linkTo(subject, { frame: nearest.frame }, `frame ${nearest.frame}`)],
   ];
