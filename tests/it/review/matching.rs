@@ -67,6 +67,21 @@ proptest! {
 }
 
 #[test]
+fn another_material_is_one_line_whatever_the_names() {
+    let scene = |colours: [[f32; 3]; 2]| {
+        let mut builder = Builder::flat();
+        let materials = colours.map(|it| builder.node(Role::Material, Fields::material(it, None)));
+        let shape = builder.shape(GREEN, &rect(0.0, 0.0, 8.0, 8.0, -64.0));
+        builder.flush(shape.geogroup, Role::Geogroup, Fields::geogroup(materials[0]));
+        builder.commit();
+        builder
+    };
+    let finding = finding(&scene([CRIMSON, BLUE]), &scene([BLUE, CRIMSON]));
+    let change = serde_json::json!({"node": "geogroup 5", "field": "material", "expected": "2 in A", "actual": "2"});
+    assert_eq!(finding["fields"], serde_json::json!([change]));
+}
+
+#[test]
 fn a_missing_part_is_listed_as_missing() {
     let finding = finding(&arena(&[0, 1, 2], 0, None, &[]).0, &arena(&[2, 0], 7, None, &[]).0);
     let fields = finding["fields"].as_array().unwrap();

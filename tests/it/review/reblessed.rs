@@ -88,6 +88,7 @@ fn new_damaged_and_stray_files_are_named() {
     project.write("golden/pod/a/notes.txt", "mine");
     project.run(&DIFF).exits(0).says("notes.txt");
     project.run(&[&DIFF[..], &["--flip"]].concat()).exits(2).says("no correction");
+    project.run(&[&DIFF[..], &["--captures", "typo"]].concat()).exits(2).says("not a folder");
     std::fs::create_dir(project.path("none")).unwrap();
     project.run(&["diff", "none", "golden"]).exits(1).says("pod/a: only the second folder has it");
     project.write("golden/pod/a/000000.png", "spoiled");

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch};
 use tiny_skia::{FillRule, IntSize, Mask, PathBuilder, Rect, Stroke, Transform};
 
 use super::deltas::Deltas;
-use super::regions::{Bounds, CELL, Regions};
+use super::regions::{Bounds, Regions};
 use crate::decode::Picture;
 use crate::encode::encode_png;
 
@@ -21,6 +21,7 @@ const CHANGED: u8 = 128;
 const SHADES: u8 = 64;
 /// What tiny-skia writes into a mask.
 const OUTLINE: u8 = u8::MAX;
+const CELL: usize = Regions::CELL;
 
 impl Deltas<'_> {
     /// The diff picture as a PNG file.

@@ -6,8 +6,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// Pixels in the same or in touching cells of this size belong to one region.
-pub(super) const CELL: usize = 16;
 const MAX_BOXES: usize = 200;
 
 /// A box of pixels. All four sides are inclusive.
@@ -61,12 +59,12 @@ pub struct Regions {
 }
 
 impl Regions {
-    /// The side of a cell.
-    pub const CELL: usize = CELL;
+    /// Pixels in the same or in touching cells of this size belong to one region.
+    pub const CELL: usize = 16;
 
     /// Adds a box that lies within one cell.
     pub fn add(&mut self, bounds: Bounds) {
-        let cell = (bounds.top / CELL as u32, bounds.left / CELL as u32);
+        let cell = (bounds.top / Self::CELL as u32, bounds.left / Self::CELL as u32);
         self.cells.entry(cell).and_modify(|all| *all = all.union(bounds)).or_insert(bounds);
     }
 

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 
 use itertools::Itertools;
 use vpxm_base::text::shortened;
+use vpxm_raster::Light;
 use vpxm_wire::scene::{Frame, Node, NodeTitle, Slot};
 
 use super::matching::{Pairing, by_name, by_structure, is_present, named_by};
@@ -45,18 +46,8 @@ impl<'a> Changes<'a> {
         list.add("rate", frames.map(|frame| spell(frame.frame_rate())));
         let lighting = frames.map(Frame::given_lighting);
         list.add("ambient", lighting.map(|it| spell(it?.ambient.to_array())));
-        let lights = lighting.map(|it| it.map_or(&[][..], |it| &it.lights));
-        for index in 0..lights[0].len().max(lights[1].len()) {
-            let lights = lights.map(|it| it.get(index));
-            list.add(
-                &format!("light {index} colour"),
-                lights.map(|it| spell(it?.colour.to_array())),
-            );
-            list.add(
-                &format!("light {index} towards"),
-                lights.map(|it| spell(it?.towards.to_array())),
-            );
-        }
+        let light = |it: &Light| [it.colour, it.towards].map(|it| it.to_array());
+        list.add("lights", lighting.map(|it| spell(it?.lights.iter().map(light).collect_vec())));
         list.name(|| "frame".into());
         for slots in pairing {
             match [0, 1].map(|side| Some(&frames[side].nodes[slots[side]?])) {
@@ -100,9 +91,11 @@ impl<'a> Changes<'a> {
         self.add("hidden", nodes.map(|node| spell(node.hidden)));
         let fields = nodes.map(|node| BTreeMap::from_iter(node.fields.listed()));
         for &field in fields.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
-            if !self.is_one_node(nodes.map(|node| named_by(node, field))) {
-                let values = fields.each_ref().map(|it| it.get(&field).cloned());
-                self.add(&field.to_string(), values);
+            let values = fields.each_ref().map(|it| it.get(&field).cloned());
+            match nodes.map(|node| named_by(node, field)) {
+                named if self.is_one_node(named) => {}
+                [Some(_), Some(_)] => self.add_names(&field.to_string(), values),
+                _ => self.add(&field.to_string(), values),
             }
         }
         self.add("matrix", nodes.map(|node| spell(node.world.as_ref()?.to_cols_array_2d())));
@@ -128,16 +121,16 @@ impl<'a> Changes<'a> {
             BTreeSet::from_iter(children.filter(|&it| is_present(&self.frames[side].nodes[it])))
         });
         old.retain(|child| !self.partners.get(child).is_some_and(|partner| new.remove(partner)));
-        if !old.is_empty() || !new.is_empty() {
-            // Equal names may stand for other nodes, so the two lists must never read alike.
-            let names =
-                [(0, old, "only in A"), (1, new, "only in B")].map(|(side, slots, place)| {
-                    let names =
-                        slots.iter().map(|&slot| self.frames[side].nodes[slot].name).join(", ");
-                    (!slots.is_empty()).then(|| format!("{} ({place})", shortened(&names, 60)))
-                });
-            self.add("children", names);
-        }
+        let names = [(0, old), (1, new)].map(|(side, slots)| {
+            let names = slots.iter().map(|&slot| self.frames[side].nodes[slot].name).join(", ");
+            (!slots.is_empty()).then(|| shortened(&names, 60).into())
+        });
+        self.add_names("children", names);
+    }
+
+    /// For nodes that are known to differ, though their names may be the same.
+    fn add_names(&mut self, field: &str, [old, new]: [Option<String>; 2]) {
+        self.add(field, [old.map(|names| format!("{names} in A")), new]);
     }
 
     /// Each side is words and the words to an item. Names the first item that differs.

@@ -39,6 +39,12 @@ impl CheckJob<'_> {
         let pictured = FrameSet::of(pictured.map(|finding| finding.frame));
         verdict.unpictured =
             FrameSet::of(verdict.unpictured.numbers().filter(|&it| !pictured.has(it)));
+        let is_cut =
+            verdict.findings.len() == self.check.max_findings && !verdict.unpictured.is_empty();
+        if is_cut && self.check.baseline.is_some() && !verdict.causes.contains_key(&Cause::Capture)
+        {
+            verdict.add_note("--pictures N has the baseline draw more frames".into());
+        }
         Ok(())
     }
 

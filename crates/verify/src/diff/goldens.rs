@@ -53,6 +53,9 @@ impl Comparison<'_> {
             self.judge.correction == Correction::default(),
             "goldens are compared by their hashes, to which no correction applies"
         );
+        if let Some(folder) = self.captures {
+            ensure!(folder.is_dir(), "--captures: {} is not a folder", folder.display());
+        }
         let (stores, mut known) = (sides.map(Folder::goldens), BTreeSet::new());
         let captures = Vec::from_iter(sides.iter().flat_map(|side| self.captures_of(&side.root)));
         for name in BTreeSet::from_iter(stores.iter().flat_map(BTreeMap::keys)) {
@@ -95,13 +98,12 @@ impl Comparison<'_> {
         let mut verdict = self.series(name, [series(sides)?, series([sides[1], sides[0]])?]);
 
         let mut changed = Vec::new();
-        let ([old, new], shown) =
-            (sides.map(Goldens::description), |lines: String| shortened(&lines, 400).to_string());
+        let [old, new] = sides.map(Goldens::description);
         for ((what, old), (_, new)) in old.into_iter().zip(new).filter(|(old, new)| old != new) {
-            let [old, new] =
-                [old.difference(&new), new.difference(&old)].map(|mut it| it.join(", "));
-            let [old, new] =
-                [old, new].map(|it| if it.is_empty() { "none".into() } else { shown(it) });
+            let [old, new] = [&old - &new, &new - &old].map(|lines| match lines.is_empty() {
+                true => "none".into(),
+                false => shortened(&lines.iter().join(", "), 400).to_string(),
+            });
             verdict.notes.push(format!("{what}: {old} -> {new}"));
             changed.push(what);
         }
