@@ -33,12 +33,14 @@ def draws(capture: StrPath, frames: Frames = "all", **options: object) -> Iterat
         for line in map(json.loads, stream):
             meshes |= {key: _mesh(mesh) for key, mesh in line["meshes"].items()}
             bitmaps |= {key: _bitmap(bitmap) for key, bitmap in line["bitmaps"].items()}
-            looks = [looks[draw] if type(draw) is int else _look(draw, meshes, bitmaps) for draw in line["draws"]]
+            textures: dict[Texture, Texture] = {}
+            looks = [looks[it] if type(it) is int else _look(it, meshes, bitmaps, textures) for it in line["draws"]]
             # What this line does not use is sent again when it is next needed.
             meshes = {look.mesh_hash: look.mesh for look in looks}
             bitmaps = {look.bitmap_hash: bitmaps[look.bitmap_hash] for look in looks if look.bitmap_hash}
             matrices, pose_offsets = line["poses"]
-            worlds = np.frombuffer(b64decode(matrices), "<f8").reshape(-1, 4, 4).transpose(0, 2, 1)
+            worlds = np.frombuffer(b64decode(matrices), "<f8").reshape(-1, 4, 4).transpose(0, 2, 1).copy()
+            worlds.flags.writeable = False
             placed = zip(looks, worlds, pose_offsets, strict=True)
             lighting, fog = line["lighting"], line["fog"]
             yield DrawList(
@@ -111,8 +113,11 @@ def _texture(texture: dict[str, Any], bitmaps: dict[str, Bitmap]) -> Texture:
     )
 
 
-def _look(draw: dict[str, Any], meshes: dict[str, Mesh], bitmaps: dict[str, Bitmap]) -> Look:
-    texture = draw["texture"]
+def _look(
+    draw: dict[str, Any], meshes: dict[str, Mesh], bitmaps: dict[str, Bitmap], textures: dict[Texture, Texture]
+) -> Look:
+    """Equal textures become one object, which is less work for whatever draws them."""
+    texture = draw["texture"] and _texture(draw["texture"], bitmaps)
     rest = (
         draw["sides"],
         _floats(draw["diffuse"]),
@@ -120,10 +125,11 @@ def _look(draw: dict[str, Any], meshes: dict[str, Mesh], bitmaps: dict[str, Bitm
         draw["unlit"],
         draw["fog_immune"],
         draw["opacity"],
-        texture and _texture(texture, bitmaps),
+        texture and textures.setdefault(texture, texture),
         draw["label"],
         draw["path"],
         draw["geometry_offset"],
         draw["material_offset"],
     )
-    return Look(draw["geometry"], meshes[draw["mesh"]], rest, draw["mesh"], texture and texture["bitmap"])
+    bitmap_hash = draw["texture"]["bitmap"] if texture else None
+    return Look(draw["geometry"], meshes[draw["mesh"]], rest, draw["mesh"], bitmap_hash)

@@ -46,7 +46,9 @@ IDLE_FRAMES = 600
 NODE_HEAD = struct.Struct("<IqI")
 TEXTURE_BODY = struct.Struct("<2I4f")
 MATERIAL_BODY = struct.Struct("<2I7f")
-DRAW_HEAD = struct.Struct("<4I")
+#: It keeps the top three rows of a matrix.
+DRAW_BODY = struct.Struct("<4I96s")
+DOUBLE = np.dtype("<f8")
 SIDES = {"both": 0, "front": 1, "back": 2}
 LAST_ROW = struct.pack("<4d", 0, 0, 0, 1)
 
@@ -71,11 +73,10 @@ class Node(NamedTuple):
     body: bytes
 
 
-class Upload(NamedTuple):
-    """The latest use of a mesh's or a bitmap's node."""
-
-    owner: "weakref.ref[Mesh | Bitmap]"
-    frame: int
+#: Says which nodes of two frames are the same one. Each kind's keys have a length and types of their own.
+Key = tuple[Any, ...]
+#: The mesh or bitmap that last gave a node its body, and in which frame.
+Upload = tuple["weakref.ref[Mesh | Bitmap]", int]
 
 
 class Writer:
@@ -118,11 +119,11 @@ class Writer:
 
 
 class Holdings:
-    """The nodes that vpxm holds after a frame. Their keys say which nodes of two frames are the same one."""
+    """The nodes that vpxm holds after a frame."""
 
     def __init__(self) -> None:
-        self.nodes: dict[Hashable, Node] = {}
-        self.uploads: dict[Hashable, Upload] = {}
+        self.nodes: dict[Key, Node] = {}
+        self.uploads: dict[Key, Upload] = {}
         self.bodies: dict[Mesh | Bitmap, bytes] = {}
         self.order: list[int] = []
         #: The names that we have chosen, and those that the user has.
@@ -150,9 +151,7 @@ class Changes:
         for index, draw in enumerate(draws):
             try:
                 self.new.order.append(self._draw(draw))
-            except Error as error:
-                raise Error(f"{_title(draw, index)}: {error}") from None
-            except (AttributeError, KeyError, OverflowError, TypeError, ValueError, struct.error) as error:
+            except (Error, AttributeError, KeyError, OverflowError, TypeError, ValueError, struct.error) as error:
                 # Checking every value first would take longer than all the rest.
                 _check(draw, index)
                 raise Error(f"{_title(draw, index)}: {error}") from None
@@ -165,41 +164,45 @@ class Changes:
         return b"".join(self.records)
 
     def _draw(self, draw: Draw) -> int:
+        """This runs for each draw of each frame, so it calls on only for what the frame has not yet had."""
         group = self.groups.get(draw.path)
         if group is None:
             group = self._group(draw.path)
         mesh = self.meshes.get((draw.mesh, draw.geometry, draw.geometry_offset)) or self._mesh(draw)
         texture = 0 if draw.texture is None else self.textures.get(id(draw.texture)) or self._texture(draw.texture)
         flags = (1 if draw.unlit else 0) | (2 if draw.fog_immune else 0)
-        red, green, blue = draw.diffuse
-        paint = MATERIAL_BODY.pack(texture, flags, red, green, blue, *draw.emissive, draw.opacity)
-        material = self._node((paint, draw.material_offset), Kind.MATERIAL, paint, draw.material_offset)
+        (red, green, blue), (glow_red, glow_green, glow_blue) = draw.diffuse, draw.emissive
+        paint = MATERIAL_BODY.pack(texture, flags, red, green, blue, glow_red, glow_green, glow_blue, draw.opacity)
+        key = (paint, draw.material_offset)
+        material = self.new.nodes.get(key) or self._node(key, Kind.MATERIAL, paint, draw.material_offset)
 
-        world = np.asarray(draw.world, "<f8")
+        world = np.asarray(draw.world, DOUBLE)
         rows = world.tobytes()
         if world.shape != (4, 4) or not rows.endswith(LAST_ROW):
             affine(world, "world")
-        body = DRAW_HEAD.pack(group, mesh, material, SIDES[draw.sides]) + rows[: -len(LAST_ROW)]
+        body = DRAW_BODY.pack(group, mesh, material.name, SIDES[draw.sides], rows)
         identity = (group, draw.label, mesh)
         repeat = self.repeats[identity] = self.repeats.get(identity, 0) + 1
-        return self._node((identity, repeat), Kind.DRAW, body, draw.pose_offset, draw.label)
+        return self._node((group, draw.label, mesh, repeat), Kind.DRAW, body, draw.pose_offset, draw.label).name
 
     def _group(self, path: str) -> int:
-        group, labels = 0, [label for label in path.split("/") if label]
-        whole(len(labels), "the number of parts in path", 0, MAX_PATH_PARTS)
-        for label in labels:
-            group = self._node((group, label), Kind.GROUP, group.to_bytes(4, "little"), None, label)
+        if path.count("/") > MAX_PATH_PARTS:
+            raise Error(f"path has more than {MAX_PATH_PARTS} parts")
+        above, _, label = path.rpartition("/")
+        group = self.groups[above] if above in self.groups else self._group(above)
+        if label:
+            group = self._node((group, label), Kind.GROUP, group.to_bytes(4, "little"), None, label).name
         self.groups[path] = group
         return group
 
     def _mesh(self, draw: Draw) -> int:
         expect(draw.mesh, "mesh", Mesh)
         body = self._body(draw.mesh, mesh_body)
-        key = (Kind.MESH, body, draw.geometry, draw.geometry_offset)
+        key = (body, draw.geometry, draw.geometry_offset)
         wanted = 0 if draw.geometry in self.taken else draw.geometry
         self.taken.add(wanted)
-        self.new.uploads[key] = Upload(weakref.ref(draw.mesh), self.new.frames)
-        name = self._node(key, Kind.MESH, body, draw.geometry_offset, wanted=wanted)
+        self.new.uploads[key] = weakref.ref(draw.mesh), self.new.frames
+        name = self._node(key, Kind.MESH, body, draw.geometry_offset, wanted=wanted).name
         self.meshes[draw.mesh, draw.geometry, draw.geometry_offset] = name
         return name
 
@@ -207,23 +210,22 @@ class Changes:
         expect(texture, "texture", Texture)
         expect(texture.bitmap, "texture.bitmap", Bitmap)
         texels = self._body(texture.bitmap, bitmap_body)
-        self.new.uploads[Kind.BITMAP, texels] = Upload(weakref.ref(texture.bitmap), self.new.frames)
-        bitmap = self._node((Kind.BITMAP, texels), Kind.BITMAP, texels)
+        self.new.uploads[texels,] = weakref.ref(texture.bitmap), self.new.frames
+        bitmap = self._node((texels,), Kind.BITMAP, texels).name
         (clamp_u, clamp_v), (u, v) = texture.clamp, texture.offset
         switches = [texture.cutout, clamp_u, clamp_v, texture.point_sampled, not texture.mipmaps]
         flags = sum(1 << bit for bit, is_set in enumerate(switches) if is_set)
         body = TEXTURE_BODY.pack(bitmap, flags, u, v, *texture.scroll)
         # A texture that scrolls by its offset stays one node, so that its materials and draws stay too.
-        identity = (Kind.TEXTURE, bitmap, flags)
         repeat = self.repeats.get(body)
         if repeat is None:
-            repeat = self.repeats[body] = self.repeats[identity] = self.repeats.get(identity, 0) + 1
-        name = self.textures[id(texture)] = self._node((identity, repeat), Kind.TEXTURE, body)
+            repeat = self.repeats[body] = self.repeats[bitmap, flags] = self.repeats.get((bitmap, flags), 0) + 1
+        name = self.textures[id(texture)] = self._node((bitmap, flags, repeat), Kind.TEXTURE, body).name
         return name
 
     def _body(self, upload: Any, encode: Callable[[Any], bytes]) -> bytes:
         """Reads the arrays once a frame, as they may have changed in place."""
-        body = SEALED.get(upload) or self.new.bodies.get(upload)
+        body = self.new.bodies.get(upload) or SEALED.get(upload)
         if body is None:
             body, old = encode(upload), self.old.bodies.get(upload)
             # The old bytes have been hashed already.
@@ -231,24 +233,23 @@ class Changes:
         return body
 
     def _node(
-        self, key: tuple[Any, ...], kind: Kind, body: bytes, offset: int | None = None, label: str = "", wanted: int = 0
-    ) -> int:
-        """The name of the node with this key, which is sent if it is new or has changed."""
+        self, key: Key, kind: Kind, body: bytes, offset: int | None = None, label: str = "", wanted: int = 0
+    ) -> Node:
+        """The node with this key, which is sent if it is new or has changed."""
         if node := self.new.nodes.get(key):
-            return node.name
+            return node
         node = self.old.nodes.get(key)
         if node and (node.name != wanted if wanted else node.name in self.reserved):
             node = None
         if not node or node.body != body or node.offset != offset:
             node = Node(node.name if node else wanted or self._new_name(key), kind, offset, body)
             text = str.encode(label, errors="replace")
-            name = {Kind.MESH: "geometry", Kind.MATERIAL: "material"}.get(kind, "pose") + "_offset"
-            head = NODE_HEAD.pack(node.name, source(offset, name), len(text))
+            head = NODE_HEAD.pack(node.name, source(offset, "an offset"), len(text))
             self.records.append(record(kind, head + text + body))
         self.new.nodes[key] = node
-        return node.name
+        return node
 
-    def _new_name(self, key: tuple[Any, ...]) -> int:
+    def _new_name(self, key: Key) -> int:
         """A hash of the key, so that a frame's nodes have the same names whichever frames came before it."""
         index = 0
         for part in key:
@@ -277,9 +278,10 @@ class Changes:
                 yield node.name
 
     def _stays(self, upload: Upload) -> bool:
-        owner = upload.owner()
+        reference, frame = upload
+        owner = reference()
         has_changed = owner in self.new.bodies
-        return owner is not None and not has_changed and self.new.frames - upload.frame <= IDLE_FRAMES
+        return owner is not None and not has_changed and self.new.frames - frame <= IDLE_FRAMES
 
 
 def _geometries(draws: list[Draw]) -> set[int]:
