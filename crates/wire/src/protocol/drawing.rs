@@ -63,14 +63,6 @@ impl From<DrawingKind> for NodeType {
     }
 }
 
-pub enum Drawing {
-    Start { frame_rate: f64 },
-    View(Arc<Stage>),
-    Node(NodeRecord),
-    Order(Vec<NodeName>),
-    Free(Vec<NodeName>),
-}
-
 /// All of a frame that is not a draw, at the precision that the rasterizer takes.
 pub struct Stage {
     pub source: Option<ByteOffset>,
@@ -82,67 +74,8 @@ pub struct Stage {
     pub camera: Camera,
 }
 
-pub struct NodeRecord {
-    pub name: NodeName,
-    /// Of the record behind it, in the capture that was decoded.
-    pub source: Option<ByteOffset>,
-    pub label: Option<Arc<str>>,
-    pub body: NodeBody,
-}
-
-pub enum NodeBody {
-    Bitmap(Arc<Texture>),
-    Mesh(Arc<Vertices>, Arc<Polygons>),
-    /// A texture or a material, and the kind of node that it may name.
-    Paint {
-        fields: Fields,
-        uses: DrawingKind,
-    },
-    Group {
-        parent: NodeName,
-    },
-    Draw {
-        parent: NodeName,
-        mesh: NodeName,
-        fields: Fields,
-        world: Arc<DAffine3>,
-    },
-}
-
-impl Drawing {
-    pub fn read(kind: DrawingKind, bytes: &[u8]) -> Result<Self> {
-        let mut body = Body(bytes);
-        let drawing = match kind {
-            DrawingKind::Start => body.start(),
-            DrawingKind::View => body.view(),
-            DrawingKind::Bitmap => body.node(Body::bitmap),
-            DrawingKind::Texture => body.node(Body::texture),
-            DrawingKind::Material => body.node(Body::material),
-            DrawingKind::Mesh => body.node(Body::mesh),
-            DrawingKind::Group => body.node(|body| Ok(NodeBody::Group { parent: body.name()? })),
-            DrawingKind::Draw => body.node(Body::draw),
-            DrawingKind::Order => body.names().map(Self::Order),
-            DrawingKind::Free => body.names().map(Self::Free),
-            DrawingKind::Part => unreachable!("parts are joined before they are read"),
-        }?;
-        ensure!(body.0.is_empty(), "it has {} bytes too many", body.0.len());
-        Ok(drawing)
-    }
-
-    /// The node whose matrix is not finite, if any, and the record behind that.
-    pub fn bad_matrix(&self) -> Option<(NodeName, Option<ByteOffset>)> {
-        match self {
-            Self::View(stage) if !stage.matrix.is_finite() => Some((VIEW, stage.source)),
-            Self::Node(NodeRecord { name, source, body: NodeBody::Draw { world, .. }, .. }) => {
-                (!world.is_finite()).then_some((*name, *source))
-            }
-            _ => None,
-        }
-    }
-}
-
 /// What is left to read of a record.
-struct Body<'a>(&'a [u8]);
+pub struct Body<'a>(pub &'a [u8]);
 
 impl Body<'_> {
     fn bytes(&mut self, count: usize) -> Result<&[u8]> {
@@ -174,33 +107,34 @@ impl Body<'_> {
         choices.get(index as usize).copied().with_context(|| format!("{what} cannot be {index}"))
     }
 
-    fn name(&mut self) -> Result<NodeName> {
+    pub fn name(&mut self) -> Result<NodeName> {
         self.take().map(NodeName)
     }
 
-    fn names(&mut self) -> Result<Vec<NodeName>> {
+    pub fn names(&mut self) -> Result<Vec<NodeName>> {
         (0..self.0.len() / 4).map(|_| self.name()).collect()
     }
 
-    fn source(&mut self) -> Result<Option<ByteOffset>> {
+    pub fn source(&mut self) -> Result<Option<ByteOffset>> {
         Ok(self.take::<i64>()?.try_into().ok().map(ByteOffset))
     }
 
-    fn matrix(&mut self) -> Result<DAffine3> {
+    pub fn matrix(&mut self) -> Result<DAffine3> {
         let rows: [[f64; 4]; 3] = self.take()?;
         let [x, y, z, translation] = [0, 1, 2, 3].map(|at| rows.map(|row| row[at]).into());
         Ok(DAffine3 { matrix3: DMat3::from_cols(x, y, z), translation })
     }
 
-    fn start(&mut self) -> Result<Drawing> {
+    /// Returns the frame rate.
+    pub fn start(&mut self) -> Result<f64> {
         let version: u32 = self.take()?;
         ensure!(version == VERSION, "it has version {version}, and this vpxm reads {VERSION}");
         let frame_rate = self.take()?;
         ensure!(Rules::FRAME_RATES.contains(&frame_rate), "the frame rate cannot be {frame_rate}");
-        Ok(Drawing::Start { frame_rate })
+        Ok(frame_rate)
     }
 
-    fn view(&mut self) -> Result<Drawing> {
+    pub fn view(&mut self) -> Result<Stage> {
         let (source, size): (_, [u32; 2]) = (self.source()?, self.take()?);
         limits::check(size[0].max(size[1]), limits::VIEWPORT_SIDE, "pixels a side")?;
         ensure!(!size.contains(&0), "its picture has no pixels");
@@ -210,8 +144,7 @@ impl Body<'_> {
         view.background = self.take()?;
         [view.fog_start, view.fog_end] = self.take()?;
         view.fog_colour = self.take()?;
-        let lighting = self.lighting()?;
-        Ok(Drawing::View(Arc::new(Stage { source, matrix, eye, lighting, view, camera })))
+        Ok(Stage { source, matrix, eye, lighting: self.lighting()?, view, camera })
     }
 
     fn lighting(&mut self) -> Result<Option<Lighting>> {
@@ -229,45 +162,42 @@ impl Body<'_> {
         Ok(is_lit.then(|| Lighting { ambient: vectors[0], lights: lights.collect() }))
     }
 
-    fn node(&mut self, rest: fn(&mut Self) -> Result<NodeBody>) -> Result<Drawing> {
-        let (name, source, length) = (self.name()?, self.source()?, self.take::<u32>()?);
-        ensure!(name != VIEW, "its name is {VIEW}, which is the view's");
+    pub fn label(&mut self) -> Result<Option<Arc<str>>> {
+        let length: u32 = self.take()?;
         let label = String::from_utf8_lossy(self.bytes(length as usize)?);
-        let label = (length > 0).then(|| label.into());
-        Ok(Drawing::Node(NodeRecord { name, source, label, body: rest(self)? }))
+        Ok((length > 0).then(|| label.into()))
     }
 
-    fn bitmap(&mut self) -> Result<NodeBody> {
+    pub fn bitmap(&mut self) -> Result<Texture> {
         let mut side = || self.count(limits::TEXTURE_SIDE, "texels a side");
         let (width, height) = (side()?, side()?);
         let texels = Texture::new(width as u32, height as u32, self.list(width * height)?);
-        Ok(NodeBody::Bitmap(texels.context("it has no texels")?.into()))
+        texels.context("it has no texels")
     }
 
-    fn texture(&mut self) -> Result<NodeBody> {
+    pub fn texture(&mut self) -> Result<Fields> {
         let bitmap = Some(self.name()?);
         let [cutout, clamp_u, clamp_v, point_sampled, no_mipmaps] = self.flags()?;
         let (scroll, mipmaps) = (self.take()?, !no_mipmaps);
         let it = TextureFields { bitmap, scroll, cutout, point_sampled, mipmaps, clamp_u, clamp_v };
-        Ok(NodeBody::Paint { fields: Fields::Texture(it), uses: DrawingKind::Bitmap })
+        Ok(Fields::Texture(it))
     }
 
-    fn material(&mut self) -> Result<NodeBody> {
+    pub fn material(&mut self) -> Result<Fields> {
         let texture = Some(self.name()?).filter(|name| name.0 != 0);
         let [unlit, fog_immune] = self.flags()?;
         let (diffuse, emissive, opacity) = (self.take()?, self.take()?, self.take()?);
         let fields = MaterialFields { diffuse, texture, emissive, opacity, unlit, fog_immune };
-        Ok(NodeBody::Paint { fields: Fields::Material(fields), uses: DrawingKind::Texture })
+        Ok(Fields::Material(fields))
     }
 
-    fn draw(&mut self) -> Result<NodeBody> {
-        let (parent, mesh, material) = (self.name()?, self.name()?, self.name()?);
+    pub fn geogroup(&mut self) -> Result<Fields> {
+        let material = self.name()?;
         let back = self.choice("its sides", [Back::AsFront, Back::Culled, Back::Only])?;
-        let fields = Fields::Geogroup { material, back };
-        Ok(NodeBody::Draw { parent, mesh, fields, world: self.matrix()?.into() })
+        Ok(Fields::Geogroup { material, back })
     }
 
-    fn mesh(&mut self) -> Result<NodeBody> {
+    pub fn mesh(&mut self) -> Result<(Arc<Vertices>, Arc<Polygons>)> {
         let [normals, uvs, colours] = self.flags()?.map(usize::from);
         let topology =
             self.choice("its topology", [Topology::Loop, Topology::Strip, Topology::Fan])?;
@@ -289,10 +219,10 @@ impl Body<'_> {
         let vertices = Vertices { floats, stride, normal, uv, colour };
         let lengths: Vec<u32> = self.list(polygon_count)?;
         let indices: Vec<u32> = self.list(lengths.iter().map(|&length| length as usize).sum())?;
-        let highest = indices.iter().copied().max().filter(|&it| it as usize >= vertex_count);
-        ensure!(highest.is_none(), "an index is past its {vertex_count} vertices");
+        let is_in_range = indices.iter().all(|&index| (index as usize) < vertex_count);
+        ensure!(is_in_range, "an index is past its {vertex_count} vertices");
         let polygons = padded(&vertices, &lengths, &indices, topology)?;
-        Ok(NodeBody::Mesh(vertices.into(), polygons.into()))
+        Ok((vertices.into(), polygons.into()))
     }
 }
 

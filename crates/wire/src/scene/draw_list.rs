@@ -111,7 +111,7 @@ impl Frame {
     pub fn unplaced(&self) -> impl Iterator<Item = Slot> {
         let nodes = self.nodes.iter().filter(|_| self.rules.draw != DrawRule::Geogroups);
         let groups = nodes.filter(|(_, node)| matches!(node.fields, Fields::Geogroup { .. }));
-        groups.filter(|(_, node)| node.placed_by.is_none()).map(|(slot, _)| slot)
+        groups.filter(|(_, it)| it.placed_by.is_none() && it.world.is_none()).map(|(slot, _)| slot)
     }
 
     pub(super) fn placer(&self) -> Placer<'_> {

@@ -9,9 +9,9 @@ use vpxm_base::limits;
 use vpxm_raster::Lighting;
 
 use super::graph::{Graph, Relatives};
-use super::{Frame, Posed, Scene, Slot, Uploads, Written};
+use super::{Frame, Posed, Slot, Uploads, Written};
 use crate::capture::ByteOffset;
-use crate::protocol::drawing::{Drawing, DrawingKind, NodeBody, NodeRecord, Stage, VIEW};
+use crate::protocol::drawing::{Body, DrawingKind as Kind, Stage, VIEW};
 use crate::protocol::{
     DiagnosticKind, Diagnostics, DrawRule, Fields, First, NodeName, Rules, ScrollUnit,
 };
@@ -50,82 +50,78 @@ impl DrawingState {
         let staged = self.committed.clone().ok_or_else(skipped);
         frame.staged = Some(self.fault.clone().map_or(staged, Err));
     }
-}
 
-impl Scene {
-    pub(super) fn drawing(
+    pub fn add(
         &mut self,
-        kind: DrawingKind,
+        graph: &mut Graph,
+        kind: Kind,
         body: &[u8],
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) {
-        let mut state = self.drawing.take().unwrap_or_default();
-        if state.fault.is_none()
-            && let Err(error) = state.apply(&mut self.graph, kind, body, offset, diagnostics)
+        let doubt = &mut |name, source: Option<ByteOffset>| {
+            diagnostics.add(DiagnosticKind::BadMatrix(First(name)), source.unwrap_or(offset))
+        };
+        if self.fault.is_none()
+            && let Err(error) = self.apply(graph, kind, body, doubt)
         {
             let fault = format!("the {kind} record at byte {offset} is wrong: {error:#}");
-            state.fault = Some(fault.into());
+            self.fault = Some(fault.into());
         }
-        self.drawing = Some(state);
     }
-}
 
-impl DrawingState {
+    /// `doubt` gets a node whose matrix is not finite, and the record behind that.
     fn apply(
         &mut self,
         graph: &mut Graph,
-        kind: DrawingKind,
-        body: &[u8],
-        offset: ByteOffset,
-        diagnostics: &mut Diagnostics,
+        kind: Kind,
+        part: &[u8],
+        doubt: &mut dyn FnMut(NodeName, Option<ByteOffset>),
     ) -> Result<()> {
-        ensure!(self.frame_rate.is_some() || kind == DrawingKind::Start, "no start came before it");
-        self.parts.extend_from_slice(body);
+        ensure!(self.frame_rate.is_some() || kind == Kind::Start, "no start came before it");
+        self.parts.extend_from_slice(part);
         limits::check(self.parts.len() as u64, limits::JOINED_BYTES, "bytes in a record's parts")?;
-        if kind == DrawingKind::Part {
-            return Ok(());
-        }
-        let drawing = Drawing::read(kind, &std::mem::take(&mut self.parts))?;
-        if let Some((name, source)) = drawing.bad_matrix() {
-            diagnostics.add(DiagnosticKind::BadMatrix(First(name)), source.unwrap_or(offset));
-        }
-        match drawing {
-            Drawing::Start { frame_rate } => {
-                (*graph, self.frame_rate) = (Graph::new(DrawRule::Reached), Some(frame_rate));
-                define(graph, VIEW, DrawingKind::View)?;
+        let whole = std::mem::take(&mut self.parts);
+        let body = &mut Body(&whole);
+        match kind {
+            Kind::Part => {
+                self.parts = whole;
+                return Ok(());
             }
-            Drawing::View(stage) => {
-                let view = named(graph, VIEW, DrawingKind::View)?;
+            Kind::Start => {
+                (*graph, self.frame_rate) = (Graph::new(DrawRule::Reached), Some(body.start()?));
+                define(graph, VIEW, Kind::View)?;
+            }
+            Kind::View => {
+                let (stage, view) = (body.view()?, named(graph, VIEW, kind)?);
                 let fields = Fields::View(stage.view.into());
                 if graph.nodes[view].fields != fields {
                     graph.nodes.edit(view).fields = fields;
                     graph.mark_dirty(view);
                 }
-                self.next = Some(stage);
+                if !stage.matrix.is_finite() {
+                    doubt(VIEW, stage.source);
+                }
+                self.next = Some(stage.into());
             }
-            Drawing::Node(record) => {
-                let slot = set_node(graph, kind, record, offset)?;
-                if graph.nodes[slot].first_flushed.is_none() {
+            Kind::Order => {
+                for name in body.names()? {
+                    self.move_to_end(graph, named(graph, name, Kind::Draw)?);
+                }
+            }
+            Kind::Free => free(graph, &body.names()?)?,
+            _ => {
+                let slot = set_node(graph, kind, body)?;
+                let node = &graph.nodes[slot];
+                if node.world.as_ref().is_some_and(|world| !world.is_finite()) {
+                    doubt(node.name, node.posed.latest());
+                }
+                if node.first_flushed.is_none() {
                     self.move_to_end(graph, slot);
                 }
             }
-            Drawing::Order(names) => {
-                for name in names {
-                    self.move_to_end(graph, named(graph, name, DrawingKind::Draw)?);
-                }
-            }
-            Drawing::Free(names) => {
-                for &name in &names {
-                    let slot = graph.find(name).filter(|&it| graph.nodes[it].exists());
-                    let slot = slot.filter(|_| name != VIEW);
-                    graph.delete(slot.with_context(|| format!("there is no node {name}"))?);
-                }
-                for name in names {
-                    ensure!(!graph.is_named(name), "another node still names node {name}");
-                }
-            }
         }
+        ensure!(body.0.is_empty(), "it has {} bytes too many", body.0.len());
         Ok(())
     }
 
@@ -135,12 +131,12 @@ impl DrawingState {
     }
 }
 
-fn named(graph: &Graph, name: NodeName, kind: DrawingKind) -> Result<Slot> {
+fn named(graph: &Graph, name: NodeName, kind: Kind) -> Result<Slot> {
     let slot = graph.find(name).filter(|&slot| graph.nodes[slot].kind == Some(kind.into()));
     slot.with_context(|| format!("there is no {kind} {name}"))
 }
 
-fn define(graph: &mut Graph, name: NodeName, kind: DrawingKind) -> Result<Slot> {
+fn define(graph: &mut Graph, name: NodeName, kind: Kind) -> Result<Slot> {
     let slot = graph.slot(name)?;
     let node = graph.nodes.edit(slot);
     let is_of_kind = *node.kind.get_or_insert(kind.into()) == kind.into();
@@ -150,51 +146,65 @@ fn define(graph: &mut Graph, name: NodeName, kind: DrawingKind) -> Result<Slot> 
     Ok(slot)
 }
 
-fn set_node(graph: &mut Graph, kind: DrawingKind, new: NodeRecord, at: ByteOffset) -> Result<Slot> {
-    let NodeRecord { name, source: offset, label, body } = new;
+fn free(graph: &mut Graph, names: &[NodeName]) -> Result<()> {
+    for &name in names {
+        let slot = graph.find(name).filter(|&slot| name != VIEW && graph.nodes[slot].exists());
+        graph.delete(slot.with_context(|| format!("there is no node {name}"))?);
+    }
+    for &name in names {
+        ensure!(!graph.is_named(name), "another node still names node {name}");
+    }
+    Ok(())
+}
+
+fn set_node(graph: &mut Graph, kind: Kind, body: &mut Body<'_>) -> Result<Slot> {
+    let (name, offset) = (body.name()?, body.source()?);
+    ensure!(name != VIEW, "its name is {VIEW}, which is the view's");
     let slot = define(graph, name, kind)?;
     let node = graph.nodes.edit(slot);
-    node.label = label;
-    match body {
-        NodeBody::Bitmap(texels) => {
-            let texels = Some(Written { data: texels, offset });
+    node.label = body.label()?;
+    match kind {
+        Kind::Bitmap => {
+            let texels = Some(Written { data: body.bitmap()?.into(), offset });
             node.uploads = Some(Arc::new(Uploads { texels, ..Uploads::default() }));
         }
-        NodeBody::Mesh(vertices, polygons) => {
+        Kind::Mesh => {
+            let (vertices, polygons) = body.mesh()?;
             node.set_mesh(vertices.clone(), polygons.clone());
             let vertices = Some(Written { data: vertices, offset });
             let polygons = Some(Written { data: polygons, offset: None });
             node.uploads = Some(Arc::new(Uploads { vertices, polygons, texels: None }));
         }
-        NodeBody::Paint { fields, uses } => {
-            node.flushed = offset;
-            set_fields(graph, slot, fields, uses)?;
-        }
-        NodeBody::Group { parent } => {
-            node.flushed = offset;
-            set_parent(graph, slot, parent)?;
-        }
-        NodeBody::Draw { parent, mesh, fields, world } => {
-            node.world = Some(world);
+        Kind::Draw => {
+            let (parent, mesh, fields) = (body.name()?, body.name()?, body.geogroup()?);
+            node.world = Some(body.matrix()?.into());
             node.posed = offset.map_or(Posed::default(), |it| node.posed.with([true; 2], it));
-            set_fields(graph, slot, fields, DrawingKind::Material)?;
+            set_fields(graph, slot, fields, Kind::Material)?;
             set_parent(graph, slot, parent)?;
-            named(graph, mesh, DrawingKind::Mesh)?;
-            graph.set_listed(slot, &[mesh], at)?;
+            named(graph, mesh, Kind::Mesh)?;
+            graph.set_listed(slot, &[mesh], ByteOffset(0))?;
+        }
+        _ => {
+            node.flushed = offset;
+            match kind {
+                Kind::Texture => set_fields(graph, slot, body.texture()?, Kind::Bitmap),
+                Kind::Material => set_fields(graph, slot, body.material()?, Kind::Texture),
+                _ => set_parent(graph, slot, body.name()?),
+            }?
         }
     }
     Ok(slot)
 }
 
 /// `uses` is the kind of node that the fields may name.
-fn set_fields(graph: &mut Graph, slot: Slot, fields: Fields, uses: DrawingKind) -> Result<()> {
+fn set_fields(graph: &mut Graph, slot: Slot, fields: Fields, uses: Kind) -> Result<()> {
     graph.set_uses(slot, fields.uses().map(|name| named(graph, name, uses)).transpose()?, None);
     graph.nodes.edit(slot).fields = fields;
     Ok(())
 }
 
 fn set_parent(graph: &mut Graph, slot: Slot, name: NodeName) -> Result<()> {
-    let kind = if name == VIEW { DrawingKind::View } else { DrawingKind::Group };
+    let kind = if name == VIEW { Kind::View } else { Kind::Group };
     let parent = named(graph, name, kind)?;
     ensure!(!graph.leads_down(slot, parent), "it would lie below itself");
     graph.set_relatives(slot, Relatives { parent: Some(parent), ..Relatives::default() });

@@ -151,7 +151,8 @@ impl Scene {
                 self.source_lead = u64::from(number).wrapping_sub(self.commits)
             }
             Command::Note(Note::Drawing(kind, body)) => {
-                self.drawing(kind, body, offset, diagnostics)
+                let drawing = self.drawing.get_or_insert_default();
+                drawing.add(&mut self.graph, kind, body, offset, diagnostics)
             }
             Command::Refused { why, .. } => return Err(why),
             _ => {}
