@@ -20,6 +20,7 @@ BITMAP_HEAD = struct.Struct("<2I")
 MAX_CORNERS = 4096
 MAX_BITMAP_SIDE = 4096
 MAX_PICTURE_SIDE = 8192
+MAX_LIGHTS = 256
 
 #: The bodies of the meshes and bitmaps from `draws`. Their arrays are views of bytes, so they cannot change.
 SEALED: WeakKeyDictionary[Mesh | Bitmap, bytes] = WeakKeyDictionary()
@@ -98,11 +99,14 @@ def view_body(scene: DrawList) -> bytes:
     for light in lighting.lights:
         expect(light, "each of lighting.lights", Light)
         lights += numbers(light.colour, "light.colour", 3), numbers(light.towards, "light.towards", 3)
+    count = whole(len(lights) // 2, "the number of lights", 0, MAX_LIGHTS)
+    if not np.isfinite(lights).all():
+        raise Error(f"lighting must be finite, not {lighting}")
     return b"".join(
         [
             struct.pack("<q2I15d", source(scene.offset, "offset"), *size, *matrix[:3].flat, *eye),
             np.concatenate(singles).astype("<f4").tobytes(),
-            struct.pack("<2I", scene.lighting is not None, len(lights) // 2),
+            struct.pack("<2I", scene.lighting is not None, count),
             np.concatenate(lights).astype("<f8").tobytes(),
         ]
     )

@@ -276,6 +276,8 @@ MISTAKES = [
     (DrawList(camera=Camera(0, 10)), "each side of the camera's picture"),
     (DrawList(camera=Camera(matrix=np.eye(3))), "camera.matrix must be 4 x 4"),
     (DrawList(lighting=vpxm.Lighting(lights=[RED])), "must be a Light"),
+    (DrawList(lighting=vpxm.Lighting(lights=[vpxm.Light()] * 300)), "the number of lights"),
+    (DrawList(lighting=vpxm.Lighting((0, 0, np.nan))), "lighting must be finite"),
     (DrawList(frame_rate=0), "frame_rate must be from 1"),
     (DrawList(draws=Draw(mesh=square())), "draws must be a list"),
 ]
