@@ -118,8 +118,10 @@ fn a_decoder_that_misbehaves_is_an_error_even_with_keep_going() {
 #[test]
 fn a_decoder_is_ended_once_the_wanted_frames_have_come() {
     let (project, _) = foreign();
+    // Inference first looks at megabytes of a pipe, which must not take thousands of processes to write.
+    project.write("more", std::fs::read(project.path("plain.raw.bin")).unwrap().repeat(1000));
     let lifeline = project.lifeline();
-    let body = "exec 3>lifeline; decode; while :; do decode; done; echo survived >&3";
+    let body = "exec 3>lifeline; while :; do cat more; done; echo survived >&3";
     project.decode_with(body, &["hash", "foreign.raw.bin", "--frame", "1"]).exits(0);
     assert_eq!(lifeline.join().unwrap(), "");
 }
