@@ -9,7 +9,7 @@ use vpxm_base::text::printable;
 use vpxm_replay::{Engine, FrameSet};
 
 use crate::check::{Check, Checked};
-use crate::render::{DecoderCommand, Renderer};
+use crate::render::{DecoderCommand, Renderer, program_options};
 use crate::store::{GoldenStore, SNAPSHOT};
 use crate::verdict::Status;
 
@@ -107,7 +107,9 @@ impl GoldenStore {
     #[track_caller]
     pub fn assert(&self, name: &str) {
         if let Err(error) = self.check(&[name]) {
-            panic!("{error:#}\n`vpxm check` writes a report with pictures.");
+            let mut check = self.command("check", name);
+            check.words.extend(program_options(None, self.decoder.as_ref()));
+            panic!("{error:#}\n`{}` writes a report with pictures.", check.with(&[]));
         }
     }
 }

@@ -7,7 +7,7 @@ use vpxm_image::{Image, Tolerance};
 use vpxm_replay::{Engine, FrameSet};
 use vpxm_wire::scene::Frame;
 
-use crate::{Bless, Choices, GoldenOptions, GoldenStore, Renderer};
+use crate::{Bless, GoldenOptions, GoldenStore, Renderer};
 
 /// What [`GoldenStore::bless_with`] stores. The default is every frame, exactly.
 #[derive(Clone, Debug)]
@@ -42,19 +42,15 @@ impl GoldenStore {
             (stored.frames, stored.tolerance) = (options.frames.clone(), options.tolerance.clone());
         };
         serve(draw, |renderer| {
-            let choices = Choices {
+            let bless = Bless {
+                store: self,
+                engine: &Engine::new()?,
                 revise: &revise,
                 profile: None,
                 renderer,
                 force: options.force,
                 prune: false,
                 from: None,
-            };
-            let engine = &Engine::new()?;
-            let bless = Bless {
-                store: self,
-                engine,
-                choices,
                 jobs: 1,
                 progress: &|_, _, _| {},
                 waiting: &|_| {},

@@ -28,7 +28,7 @@ mod store;
 mod verdict;
 
 pub use assert::{GoldenError, GoldenFailure};
-pub use bless::{Bless, BlessDetails, BlessOutcome, Choices, Reported};
+pub use bless::{Bless, BlessDetails, BlessOutcome, Reported};
 pub use check::{Baseline, Check, Shard};
 pub use closure::BlessOptions;
 #[cfg(feature = "cli")]

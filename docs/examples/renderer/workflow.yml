@@ -93,6 +93,7 @@ jobs:
 
           [Download the report]($REPORT_URL), or run
           \`gh run download $GITHUB_RUN_ID --name vpxm-report --dir vpxm-report\` in a clone that has no such folder.
+          There, \`vpxm bless --from vpxm-report\` accepts every change that it shows.
           END
           cat vpxm-report/summary.md >> "$GITHUB_STEP_SUMMARY"
 

@@ -9,7 +9,7 @@ use vpxm_replay::FrameSet;
 use vpxm_tools::json;
 use vpxm_tools::report::{Report, ReportFolder};
 use vpxm_verify::{
-    Bless, BlessDetails, BlessOutcome, Choices, Entry, GoldenOptions, Keys, ProgramError, Renderer,
+    Bless, BlessDetails, BlessOutcome, Entry, GoldenOptions, Keys, ProgramError, Renderer,
     Reported, Status, Verdict,
 };
 
@@ -104,14 +104,12 @@ pub fn run(args: Args) -> Result<Outcome> {
     let bless = Bless {
         store: &args.store.store(),
         engine: &args.engine.engine()?,
-        choices: Choices {
-            revise: &revise,
-            profile: args.profile.as_deref(),
-            renderer: command.as_ref().map_or(Renderer::BuiltIn, Renderer::Command),
-            force: args.force,
-            prune: args.prune,
-            from: reported.as_ref(),
-        },
+        revise: &revise,
+        profile: args.profile.as_deref(),
+        renderer: command.as_ref().map_or(Renderer::BuiltIn, Renderer::Command),
+        force: args.force,
+        prune: args.prune,
+        from: reported.as_ref(),
         jobs: args.store.jobs.get(),
         progress: &|name, frames, share| meter.show(name, frames, share),
         waiting: &output::waiting,
@@ -133,11 +131,15 @@ pub fn run(args: Args) -> Result<Outcome> {
 }
 
 fn verdicts(folder: &Path) -> Result<BTreeMap<String, Verdict>> {
+    let shown = folder.display();
+    ensure!(
+        !folder.is_file(),
+        "{shown} is a file: give the report's folder, and unpack it first if it is an archive"
+    );
     let Report { shard, verdicts, .. } = Report::read(folder)?;
     ensure!(
         shard.count() == 1,
-        "{} is incomplete: it is the report of shard {shard}, so give `vpxm merge` every shard first",
-        folder.display()
+        "{shown} is incomplete: it is the report of shard {shard}, so give `vpxm merge` every shard first"
     );
     Ok(verdicts.into_iter().map(|verdict| (verdict.name.clone(), verdict)).collect())
 }

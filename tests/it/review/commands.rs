@@ -1,9 +1,12 @@
 //! Every command that a failure prints works as pasted into a shell.
 
 use std::fs;
+use std::panic::catch_unwind;
+
+use vpxm::GoldenStore;
 
 use super::renderers::streaming;
-use super::{CRIMSON, Project, odd_in, recoloured};
+use super::{CRIMSON, Change, Project, odd_in, recoloured};
 use crate::support::{Builder, Run, with_vpxm_on_path};
 
 /// It needs quoting, and looks like an option.
@@ -15,7 +18,7 @@ fn file(name: &str) -> String {
 }
 
 /// Each way in which a capture of 20 crimson frames can come to fail.
-const FAULTS: [(&str, fn(&Project)); 11] = [
+const FAULTS: [(&str, Change); 11] = [
     ("changed", |it| it.capture(NAME, &odd_in(20, &[0, 2, 7, 10, 19]))),
     ("slightly changed", |it| it.capture(NAME, &recoloured(20, |_| CRIMSON.map(|it| it + 0.03)).0)),
     ("shorter", |it| it.capture(NAME, &odd_in(13, &[]))),
@@ -147,4 +150,16 @@ fn diff_gives_the_command_that_would_pass() {
         let run = project.run(&[&["diff"], options, &["--", "-a b.bin", "b.bin"]].concat());
         project.paste(run.exits(1).printed("to allow it: ")[0]).exits(0);
     }
+}
+
+#[test]
+fn a_failed_assertion_gives_the_check_that_writes_its_report() {
+    let project = Project::new();
+    project.capture(NAME, &odd_in(2, &[]));
+    project.run(&[&["bless", "--decoder", "cat {capture}"][..], &STORE].concat()).exits(0);
+    project.capture(NAME, &odd_in(2, &[1]));
+    let store = GoldenStore::new(project.path("captures"), project.path(STORE[1]));
+    let store = store.with_decoder("cat {capture}".parse().unwrap());
+    let panic = catch_unwind(|| store.assert(NAME)).unwrap_err().downcast::<String>().unwrap();
+    project.paste(panic.rsplit('`').nth(1).unwrap()).exits(1).says("vpxm-report/index.html");
 }

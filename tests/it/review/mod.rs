@@ -41,6 +41,8 @@ use crate::support::{Builder, GREEN, Run, Shape, moving, rect, vpxm};
 /// A user's folder, with `captures/` and `golden/` in it.
 struct Project(TempDir);
 
+type Change = fn(&Project);
+
 impl Project {
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())

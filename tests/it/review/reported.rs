@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::renderers::{renderer, streaming};
-use super::{Project, odd_in, picture};
+use super::{Change, Project, odd_in, picture};
 use crate::support::{moving, with_vpxm_on_path};
 
 const FROM: [&str; 3] = ["bless", "--from", "report"];
@@ -87,7 +87,7 @@ fn a_red_pull_request_becomes_goldens_that_a_reviewer_can_see() {
 
     laptop.git("worktree add --quiet --detach base HEAD^");
     let verdict = laptop.verdict(&["diff", "base/golden", "golden"], 1);
-    assert_eq!((&verdict["name"], &verdict["differing"]), (&json!("a"), &json!("2")));
+    assert_eq!((&verdict["name"], &verdict["differing"]), (&json!("a"), &json!("2-3")));
     assert_eq!(verdict["findings"][0]["change"]["pixels"], 1200);
 }
 
@@ -102,6 +102,16 @@ fn a_capture_with_no_goldens_is_shown_and_can_be_accepted_alone() {
     assert_eq!(project.tree("golden/a"), others);
     project.run(&["check", "new", "--renderer", &changed()]).exits(0);
     project.refuses(&["new"], "no longer those that were checked");
+}
+
+#[test]
+fn goldens_that_the_report_found_without_a_capture_go_only_with_prune() {
+    let project = Project::blessed();
+    project.remove("captures/short.raw.bin");
+    project.run(&["check", "--out=report"]).exits(1);
+    project.run(&FROM).exits(0).says("--prune removes them");
+    project.run(&[&FROM[..], &["--prune"]].concat()).exits(0).says("pruned");
+    project.run(&["check"]).exits(0);
 }
 
 #[test]
@@ -121,7 +131,7 @@ fn the_checks_profile_is_accepted_with_its_pictures() {
 #[test]
 fn a_report_is_refused_once_anything_that_was_checked_has_changed() {
     let failed = failed();
-    let changes: [(fn(&Project), &str); 7] = [
+    let changes: [(Change, &str); 7] = [
         (|it| it.capture("a", &moving(4)), "no longer the capture"),
         (|it| it.remove("captures/a.raw.bin"), "no capture"),
         (|it| it.edit("golden/a/frames.snap", "ss 2", "ss 1"), "its goldens or their settings"),
@@ -137,6 +147,7 @@ fn a_report_is_refused_once_anything_that_was_checked_has_changed() {
     }
     failed.refuses(&["--max-delta", "3"], "the settings are not those");
     failed.refuses(&["--renderer", "x {capture}"], "cannot be used with");
+    failed.run(&["bless", "--from", "report/index.html"]).exits(2).says("give the report's folder");
     failed.capture("later", &moving(1));
     failed.refuses(&["later"], "the report does not have it");
     failed.remove("captures/new.raw.bin");

@@ -9,6 +9,6 @@ mod run;
 mod update;
 
 pub use profile_choice::fresh_profile;
-pub use recorder::{Recorder, SoFar};
+pub use recorder::Recorder;
 pub use reported::Reported;
-pub use request::{Bless, BlessDetails, BlessOutcome, Choices};
+pub use request::{Bless, BlessDetails, BlessOutcome};

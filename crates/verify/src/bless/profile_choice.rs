@@ -38,14 +38,14 @@ impl Bless<'_> {
         if options.own_decoder {
             return Ok((fresh_profile(capture, false, remarks)?, ProfileSource::Fresh));
         }
-        if let Some(choice) = self.choices.profile.filter(|&it| it != Path::new("auto")) {
+        if let Some(choice) = self.profile.filter(|&it| it != Path::new("auto")) {
             options.chosen_profile = true;
             return Ok((Profile::load(choice)?, ProfileSource::Fresh));
         }
         let (edits, is_chosen) = (stored_profile::edits(home), options.chosen_profile);
         let stays = is_chosen || edits.is_some_and(|it| is_same_capture || it != Edits::None);
-        let stored = (stays && self.choices.profile.is_none()).then(|| stored_profile::read(home));
-        let Some(stored) = stored.filter(|stored| stored.is_ok() || !self.choices.force) else {
+        let stored = (stays && self.profile.is_none()).then(|| stored_profile::read(home));
+        let Some(stored) = stored.filter(|stored| stored.is_ok() || !self.force) else {
             options.chosen_profile = false;
             let profile = fresh_profile(capture, options.own_renderer, remarks)?;
             return Ok((profile, ProfileSource::Fresh));

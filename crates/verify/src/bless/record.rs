@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use vpxm_replay::{FrameSet, Input};
+use vpxm_image::Image;
+use vpxm_replay::Input;
 use vpxm_wire::scene::SceneHash;
 
 use super::profile_choice::improved_by_inference;
-use super::recorder::{Recorder, SoFar};
+use super::recorder::Recorder;
 use super::request::{Bless, BlessDetails};
 use super::update::Update;
 use crate::render::Painter;
@@ -21,9 +22,8 @@ impl Bless<'_> {
         path: &Path,
         details: &mut BlessDetails,
     ) -> Result<()> {
-        let renderer = self.choices.renderer;
         let as_drawn = |options: &mut GoldenOptions| {
-            options.own_renderer = renderer.is_own();
+            options.own_renderer = self.renderer.is_own();
             options.own_decoder = self.store.decoder.is_some();
         };
         let mut update = Update::begin(self, entry, &as_drawn, &mut details.remarks)?;
@@ -39,7 +39,7 @@ impl Bless<'_> {
             engine: self.engine,
             input: &input,
             settings: options.settings,
-            renderer,
+            renderer: self.renderer,
             progress: &|frames, share| (self.progress)(&entry.name, frames, share),
         };
 
@@ -52,7 +52,7 @@ impl Bless<'_> {
         if let Ok(Some(frame)) =
             improved_by_inference(&painter, source, &recording.scenes(), &details.diagnostics)
         {
-            let command = self.store.bless_command(&entry.name).with(&["--profile", "auto"]);
+            let command = self.store.command("bless", &entry.name).with(&["--profile", "auto"]);
             details.remarks.push(format!(
                 "inference now finds more than the stored profile, and would draw another scene, as in frame {frame}; `{command}` takes it"
             ));
@@ -67,19 +67,14 @@ impl Bless<'_> {
         details: &mut BlessDetails,
     ) -> Result<Recording> {
         let (options, mut survey) = (&update.options, painter.survey());
-        let recorder = Recorder {
-            painter,
-            options,
-            home: &update.home,
-            old: update.old.as_ref().filter(|old| old.options.own_renderer == options.own_renderer),
-            // The user's renderer may be slow. With ours, nothing is encoded for a capture that is refused.
-            foreseen: match options.own_renderer {
-                true => options.likely_key_frames(survey.count),
-                false => FrameSet::default(),
-            },
-            keep: &|frame, image| update.stage_picture(frame, image),
-            so_far: SoFar::default(),
-        };
+        let old =
+            update.old.as_ref().filter(|old| old.options.own_renderer == options.own_renderer);
+        let keep = |frame, image: &Image| update.stage_picture(frame, image);
+        let mut recorder = Recorder::new(painter, options, &update.home, old, &keep);
+        // The user's renderer may be slow. With ours, nothing is encoded for a capture that is refused.
+        if options.own_renderer {
+            recorder.foreseen = options.likely_key_frames(survey.count);
+        }
         // A capture may have become too short for the remembered frames, but a new choice must fit.
         let ensure_fit = |count: Option<u64>| {
             let count = count.filter(|_| options.frames != update.remembered.frames);
@@ -93,8 +88,8 @@ impl Bless<'_> {
         drawn?;
         ensure_fit(survey.count)?;
         let chosen = recorder.chosen(&survey)?;
-        let recording = recorder.finish(&chosen, &chosen, &mut survey, self.choices.force)?;
-        details.tolerated = recorder.so_far.tolerated.into_inner();
+        let recording = recorder.finish(&chosen, &chosen, &mut survey, self.force)?;
+        details.tolerated = recorder.tolerated();
         Ok(recording)
     }
 }

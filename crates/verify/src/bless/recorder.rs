@@ -16,69 +16,63 @@ use crate::render::{Painted, Painter, Survey};
 use crate::store::{GoldenOptions, Snapshot, objections_to, stored_picture};
 use crate::verdict::{Hashes, Objection, Recording, Status};
 
+/// Takes a key frame's new picture.
+type Keep<'a> = &'a (dyn Fn(u64, &Image) -> Result<()> + Sync);
+
 pub struct Recorder<'a> {
-    pub painter: &'a Painter<'a>,
-    pub options: &'a GoldenOptions,
-    /// The folder of the goldens, which need not exist.
-    pub home: &'a Path,
-    /// The goldens that a frame within tolerance keeps.
-    pub old: Option<&'a Snapshot>,
+    pub judge: Judge,
+    /// The frames whose pictures the first pass keeps. At first there are none.
     pub foreseen: FrameSet,
-    /// Takes a key frame's new picture.
-    pub keep: &'a (dyn Fn(u64, &Image) -> Result<()> + Sync),
-    pub so_far: SoFar,
+    painter: &'a Painter<'a>,
+    options: &'a GoldenOptions,
+    home: &'a Path,
+    old: Option<&'a Snapshot>,
+    old_keys: FrameSet,
+    keep: Keep<'a>,
+    so_far: SoFar,
 }
 
 #[derive(Default)]
-pub struct SoFar {
+struct SoFar {
     recording: Mutex<Recording>,
     /// The frames that keep their stored pictures.
     unchanged: Mutex<FrameSet>,
-    /// How many of those changed within the tolerance.
-    pub tolerated: AtomicU64,
+    tolerated: AtomicU64,
     shows_anything: AtomicBool,
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    /// A frame within tolerance keeps its `old` golden. Those are in `home`, which need not exist.
+    pub fn new(
+        painter: &'a Painter<'a>,
+        options: &'a GoldenOptions,
+        home: &'a Path,
+        old: Option<&'a Snapshot>,
+        keep: Keep<'a>,
+    ) -> Self {
+        let old_keys = old.map(Snapshot::key_frames).unwrap_or_default();
+        let (judge, (foreseen, so_far)) =
+            (Judge::new(options.tolerance.clone()), Default::default());
+        Self { judge, foreseen, painter, options, home, old, old_keys, keep, so_far }
+    }
+
     /// The first pass.
     pub fn draw(&self, frames: &FrameSet, survey: &mut Survey) -> Result<()> {
-        let old_keys = self.old.map(Snapshot::key_frames).unwrap_or_default();
-        let judge = Judge::new(self.options.tolerance.clone());
-        let add = |painted: Painted<'_>| {
-            let passes = old_keys.has(painted.number)
-                && self.judge(&judge, &painted, true)?.verdict.status() == Status::Passed;
-            self.add(&painted, painted.image.hash(), passes)
-        };
-        self.painter.paint(frames, survey, add, |()| Ok(()))
+        self.painter.paint(frames, survey, |painted| self.add(&painted).map(drop), Ok)
     }
 
-    /// Compares a frame with its golden, which has a picture if it `is_key`.
-    pub fn judge(&self, judge: &Judge, painted: &Painted<'_>, is_key: bool) -> Result<Judged> {
-        let (frame, engine) = (painted.number, self.painter.engine);
-        let file = is_key.then(|| self.home.join(frame_file(frame)));
-        let expected = Source { hash: self.old_hash(frame), file, ..Source::default() };
-        let mut actual = Source { hash: Some(painted.image.hash()), ..Source::default() };
-        if is_key || expected.hash != actual.hash {
-            actual.picture = Some(Picture::Plain(painted.image.clone()).into());
-            actual.scene = painted.frame.map(|it| (it.clone(), self.painter.settings));
-            actual.is_foreign = self.painter.renderer.is_own();
-        }
-        engine.install(|| judge.frame(frame, [expected, actual], &mut engine.worker()))
-    }
-
-    fn old_hash(&self, frame: u64) -> Option<PixelHash> {
-        self.old?.hashes.get(&frame).copied()
-    }
-
-    /// Takes one frame of the first pass. If it `passes` against a stored picture, that stays.
-    pub fn add(&self, painted: &Painted<'_>, hash: PixelHash, passes: bool) -> Result<()> {
-        let (frame, so_far) = (painted.number, &self.so_far);
+    /// Takes one frame of the first pass, and tells how it compares with its golden, if it has one.
+    pub fn add(&self, painted: &Painted<'_>) -> Result<Option<Judged>> {
+        let (frame, hash, so_far) = (painted.number, painted.image.hash(), &self.so_far);
         self.options.tolerance.ensure_can_fail([painted.image.width(), painted.image.height()])?;
         if !so_far.shows_anything.load(Relaxed) && self.painter.shows_anything(painted) {
             so_far.shows_anything.store(true, Relaxed);
         }
-        let golden = self.old_hash(frame).filter(|_| passes).unwrap_or(hash);
-        if passes {
+        let old = self.old.and_then(|old| old.hashes.get(&frame).copied());
+        let judged = old.map(|old| self.compare(painted, [old, hash])).transpose()?;
+        let passes = judged.as_ref().is_some_and(|it| it.verdict.status() == Status::Passed);
+        let golden = old.filter(|_| passes).unwrap_or(hash);
+        if passes && self.old_keys.has(frame) {
             locked(&so_far.unchanged).add(frame);
             so_far.tolerated.fetch_add(u64::from(golden != hash), Relaxed);
         } else if self.foreseen.has(frame) && stored_picture(self.home, frame, hash).is_none() {
@@ -87,7 +81,25 @@ impl Recorder<'_> {
         }
         let hashes = Hashes { pixels: golden, scene: painted.scene_hash() };
         locked(&so_far.recording).frames.insert(frame, hashes);
-        Ok(())
+        Ok(judged)
+    }
+
+    fn compare(&self, painted: &Painted<'_>, [old, new]: [PixelHash; 2]) -> Result<Judged> {
+        let (frame, engine) = (painted.number, self.painter.engine);
+        let file = self.old_keys.has(frame).then(|| self.home.join(frame_file(frame)));
+        let expected = Source { hash: Some(old), file, ..Source::default() };
+        let mut actual = Source { hash: Some(new), ..Source::default() };
+        if expected.file.is_some() || old != new {
+            actual.picture = Some(Picture::Plain(painted.image.clone()).into());
+            actual.scene = painted.frame.map(|it| (it.clone(), self.painter.settings));
+            actual.is_foreign = self.painter.renderer.is_own();
+        }
+        engine.install(|| self.judge.frame(frame, [expected, actual], &mut engine.worker()))
+    }
+
+    /// How many frames changed within the tolerance.
+    pub fn tolerated(&self) -> u64 {
+        self.so_far.tolerated.load(Relaxed)
     }
 
     /// The frames that get goldens, once the first pass has shown how many there are.

@@ -116,7 +116,7 @@ impl Bless<'_> {
         let pictures = FrameSet::of(keys.numbers().filter(is_new));
         let mut objections = recording.objections.clone();
         objections.extend(objections_to(home, count, &pictures)?);
-        Objection::raise(objections, self.choices.force)?;
+        Objection::raise(objections, self.force)?;
         for frame in pictures.numbers() {
             let file = (report.picture)(&entry.name, frame);
             let lack =

@@ -10,8 +10,10 @@ use crate::render::Renderer;
 use crate::store::{GoldenOptions, GoldenStore};
 use crate::verdict::Progress;
 
-/// What the command line says, to be laid over what the store remembers.
-pub struct Choices<'a> {
+pub struct Bless<'a> {
+    pub store: &'a GoldenStore,
+    pub engine: &'a Engine,
+    /// Lays what the command line says over what the store remembers.
     pub revise: &'a (dyn Fn(&mut GoldenOptions) + Sync),
     /// `auto` works the profile out afresh.
     pub profile: Option<&'a Path>,
@@ -20,12 +22,6 @@ pub struct Choices<'a> {
     pub prune: bool,
     /// Takes the frames from this report, and draws none.
     pub from: Option<&'a Reported<'a>>,
-}
-
-pub struct Bless<'a> {
-    pub store: &'a GoldenStore,
-    pub engine: &'a Engine,
-    pub choices: Choices<'a>,
     /// How many captures are blessed at a time.
     pub jobs: usize,
     pub progress: Progress<'a>,

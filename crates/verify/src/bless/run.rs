@@ -23,7 +23,7 @@ impl Bless<'_> {
         let _lock = FolderLock::acquire(golden, Access::Write, self.waiting)?;
         swap::recover(golden)?;
         let all = self.store.entries()?;
-        let (chosen, from) = (self.store.select(&all, wanted)?.entries, self.choices.from);
+        let (chosen, from) = (self.store.select(&all, wanted)?.entries, self.from);
         let chosen = match from {
             Some(report) => report.failures(&chosen, !wanted.is_empty())?,
             None => chosen.into_iter().cloned().collect(),
@@ -68,25 +68,25 @@ impl Bless<'_> {
     /// Refuses a run that has nothing to do, or that would prune because `--captures` was mistyped.
     fn ensure_work(&self, all: &[Entry], wanted: &[String]) -> Result<()> {
         let selected = self.store.select(all, wanted)?;
-        if !self.choices.prune || wanted.is_empty() {
+        if !self.prune || wanted.is_empty() {
             selected.ensure_captures()?;
         }
-        if self.choices.prune && !self.choices.force {
+        if self.prune && !self.force {
             self.store.ensure_safe_to_prune(all, &selected.entries, wanted)?;
         }
         Ok(())
     }
 
     fn orphan(&self, entry: &Entry) -> Result<BlessOutcome> {
-        let was_checked = self.choices.from.is_some_and(|it| it.had_capture(&entry.name));
+        let was_checked = self.from.is_some_and(|it| it.had_capture(&entry.name));
         let Some(folder) = entry.goldens.as_deref().filter(|_| !was_checked) else {
             bail!("the capture that was checked is not in {}", self.store.captures.display());
         };
-        if self.choices.prune {
+        if self.prune {
             entry.options().context("cannot tell whether it is external, so it stays")?;
         }
         let external = entry.is_external();
-        if external || !self.choices.prune {
+        if external || !self.prune {
             return Ok(BlessOutcome::Orphaned { external });
         }
         prune(&self.store.golden, folder).map(|()| BlessOutcome::Pruned)

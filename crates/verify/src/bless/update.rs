@@ -34,7 +34,7 @@ impl<'a> Update<'a> {
         as_drawn: &dyn Fn(&mut GoldenOptions),
         remarks: &mut Vec<String>,
     ) -> Result<Self> {
-        let (golden, force) = (&bless.store.golden, bless.choices.force);
+        let (golden, force) = (&bless.store.golden, bless.force);
         let (staging, home) = (Staging::new(golden, &entry.name)?, golden.join(&entry.name));
         let remembered = match entry.options() {
             Err(_) if force => None,
@@ -44,7 +44,7 @@ impl<'a> Update<'a> {
             remarks.push(format!("the two sides of the conflict in {SNAPSHOT} had different settings; see that the result has those you want"));
         }
         let mut options = remembered.clone().unwrap_or_default();
-        (bless.choices.revise)(&mut options);
+        (bless.revise)(&mut options);
         as_drawn(&mut options);
         if let Some(objection) = remembered.as_ref().and_then(|it| it.objection_to(&options)) {
             let other = if objection == Objection::NoDecoder { "decoder" } else { "renderer" };

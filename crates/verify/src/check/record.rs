@@ -18,7 +18,7 @@ use crate::verdict::{Basis, Cause, Finding, PictureKind, Recording, Shortlist};
 
 impl CheckJob<'_> {
     /// Draws this shard's part of the frames that have no golden, and of the new key frames.
-    pub fn record(&self, mut recorder: Recorder<'_>, survey: &mut Survey) -> Result<Recording> {
+    pub fn record(&self, recorder: &mut Recorder<'_>, survey: &mut Survey) -> Result<Recording> {
         let (options, input) = (&self.options, self.painter.input);
         if let Some(objection) = self.objection() {
             bail!(objection);

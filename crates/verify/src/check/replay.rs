@@ -14,8 +14,8 @@ use vpxm_wire::protocol::DiagnosticKind;
 use vpxm_wire::scene::SceneHash;
 
 use super::request::{Check, Checked};
-use crate::bless::{Recorder, SoFar};
-use crate::judge::{Judge, Judged, Tally};
+use crate::bless::Recorder;
+use crate::judge::{Judged, Tally};
 use crate::render::{Painted, Painter, Renderer, Survey};
 use crate::store::{GoldenOptions, Origins, Snapshot};
 use crate::verdict::{Cause, Objection, ProgramError, Shortlist, Status};
@@ -30,7 +30,6 @@ pub struct CheckJob<'a> {
     pub options: GoldenOptions,
     /// This shard's part of the blessed frames.
     pub ours: FrameSet,
-    pub keys: FrameSet,
     pub painter: Painter<'a>,
 }
 
@@ -54,29 +53,20 @@ impl CheckJob<'_> {
             }
             (self.check.keep)(&name, frame, image)
         };
-        let blames_all = self.check.max_findings > 0;
-        let judge = Judge { blames_all, ..Judge::new(self.options.tolerance.clone()) };
-        let mut survey = self.painter.survey();
-        let count = survey.count.unwrap_or(self.snapshot.frame_count);
-        let recorder = Recorder {
-            painter: &self.painter,
-            options: &self.options,
-            home: self.folder,
-            old: Some(self.snapshot).filter(|_| !self.is_new()),
-            foreseen: match self.objection() {
-                None if !self.is_new() => self.options.likely_key_frames(Some(count)),
-                _ => FrameSet::default(),
-            },
-            keep: &keep,
-            so_far: SoFar::default(),
-        };
-        self.compare(&judge, &recorder, &mut survey, checked)?;
+        let (old, mut survey) = ((!self.is_new()).then_some(self.snapshot), self.painter.survey());
+        let mut recorder = Recorder::new(&self.painter, &self.options, self.folder, old, &keep);
+        recorder.judge.blames_all = self.check.max_findings > 0;
+        if let Some(old) = old.filter(|_| self.objection().is_none()) {
+            recorder.foreseen =
+                self.options.likely_key_frames(survey.count.or(Some(old.frame_count)));
+        }
+        self.compare(&recorder, &mut survey, checked)?;
 
         let verdict = &mut checked.verdict;
         let has_failed = verdict.status() == Status::Failed;
         let is_closure = matches!(self.painter.renderer, Renderer::Function(_));
         if (has_failed || self.check.shard.count() > 1) && !is_closure {
-            match self.record(recorder, &mut survey) {
+            match self.record(&mut recorder, &mut survey) {
                 Ok(recording) => verdict.recording = Some(recording),
                 Err(error) if error.is::<ProgramError>() => return Err(error),
                 Err(error) if has_failed => {
@@ -87,30 +77,26 @@ impl CheckJob<'_> {
         }
         if let Some(recording) = verdict.recording.as_ref().filter(|_| self.is_new()) {
             (verdict.frames, verdict.findings) =
-                (recording.frame_count, self.show_new(&judge, shown)?);
+                (recording.frame_count, self.show_new(&recorder.judge, shown)?);
         }
         Ok(())
     }
 
     fn compare(
         &self,
-        judge: &Judge,
         recorder: &Recorder<'_>,
         survey: &mut Survey,
         checked: &mut Checked,
     ) -> Result<()> {
         let (verdict, options, ours) = (&mut checked.verdict, &self.snapshot.options, &self.ours);
-        let capture = &self.painter.input.capture;
+        let (capture, judge) = (&self.painter.input.capture, &recorder.judge);
         let origins = LazyLock::new(|| Origins::read(self.folder).zip(capture.content_hash().ok()));
 
         verdict.use_tolerance(&options.tolerance, Default::default());
         let (mut tally, mut hashes) =
             (Tally::new(take(verdict), self.check.max_findings), BTreeMap::new());
         let work = |painted: Painted<'_>| {
-            let is_key = self.keys.has(painted.number);
-            let mut judged = recorder.judge(judge, &painted, is_key)?;
-            let passes = is_key && judged.verdict.status() == Status::Passed;
-            recorder.add(&painted, judged.hashes[1].expect("a drawn frame has a hash"), passes)?;
+            let mut judged = recorder.add(&painted)?.expect("only blessed frames are drawn");
             if judged.verdict.differing.has(painted.number) {
                 let cause = || self.cause(&origins, painted.number, painted.scene_hash());
                 judged.finding.cause.get_or_insert_with(cause);

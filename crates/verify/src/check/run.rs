@@ -105,13 +105,12 @@ impl Check<'_> {
             renderer: self.renderer,
             progress: &|frames, share| (self.progress)(&entry.name, frames, share),
         };
-        let (snapshot, keys) = (&snapshot, snapshot.key_frames());
-        CheckJob { check: self, folder, snapshot, options, ours, keys, painter }.run(checked)
+        CheckJob { check: self, folder, snapshot: &snapshot, options, ours, painter }.run(checked)
     }
 
     /// Gives a failure the commands that accept it.
     fn advise(&self, entry: &Entry, verdict: &mut Verdict) {
-        let bless = self.store.bless_command(&entry.name);
+        let bless = self.store.command("bless", &entry.name);
         if entry.capture.is_none() && verdict.status() == Status::Failed {
             verdict.accept = Some(bless.with(&["--prune"]));
         } else if verdict.recording.is_some() {

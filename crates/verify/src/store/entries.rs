@@ -105,9 +105,9 @@ impl GoldenStore {
         open_capture(path, self.decoder.as_ref(), frames)?.rereadable()
     }
 
-    /// A `vpxm bless` command for one name in this store.
-    pub(crate) fn bless_command(&self, name: &str) -> Invocation {
-        let mut words = vec!["vpxm".to_owned(), "bless".to_owned()];
+    /// A `bless` or `check` command for one name in this store.
+    pub(crate) fn command(&self, job: &str, name: &str) -> Invocation {
+        let mut words = vec!["vpxm".to_owned(), job.to_owned()];
         for (option, path) in [(Self::CAPTURES, &self.captures), (Self::GOLDEN, &self.golden)] {
             if path != Path::new(option) {
                 words.extend([format!("--{option}"), path.display().to_string()]);
