@@ -1,6 +1,5 @@
 //! Looks up the materials, textures and bitmaps that a Division model names.
 
-use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -91,13 +90,10 @@ impl Materials {
             None => loader.search.all(&from.path, ".vmf"),
         };
         for path in paths {
-            let file = match self.libraries.entry(path) {
-                Entry::Occupied(known) => known.get().clone(),
-                Entry::Vacant(new) => {
-                    let file = open(loader, new.key(), true)?;
-                    new.insert(Rc::new(file)).clone()
-                }
-            };
+            if !self.libraries.contains_key(&path) {
+                self.libraries.insert(path.clone(), Rc::new(open(loader, &path, true)?));
+            }
+            let file = self.libraries[&path].clone();
             if defines(&file.definitions, &name) {
                 return Ok(Some((file, name)));
             }

@@ -1,7 +1,7 @@
 //! The commands of a `.SCN` file.
 
-use glam::{Affine3, Mat3, Vec2, Vec3};
-use vpxm_bake::{Fog, Scroll};
+use glam::{Affine3, Mat3, Vec3, vec2};
+use vpxm_bake::{Description, Fog, Light, Scroll};
 use vpxm_base::limits;
 
 use crate::text::{self, LineError, quoted};
@@ -10,37 +10,24 @@ const SUPPORTED: &str = "BACKGND, AMBIENT, FOG, LIGHT, STATIC, SSTATIC, DYNAMIC 
 const SKIPPED: &str = "MORPH SPECIALFX TEXTURE GEOMETRY MATERIAL RAMP ZONE START END CLIP \
     VIEWANGLE TRACKER RETRACE KEYRATE GEOMETRIZE IMMUNE DRAWLAST NOVIEWMATRIX BILLBOARD";
 
-/// A parsed scene. Commands, and what is not supported, come with their line numbers.
-#[derive(Debug, Default, PartialEq)]
+/// A parsed scene. Each entry of a list comes with its line number.
+#[derive(Default)]
 pub struct Scn {
-    pub commands: Vec<(usize, Statement)>,
+    /// All but the models.
+    pub description: Description,
+    /// Each one's name and scale, and where it stands.
+    pub models: Vec<(usize, String, f32, Stand)>,
+    /// By the texture's name.
+    pub scrolls: Vec<(usize, String, Scroll)>,
     pub skipped: Vec<(usize, String)>,
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Statement {
-    Background(Vec3),
-    Ambient(Vec3),
-    Fog(Fog),
-    Light { colour: Vec3, degrees: Vec3 },
-    Static { model: String, scale: f32, pose: Pose },
-    Dynamic { model: String, scale: f32, spline: String, start: f32, step: f32 },
-    Scroll { texture: String, scroll: Scroll },
+pub enum Stand {
+    Static(Pose),
+    Dynamic { spline: String, start: f32, step: f32 },
 }
 
-impl Statement {
-    fn colour(&self) -> Option<Vec3> {
-        match *self {
-            Self::Background(colour)
-            | Self::Ambient(colour)
-            | Self::Light { colour, .. }
-            | Self::Fog(Fog { colour, .. }) => Some(colour),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Pose {
     pub position: Vec3,
     /// About x, y and z.
@@ -61,69 +48,59 @@ pub fn parse_scn(bytes: &[u8]) -> Result<Scn, LineError> {
     let source = text::decode(bytes)?;
     let comment_start = |line: &str| line.find('#').into_iter().chain(line.find("//")).min();
     let mut scn = Scn::default();
-    for (line, keyword, rest) in text::statements(&source, comment_start) {
-        let count = (scn.commands.len() + scn.skipped.len()) as u64;
-        limits::check(count + 1, limits::NODES as u64, "commands")
+    for (count, (line, keyword, rest)) in (1_u64..).zip(text::statements(&source, comment_start)) {
+        limits::check(count, limits::NODES as u64, "commands")
             .map_err(|limit| LineError::new(line, limit))?;
-        let keyword = keyword.to_ascii_uppercase();
-        if SKIPPED.split(' ').any(|skipped| skipped == keyword) {
-            scn.skipped.push((line, keyword));
-            continue;
-        }
-        let mut fields = Operands { keyword: &keyword, words: rest.split_whitespace() };
-        let command = fields.command().map_err(|fault| LineError::new(line, fault))?;
-        if command.colour().is_some_and(|colour| colour != colour.saturate()) {
-            scn.skipped.push((line, "colours outside 0 to 1; they saturate".into()));
-        }
-        scn.commands.push((line, command));
-        if fields.words.next().is_some() {
-            scn.skipped.push((line, format!("further arguments of {keyword}")));
-        }
+        let (keyword, words) = (&keyword.to_ascii_uppercase(), rest.split_whitespace());
+        let statement = Statement { line, keyword, words, scn: &mut scn };
+        statement.apply().map_err(|fault| LineError::new(line, fault))?;
     }
     Ok(scn)
 }
 
-struct Operands<'a> {
+struct Statement<'a> {
+    line: usize,
     keyword: &'a str,
     words: std::str::SplitWhitespace<'a>,
+    scn: &'a mut Scn,
 }
 
-impl Operands<'_> {
-    fn command(&mut self) -> Result<Statement, String> {
-        Ok(match self.keyword {
-            "BACKGND" => Statement::Background(self.colour()?),
-            "AMBIENT" => Statement::Ambient(self.colour()?),
+impl Statement<'_> {
+    fn apply(mut self) -> Result<(), String> {
+        match self.keyword {
+            "BACKGND" => self.scn.description.view.background = self.colour()?,
+            "AMBIENT" => self.scn.description.ambient = Some(self.colour()?),
             "FOG" => {
                 let [start, end] = self.numbers(["start", "end"])?;
                 if end <= start {
                     return Err(format!("FOG must end beyond its start, {start}, not at {end}"));
                 }
-                Statement::Fog(Fog { start, end, colour: self.colour()? })
+                self.scn.description.view.fog = Some(Fog { start, end, colour: self.colour()? });
             }
-            "LIGHT" => Statement::Light { colour: self.colour()?, degrees: self.degrees()? },
-            "STATIC" | "SSTATIC" => Statement::Static {
-                model: self.word("name")?,
-                scale: self.number("scale")?,
-                pose: Pose { position: self.position()?, degrees: self.degrees()? },
-            },
-            "DYNAMIC" => Statement::Dynamic {
-                model: self.word("name")?,
-                scale: self.number("scale")?,
-                spline: self.word("splinefile")?,
-                start: self.number("t0")?,
-                step: self.number("dt")?,
-            },
-            "SCROLL" => Statement::Scroll {
-                texture: self.word("texture")?,
-                scroll: Scroll {
-                    offset: Vec2::from(self.numbers(["u0", "v0"])?),
-                    velocity: Vec2::from(self.numbers(["du", "dv"])?),
-                },
-            },
-            other => {
-                return Err(format!("unknown command {}: expected {SUPPORTED}", quoted(other)));
+            "LIGHT" => {
+                let (colour, turn) = (self.colour()?, self.turned(Vec3::ZERO)?.transform(1.0));
+                self.scn.description.lights.push(Light { colour, direction: -turn.matrix3.z_axis });
             }
-        })
+            "STATIC" | "SSTATIC" | "DYNAMIC" => {
+                let model = (self.line, self.word("name")?, self.number("scale")?, self.stand()?);
+                self.scn.models.push(model);
+            }
+            "SCROLL" => {
+                let texture = self.word("texture")?;
+                let [u0, v0, du, dv] = self.numbers(["u0", "v0", "du", "dv"])?;
+                let scroll = Scroll { offset: vec2(u0, v0), velocity: vec2(du, dv) };
+                self.scn.scrolls.push((self.line, texture, scroll));
+            }
+            other if SKIPPED.split(' ').any(|skipped| skipped == other) => {
+                self.scn.skipped.push((self.line, other.into()));
+                return Ok(());
+            }
+            other => Err(format!("unknown command {}: expected {SUPPORTED}", quoted(other)))?,
+        }
+        if self.words.next().is_some() {
+            self.scn.skipped.push((self.line, format!("further arguments of {}", self.keyword)));
+        }
+        Ok(())
     }
 
     fn word(&mut self, field: &str) -> Result<String, String> {
@@ -144,15 +121,24 @@ impl Operands<'_> {
         Ok(values)
     }
 
-    fn position(&mut self) -> Result<Vec3, String> {
-        self.numbers(["x", "y", "z"]).map(Vec3::from)
+    fn stand(&mut self) -> Result<Stand, String> {
+        if self.keyword == "DYNAMIC" {
+            let (spline, [start, step]) = (self.word("splinefile")?, self.numbers(["t0", "dt"])?);
+            return Ok(Stand::Dynamic { spline, start, step });
+        }
+        let position = self.numbers(["x", "y", "z"])?;
+        self.turned(position.into()).map(Stand::Static)
     }
 
-    fn degrees(&mut self) -> Result<Vec3, String> {
-        self.numbers(["ax", "ay", "az"]).map(Vec3::from)
+    fn turned(&mut self, position: Vec3) -> Result<Pose, String> {
+        Ok(Pose { position, degrees: self.numbers(["ax", "ay", "az"])?.into() })
     }
 
     fn colour(&mut self) -> Result<Vec3, String> {
-        self.numbers(["r", "g", "b"]).map(Vec3::from)
+        let colour = Vec3::from(self.numbers(["r", "g", "b"])?);
+        if colour != colour.saturate() {
+            self.scn.skipped.push((self.line, "colours outside 0 to 1; they saturate".into()));
+        }
+        Ok(colour)
     }
 }
