@@ -139,7 +139,7 @@ fn a_change_counts_only_beyond_the_noise_and_the_tolerance() {
 fn the_printed_interval_supports_the_verdict() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut verdicts = std::collections::BTreeSet::new();
-    for _ in 0..500 {
+    for _ in 0..3000 {
         let (speed, noise) = (libm::exp(random.f64() * 3.0 - 1.5), random.f64() * random.f64());
         let [before, after] = [100.0, 100.0 * speed]
             .map(|rate| [(); 5].map(|()| rate * (1.0 + noise * random.f64())));
@@ -151,12 +151,13 @@ fn the_printed_interval_supports_the_verdict() {
             "faster" => low >= 1.0 && ratio >= 1.05,
             "SLOWER" => high <= 1.0 && ratio <= 0.953,
             _ if line.contains("--tolerance") => (0.952..=1.05).contains(&ratio),
-            _ => low <= 1.0 && high >= 1.0,
+            "unsure" => low <= 1.0 && high >= 1.0,
+            _ => low >= 0.952 && high <= 1.05,
         };
         assert!(is_supported && low <= ratio && ratio <= high, "{line}");
         verdicts.insert(line[..6].to_owned());
     }
-    assert_eq!(verdicts.len(), 3);
+    assert_eq!(verdicts.len(), 4);
 }
 
 #[test]

@@ -9,7 +9,6 @@ use vpxm_replay::Engine;
 use vpxm_wire::protocol::Diagnostics;
 
 use super::race::{Lap, Race};
-use super::results::Breakdown;
 use super::{CaptureResult, Contender, Latency, Workload, stages};
 
 #[derive(Clone, Copy)]
@@ -37,25 +36,20 @@ impl Setup {
 impl Race<'_> {
     /// Stages are timed at the first set-up's level.
     pub fn setups(&self, setups: &[Setup]) -> Result<(CaptureResult, Diagnostics)> {
-        let totals = stages::take(self.workload, setups[0].simd)?;
+        let (breakdown, diagnostics) = stages::breakdown(self.workload, setups[0].simd)?;
         let engines = setups.iter().map(|setup| Engine::with(Some(setup.threads), setup.simd));
         let engines = engines.collect::<Result<Vec<_>>>()?;
         let contenders = setups.iter().map(|setup| setup.contender()).collect();
         let mut result = self.run(contenders, &|index| replay(self.workload, &engines[index]))?;
 
-        let each_frame = |total: u64| total as f64 / totals.frames as f64;
+        let each_frame = |total: u64| total as f64 / result.frames as f64;
         for (row, engine) in result.setups.iter_mut().zip(&engines) {
-            row.triangles_per_second = Some(row.frames_per_second * each_frame(totals.triangles));
-            row.samples_per_second = Some(row.frames_per_second * each_frame(totals.samples));
+            row.triangles_per_second =
+                Some(row.frames_per_second * each_frame(breakdown.triangles));
+            row.samples_per_second = Some(row.frames_per_second * each_frame(breakdown.samples));
             row.latency = Some(latency(self.workload, engine)?);
         }
-        result.breakdown = Some(Breakdown {
-            triangles: totals.triangles,
-            samples: totals.samples,
-            counters: totals.counts().map(|(name, total)| (name.into(), each_frame(total))).into(),
-            stages: totals.stages,
-        });
-        Ok((result, totals.diagnostics))
+        Ok((CaptureResult { breakdown: Some(breakdown), ..result }, diagnostics))
     }
 }
 

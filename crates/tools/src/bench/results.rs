@@ -95,7 +95,7 @@ pub struct Latency {
 }
 
 /// The mean time for one frame, on one thread.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Stages {
     pub simd: String,
     pub decode_ms: f64,
@@ -117,15 +117,11 @@ impl BenchRun {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
         let read = || {
             let not_ours = "it is not what `vpxm bench --save` writes";
             let json: serde_json::Value =
                 serde_json::from_str(&vpxm_base::files::read_text(path)?).context(not_ours)?;
-            let Header { format } = Header::deserialize(&json).context(not_ours)?;
+            let format = u32::deserialize(&json["format"]).context(not_ours)?;
             ensure!(
                 format == FORMAT,
                 "it has format {format}, and this vpxm reads format {FORMAT}"
@@ -208,24 +204,6 @@ impl Latency {
             worst_frame,
             frames,
         }
-    }
-}
-
-impl Stages {
-    /// Those that a replay spends its time in.
-    pub fn of_replay(&self) -> [(&'static str, f64); 6] {
-        [
-            ("decode", self.decode_ms),
-            ("scene", self.scene_ms),
-            ("set-up", self.setup_ms),
-            ("tiles", self.tiles_ms),
-            ("shading", self.shading_ms),
-            ("hash", self.hash_ms),
-        ]
-    }
-
-    pub fn replay_ms(&self) -> f64 {
-        self.of_replay().iter().map(|(_, time)| time).sum()
     }
 }
 

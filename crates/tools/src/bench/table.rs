@@ -103,8 +103,12 @@ impl CaptureResult {
 impl Display for Stages {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         writeln!(out, "  ms for each frame, on one thread at {}", self.simd)?;
-        for (name, time) in self.of_replay() {
-            writeln!(out, "    {name:8}{time:10.4} {:5.1}%", time / self.replay_ms() * 100.0)?;
+        let names = ["decode", "scene", "set-up", "tiles", "shading", "hash"];
+        let Self { decode_ms, scene_ms, setup_ms, tiles_ms, shading_ms, hash_ms, .. } = *self;
+        let times = [decode_ms, scene_ms, setup_ms, tiles_ms, shading_ms, hash_ms];
+        for (name, time) in names.into_iter().zip(times) {
+            let percent = time / times.iter().sum::<f64>() * 100.0;
+            writeln!(out, "    {name:8}{time:10.4} {percent:5.1}%")?;
         }
         writeln!(out, "    {:8}{:10.4}  more, where pictures are written", "PNG", self.png_ms)?;
         writeln!(
@@ -123,9 +127,7 @@ impl Display for Comparison {
             SpeedChange::Faster => ("faster", ""),
             SpeedChange::Slower => ("SLOWER", ""),
             SpeedChange::Same if low > 1.0 || high < 1.0 => ("same", ", within --tolerance"),
-            SpeedChange::Same if low < 1.0 / bar || high > bar => {
-                ("same", ", as far as these --runs can tell")
-            }
+            SpeedChange::Same if low < 1.0 / bar || high > bar => ("unsure", "; add --runs"),
             SpeedChange::Same => ("same", ""),
         };
         let digits = if self.before < 10.0 { 3 } else { 1 };
