@@ -1,5 +1,6 @@
 //! Generated captures that each take away something that a fast renderer might lean on.
 
+mod duel;
 mod flat;
 mod lit;
 pub mod shaded;
@@ -13,7 +14,7 @@ use writer::Writer;
 
 type Make = fn(&mut Rng) -> Result<Writer>;
 
-const WORKLOADS: [(&str, &str, Make); 10] = [
+const WORKLOADS: [(&str, &str, Make); 11] = [
     ("open", "one layer that fills the view, so nothing is hidden", flat::open),
     ("cuts", "a camera cut on every frame", flat::cuts),
     ("crumbs", "8,000 geometries of four triangles", flat::crumbs),
@@ -24,6 +25,7 @@ const WORKLOADS: [(&str, &str, Make); 10] = [
     ("shaded", "placed, lit, textured, fogged and cut out", shaded::grove),
     ("rooms", "large polygons under six 512 x 512 textures", lit::rooms),
     ("smooth", "256,000 small, lit triangles", lit::dense),
+    ("duel", "a thousand large, textured triangles, as in a game of the 1990s", duel::duel),
 ];
 
 pub fn write(folder: &Path, seed: u64) -> Result<()> {

@@ -129,6 +129,6 @@ pub fn place(writer: &mut Writer, geogroup: NodeName, pose: Affine3A) -> Result<
     Ok(dcs)
 }
 
-fn dcs_fields(pose: Affine3A) -> Fields {
+pub fn dcs_fields(pose: Affine3A) -> Fields {
     Fields::dcs(pose.to_cols_array_2d())
 }
