@@ -35,6 +35,15 @@ pub fn mipmaps(texture: &Texture) -> Vec<Level> {
     std::iter::successors(Some(full), halve).collect()
 }
 
+/// As `array::from_fn`, at a fraction of its cost without optimisation.
+fn two<T>(value: impl Fn(usize) -> T) -> [T; 2] {
+    [value(0), value(1)]
+}
+
+fn three<T>(value: impl Fn(usize) -> T) -> [T; 3] {
+    [value(0), value(1), value(2)]
+}
+
 /// A colour that is the same all over, as linear bytes.
 pub fn flat_bytes(colour: [f32; 3]) -> [u8; 3] {
     colour.map(|channel| (f64::from(channel) * 255.0 + 0.5).floor().clamp(0.0, 255.0) as u8)
@@ -98,7 +107,7 @@ impl<'a> Surface<'a> {
         });
         let colours = vertices.colour.map_or([DVec3::ONE; 3], vectors);
         let [emissive, diffuse] = [paint.emissive, paint.diffuse].map(Vec3::from);
-        let tints = [0, 1, 2].map(|corner| {
+        let tints = three(|corner| {
             emissive.as_dvec3() + diffuse.as_dvec3() * colours[corner] * light[corner]
         });
 
@@ -109,7 +118,7 @@ impl<'a> Surface<'a> {
             (Ramp::new(shares), fog.colour.map(level))
         });
         let texture = paint.mapping.zip(vertices.uv).map(|(mapping, start)| {
-            let uv = [0, 1].map(|axis| {
+            let uv = two(|axis| {
                 let values = corners.map(|corner| {
                     f64::from(vertices.attribute::<2>(corner, start)[axis])
                         + f64::from(mapping.offset[axis])
@@ -128,7 +137,7 @@ impl<'a> Surface<'a> {
             door: paint.opacity,
             flat: is_flat.then(|| flat_bytes((emissive + diffuse).into())),
             planes: planes(projected),
-            tint: [0, 1, 2].map(|channel| Ramp::new(tints.map(|tint| tint[channel]))),
+            tint: three(|channel| Ramp::new(tints.map(|tint| tint[channel]))),
             fog,
             texture,
         }
@@ -145,7 +154,7 @@ impl<'a> Surface<'a> {
         self.flat.unwrap_or_else(|| {
             let weights = &self.weights(point);
             let texel = self.texel(weights);
-            [0, 1, 2].map(|channel| {
+            three(|channel| {
                 let mut level =
                     (texel[channel] as f32 * self.tint[channel].at(weights)).clamp(0.0, 255.0);
                 if let Some((share, fog)) = self.fog {
@@ -158,31 +167,31 @@ impl<'a> Surface<'a> {
 
     /// A point outside the triangle gets those of a point on its edge.
     fn weights(&self, [x, y]: [f32; 2]) -> Weights {
+        let planes = &self.planes;
         let [first, second, third] =
-            self.planes.map(|plane| (x * plane.x + y * plane.y + plane.z).max(0.0));
+            three(|at| (x * planes[at].x + y * planes[at].y + planes[at].z).max(0.0));
         let scale = 1.0 / (first + second + third).max(1e-30);
         Weights { second: second * scale, third: third * scale, scale }
     }
 
     fn texel(&self, weights: &Weights) -> [u32; 4] {
         let Some((mapping, levels, ramps)) = self.texture else { return [255; 4] };
-        let uv = [0, 1].map(|axis| {
+        let uv = two(|axis| {
             let value = ramps[axis].at(weights);
             if mapping.clamp[axis] { value.clamp(0.0, 1.0) } else { value - value.floor() }
         });
         if mapping.filter == Filter::Nearest {
             let Level { size, texels } = &levels[0];
-            let [x, y] =
-                [0, 1].map(|axis| ((uv[axis] * size[axis] as f32) as usize).min(size[axis] - 1));
+            let [x, y] = two(|axis| ((uv[axis] * size[axis] as f32) as usize).min(size[axis] - 1));
             return texels[y * size[0] + x];
         }
         if mapping.filter == Filter::Bilinear {
             return bilinear(&levels[0], uv, mapping.clamp);
         }
         // The squared length in texels of a step of one pixel, by the quotient rule.
-        let [across, down] = [0, 1].map(|direction| {
-            let [first, second, third] = self.planes.map(|plane| plane[direction]);
-            let [u, v] = [0, 1].map(|axis| {
+        let [across, down] = two(|direction| {
+            let [first, second, third] = three(|corner| self.planes[corner][direction]);
+            let [u, v] = two(|axis| {
                 let (ramp, size) = (ramps[axis], levels[0].size[axis] as f32);
                 let of_sum = (first + second + third) * size;
                 let of_value = (second * ramp.0[1] + third * ramp.0[2]) * size;
@@ -191,25 +200,30 @@ impl<'a> Surface<'a> {
             u * u + v * v
         });
         // Level n is the nearest from a step of 2^n / sqrt(2) texels on.
-        let is_reached = |level: &usize| across.max(down) >= (1u32 << (2 * level)) as f32 / 2.0;
-        bilinear(&levels[(1..levels.len()).filter(is_reached).count()], uv, mapping.clamp)
+        let (step, mut level) = (across.max(down), 0);
+        while level + 1 < levels.len() && step >= (1u32 << (2 * (level + 1))) as f32 / 2.0 {
+            level += 1;
+        }
+        bilinear(&levels[level], uv, mapping.clamp)
     }
 }
 
 fn bilinear(Level { size, texels }: &Level, uv: [f32; 2], clamp: [bool; 2]) -> [u32; 4] {
     // In 1/256 of a texel from the centre of the first.
-    let [x, y] = [0, 1].map(|axis| {
+    let [x, y] = two(|axis| {
         let at = (uv[axis] * (size[axis] * 256) as f32) as i64 - 128;
         if clamp[axis] { at.clamp(0, (size[axis] as i64 - 1) * 256) } else { at }
     });
-    let index = |at: i64, side: usize| at.div_euclid(256).rem_euclid(side as i64) as usize;
-    let texel = |x, y| texels[index(y, size[1]) * size[0] + index(x, size[0])];
+    let index = |at: i64, side: usize| (at >> 8).rem_euclid(side as i64) as usize;
+    let (left, right) = (index(x, size[0]), index(x + 256, size[0]));
+    let (upper, lower) = (index(y, size[1]) * size[0], index(y + 256, size[1]) * size[0]);
     let mix = |a: [u32; 4], b: [u32; 4], at: i64| {
-        let weight = at.rem_euclid(256) as u32;
-        [0, 1, 2, 3].map(|channel| (a[channel] * (256 - weight) + b[channel] * weight + 128) / 256)
+        let weight = (at & 255) as u32;
+        let channel = |at: usize| (a[at] * (256 - weight) + b[at] * weight + 128) / 256;
+        [channel(0), channel(1), channel(2), channel(3)]
     };
-    let row = |y| mix(texel(x, y), texel(x + 256, y), x);
-    mix(row(y), row(y + 256), y)
+    let row = |start: usize| mix(texels[start + left], texels[start + right], x);
+    mix(row(upper), row(lower), y)
 }
 
 /// From the unclipped corners. A triangle too thin or too large to have planes weighs its corners evenly.
