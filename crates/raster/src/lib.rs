@@ -37,7 +37,9 @@
 //! - **Run**: the rows of one strip that one triangle may cover.
 //! - **Whole block**: one that a single id owns. It is stored as a depth plane, not as samples.
 //! - **Expanded block**: one whose samples are written out.
+//! - **Piece**: what one triangle has won of a block.
 //! - **Surface**: a visible triangle, set up for shading.
+//! - **Quad**: 4 x 4 pixels, shaded together.
 
 mod binning;
 mod counters;

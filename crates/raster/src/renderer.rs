@@ -1,7 +1,6 @@
 //! Runs the stages over a frame's tiles, on whichever rayon pool it is called from.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use fearless_simd::dispatch;
@@ -23,15 +22,18 @@ use super::tile::{TILE_SIZE, Tile};
 use super::visibility::{self, Sample, Visibility};
 
 thread_local! {
-    static WORKSPACE: RefCell<Workspace> = RefCell::default();
+    static WORKSPACE: RefCell<Workspace> = RefCell::new(Workspace {
+ tile: Tile::default(),
+ classifier: bytemuck::zeroed_box(),
+ resolve: Default::default(),
+});
 }
 
 /// A thread's memory for one tile.
-#[derive(Default)]
 struct Workspace {
     tile: Tile,
     classifier: Box<Classifier>,
-    resolve: resolve::Scratch,
+    resolve: resolve::ResolveScratch,
 }
 
 /// Keeps its buffers from one frame to the next, and nothing that affects a pixel.
@@ -67,11 +69,12 @@ impl Renderer {
             pixels,
             samples as usize,
             |Workspace { tile, resolve, .. }, context, rows| {
-dispatch!(level, simd => match samples {
+                dispatch!(level, simd => match samples {
                     Supersampling::One => resolve::tile::<_, 1>(simd, tile, context, resolve, rows),
                     Supersampling::Two => resolve::tile::<_, 2>(simd, tile, context, resolve, rows),
                     Supersampling::Four => resolve::tile::<_, 4>(simd, tile, context, resolve, rows),
-                }); },
+                });
+            },
         );
         counters
     }
@@ -89,23 +92,6 @@ dispatch!(level, simd => match samples {
             |space, _, rows| visibility::read_tile(&mut space.tile, rows),
         );
         Visibility::new(scene, &screen, plan.ids, buffer)
-    }
-
-    /// Whether any sample shows more than the background.
-    pub fn draws_anything(&mut self, scene: &RenderScene<'_>, samples: Supersampling) -> bool {
-        let (screen, found) = (Screen::new(&scene.projection, samples), AtomicBool::new(false));
-        let mut nothing = vec![(); screen.size[0] as usize * screen.size[1] as usize];
-        self.each_tile(
-            scene,
-            &screen,
-            Purpose::VisibilityBuffer,
-            &mut nothing,
-            1,
-            |space, _, _| {
-                found.fetch_or(space.tile.shows_anything(), Ordering::Relaxed);
-            },
-        );
-        found.into_inner()
     }
 
     /// Draws each tile, then lets `finish` write its rows of `out`, which has a value for each `side` samples squared.

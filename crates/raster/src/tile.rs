@@ -5,7 +5,6 @@
 //! triangle cuts into it. So clearing, and the inside of a large triangle, cost next to nothing.
 
 use std::hint::select_unpredictable;
-use std::mem::offset_of;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -14,7 +13,7 @@ use fearless_simd::{f32x8, f32x16, i32x8};
 
 use super::counters::Counters;
 use super::screen::Rect;
-use super::simd::lanes::{Ints, lanes, load, set_bits, two, vector_starts};
+use super::simd::lanes::{Ints, below, lanes, load, set_bits, two, vector_starts};
 
 pub const BLOCK: usize = 8;
 pub const BLOCK_BITS: u32 = BLOCK.ilog2();
@@ -25,7 +24,6 @@ pub const BLOCKS_PER_STRIP: usize = 16;
 /// In samples. The bit budget in `screen` depends on it.
 pub const TILE_SIZE: [usize; 2] = [STRIPS * BLOCK, BLOCKS_PER_STRIP * BLOCK];
 const ROWS: usize = TILE_SIZE[1];
-pub const COLUMNS: [i32; BLOCK] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /// A sample or a pixel of a tile, as two bytes.
 #[inline(always)]
@@ -51,10 +49,15 @@ pub struct Strip {
 }
 
 impl Strip {
+    /// The ids of a block that is expanded.
+    #[inline(always)]
+    pub fn block_ids(&self, block: usize) -> &[Row; BLOCK] {
+        &self.ids.as_chunks().0[below(block, BLOCKS_PER_STRIP)]
+    }
+
     /// The depths and the ids of the vector that starts at this sample, which is a multiple of its length.
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S, at: usize) -> [Ints<S>; 2] {
-        let at = at & (ROWS * BLOCK - lanes::<S>());
         two!(plane => {
             let samples = [&self.depths, &self.ids][plane].as_flattened();
             Ints::<S>::from_slice(simd, &samples[at..][..lanes::<S>()])
@@ -64,7 +67,6 @@ impl Strip {
     /// The converse of [`Self::load`].
     #[inline(always)]
     pub fn store<S: Simd>(&mut self, [depths, ids]: [Ints<S>; 2], at: usize) {
-        let at = at & (ROWS * BLOCK - lanes::<S>());
         depths.store_slice(&mut self.depths.as_flattened_mut()[at..][..lanes::<S>()]);
         ids.store_slice(&mut self.ids.as_flattened_mut()[at..][..lanes::<S>()]);
     }
@@ -106,18 +108,18 @@ pub fn each_block(blocks: &Blocks) -> impl Iterator<Item = (usize, usize)> + use
         #[inline(always)]
         move || {
             if word == 0 {
-                let next = used.next()? % words.len();
+                let next = below(used.next()?, words.len());
                 (first, word) = (next * 64, words[next]);
             }
             let bit = first + word.trailing_zeros() as usize;
             word &= word - 1;
-            Some((bit / BLOCKS_PER_STRIP % STRIPS, bit % BLOCKS_PER_STRIP))
+            Some((below(bit / BLOCKS_PER_STRIP, STRIPS), bit % BLOCKS_PER_STRIP))
         },
     )
 }
 
 /// A triangle's depth over the tile, in samples from the tile's corner: one value, or one in each lane.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Zeroable)]
 pub struct Plane<T> {
     pub anchor: [T; 2],
     pub depth: T,
@@ -243,42 +245,12 @@ impl Tile {
             .expect("the strips are larger")
     }
 
-    /// The ids of a block that is expanded.
-    #[inline(always)]
-    pub fn block_ids(&self, strip: usize, block: usize) -> &[Row; BLOCK] {
-        &self.strips[strip % STRIPS].ids.as_chunks().0[block % BLOCKS_PER_STRIP]
-    }
-
-    /// All of the strips, as rows.
-    #[inline(always)]
-    pub fn rows(&self) -> &[Row] {
-        bytemuck::cast_slice(&self.strips[..])
-    }
-
-    /// Where a block's ids start among [`Self::rows`].
-    #[inline(always)]
-    pub fn id_row(strip: usize, block: usize) -> usize {
-        (strip * size_of::<Strip>() + offset_of!(Strip, ids)) / size_of::<Row>() + block * BLOCK
-    }
-
     /// The id of every sample of a block that is not expanded.
     #[inline(always)]
     pub fn owner_id(&self, strip: usize, block: usize) -> i32 {
-        self.owners[self.strips[strip % STRIPS].owner[block % BLOCKS_PER_STRIP] as usize].id
-    }
-
-    pub fn shows_anything(&self) -> bool {
-        let [width, height] = self.size();
-        let mut corners =
-            (0..width).step_by(BLOCK).flat_map(|x| (0..height).step_by(BLOCK).map(move |y| (x, y)));
-        corners.any(|(x, y)| {
-            let (strip, block) = (x / BLOCK, y / BLOCK);
-            if self.expanded[strip] >> block & 1 == 0 {
-                return self.owner_id(strip, block) != 0;
-            }
-            let rows = self.block_ids(strip, block).iter().take(height - y);
-            rows.flat_map(|row| row.iter().take(width - x)).any(|&id| id != 0)
-        })
+        self.owners
+            [self.strips[below(strip, STRIPS)].owner[below(block, BLOCKS_PER_STRIP)] as usize]
+            .id
     }
 
     pub fn count_blocks(&self, counters: &mut Counters) {
@@ -315,7 +287,7 @@ impl Tile {
     /// Writes out the samples of a block that is not yet expanded.
     #[inline(always)]
     pub fn expand<S: Simd>(&mut self, simd: S, strip_index: usize, block: usize) {
-        let strip = &mut self.strips[strip_index % STRIPS];
+        let strip = &mut self.strips[below(strip_index, STRIPS)];
         let &Owner { ref planes, seam: [a, b, c], id } = &self.owners[strip.owner[block] as usize];
         strip.ids[block * BLOCK..][..BLOCK].fill([id; _]);
         let rows = &mut strip.depths[block * BLOCK..][..BLOCK];
@@ -343,7 +315,7 @@ impl Tile {
             }
         }
         strip.nearest[block] = f32::INFINITY;
-        self.expanded[strip_index % STRIPS] |= 1 << block;
+        self.expanded[below(strip_index, STRIPS)] |= 1 << block;
     }
 }
 
@@ -354,13 +326,19 @@ impl Coordinates {
     #[inline(always)]
     pub fn whole<S: Simd>(simd: S, strip: usize, y: usize) -> [i32x8<S>; 2] {
         static WHOLE: [i32; TILE_SIZE[0]] = counting!(i32);
-        [i32x8::simd_from(simd, WHOLE.as_chunks().0[strip % STRIPS]), i32x8::splat(simd, WHOLE[y])]
+        [
+            i32x8::simd_from(simd, WHOLE.as_chunks().0[below(strip, STRIPS)]),
+            i32x8::splat(simd, WHOLE[y]),
+        ]
     }
 
     #[inline(always)]
     pub fn float<S: Simd>(simd: S, strip: usize, y: usize) -> [f32x8<S>; 2] {
         static FLOAT: [f32; TILE_SIZE[0]] = counting!(f32);
-        [f32x8::simd_from(simd, FLOAT.as_chunks().0[strip % STRIPS]), f32x8::splat(simd, FLOAT[y])]
+        [
+            f32x8::simd_from(simd, FLOAT.as_chunks().0[below(strip, STRIPS)]),
+            f32x8::splat(simd, FLOAT[y]),
+        ]
     }
 }
 

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use glam::{DMat4, DVec3, Vec3};
 use serde::{Serialize, Serializer};
+pub use vpxm_raster::Sides;
 use vpxm_raster::{self as raster, Filter, ScreenDoor};
 
 use crate::scene::{DrawSource, Frame, Slot};
@@ -81,18 +82,6 @@ pub struct Draw<'a> {
 /// A key for what a renderer keeps about a draw. A later draw may reuse that of a deleted one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DrawId(Vec<Slot>, Slot, Sides);
-
-/// The front of a triangle a, b, c is the side that (b - a) x (c - a) points to, in world space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Sides {
-    /// Nothing is culled.
-    Both,
-    /// Back faces are culled.
-    Front,
-    /// Front faces are culled.
-    Back,
-}
 
 /// Indexed triangles. An attribute is there for all of the vertices or for none.
 ///
@@ -186,11 +175,7 @@ impl Frame {
         let draws = scene.draws.iter().zip(&list.sources).zip(paths);
         let draws =
             draws.map(|((draw, &DrawSource { geometry, geogroup, material, .. }), path)| {
-                let sides = match draw.sides {
-                    raster::Sides::Both => Sides::Both,
-                    raster::Sides::Front => Sides::Front,
-                    raster::Sides::Back => Sides::Back,
-                };
+                let sides = draw.sides;
                 let node = &self.nodes[geometry];
                 let label = self.nodes[geogroup].label.as_deref().or(node.label.as_deref());
                 let vertices = node.uploads.as_ref().and_then(|it| it.vertices.as_ref()?.offset);

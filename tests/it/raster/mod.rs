@@ -1,6 +1,7 @@
 //! The rasterizer, against a plain reference, against tiny-skia, and against formulas.
 
 mod coverage;
+mod mipmap_levels;
 mod reference;
 mod reference_shader;
 mod rules;

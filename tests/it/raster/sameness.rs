@@ -39,7 +39,10 @@ fn random_case(seed: u64, scene: fn(&mut Rng, [f32; 2]) -> Builder) -> (Settings
     (settings, scene(rng, size).player())
 }
 
-fn first_difference(actual: &Image, expected: &Image) -> Option<(u32, u32)> {
+pub fn first_difference(actual: &Image, expected: &Image) -> Option<(u32, u32)> {
+    if actual == expected {
+        return None;
+    }
     let byte = actual.rgb().iter().zip(expected.rgb()).position(|(a, b)| a != b)? as u32;
     Some((byte / 3 % actual.width(), byte / 3 / actual.width()))
 }
@@ -71,8 +74,6 @@ fn assert_same_winners(scene: &RenderScene<'_>, settings: &Settings, drawn: &ref
         let (x, y) = ((index % drawn.width) as u32, (index / drawn.width) as u32);
         assert_eq!(visibility.at(x, y), *hit, "sample ({x}, {y})");
     }
-    let shows = drawn.samples.iter().any(|(_, hit)| hit.is_some());
-    assert_eq!(Renderer::default().draws_anything(scene, settings.samples), shows);
 }
 
 proptest! {

@@ -68,8 +68,9 @@ impl Bins {
     pub fn add(&mut self, draw: u32, range: ClusterRange, footprint: Footprint) {
         let Footprint { first, last, nearest, needs_clip } = footprint;
         let area = (last[0] - first[0] + 1) * (last[1] - first[1] + 1);
-        // The figures are in samples, and were found by measuring.
+        // In samples. A quarter or four times either figure was measured to change no workload by over 3%.
         let is_occluder = area > 128 * range.triangle_count() + 2048;
+        // Up to here, a cluster was measured to cost less to draw than to sort and test.
         let is_tiny = (range.triangle_count() <= 8) & (area <= 256);
         let [columns, rows] =
             two!(axis => two!(end => ([first, last][end][axis] % TILE_SIZE[axis]) as u8));

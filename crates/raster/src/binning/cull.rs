@@ -12,7 +12,7 @@ use crate::geometry::mesh::Mesh;
 use crate::prefetch::prefetch;
 use crate::scene::{Opacity, RenderScene};
 use crate::screen::Screen;
-use crate::simd::lanes::{Floats, MAX_LANES, Transform, four, lanes, set_bits, three};
+use crate::simd::lanes::{Floats, MAX_LANES, Transform, below, four, lanes, set_bits, three};
 
 #[derive(Clone, Copy)]
 pub struct DrawInView<'a> {
@@ -56,8 +56,8 @@ pub fn plan<'a, S: Simd>(
         let mut matrices = [&plan.transforms[draws[0].placement as usize]; MAX_LANES];
         for (lane, draw) in draws.iter().enumerate() {
             let bounds = draw.mesh.bounds();
-            boxes[lane % MAX_LANES] = bounds.unwrap_or(&NO_BOUNDS);
-            matrices[lane % MAX_LANES] = &plan.transforms[draw.placement as usize];
+            boxes[below(lane, MAX_LANES)] = bounds.unwrap_or(&NO_BOUNDS);
+            matrices[below(lane, MAX_LANES)] = &plan.transforms[draw.placement as usize];
             has_bounds |= u64::from(bounds.is_some()) << lane;
         }
         let matrix = if draws.iter().all(|draw| draw.placement == draws[0].placement) {

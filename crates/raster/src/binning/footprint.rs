@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 
 use crate::geometry::bounds::Bounds;
 use crate::screen::{GUARD_BAND, SAFE_BAND, Screen};
-use crate::simd::lanes::{Floats, Ints, MAX_LANES, Mask, each, four, three, two};
+use crate::simd::lanes::{Floats, Ints, MAX_LANES, Mask, below, each, four, three, two};
 
 /// A transformed value is off by at most 4 roundings, relative to the sum of its terms' sizes.
 /// This covers a box's corner, a vertex inside it, and the tests below, twice over.
@@ -38,7 +38,7 @@ pub struct Footprints<S: Simd> {
 impl<S: Simd> Footprints<S> {
     #[inline(always)]
     pub fn get(&self, lane: usize) -> Footprint {
-        let lane = lane % Ints::<S>::LEN;
+        let lane = below(lane, Ints::<S>::LEN);
         let [first, last] =
             two!(end => two!(axis => usize::from((self.corners[end][lane] >> (16 * axis)) as u16)));
         Footprint {

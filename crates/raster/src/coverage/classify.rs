@@ -20,8 +20,9 @@ use crate::simd::lanes::{
 use crate::tile::Tile;
 
 /// The triangles that wait to be drawn, and their vertices. It is empty between tiles.
+#[derive(bytemuck::Zeroable)]
 pub struct Classifier {
-    pub snapped: Box<Snapped>,
+    pub snapped: Snapped,
     /// The input, by [`Opacity`].
     pub unclassified: [Unclassified; 3],
     /// The triangles that are not tiny, by [`Opacity`].
@@ -30,20 +31,6 @@ pub struct Classifier {
     pub has_one_sided: bool,
     tiny: Tiny,
     filler: Filler,
-}
-
-impl Default for Classifier {
-    fn default() -> Self {
-        let (unclassified, others, tiny, filler) = Default::default();
-        Self {
-            snapped: bytemuck::zeroed_box(),
-            unclassified,
-            others,
-            has_one_sided: false,
-            tiny,
-            filler,
-        }
-    }
 }
 
 impl Classifier {
@@ -80,7 +67,7 @@ impl Classifier {
         }
         let others = &mut self.others[opacity as usize];
         if others.len > 0 {
-            self.filler.draw(simd, (others, opacity), &self.snapped, tile, context);
+            self.filler.draw(simd, others, opacity, &self.snapped, tile, context);
         }
     }
 
@@ -146,7 +133,7 @@ impl Classifier {
                 others.push::<S>(&fields, is_other);
             }
             if others.is_full() {
-                self.filler.draw(simd, (others, opacity), &self.snapped, tile, context);
+                self.filler.draw(simd, others, opacity, &self.snapped, tile, context);
             }
             if self.tiny.queue.is_full() {
                 tiny::draw(simd, &mut self.tiny, &self.snapped, tile);

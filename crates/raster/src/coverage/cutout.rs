@@ -1,31 +1,26 @@
 //! Runs of triangles with cut-out alpha: a sample that passes the depth test must also have half alpha.
 
-use std::cell::LazyCell;
-
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::fragments::{self, Fragments};
+use super::fragments::{self, Fragment, Fragments};
 use super::scan::{Run, Scan};
 use super::table::Table;
 use crate::scene::screen_door::ScreenDoor;
 use crate::shading::MAX_SURFACES;
 use crate::shading::context::ShadingContext;
-use crate::shading::points::{Assigned, Cells, MAX_POINTS, Owner, Points, SPARE_PLACE};
-use crate::shading::surface::{self, Surfaces};
+use crate::shading::points::{Cells, Point, Points, SPARE_ROW};
+use crate::shading::shader::{MAX_POINTS, Shader};
+use crate::shading::surface::{self, SurfaceScratch, Surfaces, Wanted};
 use crate::simd::lanes::{Ints, load, store, two, vector_starts};
-use crate::tile::{BLOCK, Tile, place};
+use crate::tile::{BLOCK, Strip, Tile, place};
 
+#[derive(Zeroable)]
 pub struct Cutouts {
-    scratch: LazyCell<Box<(surface::Scratch, Candidates)>>,
+    scratch: SurfaceScratch,
+    candidates: Candidates,
     fragments: Fragments,
-}
-
-impl Default for Cutouts {
-    fn default() -> Self {
-        Self { scratch: LazyCell::new(bytemuck::zeroed_box), fragments: Fragments::default() }
-    }
 }
 
 /// The samples that have passed the depth test, and wait for the alpha test.
@@ -33,6 +28,7 @@ impl Default for Cutouts {
 struct Candidates {
     points: Points,
     depths: [i32; MAX_POINTS],
+    shader: Shader,
 }
 
 impl Cutouts {
@@ -42,11 +38,12 @@ impl Cutouts {
         &mut self,
         simd: S,
         tile: &mut Tile,
-        (table, context): (&Table, &ShadingContext<'_>),
+        table: &Table,
+        context: &ShadingContext<'_>,
         words: &mut [i32],
     ) {
-        let ((scratch, candidates), fragments) = (&mut **self.scratch, &mut self.fragments);
-        let cells = &Cells::new(context.screen, tile.rect, 1);
+        let Self { scratch, candidates, fragments } = self;
+        candidates.points.cells = Cells::new(context.screen, tile.rect, 1);
         let triangle = |word: &i32| Run::unpack(word).triangle;
         let span = |word: &i32| context.plan.ids.span(table.ids[triangle(word)]);
         // The table lists a cluster's triangles together, so sorting also groups the runs by draw.
@@ -62,8 +59,8 @@ impl Cutouts {
                 corners[count] = *draw.mesh.corners().of((ids[count] - span.first_id) as u32);
                 count += 1;
             }
-            let (ids, triangles) = (&ids, (draw, &corners[..count]));
-            let surfaces = &Surfaces::new::<S, false>(simd, context, triangles, scratch);
+            let (ids, triangles) = (&ids, &corners[..count]);
+            let surfaces = &surface::set_up(simd, context, draw, triangles, Wanted::Alpha, scratch);
             for (surface, words) in by_triangle.enumerate() {
                 for run in words.iter().map(Run::unpack) {
                     for column in Scan::<S>::columns() {
@@ -75,31 +72,25 @@ impl Cutouts {
                                 bottom: run.bottom.min(top + BLOCK - 1),
                                 ..run
                             };
-                            candidates.points.assign::<S>(
-                                candidates.points.len,
-                                BLOCK * BLOCK,
-                                surface,
-                            );
+                            let strip = &tile.strips[run.strip];
                             candidates.add(
                                 simd,
-                                tile,
-                                (part, column, &mut scan),
+                                strip,
+                                part,
+                                &mut scan,
+                                surface,
                                 draw.paint.opacity,
                             );
                             if candidates.points.is_full() {
-                                candidates.keep_opaque(
-                                    simd,
-                                    (surfaces, ids, cells),
-                                    fragments,
-                                    tile,
-                                );
+                                candidates.keep_opaque(simd, surfaces, ids, fragments, tile);
                             }
                         }
                     }
                 }
                 candidates.points.pad(simd);
-                if candidates.points.is_full() || surface + 1 == count {
-                    candidates.keep_opaque(simd, (surfaces, ids, cells), fragments, tile);
+                if candidates.points.is_full() || surface + 1 == count && candidates.points.len > 0
+                {
+                    candidates.keep_opaque(simd, surfaces, ids, fragments, tile);
                 }
             }
         }
@@ -112,20 +103,25 @@ impl Candidates {
     fn add<S: Simd>(
         &mut self,
         simd: S,
-        tile: &Tile,
-        (run, column, scan): (Run, usize, &mut Scan<S>),
+        strip: &Strip,
+        run: Run,
+        scan: &mut Scan<S>,
+        surface: usize,
         door: ScreenDoor,
     ) {
-        let (strip, mut end) = (&tile.strips[run.strip], self.points.len);
-        for at in Scan::<S>::samples(run, column).step_by(Scan::<S>::STEP) {
+        let mut end = self.points.len;
+        for at in scan.samples(run) {
             let depths = scan.next_depths();
             let mut wins = !scan.loses(depths, strip.load(simd, at));
             if door != ScreenDoor::OPAQUE {
                 wins &= !door.gaps(simd, at);
             }
             let [x, y] = Scan::coordinates(simd, run.strip, at);
-            let kept = two!(field => [y * place(0, 1) + x, depths][field].compress(wins));
-            store(kept[0], &mut self.points.places, end);
+            let [samples, surface] =
+                two!(field => Ints::<S>::splat(simd, [1, surface as i32][field]));
+            let points = Point { place: y * place(0, 1) + x, samples, surface }.pack();
+            let kept = two!(field => [points, depths][field].compress(wins));
+            store(kept[0], &mut self.points.words, end);
             store(kept[1], &mut self.depths, end);
             end += wins.to_bitmask().count_ones() as usize;
         }
@@ -138,20 +134,25 @@ impl Candidates {
     fn keep_opaque<S: Simd>(
         &mut self,
         simd: S,
-        (surfaces, ids, cells): (&Surfaces<'_>, &[i32; MAX_SURFACES], &Cells),
+        surfaces: &Surfaces<'_>,
+        ids: &[i32; MAX_SURFACES],
         fragments: &mut Fragments,
         tile: &mut Tile,
     ) {
         let points = &mut self.points;
         points.pad(simd);
-        points.locate(simd, cells);
-        points.find_alpha(simd, surfaces);
+        self.shader.sample(simd, surfaces, points, Wanted::Alpha);
         for at in vector_starts::<S>(points.len.min(MAX_POINTS)) {
-            let [places, alphas]: [Ints<S>; 2] =
-                [load(simd, &points.places, at), load(simd, &points.results, at)];
-            let id = Ints::<S>::splat(simd, ids[Assigned.surface::<S>(points, at)]);
-            let keep = alphas.simd_ge(128) & places.simd_lt(SPARE_PLACE);
-            fragments.push(simd, tile, [places, load(simd, &self.depths, at), id], keep);
+            let (places, id) =
+                (points.load(simd, at).place, Ints::<S>::splat(simd, ids[points.surface(at)]));
+            let keep = load::<S, Ints<S>, _>(simd, &self.shader.taps[0], at).simd_ge(128)
+                & places.simd_lt(place(0, SPARE_ROW));
+            fragments.push(
+                simd,
+                tile,
+                Fragment { place: places, depth: load(simd, &self.depths, at), id },
+                keep,
+            );
         }
         points.len = 0;
         fragments::apply(simd, tile, fragments);

@@ -15,7 +15,7 @@ use crate::scene::Opacity;
 use crate::shading::context::ShadingContext;
 use crate::tile::Tile;
 
-/// How many clusters are fetched ahead of being drawn.
+/// How many clusters are fetched ahead of being drawn: enough to cover a load from memory.
 const AHEAD: usize = 8;
 
 pub fn tile(

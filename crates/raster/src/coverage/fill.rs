@@ -9,10 +9,10 @@ use super::table::Table;
 use super::{large, setup, small};
 use crate::scene::Opacity;
 use crate::shading::context::ShadingContext;
-use crate::simd::lanes::{lanes, vector_starts};
+use crate::simd::lanes::vector_starts;
 use crate::tile::Tile;
 
-#[derive(Default)]
+#[derive(bytemuck::Zeroable)]
 pub struct Filler {
     table: Table,
     small: small::Scratch,
@@ -30,7 +30,8 @@ impl Filler {
     pub fn draw<S: Simd>(
         &mut self,
         simd: S,
-        (queue, opacity): (&mut Waiting, Opacity),
+        queue: &mut Waiting,
+        opacity: Opacity,
         vertices: &Snapped,
         tile: &mut Tile,
         context: &ShadingContext<'_>,
@@ -40,7 +41,6 @@ impl Filler {
         for at in vector_starts::<S>(queue.len) {
             let triangles = &setup::triangles(simd, queue, vertices, at);
             table.set(triangles, at);
-            table.len = queue.len.min(at + lanes::<S>());
             let is_small = small::choose(triangles, tile.needs_shading);
             let is_large = triangles.live & !is_small;
             self.large.add(simd, triangles, at, is_large);

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use crate::screen::{Rect, Screen};
-use crate::simd::lanes::{Floats, Ints, MAX_LANES, highest, load, lowest, two};
+use crate::simd::lanes::{Floats, Ints, MAX_LANES, below, highest, load, lowest, two};
 
 /// Adding this, 1.5 * 2^23, rounds a float to the nearest integer, ties to even, and leaves it in the low bits.
 const SHIFTER: f32 = (3 << 22) as f32;
@@ -18,7 +18,7 @@ pub struct Grid {
     last: [[i32; MAX_LANES]; 2],
     almost_a_sample: [i32; MAX_LANES],
     /// Samples are `1 << pitch_bits` units apart.
-    pub pitch_bits: u32,
+    pitch_bits: u32,
 }
 
 impl Grid {
@@ -33,6 +33,12 @@ impl Grid {
         }
     }
 
+    /// Its bound lets a shift be one instruction.
+    #[inline(always)]
+    pub fn pitch_bits(&self) -> u32 {
+        below(self.pitch_bits as usize, 16) as u32
+    }
+
     /// From units off the viewport's centre to whole units from the tile's first sample.
     #[inline(always)]
     pub fn snap<S: Simd>(&self, simd: S, axis: usize, units: Floats<S>) -> Ints<S> {
@@ -42,14 +48,14 @@ impl Grid {
     /// Where a sample lies.
     #[inline(always)]
     pub fn units<S: Simd>(&self, sample: [Ints<S>; 2]) -> [Ints<S>; 2] {
-        two!(axis => sample[axis] << (self.pitch_bits % 16))
+        two!(axis => sample[axis] << self.pitch_bits())
     }
 
     /// The first and the last sample of the tile within each triangle's box.
     #[inline(always)]
     pub fn sample_box<S: Simd>(&self, simd: S, corners: [&[Ints<S>; 3]; 2]) -> [[Ints<S>; 2]; 2] {
         let (bits, almost): (_, Ints<S>) =
-            (self.pitch_bits % 16, load(simd, &self.almost_a_sample, 0));
+            (self.pitch_bits(), load(simd, &self.almost_a_sample, 0));
         let last: [Ints<S>; 2] = two!(axis => load(simd, &self.last[axis], 0));
         [
             two!(axis => ((lowest(corners[axis]) + almost) >> bits).max(0)),

@@ -4,16 +4,16 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x8};
 
 use crate::binning::bins::Entry;
-use crate::simd::lanes::{bit_range, four, set_bits, two};
+use crate::simd::lanes::{below, bit_range, four, set_bits, two};
 use crate::tile::{BLOCK, BLOCKS_PER_STRIP, Coordinates, STRIPS, TILE_SIZE, Tile};
 
-/// A rectangle up to this high, in two strips, is cheaper to test by its samples than by its blocks.
+/// A rectangle up to this high, in two strips, was measured to be cheaper to test by its samples than by its blocks.
 const MAX_SMALL_ROWS: usize = 16;
 
 /// Whether every sample that the cluster may touch is already nearer than it.
 #[inline(always)]
 pub fn hides<S: Simd>(simd: S, tile: &mut Tile, entry: &Entry) -> bool {
-    let [[left, right], [top, bottom]] = two!(axis => two!(end => usize::from([entry.columns, entry.rows][axis][end]) % TILE_SIZE[axis]));
+    let [[left, right], [top, bottom]] = two!(axis => two!(end => below([entry.columns, entry.rows][axis][end].into(), TILE_SIZE[axis])));
     let test = Test { simd, columns: [left, right], rows: [top, bottom], depth: entry.nearest };
     let (strips, blocks) = ([left / BLOCK, right / BLOCK], bit_range(top / BLOCK, bottom / BLOCK));
     let expanded = u64::from(tile.expanded[strips[0]] & tile.expanded[strips[1]]);
@@ -57,13 +57,13 @@ impl<S: Simd> Test<S> {
     /// Also tightens the bounds of the blocks that it reads in full.
     #[inline(always)]
     fn by_blocks(&self, tile: &mut Tile, index: usize, blocks: u64) -> bool {
-        let (strip, [top, bottom]) = (&mut tile.strips[index % STRIPS], self.rows);
+        let (strip, [top, bottom]) = (&mut tile.strips[below(index, STRIPS)], self.rows);
         let open = u64::from(strip.open_to(f32x16::splat(self.simd, self.depth))) & blocks;
-        if open & !u64::from(tile.expanded[index % STRIPS]) != 0 {
+        if open & !u64::from(tile.expanded[below(index, STRIPS)]) != 0 {
             return false;
         }
         for block in set_bits(open) {
-            let (block, none) = (block % BLOCKS_PER_STRIP, i32x8::splat(self.simd, i32::MAX));
+            let (block, none) = (below(block, BLOCKS_PER_STRIP), i32x8::splat(self.simd, i32::MAX));
             let (mut whole, mut within) = (none, none);
             for y in block * BLOCK..(block + 1) * BLOCK {
                 whole = whole.min(strip.depths[y]);

@@ -30,6 +30,7 @@ const UNSAFE: i32 = 1 << 5;
 #[derive(Clone, Copy)]
 struct ClusterInView<'a> {
     cluster: Cluster<'a>,
+    matrix: &'a Transform,
     first_id: i32,
     mode: ShadingMode,
     opacity: Opacity,
@@ -47,21 +48,15 @@ pub fn cluster<S: Simd>(
 ) -> usize {
     let DrawInView { words, first_id, placement, mode, opacity, shown_sign } =
         context.plan.draws[entry.draw as usize];
-    let view =
-        &ClusterInView { cluster: entry.range.of(words), first_id, mode, opacity, shown_sign };
-    let matrix = &context.plan.transforms[placement as usize];
+    let (cluster, matrix) = (entry.range.of(words), &context.plan.transforms[placement as usize]);
+    let view = &ClusterInView { cluster, matrix, first_id, mode, opacity, shown_sign };
     tile.needs_shading |= mode != ShadingMode::Flat;
     out.has_one_sided |= shown_sign != 0.0;
     out.reserve(simd, view.cluster.vertex_count(), opacity, tile, context);
     if entry.needs_clip {
-        return with_clipping(simd, (view, matrix), out, tile, context);
+        return with_clipping(simd, view, out, tile, context);
     }
-    without_clipping(
-        simd,
-        (view, matrix),
-        &mut out.snapped,
-        &mut out.unclassified[opacity as usize],
-    );
+    without_clipping(simd, view, &mut out.snapped, &mut out.unclassified[opacity as usize]);
     0
 }
 
@@ -69,12 +64,18 @@ pub fn cluster<S: Simd>(
 #[inline(never)]
 fn without_clipping<S: Simd>(
     simd: S,
-    (view, matrix): (&ClusterInView<'_>, &Transform),
+    view: &ClusterInView<'_>,
     snapped: &mut Snapped,
     unclassified: &mut Unclassified,
 ) {
-    let view = *view;
-    let (cluster, first) = (view.cluster, snap_all(simd, (&view.cluster, matrix), snapped));
+    let view @ ClusterInView { cluster, matrix: &matrix, .. } = *view;
+    let first = snapped.add(cluster.vertex_count());
+    for at in vector_starts::<S>(cluster.vertex_count()) {
+        snapped.put::<S>(
+            first + at,
+            snap(simd, &snapped.grid, transform(simd, &cluster, at, &matrix)),
+        );
+    }
     let end = unclassified.len + cluster.triangle_count();
     for at in vector_starts::<S>(cluster.triangle_count()) {
         let fields = snapped::triangles::<S>(
@@ -93,16 +94,16 @@ fn without_clipping<S: Simd>(
 #[inline(never)]
 fn with_clipping<S: Simd>(
     simd: S,
-    (view, matrix): (&ClusterInView<'_>, &Transform),
+    view: &ClusterInView<'_>,
     out: &mut Classifier,
     tile: &mut Tile,
     context: &ShadingContext<'_>,
 ) -> usize {
-    let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
+    let (cluster, matrix, mut codes) = (&view.cluster, view.matrix, [0; VERTEX_NUMBERS]);
     let (first, opacity) = (out.snapped.add(cluster.vertex_count()), view.opacity);
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);
-        out.snapped.put(simd, first + at, snap(simd, &out.snapped.grid, points));
+        out.snapped.put::<S>(first + at, snap(simd, &out.snapped.grid, points));
         store(code(simd, context.screen, tile.rect, points), &mut codes, at);
     }
     let mut crossing = SmallVec::<[(i32, i32); 16]>::new();
@@ -117,7 +118,7 @@ fn with_clipping<S: Simd>(
         crossing.extend(
             set_bits((may_show & is_unsafe).to_bitmask()).map(|lane| (numbers[lane], ids[lane])),
         );
-        enqueue::<S>(out, view, (first, numbers, ids), may_show & !is_unsafe);
+        enqueue::<S>(out, view, first, numbers, ids, may_show & !is_unsafe);
     }
 
     for &(numbers, id) in &crossing {
@@ -132,14 +133,14 @@ fn with_clipping<S: Simd>(
         for at in vector_starts::<S>(outline.len()) {
             let point = |lane: usize| outline[(at + lane).min(outline.len() - 1)];
             let points = three!(axis => Floats::<S>::from_fn(simd, |lane| point(lane)[axis]));
-            snapped.put(simd, first + at, snap(simd, &snapped.grid, points));
+            snapped.put::<S>(first + at, snap(simd, &snapped.grid, points));
         }
         let pieces = outline.len().saturating_sub(2);
         for at in vector_starts::<S>(pieces) {
             // A fan: 0, 1, 2, then 0, 2, 3.
             let fan = (lane_numbers(simd) + at as i32) * 0x1_0100 + 0x2_0100;
-            let triangles = (first, fan | numbers & REVERSED as i32, Ints::<S>::splat(simd, id));
-            enqueue::<S>(out, view, triangles, first_lanes(simd, pieces - at));
+            let (numbers, ids) = (fan | numbers & REVERSED as i32, Ints::<S>::splat(simd, id));
+            enqueue::<S>(out, view, first, numbers, ids, first_lanes(simd, pieces - at));
         }
     }
     crossing.len()
@@ -149,29 +150,13 @@ fn with_clipping<S: Simd>(
 fn enqueue<S: Simd>(
     out: &mut Classifier,
     view: &ClusterInView<'_>,
-    (first, numbers, ids): (usize, Ints<S>, Ints<S>),
+    first: usize,
+    numbers: Ints<S>,
+    ids: Ints<S>,
     live: Mask<S>,
 ) {
     let fields = snapped::triangles::<S>(first, numbers, view.shown_sign, ids);
     out.unclassified[view.opacity as usize].push::<S>(&fields, live);
-}
-
-/// Returns the index of the cluster's first vertex.
-#[inline(always)]
-fn snap_all<S: Simd>(
-    simd: S,
-    (cluster, matrix): (&Cluster<'_>, &Transform),
-    snapped: &mut Snapped,
-) -> usize {
-    let first = snapped.add(cluster.vertex_count());
-    for at in vector_starts::<S>(cluster.vertex_count()) {
-        snapped.put(
-            simd,
-            first + at,
-            snap(simd, &snapped.grid, transform(simd, cluster, at, matrix)),
-        );
-    }
-    first
 }
 
 /// The vertices from `at` on, as x * w, y * w and w.

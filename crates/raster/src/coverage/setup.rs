@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::snapped::{Snapped, SnappedCorners, Waiting, shown_sign};
+use super::snapped::{ID, Snapped, SnappedCorners, Waiting, shown_sign};
 use crate::screen::EDGE_LIMIT;
 use crate::simd::lanes::{
     Floats, Ints, Mask, first_lanes, four, highest, lowest, three, to_float, two, widen,
@@ -25,6 +25,8 @@ pub struct Triangles<S: Simd> {
     pub at_first: [Ints<S>; 3],
     pub plane: Plane<Floats<S>>,
     pub ids: Ints<S>,
+    /// In samples.
+    pub area: Floats<S>,
 }
 
 /// Sets up the queue's triangles from `at` on.
@@ -32,7 +34,7 @@ pub struct Triangles<S: Simd> {
 pub fn triangles<S: Simd>(simd: S, queue: &Waiting, vertices: &Snapped, at: usize) -> Triangles<S> {
     let (grid, SnappedCorners { x, y, depth }) =
         (&vertices.grid, vertices.corners(simd, queue, at));
-    let (bits, live) = (grid.pitch_bits % 16, first_lanes(simd, queue.len - at));
+    let (bits, live) = (grid.pitch_bits(), first_lanes(simd, queue.len - at));
     let [first, last] = grid.sample_box(simd, [&x, &y]);
 
     // Edge i runs from corner i to the next, and its function is step_x * x + step_y * y.
@@ -80,8 +82,18 @@ pub fn triangles<S: Simd>(simd: S, queue: &Waiting, vertices: &Snapped, at: usiz
 
     // The area's sign is exact. So a triangle shows just one side, and the fronts of a closed mesh leave no gap.
     let is_shown = area.simd_ne(0.0) & (area * shown_sign(simd, queue, at)).simd_ge(0.0);
-    let (live, ids) = (live & is_shown, queue.load(simd, 2, at));
-    Triangles { live, first, last, step_x, step_y, at_first, plane, ids }
+    let (live, ids) = (live & is_shown, queue.load(simd, ID, at));
+    Triangles {
+        live,
+        first,
+        last,
+        step_x,
+        step_y,
+        at_first,
+        plane,
+        ids,
+        area: area.abs() * (0.5 / (pitch * pitch)),
+    }
 }
 
 /// Twice the signed area, rounded only once.

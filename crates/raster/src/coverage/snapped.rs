@@ -4,18 +4,24 @@ use fearless_simd::prelude::*;
 
 use super::grid::Grid;
 use crate::geometry::grouping::REVERSED;
-use crate::simd::lanes::{Floats, Ints, MAX_LANES, four, from_fours, lanes, three, transpose};
+use crate::simd::lanes::{
+    Floats, Ints, MAX_LANES, below, four, from_fours, lanes, three, transpose,
+};
 use crate::simd::queue::Queue;
 
-/// Few enough to stay in the cache.
+/// They take 16 KiB, and so stay in the first-level cache.
 const MAX_VERTICES: usize = 1024;
 const VERTEX_BYTES: usize = 16;
 /// How many triangles wait to be dealt with together.
 pub const MAX_WAITING: usize = 128;
 pub const MAX_UNCLASSIFIED: usize = 208;
 
-/// Triangles, in three words: the offsets of their first two vertices, as halves; that of the third,
-/// under the upper half of [`shown_sign`]; the id.
+/// The fields of a waiting triangle: the offsets of its first two vertices, as halves; that of the third, under
+/// the upper half of [`shown_sign`]; its id.
+const FIRST_TWO: usize = 0;
+const THIRD_AND_SIGN: usize = 1;
+pub const ID: usize = 2;
+
 pub type Waiting = Queue<3, MAX_WAITING>;
 /// The same, with room for whole clusters.
 pub type Unclassified = Queue<3, MAX_UNCLASSIFIED>;
@@ -52,9 +58,9 @@ impl Snapped {
 
     /// Writes a vector of vertices, from the one at this index.
     #[inline(always)]
-    pub fn put<S: Simd>(&mut self, simd: S, index: usize, [x, y, depth]: [Ints<S>; 3]) {
+    pub fn put<S: Simd>(&mut self, index: usize, [x, y, depth]: [Ints<S>; 3]) {
         let (vertices, start) =
-            (transpose(simd, [x, y, depth, depth]), index % (2 * MAX_VERTICES) * VERTEX_BYTES);
+            (transpose::<S>([x, y, depth, depth]), below(index, 2 * MAX_VERTICES) * VERTEX_BYTES);
         let out = self.bytes[start..][..MAX_LANES * VERTEX_BYTES].as_chunks_mut().0;
         for (lane, out) in out.iter_mut().enumerate().take(lanes::<S>()) {
             let vertex: [i32; 4] = four!(field => vertices[lane % 4][lane / 4 * 4 + field]);
@@ -70,10 +76,12 @@ impl Snapped {
         queue: &Queue<3, SIZE>,
         at: usize,
     ) -> SnappedCorners<S> {
+        debug_assert!(at + lanes::<S>() <= SIZE);
         let at = at.min(SIZE - lanes::<S>());
         let [a, b, c] = three!(corner => {
-            let offsets: &[[u16; 2]] = bytemuck::cast_slice(&queue.fields[corner / 2][at..][..lanes::<S>()]);
-            transpose(simd, four!(first => from_fours(simd, |lane| {
+            let field = &queue.fields[[FIRST_TWO, FIRST_TWO, THIRD_AND_SIGN][corner]];
+            let offsets: &[[u16; 2]] = bytemuck::cast_slice(&field[at..][..lanes::<S>()]);
+            transpose::<S>(four!(first => from_fours(simd, |lane| {
                 let offset = usize::from(offsets[first + lane][corner % 2]);
                 bytemuck::pod_read_unaligned(&self.bytes[offset..offset + VERTEX_BYTES])
             })))
@@ -101,5 +109,5 @@ pub fn shown_sign<S: Simd, const SIZE: usize>(
     queue: &Queue<3, SIZE>,
     at: usize,
 ) -> Floats<S> {
-    (queue.load(simd, 1, at) & !0xffff).bitcast()
+    (queue.load(simd, THIRD_AND_SIGN, at) & !0xffff).bitcast()
 }

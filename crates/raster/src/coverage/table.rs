@@ -5,11 +5,12 @@ use fearless_simd::prelude::*;
 use super::setup::Triangles;
 use super::snapped::MAX_WAITING;
 use crate::scene::Opacity;
-use crate::simd::lanes::{store, three};
+use crate::simd::lanes::{below, store, three};
 use crate::tile::{Plane, map_plane};
 
 pub type Column<T> = [T; MAX_WAITING];
 
+#[derive(bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Table {
     /// By edge. `at_corner` is the function at the tile's first sample, which may have wrapped.
@@ -18,25 +19,8 @@ pub struct Table {
     at_corner: [Column<i32>; 3],
     pub planes: Plane<Column<f32>>,
     pub ids: Column<i32>,
-    pub len: usize,
     /// The same for all of them.
     pub opacity: Opacity,
-}
-
-impl Default for Table {
-    fn default() -> Self {
-        let (edges, planes) =
-            ([[0; _]; 3], map_plane!(Plane::<f32>::default(), zero => [*zero; _]));
-        Self {
-            step_x: edges,
-            step_y: edges,
-            at_corner: edges,
-            planes,
-            ids: [0; _],
-            len: 0,
-            opacity: Opacity::Opaque,
-        }
-    }
 }
 
 /// One triangle's edge functions, in every lane.
@@ -84,19 +68,20 @@ impl Table {
 
     #[inline(always)]
     pub fn plane(&self, index: usize) -> Plane<f32> {
-        map_plane!(self.planes, column => column[index % MAX_WAITING])
+        map_plane!(self.planes, column => column[below(index, MAX_WAITING)])
     }
 
     /// Its steps in x and y, and its value at the tile's first sample.
     #[inline(always)]
     pub fn edge(&self, index: usize, edge: usize) -> [i32; 3] {
-        [&self.step_x, &self.step_y, &self.at_corner].map(|term| term[edge][index % MAX_WAITING])
+        [&self.step_x, &self.step_y, &self.at_corner]
+            .map(|term| term[edge][below(index, MAX_WAITING)])
     }
 
     /// If this triangle and the next have one id, an edge of each such that every sample is inside just one.
     #[inline(always)]
     pub fn seam_with_next(&self, index: usize) -> Option<[u8; 2]> {
-        if self.ids[index % MAX_WAITING] != self.ids[(index + 1) % MAX_WAITING] {
+        if self.ids[below(index, MAX_WAITING)] != self.ids[below(index + 1, MAX_WAITING)] {
             return None;
         }
         let mut matches = 0u32;
@@ -111,7 +96,7 @@ impl Table {
 
     #[inline(always)]
     pub fn edges<S: Simd, V: SimdBase<S, Element = i32>>(&self, simd: S, index: usize) -> Edges<V> {
-        let index = index % MAX_WAITING;
+        let index = below(index, MAX_WAITING);
         Edges {
             step_x: three!(edge => V::splat(simd, self.step_x[edge][index])),
             step_y: three!(edge => V::splat(simd, self.step_y[edge][index])),

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::fragments::{self, Fragments};
+use super::fragments::{self, Fragment, Fragments};
 use super::setup::{self, Triangles};
 use super::snapped::{MAX_WAITING, Snapped, Waiting};
 use super::table::{Column, Table};
@@ -14,6 +14,7 @@ use crate::tile::{Tile, map_plane, place};
 
 pub const TINY_SIDE: i32 = 4;
 
+#[derive(bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Tiny {
     /// By triangle: bit `4 * row + column` for each covered sample that is yet to be drawn.
@@ -24,13 +25,6 @@ pub struct Tiny {
     fragments: Fragments,
     /// Triangles drawn, for the counters.
     pub count: u64,
-}
-
-impl Default for Tiny {
-    fn default() -> Self {
-        let (queue, table, fragments) = Default::default();
-        Self { hits: [0; _], first: [[0; _]; _], queue, table, fragments, count: 0 }
-    }
 }
 
 /// Empties the queue.
@@ -74,8 +68,8 @@ pub fn draw<S: Simd>(simd: S, tiny: &mut Tiny, vertices: &Snapped, tile: &mut Ti
         let plane = map_plane!(table.planes, column => load::<S, Floats<S>, _>(simd, column, at));
         let depth =
             plane.depth_at(plane.along(to_float::<S>(x)), to_float::<S>(y) - plane.anchor[1]);
-        let fields = [y * place(0, 1) + x, depth.bitcast(), load(simd, &table.ids, at)];
-        fragments.push(simd, tile, fields, hits.simd_gt(0));
+        let (place, id) = (y * place(0, 1) + x, load(simd, &table.ids, at));
+        fragments.push(simd, tile, Fragment { place, depth: depth.bitcast(), id }, hits.simd_gt(0));
     }
     fragments::apply(simd, tile, fragments);
 }

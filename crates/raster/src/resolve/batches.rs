@@ -1,9 +1,8 @@
 //! Groups a tile's visible triangles by draw, and finds their vertices.
 
 use std::mem::replace;
-use std::ops::Range;
 
-use super::pieces::Link;
+use super::pieces::{List, Piece, Pieces};
 use crate::binning::ids::ShadingMode;
 use crate::prefetch::prefetch;
 use crate::shading::MAX_SURFACES;
@@ -17,81 +16,100 @@ pub struct Batch<'a> {
     pub id: i32,
     /// Each one's vertices, unless the draw is flat.
     pub corners: &'a [[u32; 3]],
-    pub first_pieces: &'a [u16],
+    /// Where each one's pieces start, and then where the last one's end.
+    starts: &'a [u16],
+    pieces: &'a [Piece],
+}
+
+impl<'a> Batch<'a> {
+    /// Those of the triangles from `first` up to `end`.
+    #[inline(always)]
+    pub fn pieces(&self, first: usize, end: usize) -> &'a [Piece] {
+        &self.pieces[self.starts[first].into()..self.starts[end].into()]
+    }
+}
+
+/// A draw that shows.
+struct Shown {
+    id: i32,
+    /// Its part of the sorted lists.
+    triangles: std::ops::Range<usize>,
+}
+
+#[derive(bytemuck::Zeroable)]
+pub struct BatchLists {
+    /// By winner: its draw's previous one.
+    previous: List<u16>,
+    corners: List<[u32; 3]>,
+    starts: List<u16>,
 }
 
 #[derive(Default)]
 pub struct Batches {
-    /// By draw, after one for the background: its latest chain. All are [`NONE`] between tiles.
+    /// By draw, after one for the background: its latest winner. All are [`NONE`] between tiles.
     latest: Vec<u16>,
-    /// By chain: its draw's previous one.
-    previous: Vec<u16>,
-    /// An id of each draw that shows, and its part of the two lists below.
-    draws: Vec<(i32, Range<usize>)>,
-    corners: Vec<[u32; 3]>,
-    first_pieces: Vec<u16>,
+    draws: Vec<Shown>,
 }
 
 impl Batches {
     #[inline(never)]
-    pub fn sort(
-        &mut self,
-        chains: &[Link],
+    pub fn sort<'a>(
+        &'a mut self,
+        BatchLists { previous, corners, starts }: &'a mut BatchLists,
+        pieces: &'a mut Pieces,
         ShadingContext { scene, plan, .. }: &ShadingContext<'_>,
-    ) {
-        let Self { latest, previous, draws, corners, first_pieces } = self;
+    ) -> impl Iterator<Item = Batch<'a>> + use<'a> {
+        let Self { latest, draws } = self;
         let slot = |id| plan.ids.span(id).draw.wrapping_add(1) as usize;
         latest.resize(scene.draws.len() + 1, NONE);
-        previous.clear();
         draws.clear();
-        previous.extend(chains.iter().enumerate().map(|(index, chain)| {
-            let previous = replace(&mut latest[slot(chain.id)], index as u16);
-            if previous == NONE {
-                draws.push((chain.id, 0..0));
-                if let Some(draw) = scene.draws.get(plan.ids.span(chain.id).draw as usize) {
+        for winner in 0..pieces.winner_count {
+            let (id, previous) =
+                (pieces.winners[usize::from(winner)], &mut previous[usize::from(winner)]);
+            *previous = replace(&mut latest[slot(id)], winner);
+            if *previous == NONE {
+                draws.push(Shown { id, triangles: 0..0 });
+                if let Some(draw) = scene.draws.get(plan.ids.span(id).draw as usize) {
                     prefetch(draw.mesh, 3);
                 }
             }
-            previous
-        }));
+        }
 
-        corners.resize(corners.len().max(chains.len()), [0; 3]);
-        first_pieces.resize(corners.len(), 0);
-        let mut count = 0;
-        for (id, range) in draws {
-            let (start, mut next) = (count, replace(&mut latest[slot(*id)], NONE));
-            let span = plan.ids.span(*id);
+        let (mut count, mut start) = (0u16, 0);
+        for Shown { id, triangles } in &mut *draws {
+            let (span, mut next) = (plan.ids.span(*id), replace(&mut latest[slot(*id)], NONE));
             let mesh = (plan.ids.mode(*id) == ShadingMode::Shaded)
                 .then(|| scene.draws[span.draw as usize].mesh)
-                .map(|mesh| (mesh.corners(), mesh.vertices()));
-            while let Some(chain) = chains.get(usize::from(next)) {
-                first_pieces[count] = chain.piece as u16;
-                if let Some((triangles, vertices)) = mesh {
-                    corners[count] = *triangles.of((chain.id - span.first_id) as u32);
-                    for vertex in corners[count] {
-                        prefetch(
-                            vertices
-                                .floats
-                                .as_ptr()
-                                .wrapping_add(vertex as usize * vertices.stride),
-                            1,
-                        );
+                .map(|mesh| {
+                    (mesh.corners(), mesh.vertices().floats.as_ptr(), mesh.vertices().stride)
+                });
+            triangles.start = count.into();
+            while next != NONE {
+                let (winner, at) = (usize::from(next), usize::from(count));
+                starts[at] = start;
+                start += replace(&mut pieces.sizes[winner], start);
+                if let Some((triangles, floats, stride)) = mesh {
+                    corners[at] = *triangles.of((pieces.winners[winner] - span.first_id) as u32);
+                    for vertex in corners[at] {
+                        prefetch(floats.wrapping_add(vertex as usize * stride), 1);
                     }
                 }
-                (next, count) = (previous[usize::from(next)], count + 1);
+                (next, count) = (previous[winner], count + 1);
             }
-            *range = start..count;
+            triangles.end = count.into();
         }
-    }
+        starts[usize::from(count)] = start;
 
-    pub fn iter(&self) -> impl Iterator<Item = Batch<'_>> {
-        self.draws.iter().flat_map(|(id, range)| {
-            let corners = self.corners[range.clone()].chunks(MAX_SURFACES);
-            let first_pieces = self.first_pieces[range.clone()].chunks(MAX_SURFACES);
-            corners.zip(first_pieces).map(|(corners, first_pieces)| Batch {
-                id: *id,
-                corners,
-                first_pieces,
+        let (pieces, corners, starts) = (pieces.sort(), &*corners, &*starts);
+        draws.iter().flat_map(move |Shown { id, triangles }| {
+            triangles.clone().step_by(MAX_SURFACES).map(move |first| {
+                let end = triangles.end.min(first + MAX_SURFACES);
+                Batch {
+                    id: *id,
+                    corners: &corners[first..end],
+                    starts: &starts[first..=end],
+                    pieces,
+                }
             })
         })
     }

@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 
 use super::pixels::{mean, rgb_bytes};
 use crate::binning::ids::{Colours, Ids};
-use crate::simd::lanes::{each, set_bits};
+use crate::simd::lanes::{below, each, set_bits};
 use crate::tile::{BLOCK, BLOCKS_PER_STRIP, Row, STRIPS, TILE_SIZE, Tile};
 
 /// A value for each sample of a block, by row.
@@ -20,6 +20,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
     ids: &Ids,
     out: &mut [&mut [[u8; 3]]],
 ) {
+    let ids_of = |strip, block| tile.strips[below(strip, STRIPS)].block_ids(block);
     let (strips, block_bytes) = (tile.size()[0].div_ceil(BLOCK).min(STRIPS), BLOCK / SIDE * 3);
 
     let gamma = ids.purpose.gamma().table();
@@ -28,7 +29,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
     // Blocks of one colour go into a line that every row copies. The others are painted over it.
     let (mut line, mut pairs) = ([0; TILE_SIZE[0] * 3], [[0; 2]; STRIPS]);
     let paint_line = |line: &mut [u8], strip: usize, id: i32| {
-        line[strip % STRIPS * block_bytes..][..block_bytes]
+        line[below(strip, STRIPS) * block_bytes..][..block_bytes]
             .copy_from_slice(&repeated(simd, shown.of(id)).to_array()[..block_bytes]);
     };
     let rows_of_blocks = out.chunks_mut(BLOCK / SIDE).zip(changes(simd, tile, strips));
@@ -38,9 +39,9 @@ pub fn tile<S: Simd, const SIDE: usize>(
         }
         let (mut split, mut crowded) = (0, 0);
         for strip in set_bits(expanded.into()) {
-            let ([first, other], has_more) = find_pair(simd, tile.block_ids(strip, block));
+            let ([first, other], has_more) = find_pair(simd, ids_of(strip, block));
             paint_line(&mut line, strip, first);
-            pairs[strip % STRIPS] = [first, other];
+            pairs[below(strip, STRIPS)] = [first, other];
             split |= u64::from(first != other) << strip;
             crowded |= u64::from(has_more) << strip;
         }
@@ -48,7 +49,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
             row.copy_from_slice(&line.as_chunks().0[..row.len()]);
         }
         for strip in set_bits(split & !crowded) {
-            let (rows, [first, other]) = (tile.block_ids(strip, block), pairs[strip % STRIPS]);
+            let (rows, [first, other]) = (ids_of(strip, block), pairs[below(strip, STRIPS)]);
             let [this, that] =
                 each!(id in 0 1 => i32x8::splat(simd, summed.of([first, other][id])));
             let colours =
@@ -57,7 +58,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
         }
         for strip in set_bits(crowded) {
             let mut colours = [[0; BLOCK]; BLOCK];
-            look_up(tile.block_ids(strip, block), summed, &mut colours);
+            look_up(ids_of(strip, block), summed, &mut colours);
             let colours = by_row!(y => colours[y].simd_into(simd));
             write::<S, SIDE>(simd, &colours, gamma, strip, out);
         }
@@ -128,7 +129,7 @@ fn write<S: Simd, const SIDE: usize>(
     strip: usize,
     out: &mut [&mut [[u8; 3]]],
 ) {
-    let (left, width) = (strip % STRIPS * (BLOCK / SIDE), BLOCK / SIDE);
+    let (left, width) = (below(strip, STRIPS) * (BLOCK / SIDE), BLOCK / SIDE);
     for (y, rows) in colours.as_chunks::<SIDE>().0.iter().enumerate() {
         let Some(row) = out.get_mut(y) else { return };
         let pixels = if SIDE == 1 { rgb_bytes(simd, rows[0]) } else { averaged(simd, rows, gamma) };
@@ -161,7 +162,7 @@ fn averaged<S: Simd, const SIDE: usize>(
     }
     let mut bytes = [0; 32];
     let pixels = bytes[..BLOCK / SIDE * 3].as_chunks_mut().0;
-    for (pixel, mean) in pixels.iter_mut().zip(mean::<S, SIDE>(red_blue, green).to_array()) {
+    for (pixel, mean) in pixels.iter_mut().zip(mean::<S, _, SIDE>(red_blue, green).to_array()) {
         let [red, green, blue, _] = mean.to_le_bytes().map(usize::from);
         *pixel = [gamma[red], gamma[green], gamma[blue]];
     }

@@ -4,12 +4,13 @@ mod batches;
 mod canvas;
 mod dac;
 mod flat;
+mod listing;
 mod pieces;
 mod pixels;
 mod shaded;
 
 use fearless_simd::prelude::*;
-pub use shaded::Scratch;
+pub use shaded::ResolveScratch;
 
 use super::shading::context::ShadingContext;
 use super::tile::Tile;
@@ -21,7 +22,7 @@ pub fn tile<S: Simd, const SIDE: usize>(
     simd: S,
     tile: &mut Tile,
     context: &ShadingContext<'_>,
-    scratch: &mut Scratch,
+    scratch: &mut ResolveScratch,
     out: &mut [&mut [[u8; 3]]],
 ) {
     if tile.needs_shading {

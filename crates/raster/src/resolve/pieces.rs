@@ -7,128 +7,140 @@ use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use crate::simd::lanes::{Ints, four, lanes, load, set_bits, two};
-use crate::tile::{BLOCK, BLOCKS_PER_STRIP, Row, Tile, place};
+use crate::simd::lanes::{Ints, below, four, lanes, load, two};
+use crate::tile::{BLOCK, Blocks, STRIPS, Tile, each_block, place};
 
-/// Strips whose blocks take turns. They stay in the cache meanwhile.
-const STRIPS_AT_ONCE: usize = 4;
-/// A triangle that another has pushed out of this many starts a second chain, which costs only time.
+/// This many expanded blocks take turns, so that none waits on itself. Their ids stay in the cache: four times
+/// as many cost `smooth` 2 to 3%.
+const BLOCKS_AT_ONCE: usize = 64;
+/// A triangle that another has pushed out of this many is listed again, which costs only time.
 const RECENT: usize = 1024;
-/// Twice what a tile can have, so that any 16 bits are a valid index.
-const MAX_PIECES: usize = 1 << 16;
 
-/// What one triangle has won of an expanded block, or of a strip's whole blocks.
+/// Twice what a tile can have, so that any 16 bits are a valid index.
+pub type List<T> = [T; 1 << 16];
+
+/// What one triangle has won of a block, or a stretch of whole blocks down a strip.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(C)]
 pub struct Piece {
-    /// Bit `8 * row + column` for each sample, or a bit for each whole block.
+    /// Bit `8 * row + column` for each sample.
     pub bits: u64,
-    /// Where the block's ids start among [`Tile::rows`].
-    row: u16,
-    /// The place of the first pixel of the block, or of the strip.
-    pub corner: u16,
-    /// The index of the triangle's next piece. The last has its own.
-    pub next: u16,
+    /// The [`place`] of the first block among the blocks.
+    pub block: u16,
+    /// The length of the stretch, or zero.
+    pub whole_blocks: u16,
+    /// The triangle's id, and later its index among the winners.
+    pub owner: i32,
 }
 
-/// A triangle and one of its pieces.
-#[derive(Clone, Copy, Zeroable)]
-#[repr(C, align(8))]
-pub struct Link {
-    pub id: i32,
-    pub piece: u32,
-}
-
-/// Each triangle's pieces are chained, so that they share its set-up. That costs a fraction of sorting them.
 #[derive(Zeroable)]
 pub struct Pieces {
-    pieces: [Piece; MAX_PIECES],
-    /// The pieces of whole blocks come first.
-    whole_count: u16,
-    /// The first piece of each chain.
-    chains: [Link; MAX_PIECES],
-    chain_count: u16,
-    /// A hash table of the latest piece of each triangle.
-    recent: [Link; RECENT],
+    /// Those of whole blocks come first.
+    found: List<Piece>,
+    count: u16,
+    /// The id of each triangle that shows.
+    pub winners: List<i32>,
+    pub winner_count: u16,
+    /// By winner: how many pieces it has. Before [`Self::sort`], it must be set to where they are to start.
+    pub sizes: List<u16>,
+    sorted: List<Piece>,
 }
 
 impl Pieces {
-    #[inline(always)]
-    pub fn get(&self, index: u16) -> &Piece {
-        &self.pieces[usize::from(index)]
+    /// Puts each winner's pieces together.
+    #[inline(never)]
+    pub fn sort(&mut self) -> &[Piece] {
+        for piece in &self.found[..self.count.into()] {
+            let next = &mut self.sizes[usize::from(piece.owner as u16)];
+            self.sorted[usize::from(*next)] = *piece;
+            *next += 1;
+        }
+        &self.sorted[..self.count.into()]
     }
 
-    #[inline(always)]
-    pub fn is_whole(&self, index: u16) -> bool {
-        index < self.whole_count
-    }
-
-    pub fn chains(&self) -> &[Link] {
-        &self.chains[..self.chain_count.into()]
-    }
-
-    /// `side` is the samples along a pixel's side.
+    /// A stretch is `width` strips wide, so the whole blocks of each that many strips must be alike.
     #[simd]
     #[inline(never)]
-    pub fn list<S: Simd>(&mut self, simd: S, tile: &Tile, side: usize) {
+    pub fn list<S: Simd>(&mut self, simd: S, tile: &Tile, width: usize) {
         let [strips, blocks] = tile.size().map(|side| side.div_ceil(BLOCK));
-        let (all, mut count, mut chains) = ((1 << blocks) - 1, 0, 0);
-        let [across, down] = [place(1, 0), place(0, 1)].map(|step| step as usize * BLOCK / side);
-        self.recent.fill(Link { id: -1, piece: u32::MAX });
+        let (all, mut count) = (u16::MAX >> (16 - blocks), 0u16);
+        let (mut starts, mut expanded): (Blocks, Blocks) = ([0; _], [0; _]);
         for (index, strip) in tile.strips[..strips].iter().enumerate() {
-            let mut rest = all & !u64::from(tile.expanded[index]);
-            while rest != 0 {
-                let block = rest.trailing_zeros() as usize % BLOCKS_PER_STRIP;
-                let owners = i32x16::simd_from(simd, strip.owner);
-                let bits = owners.simd_eq(strip.owner[block]).to_bitmask() & rest;
-                let corner = (index * across) as u16;
-                self.pieces[usize::from(count)] = Piece { bits, corner, row: 0, next: 0 };
-                self.link(tile.owner_id(index, block), count, &mut chains);
-                (rest, count) = (rest ^ bits, count + 1);
-            }
+            let owners = i32x16::simd_from(simd, strip.owner);
+            let is_new = owners.simd_ne(owners.shift_elements_right::<1>(-1)).to_bitmask() as u16;
+            expanded[index] = tile.expanded[index] & all;
+            let all = if index & (width - 1) == 0 { all } else { 0 };
+            starts[index] = (is_new | expanded[index] << 1) & all & !expanded[index];
         }
-        self.whole_count = count;
+        let all_of = |strip, block| Piece {
+            bits: u64::MAX,
+            block: place(strip as i32, block as i32) as u16,
+            ..Piece::zeroed()
+        };
+        for (strip, block) in each_block(&starts) {
+            let ends = u32::from(starts[strip] | expanded[strip]) | 1 << blocks;
+            let whole_blocks = (ends >> (block + 1)).trailing_zeros() as u16 + 1;
+            let owner = tile.owner_id(strip, block);
+            self.found[usize::from(count)] = Piece { whole_blocks, owner, ..all_of(strip, block) };
+            count += 1;
+        }
 
         // The list is also a queue. A piece starts as all that is left of its block, and what its first
         // sample's triangle has not won goes to the back. So no branch waits on a block's number of triangles.
-        let rows = tile.rows();
-        for first in (0..strips).step_by(STRIPS_AT_ONCE) {
-            let mut head = count;
-            for strip in first..strips.min(first + STRIPS_AT_ONCE) {
-                for block in set_bits(all & u64::from(tile.expanded[strip])) {
-                    let (row, corner) =
-                        (Tile::id_row(strip, block) as u16, (strip * across + block * down) as u16);
-                    self.pieces[usize::from(count)] =
-                        Piece { bits: u64::MAX, row, corner, next: 0 };
+        let (mut waiting, strips, mut head) = (each_block(&expanded), &*tile.strips, count);
+        loop {
+            if head == count {
+                for (strip, block) in waiting.by_ref().take(BLOCKS_AT_ONCE) {
+                    self.found[usize::from(count)] = all_of(strip, block);
                     count += 1;
                 }
             }
-            while head != count {
-                let rest = self.pieces[usize::from(head)];
-                let ids: &[Row; BLOCK] =
-                    rows[rest.row.into()..][..BLOCK].try_into().expect("8 rows");
-                let id = ids.as_flattened()[(rest.bits | 1 << 63).trailing_zeros() as usize];
-                let bits = samples_with(simd, bytemuck::cast_ref(ids), id);
-                self.pieces[usize::from(head)].bits = bits;
-                self.pieces[usize::from(count)] = Piece { bits: rest.bits ^ bits, ..rest };
-                self.link(id, head, &mut chains);
-                (head, count) = (head + 1, count + u16::from(rest.bits != bits));
+            if head == count {
+                break;
+            }
+            for index in std::mem::replace(&mut head, count)..count {
+                let piece = &mut self.found[usize::from(index)];
+                let (rest, block) = (piece.bits, piece.block);
+                let [strip, row] = block.to_le_bytes().map(usize::from);
+                let ids: &[i32; BLOCK * BLOCK] =
+                    bytemuck::cast_ref(strips[below(strip, STRIPS)].block_ids(row));
+                let id = ids[below(rest.trailing_zeros() as usize, ids.len())];
+                let bits = samples_with(simd, ids, id);
+                (piece.bits, piece.owner) = (bits, id);
+                let next = &mut self.found[usize::from(count)];
+                (next.bits, next.block, next.whole_blocks) = (rest ^ bits, block, 0);
+                count += u16::from(rest != bits);
             }
         }
-        self.chain_count = chains;
+        self.count = count;
+        self.name_winners();
     }
 
-    /// Adds a piece to its triangle's chain, or starts one.
-    #[inline(always)]
-    fn link(&mut self, id: i32, piece: u16, chains: &mut u16) {
-        let slot = (id as u32).wrapping_mul(0x9e37_79b9) >> (32 - RECENT.ilog2());
-        let own = Link { id, piece: piece.into() };
-        let last = std::mem::replace(&mut self.recent[slot as usize], own);
-        let before = select_unpredictable(last.id == id, last.piece as u16, piece);
-        self.pieces[usize::from(piece)].next = piece;
-        self.pieces[usize::from(before)].next = piece;
-        self.chains[usize::from(*chains)] = own;
-        *chains += u16::from(last.id != id);
+    /// Gives the pieces of a triangle one owner, so that they share its set-up.
+    #[inline(never)]
+    fn name_winners(&mut self) {
+        /// A slot of a hash table.
+        #[derive(Clone, Copy)]
+        struct Seen {
+            id: i32,
+            winner: i32,
+        }
+        let (mut recent, mut count) = ([Seen { id: -1, winner: -1 }; RECENT], 0u16);
+        self.sizes[..self.count.into()].fill(0);
+        for piece in &mut self.found[..self.count.into()] {
+            let id = piece.owner;
+            let seen = &mut recent
+                [((id as u32).wrapping_mul(0x9e37_79b9) >> (32 - RECENT.ilog2())) as usize];
+            let is_new = seen.id != id;
+            let winner = select_unpredictable(is_new, count.into(), seen.winner);
+            (*seen, piece.owner) = (Seen { id, winner }, winner);
+            self.winners[usize::from(count)] = id;
+            count += u16::from(is_new);
+        }
+        for piece in &self.found[..self.count.into()] {
+            self.sizes[usize::from(piece.owner as u16)] += 1;
+        }
+        self.winner_count = count;
     }
 }
 

@@ -5,7 +5,7 @@ use fearless_simd::{i32x8, u8x32};
 
 /// A pixel's colour, rounded half up, from the sums of its samples' red and blue, and green, each in place.
 #[inline(always)]
-pub fn mean<S: Simd, const SIDE: usize>(red_blue: i32x8<S>, green: i32x8<S>) -> i32x8<S> {
+pub fn mean<S: Simd, V: SimdInt<S, Element = i32>, const SIDE: usize>(red_blue: V, green: V) -> V {
     let (shift, half) = ((SIDE * SIDE).ilog2(), (SIDE * SIDE / 2) as i32);
     ((red_blue + half * 0x1_0001) >> shift) & 0xff_00ff | ((green + half * 0x100) >> shift) & 0xff00
 }

@@ -44,19 +44,23 @@ pub struct Draw<'a> {
     /// An index into [`RenderScene::placements`].
     pub placement: u32,
     pub paint: Paint<'a>,
+    /// By its triangles' [`front_corners`](crate::Triangle::front_corners).
     pub sides: Sides,
 }
 
 // A scene of many small meshes spends much of its time writing and reading draws.
 const _: () = assert!(size_of::<Draw<'_>>() <= 64);
 
-/// The sides from which a mesh's polygons show. The front is the side that (b - a) x (c - a) points to,
-/// where a, b and c are a triangle's [`front_corners`](crate::Triangle::front_corners) in world space.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// The front of a triangle a, b, c is the side that (b - a) x (c - a) points to, in world space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Sides {
+    /// Nothing is culled.
     #[default]
     Both,
+    /// Back faces are culled.
     Front,
+    /// Front faces are culled.
     Back,
 }
 
@@ -111,7 +115,8 @@ impl Filter {
 }
 
 /// How a draw leaves samples out. Each kind has triangle queues of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, bytemuck::Zeroable)]
+#[repr(u8)]
 pub enum Opacity {
     Opaque,
     ScreenDoor,

@@ -54,19 +54,26 @@ impl Texture {
 
 /// A texel and the one below it. Two neighbouring pairs are the four taps of a bilinear sample, in one load.
 ///
-/// The bytes are the upper texel's red, green and blue, and the lower's green; then the lower's red, the
-/// upper's alpha, the lower's blue and its alpha. So both greens share a word, as do both alphas.
-pub(crate) type TexelPair = [u32; 2];
+/// The bytes are the upper texel's red and the lower's, then both greens, blues and alphas. Each is stored
+/// as [`TEXEL_BIAS`] less its value, which fits a signed byte.
+pub(crate) type TexelPair = u64;
+pub(crate) const TEXEL_BIAS: u8 = 127;
 
 /// Every mipmap level. Each has a border of wrapped texels, so that no tap needs wrapping.
 ///
 /// A level of w x h texels takes h + 1 rows of w + 2 pairs. The smallest level comes first, and level n
 /// starts at `((spacing[0] >> n) + spacing[1]) >> n`, so that an address is arithmetic alone.
 pub(crate) struct Pyramid {
+    pub shape: PyramidShape,
+    /// One more than a power of two, so that a mask can stand in for a bounds check.
+    pub pairs: Vec<TexelPair>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PyramidShape {
     pub size: [i32; 2],
     pub last_level: i32,
     pub spacing: [i32; 2],
-    pub pairs: Vec<TexelPair>,
 }
 
 impl Pyramid {
@@ -77,27 +84,26 @@ impl Pyramid {
         let spacing = [(width * height).div_ceil(3), 10 * width.max(height)];
         let start = |level: u32| ((spacing[0] >> level) + spacing[1]) >> level;
         let (last_level, mut texels) = (width.max(height).ilog2(), Cow::from(&texture.texels));
-        let mut pairs = bytemuck::zeroed_vec(start(0) + (width + 2) * (height + 1));
-        let mut end = pairs.len();
+        let mut end = start(0) + (width + 2) * (height + 1);
+        let mut pairs = bytemuck::zeroed_vec(end.next_power_of_two() + 1);
         for level in 0..=last_level {
             let size = [width, height].map(|side| (side >> level).max(1));
             pair_up(&texels, size, &mut pairs[start(level)..end]);
             (texels, end) = (halve(&texels, size).into(), start(level));
         }
-        Self {
-            size: [width as i32, height as i32],
-            last_level: last_level as i32,
-            spacing: spacing.map(|term| term as i32),
-            pairs,
-        }
+        let [size, spacing] = [[width, height], spacing].map(|two| two.map(|it| it as i32));
+        Self { shape: PyramidShape { size, last_level: last_level as i32, spacing }, pairs }
     }
 }
 
 /// Writes one level of a [`Pyramid`].
 fn pair_up(texels: &[u32], [width, height]: [usize; 2], out: &mut [TexelPair]) {
-    let pair = |upper: u32, lower: u32| {
-        [upper & 0xff_ffff | (lower & 0xff00) << 16, lower & !0xff00 | upper >> 16 & 0xff00]
+    let spaced = |texel: u32| {
+        let halves = (u64::from(texel) | u64::from(texel) << 16) & 0xffff_0000_ffff;
+        (halves | halves << 8) & 0xff_00ff_00ff_00ff
     };
+    let pair =
+        |upper, lower| (spaced(upper) | spaced(lower) << 8) ^ u64::from_le_bytes([TEXEL_BIAS; _]);
     for (y, row) in out[..(width + 2) * (height + 1)].chunks_exact_mut(width + 2).enumerate() {
         let [upper, lower] = [y + height - 1, y].map(|y| &texels[y % height * width..][..width]);
         for ((out, &upper), &lower) in row[1..].iter_mut().zip(upper).zip(lower) {
@@ -149,9 +155,14 @@ mod tests {
         for (width, height) in sides().flat_map(|width| sides().map(move |height| (width, height)))
         {
             let texture = Texture::new(width, height, vec![u32::MAX; (width * height) as usize]);
-            let Pyramid { spacing, last_level, pairs, .. } = Pyramid::new(&texture.unwrap());
+            let Pyramid { shape: PyramidShape { spacing, last_level, .. }, pairs } =
+                Pyramid::new(&texture.unwrap());
             let start = ((spacing[0] >> last_level) + spacing[1]) >> last_level;
-            assert_eq!(pairs[start as usize..][..6], [[u32::MAX; 2]; 6], "{width} x {height}");
+            assert_eq!(
+                pairs[start as usize..][..6],
+                [u64::from_le_bytes([TEXEL_BIAS.wrapping_sub(255); _]); 6],
+                "{width} x {height}"
+            );
         }
     }
 }

@@ -16,7 +16,7 @@ pub type Column<T> = [T; MAX_SURFACES + MAX_LANES];
 /// By corner, then component.
 pub type Attribute = [[Column<f32>; 3]; 3];
 
-/// An attribute that the mesh lacks is left as it was. The last triangle is repeated to fill its vector.
+/// An attribute that the mesh lacks is left as it was. The first triangle is repeated to fill the last vector.
 #[derive(bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Corners {
@@ -24,6 +24,8 @@ pub struct Corners {
     pub normals: Attribute,
     pub colours: Attribute,
     pub uvs: Attribute,
+    /// The index of each vertex's first float.
+    starts: Column<[u32; 3]>,
 }
 
 impl Corners {
@@ -31,11 +33,12 @@ impl Corners {
     #[simd]
     #[inline(never)]
     pub fn fetch<S: Simd>(&mut self, simd: S, vertices: &Vertices, triangles: &[[u32; 3]]) {
-        // The index of each vertex's first float.
-        let (count, mut starts) = (triangles.len().min(MAX_SURFACES), [[0; 3]; MAX_SURFACES]);
-        for (index, starts) in starts[..count.next_multiple_of(lanes::<S>())].iter_mut().enumerate()
-        {
-            *starts = triangles[index.min(count - 1)].map(|vertex| vertex * vertices.stride as u32);
+        let (count, starts) = (triangles.len().min(MAX_SURFACES), &mut self.starts);
+        starts[..count].copy_from_slice(&triangles[..count]);
+        starts[count..][..lanes::<S>()].fill(triangles[0]);
+        for at in vector_starts::<S>(3 * count.next_multiple_of(lanes::<S>())) {
+            let words = &mut starts.as_flattened_mut()[at..][..lanes::<S>()];
+            (S::u32s::from_slice(simd, words) * vertices.stride as u32).store_slice(words);
         }
         for (attribute, offset) in [
             (&mut self.positions, Some(0)),
@@ -49,7 +52,7 @@ impl Corners {
                     let rows = four!(first => from_fours(simd, #[inline(always)] |lane| {
                         bytemuck::cast(vertices.four_from(starts[at + first + lane][corner] as usize + offset))
                     }));
-                    let values = transpose(simd, rows);
+                    let values = transpose::<S>(rows);
                     three!(axis => store(values[axis].bitcast::<Floats<S>>(), &mut columns[axis], at));
                 }
             }

@@ -1,116 +1,84 @@
-//! Bilinear samples from the nearest mipmap level, and point samples from the first.
+//! Bilinear samples from one mipmap level.
 
 use fearless_simd::prelude::*;
 
-use crate::prefetch::prefetch;
-use crate::scene::texture::{Pyramid, TexelPair, Texture};
-use crate::simd::lanes::{Floats, Ints, four, from_fours, three, to_float, transpose, two};
+use crate::scene::texture::{PyramidShape, TEXEL_BIAS, TexelPair};
+use crate::simd::lanes::{Floats, Ints, below, four, from_fours, to_float, two};
+use crate::simd::native::{negated_mix, zip_8, zip_16, zip_32};
 
-/// Where bilinear samples lie.
-pub struct Taps<S: Simd> {
-    /// The index of the left pair of texels.
-    pub addresses: Ints<S>,
-    /// Their low bytes are the way across to the right texels, and down to the lower, in 1/256.
-    pub fractions: [Ints<S>; 2],
-}
+/// A mipmap level in each lane: its width and height in 1/256 of a texel, as the bits of floats; the pairs of
+/// texels in a row; and the index of the first.
+pub struct Level<S: Simd>(pub [Ints<S>; 4]);
 
-/// `uv` lie from 0 to 1, and `squared_step` is the squared length in texels of a step of one pixel.
-#[inline(always)]
-pub fn taps<S: Simd>(
-    pyramid: &Pyramid,
-    uv: [Floats<S>; 2],
-    squared_step: Floats<S>,
-    clamp: [bool; 2],
-) -> Taps<S> {
-    let level = (squared_step.bitcast::<Ints<S>>() - (126 << 23)) >> 24;
-    let (simd, level) = (level.token(), level.max(0).min(pyramid.last_level));
-    let size = two!(axis => (Ints::<S>::splat(simd, pyramid.size[axis]) >> level).max(1));
-    // In 1/256 of a texel from the centre of the border texel.
-    let [x, y] = two!(axis => {
-        let last_centre = size[axis] << 8;
-        let at = (uv[axis] * to_float::<S>(last_centre)).to_int::<Ints<S>>() + 128;
-        if clamp[axis] { at.max(256).min(last_centre) } else { at }
-    });
-    let start =
-        ((Ints::<S>::splat(simd, pyramid.spacing[0]) >> level) + pyramid.spacing[1]) >> level;
-    Taps { addresses: (y >> 8) * (size[0] + 2) + ((x >> 8) + start), fractions: [x, y] }
-}
+impl<S: Simd> Level<S> {
+    #[inline(always)]
+    pub fn new(pyramid: &PyramidShape, number: Ints<S>) -> Self {
+        let (simd, [area, border]) = (number.token(), pyramid.spacing);
+        let size = two!(axis => (Ints::<S>::splat(simd, pyramid.size[axis]) >> number).max(1));
+        let [width, height] = two!(axis => to_float::<S>(size[axis] << 8).bitcast());
+        let start = ((Ints::<S>::splat(simd, area) >> number) + border) >> number;
+        Self([width, height, size[0] + 2, start])
+    }
 
-/// Drawing a tile pushes most texels out of the cache.
-/// Neighbouring points mostly share cache lines, so every other one is enough.
-#[inline(always)]
-pub fn prefetch_taps(pairs: &[TexelPair], addresses: &[i32]) {
-    for &[_, address] in addresses.as_chunks::<2>().0 {
-        prefetch(pairs.as_ptr().wrapping_add(address as u32 as usize), 1);
+    /// Where the bilinear samples at `uv`, from 0 to 1, lie: the index of the left pair of texels, then in low
+    /// bytes the way across to the right texels, and down to the lower, in 1/256.
+    #[inline(always)]
+    pub fn taps(&self, uv: [Floats<S>; 2], clamp: [bool; 2]) -> [Ints<S>; 3] {
+        let Self([width, height, pitch, start]) = *self;
+        // In 1/256 of a texel from the centre of the border texel.
+        let [x, y] = two!(axis => {
+            let size: Floats<S> = [width, height][axis].bitcast();
+            let at = (uv[axis] * size).to_int::<Ints<S>>() + 128;
+            if clamp[axis] { at.max(256).min(size.to_int::<Ints<S>>()) } else { at }
+        });
+        [(y >> 8) * pitch + ((x >> 8) + start), x, y]
     }
 }
 
-/// Red, green and blue, from 0 to 255.
+/// The number of the nearest level, from the squared length in texels of a step of one pixel.
 #[inline(always)]
-pub fn colour<S: Simd>(
-    pairs: &[TexelPair],
-    addresses: &[i32],
-    fractions: [Ints<S>; 2],
-) -> [Ints<S>; 3] {
-    let [left, right] = fetch(fractions[0].token(), pairs, addresses);
-    let [across, down] = two!(axis => in_both_halves::<S>(fractions[axis]));
-    let [upper, lower] = two!(word => mix::<S>(left[word] & 255, right[word] & 255, across));
-    let red_blue: Ints<S> = mix::<S>(upper, lower, down).bitcast();
-    let greens = mix::<S>(left[0] >> 8, right[0] >> 8, across);
-    [red_blue & 255, mix_halves::<S>(greens, down), red_blue >> 16]
+pub fn nearest_level<S: Simd>(pyramid: &PyramidShape, squared_step: Floats<S>) -> Ints<S> {
+    ((squared_step.bitcast::<Ints<S>>() - (126 << 23)) >> 24).max(0).min(pyramid.last_level)
 }
 
-#[inline(always)]
-pub fn alpha<S: Simd>(pairs: &[TexelPair], addresses: &[i32], fractions: [Ints<S>; 2]) -> Ints<S> {
-    let [left, right] = fetch(fractions[0].token(), pairs, addresses);
-    let [across, down] = two!(axis => in_both_halves::<S>(fractions[axis]));
-    mix_halves::<S>(mix::<S>(left[1] >> 8, right[1] >> 8, across), down)
+/// The pairs of a pyramid: by address, the left one and the right.
+pub struct Pairs<'a>([&'a [TexelPair]; 2]);
+
+impl<'a> Pairs<'a> {
+    #[inline(always)]
+    pub fn new(pairs: &'a [TexelPair]) -> Self {
+        Self(two!(side => &pairs[side..][..1 << pairs.len().ilog2()]))
+    }
+
+    /// By channel, each point's four texels as bytes: upper left and right, then lower left and right.
+    #[inline(always)]
+    pub fn fetch<S: Simd>(&self, simd: S, addresses: &[i32]) -> [Ints<S>; 4] {
+        let [a, b, c, d] = four!(first => from_fours(simd, #[inline(always)] |lane| {
+            let address = below(addresses[first + lane] as u32 as usize, self.0[0].len());
+            bytemuck::cast(two!(side => self.0[side][address]))
+        }));
+        // Red with green, then blue with alpha: two bytes of each of four points, for each channel.
+        let (front, back) = (zip_16::<S>(a, b), zip_16::<S>(c, d));
+        let [left, right] = two!(side => zip_32::<S>(front[side], back[side]));
+        let [[red, green], [blue, alpha]] = two!(half => zip_8::<S>(left[half], right[half]));
+        [red, green, blue, alpha]
+    }
 }
 
-/// The words of the left [`TexelPair`], and of the right.
+/// Each channel from 0 to 255. A mix is `(a * (256 - weight) + b * weight + 128) >> 8`, first across and then down.
 #[inline(always)]
-fn fetch<S: Simd>(simd: S, pairs: &[TexelPair], addresses: &[i32]) -> [[S::u16s; 2]; 2] {
-    // Of one length, so that one check of an address serves both.
-    let right = &pairs[1..];
-    let left = &pairs[..right.len()];
-    let rows = four!(first => from_fours(simd, #[inline(always)] |lane| {
-        let address = addresses[first + lane] as u32 as usize;
-        bytemuck::cast([left[address], right[address]])
-    }));
-    let words = transpose(simd, rows);
-    two!(side => two!(word => words[2 * side + word].bitcast()))
-}
-
-/// The colour and the alpha of the full-size texel that holds each point. `uv` lie from 0 to 1.
-#[inline(always)]
-pub fn nearest<S: Simd>(texture: &Texture, uv: [Floats<S>; 2]) -> ([Ints<S>; 3], Ints<S>) {
-    let size = [texture.width() as i32, texture.height() as i32];
-    let [x, y] =
-        two!(axis => (uv[axis] * size[axis] as f32).to_int::<Ints<S>>().min(size[axis] - 1));
-    let addresses = y * size[0] + x;
-    let texels = Ints::<S>::from_fn(addresses.token(), |lane| {
-        texture.texels()[addresses[lane] as u32 as usize] as i32
-    });
-    (three!(channel => texels >> (8 * channel) & 255), texels >> 24 & 255)
-}
-
-/// Each lane's low byte, in both of its halves.
-#[inline(always)]
-fn in_both_halves<S: Simd>(value: Ints<S>) -> S::u16s {
-    let low_byte = S::u8s::from_fn(value.token(), |byte| (byte & 12) as u8);
-    value.swizzle_dyn_within_blocks(low_byte).bitcast::<S::u16s>() & 255
-}
-
-#[inline(always)]
-fn mix<S: Simd>(a: S::u16s, b: S::u16s, weight: S::u16s) -> S::u16s {
-    (a * (S::u16s::splat(a.token(), 256) - weight) + b * weight + 128) >> 8
-}
-
-/// Mixes the low half of each lane with the high half.
-#[inline(always)]
-fn mix_halves<S: Simd>(halves: S::u16s, weight: S::u16s) -> Ints<S> {
-    let rest = S::u16s::splat(weight.token(), 256) - weight;
-    let weights = rest.bitcast::<S::u32s>() & 0xffff | weight.bitcast::<S::u32s>() & !0xffff;
-    let terms: S::u32s = (halves * weights.bitcast::<S::u16s>()).bitcast();
-    ((terms + (terms << 16) + (128 << 16)) >> 24).bitcast()
+pub fn bilinear<S: Simd>(texels: [Ints<S>; 4], fractions: [Ints<S>; 2]) -> [Ints<S>; 4] {
+    let simd = fractions[0].token();
+    let low_byte = S::u8s::from_fn(simd, |byte| (byte & 12) as u8);
+    let [across, down] = two!(axis => fractions[axis].swizzle_dyn_within_blocks(low_byte));
+    // The weights of left and right, as bytes. A weight of 256 becomes 255. That is exact too: it takes less than
+    // half a unit from a texel that is counted from `TEXEL_BIAS`, or adds up to a half.
+    let [invert, one] = two!(which => S::u16s::splat(simd, [255, 1][which]).bitcast::<S::u8s>());
+    let across = (across.bitcast::<S::u8s>() ^ invert).saturating_add(one);
+    // Those of upper and lower, as halves.
+    let down: S::i16s = ((down & 0xff_00ff ^ 0xff) + 1).bitcast();
+    four!(channel => {
+        let upper_and_lower = negated_mix::<S>(across, texels[channel].bitcast());
+        (upper_and_lower.pairwise_dot_product(down) + (i32::from(TEXEL_BIAS) * 256 + 128)) >> 8
+    })
 }

@@ -12,9 +12,11 @@ use super::context::ShadingContext;
 use super::corners::{Attribute, Column, Corners, MAX_SURFACES};
 use super::light::Lights;
 use super::triple::{Doubles, Triple};
-use crate::scene::{Draw, Fog, Mapping};
+use crate::scene::{Draw, Fog, Mapping, RenderScene};
 use crate::screen::UNITS_PER_PIXEL;
-use crate::simd::lanes::{Floats, first_lanes, four, load, store, three, two, vector_starts};
+use crate::simd::lanes::{
+    Floats, below, first_lanes, four, load, store, three, two, vector_starts,
+};
 
 /// Attributes are clamped to this, so that no later step can meet an infinity.
 const LARGEST: f32 = 1e9;
@@ -38,77 +40,98 @@ pub struct Table {
     /// For the quotient rule. By the axis of a step of one pixel, then u and v: how much the step
     /// changes the weights' sum, and the weights times the coordinate, both times the texture's size.
     pub steps: [[[Column<f32>; 2]; 2]; 2],
+    /// A bit for each surface whose tint differs between its corners.
+    pub graded: u64,
+    /// Those whose tint may leave the range from 0 to 1.
+    pub saturating: u64,
+    /// Those that may have fog.
+    pub foggy: u64,
+    /// From 0 to 255.
+    pub fog_colour: [f32; 3],
 }
 
 #[derive(Zeroable)]
-pub struct Scratch {
+pub struct SurfaceScratch {
     corners: Corners,
     table: Table,
 }
 
-/// Up to [`MAX_SURFACES`] triangles of one draw. The flags let the shader skip steps that would change nothing.
+/// What surfaces are set up for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Colour,
+    Alpha,
+}
+
+/// Up to [`MAX_SURFACES`] triangles of one draw.
 pub struct Surfaces<'a> {
-    pub(super) table: &'a Table,
-    pub(super) mapping: Option<Mapping<'a>>,
-    /// Whether any tint differs between its corners.
-    pub(super) is_graded: bool,
-    /// Whether any tint may leave the range from 0 to 1.
-    pub(super) may_saturate: bool,
-    /// From 0 to 255, if any point may have fog.
-    pub(super) fog_colour: Option<[f32; 3]>,
+    pub table: &'a Table,
+    pub mapping: Option<Mapping<'a>>,
 }
 
 impl<'a> Surfaces<'a> {
-    /// A triangle is the indices of its vertices in the draw's mesh. Without `IN_COLOUR`, only alpha can be found.
-    #[simd]
-    #[inline(never)]
-    pub fn new<S: Simd, const IN_COLOUR: bool>(
-        simd: S,
-        context: &ShadingContext<'_>,
-        (draw, triangles): (&Draw<'a>, &[[u32; 3]]),
-        Scratch { corners, table }: &'a mut Scratch,
-    ) -> Self {
-        let count = triangles.len().min(MAX_SURFACES);
-        let fog = context.scene.fog.filter(|_| IN_COLOUR && !draw.paint.fog_immune);
-        corners.fetch(simd, draw.mesh.vertices(), triangles);
-        let transform = context.plan.transforms[draw.placement as usize];
-        let columns = four!(column => three!(row => f64::from(transform[row][column])));
-        set_weights(simd, (&DAffine3::from_cols_array_2d(&columns), fog), corners, count, table);
-        if IN_COLOUR {
-            set_tints(simd, (context, draw), corners, count, table);
+    /// `count` surfaces of one colour, which has red in its low byte.
+    pub fn flat(colour: i32, count: usize, scratch: &'a mut SurfaceScratch) -> Self {
+        let table = &mut scratch.table;
+        for (tint, byte) in table.tint.iter_mut().zip(colour.to_le_bytes()) {
+            tint[0][..count].fill(f32::from(byte) / 255.0);
         }
-        let mapping = draw.mapping();
-        if let Some(mapping) = mapping {
-            set_uvs(simd, mapping, corners, count, table);
-        }
-
-        let (mut is_graded, mut may_saturate, mut is_foggy) = (false, false, false);
-        for at in vector_starts::<S>(if IN_COLOUR { count } else { 0 }) {
-            let live = first_lanes(simd, count - at);
-            let tints = three!(channel => confine(simd, &mut table.tint[channel], at));
-            let [red, green, blue] =
-                three!(channel => tints[channel][1].abs() + tints[channel][2].abs());
-            is_graded |= ((red + green + blue).simd_ne(0.0) & live).any_true();
-            let [red, green, blue] = three!(channel => range::<S>(tints[channel]));
-            let (low, high) =
-                (red[0].min(green[0]).min(blue[0]), red[1].max(green[1]).max(blue[1]));
-            may_saturate |= ((low.simd_lt(0.0) | high.simd_gt(1.0)) & live).any_true();
-            if fog.is_some() {
-                let [_, thickest] = range::<S>(confine(simd, &mut table.fog, at));
-                is_foggy |= (thickest.simd_gt(0.0) & live).any_true();
-            }
-        }
-        let level = |channel: f32| (f64::from(channel.max(0.0)) * 255.0).min(255.0) as f32;
-        let fog_colour = fog.filter(|_| is_foggy).map(|fog| fog.colour.map(level));
-        Self { table, mapping, is_graded, may_saturate, fog_colour }
+        (table.graded, table.saturating, table.foggy) = (0, 0, 0);
+        Self { table, mapping: None }
     }
+}
+
+/// A triangle is the indices of its vertices in the draw's mesh.
+#[simd]
+#[inline(never)]
+pub fn set_up<'a, S: Simd>(
+    simd: S,
+    context: &ShadingContext<'_>,
+    draw: &Draw<'a>,
+    triangles: &[[u32; 3]],
+    wanted: Wanted,
+    SurfaceScratch { corners, table }: &'a mut SurfaceScratch,
+) -> Surfaces<'a> {
+    let (count, in_colour) = (triangles.len().min(MAX_SURFACES), wanted == Wanted::Colour);
+    let fog = context.scene.fog.filter(|_| in_colour && !draw.paint.fog_immune);
+    corners.fetch(simd, draw.mesh.vertices(), triangles);
+    let transform = context.plan.transforms[draw.placement as usize];
+    let columns = four!(column => three!(row => f64::from(transform[row][column])));
+    set_weights(simd, &DAffine3::from_cols_array_2d(&columns), fog, corners, count, table);
+    if in_colour {
+        set_tints(simd, context.scene, draw, corners, count, table);
+    }
+    let mapping = draw.mapping();
+    if let Some(mapping) = mapping {
+        set_uvs(simd, mapping, corners, count, table);
+    }
+
+    (table.graded, table.saturating, table.foggy) = (0, 0, 0);
+    for at in vector_starts::<S>(if in_colour { count } else { 0 }) {
+        let live = first_lanes(simd, count - at);
+        let tints = three!(channel => confine(simd, &mut table.tint[channel], at));
+        let [red, green, blue] =
+            three!(channel => tints[channel][1].abs() + tints[channel][2].abs());
+        table.graded |= ((red + green + blue).simd_ne(0.0) & live).to_bitmask() << at;
+        let [red, green, blue] = three!(channel => range::<S>(tints[channel]));
+        let (low, high) = (red[0].min(green[0]).min(blue[0]), red[1].max(green[1]).max(blue[1]));
+        table.saturating |= ((low.simd_lt(0.0) | high.simd_gt(1.0)) & live).to_bitmask() << at;
+        if fog.is_some() {
+            let [_, thickest] = range::<S>(confine(simd, &mut table.fog, at));
+            table.foggy |= (thickest.simd_gt(0.0) & live).to_bitmask() << at;
+        }
+    }
+    let level = |channel: f32| (f64::from(channel.max(0.0)) * 255.0).min(255.0) as f32;
+    table.fog_colour = fog.map_or([0.0; 3], |fog| fog.colour.map(level));
+    Surfaces { table, mapping }
 }
 
 /// Also sets the fog, which goes by the same projected corners.
 #[inline(always)]
 fn set_weights<S: Simd>(
     simd: S,
-    (transform, fog): (&DAffine3, Option<Fog>),
+    transform: &DAffine3,
+    fog: Option<Fog>,
     corners: &Corners,
     count: usize,
     table: &mut Table,
@@ -140,7 +163,8 @@ fn set_weights<S: Simd>(
 #[inline(always)]
 fn set_tints<S: Simd>(
     simd: S,
-    (ShadingContext { scene, .. }, draw): (&ShadingContext<'_>, &Draw<'_>),
+    scene: &RenderScene<'_>,
+    draw: &Draw<'_>,
     corners: &Corners,
     count: usize,
     table: &mut Table,
@@ -215,7 +239,8 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     fn over(simd: S, count: usize) -> impl Iterator<Item = Self> {
         let width = Doubles::<S>::LEN;
-        (0..count.div_ceil(width)).map(move |index| Self { simd, at: index * width % MAX_SURFACES })
+        (0..count.div_ceil(width))
+            .map(move |index| Self { simd, at: below(index * width, MAX_SURFACES) })
     }
 
     #[inline(always)]

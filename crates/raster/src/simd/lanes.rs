@@ -2,6 +2,8 @@
 
 use fearless_simd::prelude::*;
 
+use super::native::{zip_32, zip_64};
+
 /// The level's own vectors, so that no kernel runs out of registers: 4, 8 or 16 lanes.
 pub type Floats<S> = <S as Simd>::f32s;
 pub type Ints<S> = <S as Simd>::i32s;
@@ -29,6 +31,20 @@ pub fn first_lanes<S: Simd>(simd: S, count: usize) -> Mask<S> {
 #[inline(always)]
 pub fn vector_starts<S: Simd>(count: usize) -> impl Iterator<Item = usize> + Clone {
     (0..count.div_ceil(lanes::<S>())).map(|index| index * lanes::<S>())
+}
+
+/// An index that must be below `limit`, in a form that spares its bounds check. Debug builds do check it.
+#[inline(always)]
+#[track_caller]
+pub fn below(index: usize, limit: usize) -> usize {
+    debug_assert!(index < limit, "an index is out of range");
+    index % limit
+}
+
+/// One byte of each lane, counted from the lowest.
+#[inline(always)]
+pub fn byte<S: Simd>(words: Ints<S>, index: u32) -> Ints<S> {
+    words >> (8 * index) & 255
 }
 
 /// The vector at `at`. It must lie within the column: the `min` only spares a bounds check.
@@ -60,19 +76,10 @@ pub fn to_float<S: Simd>(value: Ints<S>) -> Floats<S> {
 
 /// Swaps rows and columns within each four lanes of the four vectors.
 #[inline(always)]
-pub fn transpose<S: Simd>(simd: S, rows: [Ints<S>; 4]) -> [Ints<S>; 4] {
-    let [a, b, c, d] = rows;
-    let pairs = two!(half => [zip::<S, 1>(simd, a, b, half), zip::<S, 1>(simd, c, d, half)]);
-    four!(column => zip::<S, 2>(simd, pairs[column / 2][0], pairs[column / 2][1], column % 2))
-}
-
-/// Interleaves one half of each four lanes, `WIDTH` lanes at a time.
-#[inline(always)]
-fn zip<S: Simd, const WIDTH: usize>(simd: S, a: Ints<S>, b: Ints<S>, half: usize) -> Ints<S> {
-    let source = |lane: usize| lane % 4 / (2 * WIDTH) + lane % WIDTH + 2 * half;
-    let bytes = S::u8s::from_fn(simd, |byte| (source(byte / 4) * 4 + byte % 4) as u8);
-    let is_first = (lane_numbers(simd) & WIDTH as i32).simd_eq(0);
-    is_first.select(a.swizzle_dyn_within_blocks(bytes), b.swizzle_dyn_within_blocks(bytes))
+pub fn transpose<S: Simd>([a, b, c, d]: [Ints<S>; 4]) -> [Ints<S>; 4] {
+    let (front, back) = (zip_32::<S>(a, b), zip_32::<S>(c, d));
+    let [[a, b], [c, d]] = two!(half => zip_64::<S>(front[half], back[half]));
+    [a, b, c, d]
 }
 
 /// A vector of the fours that `four_at` gives for lanes 0, 4, and so on.
@@ -111,7 +118,7 @@ pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 /// Bits `first` to `last`, inclusive.
 #[inline(always)]
 pub fn bit_range(first: usize, last: usize) -> u64 {
-    (2 << last) - (1 << first)
+    (u64::MAX >> (63 - last)) & (u64::MAX << first)
 }
 
 /// Takes a model point to homogeneous screen coordinates: x * w, y * w, w.

@@ -6,4 +6,5 @@
 
 pub mod lanes;
 pub mod level;
+pub mod native;
 pub mod queue;

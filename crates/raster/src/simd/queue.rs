@@ -5,16 +5,11 @@ use fearless_simd::prelude::*;
 use super::lanes::{Ints, MAX_LANES, Mask, load, store};
 
 /// Up to `SIZE` items of `FIELDS` words each, as a structure of arrays.
+#[derive(bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Queue<const FIELDS: usize, const SIZE: usize> {
     pub fields: [[i32; SIZE]; FIELDS],
     pub len: usize,
-}
-
-impl<const FIELDS: usize, const SIZE: usize> Default for Queue<FIELDS, SIZE> {
-    fn default() -> Self {
-        Self { fields: [[0; _]; _], len: 0 }
-    }
 }
 
 impl<const FIELDS: usize, const SIZE: usize> Queue<FIELDS, SIZE> {

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use vpxm_base::files;
 use vpxm_base::text::{counted, no_frames};
 use vpxm_image::{Image, MovieFormat, PngEffort};
+use vpxm_raster::RenderScene;
 use vpxm_replay::{Engine, FrameSet, Selection, Settings, Worker};
 use vpxm_tools::debug::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
 use vpxm_wire::capture::Capture;
@@ -76,9 +77,10 @@ impl<'a> RenderJob<'a> {
                 let Ok(frame) = self.shot.aim(frame) else { return false };
                 let list = self.shot.draw_list(&frame, &self.settings);
                 list.is_ok_and(|list| {
-                    self.engine.install(|| {
-                        worker.renderer.draws_anything(&list.scene, self.settings.samples)
-                    })
+                    let empty = RenderScene { draws: Vec::new(), ..list.scene.clone() };
+                    let mut hash = |scene| worker.render_scene(scene, &self.settings).hash();
+                    !list.scene.draws.is_empty()
+                        && self.engine.install(|| hash(&list.scene) != hash(&empty))
                 })
             };
             if !shows(&first) {

@@ -5,12 +5,12 @@ use fearless_simd::{f32x16, i32x16, mask32x16};
 
 use super::strips::{Shape, Strips};
 use crate::coverage::runs::RunWriter;
-use crate::coverage::scan;
+use crate::coverage::scan::Run;
 use crate::coverage::snapped::MAX_WAITING;
 use crate::coverage::table::Table;
-use crate::simd::lanes::{Ints, first_lanes, highest_bit, two, vector_starts};
+use crate::simd::lanes::{Ints, below, first_lanes, two, vector_starts};
 use crate::simd::queue::Queue;
-use crate::tile::{BLOCK, BLOCK_BITS, Owner, Plane, SPAN, STRIPS, Tile};
+use crate::tile::{BLOCK, Owner, Plane, SPAN, STRIPS, Tile};
 
 const MAX_PARTS: usize = 256;
 
@@ -46,7 +46,8 @@ impl<S: Simd> AtCorner<S> {
 
     #[inline(always)]
     fn depth(&self, strip: usize) -> f32x16<S> {
-        self.plane.depth_at(f32x16::splat(self.down.token(), self.along[strip % STRIPS]), self.down)
+        self.plane
+            .depth_at(f32x16::splat(self.down.token(), self.along[below(strip, STRIPS)]), self.down)
     }
 }
 
@@ -56,10 +57,11 @@ pub fn take<S: Simd, const COUNT: usize>(
     simd: S,
     tile: &mut Tile,
     table: &Table,
-    (shape, strips): (&Shape, &Strips),
+    shape: &Shape,
+    strips: &Strips,
     parts: &mut Parts,
 ) {
-    let first = shape.first % MAX_WAITING;
+    let first = below(shape.first, MAX_WAITING);
     let planes = two!(member => table.plane(first + member % COUNT));
     let near = two!(member => AtCorner::new(simd, &planes[member], true));
     let far = two!(member => AtCorner::new(simd, &planes[member], false));
@@ -94,7 +96,8 @@ pub fn take<S: Simd, const COUNT: usize>(
         }
         for member in 0..COUNT {
             let ([runs, blocks], open) = (&mut parts.fields, open & strips.touched[member][at]);
-            (runs[count % MAX_PARTS], blocks[count % MAX_PARTS]) = (strips.runs[member][at], open);
+            let end = below(count, MAX_PARTS);
+            (runs[end], blocks[end]) = (strips.runs[member][at], open);
             count += usize::from(open != 0);
         }
     }
@@ -110,18 +113,12 @@ pub fn take<S: Simd, const COUNT: usize>(
 pub fn queue_runs<S: Simd>(simd: S, parts: &mut Parts, writer: &mut RunWriter<'_>) {
     let count = std::mem::take(&mut parts.len);
     for at in vector_starts::<S>(count) {
-        let [whole, blocks]: [Ints<S>; 2] = two!(field => parts.load(simd, field, at));
-        let (top, bottom) = (whole >> 16 & 255, whole >> 24);
+        let [runs, blocks]: [Ints<S>; 2] = two!(field => parts.load(simd, field, at));
         let mut blocks = blocks & first_lanes(simd, count - at).to_vector();
         loop {
-            let lowest = blocks & -blocks;
-            let rest = blocks & (blocks + lowest);
-            let rows = [
-                top.max(highest_bit::<S>(lowest) << BLOCK_BITS),
-                bottom.min((highest_bit::<S>(blocks ^ rest) << BLOCK_BITS) + SPAN),
-            ];
-            let run = scan::pack::<S>(whole & 255, whole >> 8 & 255, rows);
-            writer.push(simd, run, blocks.simd_gt(0));
+            let rest = blocks & (blocks + (blocks & -blocks));
+            let run = Run::within::<S>(Run::unpack_lanes::<S>(runs), blocks ^ rest);
+            writer.push(simd, run.pack(), blocks.simd_gt(0));
             blocks = rest;
             if !blocks.simd_gt(0).any_true() {
                 break;

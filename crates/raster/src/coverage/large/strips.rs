@@ -6,13 +6,31 @@ use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 use crate::coverage::rows::Crossings;
-use crate::coverage::scan;
+use crate::coverage::scan::Run;
 use crate::coverage::snapped::MAX_WAITING;
 use crate::coverage::table::{Column, Table};
 use crate::scene::Opacity;
 use crate::screen::EDGE_LIMIT;
-use crate::simd::lanes::{Ints, bit_range, lane_numbers, load, store, three, two, vector_starts};
+use crate::simd::lanes::{
+    Ints, below, bit_range, lane_numbers, load, store, three, two, vector_starts,
+};
 use crate::tile::{BLOCK, BLOCK_BITS, BLOCKS_PER_STRIP, SPAN, STRIPS, Tile};
+
+/// The first and the last samples of a triangle's box.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct SampleBox {
+    columns: [u8; 2],
+    rows: [u8; 2],
+}
+
+impl SampleBox {
+    /// One in each lane, from their corners.
+    #[inline(always)]
+    pub fn pack<S: Simd>(first: [Ints<S>; 2], last: [Ints<S>; 2]) -> Ints<S> {
+        first[0] | last[0] << 8 | first[1] << 16 | last[1] << 24
+    }
+}
 
 /// A triangle or a pair.
 pub struct Shape {
@@ -20,8 +38,8 @@ pub struct Shape {
     pub first: usize,
     /// The edge of each of a pair along which they meet.
     pub seam: Option<[u8; 2]>,
-    /// By triangle: the first column and the last, the first row and the last.
-    boxes: [[u8; 4]; 2],
+    /// By triangle.
+    boxes: [SampleBox; 2],
     pub strips: Range<usize>,
     /// The first and the last.
     rows: [u8; 2],
@@ -30,10 +48,12 @@ pub struct Shape {
 impl Shape {
     #[inline(always)]
     pub fn new(first: usize, seam: Option<[u8; 2]>, boxes: &Column<i32>) -> Self {
-        let [a, b] = [first, first + usize::from(seam.is_some())]
-            .map(|index| boxes[index % MAX_WAITING].to_le_bytes());
-        let strips = usize::from(a[0].min(b[0])) / BLOCK..usize::from(a[1].max(b[1])) / BLOCK + 1;
-        Self { first, seam, boxes: [a, b], strips, rows: [a[2].min(b[2]), a[3].max(b[3])] }
+        let [a, b]: [SampleBox; 2] = [first, first + usize::from(seam.is_some())]
+            .map(|index| bytemuck::cast(boxes[below(index, MAX_WAITING)]));
+        let [columns, rows] = [[a.columns, b.columns], [a.rows, b.rows]]
+            .map(|[a, b]| [a[0].min(b[0]), a[1].max(b[1])]);
+        let strips = usize::from(columns[0]) / BLOCK..usize::from(columns[1]) / BLOCK + 1;
+        Self { first, seam, boxes: [a, b], strips, rows }
     }
 
     #[inline(always)]
@@ -50,7 +70,7 @@ impl Shape {
     }
 }
 
-#[derive(Default)]
+#[derive(bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Strips {
     /// By triangle, for each strip of the shape: its run, and a bit for each block that it may touch.
@@ -81,14 +101,16 @@ impl Strips {
         for at in vector_starts::<S>(shape.strips.len()) {
             let strips = lane_numbers(simd) + (at + shape.strips.start) as i32;
             let at_top = edges.at(strips << BLOCK_BITS, top);
-            let columns =
-                two!(end => Ints::<S>::splat(simd, own[end].into()) - (strips << BLOCK_BITS));
+            let columns = two!(end => Ints::<S>::splat(simd, own.columns[end].into()) - (strips << BLOCK_BITS));
             let [first, last] = crossings.touched(at_top, columns);
-            let (first, last) =
-                ((top + first).max(i32::from(own[2])), (top + last).min(i32::from(own[3])));
+            let (first, last) = (
+                (top + first).max(i32::from(own.rows[0])),
+                (top + last).min(i32::from(own.rows[1])),
+            );
             let is_missed = first.simd_gt(last) | columns[0].simd_gt(SPAN) | columns[1].simd_lt(0);
             let touched = block_bits::<S>(first >> BLOCK_BITS, (last >> BLOCK_BITS) + 1);
-            let run = scan::pack::<S>(Ints::<S>::splat(simd, index as i32), strips, [first, last]);
+            let triangle = Ints::<S>::splat(simd, index as i32);
+            let run = Run { triangle, strip: strips, top: first, bottom: last }.pack();
             store(run, &mut self.runs[member], at);
             store(touched & !is_missed.to_vector(), &mut self.touched[member], at);
 
