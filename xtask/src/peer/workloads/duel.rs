@@ -23,7 +23,8 @@ const LIMBS: [([f32; 3], [f32; 3], f32); 6] = [
 
 /// Fogged ground under a dome of scrolling cloud, with towers, cut-out trees and four walkers made of boxes.
 pub fn duel(random: &mut Rng) -> Result<Writer> {
-    let view = View { fog_colour: [0.5, 0.4, 0.35], fog_start: 100.0, fog_end: 1000.0, ..View::default() };
+    let view =
+        View { fog_colour: [0.5, 0.4, 0.35], fog_start: 100.0, fog_end: 1000.0, ..View::default() };
     let mut writer = sunlit(view)?;
     scenery(&mut writer, random)?;
 
@@ -45,7 +46,10 @@ pub fn duel(random: &mut Rng) -> Result<Writer> {
         for &(dcs, walker, limb) in &limbs {
             let (along, (joint, _, swing)) = (turns + walker / WALKERS as f32, LIMBS[limb]);
             let heading = Quat::from_rotation_y(-along * std::f32::consts::TAU);
-            let body = Affine3A::from_rotation_translation(heading, around(along, 16.0 + 6.0 * walker, 0.0));
+            let body = Affine3A::from_rotation_translation(
+                heading,
+                around(along, 16.0 + 6.0 * walker, 0.0),
+            );
             let bend = Quat::from_rotation_x(around(along * 20.0, swing, 0.0).x);
             let pose = body * Affine3A::from_rotation_translation(bend, joint.into());
             writer.encoder.flush(dcs, Role::Dcs, dcs_fields(pose), "")?;
@@ -87,7 +91,8 @@ fn scenery(writer: &mut Writer, random: &mut Rng) -> Result<()> {
     let tower = hanging_box(writer, concrete, Vec3::new(11.0, 18.0, 11.0))?;
     let cutout = TextureFields { cutout: true, point_sampled: true, ..Default::default() };
     let leaves = mottled(writer, random, [50, 170, 40], cutout)?;
-    let card = pairs(2).flat_map(|(x, y)| [x as f32 * 10.0 - 5.0, y as f32 * 15.0, 0.0, x as f32, y as f32]);
+    let card = pairs(2)
+        .flat_map(|(x, y)| [x as f32 * 10.0 - 5.0, y as f32 * 15.0, 0.0, x as f32, y as f32]);
     let [tree, _] = writer.mesh(leaves, (5, &Vec::from_iter(card)), (4, &grid_quads(1)))?;
     for index in 0..28 {
         let (shape, radius, height) = [(tower, 115.0, 36.0), (tree, 80.0, 0.0)][index % 2];
@@ -115,12 +120,18 @@ fn hanging_box(writer: &mut Writer, material: NodeName, half: Vec3) -> Result<No
 }
 
 /// A material with blotches in each channel of a colour, opaque within a triangle.
-fn mottled(writer: &mut Writer, random: &mut Rng, colour: [u8; 3], fields: TextureFields) -> Result<NodeName> {
+fn mottled(
+    writer: &mut Writer,
+    random: &mut Rng,
+    colour: [u8; 3],
+    fields: TextureFields,
+) -> Result<NodeName> {
     let blotches: Vec<_> = pairs(TEXTURE_SIDE / 4).map(|_| random.f32()).collect();
     let texel = |(x, y): (u32, u32)| {
         let blotch = blotches[(y / 4 * TEXTURE_SIDE / 4 + x / 4) as usize];
-        let [red, green, blue] =
-            colour.map(|channel| (f32::from(channel) * (0.65 + 0.3 * blotch + 0.05 * random.f32())) as u8);
+        let [red, green, blue] = colour.map(|channel| {
+            (f32::from(channel) * (0.65 + 0.3 * blotch + 0.05 * random.f32())) as u8
+        });
         let is_inside = x.abs_diff(TEXTURE_SIDE / 2) * 2 < TEXTURE_SIDE - y;
         [red, green, blue, if is_inside { 255 } else { 0 }]
     };
