@@ -7,6 +7,7 @@ from typing import Any, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._arrays import affine, expect, inverse, numbers, whole
 from ._program import Error
@@ -45,7 +46,11 @@ def mesh_body(mesh: Mesh) -> bytes:
         parts.append(_polygons(mesh.polygons, "mesh.polygons", len(positions), mesh.topology == "outlines"))
     lengths, indices = zip(*parts, strict=True)
     head = MESH_HEAD.pack(flags, TOPOLOGIES.index(mesh.topology), len(positions), sum(map(len, lengths)) // 4)
-    return b"".join([head, *(values.astype("<f4", copy=False).tobytes() for values in arrays), *lengths, *indices])
+    return b"".join([head, vertex_bytes(arrays), *lengths, *indices])
+
+
+def vertex_bytes(arrays: list[NDArray[Any]]) -> bytes:
+    return np.concatenate(arrays, axis=1, dtype="<f4").tobytes()
 
 
 def _polygons(polygons: Any, name: str, vertex_count: int, is_outline: bool = False) -> tuple[bytes, bytes]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._bodies import ATTRIBUTES, BITMAP_HEAD, MESH_HEAD, SEALED
+from ._bodies import ATTRIBUTES, BITMAP_HEAD, MESH_HEAD, SEALED, vertex_bytes
 from ._program import Frames, StrPath, output
 from ._scene import Bitmap, Camera, Draw, DrawList, Fog, Light, Lighting, Mesh, Texture
 
@@ -60,27 +60,23 @@ def _floats(values: list[float | None]) -> tuple[float, ...]:
     return tuple(math.nan if value is None else value for value in values)
 
 
+def _rows(packed: str, dtype: str, width: int) -> NDArray[Any]:
+    return np.frombuffer(b64decode(packed), dtype).reshape(-1, width)
+
+
 def _mesh(line: dict[str, Any]) -> Mesh:
-    names = ["positions", *ATTRIBUTES]
-    packed = [b64decode(line[name]) for name in names]
-    triangles = np.frombuffer(b64decode(line["triangles"]), "<u4").reshape(-1, 3)
+    triangles, positions = _rows(line["triangles"], "<u4", 3), _rows(line["positions"], "<f4", 3)
+    attributes = [_rows(line[name], "<f4", width) if line[name] else None for name, width in ATTRIBUTES.items()]
     # Where the triangles alone would round differently, the line also has the polygons that they came from.
     if polygons := line.get("polygons"):
         topology, lengths, indices = polygons[0], b64decode(polygons[1]), b64decode(polygons[2])
     else:
         topology, lengths, indices = 0, (3).to_bytes(4, "little") * len(triangles), triangles.tobytes()
-    flags = sum(1 << bit for bit, data in enumerate(packed[1:]) if data)
-    head = MESH_HEAD.pack(flags, topology, len(packed[0]) // 12, len(lengths) // 4)
-    body = b"".join([head, *packed, lengths, indices])
-
-    arrays: list[NDArray[np.float32] | None] = []
-    at = len(head)
-    for data, width in zip(packed, [3, *ATTRIBUTES.values()], strict=True):
-        values = np.frombuffer(body, "<f4", len(data) // 4, at).reshape(-1, width)
-        arrays.append(values if data or not arrays else None)
-        at += len(data)
-    mesh = Mesh(triangles, arrays[0], arrays[1], arrays[2], arrays[3])
-    SEALED[mesh] = body
+    flags = sum(1 << bit for bit, values in enumerate(attributes) if values is not None)
+    head = MESH_HEAD.pack(flags, topology, len(positions), len(lengths) // 4)
+    vertices = vertex_bytes([positions, *(values for values in attributes if values is not None)])
+    mesh = Mesh(triangles, positions, attributes[0], attributes[1], attributes[2])
+    SEALED[mesh] = b"".join([head, vertices, lengths, indices])
     return mesh
 
 

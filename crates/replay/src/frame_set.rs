@@ -45,20 +45,20 @@ impl FrameSet {
     pub fn contains(&self, number: FrameNumber) -> bool {
         self.next_from(number) == Some(number)
     }
+}
 
-    #[doc(hidden)]
+#[doc(hidden)]
+impl FrameSet {
     pub fn has(&self, frame: u64) -> bool {
         self.contains(FrameNumber(frame))
     }
 
     /// Whether the last frame is wanted, whatever its number.
-    #[doc(hidden)]
     pub fn has_last(&self) -> bool {
         self.has_last
     }
 
     /// The first frame from `from` on that is wanted by its number.
-    #[doc(hidden)]
     pub fn next_from(&self, FrameNumber(from): FrameNumber) -> Option<FrameNumber> {
         let next = |it: &Pattern| {
             let past_first = from.saturating_sub(it.first).checked_next_multiple_of(it.step)?;
@@ -70,14 +70,12 @@ impl FrameSet {
     }
 
     /// The frames that are wanted by their numbers, in order.
-    #[doc(hidden)]
     pub fn numbers(&self) -> impl Iterator<Item = u64> {
         let from = |number| self.next_from(FrameNumber(number)).map(|it| it.0);
         std::iter::successors(from(0), move |number| from(number.checked_add(1)?))
     }
 
     /// The highest frame that a capture must have. `all` asks for none.
-    #[doc(hidden)]
     pub fn highest_named(&self) -> Option<u64> {
         let named = self.patterns.iter().filter(|&&it| it != EVERY_FRAME);
         let named = named.map(|it| it.last.map_or(it.first, |n| n - (n - it.first) % it.step));
@@ -86,7 +84,6 @@ impl FrameSet {
     }
 
     /// One past its highest frame. `None` if that depends on the capture, or is beyond any capture.
-    #[doc(hidden)]
     pub fn end(&self) -> Option<u64> {
         let is_closed = !self.has_last && self.patterns.iter().all(|it| it.last.is_some());
         let end = self.highest_named().map_or(0, |frame| frame.saturating_add(1));
@@ -94,7 +91,6 @@ impl FrameSet {
     }
 
     /// Refuses a set that names a frame beyond the `count` that `capture` has.
-    #[doc(hidden)]
     pub fn ensure_within(&self, count: u64, capture: &Path) -> Result<(), CaptureError> {
         let Some(frame) = self.highest_named().filter(|&frame| frame >= count) else {
             return Ok(());
@@ -105,7 +101,6 @@ impl FrameSet {
     }
 
     /// The same set, with `-1` replaced by the number of the last of `count` frames.
-    #[doc(hidden)]
     pub fn with_last_numbered(&self, count: u64) -> Self {
         let mut set = Self { has_last: false, ..self.clone() };
         set.add_all(&Self::of(count.checked_sub(1).filter(|_| self.has_last)));
@@ -113,7 +108,6 @@ impl FrameSet {
     }
 
     /// Its frames in a capture of `count`, as plain ranges.
-    #[doc(hidden)]
     pub fn within(&self, count: u64) -> Self {
         let mut set = self.with_last_numbered(count);
         set.ranges.remove(count..=u64::MAX);
@@ -127,46 +121,39 @@ impl FrameSet {
         set
     }
 
-    #[doc(hidden)]
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 }
 
 /// For sets of plain ranges.
+#[doc(hidden)]
 impl FrameSet {
-    #[doc(hidden)]
     pub fn of(frames: impl IntoIterator<Item = u64>) -> Self {
         Self { ranges: frames.into_iter().map(|frame| frame..=frame).collect(), ..Self::default() }
     }
 
-    #[doc(hidden)]
     pub fn add(&mut self, frame: u64) {
         self.ranges.insert(frame..=frame);
     }
 
-    #[doc(hidden)]
     pub fn add_all(&mut self, other: &Self) {
         self.ranges.extend(other.ranges());
     }
 
-    #[doc(hidden)]
     pub fn ranges(&self) -> impl Iterator<Item = RangeInclusive<u64>> {
         self.ranges.iter().cloned()
     }
 
-    #[doc(hidden)]
     pub fn first(&self) -> Option<u64> {
         self.numbers().next()
     }
 
-    #[doc(hidden)]
     pub fn count(&self) -> u64 {
         self.ranges().map(|range| range.end() - range.start() + 1).sum()
     }
 
     /// "frame 3" or "frames 2,6-7", with only the first few ranges of many.
-    #[doc(hidden)]
     pub fn brief(&self) -> String {
         const SHOWN: usize = 12;
         let head = Self { ranges: self.ranges().take(SHOWN).collect(), ..Self::default() };

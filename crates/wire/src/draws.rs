@@ -9,7 +9,8 @@ use vpxm_raster::{self as raster, Filter, ScreenDoor};
 use crate::scene::{DrawSource, Frame, Slot};
 
 /// Everything that decides a frame's picture. It borrows meshes and textures from the [`Frame`].
-#[derive(Clone)]
+/// It serialises as in `vpxm draws`, but without its draws.
+#[derive(Clone, Serialize)]
 #[non_exhaustive]
 pub struct DrawList<'a> {
     /// The view and the picture's size.
@@ -17,6 +18,7 @@ pub struct DrawList<'a> {
     /// The colour where nothing is drawn.
     pub background: [f32; 3],
     /// In drawing order: at equal depth, the later draw wins.
+    #[serde(skip)]
     pub draws: Vec<Draw<'a>>,
     /// `None` means that the lighting is 1 everywhere.
     pub lighting: Option<Lighting>,

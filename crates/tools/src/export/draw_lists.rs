@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::{Value, json};
-use vpxm_wire::draws::{Camera, Draw, Fog, Lighting, Mesh, Texture};
+use vpxm_wire::draws::{Draw, DrawList, Mesh, Texture};
 use vpxm_wire::scene::{Frame, FrameNumber};
 
 use crate::debug::footprint;
@@ -28,12 +28,8 @@ pub struct DrawListWriter {
 #[derive(Serialize)]
 struct Line<'a> {
     frame: FrameNumber,
-    frame_rate: f64,
-    offset: Option<u64>,
-    camera: Camera,
-    background: [f32; 3],
-    lighting: Option<Lighting>,
-    fog: Option<Fog>,
+    #[serde(flatten)]
+    list: &'a DrawList<'a>,
     meshes: BTreeMap<String, Value>,
     bitmaps: BTreeMap<String, Value>,
     draws: Vec<Entry<'a>>,
@@ -89,19 +85,7 @@ impl DrawListWriter {
             let offsets = list.draws.iter().map(|draw| draw.pose_offset).collect();
             (packed(list.draws.iter().map(|draw| draw.world)), offsets)
         });
-        Ok(json::line(&Line {
-            frame: frame.number,
-            frame_rate: list.frame_rate,
-            offset: list.offset,
-            camera: list.camera,
-            background: list.background,
-            lighting: list.lighting,
-            fog: list.fog,
-            meshes,
-            bitmaps,
-            draws,
-            poses,
-        }))
+        Ok(json::line(&Line { frame: frame.number, list: &list, meshes, bitmaps, draws, poses }))
     }
 }
 

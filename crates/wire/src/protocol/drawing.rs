@@ -198,24 +198,18 @@ impl Body<'_> {
     }
 
     pub fn mesh(&mut self) -> Result<(Arc<Vertices>, Arc<Polygons>)> {
-        let [normals, uvs, colours] = self.flags()?.map(usize::from);
+        let [normals, uvs, colours] = self.flags()?;
         let topology =
             self.choice("its topology", [Topology::Loop, Topology::Strip, Topology::Fan])?;
         let vertex_count = self.count(limits::GEOMETRY_ITEMS, "vertices in a geometry")?;
         let polygon_count = self.count(limits::GEOMETRY_ITEMS, "polygons in a geometry")?;
-        let widths = [3, 3 * normals, 2 * uvs, 3 * colours];
-        let stride: usize = widths.iter().sum();
-        let arrays: Vec<f32> = self.list(vertex_count * stride)?;
-        let (mut floats, mut start) = (vec![0.0; arrays.len()], 0);
-        let [_, normal, uv, colour] = widths.map(|width| {
-            let first = (width > 0).then_some(start)?;
-            let values = arrays[vertex_count * first..].chunks_exact(width);
-            for (vertex, value) in floats.chunks_exact_mut(stride).zip(values) {
-                vertex[first..first + width].copy_from_slice(value);
-            }
-            start += width;
-            Some(first as u8)
+        let mut stride = 3;
+        let [normal, uv, colour] = [(normals, 3), (uvs, 2), (colours, 3)].map(|(has, width)| {
+            let start = has.then_some(stride as u8)?;
+            stride += width;
+            Some(start)
         });
+        let floats = self.list(vertex_count * stride)?;
         let vertices = Vertices { floats, stride, normal, uv, colour };
         let lengths: Vec<u32> = self.list(polygon_count)?;
         let indices: Vec<u32> = self.list(lengths.iter().map(|&length| length as usize).sum())?;
