@@ -47,7 +47,7 @@ impl Findings {
         let mut profile = Profile::rel410();
         if !draft.applied.is_empty() {
             match Profile::parse(&profile_text(&draft.applied, &[], &[])) {
-                Ok(parsed) => profile = parsed,
+                Ok(parsed) => profile = parsed.inferred(Vec::new()),
                 Err(error) => {
                     let doubt = format!("the findings contradict each other: {error:#}");
                     draft.doubts.insert(0, doubt);

@@ -45,7 +45,7 @@ pub struct Args {
 
 /// One of several captures.
 #[derive(Serialize)]
-struct Entry {
+struct CaptureSummary {
     capture: String,
     /// Why there is no summary.
     error: Option<String>,
@@ -88,7 +88,7 @@ fn list(paths: &[PathBuf], args: &Args) -> Result<()> {
             Summary::of(&capture, &bar.suspend(|| args.decode.profile(&capture))?, args.words)
         });
         let error = summary.as_ref().err().map(|error| format!("{error:#}"));
-        Entry { capture: path.display().to_string(), error, summary: summary.ok() }
+        CaptureSummary { capture: path.display().to_string(), error, summary: summary.ok() }
     };
     let entries: Vec<_> = bar.wrap_iter(paths.iter().map(read)).collect();
     drop(bar);
@@ -109,7 +109,7 @@ fn list(paths: &[PathBuf], args: &Args) -> Result<()> {
         terminal::print(table("<>>>><>>>", [header].into_iter().chain(entries.iter().map(line))))?;
     }
     let mut failures = 0;
-    for Entry { capture, error, summary } in &entries {
+    for CaptureSummary { capture, error, summary } in &entries {
         let damage =
             summary.iter().flat_map(|it| &it.errors).next().filter(|_| !args.decode.keep_going);
         if let Some(error) = error.clone().or(damage.map(|error| format!("{capture}: {error}"))) {
@@ -125,7 +125,7 @@ fn list(paths: &[PathBuf], args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn line(Entry { capture, summary, .. }: &Entry) -> Vec<String> {
+fn line(CaptureSummary { capture, summary, .. }: &CaptureSummary) -> Vec<String> {
     let Some(summary) = summary else { return row![capture, "-", "-", "-", "-", "-", "-", "-", 1] };
     let Summary { bytes, frames, nodes, diagnostics, errors, .. } = summary;
     let triangles = summary.fullest.iter().chain(&summary.end).map(|it| it.triangles).max();
@@ -265,12 +265,14 @@ fn write_coverage(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
 
 fn write_words(out: &mut impl Write, words: &WordTable) -> io::Result<()> {
     let subject = match words.subject {
-        Subject::Action(action) | Subject::Entry(action) => format!("action {action}"),
+        Subject::Action(action) => format!("action {action}"),
+        Subject::Entry(action) => format!("each entry of action {action}"),
         Subject::Type(kind) => format!("type {kind}"),
         Subject::Vertex(floats) => format!("vertex of {floats} floats"),
     };
     let name = words.name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
-    writeln!(out, "\n{subject}{}, {} bytes", text::printable(name), range(words.bytes))?;
+    let variant = words.variant.as_ref().map_or(String::new(), |key| format!(" under {key}"));
+    writeln!(out, "\n{subject}{}, {} bytes", text::printable(name + &variant), range(words.bytes))?;
     let are_zeros = |a: &WordRow, b: &WordRow| {
         a.meaning == b.meaning && a.likely == Likely::Zero && b.likely == Likely::Zero
     };

@@ -21,10 +21,10 @@ fn refused(lines: &str) -> Run {
 
 #[test]
 fn a_mistyped_key_names_its_line_and_the_choices() {
-    refused("[types.5]\nmatrix_from = '4x3'")
+    refused("[types.5]\nleast_bites = 8")
         .says("pod.toml: line 4")
-        .says("matrix_from")
-        .says("matrix_form");
+        .says("least_bites")
+        .says("least_bytes");
     refused("[types.5]\nwords.matrx = 4").says("line 4: types.5.words.matrx").says("matrix, label");
     refused("[types.12]\nrole = 'instanse'").says("line 4").says("instance");
     refused("[action.7]\nop = 'attach'").says("line 3").says("actions");
@@ -62,6 +62,23 @@ fn a_profile_that_extends_itself_names_the_line_of_each_step() {
     ])
     .exits(2)
     .says("pod.toml: line 1: extends: base.toml: line 3: extends: pod.toml extends itself");
+}
+
+#[test]
+fn a_long_chain_of_files_is_read_and_its_mistake_is_found() {
+    let (folder, count) = (tempdir().unwrap(), 5000);
+    let path = |index: usize| folder.path().join(format!("{index}.toml"));
+    for index in 0..count {
+        let text = format!("extends = '{}.toml'\nactions.{}.op = 'ignore'", index + 1, index + 100);
+        std::fs::write(path(index), text).unwrap();
+    }
+    std::fs::write(path(count), "extends = 'rel410'").unwrap();
+    let actions = Profile::load(path(0)).unwrap().actions().count();
+    assert_eq!(actions, Profile::rel410().actions().count() + count);
+    std::fs::write(path(count), "extends = 'rel410'\ntypes.5.words.matrx = 4").unwrap();
+    let message = format!("{:#}", Profile::load(path(0)).unwrap_err());
+    assert!(message.contains("5000.toml: line 2: types.5.words.matrx"), "{message}");
+    assert_eq!(message.matches("extends").count(), 4, "{message}");
 }
 
 #[test]

@@ -44,9 +44,19 @@ fn what_inference_added_is_counted_apart() {
     let profile = Profile::parse(text).unwrap();
     let mut builder = Builder::new(profile.clone(), "");
     builder.node(Role::Dcs, Fields::dcs(Fields::IDENTITY));
-    let summary = Summary::of(&Capture::from_bytes(builder.bytes()), &profile, false).unwrap();
-    let dcs = summary.types.iter().find(|row| row.kind == NodeType(5)).unwrap();
-    assert_eq!(dcs.share, Share { decoded: 8, inferred: 64, unknown: 8 });
+    let share = |profile: Profile| {
+        let summary = Summary::of(&Capture::from_bytes(builder.bytes()), &profile, false).unwrap();
+        summary.types.iter().find(|row| row.kind == NodeType(5)).unwrap().share
+    };
+    assert_eq!(
+        share(profile.clone().inferred(Vec::new())),
+        Share { decoded: 8, inferred: 64, unknown: 8 }
+    );
+    assert_eq!(
+        share(profile),
+        Share { decoded: 72, inferred: 0, unknown: 8 },
+        "a name decides nothing"
+    );
 }
 
 #[test]
@@ -114,7 +124,88 @@ fn vertex_formats_of_one_size_get_a_table_each() {
     let tables = info["words"].as_array().unwrap().iter();
     let words = tables.filter(|table| table["subject"]["vertex"] == 6).map(|it| &it["words"][3]);
     let found: Vec<_> = words.map(|word| json!([word["meaning"], word["range"]])).collect();
-    assert_eq!(found, [json!(["colour", [0.25, 0.25]]), json!(["normal", [-0.5, -0.5]])]);
+    assert_eq!(found, [json!(["normal", [-0.5, -0.5]]), json!(["colour", [0.25, 0.25]])]);
+}
+
+/// Saves records and a profile, `p.toml`, that extends `rel410`.
+fn saved_with(lines: &str, records: &[(u32, &[u32])]) -> Saved {
+    let mut builder = Builder::flat();
+    records
+        .iter()
+        .for_each(|&(action, words)| builder.encoder.record(Action(action), words).unwrap());
+    let saved = Saved::new(builder.bytes());
+    std::fs::write(saved.0.path().join("p.toml"), format!("extends = 'rel410'\n{lines}")).unwrap();
+    saved
+}
+
+/// Each table of a subject, as its variant and its words' meanings.
+fn meanings(info: &Value, subject: Value) -> Vec<String> {
+    let tables =
+        info["words"].as_array().unwrap().iter().filter(|table| table["subject"] == subject);
+    let line = |table: &Value| {
+        let words = table["words"].as_array().unwrap().iter().map(|word| &word["meaning"]);
+        let words = [&table["variant"]].into_iter().chain(words);
+        words.map(|it| it.as_str().unwrap_or("?")).collect::<Vec<_>>().join(" ")
+    };
+    tables.map(line).collect()
+}
+
+#[test]
+fn variants_of_one_length_are_told_apart() {
+    let lines =
+        "types.4.variant = { by = 2, 0.words.ambient = 3, 1 = { name = 'lamp', words.dcs = 4 } }";
+    let flushes = [[50, 4, 0, 7, 7, 7], [51, 4, 1, 7, 9, 7], [52, 4, 1, 7, 9, 7]];
+    let saved = saved_with(lines, &flushes.each_ref().map(|words| (3, &words[..])));
+    let info = saved.json("info --words --profile p.toml");
+    assert_eq!(share(row(&info["types"], "type", 4)), [24 + 2 * 16, 0, 2 * 8]);
+    let expected = [
+        "types.4.variant.0 node type known ambient ambient ambient",
+        "types.4.variant.1 node type known ? dcs ?",
+    ];
+    assert_eq!(meanings(&info, json!({ "type": 4 })), expected);
+    saved.run("info --words --profile p.toml").says("type 4 (lamp) under types.4.variant.1");
+    saved.run("dump --node 51 --profile p.toml").says("kind=\"lamp\" dcs=9  ? w3=");
+}
+
+#[test]
+fn a_variant_that_another_record_chooses_is_followed() {
+    let lines = "[actions.40]
+        op = 'ignore'
+        variant.by = { via = 0, word = 2 }
+        variant.1 = { op = 'pose', name = 'move', words = { node = 0, position = 1 } }
+        variant.2 = { op = 'vertices', words = { node = 0, count = 1, floats = 2 } }";
+    let one = 1f32.to_bits();
+    let records: [(_, &[u32]); 5] = [
+        (3, &[50, 5, 1, 6]),
+        (3, &[51, 10, 2, 6]),
+        (40, &[50, one, one, one, 77]),
+        (40, &[51, 1, 3]),
+        (40, &[one; 3]),
+    ];
+    let saved = saved_with(lines, &records);
+    let dump = saved.run("dump --action 40 --full --profile p.toml").says("40 move");
+    let dump = dump.says("position=1.0,1.0,1.0  ? w4=").says("floats=3\n").says("data=1.0,1.0,1.0");
+    assert_eq!(dump.stdout.matches(" w").count(), 2, "only w4, and `words`: {}", dump.stdout);
+    let info = saved.json("info --words --profile p.toml");
+    assert_eq!(share(row(&info["actions"], "action", 40)), [16 + 12 + 12, 0, 4]);
+    assert_eq!(share(row(&info["types"], "type", 5)), [12, 0, 4]);
+    assert_eq!(meanings(&info, json!({ "type": 10 })), ["? node type known ?"]);
+}
+
+#[test]
+fn every_entry_of_a_long_repeat_is_read_by_its_own_variant() {
+    let lines = "[actions.40]
+        op = 'delete'
+        repeat = { first = 1, stride = 3, variant = { by = 0, 1.words.node = 1, 2.words.node = 2 } }";
+    let words = [&[9][..], &[1, 70, 5, 2, 5, 71].repeat(300)].concat();
+    let saved = saved_with(lines, &[(40, &words)]);
+    let info = saved.json("info --words --profile p.toml");
+    assert_eq!(share(row(&info["actions"], "action", 40)), [600 * 8, 0, 4 + 600 * 4]);
+    let expected =
+        ["1 known node ?", "2 known ? node"].map(|it| format!("actions.40.repeat.variant.{it}"));
+    assert_eq!(meanings(&info, json!({ "entry": 40 })), expected);
+    let dump = saved.run("dump --action 40 --full --profile p.toml").stdout;
+    assert_eq!(dump.matches("=0x").count(), 601);
 }
 
 #[test]

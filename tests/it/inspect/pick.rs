@@ -202,6 +202,25 @@ fn it_says_why_a_node_is_not_visible() {
 }
 
 #[test]
+fn only_the_lod_that_the_walk_passed_over_is_blamed() {
+    let mut builder = Builder::baked();
+    let object = builder.create(Role::Object);
+    let (shown, coarse) = (builder.shape(RED, &square(-9.0)), builder.shape(RED, &square(-9.0)));
+    builder.encoder.detach(shown.geogroup, shown.geometry).unwrap();
+    let [_, other] = [shown, coarse].map(|shape| {
+        let lod = builder.node(Role::Lod, Fields::Lod { near: 0.0, far: 900.0 });
+        builder.attach(object, lod);
+        builder.attach(lod, shape.geogroup);
+        lod
+    });
+    builder.place(object, [0.0; 3]);
+    builder.commit();
+    let found = Saved::new(builder.bytes()).json(&format!("pick --node {object}"));
+    let [reason] = &found["reasons"].as_array().unwrap()[..] else { panic!("{found:#}") };
+    assert_eq!(json!([reason["reason"], reason["node"]["name"]]), json!(["other_lod", other]));
+}
+
+#[test]
 fn a_view_shows_no_fields_that_the_capture_never_sent() {
     let folder = tempfile::tempdir().unwrap();
     crate::support::moving(1).save(folder.path().join("a.bin"));

@@ -372,3 +372,59 @@ fn random_records_never_panic_under_the_example_profiles() {
         assert!(!wire.contents.is_empty() && !wire.doubts().is_empty(), "{name}");
     }
 }
+
+/// The floats of each vertex upload that has been delivered.
+fn delivered(wire: &Wire) -> Vec<Vec<f32>> {
+    let floats = |content: &Content| match content {
+        Content::Vertices(vertices, _) => vertices.floats.clone(),
+        _ => panic!("only vertices were sent"),
+    };
+    wire.contents.iter().map(floats).collect()
+}
+
+#[test]
+fn a_stated_packet_settles_what_is_data_and_what_is_padding() {
+    let mut wire = Wire::new("actions.23.words = { count = 1, floats = 2, packet.value = 4 }");
+    // Each packet's fourth word is zero, and the last has room for another vertex, as if all were padded.
+    let sent = [1.0, 2.0, 3.0, 0.0, 5.0, 6.0, 7.0, 0.0, 9.0];
+    wire.send(23, &[50, 3, 3, 0]);
+    for packet in [&sent[..4], &sent[4..8], &[9.0, 0.0, 0.0, 0.0]] {
+        wire.send(23, &floats(packet));
+    }
+    // The first packet could be a header.
+    for record in [[51, 2, 3, 0], [52, 1, 3, 0], [0; 4]] {
+        wire.send(23, &record);
+    }
+    let tiny = [52, 1, 3, 0, 0, 0].map(f32::from_bits);
+    assert_eq!((delivered(&wire), wire.doubts()), (vec![sent.into(), tiny.into()], vec![]));
+}
+
+#[test]
+fn a_stated_header_is_one_however_unusual() {
+    let mut wire = Wire::new("actions.23 = { words = { count = 1, floats = 2 }, unused = '3-11' }");
+    let sent = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+    for node in [50, 51] {
+        wire.send(23, &[node, 2, 3, 7, 7, 7, 7, 7, 7, 7, 7, 7]);
+        sent.chunks(4).for_each(|packet| _ = wire.send(23, &floats(packet)));
+    }
+    assert_eq!((delivered(&wire), wire.doubts()), (vec![sent.into(), sent.into()], vec![]));
+}
+
+#[test]
+fn the_spellings_of_format_1_are_inherited_and_mean_the_same() {
+    let old = "[types.5]
+        matrix_form = '4x3'
+        flag_mask = 2
+        words = { matrix = 3, hidden = 2, eye_space = { word = 2 } }
+        variant = { by = 20, 0 = {}, 1 = { matrix_form = '3x4', flag_mask = 1 } }";
+    let new = "[types.5]
+        words = { matrix = { word = 3, form = '4x3' }, hidden = { word = 2, mask = 2 }, eye_space = 2 }
+        variant.by = 20
+        variant.0 = {}
+        variant.1.words = { matrix = { word = 3, form = '3x4' }, hidden = { word = 2, mask = 1 } }";
+    for case in [0, 1] {
+        let words = [&[1], &floats(&Vec::from_iter((0..17).map(|it| it as f32)))[..], &[case]];
+        let [old, new] = [old, new].map(|lines| Wire::new(lines).flush(5, &words.concat()));
+        assert_eq!((old.hidden, &old), (case == 1, &new));
+    }
+}

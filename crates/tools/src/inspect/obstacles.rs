@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use vpxm_wire::capture::ByteOffset;
-use vpxm_wire::protocol::{DrawRule, Fields, Role, UploadHeader};
-use vpxm_wire::scene::{Frame, Node, Slot};
+use vpxm_wire::protocol::{Fields, Role, UploadHeader};
+use vpxm_wire::scene::{Frame, Node, Skip, Slot};
 
 use super::NodeTitle;
 use crate::debug::node_ref::{children, paint_chain, reach};
@@ -88,50 +88,37 @@ pub fn find(
     let tops: Vec<_> = all().filter(|&slot| named[slot.index()] || is_painted(slot)).collect();
     let below = reach(frame, tops.iter().copied(), |slot| children(frame, slot));
     let above = reach(frame, tops.iter().copied(), |slot| parents[slot.index()].iter().copied());
-    let walked = reach(frame, frame.walk_roots().iter().copied(), |slot| children(frame, slot));
 
-    let related =
-        || frame.nodes.iter().filter(|(slot, _)| below[slot.index()] || above[slot.index()]);
+    let parents = |slot: Slot| parents[slot.index()].iter().map(|&parent| &frame.nodes[parent]);
+    let is_own =
+        |&slot: &Slot| below[slot.index()] && is_geometry(&frame.nodes[slot], parents(slot));
+    let geometries: Vec<_> = all().filter(is_own).collect();
+    let title = |slot| NodeTitle::of(&frame.nodes[slot]);
+    if geometries.is_empty() {
+        return slots.iter().map(|&slot| Reason::NothingToDraw { node: title(slot) }).collect();
+    }
     let mut reasons = BTreeSet::new();
-    let mut holds_geometry = false;
-    for (slot, node) in related() {
-        let title = || NodeTitle::of(node);
-        let parents = || parents[slot.index()].iter().map(|&parent| &frame.nodes[parent]);
-        if below[slot.index()] && is_geometry(node, parents()) {
-            holds_geometry = true;
-            reasons.extend(missing_data(node, unfinished));
-            if !parents().any(is_geogroup) {
-                let holder =
-                    parents().find(|node| matches!(node.role, None | Some(Role::Geogroup)));
-                reasons.insert(match holder {
-                    Some(holder) => Reason::NotFlushed { node: NodeTitle::of(holder) },
-                    None => Reason::NotLinked { node: title() },
-                });
-            }
-        }
-        let rule = frame.rules.draw;
-        if is_geogroup(node) && !walked[slot.index()] {
-            reasons.extend(match (rule, node.placed_by) {
-                (DrawRule::Reached, _) => Some(Reason::OutOfReach { node: title() }),
-                (DrawRule::Placed, None) => Some(Reason::NotPlaced { node: title() }),
-                (DrawRule::Geogroups, _) | (_, None) => None,
-                (_, Some(_)) => Some(Reason::Detached { node: title() }),
+    for slot in geometries {
+        reasons.extend(missing_data(&frame.nodes[slot], unfinished));
+        if !parents(slot).any(is_geogroup) {
+            let holder =
+                parents(slot).find(|node| matches!(node.role, None | Some(Role::Geogroup)));
+            reasons.insert(match holder {
+                Some(holder) => Reason::NotFlushed { node: NodeTitle::of(holder) },
+                None => Reason::NotLinked { node: title(slot) },
             });
         }
-        if node.hidden
-            && (rule != DrawRule::Geogroups || is_geogroup(node) || node.mesh().is_some())
-        {
-            reasons.insert(Reason::SwitchedOff { node: title() });
-        }
     }
-    if !holds_geometry {
-        let title = |&slot| NodeTitle::of(&frame.nodes[slot]);
-        return slots.iter().map(|slot| Reason::NothingToDraw { node: title(slot) }).collect();
-    }
-    if reasons.is_empty() {
-        // The geometry is whole, linked and placed, and only the choice of lod is left to stop it.
-        let lods = related().filter(|(_, node)| node.role == Some(Role::Lod));
-        reasons.extend(lods.map(|(_, node)| Reason::OtherLod { node: NodeTitle::of(node) }));
+    let is_related = |(slot, _): &(Slot, _)| below[slot.index()] || above[slot.index()];
+    for (slot, why) in frame.skips().into_iter().filter(is_related) {
+        let node = title(slot);
+        reasons.insert(match why {
+            Skip::Hidden => Reason::SwitchedOff { node },
+            Skip::OtherLod => Reason::OtherLod { node },
+            Skip::NotPlaced => Reason::NotPlaced { node },
+            Skip::OutOfReach => Reason::OutOfReach { node },
+            Skip::Detached => Reason::Detached { node },
+        });
     }
     reasons
 }

@@ -83,14 +83,16 @@ impl Description {
         detail: Detail,
     ) -> Self {
         let command = &decoded.command;
-        let (payload, map) = (record.payload, WordMap::of(profile, record, command));
-        let name = match (command, profile.action(record.action)) {
-            (_, Some(layout)) => &layout.name,
+        let (payload, meanings) = (record.payload, decoded.meanings(profile, record.payload));
+        let layouts = [decoded.layouts.action, decoded.layouts.node];
+        let maps @ [action, _] = layouts.map(|layout| Some(profile.word_map(layout?)));
+        let name = match (command, action) {
+            (_, Some(action)) => &action.name,
             (Command::Note(_), None) => "note",
             (_, None) => "unknown",
         };
         let words = payload.words().enumerate().map(|(index, bits)| Word { index, bits });
-        let mut words = words.filter(|word| map.meaning(word.index).is_none());
+        let mut words = words.filter(|word| meanings[word.index].is_none());
         let limit = if detail == Detail::Full { usize::MAX } else { BRIEF_WORDS };
         let entries = decoded.more.iter().filter(|more| !matches!(more, Command::Refresh(_)));
         let tail = payload.0.as_chunks::<4>().1;
@@ -100,11 +102,11 @@ impl Description {
             action: record.action,
             name: name.into(),
             bytes: payload.0.len(),
-            fields: fields(profile, record, command, &map, detail),
-            entries: entries.map(|entry| fields(profile, record, entry, &map, detail)).collect(),
+            fields: fields(profile, record, command, maps, detail),
+            entries: entries.map(|entry| fields(profile, record, entry, maps, detail)).collect(),
             unknown: words.by_ref().take(limit).collect(),
             more: words.count(),
-            tail: map.meaning(payload.word_count()).map_or(tail.into(), |_| Vec::new()),
+            tail: if meanings.last() == Some(&None) { tail.into() } else { Vec::new() },
         }
     }
 }
@@ -136,7 +138,7 @@ fn fields(
     profile: &Profile,
     record: Record<'_>,
     command: &Command<'_>,
-    map: &WordMap,
+    [action, node_map]: [Option<&WordMap>; 2],
     detail: Detail,
 ) -> NamedValues {
     let mut values = NamedValues::default();
@@ -145,7 +147,7 @@ fn fields(
         add("node", node.0.into());
         add("type", kind.0.into());
         if let Some(layout) = profile.node_type(kind) {
-            add("kind", Datum::Text(layout.name.clone()));
+            add("kind", Datum::Text(node_map.map_or(&layout.name, |map| &map.name).clone()));
         }
     };
     match command {
@@ -161,7 +163,9 @@ fn fields(
                 add("links", Datum::Integers(flush.links.iter().map(|name| name.0).collect()));
             }
             flush.clone().visit(|field, value| {
-                if map.has(field) || field == Field::Matrix && !flush.keeps_pose {
+                if node_map.is_some_and(|map| map.has(field, record.payload.word_count()))
+                    || field == Field::Matrix && !flush.keeps_pose
+                {
                     values.add(field, value);
                 }
             });
@@ -214,7 +218,7 @@ fn fields(
             add("words", Datum::Integer(record.payload.word_count() as u64));
             if detail == Detail::Full {
                 let words = record.payload.words();
-                let data = match profile.action(record.action).map(|layout| layout.operation) {
+                let data = match action.and_then(|action| action.operation) {
                     Some(Operation::Vertices) => Datum::Floats(words.map(f32::from_bits).collect()),
                     _ => Datum::Integers(words.collect()),
                 };

@@ -116,6 +116,12 @@ impl Diagnostics {
         self.unread.entry(subject).or_default()
     }
 
+    /// Whether a field of some other record has read this word of the subject.
+    #[doc(hidden)]
+    pub fn is_read_elsewhere(&self, subject: Subject, word: usize) -> bool {
+        self.unread.get(&subject).is_some_and(|unread| unread.explained.mask(word) != 0)
+    }
+
     /// In order of first appearance.
     pub fn list(&self) -> Vec<Diagnostic> {
         let entry = |(kind, (first, count))| Diagnostic { kind, first, count };

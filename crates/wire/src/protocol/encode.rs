@@ -237,7 +237,7 @@ impl<W: Write> Encoder<W> {
 }
 
 fn place(layout: &ActionLayout, mut words: Vec<u32>, arguments: &Arguments) -> Option<Vec<u32>> {
-    words.resize(words.len().max(layout.words.end()), 0);
+    words.resize(words.len().max(layout.words.end), 0);
     let mut arguments = arguments.iter();
     arguments.all(|&(field, value)| put(&layout.words, &mut words, field, value)).then_some(words)
 }

@@ -78,6 +78,8 @@ pub enum Field {
 
 impl Field {
     pub(super) const COUNT: usize = Self::Label as usize + 1;
+    pub(super) const OF_A_VERTEX: [Self; 4] =
+        [Self::Position, Self::Normal, Self::Uv, Self::Colour];
 
     pub(super) fn kind(self) -> Kind {
         use Field::*;

@@ -1,16 +1,27 @@
-//! Which words of a record a profile gives a meaning to.
+//! What each word of a record holds, by the layouts that the decoder read it with.
 
 use std::ops::Range;
 
 use derive_more::Display;
-use smallvec::SmallVec;
 
-use super::profile::{Context, Reading, Varied, Words};
-use super::{ActionLayout, Command, Field, NodeLayout, Operation, Profile};
-use crate::capture::{Payload, Record};
+use super::profile::Words;
+use super::{Command, Decoded, Field, Operation, Profile};
+use crate::capture::Payload;
 
-/// Looking a word up takes time in proportion to the runs, so later entries are left out.
-const MAX_ENTRIES: usize = 256;
+/// Tells the layouts of one profile apart. Each case of a variant has its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LayoutId(pub(super) u32);
+
+/// The layouts that the decoder chose for one record.
+#[derive(Debug, Default)]
+pub struct Layouts {
+    /// For an upload's data, that of its header.
+    pub action: Option<LayoutId>,
+    /// That of a flush's struct.
+    pub node: Option<LayoutId>,
+    /// Those of a `repeat`, with the words of each entry.
+    pub entries: Vec<(LayoutId, Range<usize>)>,
+}
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq)]
 #[display(rename_all = "snake_case")]
@@ -19,129 +30,74 @@ pub enum Meaning {
     Link,
     Text,
     Data,
-    /// It chooses a variant, or the profile says that it has no effect.
+    /// It chooses a variant, a field of another record reads it, or the profile says that it has no effect.
     Known,
 }
 
-/// Runs of words. The last word may be one that the payload holds only part of.
-#[derive(Default)]
+/// The meanings that one layout gives to words.
+#[derive(Clone, Debug)]
 pub struct WordMap {
-    runs: SmallVec<[(Meaning, Range<usize>); 12]>,
-    /// Those that the record has, even if in no word of its own.
-    fields: SmallVec<[Field; 12]>,
-    /// The words in the payload.
-    end: usize,
+    /// Of its action or type.
+    pub name: String,
+    /// The key in the profile of the variant's case that it belongs to.
+    pub variant: Option<String>,
+    pub operation: Option<Operation>,
+    pub(super) runs: Vec<(Meaning, Range<usize>)>,
+    pub(super) words: Words,
 }
 
 impl WordMap {
-    /// `command` may have been decoded under a profile that extends `profile`. A variant that is chosen
-    /// by another record than this one is not followed.
-    pub fn of(profile: &Profile, record: Record<'_>, command: &Command<'_>) -> Self {
-        let payload = record.payload;
-        let mut map = Self { end: payload.0.len().div_ceil(4), ..Self::default() };
-        match (command, profile.action(record.action)) {
-            (Command::Note(_), _) => map.add(Meaning::Text, 0..map.end),
-            (Command::TooShort, _) | (_, None) => {}
-            (Command::UploadData { .. }, _) => map.add(Meaning::Data, 0..map.end),
-            (Command::Init(text), _) => {
-                map.add(Meaning::Text, 0..(text.len() + 1).div_ceil(4).min(map.end))
-            }
-            (_, Some(layout)) => Context::alone(|context| {
-                map.add_action(layout.select(payload, context), payload, context);
-                if let Command::Flush(flush) = command
-                    && let Some(node) = profile.node_type(flush.kind)
-                {
-                    map.add_node(node.select(payload, context), payload, context);
-                }
-            }),
+    /// For each word of a vertex or an entry that has so many.
+    pub fn meanings(&self, words: usize) -> Vec<Option<Meaning>> {
+        let mut meanings = vec![None; words];
+        self.fill(&mut meanings);
+        meanings
+    }
+
+    /// Whether a payload of so many words has the field, even if in no word of its own.
+    pub fn has(&self, field: Field, words: usize) -> bool {
+        self.words.reading(field).is_some_and(|it| it.spans().all(|span| span.words.end <= words))
+    }
+
+    /// Leaves alone the words that have a meaning. A field that is cut short has none, unless it is a label.
+    fn fill(&self, meanings: &mut [Option<Meaning>]) {
+        for &(meaning, Range { start, end }) in &self.runs {
+            let is_label = meaning == Meaning::Field(Field::Label);
+            let run = meanings.get_mut(start..if is_label { end.min(meanings.len()) } else { end });
+            run.into_iter().flatten().for_each(|word| _ = word.get_or_insert(meaning));
         }
-        map
-    }
-
-    pub fn meaning(&self, word: usize) -> Option<Meaning> {
-        self.runs.iter().find(|(_, words)| words.contains(&word)).map(|&(meaning, _)| meaning)
-    }
-
-    pub fn has(&self, field: Field) -> bool {
-        self.fields.contains(&field)
-    }
-
-    fn add_action(
-        &mut self,
-        layout: &ActionLayout,
-        payload: Payload<'_>,
-        context: &mut Context<'_>,
-    ) {
-        if layout.operation == Operation::Ignore {
+        if matches!(self.operation, Some(Operation::Ignore | Operation::Init)) {
             return;
         }
-        if let Some(count) = layout.vertex_count_word(payload) {
-            self.add(Meaning::Field(Field::Count), count..count + 1);
-            if !layout.words.has(Field::Floats) {
-                self.add(Meaning::Field(Field::Floats), count + 1..count + 2);
-            }
-        }
-        if let Some(repeat) = &layout.repeat {
-            self.add_readings(Meaning::Field(Field::Count), &repeat.count, 0);
-            let mut start = repeat.first;
-            for _ in 0..repeat.count(payload, context).unwrap_or(0).min(MAX_ENTRIES) {
-                let Some(rest) = payload.0.get(start * 4..) else { break };
-                let entry = repeat.entry.select(Payload(rest), context);
-                self.add_words(&entry.words, start..start + entry.stride);
-                start += entry.stride;
-            }
-        }
-        self.add_words(&layout.words, 0..self.end);
-    }
-
-    fn add_node(&mut self, layout: &NodeLayout, payload: Payload<'_>, context: &mut Context<'_>) {
-        self.add_readings(Meaning::Link, &layout.links, 0);
-        if let Some(repeat) = &layout.repeat {
-            self.add_readings(Meaning::Field(Field::Count), &repeat.count, 0);
-            for start in repeat.starts(payload, context).take(MAX_ENTRIES) {
-                self.add_readings(Meaning::Link, &repeat.entry.links, start);
-            }
-        }
-        if let Some(start) = layout.words.get(Field::Label) {
-            // Its room runs to the next field, or to the end of the struct.
-            let fields = layout.words.spans().map(|(_, span)| span.start);
-            let starts = fields.chain(self.runs.iter().map(|(_, run)| run.start));
-            let next = starts.filter(|&next| next > start).min();
-            let end = next.unwrap_or(layout.bytes.div_ceil(4)).min(self.end).max(start + 1);
-            self.add(Meaning::Field(Field::Label), start..end);
-        }
-        self.add_words(&layout.words, 0..self.end);
-    }
-
-    /// `place` is where the record or the entry lies.
-    fn add_words(&mut self, words: &Words, place: Range<usize>) {
-        for (field, reading) in words.readings() {
-            self.add_readings(Meaning::Field(*field), [reading], place.start);
-            if reading.spans().all(|span| place.start + span.words.end <= self.end) {
-                self.fields.push(*field);
-            }
-        }
-        for word in place.clone().take(words.explained.end()) {
-            if words.explained.mask(word - place.start) != 0 && self.meaning(word).is_none() {
-                self.add(Meaning::Known, word..word + 1);
+        for (word, meaning) in meanings.iter_mut().enumerate().take(self.words.explained.end()) {
+            let is_in_field = || self.runs.iter().any(|(_, run)| run.contains(&word));
+            if meaning.is_none() && self.words.explained.mask(word) != 0 && !is_in_field() {
+                *meaning = Some(Meaning::Known);
             }
         }
     }
+}
 
-    fn add_readings<'a>(
-        &mut self,
-        meaning: Meaning,
-        readings: impl IntoIterator<Item = &'a Reading>,
-        start: usize,
-    ) {
-        for span in readings.into_iter().flat_map(Reading::spans) {
-            self.add(meaning, start + span.words.start..start + span.words.end);
+impl Decoded<'_> {
+    /// For each word of the record. The last may be one that the payload holds only part of.
+    pub fn meanings(&self, profile: &Profile, payload: Payload<'_>) -> Vec<Option<Meaning>> {
+        let count = payload.0.len().div_ceil(4);
+        let mut meanings = vec![None; count];
+        match self.command {
+            Command::TooShort => {}
+            Command::Note(_) => meanings.fill(Some(Meaning::Text)),
+            Command::UploadData { .. } => meanings.fill(Some(Meaning::Data)),
+            Command::Init(text) => {
+                meanings[..(text.len() + 1).div_ceil(4).min(count)].fill(Some(Meaning::Text))
+            }
+            _ => {
+                let Layouts { action, node, entries } = &self.layouts;
+                let whole = [action, node].into_iter().flatten().map(|&layout| (layout, 0..count));
+                for (layout, words) in entries.iter().cloned().chain(whole) {
+                    profile.word_map(layout).fill(&mut meanings[words.start..words.end.min(count)]);
+                }
+            }
         }
-    }
-
-    fn add(&mut self, meaning: Meaning, words: Range<usize>) {
-        if words.end <= self.end {
-            self.runs.push((meaning, words));
-        }
+        meanings
     }
 }

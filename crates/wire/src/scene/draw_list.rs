@@ -8,7 +8,7 @@ use vpxm_raster::prefetch;
 use vpxm_raster::{Draw, Paint, RenderScene, Sides};
 
 use super::layout::{Group, Layout};
-use super::placement::Placer;
+use super::placement::{Placer, Visit};
 use super::{Frame, LimitError, Slot};
 use crate::protocol::{DrawRule, Fields};
 
@@ -85,7 +85,7 @@ impl Frame {
         let mut wanted = stops.sorted_unstable().peekable();
         let Ok(layout) = self.nodes.layout(self.rules.draw) else { return paths };
         let mut number = 0;
-        self.placer().walk(self.roots(layout), |visit| {
+        self.walk(layout, |visit| {
             while let Some((_, index)) = wanted.next_if(|(wanted, _)| *wanted == number) {
                 paths[index] = visit.path.to_vec();
             }
@@ -118,6 +118,10 @@ impl Frame {
         Placer::new(&self.nodes, &self.camera)
     }
 
+    fn walk(&self, layout: &Layout, visit: impl FnMut(Visit<'_>)) {
+        self.placer().walk(self.roots(layout), visit, |_, _| {});
+    }
+
     fn roots<'a>(&'a self, layout: &'a Layout) -> &'a [Slot] {
         if self.rules.draw == DrawRule::Reached { self.view_node.as_slice() } else { &layout.roots }
     }
@@ -133,7 +137,7 @@ impl Frame {
         let mut lights: Vec<_> =
             layout.unplaced_lights.iter().map(|&slot| (slot, DAffine3::IDENTITY)).collect();
         let (placements, mut number) = (&mut scene.placements, 0);
-        self.placer().walk(self.roots(layout), |visit| {
+        self.walk(layout, |visit| {
             let slot = visit.path[visit.path.len() - 1];
             if let Some(&rank) = layout.ranks.get(&slot) {
                 if placements.last() != Some(visit.world) {

@@ -22,6 +22,7 @@ mod projection;
 mod provenance;
 mod restart;
 mod shading;
+mod skips;
 mod state;
 mod table;
 
@@ -31,6 +32,7 @@ pub use hash::SceneHash;
 pub use look_at::{look_at, look_at_f32};
 pub use node::{Link, LinkKind, Node, Posed, Slot, Uploads, Written};
 pub use node_records::{NodeRecords, NodeTitle};
+pub use skips::Skip;
 pub use state::Scene;
 pub use table::NodeTable;
 use vpxm_base::limits::PastLimit;

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DMat3, DVec3};
 use vpxm_base::limits::{self, PastLimit};
 
-use super::{Node, NodeTable, Slot};
+use super::{Node, NodeTable, Skip, Slot};
 use crate::protocol::{Billboard, Camera, Fields, Role};
 
 /// A geogroup or a light that shows, at the end of one path.
@@ -29,8 +29,9 @@ impl<'a> Placer<'a> {
         Self { nodes, camera: widen(&[x, y, z, camera.eye]) }
     }
 
-    pub fn walk(self, roots: &[Slot], visit: impl FnMut(Visit<'_>)) {
-        let mut walk = Walk { placer: self, path: Vec::new(), visit };
+    /// `skip` gets each node at which a path stops short.
+    pub fn walk(self, roots: &[Slot], visit: impl FnMut(Visit<'_>), skip: impl FnMut(Slot, Skip)) {
+        let mut walk = Walk { placer: self, path: Vec::new(), visit, skip };
         for &root in roots {
             walk.enter(root, &self.nodes[root], &DAffine3::IDENTITY, None);
         }
@@ -81,13 +82,14 @@ fn facing(world: &DAffine3, billboard: Billboard, eye: DVec3) -> Option<DAffine3
     Some(DAffine3 { matrix3: axes, translation: world.translation })
 }
 
-struct Walk<'a, F> {
+struct Walk<'a, V, S> {
     placer: Placer<'a>,
     path: Vec<Slot>,
-    visit: F,
+    visit: V,
+    skip: S,
 }
 
-impl<'a, F: FnMut(Visit<'_>)> Walk<'a, F> {
+impl<'a, V: FnMut(Visit<'_>), S: FnMut(Slot, Skip)> Walk<'a, V, S> {
     /// Most nodes have one child, which is followed without recursion.
     fn enter(
         &mut self,
@@ -97,7 +99,10 @@ impl<'a, F: FnMut(Visit<'_>)> Walk<'a, F> {
         mut material: Option<Slot>,
     ) {
         let (depth, mut world) = (self.path.len(), *parent);
-        while !node.hidden {
+        loop {
+            if node.hidden {
+                break (self.skip)(slot, Skip::Hidden);
+            }
             self.path.push(slot);
             if let Some(own) = self.placer.step(node, &world) {
                 world = own;
@@ -124,12 +129,13 @@ impl<'a, F: FnMut(Visit<'_>)> Walk<'a, F> {
 
     /// The child, unless it leads nowhere or is not its parent's first lod that is in range.
     #[inline(always)]
-    fn shown(&self, slot: Slot, world: &DAffine3, has_lod: &mut bool) -> Option<&'a Node> {
+    fn shown(&mut self, slot: Slot, world: &DAffine3, has_lod: &mut bool) -> Option<&'a Node> {
         let child = &self.placer.nodes[slot];
         if child.role == Some(Role::Lod) {
             let distance = world.translation.distance(self.placer.camera.translation);
             let is_out_of_range = matches!(child.fields, Fields::Lod { near, far } if !(near.into()..far.into()).contains(&distance));
             if is_out_of_range || std::mem::replace(has_lod, true) {
+                (self.skip)(slot, Skip::OtherLod);
                 return None;
             }
         }

@@ -2,7 +2,6 @@
 
 mod coverage;
 mod names;
-mod subjects;
 mod words;
 
 use anyhow::{Result, bail};
@@ -80,7 +79,7 @@ impl Summary {
         let failure = loop {
             let step = player.advance_watching(|record, decoded| {
                 summary.note(&decoded.command);
-                coverage.add(record, &decoded.command);
+                coverage.add(record, decoded);
                 decoded.commands().for_each(|command| names.add(record.offset, command));
                 words.iter_mut().for_each(|words| words.add(record, decoded));
             });
@@ -111,16 +110,16 @@ impl Summary {
             Err(error) => _ = refusal.get_or_insert(error),
         }
         summary.errors.extend(refusal.into_iter().chain(failure).map(|error| format!("{error:#}")));
-        let (actions, types) = coverage.rows(&end, &names);
+        let (actions, types, coverage) = coverage.rows(&end, &names, player.diagnostics());
         Ok(Self {
             bytes,
             frames: player.frame_count(),
             nodes: end.nodes.iter().filter(|(_, node)| node.exists()).count(),
-            coverage: coverage.total,
+            coverage,
             actions,
             types,
             missing: names.missing(),
-            words: words.map_or_else(Vec::new, |words| words.tables(&names)),
+            words: words.map_or_else(Vec::new, |words| words.tables(&names, player.diagnostics())),
             ..summary
         })
     }

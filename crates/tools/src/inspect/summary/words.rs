@@ -5,25 +5,27 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use vpxm_wire::capture::Record;
 use vpxm_wire::protocol::{
-    Command, Decoded, NodeName, NodeType, Profile, Subject, UploadShape, VertexWords, WordMap,
+    Command, Decoded, Diagnostics, LayoutId, Meaning, NodeName, NodeType, Profile, Subject,
+    as_float,
 };
 
 use super::names::Names;
-use super::subjects::BySubject;
 
 const MAX_WORDS: usize = 256;
-const MAX_VERTEX_FORMATS: usize = 256;
+/// Noise can hold millions of action numbers.
+const MAX_TABLES: usize = 768;
 /// How many of a word's different values are kept, to be looked up as names.
 const MAX_VALUES: usize = 16;
 /// A flag or a count this small is some node's name in most captures.
 const SMALL: u32 = 256;
-/// Read as floats, most integers, addresses and text fall outside this.
-const USUAL_FLOATS: std::ops::Range<f32> = 1e-20..1e10;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct WordTable {
     pub subject: Subject,
     pub name: Option<String>,
+    /// The key in the profile of the variant's case that these records have.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
     /// The shortest and longest payload.
     pub bytes: [usize; 2],
     pub words: Vec<WordRow>,
@@ -70,18 +72,16 @@ pub enum Likely {
 
 pub(super) struct WordSurvey {
     profile: Profile,
-    subjects: BySubject<Tallies>,
-    /// By size and layout, as formats of one size may differ.
-    vertices: BTreeMap<(u32, VertexWords), Tallies>,
+    tables: BTreeMap<(Subject, Option<LayoutId>), TableTally>,
 }
 
-struct Tallies {
+struct TableTally {
     bytes: [usize; 2],
-    words: Vec<Tally>,
+    words: Vec<WordTally>,
 }
 
-struct Tally {
-    meaning: Option<String>,
+struct WordTally {
+    meaning: Option<Meaning>,
     seen: u64,
     zeros: u64,
     integers: [i32; 2],
@@ -96,76 +96,78 @@ struct Tally {
 
 impl WordSurvey {
     pub fn new(profile: &Profile) -> Self {
-        Self { profile: profile.clone(), subjects: BySubject::new(), vertices: BTreeMap::new() }
+        Self { profile: profile.clone(), tables: BTreeMap::new() }
     }
 
     pub fn add(&mut self, record: Record<'_>, decoded: &Decoded<'_>) {
-        let Self { profile, subjects, vertices } = self;
+        let (Self { profile, tables }, layouts) = (self, &decoded.layouts);
+        let mut add = |key, bytes, words: &[u32], meanings: &dyn Fn() -> Vec<Option<Meaning>>| {
+            if tables.len() < MAX_TABLES || tables.contains_key(&key) {
+                let new = TableTally { bytes: [bytes; 2], words: Vec::new() };
+                tables.entry(key).or_insert(new).add(bytes, words, meanings);
+            }
+        };
+        let mut add_item = |subject, layout, words: &[u32]| {
+            let meanings = || profile.word_map(layout).meanings(words.len());
+            add((subject, Some(layout)), words.len() * 4, words, &meanings)
+        };
         if let Some(upload) = &decoded.upload
-            && let UploadShape::Vertices { floats, .. } = upload.header.shape
-            && let format = (floats, upload.header.vertex)
-            && (vertices.len() < MAX_VERTEX_FORMATS || vertices.contains_key(&format))
+            && let Some(layout) = upload.header.vertex
         {
-            let tallies =
-                vertices.entry(format).or_insert_with(|| Tallies::new(floats as usize * 4));
-            let meaning = |word| upload.header.vertex.meaning(word).map(|field| field.to_string());
-            for vertex in upload.words.chunks(floats as usize) {
-                tallies.add(vertex.iter().copied(), meaning);
+            let floats = upload.header.shape.words_per_item();
+            let subject = Subject::Vertex(floats as u32);
+            upload.words.chunks_exact(floats).for_each(|vertex| add_item(subject, layout, vertex));
+        }
+        if let Command::UploadData { .. } | Command::Note(_) | Command::Init(_) = decoded.command {
+            return;
+        }
+        let mut words = Vec::from_iter(record.payload.words());
+        let key = if let Command::Flush(flush) = &decoded.command {
+            (Subject::Type(flush.kind), layouts.node)
+        } else {
+            for (layout, entry) in &layouts.entries {
+                let entry = &words[entry.start..entry.end.min(words.len())];
+                add_item(Subject::Entry(record.action), *layout, entry);
             }
-        }
-        let subject = match &decoded.command {
-            Command::UploadData { .. } | Command::Note(_) | Command::Init(_) => return,
-            Command::Flush(flush) => Subject::Type(flush.kind),
-            _ => Subject::Action(record.action),
+            words.truncate(layouts.entries.first().map_or(usize::MAX, |(_, entry)| entry.start));
+            (Subject::Action(record.action), layouts.action)
         };
-        let bytes = record.payload.0.len();
-        if let Some(tallies) = subjects.entry(subject, || Tallies::new(bytes)) {
-            tallies.bytes = [tallies.bytes[0].min(bytes), tallies.bytes[1].max(bytes)];
-            tallies.add(record.payload.words(), |word| {
-                let meaning = WordMap::of(profile, record, &decoded.command).meaning(word);
-                meaning.map(|meaning| meaning.to_string())
-            });
-        }
+        add(key, record.payload.0.len(), &words, &|| decoded.meanings(profile, record.payload));
     }
 
-    pub fn tables(mut self, names: &Names) -> Vec<WordTable> {
-        let row = |(word, tally): (usize, Tally)| WordRow {
-            word,
-            likely: tally.likely(names),
-            meaning: tally.meaning,
-            seen: tally.seen,
-            zeros: tally.zeros,
+    pub fn tables(&self, names: &Names, diagnostics: &Diagnostics) -> Vec<WordTable> {
+        let table = |(&(subject, layout), tally): (&(Subject, Option<LayoutId>), &TableTally)| {
+            let row = |(word, tally): (usize, &WordTally)| {
+                let borrowed =
+                    diagnostics.is_read_elsewhere(subject, word).then_some(Meaning::Known);
+                let meaning = tally.meaning.or(borrowed).map(|meaning| meaning.to_string());
+                let WordTally { seen, zeros, .. } = *tally;
+                WordRow { word, likely: tally.likely(names), meaning, seen, zeros }
+            };
+            let map = layout.map(|layout| self.profile.word_map(layout));
+            let name =
+                subject.name(&self.profile).map(|name| map.map_or(name, |it| it.name.clone()));
+            let variant = map.and_then(|map| map.variant.clone());
+            let words = tally.words.iter().enumerate().map(row).collect();
+            WordTable { subject, name, variant, bytes: tally.bytes, words }
         };
-        let table = |(subject, Tallies { bytes, words }): (Subject, _)| WordTable {
-            subject,
-            name: subject.name(&self.profile),
-            bytes,
-            words: words.into_iter().enumerate().map(row).collect(),
-        };
-        self.subjects.entries.sort_by_key(|&(subject, _)| subject);
-        let vertices =
-            self.vertices.into_iter().map(|((floats, _), it)| (Subject::Vertex(floats), it));
-        self.subjects.entries.into_iter().chain(vertices).map(table).collect()
+        self.tables.iter().map(table).collect()
     }
 }
 
-impl Tallies {
-    fn new(bytes: usize) -> Self {
-        Self { bytes: [bytes; 2], words: Vec::new() }
-    }
-
-    fn add(&mut self, words: impl Iterator<Item = u32>, meaning: impl Fn(usize) -> Option<String>) {
-        for (index, word) in words.take(MAX_WORDS).enumerate() {
-            if index == self.words.len() {
-                self.words.push(Tally::new(meaning(index)));
-            }
-            self.words[index].add(word);
+impl TableTally {
+    fn add(&mut self, bytes: usize, words: &[u32], meanings: &dyn Fn() -> Vec<Option<Meaning>>) {
+        self.bytes = [self.bytes[0].min(bytes), self.bytes[1].max(bytes)];
+        let new = self.words.len()..words.len().min(MAX_WORDS);
+        if !new.is_empty() {
+            self.words.extend(meanings().drain(new).map(WordTally::new));
         }
+        self.words.iter_mut().zip(words).for_each(|(tally, &word)| tally.add(word));
     }
 }
 
-impl Tally {
-    fn new(meaning: Option<String>) -> Self {
+impl WordTally {
+    fn new(meaning: Option<Meaning>) -> Self {
         Self {
             meaning,
             seen: 0,
@@ -186,8 +188,7 @@ impl Tally {
         self.zeros += u64::from(word == 0);
         self.integers = [self.integers[0].min(integer), self.integers[1].max(integer)];
         self.bits = [self.bits[0] & word, self.bits[1] | word];
-        self.odd_floats +=
-            u64::from(float != 0.0 && !float.is_infinite() && !USUAL_FLOATS.contains(&float.abs()));
+        self.odd_floats += u64::from(as_float(word).is_none() && !float.is_infinite());
         self.floats = [self.floats[0].min(float), self.floats[1].max(float)];
         self.all_text = self.all_text && is_text(word);
         if word != 0 && self.values.len() < MAX_VALUES && !self.values.contains(&word) {

@@ -136,6 +136,7 @@ impl<'a> Pass<'_, 'a> {
             let Some(command) = arguments.command(entry.operation, context) else { break };
             self.watch_words(Subject::Entry(action), &entry.words, rest, entry.stride);
             commands.push(command);
+            decoded.layouts.entries.push((entry.words.id, start..start + entry.stride));
             start += entry.stride;
         }
         if repeat.count.is_some() && commands.len() < count {

@@ -9,7 +9,7 @@ use super::kept::{KeptRecords, RecordKind};
 use super::profile::{Context, Trace, Varied};
 use super::upload::{Assembly, Header};
 use super::{
-    ActionLayout, Command, DiagnosticKind, Diagnostics, Field, Fields, Flush, NOTE_ACTION,
+    ActionLayout, Command, DiagnosticKind, Diagnostics, Field, Fields, Flush, Layouts, NOTE_ACTION,
     NodeName, NodeType, Note, Operation, Profile, Refresh, Subject, Upload, UploadHeader,
 };
 use crate::capture::{Action, ByteOffset, Damage, Payload, Reader, Record};
@@ -21,12 +21,13 @@ pub struct Decoded<'a> {
     /// Further commands of the same record. A commit's are the refreshes that must come before it.
     pub more: Vec<Command<'a>>,
     pub upload: Option<Upload>,
+    pub layouts: Layouts,
 }
 
 impl<'a> Decoded<'a> {
     #[inline(always)]
     pub fn new(command: Command<'a>) -> Self {
-        Self { command, more: Vec::new(), upload: None }
+        Self { command, more: Vec::new(), upload: None, layouts: Layouts::default() }
     }
 
     /// All of the record's commands, in order.
@@ -135,6 +136,7 @@ impl Decoder {
         let mut too_short = DiagnosticKind::ShortRecord(action);
         if !(may_be_upload && pass.upload_data(layout, uploads, &mut decoded)) {
             let layout = select(layout, payload, &mut pass.context);
+            decoded.layouts.action = Some(layout.words.id);
             match layout.operation {
                 Operation::Flush => {
                     if let Err(Some(kind)) = pass.flush(layout, &mut decoded) {
@@ -265,11 +267,16 @@ impl<'a> Pass<'_, 'a> {
         decoded.command = Command::Flush(Flush::new(node, kind, fields));
         let Command::Flush(flush) = &mut decoded.command else { unreachable!() };
         if let Some(layout) = layout {
+            decoded.layouts.node = Some(layout.words.id);
             let (rotation, position) = node::decode_fields(layout, payload, context, flush);
             if rotation.is_some() || position.is_some() {
                 decoded.more.push(Command::Pose { node, rotation, position });
             }
             flush.label = layout.words.get(Field::Label).map_or(&[], |word| payload.text(word));
+            if let Some(repeat) = &layout.repeat {
+                let entry = |start| (repeat.entry.id, start..start + repeat.entry.stride);
+                decoded.layouts.entries.extend(repeat.starts(payload, context).map(entry));
+            }
         }
         self.watch_flush(flush, &action.words, layout);
         Ok(())
@@ -296,6 +303,7 @@ impl<'a> Pass<'_, 'a> {
             decoded.upload = upload.push(payload, offset, self.reporter.diagnostics);
             let (node, header) = (upload.header.public.node, upload.offset);
             decoded.command = Command::UploadData { node, header };
+            decoded.layouts.action = Some(upload.header.layout);
         }
         is_data
     }
@@ -310,6 +318,7 @@ impl<'a> Pass<'_, 'a> {
         let Record { offset, action, payload } = self.record;
         let header = Header::decode(self.reporter.profile, layout, payload, &mut self.context);
         let Some(header) = header else { return };
+        decoded.layouts.action = Some(header.layout);
         self.watch_header(layout);
         let diagnostics = &mut *self.reporter.diagnostics;
         if let Some(index) = uploads.iter().position(|(it, _)| *it == action) {
@@ -334,21 +343,15 @@ impl<'a> Pass<'_, 'a> {
     }
 
     fn watch_header(&mut self, layout: &ActionLayout) {
-        let (payload, words) = (self.record.payload, &layout.words);
-        let count = layout.vertex_count_word(payload);
-        // After a Rel4.10 header's count come the floats, the packets and, three words on, the count again.
-        let known: &[usize] =
-            match count.map(|count| payload.word(count) == payload.word(count + 5)) {
-                Some(true) => &[0, 1, 2, 5],
-                _ if words.has(Field::Floats) => &[0],
-                _ => &[0, 1],
-            };
-        let is_known =
-            |word| count.is_some_and(|count| known.iter().any(|after| count + after == word));
+        let (payload, words) = (self.record.payload, layout.header_words(self.record.payload));
+        if words.explained.covers(payload.word_count()) {
+            return;
+        }
+        let restated = layout.restated_sizes(payload);
         let unread = words.explained.outside(payload).enumerate();
-        let unread = unread.map(|(word, bits)| if is_known(word) { 0 } else { bits });
-        // The two forms of that header are two layouts.
-        let id = if count == Some(1) { !words.id } else { words.id };
-        self.watch.record((Subject::Action(layout.action), id), None, unread, &mut self.reporter);
+        let unread =
+            unread.map(|(word, bits)| if restated.contains(&Some(word)) { 0 } else { bits });
+        let key = (Subject::Action(layout.action), words.id);
+        self.watch.record(key, None, unread, &mut self.reporter);
     }
 }

@@ -6,13 +6,15 @@ use foldhash::HashMap;
 
 use crate::capture::ByteOffset;
 use crate::protocol::diagnostics::Variation;
-use crate::protocol::{DiagnosticKind, Diagnostics, First, NodeName, Profile, Subject, Upload};
+use crate::protocol::{
+    DiagnosticKind, Diagnostics, First, LayoutId, NodeName, Profile, Subject, Upload,
+};
 
 /// Noise can hold millions of type numbers. Past this many layouts, a new one is not watched.
 const MAX_LAYOUTS: usize = 512;
 
 /// A subject, and which of its variants.
-pub type LayoutKey = (Subject, u32);
+pub type LayoutKey = (Subject, LayoutId);
 
 /// A record's words, with every explained bit cleared.
 type Unread = Box<[u32]>;

@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use toml::Value;
 
-use super::grammar::{self, Defaults};
-use super::reading::Span;
-use super::syntax::{Item, Layers, Result, fault};
+use super::grammar;
+use super::reading::{Part, Span};
+use super::syntax::{Item, Result, fault};
 use super::{Reading, Words};
-use crate::protocol::{Field, WordBits};
+use crate::protocol::{Field, LayoutId, Meaning, WordBits};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WordsBuilder {
     readings: Vec<(Field, Reading)>,
     claims: Vec<Claim>,
+    pub runs: Vec<(Meaning, Range<usize>)>,
     pub explained: WordBits,
     pub reads_other_records: bool,
 }
@@ -33,7 +34,6 @@ impl WordsBuilder {
         &mut self,
         entries: impl IntoIterator<Item = (&'a str, Item<'a>)>,
         choices: &[Field],
-        defaults: Defaults,
     ) -> Result<()> {
         let names: Vec<String> = choices.iter().map(Field::to_string).collect();
         for (name, item) in entries {
@@ -45,17 +45,17 @@ impl WordsBuilder {
                     return item.fault(format!("unknown field `{name}`; the choices are {names}"));
                 }
             };
-            let reading = grammar::field(field, &item, defaults)?;
-            self.claim(&item, &reading);
+            let reading = grammar::field(field, &item)?;
+            self.claim(Meaning::Field(field), &item, &reading);
             self.readings.push((field, reading));
         }
         Ok(())
     }
 
     /// Adds a name or a count that is not a field.
-    pub fn integer(&mut self, item: &Item<'_>) -> Result<Reading> {
+    pub fn integer(&mut self, meaning: Meaning, item: &Item<'_>) -> Result<Reading> {
         let reading = grammar::integer(item)?;
-        self.claim(item, &reading);
+        self.claim(meaning, item, &reading);
         Ok(reading)
     }
 
@@ -66,16 +66,24 @@ impl WordsBuilder {
         Ok(reading)
     }
 
-    /// Marks what the tables list as having no effect.
-    pub fn unused(&mut self, table: &Layers<'_>) -> Result<()> {
-        for item in table.all("unused").flat_map(|list| list.items()) {
+    /// Adds a field of one word that the profile leaves out, wherever else that word may belong.
+    pub fn assume(&mut self, field: Field, word: usize) {
+        let Some(word) = u16::try_from(word).ok().filter(|_| !self.has(field)) else { return };
+        let reading = Reading::new(vec![Part::plain(word)], None, false);
+        self.give_meaning(Meaning::Field(field), &reading);
+        self.readings.push((field, reading));
+    }
+
+    /// Marks what the table lists as having no effect.
+    pub fn unused(&mut self, table: &Item<'_>) -> Result<()> {
+        for item in table.list("unused") {
             let (words, mask) = match item.value {
                 Value::Table(_) => {
                     let table = item.table(&["word", "bits", "mask"])?;
                     let Some(word) = table.get("word") else {
                         return item.fault("say in which `word` these bits are");
                     };
-                    (word, grammar::mask(&table)?.0)
+                    (word, grammar::mask(table)?.0)
                 }
                 _ => (item, u32::MAX),
             };
@@ -87,6 +95,11 @@ impl WordsBuilder {
 
     pub fn has(&self, field: Field) -> bool {
         self.readings.iter().any(|(placed, _)| *placed == field)
+    }
+
+    /// As [`Words::get`].
+    pub fn get(&self, field: Field) -> Option<usize> {
+        self.readings.iter().find(|(placed, _)| *placed == field)?.1.plain_start()
     }
 
     pub fn claims(&self) -> &[Claim] {
@@ -106,11 +119,11 @@ impl WordsBuilder {
 
     /// A label has the words up to the next field, or to the end of the struct.
     pub fn give_label_room(&mut self, struct_words: usize) {
-        let label = self.readings.iter().find(|(field, _)| *field == Field::Label);
-        if let Some(start) = label.and_then(|(_, reading)| reading.plain_start()) {
+        if let Some(start) = self.get(Field::Label) {
             let starts = self.claims.iter().map(|claim| claim.words.start);
-            let next = starts.filter(|&next| next > start).min();
-            self.explained.insert(start..next.unwrap_or(struct_words), u32::MAX);
+            let room = start..starts.filter(|&next| next > start).min().unwrap_or(struct_words);
+            self.runs.push((Meaning::Field(Field::Label), room.clone()));
+            self.explained.insert(room, u32::MAX);
         }
     }
 
@@ -125,7 +138,7 @@ impl WordsBuilder {
     }
 
     /// Fails if two fields overlap, unless the profile shows that this is meant.
-    pub fn finish(mut self, id: u32) -> Result<Words> {
+    pub fn finish(mut self, id: LayoutId) -> Result<Words> {
         self.claims.sort_by_key(|claim| claim.words.start);
         for [first, second] in self.claims.array_windows() {
             let is_same = first.words == second.words;
@@ -141,11 +154,16 @@ impl WordsBuilder {
         Ok(Words::new(self.readings, self.explained, id))
     }
 
-    fn claim(&mut self, item: &Item<'_>, reading: &Reading) {
-        self.explain(reading);
+    fn claim(&mut self, meaning: Meaning, item: &Item<'_>, reading: &Reading) {
+        self.give_meaning(meaning, reading);
         let may_share = !item.value.is_integer();
         let claim = |Span { words, .. }| Claim { key: item.key.clone(), words, may_share };
         self.claims.extend(reading.spans().map(claim));
+    }
+
+    fn give_meaning(&mut self, meaning: Meaning, reading: &Reading) {
+        self.explain(reading);
+        self.runs.extend(reading.spans().map(|span| (meaning, span.words)));
     }
 
     fn explain(&mut self, reading: &Reading) {

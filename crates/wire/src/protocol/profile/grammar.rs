@@ -5,7 +5,7 @@ use serde::Deserialize;
 use toml::Value;
 
 use super::reading::{Number, Origin, Part, Reading, Span, Step};
-use super::syntax::{Item, Layers, Result, fault};
+use super::syntax::{Item, Result, fault};
 use crate::protocol::fields::Kind;
 use crate::protocol::{Channels, Field};
 
@@ -15,7 +15,7 @@ const BITS: [&str; 2] = ["bits", "mask"];
 const SCALING: [&str; 3] = ["as", "scale", "offset"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-pub enum MatrixForm {
+enum MatrixForm {
     #[default]
     #[serde(rename = "4x4")]
     FourByFour,
@@ -33,31 +33,17 @@ enum Order {
     Columns,
 }
 
-/// What a type's table says for all of its fields.
-#[derive(Clone, Copy)]
-pub struct Defaults {
-    pub matrix_form: MatrixForm,
-    /// For a flag that is given as a word alone.
-    pub flag_mask: u32,
-}
-
-impl Default for Defaults {
-    fn default() -> Self {
-        Self { matrix_form: MatrixForm::default(), flag_mask: u32::MAX }
-    }
-}
-
 /// A name, a count, or the value that chooses a variant.
 pub fn integer(item: &Item<'_>) -> Result<Reading> {
-    field(Field::Count, item, Defaults::default())
+    field(Field::Count, item)
 }
 
-pub fn field(field: Field, item: &Item<'_>, defaults: Defaults) -> Result<Reading> {
-    Grammar { field, kind: field.kind(), defaults }.reading(item)
+pub fn field(field: Field, item: &Item<'_>) -> Result<Reading> {
+    Grammar { field, kind: field.kind() }.reading(item)
 }
 
 /// The mask that a table's `bits` or `mask` gives, and the shift that goes with it.
-pub fn mask(table: &Layers<'_>) -> Result<(u32, u32)> {
+pub fn mask(table: &Item<'_>) -> Result<(u32, u32)> {
     match (table.get("bits"), table.get("mask")) {
         (Some(bits), Some(_)) => bits.fault("give `bits` or `mask`, not both"),
         (Some(bits), None) => {
@@ -74,7 +60,6 @@ pub fn mask(table: &Layers<'_>) -> Result<(u32, u32)> {
 struct Grammar {
     field: Field,
     kind: Kind,
-    defaults: Defaults,
 }
 
 impl Grammar {
@@ -85,10 +70,7 @@ impl Grammar {
                 item.value
             )),
             (Value::Integer(_), _) | (_, Kind::Text) => {
-                let mask = if self.kind == Kind::Flag { self.defaults.flag_mask } else { u32::MAX };
-                let first =
-                    Part { origin: None, word: item.word()?, mask, shift: 0, step: Step::Keep };
-                self.spread(item, first, self.defaults.matrix_form, None, false)
+                self.spread(item, Part::plain(item.word()?), MatrixForm::default(), None, false)
             }
             (Value::Table(_), _) => self.table(item),
             (Value::Array(_), kind) if kind.is_float() => {
@@ -132,10 +114,9 @@ impl Grammar {
         let Some(word) = table.get("word") else {
             return item.fault("a field needs a `word`, or a constant `value`");
         };
-        let via = table.get("via").map_or_else(Vec::new, |via| via.items());
-        let via = via.iter().map(Item::word).collect::<Result<Vec<_>>>()?;
-        let ((mask, shift), invert) = (mask(&table)?, table.parse("invert")?.unwrap_or(false));
-        let origin = Origin { field: self.field, from: table.parse("from")?, via };
+        let via = table.list("via").iter().map(Item::word).collect::<Result<Vec<_>>>()?;
+        let ((mask, shift), invert) = (mask(table)?, table.setting("invert")?.unwrap_or(false));
+        let origin = Origin { field: self.field, from: table.setting("from")?, via };
         let origin = Some(origin).filter(|it| it.from.is_some() || !it.via.is_empty());
         let first = Part { origin, word: word.word()?, mask, shift, step: Step::Keep };
 
@@ -152,12 +133,12 @@ impl Grammar {
             Kind::Choice(_) | Kind::Channels => {
                 return item.fault("give a `table` that says what each value of the word means");
             }
-            Kind::Flag => comparison(&table, invert)?,
-            _ => self.scaling(&table, mask, invert)?,
+            Kind::Flag => comparison(table, invert)?,
+            _ => self.scaling(table, mask, invert)?,
         };
-        let form = table.parse("form")?.unwrap_or(self.defaults.matrix_form);
+        let form = table.setting("form")?.unwrap_or_default();
         let is_inverse = invert && self.kind == Kind::Matrix;
-        self.spread(item, Part { step, ..first }, form, table.parse("by")?, is_inverse)
+        self.spread(item, Part { step, ..first }, form, table.setting("by")?, is_inverse)
     }
 
     /// Reads each word of the value as `first` does, from the words that follow it.
@@ -195,7 +176,7 @@ impl Grammar {
         Ok(Reading::new((0..self.kind.words()).map(part).collect(), block, is_inverse))
     }
 
-    fn scaling(self, table: &Layers<'_>, mask: u32, invert: bool) -> Result<Step> {
+    fn scaling(self, table: &Item<'_>, mask: u32, invert: bool) -> Result<Step> {
         let number = |name, default| table.get(name).map_or(Ok(default), |item| item.number());
         let (mut scale, mut offset) = (number("scale", 1.0)?, number("offset", 0.0)?);
         match self.field {
@@ -205,15 +186,15 @@ impl Grammar {
             Field::Matrix if self.kind == Kind::Matrix => {}
             field => {
                 let message = format!("`{field}` has no opposite; use `scale` and `offset`");
-                return fault(format!("{}.invert", table.key()), message);
+                return fault(format!("{}.invert", table.key), message);
             }
         }
         let gives_float = self.kind.is_float();
         let usual = if gives_float { Number::Float } else { Number::Uint };
         let sent =
-            table.parse("as")?.unwrap_or(if mask == u32::MAX { usual } else { Number::Uint });
+            table.setting("as")?.unwrap_or(if mask == u32::MAX { usual } else { Number::Uint });
         if sent == Number::Float && mask != u32::MAX {
-            return fault(format!("{}.as", table.key()), "a float takes a whole word");
+            return fault(format!("{}.as", table.key), "a float takes a whole word");
         }
         Ok(match (sent == usual, scale, offset) {
             (true, 1.0, 0.0) => Step::Keep,
@@ -272,7 +253,7 @@ fn channels(item: &Item<'_>) -> Result<Channels> {
     item.parse::<String>()?.parse().or_else(|message: String| item.fault(message))
 }
 
-fn comparison(table: &Layers<'_>, invert: bool) -> Result<Step> {
+fn comparison(table: &Item<'_>, invert: bool) -> Result<Step> {
     let range = |item: &Item<'_>| match item.value.as_float() {
         Some(_) => item.number().map(|float| (float as f32).to_bits()).map(|bits| bits..=bits),
         None => item.range(u32::MAX),

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, Reading};
 use crate::capture::{Action, Payload};
-use crate::protocol::{Field, Fields, NodeName, NodeType, Role, WordBits};
+use crate::protocol::{Field, Fields, LayoutId, NodeName, NodeType, Role, WordBits};
 
 /// What an action does to the scene.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +87,8 @@ pub struct ActionLayout {
     pub name: String,
     pub operation: Operation,
     pub words: Words,
+    /// For a vertex header whose `count` the profile leaves out: `words` as each Rel4.10 form completes it.
+    pub header_forms: Option<Box<[Words; 2]>>,
     /// Each entry is read as a record of its own, and takes from `words` the fields that it lacks.
     pub repeat: Option<Box<Repeat<ActionLayout>>>,
     /// For an entry, the words from its start to that of the next.
@@ -119,6 +121,7 @@ pub struct NodeLayout {
 pub struct LinkEntry {
     pub stride: usize,
     pub links: Vec<Reading>,
+    pub id: LayoutId,
 }
 
 /// Entries that follow one another in a record.
@@ -206,17 +209,20 @@ pub struct Words {
     readings: Vec<(Field, Reading)>,
     /// The bits that something reads, or that the profile marks as having no effect.
     pub explained: WordBits,
-    /// Tells the layouts of one profile apart.
-    pub id: u32,
+    /// The first word after every field.
+    pub end: usize,
+    pub id: LayoutId,
 }
 
 impl Words {
-    pub(super) fn new(readings: Vec<(Field, Reading)>, explained: WordBits, id: u32) -> Self {
+    pub(super) fn new(readings: Vec<(Field, Reading)>, explained: WordBits, id: LayoutId) -> Self {
         let mut places = [u8::MAX; Field::COUNT];
         for (place, (field, _)) in readings.iter().enumerate() {
             places[*field as usize] = place as u8;
         }
-        Self { places, readings, explained, id }
+        let spans = readings.iter().flat_map(|(_, reading)| reading.spans());
+        let end = spans.map(|span| span.words.end).max().unwrap_or(0);
+        Self { places, readings, explained, end, id }
     }
 
     #[inline(always)]
@@ -265,11 +271,6 @@ impl Words {
     pub fn spans(&self) -> impl Iterator<Item = (Field, Range<usize>)> {
         let readings = self.readings.iter();
         readings.flat_map(|(field, reading)| reading.spans().map(|span| (*field, span.words)))
-    }
-
-    /// The first word after every field.
-    pub fn end(&self) -> usize {
-        self.spans().map(|(_, span)| span.end).max().unwrap_or(0)
     }
 }
 

@@ -3,6 +3,7 @@
 mod builder;
 mod compile;
 mod file;
+mod format1;
 mod grammar;
 mod layout;
 mod load;
@@ -21,7 +22,7 @@ pub use layout::{
 pub use reading::{Context, Reading, Trace};
 use vpxm_base::error::ProfileError;
 
-use super::{DiagnosticKind, Diagnostics, NOTE_ACTION, NodeType, Subject};
+use super::{DiagnosticKind, Diagnostics, LayoutId, NOTE_ACTION, NodeType, Subject, WordMap};
 use crate::capture::{Action, ByteOffset};
 
 /// Says which actions and node types a capture uses, and where their fields lie. Cheap to clone.
@@ -39,6 +40,8 @@ struct Compiled {
     vertices: Numbered<Arc<Words>>,
     /// A position alone.
     bare_vertex: Arc<Words>,
+    /// By [`LayoutId`].
+    word_maps: Vec<WordMap>,
     /// Whether any field lies in another record than its own.
     keeps_records: bool,
     /// If inference has just made it: what that left unexplained.
@@ -70,13 +73,13 @@ impl Profile {
 
     /// A built-in profile by its name, or else a TOML file by its path.
     pub fn load(name_or_path: impl AsRef<Path>) -> Result<Self> {
-        load::named(name_or_path.as_ref(), Path::new(""), &mut Vec::new())
-            .map_err(ProfileError::wrap)
+        load::named(name_or_path.as_ref()).map_err(ProfileError::wrap)
     }
 
     /// Reads TOML that stands alone or extends a built-in profile. It touches no file.
     pub fn parse(text: &str) -> Result<Self> {
-        load::text(text, None, &mut Vec::new()).map_err(ProfileError::wrap)
+        let source = load::Source { path: None, text: text.into() };
+        load::chain(source, Default::default()).map_err(ProfileError::wrap)
     }
 
     /// The name that the profile gives itself.
@@ -145,6 +148,11 @@ impl Profile {
     #[doc(hidden)]
     pub fn node_types(&self) -> impl Iterator<Item = &NodeLayout> {
         self.0.types.values()
+    }
+
+    #[doc(hidden)]
+    pub fn word_map(&self, layout: LayoutId) -> &WordMap {
+        &self.0.word_maps[layout.0 as usize]
     }
 
     pub(super) fn vertex_layout(&self, floats: u32) -> &Arc<Words> {

@@ -213,6 +213,10 @@ impl Reading {
 }
 
 impl Part {
+    pub fn plain(word: u16) -> Self {
+        Self { origin: None, word, mask: u32::MAX, shift: 0, step: Step::Keep }
+    }
+
     pub fn span(&self) -> Option<Span> {
         let (word, mask) = match (&self.step, &self.origin) {
             (Step::Constant(_), _) | (_, Some(Origin { from: Some(_), .. })) => return None,

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
@@ -20,10 +19,6 @@ pub struct Item<'a> {
     pub key: String,
     pub value: &'a Value,
 }
-
-/// A table, and the variants that are laid over it in turn. A key is taken from the last that has it.
-#[derive(Clone)]
-pub struct Layers<'a>(Vec<(String, &'a Table)>);
 
 /// Entries by value, and the one called `else`.
 pub type Cases<'a> = (Vec<(u32, Item<'a>)>, Option<Item<'a>>);
@@ -42,9 +37,33 @@ impl<'a> Item<'a> {
         parsed.or_else(|error: toml::de::Error| self.fault(error.message().trim_end()))
     }
 
-    /// A table that has no keys but these.
-    pub fn table(&self, choices: &[&str]) -> Result<Layers<'a>> {
-        Layers(Vec::new()).with_layer(self, choices)
+    /// Itself, if it is a table that has no keys but these.
+    pub fn table(&self, choices: &[&str]) -> Result<&Self> {
+        match self.entries()?.iter().find(|(name, _)| !choices.contains(name)) {
+            Some((name, item)) => {
+                item.fault(format!("unknown key `{name}`; the choices are {}", choices.join(", ")))
+            }
+            None => Ok(self),
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<Item<'a>> {
+        Some(child(&self.key, name, self.value.get(name)?))
+    }
+
+    /// The value of a key, if it is there.
+    pub fn setting<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        self.get(name).map(|item| item.parse()).transpose()
+    }
+
+    /// The values of the table under a key, if it is there.
+    pub fn section(&self, name: &str) -> Result<Vec<(&'a str, Item<'a>)>> {
+        self.get(name).map_or(Ok(Vec::new()), |table| table.entries())
+    }
+
+    /// As [`Self::items`], of the value of a key.
+    pub fn list(&self, name: &str) -> Vec<Item<'a>> {
+        self.get(name).map_or_else(Vec::new, |list| list.items())
     }
 
     /// A table's values, whatever their keys.
@@ -117,45 +136,6 @@ impl<'a> Item<'a> {
     /// `found`, or else the fault that something else was `expected`.
     pub fn require<T>(&self, found: Option<T>, expected: &str) -> Result<T> {
         found.map_or_else(|| self.fault(format!("expected {expected}")), Ok)
-    }
-}
-
-impl<'a> Layers<'a> {
-    /// With another table on top, which has no keys but these.
-    pub fn with_layer(&self, item: &Item<'a>, choices: &[&str]) -> Result<Self> {
-        if let Some((name, item)) = item.entries()?.iter().find(|(it, _)| !choices.contains(it)) {
-            let choices = choices.join(", ");
-            return item.fault(format!("unknown key `{name}`; the choices are {choices}"));
-        }
-        Ok(Self([&self.0[..], &[(item.key.clone(), item.as_table()?)]].concat()))
-    }
-
-    /// The top table alone.
-    pub fn top(&self) -> Self {
-        Self(self.0[self.0.len() - 1..].to_vec())
-    }
-
-    /// Of the top table.
-    pub fn key(&self) -> &str {
-        &self.0[self.0.len() - 1].0
-    }
-
-    /// The key's value in each table that has it, from the bottom up.
-    pub fn all(&self, name: &str) -> impl DoubleEndedIterator<Item = Item<'a>> {
-        self.0.iter().filter_map(move |(key, table)| Some(child(key, name, table.get(name)?)))
-    }
-
-    pub fn get(&self, name: &str) -> Option<Item<'a>> {
-        self.all(name).next_back()
-    }
-
-    pub fn parse<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        self.get(name).map(|item| item.parse()).transpose()
-    }
-
-    /// The entries of the tables called `name`, merged key by key.
-    pub fn merged(&self, name: &str) -> Result<BTreeMap<&'a str, Item<'a>>> {
-        self.all(name).map(|table| table.entries()).flatten_ok().collect()
     }
 }
 

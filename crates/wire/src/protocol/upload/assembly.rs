@@ -3,6 +3,9 @@
 //! Items may be split between records, or each record may hold whole items and then padding. We join
 //! everything, and choose between the two readings once the whole items alone reach the header's total.
 //! Nothing on the wire marks a header, so a record's form must show when one cuts an upload short.
+//!
+//! Those are guesses, and what the profile states comes first: its `packet` settles both questions, and
+//! a header whose every word it accounts for need not look like a usual one.
 
 use super::content::little_endian;
 use super::header::ONE;
@@ -77,13 +80,21 @@ impl Assembly {
     #[inline]
     pub fn takes(&self, payload: Payload<'_>, as_header: impl FnOnce() -> Option<Header>) -> bool {
         let has_header_length = payload.word_count() == self.header.record_words;
-        if self.state == State::Joining && !has_header_length {
+        if self.state == State::Joining && (!has_header_length || self.is_stated_packet(payload)) {
             return true;
         }
         let Some(next) = as_header() else { return self.state != State::Finished };
         let looks_like_header = looks_like_header(&next, payload, has_header_length);
         match self.state {
             State::Joining => !(looks_like_header && self.is_cut_short_by(&next, payload)),
+            State::Finished if self.header.packet_words.is_some() || next.is_stated => false,
+            State::Delivered { .. }
+                if next.is_stated
+                    && has_header_length
+                    && self.packet_words != Some(next.record_words) =>
+            {
+                false
+            }
             State::Delivered { .. } | State::Refused => !looks_like_header,
             // A header is due, so only a record that can hardly be one is surplus data.
             State::Finished => match (next.check_limits(), next.public.shape) {
@@ -102,8 +113,8 @@ impl Assembly {
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) -> Option<Upload> {
-        let counted_bytes = payload.0.len().min(self.header.packet_words.saturating_mul(4));
-        let data = Payload(&payload.0[..counted_bytes]);
+        let counted = self.header.packet_words.and_then(|words| payload.0.get(..words * 4));
+        let data = counted.map_or(payload, Payload);
         let earlier = self.packet_words.replace(payload.word_count());
         self.has_equal_packets &= earlier.is_none_or(|words| words == payload.word_count());
         let (upload, has_surplus) = match self.state {
@@ -168,7 +179,9 @@ impl Assembly {
             self.words.reserve_exact(total.min(MAX_RESERVED_WORDS));
         }
         self.words.extend(data.words());
-        if let leftover @ 1.. = data.word_count() % self.item_words() {
+        if let (None, leftover @ 1..) =
+            (self.header.packet_words, data.word_count() % self.item_words())
+        {
             self.leftovers.push((self.words.len(), leftover));
             self.leftover_words += leftover;
         }
@@ -195,6 +208,12 @@ impl Assembly {
         self.state = State::Delivered { surplus };
         let sure_words = self.leftovers.first().map_or(total, |(end, over)| total.min(end - over));
         (Some(Upload { sure_words, ..self.upload(words) }), false)
+    }
+
+    /// Whether the profile gives the size of a packet, and this record can be the next.
+    fn is_stated_packet(&self, payload: Payload<'_>) -> bool {
+        let lacking = self.total_words().saturating_sub(self.words.len() + self.bytes.len() / 4);
+        self.header.packet_words.is_some_and(|words| payload.word_count() >= words.min(lacking))
     }
 
     /// Whether a record with a header's form is one, though this upload still lacks data.
@@ -283,11 +302,12 @@ fn drop_surplus(words: &mut Vec<u32>, total: usize) -> bool {
 }
 
 /// A header is short and within the limits, and a polygon header is not a closed loop. One that is as
-/// long as the header before it may end in zeros, as padding.
+/// long as the header before it may end in zeros, as padding, or in words that the profile accounts for.
 fn looks_like_header(header: &Header, payload: Payload<'_>, has_header_length: bool) -> bool {
     let has_at_most = |words: usize| {
         payload.word_count() <= words
-            || has_header_length && payload.words().skip(words).all(|it| it == 0)
+            || has_header_length
+                && (header.is_stated || payload.words().skip(words).all(|it| it == 0))
     };
     let is_plausible = match header.public.shape {
         UploadShape::Vertices { count, .. } => count > 0 || header.last_word == ONE,

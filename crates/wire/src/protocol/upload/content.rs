@@ -1,7 +1,7 @@
 //! From an upload's words as they were sent to the forms that a scene holds.
 
 use super::header::{Encoding, TexelEncoding};
-use super::{UploadHeader, UploadShape, VertexWords};
+use super::{UploadHeader, UploadShape};
 use crate::capture::{ByteOffset, Payload};
 use crate::protocol::profile::{Context, Words};
 use crate::protocol::{Channels, Field, IndexForm};
@@ -101,7 +101,7 @@ impl VertexData {
     /// Vertices that are floats, with the position first, are kept as they are.
     fn new(words: Vec<u32>, sent_stride: usize, layout: &Words) -> Self {
         let fits = |field| layout.spans().all(|(it, span)| it != field || span.end <= sent_stride);
-        let readings: Vec<_> = VertexWords::FIELDS
+        let readings: Vec<_> = Field::OF_A_VERTEX
             .into_iter()
             .filter_map(|field| Some((field, layout.reading(field).filter(|_| fits(field))?)))
             .collect();

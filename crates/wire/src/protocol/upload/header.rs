@@ -7,7 +7,9 @@ use vpxm_base::limits::{self, PastLimit};
 use crate::capture::Payload;
 use crate::protocol::kept::RecordKind;
 use crate::protocol::profile::{Context, Words};
-use crate::protocol::{ActionLayout, Channels, Field, IndexForm, NodeName, Operation, Profile};
+use crate::protocol::{
+    ActionLayout, Channels, Field, IndexForm, LayoutId, NodeName, Operation, Profile,
+};
 
 pub(super) const ONE: u32 = 1f32.to_bits();
 /// In a vertex that the profile lays out.
@@ -17,8 +19,8 @@ const MAX_VERTEX_WORDS: u32 = 64;
 pub struct UploadHeader {
     pub node: NodeName,
     pub shape: UploadShape,
-    /// Empty unless it is vertices that are sent.
-    pub vertex: VertexWords,
+    /// The layout of each vertex, if it is vertices that are sent.
+    pub vertex: Option<LayoutId>,
     pub texels: Option<TexelEncoding>,
 }
 
@@ -36,29 +38,6 @@ impl From<UploadShape> for RecordKind {
             UploadShape::Polygons { .. } => Self::Polygons,
             UploadShape::Texels { .. } => Self::Texels,
         }
-    }
-}
-
-/// The words of a vertex that each attribute takes, as one bit a word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct VertexWords([u64; 4]);
-
-impl VertexWords {
-    pub(super) const FIELDS: [Field; 4] =
-        [Field::Position, Field::Normal, Field::Uv, Field::Colour];
-
-    fn of(layout: &Words) -> Self {
-        let mut masks = [0; 4];
-        for (field, words) in layout.spans() {
-            let index = Self::FIELDS.iter().position(|&it| it == field).unwrap_or_default();
-            words.filter(|&word| word < 64).for_each(|word| masks[index] |= 1 << word);
-        }
-        Self(masks)
-    }
-
-    pub fn meaning(self, word: usize) -> Option<Field> {
-        let holds = |&mask: &u64| word < 64 && mask >> word & 1 == 1;
-        self.0.iter().position(holds).map(|index| Self::FIELDS[index])
     }
 }
 
@@ -91,8 +70,11 @@ pub struct TexelEncoding {
 pub struct Header {
     pub public: UploadHeader,
     pub(super) encoding: Encoding,
-    /// Only this many words at the start of each data record count.
-    pub(super) packet_words: usize,
+    pub layout: LayoutId,
+    /// Whether the profile accounts for every word of the header's record.
+    pub(super) is_stated: bool,
+    /// If the profile says so, just this many words at the start of each data record count.
+    pub(super) packet_words: Option<usize>,
     /// The words in the header's record.
     pub(super) record_words: usize,
     /// The first word after the header's fields.
@@ -108,23 +90,20 @@ impl Header {
         payload: Payload<'_>,
         context: &mut Context<'_>,
     ) -> Option<Self> {
-        let words = &layout.words;
+        let words = layout.header_words(payload);
         let node = NodeName(words.word(Field::Node, payload, context)?);
         context.node = Some(node);
         let mut format = Channels::RGBA.to_words();
         words.reading(Field::Format).map(|it| it.words(payload, context, &mut format));
         let mut word = |field| words.word(field, payload, context);
-        let mut vertex = VertexWords::default();
+        let mut vertex = None;
         let (shape, encoding) = match layout.operation {
             Operation::Vertices => {
-                let usual = layout.vertex_count_word(payload);
-                let [count, floats] = [(Field::Count, 0), (Field::Floats, 1)].map(|(field, at)| {
-                    if words.has(field) { word(field) } else { payload.word(usual? + at) }
-                });
+                let (count, floats) = (word(Field::Count), word(Field::Floats));
                 let (vertex_layout, floats) = vertex_layout(profile, layout, floats);
                 let runs = word(Field::Indices).and_then(IndexForm::numbered);
                 let runs = runs.map(|form| (form, word(Field::Length).or(count).unwrap_or(0)));
-                vertex = VertexWords::of(&vertex_layout);
+                vertex = Some(vertex_layout.id);
                 let encoding = Encoding::Vertices { layout: vertex_layout, runs };
                 (UploadShape::Vertices { count: count?, floats }, encoding)
             }
@@ -151,9 +130,11 @@ impl Header {
         Some(Self {
             public: UploadHeader { node, shape, vertex, texels },
             encoding,
-            packet_words: packet_words.map_or(usize::MAX, |words| words as usize),
+            layout: words.id,
+            is_stated: words.explained.covers(payload.word_count()),
+            packet_words: packet_words.map(|words| words as usize),
             record_words: payload.word_count(),
-            field_words: words.end(),
+            field_words: words.end,
             last_word: payload.words().last().unwrap_or(0),
         })
     }
@@ -162,7 +143,7 @@ impl Header {
     pub fn short_vertex_words(&self) -> Option<u32> {
         match (&self.encoding, self.public.shape) {
             (Encoding::Vertices { layout, .. }, UploadShape::Vertices { floats, .. }) => {
-                (layout.end() > floats as usize).then_some(floats)
+                (layout.end > floats as usize).then_some(floats)
             }
             _ => None,
         }
@@ -228,21 +209,25 @@ impl UploadShape {
 }
 
 impl ActionLayout {
-    /// The word of a vertex header that holds the count. The floats per vertex follow it by default.
-    /// Unless the profile says where the count is, the header has one of the two Rel4.10 forms.
-    pub fn vertex_count_word(&self, payload: Payload<'_>) -> Option<usize> {
-        if self.operation != Operation::Vertices {
-            return None;
-        }
-        if self.words.has(Field::Count) {
-            return self.words.get(Field::Count);
-        }
+    /// The layout of one header. Unless the profile says where a vertex header's count is, it has one
+    /// of the two Rel4.10 forms.
+    #[inline]
+    pub(in crate::protocol) fn header_words(&self, payload: Payload<'_>) -> &Words {
+        let Some([short, long]) = self.header_forms.as_deref() else { return &self.words };
         // The short form is name, count, 3, blocks, 1, 5, count, 1.0. The long one has a word after the name.
         let word = |index| payload.word(index).unwrap_or(0);
         let fits_short_form = word(1) > 0
             && (3..=16).contains(&word(2))
             && (payload.word_count() == 8 || word(8) == 0 && word(7) != word(2));
-        Some(if word(1) == word(6) && (word(7) == ONE || fits_short_form) { 1 } else { 2 })
+        if word(1) == word(6) && (word(7) == ONE || fits_short_form) { short } else { long }
+    }
+
+    /// The words in which a Rel4.10 vertex header gives its size again: the blocks, and the second count.
+    pub(in crate::protocol) fn restated_sizes(&self, payload: Payload<'_>) -> [Option<usize>; 2] {
+        let count = self.header_words(payload).get(Field::Count).filter(|&count| {
+            self.operation == Operation::Vertices && payload.word(count) == payload.word(count + 5)
+        });
+        [2, 5].map(|after| Some(count? + after))
     }
 }
 
@@ -255,7 +240,7 @@ fn vertex_layout(
     match &action.vertex {
         Some(layout) => {
             let floats = floats.filter(|floats| (1..=MAX_VERTEX_WORDS).contains(floats));
-            (layout.clone(), floats.unwrap_or((layout.end() as u32).clamp(1, MAX_VERTEX_WORDS)))
+            (layout.clone(), floats.unwrap_or((layout.end as u32).clamp(1, MAX_VERTEX_WORDS)))
         }
         None => {
             let floats = floats.filter(|floats| (3..=16).contains(floats)).unwrap_or(3);

@@ -7,4 +7,4 @@ mod header;
 pub(super) use assembly::Assembly;
 pub use content::{Content, Indices, Upload, VertexData};
 pub(super) use header::Header;
-pub use header::{UploadHeader, UploadShape, VertexWords};
+pub use header::{UploadHeader, UploadShape};
