@@ -7,7 +7,7 @@ use std::sync::{Mutex, Once, TryLockError};
 use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use vpxm_image::Image;
-use vpxm_raster::{Counters, RenderScene, Renderer, SimdLevel};
+use vpxm_raster::{Counters, Projection, RenderScene, Renderer, SimdLevel};
 use vpxm_wire::scene::{Frame, SceneHash};
 
 use super::{Settings, pipeline};
@@ -82,6 +82,8 @@ impl Engine {
             image: Image::default(),
             counters: Counters::default(),
             shown: None,
+            camera: None,
+            was_still: true,
         }
     }
 
@@ -134,6 +136,9 @@ pub struct Worker {
     image: Image,
     /// What `image` is a picture of, where that is known.
     shown: Option<(SceneHash, Settings)>,
+    /// That of the latest update, and whether the one before had the same.
+    camera: Option<Projection>,
+    was_still: bool,
 }
 
 impl Worker {
@@ -151,8 +156,11 @@ impl Worker {
 
     /// As [`Self::render_scene`], but draws nothing if the picture is of this scene already.
     pub fn update(&mut self, scene: &RenderScene<'_>, settings: &Settings) -> &Image {
-        let wanted = Some((SceneHash::of(scene), *settings));
-        if self.shown != wanted {
+        // While the camera moves no scene repeats, so none is hashed. So a pause is drawn twice.
+        let is_still = self.camera.replace(scene.projection) == Some(scene.projection);
+        let may_repeat = std::mem::replace(&mut self.was_still, is_still) || is_still;
+        let wanted = may_repeat.then(|| (SceneHash::of(scene), *settings));
+        if wanted.is_none() || self.shown != wanted {
             self.render_scene(scene, settings);
             self.shown = wanted;
         }

@@ -193,7 +193,8 @@ impl Player {
         while !self.is_finished {
             let failure = match self.reader.next_record() {
                 Ok(Some(record)) => {
-                    let mut decoded = decoder.decode(record, diagnostics);
+                    let mut decoded = Decoded::default();
+                    decoder.decode_into(record, diagnostics, &mut decoded);
                     watch(record, &decoded);
                     if self.late_dcs.begin_at(record) {
                         diagnostics.add(DiagnosticKind::LateDcs, record.offset);

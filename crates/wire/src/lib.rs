@@ -14,3 +14,8 @@ pub mod capture;
 pub mod draws;
 pub mod protocol;
 pub mod scene;
+
+/// A closure takes an attribute only as an argument.
+fn inlined<F>(closure: F) -> F {
+    closure
+}

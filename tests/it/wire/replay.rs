@@ -171,6 +171,10 @@ fn a_scene_is_drawn_again_only_if_it_the_settings_or_the_picture_has_changed() {
         builder.set_colour(square.material, colour);
         builder.commit();
     }
+    for x in [1.0, 2.0, 3.0] {
+        builder.eye([x, 0.0, 0.0]);
+        builder.commit();
+    }
     let frames: Vec<_> = builder.player().map(Result::unwrap).collect();
     let engine = engine(1);
     let mut worker = engine.worker();
@@ -179,7 +183,7 @@ fn a_scene_is_drawn_again_only_if_it_the_settings_or_the_picture_has_changed() {
         let list = settings.draw_list(&frames[frame]).unwrap();
         let image = engine.install(|| worker.update(&list.scene, settings).clone());
         assert!(image == engine.render(&frames[frame], settings).unwrap());
-        format!("{:?}", worker.counters) != format!("{:?}", vpxm_raster::Counters::default())
+        worker.counters != Default::default()
     };
     assert_eq!([0, 1, 2, 2].map(|at| draws(&mut worker, at, &PLAIN)), [true, false, true, false]);
     assert!(draws(&mut worker, 2, &vpxm::Settings::default()));
@@ -189,4 +193,6 @@ fn a_scene_is_drawn_again_only_if_it_the_settings_or_the_picture_has_changed() {
     let other = PLAIN.draw_list(&frames[0]).unwrap();
     engine.install(|| _ = worker.render_scene(&other.scene, &PLAIN));
     assert!(draws(&mut worker, 2, &PLAIN));
+    let moves = [3, 3, 4, 5, 2, 2, 2].map(|at| draws(&mut worker, at, &PLAIN));
+    assert_eq!(moves, [true, false, true, true, true, true, false]);
 }

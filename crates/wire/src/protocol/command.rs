@@ -6,7 +6,7 @@ use vpxm_base::limits::PastLimit;
 use super::{Field, Fields, NodeName, NodeType, Note, UploadHeader, Value};
 use crate::capture::ByteOffset;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Command<'a> {
     /// The argument string.
     Init(&'a [u8]),
@@ -58,6 +58,7 @@ pub enum Command<'a> {
     /// Known, and without effect on the scene.
     Ignored,
     /// Too short for its meaning, and passed over.
+    #[default]
     TooShort,
     /// An action that the profile does not list.
     Unknown,
@@ -121,10 +122,20 @@ impl Flush<'_> {
         }
     }
 
+    /// Whether any field links it to another node.
+    #[inline]
+    pub fn has_links(&self) -> bool {
+        !self.links.is_empty() || self.parent.or(self.first_child).or(self.next_sibling).is_some()
+    }
+
     /// Walks the fields of its role, then those that any node may have.
+    #[allow(clippy::redundant_closure, reason = "a call through `&mut` is not inlined")]
     #[inline(always)]
     pub fn visit(&mut self, mut visit: impl FnMut(Field, Value<'_>)) {
-        self.fields.visit(&mut visit);
+        self.fields.visit(
+            #[inline(always)]
+            |field, value| visit(field, value),
+        );
         visit(Field::Hidden, Value::Flag(&mut self.hidden));
         visit(Field::Parent, Value::OptionalName(&mut self.parent));
         visit(Field::FirstChild, Value::OptionalName(&mut self.first_child));

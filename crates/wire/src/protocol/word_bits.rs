@@ -42,11 +42,12 @@ impl WordBits {
         words.min(MAX_WATCHED_WORDS) <= self.whole_words
     }
 
-    /// A payload's words, with the bits of this set cleared.
+    /// Makes `words` a payload's first `count`, with the bits of this set cleared.
     #[inline]
-    pub fn outside(&self, payload: Payload<'_>) -> impl Iterator<Item = u32> + Clone {
-        let words = payload.words().take(MAX_WATCHED_WORDS).enumerate();
-        words.map(|(word, bits)| bits & !self.mask(word))
+    pub fn outside(&self, payload: Payload<'_>, count: usize, words: &mut Vec<u32>) {
+        words.clear();
+        words.extend(payload.words().take(count.min(MAX_WATCHED_WORDS)));
+        words.iter_mut().zip(&self.masks).for_each(|(word, mask)| *word &= !mask);
     }
 
     /// The first word after the last that has a bit in the set.

@@ -8,7 +8,7 @@ use vpxm_raster::Sides;
 
 use super::layout::{FixedMesh, Group, Layout};
 use super::{Link, Node, NodeTable, Slot};
-use crate::protocol::{Back, DrawRule, Fields, MaterialFields};
+use crate::protocol::{Back, DrawRule, Fields};
 
 /// Caching the meshes costs a reference count each, so a layout does it only after this many frames.
 const USES_BEFORE_FIXING: u32 = 8;
@@ -58,13 +58,7 @@ impl Layout {
     fn add_group(&mut self, nodes: &NodeTable, slot: Slot) {
         let (node, first) = (&nodes[slot], self.members.len() as u32);
         self.members.extend(node.children().iter().map(|link| link.child));
-        let fixed_colour = match node.uses.map(|material| &nodes[material]) {
-            Some(&Node { fields: Fields::Material(material), is_dynamic: false, .. }) => {
-                let diffuse = material.diffuse;
-                (material == MaterialFields { diffuse, ..Default::default() }).then_some(diffuse)
-            }
-            _ => None,
-        };
+        let fixed_colour = node.uses.and_then(|material| nodes[material].fixed_colour());
         let (back, sides) = match node.fields {
             Fields::Geogroup { back: Back::AsFront, .. } => (node.uses, Sides::Front),
             Fields::Geogroup { back: Back::Only, .. } => (None, Sides::Back),

@@ -154,8 +154,10 @@ impl Cameras {
         for state in [&self.chosen].into_iter().chain(&self.pending).filter(is_other) {
             let slot = state.camera.view.and_then(|name| graph.find(name));
             if let Some(slot) = slot.filter(|&slot| is_view(&graph.nodes[slot])) {
-                let view = graph.nodes.edit_values(slot);
-                (view.camera, view.posed) = (Some(Arc::new(state.camera)), state.records);
+                let camera = Some(Arc::new(state.camera));
+                graph
+                    .nodes
+                    .update(slot, |view| (view.camera, view.posed) = (camera, state.records));
             }
         }
         self.chosen = winner;

@@ -10,6 +10,7 @@ use vpxm_raster::{Draw, Paint, RenderScene, Sides};
 use super::layout::{Group, Layout};
 use super::placement::{Placer, Visit};
 use super::{Frame, LimitError, Slot};
+use crate::inlined;
 use crate::protocol::{DrawRule, Fields};
 
 /// How many members ahead to prefetch, as few nodes of a large scene are in the cache.
@@ -208,9 +209,4 @@ impl Frame {
         }
         Ok(())
     }
-}
-
-/// A closure takes an attribute only as an argument.
-fn inlined<F>(closure: F) -> F {
-    closure
 }

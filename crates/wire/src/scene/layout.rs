@@ -3,6 +3,7 @@
 //! Frames share one layout for as long as only values change: matrices, the camera, and the vertices of
 //! geometries that have been resent before.
 
+use std::mem::{Discriminant, discriminant};
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
@@ -10,7 +11,9 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use vpxm_raster::{Mesh, Sides};
 
-use super::Slot;
+use super::{Node, Slot};
+use crate::capture::ByteOffset;
+use crate::protocol::{Back, Fields, NodeName};
 
 #[derive(Default)]
 pub(super) struct Layout {
@@ -44,3 +47,32 @@ pub(super) struct Group {
 
 /// The mesh of a geometry that has been sent just once, and its triangles.
 pub(super) type FixedMesh = (Arc<Mesh>, u32);
+
+/// All that a layout reads of a node, but for its children, which only [`NodeTable::edit_children`] can change.
+///
+/// [`NodeTable::edit_children`]: super::NodeTable::edit_children
+#[derive(PartialEq)]
+pub(super) struct Outline {
+    kind: Discriminant<Fields>,
+    draw_order: (Option<ByteOffset>, NodeName),
+    is_shared: bool,
+    materials: [Option<Slot>; 2],
+    back: Option<Back>,
+    fixed_colour: Option<[f32; 3]>,
+    fixed_mesh: Option<(*const Mesh, u32)>,
+}
+
+impl Outline {
+    #[inline(always)]
+    pub fn of(node: &Node) -> Self {
+        Self {
+            kind: discriminant(&node.fields),
+            draw_order: node.draw_order(),
+            is_shared: node.is_shared,
+            materials: [node.uses, node.back],
+            back: if let Fields::Geogroup { back, .. } = node.fields { Some(back) } else { None },
+            fixed_colour: node.fixed_colour(),
+            fixed_mesh: node.fixed_mesh().map(|mesh| (Arc::as_ptr(mesh), node.shown_triangles())),
+        }
+    }
+}

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use glam::DAffine3;
 use vpxm_raster::{Mesh, Polygons, Texture, Vertices};
 
+use super::NodeTable;
 use crate::capture::ByteOffset;
-use crate::protocol::{Borrowed, Camera, Field, Fields, NodeName, NodeType, Role};
+use crate::protocol::{Borrowed, Camera, Field, Fields, MaterialFields, NodeName, NodeType, Role};
 
 /// A node's place in the table. A name keeps its slot for as long as anything mentions it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,7 +46,7 @@ pub struct Node {
     /// The node that [`Fields::back`] names.
     pub back: Option<Slot>,
     pub fields: Fields,
-    pub(super) children: Children,
+    children: Children,
     /// The matrix of a geogroup that a decoder has placed in the world.
     pub world: Option<Arc<DAffine3>>,
     /// The latest of its parents that is a dcs or lies below one.
@@ -95,7 +96,17 @@ impl Posed {
     }
 }
 
+impl NodeTable {
+    pub(super) fn edit_children(&mut self, slot: Slot) -> &mut Children {
+        &mut self.edit(slot).children
+    }
+}
+
 impl Node {
+    pub(super) fn blank(name: NodeName) -> Self {
+        Self { name, ..Self::default() }
+    }
+
     /// Those that its fields list, then its chain, then the rest in the order that they were linked.
     #[inline]
     pub fn children(&self) -> &[Link] {
@@ -144,6 +155,16 @@ impl Node {
     #[inline]
     pub(super) fn fixed_mesh(&self) -> Option<&Arc<Mesh>> {
         self.mesh.as_ref().filter(|_| !self.is_dynamic)
+    }
+
+    /// A material's colour, if it has nothing else and the node is not dynamic.
+    #[inline]
+    pub(super) fn fixed_colour(&self) -> Option<[f32; 3]> {
+        let Fields::Material(material @ MaterialFields { diffuse, .. }) = self.fields else {
+            return None;
+        };
+        let is_plain = material == MaterialFields { diffuse, ..Default::default() };
+        (is_plain && !self.is_dynamic).then_some(diffuse)
     }
 
     /// Whether it is a dcs, or lies below one.

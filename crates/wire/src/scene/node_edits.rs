@@ -7,6 +7,7 @@ use vpxm_base::limits::PastLimit;
 
 use super::cameras::Pose;
 use super::graph::Relatives;
+use super::table::Motion;
 use super::{Node, Posed, Scene, Slot};
 use crate::capture::ByteOffset;
 use crate::protocol::{
@@ -37,7 +38,7 @@ impl Scene {
         if self.graph.nodes[slot].flushed.is_none() {
             self.set_type(slot, kind, Some(offset), diagnostics);
         } else {
-            self.graph.nodes.edit_values(slot).created = Some(offset);
+            self.graph.nodes.update(slot, |node| node.created = Some(offset));
         }
         Ok(())
     }
@@ -70,13 +71,50 @@ impl Scene {
         match self.graph.nodes[slot].role {
             Some(Role::View) => self.cameras.add_pose(&self.graph.nodes[slot], pose),
             Some(Role::Dcs) => {
-                let node = self.graph.nodes.edit_values(slot);
-                set_matrix(&mut node.fields, pose.rotation, pose.position);
-                node.posed = node.posed.with(pose.parts(), pose.offset);
-                check_matrix(&node.fields, name, pose.offset, diagnostics);
+                if !matches!(self.graph.nodes[slot].fields, Fields::Dcs { .. }) {
+                    self.graph.nodes.update(slot, |node| node.fields = Fields::defaults(Role::Dcs));
+                }
+                let Some(Motion { matrix, posed, .. }) = self.graph.nodes.motion(slot) else {
+                    return;
+                };
+                let [axes @ .., origin] = matrix;
+                (*axes, *origin) =
+                    (pose.rotation.unwrap_or(*axes), pose.position.unwrap_or(*origin));
+                *posed = posed.with(pose.parts(), pose.offset);
+                check_matrix(matrix, name, pose.offset, diagnostics);
             }
             _ => diagnostics.add(DiagnosticKind::StrayPose(First(name)), pose.offset),
         }
+    }
+
+    /// Applies a flush that changes nothing but the matrix of a dcs, as most do. Returns whether it was one.
+    pub(super) fn flush_matrix(
+        &mut self,
+        flush: &Flush<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> bool {
+        let Fields::Dcs { matrix: ref new, eye_space } = flush.fields else { return false };
+        let Some(slot) = self.graph.find(flush.node) else { return false };
+        let old = &self.graph.nodes[slot];
+        let is_same_dcs = matches!(old.fields, Fields::Dcs { eye_space: was, .. } if was == eye_space)
+            && (old.kind, old.role, old.hidden)
+                == (Some(flush.kind), Some(Role::Dcs), flush.hidden)
+            && old.flushed.is_some()
+            && old.label.as_deref().unwrap_or_default().as_bytes() == flush.label;
+        let stands_alone = !flush.has_links()
+            && !self.graph.has_field_links(slot, old)
+            && flush.borrowed.is_empty()
+            && old.borrowed.is_none();
+        if !is_same_dcs || !stands_alone || flush.keeps_pose {
+            return false;
+        }
+        check_matrix(new, flush.node, offset, diagnostics);
+        let Some(Motion { matrix, posed, flushed }) = self.graph.nodes.motion(slot) else {
+            return false;
+        };
+        (*matrix, *flushed, *posed) = (*new, Some(offset), Posed::default());
+        true
     }
 
     pub(super) fn flush(
@@ -93,9 +131,10 @@ impl Scene {
             }
             self.set_type(slot, flush.kind, old.created, diagnostics);
         }
-        check_matrix(&flush.fields, flush.node, offset, diagnostics);
-        if matches!(flush.fields, Fields::View(_)) {
-            self.cameras.last_view = Some(flush.node);
+        match &flush.fields {
+            Fields::Dcs { matrix, .. } => check_matrix(matrix, flush.node, offset, diagnostics),
+            Fields::View(_) => self.cameras.last_view = Some(flush.node),
+            _ => {}
         }
         self.set_fields(slot, flush, offset, |node| {
             node.flushed = Some(offset);
@@ -150,28 +189,26 @@ impl Scene {
                 || discriminant(&old.fields) == discriminant(&flush.fields));
         let replaces_material = is_same_kind && matches!(old.fields, Fields::Material(_));
         let is_switched = old.hidden != flush.hidden;
-        let is_regrouped =
-            matches!(old.fields, Fields::Geogroup { .. }) && old.fields != flush.fields;
-        let changes_layout = !is_same_kind || is_regrouped || (is_switched && old.mesh.is_some());
-        if replaces_material {
-            graph.nodes.edit_content(slot, true);
-        }
-        let node =
-            if changes_layout { graph.nodes.edit(slot) } else { graph.nodes.edit_values(slot) };
-        stamp(node);
-        node.hidden = flush.hidden;
-        if node.borrowed() != flush.borrowed {
-            node.borrowed = Some(Arc::new(flush.borrowed.clone()));
-        }
-        let old_fields = std::mem::replace(&mut node.fields, flush.fields.clone());
-        if let Fields::Dcs { matrix: [x, y, z, position], .. } = old_fields
-            && let [turned, moved] = node.posed.parts()
-            && (turned || moved)
-        {
-            set_matrix(&mut node.fields, turned.then_some([x, y, z]), moved.then_some(position));
-        }
-
-        let uses_others = (node.uses, node.back) != (uses, back);
+        let uses_others = (old.uses, old.back) != (uses, back);
+        graph.nodes.update(slot, |node| {
+            stamp(node);
+            node.is_dynamic |= replaces_material;
+            node.hidden = flush.hidden;
+            if node.borrowed() != flush.borrowed {
+                node.borrowed = Some(Arc::new(flush.borrowed.clone()));
+            }
+            let old_fields = std::mem::replace(&mut node.fields, flush.fields.clone());
+            if let Fields::Dcs { matrix: [x, y, z, position], .. } = old_fields
+                && let [turned, moved] = node.posed.parts()
+                && (turned || moved)
+            {
+                set_matrix(
+                    &mut node.fields,
+                    turned.then_some([x, y, z]),
+                    moved.then_some(position),
+                );
+            }
+        });
         if uses_others {
             graph.set_uses(slot, uses, back);
             if matches!(flush.fields, Fields::View(_)) {
@@ -190,17 +227,15 @@ impl Scene {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn check_matrix(
-    fields: &Fields,
+    matrix: &[[f32; 3]; 4],
     name: NodeName,
     offset: ByteOffset,
     diagnostics: &mut Diagnostics,
 ) {
     // With `&`, this is a few vector operations and no branch.
-    if let Fields::Dcs { matrix, .. } = fields
-        && !matrix.as_flattened().iter().fold(true, |all, value| all & value.is_finite())
-    {
+    if !matrix.as_flattened().iter().fold(true, |all, value| all & value.is_finite()) {
         diagnostics.add(DiagnosticKind::BadMatrix(First(name)), offset);
     }
 }

@@ -13,7 +13,7 @@ use super::doubts::Doubts;
 use super::drawing::DrawingState;
 use super::graph::{Cycle, Graph};
 use super::restart::Init;
-use super::{Frame, FrameNumber, LimitError, Slot, Written, projection};
+use super::{Frame, FrameNumber, LimitError, Node, Slot, Written, projection};
 use crate::capture::ByteOffset;
 use crate::protocol::{
     Command, Content, Decoded, DiagnosticKind, Diagnostics, DrawRule, First, IndexForm, Indices,
@@ -69,8 +69,30 @@ impl Scene {
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<&Arc<Mesh>>, LimitError> {
-        let applied =
-            decoded.commands().try_for_each(|command| self.command(command, offset, diagnostics));
+        // Most records are one of these two.
+        let is_done = match &decoded.command {
+            Command::UploadData { .. } => decoded.upload.is_none(),
+            Command::Flush(flush) => {
+                decoded.more.is_empty() && self.flush_matrix(flush, offset, diagnostics)
+            }
+            _ => false,
+        };
+        if is_done { Ok(None) } else { self.apply_any(decoded, offset, diagnostics) }
+    }
+
+    fn apply_any(
+        &mut self,
+        decoded: &mut Decoded<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<&Arc<Mesh>>, LimitError> {
+        let applied = match decoded.command {
+            Command::UploadData { .. } | Command::UploadHeader(_) => Ok(()),
+            _ if decoded.more.is_empty() => self.command(&decoded.command, offset, diagnostics),
+            _ => decoded
+                .commands()
+                .try_for_each(|command| self.command(command, offset, diagnostics)),
+        };
         let uploaded = decoded.upload.take().map_or(Ok(None), |upload| self.upload(upload));
         if self.graph.needs_collection() {
             self.graph.collect_garbage();
@@ -196,15 +218,19 @@ impl Scene {
 
     /// Returns the geometry, unless it is texels that were sent.
     fn upload(&mut self, upload: Upload) -> Result<Option<Slot>, PastLimit> {
-        let (header, offset) = (upload.header, Some(upload.offset));
-        let slot = self.graph.slot(header.node)?;
-        let nodes = &mut self.graph.nodes;
-        let is_mesh = !matches!(header.shape, UploadShape::Texels { .. });
-        let node = match is_mesh {
-            true => nodes.edit_content(slot, nodes[slot].mesh.is_some()),
-            false => nodes.edit_values(slot),
-        };
-        let new = Arc::make_mut(node.uploads.get_or_insert_default());
+        let slot = self.graph.slot(upload.header.node)?;
+        let is_mesh = !matches!(upload.header.shape, UploadShape::Texels { .. });
+        self.graph.nodes.update(slot, |node| node.receive(upload, is_mesh));
+        Ok(is_mesh.then_some(slot))
+    }
+}
+
+impl Node {
+    #[inline(always)]
+    fn receive(&mut self, upload: Upload, is_mesh: bool) {
+        let offset = Some(upload.offset);
+        self.is_dynamic |= is_mesh && self.mesh.is_some();
+        let new = Arc::make_mut(self.uploads.get_or_insert_default());
         let written = |Indices { indices, length, form }| {
             let topology = match form {
                 IndexForm::Loops | IndexForm::Polygons => Topology::Loop,
@@ -227,8 +253,7 @@ impl Scene {
         }
         if let (true, Some(vertices), Some(polygons)) = (is_mesh, &new.vertices, &new.polygons) {
             let (vertices, polygons) = (vertices.data.clone(), polygons.data.clone());
-            node.set_mesh(vertices, polygons);
+            self.set_mesh(vertices, polygons);
         }
-        Ok(is_mesh.then_some(slot))
     }
 }

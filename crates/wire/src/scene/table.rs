@@ -5,8 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use vpxm_base::limits::{self, PastLimit};
 
-use super::layout::Layout;
-use super::{Node, Slot};
+use super::layout::{Layout, Outline};
+use super::{Node, Posed, Slot};
+use crate::capture::ByteOffset;
+use crate::protocol::Fields;
 
 const CHUNK_NODES: usize = 16;
 /// With three levels, the most nodes that a scene may have take 64 trunks.
@@ -26,6 +28,12 @@ pub struct NodeTable {
     roots: Arc<Vec<Slot>>,
     /// Shared with the clones that have the same shape.
     pub(super) layout: Arc<OnceLock<Result<Layout, PastLimit>>>,
+}
+
+pub(super) struct Motion<'a> {
+    pub matrix: &'a mut [[f32; 3]; 4],
+    pub posed: &'a mut Posed,
+    pub flushed: &'a mut Option<ByteOffset>,
 }
 
 impl NodeTable {
@@ -71,21 +79,35 @@ impl NodeTable {
         }
     }
 
+    /// Drops the [`Layout`], whatever is changed.
     pub(super) fn edit(&mut self, slot: Slot) -> &mut Node {
         self.drop_layout();
-        self.edit_values(slot)
+        self.unshared(slot)
     }
 
-    /// For a change to a node's mesh or material. The first that `replaces` one makes the node dynamic.
-    pub(super) fn edit_content(&mut self, slot: Slot, replaces: bool) -> &mut Node {
-        let node = if self[slot].is_dynamic { self.edit_values(slot) } else { self.edit(slot) };
-        node.is_dynamic |= replaces;
-        node
+    /// Drops the [`Layout`] only if the change bears on it.
+    #[inline(always)]
+    pub(super) fn update(&mut self, slot: Slot, change: impl FnOnce(&mut Node)) {
+        let node = self.unshared(slot);
+        let before = Outline::of(node);
+        change(node);
+        if Outline::of(node) != before {
+            self.drop_layout();
+        }
     }
 
-    /// For a change that leaves the [`Layout`] valid. It must not change a node's links, its role, the kind
-    /// of its fields, its drawing order, its mesh or material, or whether a geometry is hidden.
-    pub(super) fn edit_values(&mut self, slot: Slot) -> &mut Node {
+    /// The parts of a dcs that change as it moves, none of which a [`Layout`] reads.
+    #[inline(always)]
+    pub(super) fn motion(&mut self, slot: Slot) -> Option<Motion<'_>> {
+        let Node { fields: Fields::Dcs { matrix, .. }, posed, flushed, .. } = self.unshared(slot)
+        else {
+            return None;
+        };
+        Some(Motion { matrix, posed, flushed })
+    }
+
+    #[inline(always)]
+    fn unshared(&mut self, slot: Slot) -> &mut Node {
         let [trunk, branch, chunk, node] = path_to(slot);
         let trunk = Arc::make_mut(&mut self.trunks[trunk]);
         let branch = Arc::make_mut(trunk[branch].get_or_insert_default());
@@ -132,5 +154,25 @@ mod tests {
             (copied, snapshot[slots[1234]].name.0, table[slots[1234]].name.0),
             (CHUNK_NODES, 0, 7)
         );
+    }
+
+    #[test]
+    fn an_update_drops_the_layout_only_if_it_bears_on_it() {
+        use crate::protocol::NodeName;
+
+        let mut table = NodeTable::default();
+        let slot = table.add_slot();
+        let mut drops = |change: fn(&mut Node)| {
+            let shared = table.layout.clone();
+            table.update(slot, change);
+            !Arc::ptr_eq(&shared, &table.layout)
+        };
+        assert!(drops(|node| node.fields = Fields::dcs(Fields::IDENTITY)));
+        assert!(!drops(|node| (node.fields, node.hidden) = (Fields::dcs([[0.0; 3]; 4]), true)));
+        assert!(drops(|node| node.fields = Fields::material([0.0; 3], None)));
+        assert!(drops(|node| node.fields = Fields::material([1.0; 3], None)));
+        assert!(drops(|node| node.is_dynamic = true));
+        assert!(!drops(|node| node.fields = Fields::material([0.5; 3], None)));
+        assert!(drops(|node| node.name = NodeName(7)));
     }
 }

@@ -99,7 +99,7 @@ impl<'a> Arguments<'a> {
 
 impl<'a> Pass<'_, 'a> {
     /// Leaves `decoded` alone if the record is too short.
-    #[inline(always)]
+    #[inline(never)]
     pub fn action(&mut self, layout: &ActionLayout, decoded: &mut Decoded<'a>) {
         let (words, payload) = (&layout.words, self.record.payload);
         let mut watched = payload.word_count();
@@ -122,6 +122,11 @@ impl<'a> Pass<'_, 'a> {
             }
         }
         self.watch_words(Subject::Action(layout.action), words, payload, watched);
+        for command in std::iter::once(&decoded.command).chain(&decoded.more) {
+            if let Command::Delete { node } = *command {
+                self.watch.forget(node);
+            }
+        }
     }
 
     fn entries(&mut self, words: &Words, repeat: &Repeat<ActionLayout>, decoded: &mut Decoded<'a>) {
@@ -141,7 +146,13 @@ impl<'a> Pass<'_, 'a> {
         }
         if repeat.count.is_some() && commands.len() < count {
             self.reporter.report(DiagnosticKind::MissingEntries(action));
-        } else if words.explained.outside(payload).skip(start).any(|word| word != 0) {
+        } else if self
+            .watch
+            .unread(&words.explained, payload, usize::MAX)
+            .iter()
+            .skip(start)
+            .any(|&word| word != 0)
+        {
             self.reporter.report(DiagnosticKind::LongRecord(action));
         }
         decoded.command = if commands.is_empty() { Command::Ignored } else { commands.remove(0) };
@@ -152,8 +163,8 @@ impl<'a> Pass<'_, 'a> {
     #[inline(always)]
     fn watch_words(&mut self, subject: Subject, words: &Words, payload: Payload<'_>, count: usize) {
         if !words.explained.covers(count) {
-            let unread = words.explained.outside(payload).take(count);
-            self.watch.record((subject, words.id), None, unread, &mut self.reporter);
+            self.watch.unread(&words.explained, payload, count);
+            self.watch.compare((subject, words.id), None, &mut self.reporter);
         }
     }
 }

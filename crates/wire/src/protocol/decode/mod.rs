@@ -6,7 +6,7 @@ mod watch;
 
 use self::watch::{Reporter, Watch};
 use super::kept::{KeptRecords, RecordKind};
-use super::profile::{Context, Trace, Varied};
+use super::profile::{Context, Trace, Varied, Words};
 use super::upload::{Assembly, Header};
 use super::{
     ActionLayout, Command, DiagnosticKind, Diagnostics, Field, Fields, Flush, Layouts, NOTE_ACTION,
@@ -15,7 +15,7 @@ use super::{
 use crate::capture::{Action, ByteOffset, Damage, Payload, Reader, Record};
 
 /// A record's meaning, and the upload that it completes, if any.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Decoded<'a> {
     pub command: Command<'a>,
     /// Further commands of the same record. A commit's are the refreshes that must come before it.
@@ -25,11 +25,6 @@ pub struct Decoded<'a> {
 }
 
 impl<'a> Decoded<'a> {
-    #[inline(always)]
-    pub fn new(command: Command<'a>) -> Self {
-        Self { command, more: Vec::new(), upload: None, layouts: Layouts::default() }
-    }
-
     /// All of the record's commands, in order.
     #[inline]
     pub fn commands(&self) -> impl Iterator<Item = &Command<'a>> {
@@ -115,11 +110,40 @@ impl Decoder {
         Ok(())
     }
 
-    /// Inlined all the way down, as moving a command from call to call costs more than decoding it.
-    #[inline(always)]
     pub fn decode<'a>(&mut self, record: Record<'a>, diagnostics: &mut Diagnostics) -> Decoded<'a> {
+        let mut decoded = Decoded::default();
+        self.decode_into(record, diagnostics, &mut decoded);
+        decoded
+    }
+
+    /// Fills in a default `decoded`, as a replay cannot afford to move one.
+    #[inline(always)]
+    pub fn decode_into<'a>(
+        &mut self,
+        record: Record<'a>,
+        diagnostics: &mut Diagnostics,
+        decoded: &mut Decoded<'a>,
+    ) {
+        let is_due = |(action, upload): &&mut (Action, Assembly)| {
+            *action == record.action && upload.is_due(record.payload)
+        };
+        match self.uploads.iter_mut().find(is_due) {
+            Some((_, upload)) => {
+                let mut reporter =
+                    Reporter { profile: &self.profile, offset: record.offset, diagnostics };
+                add_data(upload, record.payload, &mut reporter, decoded);
+            }
+            None => self.decode_by_layout(record, diagnostics, decoded),
+        }
+    }
+
+    fn decode_by_layout<'a>(
+        &mut self,
+        record: Record<'a>,
+        diagnostics: &mut Diagnostics,
+        decoded: &mut Decoded<'a>,
+    ) {
         let Record { offset, action, payload } = record;
-        let mut decoded = Decoded::new(Command::TooShort);
         let Self { profile, uploads, kept, watch, trace } = self;
         let Some(layout) = profile.action(action) else {
             let note = (action == NOTE_ACTION).then(|| Note::decode(payload)).flatten();
@@ -127,44 +151,32 @@ impl Decoder {
             if note.is_none() {
                 diagnostics.add(DiagnosticKind::UnknownAction(action), offset);
             }
-            return decoded;
+            return;
         };
         let context = Context { kept, node: None, null: profile.rules().null, trace };
         let mut pass =
             Pass { record, context, watch, reporter: Reporter { profile, offset, diagnostics } };
         let may_be_upload = layout.operation.is_upload() || layout.variants.is_some();
-        let mut too_short = DiagnosticKind::ShortRecord(action);
-        if !(may_be_upload && pass.upload_data(layout, uploads, &mut decoded)) {
-            let layout = select(layout, payload, &mut pass.context);
-            decoded.layouts.action = Some(layout.words.id);
+        let layout = select(layout, payload, &mut pass.context);
+        decoded.layouts.action = Some(layout.words.id);
+        let mut flushed_type = None;
+        if !(may_be_upload && pass.upload(layout, uploads, decoded)) {
             match layout.operation {
-                Operation::Flush => {
-                    if let Err(Some(kind)) = pass.flush(layout, &mut decoded) {
-                        too_short = DiagnosticKind::ShortFlush(kind);
-                    }
-                }
-                operation if operation.is_upload() => {
-                    pass.upload_header(layout, uploads, &mut decoded)
-                }
-                _ => pass.action(layout, &mut decoded),
-            }
-        }
-        decoded.upload.iter().for_each(|upload| pass.reporter.upload(upload));
-        for command in decoded.commands() {
-            if let Command::Delete { node } = *command {
-                self.watch.forget(node);
+                Operation::Flush => flushed_type = pass.flush(layout, decoded),
+                _ => pass.action(layout, decoded),
             }
         }
         if matches!(decoded.command, Command::TooShort) {
-            diagnostics.add(too_short, offset);
+            let kind = flushed_type
+                .map_or(DiagnosticKind::ShortRecord(action), DiagnosticKind::ShortFlush);
+            diagnostics.add(kind, offset);
         }
         if self.profile.keeps_records() {
-            self.keep(record, &mut decoded);
+            self.keep(record, decoded);
         }
         if !self.trace.is_empty() {
             self.report_trace(&decoded.command, offset, diagnostics);
         }
-        decoded
     }
 
     fn keep(&mut self, record: Record<'_>, decoded: &mut Decoded<'_>) {
@@ -201,8 +213,10 @@ impl Decoder {
             let mut context = Context { kept, node: Some(node), null: profile.rules().null, trace };
             let layout = layout.select(payload, &mut context);
             let mut flush = Flush::new(node, kind, layout.defaults.clone());
-            let (rotation, position) =
-                node::decode_fields(layout, payload, &mut context, &mut flush);
+            let (mut rotation, mut position) = (None, None);
+            node::decode_fields(layout, payload, &mut context, &mut flush, |turned, moved| {
+                (rotation, position) = (turned, moved)
+            });
             refreshes.push(Command::Refresh(Box::new(Refresh { flush, rotation, position })));
             kept.set_sources(node, &trace.sources[first_source..]);
         }
@@ -248,30 +262,25 @@ fn select<'l>(
 }
 
 impl<'a> Pass<'_, 'a> {
-    /// Fills in `decoded`, unless the payload is too short. The error has the type, if that much was there.
+    /// Fills in `decoded`, unless the payload is too short. Returns the type, if that much is there.
     #[inline(always)]
-    fn flush(
-        &mut self,
-        action: &ActionLayout,
-        decoded: &mut Decoded<'a>,
-    ) -> Result<(), Option<NodeType>> {
+    fn flush(&mut self, action: &ActionLayout, decoded: &mut Decoded<'a>) -> Option<NodeType> {
         let (payload, context) = (self.record.payload, &mut self.context);
-        let mut word = |field| action.words.word(field, payload, context).ok_or(None);
-        let (node, kind) = (NodeName(word(Field::Node)?), NodeType(word(Field::Type)?));
+        let node = NodeName(action.words.word(Field::Node, payload, context)?);
+        let kind = NodeType(action.words.word(Field::Type, payload, context)?);
         context.node = Some(node);
         let layout = self.reporter.profile.node_type(kind).map(|it| it.select(payload, context));
         if layout.is_some_and(|layout| payload.0.len() < layout.least_bytes) {
-            return Err(Some(kind));
+            return Some(kind);
         }
         let fields = layout.map_or(Fields::None, |layout| layout.defaults.clone());
         decoded.command = Command::Flush(Flush::new(node, kind, fields));
         let Command::Flush(flush) = &mut decoded.command else { unreachable!() };
         if let Some(layout) = layout {
             decoded.layouts.node = Some(layout.words.id);
-            let (rotation, position) = node::decode_fields(layout, payload, context, flush);
-            if rotation.is_some() || position.is_some() {
-                decoded.more.push(Command::Pose { node, rotation, position });
-            }
+            node::decode_fields(layout, payload, context, flush, |rotation, position| {
+                decoded.more.push(Command::Pose { node, rotation, position })
+            });
             flush.label = layout.words.get(Field::Label).map_or(&[], |word| payload.text(word));
             if let Some(repeat) = &layout.repeat {
                 let entry = |start| (repeat.entry.id, start..start + repeat.entry.stride);
@@ -279,79 +288,83 @@ impl<'a> Pass<'_, 'a> {
             }
         }
         self.watch_flush(flush, &action.words, layout);
-        Ok(())
+        Some(kind)
     }
 
-    /// Returns whether the record is data of its action's latest upload.
-    fn upload_data(
-        &mut self,
-        layout: &ActionLayout,
-        uploads: &mut [(Action, Assembly)],
-        decoded: &mut Decoded<'a>,
-    ) -> bool {
-        let Record { offset, action, payload } = self.record;
-        let Some((_, upload)) = uploads.iter_mut().find(|(it, _)| *it == action) else {
-            return false;
-        };
-        let as_header = || {
-            let mut context = Context { trace: &mut Trace::default(), ..self.context };
-            let layout = select(layout, payload, &mut context);
-            Header::decode(self.reporter.profile, layout, payload, &mut context)
-        };
-        let is_data = upload.takes(payload, as_header);
-        if is_data {
-            decoded.upload = upload.push(payload, offset, self.reporter.diagnostics);
-            let (node, header) = (upload.header.public.node, upload.offset);
-            decoded.command = Command::UploadData { node, header };
-            decoded.layouts.action = Some(upload.header.layout);
-        }
-        is_data
-    }
-
-    /// Leaves `decoded` alone if the record is too short.
-    fn upload_header(
+    /// Returns whether the record belongs to an upload. `decoded` is left alone for a header that is too short.
+    #[inline(never)]
+    fn upload(
         &mut self,
         layout: &ActionLayout,
         uploads: &mut Vec<(Action, Assembly)>,
         decoded: &mut Decoded<'a>,
-    ) {
+    ) -> bool {
         let Record { offset, action, payload } = self.record;
-        let header = Header::decode(self.reporter.profile, layout, payload, &mut self.context);
-        let Some(header) = header else { return };
-        decoded.layouts.action = Some(header.layout);
-        self.watch_header(layout);
-        let diagnostics = &mut *self.reporter.diagnostics;
-        if let Some(index) = uploads.iter().position(|(it, _)| *it == action) {
-            decoded.upload = uploads.swap_remove(index).1.close(diagnostics);
+        let words = layout.header_words(payload);
+        let header =
+            Header::decode(self.reporter.profile, layout, words, payload, &mut self.context);
+        let mut latest = uploads.iter_mut().find(|(it, _)| *it == action).map(|(_, upload)| upload);
+        if let Some(upload) = latest.take_if(|upload| upload.takes(payload, header.as_ref())) {
+            // What was looked up for it as a header does not count.
+            *self.context.trace = Trace::default();
+            add_data(upload, payload, &mut self.reporter, decoded);
+            return true;
         }
+        let Some(header) = header else { return layout.operation.is_upload() };
+        decoded.layouts.action = Some(words.id);
+        self.watch_header(layout, words);
         if let Some(floats) = header.short_vertex_words() {
-            diagnostics.add(DiagnosticKind::ShortVertex(floats), offset);
+            self.reporter.report(DiagnosticKind::ShortVertex(floats));
         }
         let (public, limits) = (header.public, header.check_limits());
-        let mut upload = Assembly::new(header, offset);
-        decoded.command = match limits {
-            Ok(()) => {
-                decoded.upload = upload.finish_if_empty().or(decoded.upload.take());
-                Command::UploadHeader(public)
+        let upload = match latest {
+            Some(upload) => {
+                decoded.upload = upload.close(self.reporter.diagnostics);
+                *upload = Assembly::new(header, offset);
+                upload
             }
+            None => {
+                uploads.push((action, Assembly::new(header, offset)));
+                &mut uploads.last_mut().expect("one was just added").1
+            }
+        };
+        decoded.command = match limits {
+            Ok(()) => Command::UploadHeader(public),
             Err(why) => {
                 upload.refuse();
                 Command::Refused { node: public.node, why }
             }
         };
-        uploads.push((action, upload));
+        if limits.is_ok() && public.shape.is_empty() {
+            decoded.upload = Some(upload.finish(Vec::new()));
+        }
+        decoded.upload.iter().for_each(|upload| self.reporter.upload(upload));
+        true
     }
 
-    fn watch_header(&mut self, layout: &ActionLayout) {
-        let (payload, words) = (self.record.payload, layout.header_words(self.record.payload));
+    fn watch_header(&mut self, layout: &ActionLayout, words: &Words) {
+        let payload = self.record.payload;
         if words.explained.covers(payload.word_count()) {
             return;
         }
-        let restated = layout.restated_sizes(payload);
-        let unread = words.explained.outside(payload).enumerate();
-        let unread =
-            unread.map(|(word, bits)| if restated.contains(&Some(word)) { 0 } else { bits });
-        let key = (Subject::Action(layout.action), words.id);
-        self.watch.record(key, None, unread, &mut self.reporter);
+        let unread = self.watch.unread(&words.explained, payload, usize::MAX);
+        for word in layout.restated_sizes(words, payload).into_iter().flatten() {
+            unread.get_mut(word).into_iter().for_each(|bits| *bits = 0);
+        }
+        self.watch.compare((Subject::Action(layout.action), words.id), None, &mut self.reporter);
+    }
+}
+
+fn add_data(
+    upload: &mut Assembly,
+    payload: Payload<'_>,
+    reporter: &mut Reporter<'_>,
+    decoded: &mut Decoded<'_>,
+) {
+    decoded.command =
+        Command::UploadData { node: upload.header.public.node, header: upload.offset };
+    decoded.layouts.action = Some(upload.header.layout);
+    if let Some(whole) = upload.push(payload, reporter.offset, reporter.diagnostics) {
+        reporter.upload(decoded.upload.insert(whole));
     }
 }

@@ -10,14 +10,15 @@ use crate::protocol::{
     Back, Billboard, Field, Fields, Flush, NodeLayout, NodeName, Subject, Value,
 };
 
-/// Fills in all but the label. Returns the parts of a pose that it gives, other than a dcs's whole matrix.
+/// Fills in all but the label. `pose` gets any parts of a pose, other than a dcs's whole matrix.
 #[inline(always)]
 pub fn decode_fields(
     layout: &NodeLayout,
     payload: Payload<'_>,
     context: &mut Context<'_>,
     flush: &mut Flush<'_>,
-) -> (Option<Rotation>, Option<[f32; 3]>) {
+    pose: impl FnOnce(Option<Rotation>, Option<[f32; 3]>),
+) {
     let (words, null) = (&layout.words, context.null);
     flush.visit(
         #[inline(always)]
@@ -26,7 +27,10 @@ pub fn decode_fields(
             match value {
                 Value::Floats(floats) => _ = reading.floats(payload, context, floats),
                 Value::OptionalColour(colour) => *colour = words.floats(field, payload, context),
-                Value::Matrix(_) => {}
+                Value::Matrix(_) if layout.has_pose_in_parts => {}
+                Value::Matrix(rows) => {
+                    _ = reading.floats(payload, context, rows.as_flattened_mut())
+                }
                 value => {
                     let Some(word) = reading.word(payload, context) else { return };
                     set_word(value, word, null);
@@ -43,17 +47,18 @@ pub fn decode_fields(
 
     flush.keeps_pose =
         !(words.has(Field::Matrix) || words.has(Field::Rotation) && words.has(Field::Position));
-    let (rotation, position) = Arguments::of(words, payload).pose(context);
+    if layout.has_pose_in_parts {
+        match (&mut flush.fields, Arguments::of(words, payload).pose(context)) {
+            (Fields::Dcs { matrix, .. }, (Some([x, y, z]), Some(position))) => {
+                *matrix = [x, y, z, position]
+            }
+            (_, (None, None)) => {}
+            (_, (rotation, position)) => pose(rotation, position),
+        }
+    }
     if !context.trace.borrowed.is_empty() {
         flush.borrowed = std::mem::take(&mut context.trace.borrowed);
         flush.borrowed.dedup();
-    }
-    match (&mut flush.fields, rotation, position) {
-        (Fields::Dcs { matrix, .. }, Some([x, y, z]), Some(position)) => {
-            *matrix = [x, y, z, position];
-            (None, None)
-        }
-        _ => (rotation, position),
     }
 }
 
@@ -74,8 +79,12 @@ impl Pass<'_, '_> {
                 }
             }
         }
-        let key = (Subject::Type(flush.kind), words.id);
-        self.watch.record(key, Some(flush.node), explained.outside(payload), &mut self.reporter);
+        self.watch.unread(&explained, payload, usize::MAX);
+        self.watch.compare(
+            (Subject::Type(flush.kind), words.id),
+            Some(flush.node),
+            &mut self.reporter,
+        );
     }
 }
 

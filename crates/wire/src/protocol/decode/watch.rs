@@ -4,10 +4,10 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use crate::capture::ByteOffset;
+use crate::capture::{ByteOffset, Payload};
 use crate::protocol::diagnostics::Variation;
 use crate::protocol::{
-    DiagnosticKind, Diagnostics, First, LayoutId, NodeName, Profile, Subject, Upload,
+    DiagnosticKind, Diagnostics, First, LayoutId, NodeName, Profile, Subject, Upload, WordBits,
 };
 
 /// Noise can hold millions of type numbers. Past this many layouts, a new one is not watched.
@@ -25,6 +25,8 @@ pub struct Watch {
     first: HashMap<LayoutKey, Unread>,
     /// Of each node's latest flush, where they are not the first record's.
     nodes: HashMap<NodeName, (LayoutKey, Option<Unread>)>,
+    /// Of the record at hand.
+    unread: Vec<u32>,
 }
 
 /// Adds the diagnostics of one record.
@@ -35,24 +37,30 @@ pub struct Reporter<'a> {
 }
 
 impl Watch {
-    /// Reports how `unread` differs from the layout's first record, and for a flush from the `node`'s last.
-    pub fn record(
+    /// Takes the first `count` words of the record at hand, less the bits that are `explained`.
+    #[inline]
+    pub fn unread(
         &mut self,
-        key: LayoutKey,
-        node: Option<NodeName>,
-        unread: impl Iterator<Item = u32> + Clone,
-        reporter: &mut Reporter<'_>,
-    ) {
-        let has_room = self.first.len() < MAX_LAYOUTS;
+        explained: &WordBits,
+        payload: Payload<'_>,
+        count: usize,
+    ) -> &mut [u32] {
+        explained.outside(payload, count, &mut self.unread);
+        &mut self.unread
+    }
+
+    /// Reports how those differ from the layout's first record, and for a flush from the `node`'s last.
+    pub fn compare(&mut self, key: LayoutKey, node: Option<NodeName>, reporter: &mut Reporter<'_>) {
+        let (unread, has_room) = (&self.unread[..], self.first.len() < MAX_LAYOUTS);
         let first = match self.first.entry(key) {
             Entry::Occupied(first) => first.into_mut(),
-            Entry::Vacant(first) if has_room => first.insert(unread.clone().collect()),
+            Entry::Vacant(first) if has_room => first.insert(unread.into()),
             Entry::Vacant(_) => return,
         };
         let variation = if node.is_some() { Variation::BetweenNodes } else { Variation::OverTime };
-        let differs = reporter.compare(key.0, variation, first, unread.clone());
+        let differs = **first != *unread && reporter.compare(key.0, variation, first, unread);
         let Some(node) = node else { return };
-        let old = self.nodes.insert(node, (key, differs.then(|| unread.clone().collect())));
+        let old = self.nodes.insert(node, (key, differs.then(|| unread.into())));
         if let Some((old_key, old)) = old
             && old_key == key
             && (differs || old.is_some())
@@ -81,6 +89,9 @@ impl Reporter<'_> {
         }
         let Some(layout) = upload.vertex_layout() else { return };
         let stride = upload.header.shape.words_per_item();
+        if layout.explained.covers(stride) {
+            return;
+        }
         for word in (0..stride).filter(|&word| layout.explained.mask(word) != u32::MAX) {
             let column = upload.words[..upload.sure_words].iter().skip(word).step_by(stride);
             let set = column.fold(0, |set, it| set | it);
@@ -95,10 +106,10 @@ impl Reporter<'_> {
         subject: Subject,
         variation: Variation,
         old: &[u32],
-        new: impl Iterator<Item = u32>,
+        new: &[u32],
     ) -> bool {
         let mut differs = false;
-        for (word, new) in new.enumerate() {
+        for (word, new) in new.iter().enumerate() {
             let bits = new ^ old.get(word).copied().unwrap_or(0);
             self.add(subject, variation, word, bits);
             differs |= bits != 0;

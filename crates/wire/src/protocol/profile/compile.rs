@@ -293,7 +293,10 @@ impl Compiler {
         })?;
         let name = table.setting("name")?.or(role.as_ref().map(Role::to_string));
         let name = name.unwrap_or_else(|| format!("type {kind}"));
+        let is_part =
+            |field| builder.has(field) && (field, role) != (Field::Matrix, Some(Role::Dcs));
         Ok(NodeLayout {
+            has_pose_in_parts: POSE.into_iter().any(is_part),
             kind,
             words: self.finish(builder, &name, None)?,
             name,

@@ -111,6 +111,8 @@ pub struct NodeLayout {
     /// Each gives the name of a child, or none.
     pub links: Vec<Reading>,
     pub repeat: Option<Repeat<LinkEntry>>,
+    /// Whether it places any of a pose other than a dcs's whole `matrix`.
+    pub has_pose_in_parts: bool,
     /// [`Fields::None`] if the profile places none of the role's fields.
     pub defaults: Fields,
     pub variants: Option<Box<Variants<NodeLayout>>>,
@@ -211,6 +213,8 @@ pub struct Words {
     pub explained: WordBits,
     /// The first word after every field.
     pub end: usize,
+    /// Whether each field lies in the record just as it is used.
+    pub is_plain: bool,
     pub id: LayoutId,
 }
 
@@ -222,7 +226,8 @@ impl Words {
         }
         let spans = readings.iter().flat_map(|(_, reading)| reading.spans());
         let end = spans.map(|span| span.words.end).max().unwrap_or(0);
-        Self { places, readings, explained, end, id }
+        let is_plain = readings.iter().all(|(_, reading)| reading.plain_start().is_some());
+        Self { places, readings, explained, end, is_plain, id }
     }
 
     #[inline(always)]

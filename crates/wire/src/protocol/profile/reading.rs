@@ -17,6 +17,8 @@ const MAX_WORDS: usize = 12;
 pub struct Reading {
     /// Where the value starts, if it lies in the record just as it is used.
     plain_start: Option<u16>,
+    /// Whether each part takes a word of the record as it is, as those of a 4x4 do.
+    has_plain_parts: bool,
     parts: Vec<Part>,
     /// The bits that the field takes, where they are more than its parts read: all 16 words of a 4x4,
     /// or the alpha of a packed colour.
@@ -134,13 +136,13 @@ impl Trace {
 impl Reading {
     pub(super) fn new(parts: Vec<Part>, block: Option<Span>, is_inverse: bool) -> Self {
         let first = parts[0].word;
-        let is_plain = parts.iter().enumerate().all(|(index, part)| {
-            part.origin.is_none()
-                && usize::from(part.word) == usize::from(first) + index
-                && part.mask == u32::MAX
-                && matches!(part.step, Step::Keep)
+        let has_plain_parts = parts.iter().all(|part| {
+            part.origin.is_none() && part.mask == u32::MAX && matches!(part.step, Step::Keep)
         });
-        Self { plain_start: (is_plain && !is_inverse).then_some(first), parts, block, is_inverse }
+        let is_in_order =
+            parts.iter().zip(u32::from(first)..).all(|(part, word)| word == part.word.into());
+        let plain_start = (has_plain_parts && is_in_order && !is_inverse).then_some(first);
+        Self { plain_start, has_plain_parts, parts, block, is_inverse }
     }
 
     pub(super) fn into_parts(self) -> Vec<Part> {
@@ -191,7 +193,11 @@ impl Reading {
     pub fn words(&self, payload: Payload<'_>, context: &mut Context<'_>, out: &mut [u32]) -> bool {
         let mut words = [0; MAX_WORDS];
         for (word, part) in words.iter_mut().zip(&self.parts) {
-            let Some(value) = part.read(payload, context) else { return false };
+            let value = match self.has_plain_parts {
+                true => payload.word(part.word.into()),
+                false => part.read(payload, context),
+            };
+            let Some(value) = value else { return false };
             *word = value;
         }
         if self.is_inverse {

@@ -22,6 +22,7 @@ const USUAL_HEADER_WORDS: usize = 9;
 pub struct Assembly {
     pub header: Header,
     pub offset: ByteOffset,
+    total_words: usize,
     words: Vec<u32>,
     /// In place of `words`, for items that are not whole words.
     bytes: Vec<u8>,
@@ -50,6 +51,7 @@ enum State {
 impl Assembly {
     pub fn new(header: Header, offset: ByteOffset) -> Self {
         Self {
+            total_words: header.total_bytes().div_ceil(4) as usize,
             header,
             offset,
             words: Vec::new(),
@@ -67,26 +69,25 @@ impl Assembly {
         *self = Self { state: State::Refused, ..Self::new(self.header.clone(), self.offset) };
     }
 
-    /// An upload of nothing is whole with its header.
-    pub fn finish_if_empty(&mut self) -> Option<Upload> {
-        self.header.public.shape.is_empty().then(|| self.finish(Vec::new()))
-    }
-
     pub fn is_under_way(&self) -> bool {
         self.state == State::Joining
     }
 
-    /// Whether the action's next record belongs to this upload. `as_header` reads it as a header.
+    /// Whether the action's next record is certainly this upload's data.
     #[inline]
-    pub fn takes(&self, payload: Payload<'_>, as_header: impl FnOnce() -> Option<Header>) -> bool {
+    pub fn is_due(&self, payload: Payload<'_>) -> bool {
+        self.state == State::Joining
+            && (payload.word_count() != self.header.record_words || self.is_stated_packet(payload))
+    }
+
+    /// Whether a record that is not due belongs to this upload even so. `next` is that record read as a header.
+    #[inline]
+    pub fn takes(&self, payload: Payload<'_>, next: Option<&Header>) -> bool {
         let has_header_length = payload.word_count() == self.header.record_words;
-        if self.state == State::Joining && (!has_header_length || self.is_stated_packet(payload)) {
-            return true;
-        }
-        let Some(next) = as_header() else { return self.state != State::Finished };
-        let looks_like_header = looks_like_header(&next, payload, has_header_length);
+        let Some(next) = next else { return self.state != State::Finished };
+        let looks_like_header = || looks_like_header(next, payload, has_header_length);
         match self.state {
-            State::Joining => !(looks_like_header && self.is_cut_short_by(&next, payload)),
+            State::Joining => !(looks_like_header() && self.is_cut_short_by(next, payload)),
             State::Finished if self.header.packet_words.is_some() || next.is_stated => false,
             State::Delivered { .. }
                 if next.is_stated
@@ -95,18 +96,19 @@ impl Assembly {
             {
                 false
             }
-            State::Delivered { .. } | State::Refused => !looks_like_header,
+            State::Delivered { .. } | State::Refused => !looks_like_header(),
             // A header is due, so only a record that can hardly be one is surplus data.
             State::Finished => match (next.check_limits(), next.public.shape) {
                 (Err(_), UploadShape::Vertices { .. }) => {
                     !(has_header_length && next.last_word == self.header.last_word)
                 }
                 (Ok(()), UploadShape::Vertices { count: 1.., .. }) => false,
-                _ => !(has_header_length || looks_like_header),
+                _ => !(has_header_length || looks_like_header()),
             },
         }
     }
 
+    #[inline]
     pub fn push(
         &mut self,
         payload: Payload<'_>,
@@ -142,7 +144,7 @@ impl Assembly {
     }
 
     /// For when the next upload begins. One that is short gives the whole items that it has.
-    pub fn close(mut self, diagnostics: &mut Diagnostics) -> Option<Upload> {
+    pub fn close(&mut self, diagnostics: &mut Diagnostics) -> Option<Upload> {
         let is_texels = matches!(self.header.public.shape, UploadShape::Texels { .. });
         match self.state {
             State::Joining if !is_texels && self.words.len() >= self.item_words() => {
@@ -160,6 +162,7 @@ impl Assembly {
     }
 
     /// Also returns whether there is data beyond the total.
+    #[inline(never)]
     fn push_bytes(&mut self, data: Payload<'_>) -> (Option<Upload>, bool) {
         self.bytes.extend(data.0);
         let total = self.header.total_bytes() as usize;
@@ -174,7 +177,7 @@ impl Assembly {
 
     /// As [`Self::push_bytes`].
     fn push_words(&mut self, data: Payload<'_>, offset: ByteOffset) -> (Option<Upload>, bool) {
-        let total = self.total_words();
+        let total = self.total_words;
         if self.words.is_empty() {
             self.words.reserve_exact(total.min(MAX_RESERVED_WORDS));
         }
@@ -187,10 +190,10 @@ impl Assembly {
         }
         let unpadded = self.words.len() - self.leftover_words;
         if unpadded >= total {
-            let is_tail_zero = self.words[total..].iter().all(|&word| word == 0);
-            let is_padded = self.are_leftovers_zero()
+            let is_padded = self.leftovers.is_empty()
+                || self.are_leftovers_zero()
                 || match self.has_equal_packets {
-                    true => !is_tail_zero,
+                    true => self.words[total..].iter().any(|&word| word != 0),
                     false => unpadded == total,
                 };
             let mut words = self.take_words(is_padded);
@@ -212,7 +215,7 @@ impl Assembly {
 
     /// Whether the profile gives the size of a packet, and this record can be the next.
     fn is_stated_packet(&self, payload: Payload<'_>) -> bool {
-        let lacking = self.total_words().saturating_sub(self.words.len() + self.bytes.len() / 4);
+        let lacking = self.total_words.saturating_sub(self.words.len() + self.bytes.len() / 4);
         self.header.packet_words.is_some_and(|words| payload.word_count() >= words.min(lacking))
     }
 
@@ -261,10 +264,6 @@ impl Assembly {
         self.header.public.shape.words_per_item().max(1)
     }
 
-    fn total_words(&self) -> usize {
-        self.header.total_bytes().div_ceil(4) as usize
-    }
-
     /// Leaves out those of the last record, which may be anything.
     fn are_leftovers_zero(&self) -> bool {
         let earlier = self.leftovers.iter().filter(|(end, _)| *end < self.words.len());
@@ -285,7 +284,7 @@ impl Assembly {
         words
     }
 
-    fn finish(&mut self, words: Vec<u32>) -> Upload {
+    pub fn finish(&mut self, words: Vec<u32>) -> Upload {
         self.state = State::Finished;
         self.upload(words)
     }
@@ -298,7 +297,7 @@ impl Assembly {
 
 /// Returns whether any word that it dropped was not zero.
 fn drop_surplus(words: &mut Vec<u32>, total: usize) -> bool {
-    words.drain(total.min(words.len())..).any(|word| word != 0)
+    words.len() > total && words.drain(total..).any(|word| word != 0)
 }
 
 /// A header is short and within the limits, and a polygon header is not a closed loop. One that is as

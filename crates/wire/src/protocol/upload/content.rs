@@ -60,7 +60,7 @@ impl Upload {
 
     /// Whether any of its first loops fails to end with its first index.
     pub(in crate::protocol) fn has_open_loops(&self) -> bool {
-        const CHECKED_LOOPS: usize = 256;
+        const CHECKED_LOOPS: usize = 16;
         let UploadShape::Polygons { length, form, .. } = self.header.shape else { return false };
         let has_loops =
             form == IndexForm::Loops && matches!(self.encoding, Encoding::Polygons { bits: 32 });
@@ -99,24 +99,25 @@ impl Upload {
 
 impl VertexData {
     /// Vertices that are floats, with the position first, are kept as they are.
-    fn new(words: Vec<u32>, sent_stride: usize, layout: &Words) -> Self {
+    #[inline]
+    fn new(words: Vec<u32>, stride: usize, layout: &Words) -> Self {
+        if !(layout.is_plain && layout.end <= stride && layout.get(Field::Position) == Some(0)) {
+            return Self::repacked(&words, stride, layout);
+        }
+        let start = |field| layout.get(field).map(|start| start as u8);
+        let (normal, uv, colour) = (start(Field::Normal), start(Field::Uv), start(Field::Colour));
+        Self { floats: bytemuck::cast_vec(words), stride, normal, uv, colour }
+    }
+
+    /// Leaves out the attributes that lie beyond a vertex's end.
+    fn repacked(words: &[u32], sent_stride: usize, layout: &Words) -> Self {
         let fits = |field| layout.spans().all(|(it, span)| it != field || span.end <= sent_stride);
         let readings: Vec<_> = Field::OF_A_VERTEX
             .into_iter()
             .filter_map(|field| Some((field, layout.reading(field).filter(|_| fits(field))?)))
             .collect();
-        let with = |floats, stride, start: &dyn Fn(Field) -> Option<usize>| {
-            let [normal, uv, colour] = [Field::Normal, Field::Uv, Field::Colour]
-                .map(|field| start(field).filter(|_| fits(field)).map(|start| start as u8));
-            Self { floats, stride, normal, uv, colour }
-        };
         if !fits(Field::Position) {
-            return with(Vec::new(), 3, &|_| None);
-        }
-        if layout.get(Field::Position) == Some(0)
-            && readings.iter().all(|(_, reading)| reading.plain_start().is_some())
-        {
-            return with(bytemuck::cast_vec(words), sent_stride, &|field| layout.get(field));
+            return Self { floats: Vec::new(), stride: 3, normal: None, uv: None, colour: None };
         }
         let sizes = || readings.iter().map(|(field, _)| field.kind().words());
         let (stride, bytes) = (sizes().sum(), words.iter().flat_map(|word| word.to_le_bytes()));
@@ -133,7 +134,9 @@ impl VertexData {
             }
         });
         let place = |field| readings.iter().position(|(it, _)| *it == field);
-        with(floats, stride, &|field| place(field).map(|place| sizes().take(place).sum()))
+        let start = |field| place(field).map(|place| sizes().take(place).sum::<usize>() as u8);
+        let [normal, uv, colour] = [Field::Normal, Field::Uv, Field::Colour].map(start);
+        Self { floats, stride, normal, uv, colour }
     }
 }
 

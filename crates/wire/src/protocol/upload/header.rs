@@ -5,6 +5,7 @@ use std::sync::Arc;
 use vpxm_base::limits::{self, PastLimit};
 
 use crate::capture::Payload;
+use crate::inlined;
 use crate::protocol::kept::RecordKind;
 use crate::protocol::profile::{Context, Words};
 use crate::protocol::{
@@ -83,19 +84,26 @@ pub struct Header {
 }
 
 impl Header {
-    /// `None` if the record is too short.
+    /// `None` if the record is too short, or the action no upload. `words` are the layout's for this record.
+    #[inline]
     pub fn decode(
         profile: &Profile,
         layout: &ActionLayout,
+        words: &Words,
         payload: Payload<'_>,
         context: &mut Context<'_>,
     ) -> Option<Self> {
-        let words = layout.header_words(payload);
+        if !layout.operation.is_upload() {
+            return None;
+        }
         let node = NodeName(words.word(Field::Node, payload, context)?);
         context.node = Some(node);
         let mut format = Channels::RGBA.to_words();
         words.reading(Field::Format).map(|it| it.words(payload, context, &mut format));
-        let mut word = |field| words.word(field, payload, context);
+        let mut word = inlined(
+            #[inline(always)]
+            |field| words.word(field, payload, context),
+        );
         let mut vertex = None;
         let (shape, encoding) = match layout.operation {
             Operation::Vertices => {
@@ -114,7 +122,7 @@ impl Header {
                 let encoding = Encoding::Polygons { bits: bits.unwrap_or(32) };
                 (UploadShape::Polygons { count, length, form }, encoding)
             }
-            Operation::Texels => {
+            _ => {
                 let (width, height) = (word(Field::Width)?, word(Field::Height)?);
                 let [high_first, top_down, padded_rows] =
                     [Field::HighFirst, Field::TopDown, Field::PaddedRows]
@@ -123,7 +131,6 @@ impl Header {
                 let texels = TexelEncoding { channels, high_first, top_down, padded_rows };
                 (UploadShape::Texels { width, height }, Encoding::Texels(texels))
             }
-            _ => return None,
         };
         let texels = if let Encoding::Texels(texels) = encoding { Some(texels) } else { None };
         let packet_words = word(Field::Packet).filter(|&words| words > 0);
@@ -135,7 +142,7 @@ impl Header {
             packet_words: packet_words.map(|words| words as usize),
             record_words: payload.word_count(),
             field_words: words.end,
-            last_word: payload.words().last().unwrap_or(0),
+            last_word: payload.word(payload.word_count().wrapping_sub(1)).unwrap_or(0),
         })
     }
 
@@ -223,11 +230,15 @@ impl ActionLayout {
     }
 
     /// The words in which a Rel4.10 vertex header gives its size again: the blocks, and the second count.
-    pub(in crate::protocol) fn restated_sizes(&self, payload: Payload<'_>) -> [Option<usize>; 2] {
-        let count = self.header_words(payload).get(Field::Count).filter(|&count| {
+    pub(in crate::protocol) fn restated_sizes(
+        &self,
+        words: &Words,
+        payload: Payload<'_>,
+    ) -> Option<[usize; 2]> {
+        let count = words.get(Field::Count).filter(|&count| {
             self.operation == Operation::Vertices && payload.word(count) == payload.word(count + 5)
         });
-        [2, 5].map(|after| Some(count? + after))
+        count.map(|count| [count + 2, count + 5])
     }
 }
 

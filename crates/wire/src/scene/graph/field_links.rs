@@ -11,7 +11,7 @@ use vpxm_base::limits::{self, PastLimit};
 use super::{Cycle, Graph};
 use crate::capture::ByteOffset;
 use crate::protocol::NodeName;
-use crate::scene::{Link, LinkKind, Slot};
+use crate::scene::{Link, LinkKind, Node, Slot};
 
 /// The nodes that a node's own fields name as its parent, first child and next sibling.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -28,6 +28,14 @@ impl Relatives {
 }
 
 impl Graph {
+    /// Whether the node's fields may link it to another.
+    #[inline]
+    pub fn has_field_links(&self, slot: Slot, node: &Node) -> bool {
+        self.adjacent[slot.index()].relatives != Relatives::default()
+            || node.children().first().is_some_and(|link| link.kind == LinkKind::Listed)
+            || !self.refused_lists.is_empty()
+    }
+
     /// Replaces the children that a node's fields list.
     #[inline]
     pub fn set_listed(
@@ -193,7 +201,7 @@ impl Graph {
             }
         }
         links.splice(head..head, added);
-        self.nodes.edit(parent).children.edit().splice(run, links);
+        self.nodes.edit_children(parent).edit().splice(run, links);
         for child in gone {
             if self.adjacent[child.index()].relatives.parent == Some(parent)
                 && self.link_to_parent(child).is_err()

@@ -129,7 +129,7 @@ impl Graph {
             self.adjacent.push(Adjacency::default());
             self.nodes.add_slot()
         });
-        self.nodes.edit_values(slot).name = name;
+        self.nodes.update(slot, |node| node.name = name);
         self.slots.insert(name, slot);
         Ok(slot)
     }
@@ -180,7 +180,7 @@ impl Graph {
         self.set_relatives(slot, Relatives::default());
         self.refused_lists.remove(&slot);
         self.waiting.settle(self.nodes[slot].name, None);
-        let blank = Node { name: self.nodes[slot].name, ..Node::default() };
+        let blank = Node::blank(self.nodes[slot].name);
         for link in std::mem::replace(self.nodes.edit(slot), blank).children() {
             self.unlink(slot, link.child);
         }
@@ -254,7 +254,7 @@ impl Graph {
         };
         let mut dead = (0..children.len()).rev().filter(|&at| !links.is_live(slot, &children[at]));
         let first = dead.nth(others).unwrap_or(0);
-        let children = self.nodes.edit(slot).children.edit();
+        let children = self.nodes.edit_children(slot).edit();
         children.extract_if(first.., |link| !links.is_live(slot, link)).for_each(drop);
     }
 
@@ -266,7 +266,7 @@ impl Graph {
         offset: ByteOffset,
     ) -> Result<(), Cycle> {
         let link = self.link(parent, child, kind, offset)?;
-        self.nodes.edit(parent).children.push(link);
+        self.nodes.edit_children(parent).push(link);
         Ok(())
     }
 

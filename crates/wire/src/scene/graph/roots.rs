@@ -44,8 +44,8 @@ impl Graph {
             let placed_by = if placed { self.parents(slot).find(is_placed) } else { None };
             let is_shared = self.adjacent[slot.index()].parent_count() > 1;
             if (self.nodes[slot].placed_by, self.nodes[slot].is_shared) != (placed_by, is_shared) {
-                let node = self.nodes.edit_values(slot);
-                (node.placed_by, node.is_shared) = (placed_by, is_shared);
+                self.nodes
+                    .update(slot, |node| (node.placed_by, node.is_shared) = (placed_by, is_shared));
             }
         }
     }
