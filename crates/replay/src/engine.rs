@@ -24,7 +24,6 @@ pub struct Engine {
     turn: Mutex<()>,
 }
 
-#[doc(hidden)]
 impl Engine {
     /// A thread for each core, at the fastest SIMD level.
     pub fn new() -> Result<Self> {
@@ -66,6 +65,7 @@ impl Engine {
     }
 }
 
+#[doc(hidden)]
 impl Engine {
     pub fn threads(&self) -> usize {
         self.pool.current_num_threads()

@@ -1,9 +1,10 @@
 //! What each construct of the profile language reads, from words that are spelt out here.
 
 use vpxm::Profile;
+use vpxm_raster::Topology;
 use vpxm_wire::capture::{Action, ByteOffset, Payload, Record};
 use vpxm_wire::protocol::{
-    Back, Billboard, Command, Content, Decoder, Diagnostics, Fields, Flush, IndexForm, NodeName,
+    Back, Billboard, Command, Content, Decoder, Diagnostics, Fields, Flush, NodeName,
 };
 
 const FLUSH: u32 = 3;
@@ -328,11 +329,11 @@ fn a_vertex_may_be_packed_and_have_its_position_anywhere() {
 #[test]
 fn strips_fans_and_polygons_come_with_indices_or_without() {
     for (fields, form, length, expected) in [
-        ("indices = 'strips'", IndexForm::Strips, 6, &[0, 1, 2, 3, 4, 5][..]),
-        ("indices = { word = 6, table = { 5 = 'fans' } }", IndexForm::Fans, 6, &[0, 1, 2, 3, 4, 5]),
+        ("indices = 'strips'", Topology::Strip, 6, &[0, 1, 2, 3, 4, 5][..]),
+        ("indices = { word = 6, table = { 5 = 'fans' } }", Topology::Fan, 6, &[0, 1, 2, 3, 4, 5]),
         (
             "indices = 'polygons', length = { value = 3 }",
-            IndexForm::Loops,
+            Topology::Loop,
             4,
             &[0, 1, 2, 0, 3, 4, 5, 3],
         ),
@@ -342,7 +343,7 @@ fn strips_fans_and_polygons_come_with_indices_or_without() {
         wire.send(23, &[0; 18]);
         let [Content::Vertices(_, Some(polygons))] = &wire.contents[..] else { panic!("{fields}") };
         assert_eq!(
-            (polygons.form, polygons.length, &polygons.indices[..]),
+            (polygons.topology, polygons.length, &polygons.indices[..]),
             (form, length, expected)
         );
     }
@@ -353,7 +354,7 @@ fn strips_fans_and_polygons_come_with_indices_or_without() {
     wire.send(25, &[1, 1, 3, 0]);
     wire.send(25, &[0x8_0007, 9]);
     let [_, Content::Polygons(polygons)] = &wire.contents[..] else { panic!() };
-    assert_eq!((polygons.form, &polygons.indices[..]), (IndexForm::Strips, &[7, 8, 9][..]));
+    assert_eq!((polygons.topology, &polygons.indices[..]), (Topology::Strip, &[7, 8, 9][..]));
 }
 
 #[test]

@@ -102,14 +102,10 @@ impl Diagnostics {
                 | DiagnosticKind::UnknownAction(_)
                 | DiagnosticKind::UnlistedValue { .. }
         );
-        let fits = !is_numbered || self.counts.len() < MAX_KINDS || self.contains(&kind);
+        let fits = !is_numbered || self.counts.len() < MAX_KINDS || self.counts.contains_key(&kind);
         let kind = if fits { kind } else { DiagnosticKind::Others };
         let (first, count) = self.counts.entry(kind).or_insert((offset, 0));
         (*first, *count) = (offset.min(*first), *count + 1);
-    }
-
-    pub(crate) fn contains(&self, kind: &DiagnosticKind) -> bool {
-        self.counts.contains_key(kind)
     }
 
     pub(super) fn unread(&mut self, subject: Subject) -> &mut UnreadBits {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 use vpxm_base::limits::PastLimit;
-use vpxm_raster::{Mesh, Polygons, Texture, Topology, Vertices};
+use vpxm_raster::{Mesh, Texture};
 
 use super::cameras::{Cameras, Pose};
 use super::doubts::Doubts;
@@ -16,8 +16,8 @@ use super::restart::Init;
 use super::{Frame, FrameNumber, LimitError, Node, Slot, Written, projection};
 use crate::capture::ByteOffset;
 use crate::protocol::{
-    Command, Content, Decoded, DiagnosticKind, Diagnostics, DrawRule, First, IndexForm, Indices,
-    NodeName, Note, Profile, Upload, UploadShape, VertexData, View,
+    Command, Content, Decoded, DiagnosticKind, Diagnostics, DrawRule, First, NodeName, Note,
+    Profile, Upload, UploadShape, View,
 };
 
 #[derive(Clone)]
@@ -231,17 +231,9 @@ impl Node {
         let offset = Some(upload.offset);
         self.is_dynamic |= is_mesh && self.mesh.is_some();
         let new = Arc::make_mut(self.uploads.get_or_insert_default());
-        let written = |Indices { indices, length, form }| {
-            let topology = match form {
-                IndexForm::Loops | IndexForm::Polygons => Topology::Loop,
-                IndexForm::Strips => Topology::Strip,
-                IndexForm::Fans => Topology::Fan,
-            };
-            Written { data: Arc::new(Polygons { indices, length, topology }), offset }
-        };
+        let written = |polygons| Written { data: Arc::new(polygons), offset };
         match upload.into_content() {
-            Content::Vertices(VertexData { floats, stride, normal, uv, colour }, polygons) => {
-                let vertices = Vertices { floats, stride, normal, uv, colour };
+            Content::Vertices(vertices, polygons) => {
                 new.vertices = Some(Written { data: Arc::new(vertices), offset });
                 new.polygons = polygons.map(written).or(new.polygons.take());
             }

@@ -268,10 +268,6 @@ impl Words {
         self.reading(field)?.floats(payload, context, &mut floats).then_some(floats)
     }
 
-    pub fn readings(&self) -> &[(Field, Reading)] {
-        &self.readings
-    }
-
     /// Each field with the words of the record that it takes.
     pub fn spans(&self) -> impl Iterator<Item = (Field, Range<usize>)> {
         let readings = self.readings.iter();

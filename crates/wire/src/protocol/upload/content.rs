@@ -1,5 +1,7 @@
 //! From an upload's words as they were sent to the forms that a scene holds.
 
+use vpxm_raster::{Polygons, Topology, Vertices};
+
 use super::header::{Encoding, TexelEncoding};
 use super::{UploadHeader, UploadShape};
 use crate::capture::{ByteOffset, Payload};
@@ -21,32 +23,14 @@ pub struct Upload {
 
 pub enum Content {
     /// With the polygons that they make, if none are sent apart.
-    Vertices(VertexData, Option<Indices>),
-    Polygons(Indices),
+    Vertices(Vertices, Option<Polygons>),
+    Polygons(Polygons),
     /// One word a texel: red, green, blue and alpha bytes, with row 0 at v = 0.
     Texels {
         width: u32,
         height: u32,
         rgba: Vec<u32>,
     },
-}
-
-pub struct VertexData {
-    pub floats: Vec<f32>,
-    /// Floats per vertex, of which the first three are the position.
-    pub stride: usize,
-    /// The float within a vertex at which each attribute starts.
-    pub normal: Option<u8>,
-    pub uv: Option<u8>,
-    pub colour: Option<u8>,
-}
-
-pub struct Indices {
-    pub indices: Vec<u32>,
-    /// Indices per item.
-    pub length: usize,
-    /// Never [`IndexForm::Polygons`]: those are closed into loops.
-    pub form: IndexForm,
 }
 
 impl Upload {
@@ -73,10 +57,10 @@ impl Upload {
         match (header.shape, encoding) {
             (UploadShape::Vertices { floats, .. }, Encoding::Vertices { layout, runs }) => {
                 let count = (words.len() / floats as usize) as u32;
-                let polygons = runs.map(|(form, length)| {
-                    Indices::new((0..count).collect(), length.min(count), form)
-                });
-                Content::Vertices(VertexData::new(words, floats as usize, &layout), polygons)
+                let run = |(form, length): (_, u32)| {
+                    polygons((0..count).collect(), length.min(count), form)
+                };
+                Content::Vertices(vertices(words, floats as usize, &layout), runs.map(run))
             }
             (UploadShape::Polygons { count, length, form }, Encoding::Polygons { bits }) => {
                 let indices = match bits {
@@ -87,7 +71,7 @@ impl Upload {
                         indices.take(count as usize * length as usize).collect()
                     }
                 };
-                Content::Polygons(Indices::new(indices, length, form))
+                Content::Polygons(polygons(indices, length, form))
             }
             (UploadShape::Texels { width, height }, Encoding::Texels(texels)) => {
                 Content::Texels { width, height, rgba: texels.unpack(words, width, height) }
@@ -97,60 +81,63 @@ impl Upload {
     }
 }
 
-impl VertexData {
-    /// Vertices that are floats, with the position first, are kept as they are.
-    #[inline]
-    fn new(words: Vec<u32>, stride: usize, layout: &Words) -> Self {
-        if !(layout.is_plain && layout.end <= stride && layout.get(Field::Position) == Some(0)) {
-            return Self::repacked(&words, stride, layout);
-        }
-        let start = |field| layout.get(field).map(|start| start as u8);
-        let (normal, uv, colour) = (start(Field::Normal), start(Field::Uv), start(Field::Colour));
-        Self { floats: bytemuck::cast_vec(words), stride, normal, uv, colour }
+/// Vertices that are floats, with the position first, are kept as they are.
+#[inline]
+fn vertices(words: Vec<u32>, stride: usize, layout: &Words) -> Vertices {
+    if !(layout.is_plain && layout.end <= stride && layout.get(Field::Position) == Some(0)) {
+        return repacked(&words, stride, layout);
     }
-
-    /// Leaves out the attributes that lie beyond a vertex's end.
-    fn repacked(words: &[u32], sent_stride: usize, layout: &Words) -> Self {
-        let fits = |field| layout.spans().all(|(it, span)| it != field || span.end <= sent_stride);
-        let readings: Vec<_> = Field::OF_A_VERTEX
-            .into_iter()
-            .filter_map(|field| Some((field, layout.reading(field).filter(|_| fits(field))?)))
-            .collect();
-        if !fits(Field::Position) {
-            return Self { floats: Vec::new(), stride: 3, normal: None, uv: None, colour: None };
-        }
-        let sizes = || readings.iter().map(|(field, _)| field.kind().words());
-        let (stride, bytes) = (sizes().sum(), words.iter().flat_map(|word| word.to_le_bytes()));
-        let (bytes, mut floats) =
-            (Vec::from_iter(bytes), vec![0.0; words.len() / sent_stride * stride]);
-        Context::alone(|context| {
-            let vertices = bytes.chunks_exact(sent_stride * 4).map(Payload);
-            for (vertex, mut out) in vertices.zip(floats.chunks_exact_mut(stride)) {
-                for ((_, reading), size) in readings.iter().zip(sizes()) {
-                    reading.floats(vertex, context, &mut out[..size]);
-                    out = &mut out[size..];
-                }
-                context.trace.unlisted.clear();
-            }
-        });
-        let place = |field| readings.iter().position(|(it, _)| *it == field);
-        let start = |field| place(field).map(|place| sizes().take(place).sum::<usize>() as u8);
-        let [normal, uv, colour] = [Field::Normal, Field::Uv, Field::Colour].map(start);
-        Self { floats, stride, normal, uv, colour }
-    }
+    let start = |field| layout.get(field).map(|start| start as u8);
+    let (normal, uv, colour) = (start(Field::Normal), start(Field::Uv), start(Field::Colour));
+    Vertices { floats: bytemuck::cast_vec(words), stride, normal, uv, colour }
 }
 
-impl Indices {
-    fn new(mut indices: Vec<u32>, length: u32, form: IndexForm) -> Self {
-        let length = length as usize;
-        indices.truncate(indices.len().checked_div(length).unwrap_or(0) * length);
-        if form != IndexForm::Polygons {
-            return Self { indices, length, form };
-        }
-        let polygons = indices.chunks_exact(length.max(1));
-        let loops = polygons.flat_map(|polygon| polygon.iter().chain(&polygon[..1]));
-        Self { indices: loops.copied().collect(), length: length + 1, form: IndexForm::Loops }
+/// Leaves out the attributes that lie beyond a vertex's end.
+fn repacked(words: &[u32], sent_stride: usize, layout: &Words) -> Vertices {
+    let fits = |field| layout.spans().all(|(it, span)| it != field || span.end <= sent_stride);
+    let readings: Vec<_> = Field::OF_A_VERTEX
+        .into_iter()
+        .filter_map(|field| Some((field, layout.reading(field).filter(|_| fits(field))?)))
+        .collect();
+    if !fits(Field::Position) {
+        return Vertices { floats: Vec::new(), stride: 3, normal: None, uv: None, colour: None };
     }
+    let sizes = || readings.iter().map(|(field, _)| field.kind().words());
+    let (stride, bytes) = (sizes().sum(), words.iter().flat_map(|word| word.to_le_bytes()));
+    let (bytes, mut floats) =
+        (Vec::from_iter(bytes), vec![0.0; words.len() / sent_stride * stride]);
+    Context::alone(|context| {
+        let vertices = bytes.chunks_exact(sent_stride * 4).map(Payload);
+        for (vertex, mut out) in vertices.zip(floats.chunks_exact_mut(stride)) {
+            for ((_, reading), size) in readings.iter().zip(sizes()) {
+                reading.floats(vertex, context, &mut out[..size]);
+                out = &mut out[size..];
+            }
+            context.trace.unlisted.clear();
+        }
+    });
+    let place = |field| readings.iter().position(|(it, _)| *it == field);
+    let start = |field| place(field).map(|place| sizes().take(place).sum::<usize>() as u8);
+    let [normal, uv, colour] = [Field::Normal, Field::Uv, Field::Colour].map(start);
+    Vertices { floats, stride, normal, uv, colour }
+}
+
+/// Outlines that do not repeat their first corner are closed into loops.
+fn polygons(mut indices: Vec<u32>, length: u32, form: IndexForm) -> Polygons {
+    let mut length = length as usize;
+    indices.truncate(indices.len().checked_div(length).unwrap_or(0) * length);
+    if form == IndexForm::Polygons {
+        let outlines = indices.chunks_exact(length.max(1));
+        indices =
+            outlines.flat_map(|outline| outline.iter().chain(&outline[..1])).copied().collect();
+        length += 1;
+    }
+    let topology = match form {
+        IndexForm::Loops | IndexForm::Polygons => Topology::Loop,
+        IndexForm::Strips => Topology::Strip,
+        IndexForm::Fans => Topology::Fan,
+    };
+    Polygons { indices, length, topology }
 }
 
 impl TexelEncoding {

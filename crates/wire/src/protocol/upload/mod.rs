@@ -5,6 +5,6 @@ mod content;
 mod header;
 
 pub(super) use assembly::Assembly;
-pub use content::{Content, Indices, Upload, VertexData};
+pub use content::{Content, Upload};
 pub(super) use header::Header;
 pub use header::{UploadHeader, UploadShape};
