@@ -204,7 +204,8 @@ fn nothing_is_written_or_removed_through_a_link() {
 
 #[test]
 fn a_closed_pipe_does_not_change_the_verdict() {
-    let project = Project::lengthened();
+    let project = Project::blessed();
+    project.capture("long.run", &moving(300));
     for args in [&["check"][..], &["diff", "captures/short.raw.bin", "captures/long.run.raw.bin"]] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
