@@ -122,11 +122,14 @@ pub fn run(args: Args) -> Result<Outcome> {
         "only one side can be stdin"
     );
     let (decode, decoder) = (&args.source.decode, args.source.program.decoder());
-    let frames = args.frames.chosen().unwrap_or_else(FrameSet::all);
-    let play =
-        |path: &Path| decode.player(&args.source.open(path, &frames)?, args.picture.view.name());
+    let named = Side::lone_frame([&args.a, &args.b]).filter(|_| !args.nearest);
+    let frames = args.frames.chosen().or(named).unwrap_or_else(FrameSet::all);
+    let play = |path: &Path| {
+        let player = decode.player(&args.source.open(path, &frames)?, args.picture.view.name())?;
+        Ok(player.select(frames.clone()))
+    };
     let open = |path| Side::open(path, args.first_number, &play);
-    let sides = [open(&args.a)?, open(&args.b)?];
+    let mut sides = [open(&args.a)?, open(&args.b)?];
     let inputs = decode.inputs(sides.iter().flat_map(Side::files));
     if let Some(out) = &args.out
         && let Some(input) = inputs.iter().find(|input| ReportFolder::would_touch(out, input))
@@ -159,7 +162,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             blames_all: args.out.is_some() && max_findings > 0,
         },
         engine: &args.engine.engine()?,
-        frames: args.frames.chosen(),
+        frames,
         skipped: [corrections.skip_a, corrections.skip_b].map(Option::unwrap_or_default),
         nearest: args.nearest,
         settings: args.picture.settings(),
@@ -178,7 +181,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     let report = Report::new(Job::Diff, Shard::WHOLE, max_findings);
     let (mut reporter, mut worst) = (Reporter::new(report, folder, args.json), None);
     let invocations = this_command().filter(|_| !inputs.contains(&Path::new("-")));
-    let diagnostics = comparison.run(sides, &mut |mut verdict| {
+    let name = format!("{} vs {}", args.a.display(), args.b.display());
+    comparison.run(&name, &mut sides, &mut |mut verdict| {
         meter.clear();
         verdict.invocations = verdict.needed.and(invocations.clone());
         for finding in verdict.findings.iter().filter(|_| image.is_some()) {
@@ -190,8 +194,9 @@ pub fn run(args: Args) -> Result<Outcome> {
         }
         reporter.add(verdict)
     })?;
-    terminal::diagnostics(&args.a, &diagnostics[0]);
-    terminal::diagnostics(&args.b, &diagnostics[1]);
+    for (path, side) in [&args.a, &args.b].into_iter().zip(&sides) {
+        side.player().inspect(|player| terminal::diagnostics(path, player.diagnostics()));
+    }
     if let Some((file, (_, png))) = image.zip(worst) {
         file.write(&png)?;
     }

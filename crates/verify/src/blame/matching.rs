@@ -20,17 +20,8 @@ type Keys = [u64; 6];
 const BY_CONTENT: Range<usize> = 0..4;
 const BY_ANY: Range<usize> = 0..6;
 
-/// What a node is to the one whose neighbour it is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Relation {
-    None,
-    Child,
-    Parent,
-    Used,
-    User,
-    Back,
-    BackUser,
-}
+/// What a node is to the one whose neighbour it is: the kind of link, and whether it is the target.
+type Relation = Option<(&'static str, bool)>;
 
 type Candidates<'a> = [&'a [(Relation, Slot)]; 2];
 
@@ -86,19 +77,16 @@ impl Graph {
     fn of(frame: &Frame) -> Self {
         let (nodes, hasher) = (&frame.nodes, FixedState::default());
         let present = nodes.iter().filter(|(_, node)| is_present(node));
-        let mut all = Vec::from_iter(present.map(|(slot, _)| (Relation::None, slot)));
+        let mut all = Vec::from_iter(present.map(|(slot, _)| (None, slot)));
         let mut neighbours = vec![Vec::new(); nodes.slot_count()];
         let mut keys = vec![Keys::default(); nodes.slot_count()];
         for &(_, slot) in &all {
             let node = &nodes[slot];
-            let children =
-                node.children().iter().map(|it| (it.child, Relation::Child, Relation::Parent));
-            let used = node.uses.map(|other| (other, Relation::Used, Relation::User));
-            let back = node.back.map(|other| (other, Relation::Back, Relation::BackUser));
-            for (other, forth, back) in children.chain(used).chain(back) {
-                if is_present(&nodes[other]) {
-                    neighbours[slot.index()].push((forth, other));
-                    neighbours[other.index()].push((back, slot));
+            let children = node.children().iter().map(|link| ("child", Some(link.child)));
+            for (link, other) in children.chain([("uses", node.uses), ("back", node.back)]) {
+                if let Some(other) = other.filter(|&other| is_present(&nodes[other])) {
+                    neighbours[slot.index()].push((Some((link, true)), other));
+                    neighbours[other.index()].push((Some((link, false)), slot));
                 }
             }
             let (kind, labelled) =

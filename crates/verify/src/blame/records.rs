@@ -4,10 +4,11 @@
 //! about a frame is held. Within a frame, the nth record of a kind is compared with the other side's nth.
 
 use std::collections::BTreeMap;
-use std::mem::{swap, take};
+use std::mem::take;
 use std::sync::Mutex;
 
 use anyhow::Result;
+use itertools::Itertools;
 use vpxm_base::text::counted;
 use vpxm_replay::{FrameSet, Selection};
 use vpxm_wire::capture::{Action, ByteOffset, Payload, Record};
@@ -16,9 +17,8 @@ use vpxm_wire::scene::Frame;
 
 /// The most of one frame that is held. Later records are not compared.
 const MAX_FRAME_BYTES: usize = 64 << 20;
-const MAX_KINDS: usize = 256;
 /// Later words are compared but not named.
-const MAX_WORDS: usize = u128::BITS as usize;
+const MAX_WORDS: usize = 128;
 const MAX_NOTES: usize = 8;
 
 /// Records of one kind have the same layout.
@@ -37,9 +37,11 @@ enum Part {
     UploadData,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, derive_more::Display)]
 enum Span {
+    #[display("in frame {_0}")]
     Frame(u64),
+    #[display("after the last frame")]
     AfterLastFrame,
 }
 
@@ -47,15 +49,14 @@ enum Span {
 #[derive(Default)]
 struct Log {
     entries: Vec<Entry>,
-    payloads: Vec<u8>,
-    is_partial: bool,
+    /// Counts the records that are not held, too.
+    bytes: usize,
 }
 
 struct Entry {
     kind: Kind,
     offset: ByteOffset,
-    start: u32,
-    end: u32,
+    payload: Box<[u8]>,
 }
 
 impl Log {
@@ -67,29 +68,11 @@ impl Log {
             Command::UploadData { .. } => Part::UploadData,
             _ => Part::Other,
         };
-        let (start, end) = (self.payloads.len(), self.payloads.len() + record.payload.0.len());
-        self.is_partial |= end + self.entries.len() * size_of::<Entry>() > MAX_FRAME_BYTES;
-        if !self.is_partial {
-            self.payloads.extend_from_slice(record.payload.0);
+        self.bytes += size_of::<Entry>() + record.payload.0.len();
+        if self.bytes <= MAX_FRAME_BYTES {
             let (kind, offset) = (Kind { part, action: record.action }, record.offset);
-            self.entries.push(Entry { kind, offset, start: start as u32, end: end as u32 });
+            self.entries.push(Entry { kind, offset, payload: record.payload.0.into() });
         }
-    }
-
-    fn clear(&mut self) {
-        self.entries.clear();
-        self.payloads.clear();
-        self.is_partial = false;
-    }
-
-    fn equals(&self, other: &Self) -> bool {
-        let shape = |entry: &Entry| (entry.kind.action, entry.end);
-        self.payloads == other.payloads
-            && self.entries.iter().map(shape).eq(other.entries.iter().map(shape))
-    }
-
-    fn payload(&self, entry: &Entry) -> Payload<'_> {
-        Payload(&self.payloads[entry.start as usize..entry.end as usize])
     }
 }
 
@@ -99,8 +82,8 @@ pub struct RecordDiff(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// Each side's latest log, with its span until it has been compared.
-    latest: [(Option<Span>, Log); 2],
+    /// Each side's latest log, until it has been compared.
+    latest: [Option<(Span, Log)>; 2],
     kinds: BTreeMap<Kind, Difference>,
     first_reordered: Option<Span>,
     first_partial: Option<Span>,
@@ -111,8 +94,8 @@ struct Difference {
     /// The first frame in which the sides have different numbers of such records, and those numbers.
     counts: Option<(Span, [usize; 2])>,
     changed_records: u64,
-    /// A bit for each word that has changed.
-    words: u128,
+    /// The numbers of the words that have changed, which are listed as frames are.
+    words: FrameSet,
     /// The first changed record, in words.
     example: String,
 }
@@ -129,15 +112,16 @@ impl RecordDiff {
             let frame = selection.next_watching(|record, decoded| {
                 open.push(record, &decoded.command);
                 if matches!(decoded.command, Command::Commit) {
-                    swap(&mut open, &mut closed);
-                    open.clear();
+                    closed = take(&mut open);
                 }
             });
             let mut state = self.0.lock().expect("no panic while locked");
             match &frame {
-                Some(Ok(frame)) => state.offer(side, Span::Frame(frame.number.0), &mut closed),
-                Some(Err(_)) => open.clear(),
-                None => state.offer(side, Span::AfterLastFrame, &mut open),
+                Some(Ok(frame)) => {
+                    state.offer(side, Span::Frame(frame.number.0), take(&mut closed))
+                }
+                Some(Err(_)) => open = Log::default(),
+                None => state.offer(side, Span::AfterLastFrame, take(&mut open)),
             }
             frame
         });
@@ -148,82 +132,70 @@ impl RecordDiff {
     pub fn notes(&self, profile: &Profile) -> Vec<String> {
         let state = self.0.lock().expect("no panic while locked");
         let listed = state.kinds.iter().take(MAX_NOTES);
-        let mut notes: Vec<_> = listed
-            .map(|(kind, found)| format!("{}: {}", kind.name(profile), found.describe(kind.part)))
-            .collect();
+        let note = |(kind, found): (&Kind, &Difference)| {
+            format!("{}: {}", kind.name(profile), found.describe())
+        };
+        let mut notes = Vec::from_iter(listed.map(note));
         if let more @ 1.. = state.kinds.len() - notes.len() {
             notes.push(format!("records of {} differ too", counted(more, "more kind")));
         }
-        notes.extend(
-            state
-                .first_reordered
-                .map(|span| format!("the same records come in another order, first {span}")),
-        );
-        notes.extend(state.first_partial.map(|span| {
-            format!(
-                "records past {} MiB of a frame were not compared, first {span}",
-                MAX_FRAME_BYTES >> 20
-            )
-        }));
+        if let Some(span) = state.first_reordered {
+            notes.push(format!("the same records come in another order, first {span}"));
+        }
+        if let Some(span) = state.first_partial {
+            let limit = MAX_FRAME_BYTES >> 20;
+            notes.push(format!(
+                "records past {limit} MiB of a frame were not compared, first {span}"
+            ));
+        }
         notes
     }
 }
 
 impl State {
-    /// Takes `log`, and leaves an old one's buffers in its place.
-    fn offer(&mut self, side: usize, span: Span, log: &mut Log) {
-        self.latest[side].0 = Some(span);
-        swap(&mut self.latest[side].1, log);
-        if self.latest[1 - side].0 == Some(span) {
-            let mut logs = take(&mut self.latest).map(|(_, log)| log);
-            self.compare(span, &mut logs);
-            self.latest = logs.map(|log| (None, log));
+    fn offer(&mut self, side: usize, span: Span, log: Log) {
+        self.latest[side] = Some((span, log));
+        if self.latest[1 - side].as_ref().is_some_and(|other| other.0 == span)
+            && let [Some((_, a)), Some((_, b))] = take(&mut self.latest)
+        {
+            self.compare(span, [a, b]);
         }
     }
 
-    fn compare(&mut self, span: Span, logs: &mut [Log; 2]) {
-        if logs.iter().any(|log| log.is_partial) {
+    fn compare(&mut self, span: Span, logs: [Log; 2]) {
+        if logs.iter().any(|log| log.bytes > MAX_FRAME_BYTES) {
             self.first_partial.get_or_insert(span);
         }
-        if logs[0].equals(&logs[1]) {
+        let [a, b] = logs.each_ref().map(|log| log.entries.iter().map(|it| (it.kind, &it.payload)));
+        if a.eq(b) {
             return;
         }
-        logs.iter_mut().for_each(|log| log.entries.sort_by_key(|entry| entry.kind));
-        let mut rest = logs.each_ref().map(|log| &log.entries[..]);
-        let mut is_only_reordered = true;
-        while let Some(kind) = rest.iter().filter_map(|it| Some(it.first()?.kind)).min() {
-            let [a, b] = rest.each_mut().map(|rest| {
-                let count = rest.partition_point(|entry| entry.kind == kind);
-                rest.split_off(..count).unwrap_or_default()
-            });
-            let payloads = |(a, b)| [logs[0].payload(a), logs[1].payload(b)];
-            let changed = a.iter().zip(b).map(|pair| (pair, payloads(pair)));
-            let mut changed = changed.filter(|(_, [a, b])| a.0 != b.0).peekable();
-            if a.len() == b.len() && changed.peek().is_none() {
-                continue;
-            }
-            is_only_reordered = false;
-            if self.kinds.len() == MAX_KINDS && !self.kinds.contains_key(&kind) {
-                continue;
-            }
+        let mut by_kind = BTreeMap::<Kind, [Vec<&Entry>; 2]>::new();
+        for (side, log) in logs.iter().enumerate() {
+            log.entries.iter().for_each(|it| by_kind.entry(it.kind).or_default()[side].push(it));
+        }
+        by_kind
+            .retain(|_, [a, b]| a.iter().map(|it| &it.payload).ne(b.iter().map(|it| &it.payload)));
+        if by_kind.is_empty() {
+            self.first_reordered.get_or_insert(span);
+        }
+        for (kind, [a, b]) in by_kind {
             let difference = self.kinds.entry(kind).or_default();
             // If the counts differ, records at the same index are unrelated.
             if a.len() != b.len() {
                 difference.counts.get_or_insert((span, [a.len(), b.len()]));
                 continue;
             }
-            changed.for_each(|((a, b), payloads)| {
-                difference.add(span, [a.offset, b.offset], payloads)
-            });
-        }
-        if is_only_reordered {
-            self.first_reordered.get_or_insert(span);
+            let changed = a.into_iter().zip(b).filter(|(a, b)| a.payload != b.payload);
+            changed.for_each(|(a, b)| difference.add(span, [a, b]));
         }
     }
 }
 
 impl Difference {
-    fn add(&mut self, span: Span, [at_a, at_b]: [ByteOffset; 2], [a, b]: [Payload<'_>; 2]) {
+    fn add(&mut self, span: Span, records: [&Entry; 2]) {
+        let ([at_a, at_b], [a, b]) =
+            (records.map(|it| it.offset), records.map(|it| Payload(&it.payload)));
         let pairs = a.words().zip(b.words()).enumerate();
         let mut changed = pairs.filter(|(_, (a, b))| a != b).peekable();
         if self.changed_records == 0 {
@@ -235,20 +207,18 @@ impl Difference {
             self.example = format!("first {span}, at bytes {at_a} and {at_b}, {change}");
         }
         self.changed_records += 1;
-        changed
-            .take_while(|&(word, _)| word < MAX_WORDS)
-            .for_each(|(word, _)| self.words |= 1 << word);
+        // In a packet of upload data, a word's position has no meaning.
+        if records[0].kind.part != Part::UploadData {
+            let words = changed.map(|(word, _)| word).take_while(|&word| word < MAX_WORDS);
+            words.for_each(|word| self.words.add(word as u64));
+        }
     }
 
-    fn describe(&self, part: Part) -> String {
-        // Word numbers are listed as frames are.
-        let words = FrameSet::of((0..MAX_WORDS as u64).filter(|word| self.words >> word & 1 == 1));
-        // In a packet of upload data, a word's position has no meaning.
-        let words = match words.count() {
-            _ if part == Part::UploadData => String::new(),
+    fn describe(&self) -> String {
+        let words = match self.words.count() {
             0 => String::new(),
-            1 => format!(" in word {words}"),
-            _ => format!(" in words {words}"),
+            1 => format!(" in word {}", self.words),
+            _ => format!(" in words {}", self.words),
         };
         let changed = (self.changed_records > 0).then(|| {
             format!("{} changed{words} ({})", counted(self.changed_records, "record"), self.example)
@@ -256,7 +226,7 @@ impl Difference {
         let counts = self.counts.map(|(span, [a, b])| {
             format!("the number of records differs (first {span}, {a} -> {b})")
         });
-        changed.into_iter().chain(counts).collect::<Vec<_>>().join("; ")
+        changed.into_iter().chain(counts).join("; ")
     }
 }
 
@@ -281,14 +251,5 @@ impl Kind {
             Part::Unknown | Part::Other => String::new(),
         };
         format!("action {} ({name}){detail}", self.action)
-    }
-}
-
-impl std::fmt::Display for Span {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Frame(number) => write!(out, "in frame {number}"),
-            Self::AfterLastFrame => out.write_str("after the last frame"),
-        }
     }
 }

@@ -24,29 +24,25 @@ type Hashes = BTreeMap<u64, PixelHash>;
 
 #[derive(Default)]
 pub struct Alignment {
+    /// A frame that was not drawn goes by the hash of its scene.
     hashes: [Hashes; 2],
-    /// The frames that were not drawn, since both sides have this scene.
-    undrawn: Vec<(u64, SceneHash)>,
-    /// What the scenes that were drawn look like.
-    drawn: HashMap<SceneHash, PixelHash>,
+    /// For such a hash, that of the picture, if another frame drew it.
+    drawn: HashMap<PixelHash, PixelHash>,
     /// The side, number and source of each frame that only one side has. They are hashed only if need be.
     unmatched: Vec<(usize, u64, Source)>,
 }
 
 impl Alignment {
-    pub fn add_undrawn(&mut self, frame: u64, scene: SceneHash) {
-        self.undrawn.push((frame, scene));
-    }
-
     pub fn add(
         &mut self,
         frame: u64,
         hashes: [Option<PixelHash>; 2],
         scenes: Option<[SceneHash; 2]>,
     ) {
-        self.drawn.extend(scenes.into_iter().flatten().zip(hashes.into_iter().flatten()));
-        for (side, hash) in self.hashes.iter_mut().zip(hashes) {
-            side.extend(hash.map(|hash| (frame, hash)));
+        for (side, hash) in hashes.into_iter().enumerate() {
+            let scene = scenes.map(|scenes| PixelHash(scenes[side].0.into()));
+            self.drawn.extend(scene.zip(hash));
+            self.hashes[side].extend(hash.or(scene).map(|hash| (frame, hash)));
         }
     }
 
@@ -62,9 +58,8 @@ impl Alignment {
         if self.unmatched.len() > MAX_UNMATCHED_FRAMES {
             return false;
         }
-        for (frame, scene) in std::mem::take(&mut self.undrawn) {
-            let hash = self.drawn.get(&scene).copied().unwrap_or(PixelHash(scene.0.into()));
-            self.add(frame, [Some(hash); 2], None);
+        for hash in self.hashes.iter_mut().flat_map(Hashes::values_mut) {
+            *hash = *self.drawn.get(hash).unwrap_or(hash);
         }
         let hash = |worker: &mut _, (side, frame, source): (usize, u64, Source)| {
             if let Some(hash) = source.hash {

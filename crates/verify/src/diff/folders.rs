@@ -61,18 +61,11 @@ impl Folder {
     pub fn outside_series(&self) -> Option<String> {
         let series =
             BTreeSet::from_iter(self.series().ok()?.numbered.values().map(PathBuf::as_path));
-        let (pictures, others): (Vec<_>, Vec<_>) = self
-            .files()
-            .filter(|it| !series.contains(it))
-            .partition(|it| has_picture_extension(it));
-        let counts = [(pictures.len(), "picture"), (others.len(), "other file")];
-        let counts = counts
-            .iter()
-            .filter(|it| it.0 > 0)
-            .map(|&(count, noun)| counted(count, noun))
-            .join(" and ");
-        let (root, names) = (self.root.display(), listed(pictures.into_iter().chain(others))?);
-        Some(format!("{counts} in {root} outside its numbered series had no part in this: {names}"))
+        let others = || self.files().filter(|it| !series.contains(it));
+        let count =
+            counted(others().count(), if self.others.is_empty() { "picture" } else { "file" });
+        let (root, names) = (self.root.display(), listed(others())?);
+        Some(format!("{count} in {root} outside its numbered series had no part in this: {names}"))
     }
 
     fn ensure_pictures(&self) -> Result<()> {
@@ -89,7 +82,7 @@ impl Comparison<'_> {
     pub(super) fn folders(
         &self,
         top_name: &str,
-        mut sides: [Folder; 2],
+        mut sides: [&mut Folder; 2],
         deliver: &mut dyn FnMut(Verdict) -> Result<()>,
     ) -> Result<()> {
         // A first revision has no goldens yet.
@@ -97,24 +90,24 @@ impl Comparison<'_> {
         if has_goldens.contains(&true)
             && (0..2).all(|it| has_goldens[it] || sides[it].pictures.is_empty())
         {
-            return self.stores(top_name, sides.each_ref(), deliver);
+            return self.stores(top_name, sides.map(|side| &*side), deliver);
         }
-        sides.iter().try_for_each(Folder::ensure_pictures)?;
-        let frames = self.frames.clone().unwrap_or_else(FrameSet::all);
+        sides.iter().try_for_each(|side| side.ensure_pictures())?;
+        let frames = &self.frames;
         for folder in BTreeSet::from_iter(sides.iter().flat_map(|it| it.pictures.keys().cloned())) {
             let mut listings =
                 sides.each_mut().map(|it| it.pictures.remove(&folder).unwrap_or_default());
             if listings.iter().any(|it| it.numbered.is_empty() && !it.named.is_empty())
-                || self.frames.is_none() && are_mere_names(&listings)
+                || *frames == FrameSet::all() && are_mere_names(&listings)
             {
                 listings.iter_mut().for_each(ImageFolder::name_all);
             }
             if listings.iter().any(|it| !it.numbered.is_empty()) {
                 let name = if folder.is_empty() { top_name } else { &folder };
                 let mut verdict =
-                    self.series(name, listings.each_ref().map(|it| series_of(it, &frames)));
+                    self.series(name, listings.each_ref().map(|it| series_of(it, frames)));
                 let numbers = listings.iter().flat_map(|it| it.numbered.keys());
-                if let Err(error) = ensure_named_frames(numbers, &frames) {
+                if let Err(error) = ensure_named_frames(numbers, frames) {
                     verdict.error = Some(error.to_string());
                 }
                 self.name_files(&mut verdict, listings.each_ref().map(Some));

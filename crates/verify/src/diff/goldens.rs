@@ -66,11 +66,8 @@ impl Comparison<'_> {
             let name = if name.is_empty() { top_name } else { name };
             deliver(match folders {
                 [Some(old), Some(new)] => {
-                    self.goldens(name, [old, new], &captures).unwrap_or_else(|error| {
-                        let mut verdict = Verdict::new(name);
-                        verdict.set_error(&error);
-                        verdict
-                    })
+                    let verdict = self.goldens(name, [old, new], &captures);
+                    verdict.unwrap_or_else(|error| Verdict::of_error(name, &error))
                 }
                 [old, _] => on_one_side(name, old.is_some()),
             })?;
@@ -89,12 +86,11 @@ impl Comparison<'_> {
 
     fn goldens(&self, name: &str, folders: [&Path; 2], captures: &[Entry]) -> Result<Verdict> {
         let sides = [&Goldens::read(folders[0])?, &Goldens::read(folders[1])?];
-        let frames = self.frames.clone().unwrap_or_else(FrameSet::all);
-        ensure_named_frames(sides.iter().flat_map(|it| it.snapshot.hashes.keys()), &frames)?;
+        ensure_named_frames(sides.iter().flat_map(|it| it.snapshot.hashes.keys()), &self.frames)?;
         let paths = folders.map(|folder| folder.canonicalize().unwrap_or_default());
         let named = captures.iter().filter(|it| paths.iter().any(|path| path.ends_with(&it.name)));
         let captures = Vec::from_iter(named.filter_map(|it| it.capture.as_deref()).dedup());
-        let series = |sides| self.golden_series(sides, &frames, &captures);
+        let series = |sides| self.golden_series(sides, &captures);
         let mut verdict = self.series(name, [series(sides)?, series([sides[1], sides[0]])?]);
 
         let mut changed = Vec::new();
@@ -123,11 +119,10 @@ impl Comparison<'_> {
     fn golden_series<'a>(
         &self,
         [ours, theirs]: [&'a Goldens<'a>; 2],
-        frames: &FrameSet,
         captures: &[&Path],
     ) -> Result<Series<'a>> {
         let Snapshot { options, frame_count, hashes } = &ours.snapshot;
-        let frames = frames.with_last_numbered(*frame_count);
+        let frames = self.frames.with_last_numbered(*frame_count);
         let hashes = hashes.iter().filter(move |(frame, _)| frames.has(**frame));
         let differs =
             |(frame, hash): &_| theirs.snapshot.hashes.get(*frame).is_some_and(|it| it != *hash);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 use vpxm_image::Picture;
 use vpxm_replay::Worker;
@@ -26,19 +26,14 @@ pub fn find(
     comparison: &Comparison<'_>,
 ) -> Result<(u64, Source, String)> {
     let Comparison { judge, engine, progress, .. } = comparison;
-    let by_size = Mutex::new(HashMap::new());
+    let by_size = Mutex::new(HashMap::<_, Arc<Picture>>::new());
     let measure = |worker: &mut Worker, item: Result<(u64, Source)>| {
         let (frame, source) = item?;
         let (drawn, fault) = source.load(judge.alpha, worker);
-        let drawn = drawn.ok_or_else(|| anyhow!(fault.unwrap_or_default()))?;
-        let correct =
-            || Arc::new(judge.correction.apply([&drawn, picture])[1].clone().into_owned());
-        let corrected = by_size
-            .lock()
-            .expect("no panic while locked")
-            .entry(drawn.size())
-            .or_insert_with(correct)
-            .clone();
+        let drawn = drawn.context(fault.unwrap_or_default())?;
+        let correct = || judge.correction.apply([&drawn, picture])[1].clone().into_owned().into();
+        let lock = || by_size.lock().expect("no panic while locked");
+        let corrected = lock().entry(drawn.size()).or_insert_with(correct).clone();
         let (correlation, distance) = likeness(&drawn, &corrected);
         progress("searching", frame, None);
         anyhow::Ok(vec![Candidate { frame, source, correlation, distance }])

@@ -20,8 +20,7 @@ use crate::verdict::{PictureKind, Progress, Verdict};
 pub struct Comparison<'a> {
     pub judge: Judge,
     pub engine: &'a Engine,
-    /// The default is all, or the one that a lone picture's name gives.
-    pub frames: Option<FrameSet>,
+    pub frames: FrameSet,
     /// The frames of each side to leave out.
     pub skipped: [FrameSet; 2],
     /// Whether a lone picture meets the frame that is most like it.
@@ -38,10 +37,10 @@ pub struct Comparison<'a> {
 impl Comparison<'_> {
     /// Compares two files, decoding each just once and on a thread of its own.
     pub(super) fn files(&self, name: &str, paths: [&Path; 2]) -> Verdict {
-        let mut verdict = Verdict { frames: 1, ..Verdict::new(name) };
         let is_plain =
             self.judge.correction == Correction::default() && self.judge.tolerance.is_exact();
         if is_plain && Picture::same_files(paths) {
+            let mut verdict = Verdict { frames: 1, ..Verdict::new(name) };
             verdict.add_compared(0);
             return verdict;
         }
@@ -49,20 +48,16 @@ impl Comparison<'_> {
             Picture::read_as(path, self.judge.alpha).map(|it| one_frame(0, Source::held(it)))
         };
         match self.engine.install(|| rayon::join(|| read(paths[0]), || read(paths[1]))) {
-            (Ok(expected), Ok(actual)) => return self.series(name, [expected, actual]),
-            (Err(error), _) | (_, Err(error)) => verdict.set_error(&error),
+            (Ok(expected), Ok(actual)) => self.series(name, [expected, actual]),
+            (Err(error), _) | (_, Err(error)) => Verdict::of_error(name, &error),
         }
-        verdict
     }
 
     pub(super) fn series(&self, name: &str, sides: [Series<'_>; 2]) -> Verdict {
         let mut verdict = Verdict::new(name);
         verdict.use_tolerance(&self.judge.tolerance, Default::default());
         let found = Mutex::new((Tally::new(verdict, self.max_findings), Alignment::default()));
-        let add = |worker: &mut Worker, sources: Result<(u64, _)>| {
-            let (frame, sources) = sources?;
-            self.add(&found, frame, sources, worker)
-        };
+        let add = |worker: &mut Worker, sources: Result<_>| self.add(&found, sources?, worker);
         let pairs = paired(sides, &self.skipped).par_bridge();
         let compared =
             self.engine.install(|| pairs.try_for_each_init(|| self.engine.worker(), add));
@@ -91,8 +86,7 @@ impl Comparison<'_> {
     fn add(
         &self,
         found: &Mutex<(Tally, Alignment)>,
-        frame: u64,
-        sources: [Option<Source>; 2],
+        (frame, sources): (u64, [Option<Source>; 2]),
         worker: &mut Worker,
     ) -> Result<()> {
         let lock = || {
@@ -114,10 +108,10 @@ impl Comparison<'_> {
         };
         let scenes =
             self.scene_hash(&pair[0]).and_then(|it| Some([it, self.scene_hash(&pair[1])?]));
-        if let Some([scene, _]) = scenes.filter(|[expected, actual]| expected == actual) {
+        if scenes.is_some_and(|[expected, actual]| expected == actual) {
             let (tally, alignment) = &mut *lock();
             tally.verdict.add_compared(frame);
-            alignment.add_undrawn(frame, scene);
+            alignment.add(frame, [None; 2], scenes);
         } else {
             let judged = self.judge.frame(frame, pair, worker)?;
             let (tally, alignment) = &mut *lock();

@@ -202,6 +202,11 @@ impl Verdict {
         Self { name: name.into(), ..Self::default() }
     }
 
+    pub fn of_error(name: &str, error: &anyhow::Error) -> Self {
+        let (text, output) = ProgramError::split(error);
+        Self { error: Some(text), output, ..Self::new(name) }
+    }
+
     pub fn status(&self) -> Status {
         if self.error.is_some() {
             Status::Error
@@ -246,12 +251,8 @@ impl Verdict {
     }
 
     pub fn add_corrupt(&mut self, frame: u64, how: String) {
-        self.corrupt.add(frame);
-        self.explain_corrupt(frame, how);
-    }
-
-    fn explain_corrupt(&mut self, frame: u64, how: String) {
         const EXPLAINED: usize = 4;
+        self.corrupt.add(frame);
         self.corrupt_how.insert(frame, how);
         if self.corrupt_how.len() > EXPLAINED {
             self.corrupt_how.pop_last();
@@ -283,7 +284,7 @@ impl Verdict {
         self.lost.add_all(&other.lost);
         self.extra.add_all(&other.extra);
         self.corrupt.add_all(&other.corrupt);
-        other.corrupt_how.into_iter().for_each(|(frame, how)| self.explain_corrupt(frame, how));
+        other.corrupt_how.into_iter().for_each(|(frame, how)| self.add_corrupt(frame, how));
         for (cause, frames) in other.causes {
             self.causes.entry(cause).or_default().add_all(&frames);
         }

@@ -226,29 +226,22 @@ impl fmt::Display for Tolerated {
         if used.frames == 0 {
             return write!(out, "no passing frame needed it ({allowed})");
         }
-        let ignored = counted(allowed.ignore.len(), "ignored rectangle");
-        let parts = [
-            (
-                allowed.max_delta > 0,
-                format!("{} of --max-delta {}", used.max_delta, allowed.max_delta),
-            ),
-            (
-                allowed.max_pixels > 0,
-                format!("{} of --max-pixels {}", used.max_pixels, allowed.max_pixels),
-            ),
-            (allowed.forgive_edges, format!("{} on edges", counted(used.edge_pixels, "pixel"))),
-            (
-                !allowed.ignore.is_empty(),
-                format!("{ignored} ({})", allowed.ignore.iter().join(" ")),
-            ),
-        ];
-        let parts: Vec<_> = parts.into_iter().filter(|it| it.0).map(|it| it.1).collect();
-        write!(
-            out,
-            "{} needed it, using at most {}",
-            counted(used.frames, "passing frame"),
-            parts.join(", ")
-        )
+        let mut parts = Vec::new();
+        if allowed.max_delta > 0 {
+            parts.push(format!("{} of --max-delta {}", used.max_delta, allowed.max_delta));
+        }
+        if allowed.max_pixels > 0 {
+            parts.push(format!("{} of --max-pixels {}", used.max_pixels, allowed.max_pixels));
+        }
+        if allowed.forgive_edges {
+            parts.push(format!("{} on edges", counted(used.edge_pixels, "pixel")));
+        }
+        if let rects @ [_, ..] = &allowed.ignore[..] {
+            let count = counted(rects.len(), "ignored rectangle");
+            parts.push(format!("{count} ({})", rects.iter().join(" ")));
+        }
+        let frames = counted(used.frames, "passing frame");
+        write!(out, "{frames} needed it, using at most {}", parts.join(", "))
     }
 }
 
