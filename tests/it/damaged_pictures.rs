@@ -144,9 +144,10 @@ fn count(stream: &[u8]) -> Result<usize> {
 }
 
 #[test]
-fn a_stream_holds_whole_binary_ppms_and_nothing_else() {
+fn a_stream_holds_whole_binary_ppms_and_white_space() {
     let frame = b"P6 1 1 255\nab ";
     assert_eq!(count(&frame.repeat(2)).unwrap(), 2);
+    assert_eq!(count(&b"P6 1 1 255\n\n\r\n\n".repeat(2)).unwrap(), 2);
     assert!(count(b"P3 1 1 255 1 2 3 ").is_err());
     assert!(count(&frame[..frame.len() - 1]).is_err());
     // Text mode shifts the pixels by one byte, and what it pushes out is white space.

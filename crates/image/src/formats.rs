@@ -2,7 +2,8 @@
 //!
 //! None of these has a checksum, so damage shows only as bytes that are missing or left over.
 
-use std::io::{BufRead, Cursor};
+use std::cell::Cell;
+use std::io::{self, BufRead, Cursor, Read};
 use std::path::Path;
 
 use ::image::codecs::pnm::{PnmDecoder, PnmSubtype, SampleEncoding};
@@ -114,9 +115,11 @@ fn jpeg(file: &[u8]) -> Result<Samples> {
 
 /// Reads a stream's next binary PPM into `image`, reusing its memory. `false` at the stream's end.
 ///
-/// Nothing may lie between two pictures, not even a line end: it could be a byte that text mode pushed out of the first.
-/// A stream that ends within a picture gives a [`std::io::Error`].
+/// White space may lie between pictures. A stream that ends within a picture gives a [`std::io::Error`].
 pub fn read_ppm(stream: &mut impl BufRead, image: &mut Image) -> Result<bool> {
+    while stream.fill_buf()?.first().is_some_and(u8::is_ascii_whitespace) {
+        stream.consume(1);
+    }
     let start = stream.fill_buf()?;
     if start.is_empty() {
         return Ok(false);
@@ -130,8 +133,14 @@ pub fn read_ppm(stream: &mut impl BufRead, image: &mut Image) -> Result<bool> {
         ImageError::IoError(error) => anyhow::Error::from(error),
         error => error.into(),
     };
-    let decoder =
-        PnmDecoder::new(stream).map_err(unwrapped).context("cannot read a PPM's header")?;
+    let last = Cell::new(0);
+    let decoder = PnmDecoder::new(NotingLast(stream, &last));
+    let decoder = decoder.map_err(unwrapped).context("cannot read a PPM's header")?;
+    // The line feed would be taken for the first pixel, and the byte that it pushes out may be white space.
+    ensure!(
+        last.get() != b'\r',
+        "a PPM's header ends in a carriage return; was it written in text mode?"
+    );
     let (width, height) = decoder.dimensions();
     ensure_size(width, height)?;
     ensure!(
@@ -141,4 +150,15 @@ pub fn read_ppm(stream: &mut impl BufRead, image: &mut Image) -> Result<bool> {
     );
     decoder.read_image(image.reshape(width, height)).map_err(unwrapped)?;
     Ok(true)
+}
+
+/// Notes the last byte that was read.
+struct NotingLast<'a, R>(R, &'a Cell<u8>);
+
+impl<R: Read> Read for NotingLast<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        buffer[..count].last().inspect(|&&byte| self.1.set(byte));
+        Ok(count)
+    }
 }

@@ -115,6 +115,9 @@ fn write_apng(
 ) -> Result<()> {
     let place = || format!("cannot write a temporary file in {}", std::env::temp_dir().display());
     let file = tempfile::tempfile().with_context(place)?;
+    // As an error of the system, so that the movie's name is added.
+    let failed =
+        |error: png::EncodingError| anyhow::Error::new(io::Error::from(error)).context(place());
     let begin = |(width, height), count| {
         (&file).rewind()?;
         let mut encoder = png::Encoder::new(&file, width, height);
@@ -127,16 +130,16 @@ fn write_apng(
     produce(&mut |Still { size, bytes }| {
         let (writer, _) = match &mut movie {
             Some(movie) => movie,
-            None => movie.insert((begin(size, u32::MAX).with_context(place)?, size)),
+            None => movie.insert((begin(size, u32::MAX).map_err(failed)?, size)),
         };
-        writer.write_image_data(&bytes).with_context(place)?;
+        writer.write_image_data(&bytes).map_err(failed)?;
         count += 1;
         Ok(())
     });
     let Some((writer, size)) = movie else { return Ok(()) };
-    writer.finish().with_context(place)?;
+    writer.finish().map_err(failed)?;
     // Dropping this writer would end the file after the header.
-    std::mem::forget(begin(size, count).with_context(place)?);
+    std::mem::forget(begin(size, count).map_err(failed)?);
     (&file).rewind()?;
     io::copy(&mut &file, out)?;
     Ok(())
