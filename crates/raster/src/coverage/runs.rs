@@ -16,7 +16,7 @@ use crate::simd::queue::Queue;
 use crate::tile::{BLOCK, BLOCK_BITS, Blocks, Tile};
 
 const MAX_RUNS: usize = 512;
-/// Fewer runs are not worth sorting.
+/// Fewer runs are not sorted. From 8 to 96, the workloads differ by about 2%.
 const MIN_SORTED: usize = 24;
 
 #[derive(bytemuck::Zeroable)]

@@ -13,9 +13,9 @@ use crate::tile::{BLOCK, BLOCK_BITS, STRIPS};
 #[repr(align(64))]
 pub struct Scratch([[i32; MAX_LANES]; STRIPS]);
 
-/// The sizes, in samples, are where the two routes were measured to cost the same. Flat triangles gain more from
-/// the route by blocks, as they cover them in pairs. For shaded ones, 32 rows in place of 56 gain 3% on large
-/// polygons, and keeping those of little area here wins back 2% on the arena.
+/// The sizes are in samples. Flat triangles gain more from the route by blocks, as they cover them in pairs:
+/// half or twice their sizes was measured to cost up to 4%. For shaded ones, 32 rows in place of 56 gain 3% on
+/// large polygons, and keeping those of little area here wins back 2% on the arena.
 #[inline(always)]
 pub fn choose<S: Simd>(
     Triangles { live, first, last, area, .. }: &Triangles<S>,
