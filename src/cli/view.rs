@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use vpxm_image::Tolerance;
 use vpxm_tools::json;
-use vpxm_tools::view::{Against, FrameSource, Viewer, ViewerEvent};
+use vpxm_tools::view::{Against, FrameSource, Terminal, Viewer};
 
 use super::options::{EngineOptions, PictureOptions, SourceOptions};
 use super::review::ToleranceOptions;
@@ -62,13 +62,11 @@ pub fn run(args: Args) -> Result<()> {
         keep_going: args.source.decode.keep_going,
         view: args.picture.view.name(),
     };
-    let notify = |event: ViewerEvent<'_>| match event {
-        ViewerEvent::Remark(remark) => terminal::note(remark),
-        ViewerEvent::Problem(problem) => terminal::warning(problem),
-    };
+    let messages = Terminal { note: |it| terminal::note(it), warning: |it| terminal::warning(it) };
     let (settings, engine) = (args.picture.settings(), args.engine.engine()?);
-    let viewer = Viewer::start(source, settings, against.transpose()?, args.port, engine, notify)?;
-    let url = viewer.url();
+    let viewer =
+        Viewer::start(source, settings, against.transpose()?, args.port, engine, messages)?;
+    let url = viewer.url.clone();
     let line = if args.json { json::line(&Address { url }) } else { url };
     writeln!(io::stdout(), "{line}")?;
     terminal::note("open that address in a browser; Ctrl-C stops the viewer");

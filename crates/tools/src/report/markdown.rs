@@ -39,11 +39,8 @@ fn section(verdict: &Verdict) -> String {
     let body = block(&lines[..lines.len() - commands.len()].join("\n"));
     let commands =
         commands.iter().map(|(label, it)| format!("\n{label}:\n{}", block(&printable(it))));
-    format!(
-        "\n### {} {tick} {name} {tick}\n{body}{}",
-        verdict.status().label(),
-        String::from_iter(commands)
-    )
+    let heading = format!("\n### {} {tick} {name} {tick}\n", verdict.status().label());
+    [heading, body].into_iter().chain(commands).collect()
 }
 
 fn block(text: &str) -> String {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 use vpxm_image::{Alpha, Deltas, Image, Picture, Rect, Tolerance};
 use vpxm_verify::{Folder, Judge, Judged, PictureKind, Status};
@@ -36,12 +36,6 @@ pub struct AgainstStatus {
     version: u64,
 }
 
-/// How one of our pictures compares: in words, and as the PNG files to show beside it.
-pub struct Compared {
-    pub verdict: String,
-    pub files: Vec<(PictureKind, Vec<u8>)>,
-}
-
 impl Against {
     /// The numbers in the files' names count from `first_number`.
     pub fn open(folder: PathBuf, first_number: u64, tolerance: Tolerance) -> Result<Self> {
@@ -60,46 +54,41 @@ impl Against {
         }
     }
 
-    pub fn compare(&self, frame: u64, ours: &Image) -> Compared {
-        let mut files = Vec::new();
-        let mut compare = || {
-            let pictures = [Picture::Plain(ours.clone()), self.read(frame)?].map(Arc::new);
-            let [ours, theirs] = &pictures;
-            files.push((PictureKind::Actual, theirs.to_png()));
-            let ([width, height], [w, h]) = (theirs.size(), ours.size());
-            let resized =
-                || format!("frame {frame} is {width}x{height} there, and {w}x{h} in vpxm");
-            let deltas = Deltas::new(ours, theirs, &self.judge.tolerance).with_context(resized)?;
-            files.push((PictureKind::Diff, deltas.to_png()));
-            let Judged { verdict, finding, .. } = self.judge.pictures(frame, pictures.clone())?;
-            let outcome = match verdict.status() {
-                Status::Passed if deltas.is_empty() => "every pixel is the same".into(),
-                Status::Passed => "the differences are within the tolerance".into(),
-                _ => finding.headline(),
-            };
-            anyhow::Ok(format!("frame {frame}: {outcome}"))
+    /// Says how one of our pictures compares, and adds the PNG files to show beside it to `files`.
+    pub fn compare(
+        &self,
+        frame: u64,
+        ours: &Image,
+        files: &mut Vec<(PictureKind, Vec<u8>)>,
+    ) -> Result<String> {
+        // Alpha is dropped, as it is from a renderer's frames in goldens.
+        let theirs = Picture::read_as(&self.file_of(frame)?, Alpha::Drop)?;
+        let pictures = [Picture::Plain(ours.clone()), theirs].map(Arc::new);
+        let [ours, theirs] = &pictures;
+        files.push((PictureKind::Actual, theirs.to_png()));
+        let ([width, height], [w, h]) = (theirs.size(), ours.size());
+        let resized = || format!("frame {frame} is {width}x{height} there, and {w}x{h} in vpxm");
+        let deltas = Deltas::new(ours, theirs, &self.judge.tolerance).with_context(resized)?;
+        files.push((PictureKind::Diff, deltas.to_png()));
+        let Judged { verdict, finding, .. } = self.judge.pictures(frame, pictures.clone())?;
+        let outcome = match verdict.status() {
+            Status::Passed if deltas.is_empty() => "every pixel is the same".into(),
+            Status::Passed => "the differences are within the tolerance".into(),
+            _ => finding.headline(),
         };
-        Compared { verdict: compare().unwrap_or_else(|error| format!("{error:#}")), files }
+        Ok(format!("frame {frame}: {outcome}"))
     }
 
-    /// Alpha is dropped, as it is from a renderer's frames in goldens.
-    fn read(&self, frame: u64) -> Result<Picture> {
-        let path = {
-            let mut seen = self.look();
-            let files = seen.files.as_ref().map_err(|it| anyhow!("{it}"))?;
-            let hint = match files.keys().next() {
-                Some(first) if frame < *first => {
-                    format!("; if its first file is frame 0, say --first-number {first}")
-                }
-                _ => String::new(),
-            };
-            let lacks =
-                || format!("{} has no picture of frame {frame}{hint}", self.folder.display());
-            let path = files.get(&frame).with_context(lacks)?.clone();
-            seen.last_read = Some((path.clone(), Stamp::of(&path)));
-            path
-        };
-        Picture::read_as(&path, Alpha::Drop)
+    fn file_of(&self, frame: u64) -> Result<PathBuf> {
+        let (mut seen, folder) = (self.look(), self.folder.display());
+        let files = seen.files.as_ref().map_err(|it| anyhow!("{it}"))?;
+        let lacks = || format!("{folder} has no picture of frame {frame}");
+        if let Some(first) = files.keys().next().filter(|&&first| frame < first) {
+            bail!("{}; if its first file is frame 0, say --first-number {first}", lacks());
+        }
+        let path = files.get(&frame).with_context(lacks)?.clone();
+        seen.last_read = Some((path.clone(), Stamp::of(&path)));
+        Ok(path)
     }
 
     /// Notices what has changed on disk.

@@ -14,7 +14,7 @@ use vpxm_wire::capture::SpooledCapture;
 use vpxm_wire::protocol::NodeName;
 use vpxm_wire::scene::Frame;
 
-use super::against::{Against, AgainstStatus, Compared};
+use super::against::{Against, AgainstStatus};
 use super::cursor::Cursor;
 use super::index::{CaptureStatus, SharedIndex};
 use super::source::FrameSource;
@@ -159,9 +159,8 @@ impl Api {
             let due = (began.elapsed().as_secs_f64() * rate) as u64;
             played += (rate / MAX_PICTURE_RATE).ceil() as u64;
             played = played.max(due.saturating_sub(MAX_LATE_FRAMES));
-            thread::sleep(
-                Duration::from_secs_f64(played as f64 / rate).saturating_sub(began.elapsed()),
-            );
+            let next = began + Duration::from_secs_f64(played as f64 / rate);
+            thread::sleep(next.saturating_duration_since(Instant::now()));
         }
         Ok(())
     }
@@ -210,8 +209,8 @@ impl Api {
         self.at(number, |now| shot.render(worker, &now.frame, settings).map(drop))?;
         let (image, mut pngs) = (worker.image(), Vec::new());
         let verdict = self.against.as_ref().map(|against| {
-            let Compared { verdict, files } = against.compare(number, image);
-            pngs.extend(files);
+            let verdict = against.compare(number, image, &mut pngs);
+            let verdict = verdict.unwrap_or_else(|error| format!("{error:#}"));
             let altered = "; vpxm's side has another mode or camera, or hidden nodes";
             verdict + if *shot == Shot::default() { "" } else { altered }
         });

@@ -32,7 +32,9 @@ impl Cursor {
         let (mut player, reach) =
             match self.player.take().filter(|(player, _)| ahead.contains(&player.frame_count())) {
                 Some((player, reach)) if number < reach => (player, reach),
-                Some((player, _)) => (start.player_from(player.checkpoint())?, start.frames),
+                Some((player, _)) => {
+                    (Player::resume(&start.capture, player.checkpoint())?, start.frames)
+                }
                 None => (start.player()?, start.frames),
             };
         while player.frame_count() <= number {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use vpxm_replay::{Checkpoint, Player};
 use vpxm_wire::capture::{ByteOffset, Capture};
+use vpxm_wire::protocol::Profile;
 use vpxm_wire::scene::Frame;
 
 /// A seek decodes about this much at most, which takes a few milliseconds.
@@ -42,6 +43,8 @@ pub struct CaptureStatus {
 #[derive(Default)]
 pub struct Index {
     pub status: CaptureStatus,
+    /// A newer version of the profile, with which the indexing must start over.
+    pub saved_profile: Option<Profile>,
     /// Holds at least `status.frames` frames.
     pub capture: Option<Arc<Capture>>,
     /// Where each frame's last record begins, for as long as that is known.
@@ -57,16 +60,12 @@ pub struct Start {
     /// How many frames a player from here can reach.
     pub frames: u64,
     pub checkpoint: Arc<Checkpoint>,
-    capture: Arc<Capture>,
+    pub capture: Arc<Capture>,
 }
 
 impl Start {
     pub fn player(&self) -> Result<Player> {
-        self.player_from(Checkpoint::clone(&self.checkpoint))
-    }
-
-    pub fn player_from(&self, checkpoint: Checkpoint) -> Result<Player> {
-        Player::resume(&self.capture, checkpoint)
+        Player::resume(&self.capture, Checkpoint::clone(&self.checkpoint))
     }
 }
 
@@ -111,15 +110,13 @@ impl Index {
     pub fn before_frame(&self, frame: u64) -> Result<Start> {
         let frames = self.status.frames;
         ensure!(frame < frames, "there is no frame {frame} among the {frames} read so far");
-        self.start(self.marks.partition_point(|(_, mark)| mark.frame_count() <= frame))
+        self.start(frame)
     }
 
-    pub fn last(&self) -> Result<Start> {
-        self.start(self.marks.len())
-    }
-
-    fn start(&self, marks_before: usize) -> Result<Start> {
-        let parts = self.marks[..marks_before].last().zip(self.capture.clone());
+    /// The last checkpoint before a frame, which need not have been read yet.
+    pub fn start(&self, frame: u64) -> Result<Start> {
+        let before = self.marks.partition_point(|(_, mark)| mark.frame_count() <= frame);
+        let parts = self.marks[..before].last().zip(self.capture.clone());
         let ((_, checkpoint), capture) = parts.context("nothing has been read yet")?;
         let (epoch, frames) = (self.status.epoch, self.status.frames);
         Ok(Start { epoch, frames, checkpoint: checkpoint.clone(), capture })

@@ -2,7 +2,6 @@
 //! A new profile starts it over.
 
 use std::sync::Arc;
-use std::sync::mpsc::Receiver;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,7 +11,6 @@ use vpxm_replay::{Player, ProfileTracker};
 use vpxm_wire::capture::{Capture, Extent, SpooledCapture};
 use vpxm_wire::protocol::{DiagnosticKind, Profile};
 
-use super::event::{Notify, ViewerEvent};
 use super::index::SharedIndex;
 use super::source::FrameSource;
 
@@ -23,73 +21,58 @@ const BYTES_PER_NODE: u64 = 64;
 pub struct Indexer {
     pub capture: SpooledCapture,
     pub index: SharedIndex,
-    pub given_profile: Option<Profile>,
     pub source: FrameSource,
-    /// Each later version of the given profile.
-    pub edits: Option<Receiver<Profile>>,
-    pub notify: Notify,
+    pub terminal: Terminal,
+}
+
+/// Where messages go, besides the page.
+#[derive(Clone, Copy)]
+pub struct Terminal {
+    pub note: fn(&str),
+    pub warning: fn(&str),
 }
 
 /// How far one reading of the capture has got.
 struct Pass {
     indexed: Option<Extent>,
     inferred: Option<Extent>,
+    given: Option<Profile>,
     profile: ProfileTracker,
     has_remarked: bool,
-    /// A newer version of the given profile, with which the work must start over.
-    edit: Option<Profile>,
+}
+
+impl Pass {
+    fn new(given: Option<Profile>) -> Self {
+        let profile = ProfileTracker::new(given.clone());
+        Self { indexed: None, inferred: None, given, profile, has_remarked: false }
+    }
 }
 
 impl Indexer {
-    /// Returns once the capture is whole and indexed, and the profile cannot change.
-    pub fn run(mut self) {
+    pub fn run(self, profile: Option<Profile>) -> ! {
+        let (mut pass, mut is_done) = (Pass::new(profile), false);
         loop {
-            let edit = self.index_all().or_else(|| self.edits.as_ref()?.recv().ok());
-            let Some(profile) = edit else { return };
-            self.given_profile = Some(profile);
-        }
-    }
-
-    /// Stops early for an edited profile, and returns that.
-    fn index_all(&self) -> Option<Profile> {
-        let mut pass = self.new_pass();
-        while !self.is_edited(&mut pass) {
+            if let Some(profile) = self.index.lock().saved_profile.take() {
+                (pass, is_done) = (Pass::new(Some(profile)), false);
+            }
             let started = Instant::now();
-            match self.step(&mut pass) {
-                Ok(false) => thread::sleep(POLL.max(started.elapsed().min(POLL * 4))),
-                Ok(true) => break,
-                Err(error) => {
+            is_done = is_done
+                || self.step(&mut pass).unwrap_or_else(|error| {
                     self.report(Some(format!("{error:#}")));
                     self.index.lock().status.is_indexed = true;
-                    if !self.source.follow {
-                        break;
-                    }
                     thread::sleep(POLL * 16);
-                }
-            }
+                    !self.source.follow
+                });
+            thread::sleep(started.elapsed().clamp(POLL, POLL * 4));
         }
-        pass.edit
-    }
-
-    fn new_pass(&self) -> Pass {
-        let profile = ProfileTracker::new(self.given_profile.clone());
-        Pass { indexed: None, inferred: None, profile, has_remarked: false, edit: None }
-    }
-
-    fn is_edited(&self, pass: &mut Pass) -> bool {
-        let newest = self.edits.iter().flat_map(Receiver::try_iter).last();
-        pass.edit = newest.or(pass.edit.take());
-        pass.edit.is_some()
     }
 
     /// Returns whether nothing more can come.
     fn step(&self, pass: &mut Pass) -> Result<bool> {
         let (capture, extent) = self.capture.snapshot()?;
         if pass.indexed.as_ref().is_some_and(|before| before.restarts != extent.restarts) {
-            (self.notify)(ViewerEvent::Remark(
-                "the file was truncated or replaced, so the viewer started over",
-            ));
-            *pass = self.new_pass();
+            (self.terminal.note)("the file was truncated or replaced, so the viewer started over");
+            *pass = Pass::new(pass.given.take());
         }
         let is_due = pass.profile.delay().is_zero();
         if pass.inferred.as_ref() != Some(&extent) && (is_due || extent.is_whole) {
@@ -97,7 +80,7 @@ impl Indexer {
             pass.inferred = Some(extent.clone());
         }
         if pass.indexed.as_ref() != Some(&extent) {
-            self.read_on(capture, &extent, pass)?;
+            self.read_on(capture, &extent)?;
             pass.indexed = Some(extent.clone());
         }
         Ok(extent.is_whole)
@@ -115,25 +98,22 @@ impl Indexer {
             (pass.indexed, pass.has_remarked) = (None, false);
         }
         if let Some(remark) = remark.as_ref().filter(|_| !pass.has_remarked) {
-            (self.notify)(ViewerEvent::Remark(remark));
+            (self.terminal.note)(remark);
             pass.has_remarked = true;
         }
         index.status.remark = remark;
         Ok(())
     }
 
-    fn read_on(&self, capture: Arc<Capture>, extent: &Extent, pass: &mut Pass) -> Result<()> {
+    fn read_on(&self, capture: Arc<Capture>, extent: &Extent) -> Result<()> {
         let start = {
             let mut index = self.index.lock();
             (index.capture, index.status.bytes) = (Some(capture), extent.bytes);
-            index.last()?
+            index.start(u64::MAX)?
         };
         let mut player = start.player()?;
         let mut frame_start = player.reader().position().0;
         let damage = loop {
-            if self.is_edited(pass) {
-                return Ok(());
-            }
             let commit = match player.advance() {
                 Ok(Some(commit)) => commit,
                 ended => break ended.err(),
@@ -146,6 +126,9 @@ impl Indexer {
             let mut index = self.index.lock();
             index.offer(&player, weight);
             index.add(&frame);
+            if index.saved_profile.is_some() {
+                return Ok(());
+            }
         };
 
         // The end of a file that is still being written is not damage.
@@ -170,7 +153,7 @@ impl Indexer {
     fn report(&self, problem: Option<String>) {
         let before = std::mem::replace(&mut self.index.lock().status.problem, problem.clone());
         if let (None, Some(problem)) = (before, problem) {
-            (self.notify)(ViewerEvent::Problem(&problem));
+            (self.terminal.warning)(&problem);
         }
     }
 }

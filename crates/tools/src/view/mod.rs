@@ -7,7 +7,6 @@
 mod against;
 mod api;
 mod cursor;
-mod event;
 mod index;
 mod indexer;
 mod profile_watch;
@@ -18,6 +17,6 @@ mod stamp;
 mod tree;
 
 pub use against::Against;
-pub use event::ViewerEvent;
+pub use indexer::Terminal;
 pub use server::Viewer;
 pub use source::FrameSource;

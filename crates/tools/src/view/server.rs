@@ -5,7 +5,6 @@
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::Arc;
 use std::thread;
 use std::time::UNIX_EPOCH;
 
@@ -16,9 +15,8 @@ use vpxm_wire::protocol::Profile;
 
 use super::against::Against;
 use super::api::{Answer, Api, Question};
-use super::event::{Notify, ViewerEvent};
 use super::index::SharedIndex;
-use super::indexer::Indexer;
+use super::indexer::{Indexer, Terminal};
 use super::profile_watch;
 use super::source::FrameSource;
 use super::stamp::WatchedFile;
@@ -52,7 +50,7 @@ const HEADERS: [(&str, &str); 4] = [
 
 pub struct Viewer {
     server: Server,
-    port: u16,
+    pub url: String,
     api: Api,
 }
 
@@ -64,7 +62,7 @@ impl Viewer {
         against: Option<Against>,
         port: u16,
         engine: Engine,
-        notify: impl Fn(ViewerEvent<'_>) + Send + Sync + 'static,
+        terminal: Terminal,
     ) -> Result<Self> {
         let given_profile = source.profile.as_ref().map(Profile::load).transpose()?;
         // A pipe cannot be read twice.
@@ -72,26 +70,19 @@ impl Viewer {
         let file = WatchedFile::new(&source.capture, source.follow);
         let place = || format!("cannot listen on port {port}");
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(place)?;
-        let port = listener.local_addr()?.port();
+        let url = format!("http://{}/", listener.local_addr()?);
         let server = Server::from_listener(listener, None).map_err(|error| anyhow!(error))?;
         // Last of all that can fail, so that no decoder is left running.
         let (capture, original) = source.open()?;
         let name = capture.name().display().to_string();
 
         let index = SharedIndex::default();
-        let notify: Notify = Arc::new(notify);
-        let edits = profile_file
-            .zip(given_profile.clone())
-            .map(|(path, first)| profile_watch::watch(path, first, index.clone(), notify.clone()));
-        let indexer = Indexer {
-            capture,
-            index: index.clone(),
-            given_profile,
-            source: source.clone(),
-            edits,
-            notify,
-        };
-        thread::spawn(|| indexer.run());
+        if let Some((path, first)) = profile_file.zip(given_profile.clone()) {
+            let index = index.clone();
+            thread::spawn(move || profile_watch::watch(&path, first, &index, terminal.warning));
+        }
+        let indexer = Indexer { capture, index: index.clone(), source: source.clone(), terminal };
+        thread::spawn(|| indexer.run(given_profile));
         let api = Api {
             run: UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64,
             index,
@@ -104,11 +95,7 @@ impl Viewer {
             settings,
             engine,
         };
-        Ok(Self { server, port, api })
-    }
-
-    pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/", self.port)
+        Ok(Self { server, url, api })
     }
 
     /// Returns only if listening fails.
@@ -129,11 +116,8 @@ impl Viewer {
 
     fn reply(&self, worker: &mut Worker, mut request: Request) -> io::Result<()> {
         if !is_ours(&request) {
-            return refuse(
-                request,
-                403,
-                &format!("this viewer answers only its own page, {}", self.url()),
-            );
+            let why = format!("this viewer answers only its own page, {}", self.url);
+            return refuse(request, 403, &why);
         }
         let path = String::from(request.url().split('?').next().unwrap_or_default());
         let answer = match (request.method(), &*path) {

@@ -1,6 +1,6 @@
 //! Where the frames come from, and the `render` command that gives the pixels on screen.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -52,10 +52,13 @@ impl FrameSource {
             }
             options.extend(camera.fov.map(|fov| ("fov", fov.to_string())));
         }
-        options.extend(self.profile.as_deref().map(|path| ("profile", operand(path))));
+        options.extend(self.profile.as_deref().map(|path| ("profile", path.display().to_string())));
         options.extend(self.decoder.as_ref().map(|it| ("decoder", it.as_str().into())));
 
-        let mut words: Vec<String> = vec!["vpxm".into(), "render".into(), operand(&self.capture)];
+        // Neither the path nor a value may be taken for an option.
+        let path = self.capture.display().to_string();
+        let path = if path.starts_with('-') && path != "-" { format!("./{path}") } else { path };
+        let mut words = vec!["vpxm".into(), "render".into(), path];
         for (name, value) in options {
             match value.starts_with('-') {
                 true => words.push(format!("--{name}={value}")),
@@ -66,10 +69,4 @@ impl FrameSource {
         words.extend(["-o".into(), format!("frame-{frame}.png")]);
         shell::command_line(words)
     }
-}
-
-/// A path that cannot be taken for an option.
-fn operand(path: &Path) -> String {
-    let path = path.display().to_string();
-    if path.starts_with('-') && path != "-" { format!("./{path}") } else { path }
 }

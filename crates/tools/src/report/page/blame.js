@@ -52,7 +52,7 @@ function listBlame() {
   const item = (group, index) => {
     const surface = (it) => blameEntry(it, markColour(index), it.origins.map(hint));
     const cut = group.more_surfaces > 0 && hint(`and ${counted(group.more_surfaces, "smaller surface")}`);
-    const entry = blameEntry(group, markColour(index), group.origin && hint(group.origin), group.surfaces.map(surface), cut);
+    const entry = blameEntry(group, markColour(index), group.origins.map(hint), group.surfaces.map(surface), cut);
     entry.open = blame.length === 1 || group === chosenGroup();
     return make("li", { style: `--mark: ${markColour(index)}`, ariaCurrent: group === chosenGroup() }, entry);
   };

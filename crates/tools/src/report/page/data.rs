@@ -59,7 +59,7 @@ struct FindingData<'a> {
     headline: String,
     notes: &'a [String],
     bounds: Option<Bounds>,
-    blame: Vec<BlameGroup<'a>>,
+    blame: Vec<BlameEntry<'a>>,
     more_materials: usize,
     other_regions: &'a [Bounds],
     fields: &'a [FieldChange],
@@ -69,23 +69,16 @@ struct FindingData<'a> {
     script: String,
 }
 
-/// A material with its surfaces, or a surface that has no material.
-#[derive(Serialize)]
-struct BlameGroup<'a> {
+/// A material with its surfaces, or one surface.
+#[derive(Default, Serialize)]
+struct BlameEntry<'a> {
     title: String,
     pixels: u64,
     headline: String,
-    origin: Option<String>,
-    regions: &'a [Bounds],
-    surfaces: Vec<BlamedSurface<'a>>,
-    more_surfaces: usize,
-}
-
-#[derive(Serialize)]
-struct BlamedSurface<'a> {
-    headline: String,
     origins: Vec<String>,
     regions: &'a [Bounds],
+    surfaces: Vec<Self>,
+    more_surfaces: usize,
 }
 
 pub fn page(report: &Report) -> ReportData<'_> {
@@ -143,7 +136,7 @@ fn ranges(frames: &FrameSet) -> Ranges {
 }
 
 fn shown<'a>(name: &str, finding: &'a Finding) -> FindingData<'a> {
-    let unpainted = finding.blame.iter().filter(|it| it.material.is_none()).map(lone_surface);
+    let unpainted = finding.blame.iter().filter(|it| it.material.is_none()).map(surface);
     let painted = finding.materials.iter().map(|share| material_group(share, &finding.blame));
     let mut blame: Vec<_> = painted.chain(unpainted).collect();
     blame.sort_by_key(|group| Reverse(group.pixels));
@@ -163,41 +156,32 @@ fn shown<'a>(name: &str, finding: &'a Finding) -> FindingData<'a> {
     }
 }
 
-fn material_group<'a>(share: &'a MaterialShare, culprits: &'a [Culprit]) -> BlameGroup<'a> {
+fn material_group<'a>(share: &'a MaterialShare, culprits: &'a [Culprit]) -> BlameEntry<'a> {
     let has_it = |culprit: &&Culprit| culprit.material.as_ref() == Some(&share.material);
     let surfaces: Vec<_> = culprits.iter().filter(has_it).map(surface).collect();
     let title = share.title();
-    BlameGroup {
+    BlameEntry {
         headline: format!("{} on {title}", counted(share.pixels, "pixel")),
         title,
         pixels: share.pixels,
-        origin: Some(share.material.origin()),
+        origins: vec![share.material.origin()],
         regions: &share.regions,
         more_surfaces: share.surface_count.saturating_sub(surfaces.len()),
         surfaces,
     }
 }
 
-fn lone_surface(culprit: &Culprit) -> BlameGroup<'_> {
-    let BlamedSurface { headline, origins, regions } = surface(culprit);
-    let title = if origins.is_empty() { "the background" } else { "surfaces with no material" };
-    BlameGroup {
+/// Less its material, under which it is listed. The title serves for one that has none.
+fn surface(culprit: &Culprit) -> BlameEntry<'_> {
+    let bare = Culprit { material: None, ..culprit.clone() };
+    let title =
+        if bare.geometry.is_none() { "the background" } else { "surfaces with no material" };
+    BlameEntry {
         title: title.into(),
         pixels: culprit.pixels,
-        headline,
-        origin: (!origins.is_empty()).then(|| origins.join("; ")),
-        regions,
-        surfaces: Vec::new(),
-        more_surfaces: 0,
-    }
-}
-
-/// Less its material, under which it is listed.
-fn surface(culprit: &Culprit) -> BlamedSurface<'_> {
-    let bare = Culprit { material: None, ..culprit.clone() };
-    BlamedSurface {
         headline: bare.headline(|(node, _)| node),
         origins: bare.nodes().iter().map(|(node, origin)| format!("{node}: {origin}")).collect(),
         regions: &culprit.regions,
+        ..BlameEntry::default()
     }
 }
