@@ -70,7 +70,7 @@ test("the tolerance in force is told, and what it forgives is not painted as unc
     await ready(page, 0);
     await says(page, "#facts dd", /--max-delta 2.*--forgive-edges.*--ignore 6,6,12,12/);
     await values(page, "0, 0, 0", "0, 90, 0", "0, 90, 0");
-    const [box, [x, y]] = [await page.locator(".ignored-box").boundingBox(), await screenPoint(page, [11.5, 11.5])];
+    const [[x, y], box] = [await screenPoint(page, [11.5, 11.5]), await page.locator(".ignored-box").boundingBox()];
     assert.ok(Math.hypot(box.x + box.width / 2 - x, box.y + box.height / 2 - y) < 2);
 
     await press(page, "d");
@@ -109,8 +109,8 @@ test("a material that changed only in frames that are not shown is named, and --
   await withReportIn(path.join(own, "report"), async (page) => {
     await ready(page, 0);
     await lists(page, "#facts a", ["material 1"]);
-    await says(page, "#facts dd", "material 5 in 2");
-    await says(page, "#facts dd", /^3, for want of a picture/);
+    await says(page, "#facts dd", "material 5 in frame 2");
+    await says(page, "#facts dd", /^frame 3, for want of a picture/);
     const notesOn = async (frame) => {
       await page.evaluate((frame) => (location.hash = `frame=${frame}`), frame);
       await says(page, "#frame-headline", `Frame ${frame} differs`);

@@ -71,7 +71,7 @@ function showNotices() {
     dismissed.add(text);
     update({});
   };
-  const notice = (text, control) => make("div.notice", make("span", prose(text)), control);
+  const notice = (text, control) => make("div.notice", make("span", { tabIndex: 0 }, prose(text)), control);
   fill(byId("notices"), lasting.map((text) => notice(text)), closable.map((text) => notice(text, button("small.last", "Close", () => close(text)))));
 }
 
