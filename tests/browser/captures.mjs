@@ -12,6 +12,8 @@ const floats = (...values) => [...new Uint32Array(new Float32Array(values).buffe
 const zeros = (count) => Array(count).fill(0);
 export const record = (action, ...words) => Buffer.from(new Uint32Array([0x4d585056, 4 + 4 * words.length, action, ...words]).buffer);
 export const paint = (material, ...rgb) => record(3, material, 11, ...zeros(10), ...floats(...rgb), ...zeros(8));
+/** At the origin, unrotated. */
+export const camera = () => record(31, 3, 0, ...floats(1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0));
 export const commit = () => record(9, 0);
 
 /** Geogroup MATERIAL + 1 and geometry MATERIAL + 2, unless `geogroup` says otherwise. */

@@ -7,7 +7,7 @@ import path from "node:path";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { audit, closeBrowser, hasColour, lists, press, says, scratchFolder, shell } from "./browser.mjs";
-import { CENTRE, frames, opening, record, save } from "./captures.mjs";
+import { CENTRE, camera, frames, opening, record, save } from "./captures.mjs";
 import { PLAIN, checkCommand, passes, shows, startViewer, withViewer } from "./viewer.mjs";
 
 after(closeBrowser);
@@ -120,7 +120,7 @@ test("damage is told beside the picture, and the page follows a server that stop
 });
 
 test("saving a profile redraws the frame, and an error in it shows on the page", () => {
-  const capture = save(folder, "unknown.raw.bin", opening(), record(77, 1), frames(0, 9));
+  const capture = save(folder, "unknown.raw.bin", opening(), camera(), record(77, 1), frames(0, 9));
   const [own, base, draft] = ["own.toml", "base.toml", "draft"].map((name) => path.join(folder, name));
   writeFileSync(own, "extends = 'base.toml'\n");
   writeFileSync(base, "extends = 'rel410'\n");

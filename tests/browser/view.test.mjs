@@ -287,6 +287,7 @@ test("Space plays after a click on any control, and keys typed in the frame fiel
       await press(page, "Space");
       await lists(page, "#play", ["Play"]);
     }
+    await says(page, "#command", "--mode node");
     const before = await page.textContent("#command code");
     await page.fill("#number", "");
     await page.keyboard.type("fwpt/?7");
