@@ -1,6 +1,5 @@
 //! `vpxm bless`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -10,7 +9,7 @@ use vpxm_tools::json;
 use vpxm_tools::report::{Report, ReportFolder};
 use vpxm_verify::{
     Bless, BlessDetails, BlessOutcome, Entry, GoldenOptions, Keys, ProgramError, Renderer,
-    Reported, Status, Verdict,
+    Reported, Status,
 };
 
 use super::options::{StoreOptions, ToleranceOptions};
@@ -97,10 +96,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         options.external = (options.external || args.external) && !args.no_external;
     };
     let (meter, command) = (Meter::default(), args.store.command());
-    let folder = args.from.clone().unwrap_or_default();
-    let picture = |name: &str, frame| ReportFolder::golden_file(&folder, name, frame);
-    let verdicts = args.from.as_deref().map(verdicts).transpose()?;
-    let reported = verdicts.map(|verdicts| Reported { verdicts, picture: &picture });
+    let reported = args.from.as_deref().map(reported).transpose()?;
     let bless = Bless {
         store: &args.store.store(),
         engine: &args.engine.engine()?,
@@ -130,7 +126,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     printed.map(|()| exit)
 }
 
-fn verdicts(folder: &Path) -> Result<BTreeMap<String, Verdict>> {
+fn reported(folder: &Path) -> Result<Reported<'_>> {
     let shown = folder.display();
     ensure!(
         !folder.is_file(),
@@ -141,7 +137,8 @@ fn verdicts(folder: &Path) -> Result<BTreeMap<String, Verdict>> {
         shard.count() == 1,
         "{shown} is incomplete: it is the report of shard {shard}, so give `vpxm merge` every shard first"
     );
-    Ok(verdicts.into_iter().map(|verdict| (verdict.name.clone(), verdict)).collect())
+    let verdicts = verdicts.into_iter().map(|verdict| (verdict.name.clone(), verdict)).collect();
+    Ok(Reported { verdicts, folder, picture: ReportFolder::golden_file })
 }
 
 fn tell(
@@ -153,61 +150,36 @@ fn tell(
 ) -> Result<()> {
     let name = &entry.name;
     details.remarks.iter().for_each(|remark| terminal::note(format_args!("{name}: {remark}")));
-    let (status, label, text) = match &outcome {
-        Ok(BlessOutcome::Blessed) if details.wrote_anything => {
-            (Status::Passed, "blessed", summary(details))
-        }
-        Ok(BlessOutcome::Blessed) => {
-            (Status::Passed, "unchanged", counted(details.frames, "frame") + &tolerated(details))
-        }
-        Ok(BlessOutcome::Pruned) => (Status::Passed, "pruned", "its goldens had no capture".into()),
-        Ok(BlessOutcome::Orphaned { external: true }) => {
-            (Status::Skipped, "skipped", "the external capture is absent".into())
-        }
-        Ok(BlessOutcome::Orphaned { .. }) => {
-            (Status::Skipped, "skipped", "its goldens have no capture; --prune removes them".into())
-        }
-        Err(error) => (Status::Error, "error", ProgramError::split(error).0),
-    };
-    if let Err(error) = &outcome {
-        let output = tracebacks.once(&ProgramError::split(error).1);
-        terminal::error(ProgramError {
-            summary: printable(format_args!("{name}: {text}")),
-            output,
-        });
-    }
-    if as_json {
-        let (frames, changed) = (details.frames, &details.changed);
-        terminal::print(json::line(&Line {
-            name,
-            result: label,
-            summary: &text,
-            frames,
-            changed,
-        }))?;
-    } else if outcome.is_ok() {
-        output::result(status, label, name, &text)?;
-    }
-    Ok(())
-}
-
-fn summary(details: &BlessDetails) -> String {
-    let change = match &details.changed {
-        None => "new".into(),
-        Some(runs) if runs.is_empty() => "no pixel changed".into(),
-        Some(runs) => format!("{} changed", runs.brief()),
-    };
-    format!(
-        "{}, {}; {change}{}",
-        counted(details.frames, "frame"),
-        counted(details.pictures, "picture"),
-        tolerated(details)
-    )
-}
-
-fn tolerated(details: &BlessDetails) -> String {
-    match details.tolerated {
+    let tolerated = match details.tolerated {
         0 => String::new(),
         count => format!("; {count} within tolerance, and left as blessed"),
+    };
+    let (frames, pictures) =
+        (counted(details.frames, "frame"), counted(details.pictures, "picture"));
+    let (status, result, text) = match &outcome {
+        Ok(BlessOutcome::Blessed) if details.wrote_anything => {
+            let change = match &details.changed {
+                None => "new".into(),
+                Some(runs) if runs.is_empty() => "no pixel changed".into(),
+                Some(runs) => format!("{} changed", runs.brief()),
+            };
+            (Status::Passed, "blessed", format!("{frames}, {pictures}; {change}{tolerated}"))
+        }
+        Ok(BlessOutcome::Blessed) => (Status::Passed, "unchanged", frames + &tolerated),
+        Ok(BlessOutcome::Pruned) => (Status::Passed, "pruned", "its goldens had no capture".into()),
+        Ok(BlessOutcome::Skipped(why)) => (Status::Skipped, "skipped", why.to_string()),
+        Err(error) => {
+            let (text, output) = ProgramError::split(error);
+            let summary = printable(format_args!("{name}: {text}"));
+            terminal::error(ProgramError { summary, output: tracebacks.once(&output) });
+            (Status::Error, "error", text)
+        }
+    };
+    let BlessDetails { frames, ref changed, .. } = *details;
+    if as_json {
+        terminal::print(json::line(&Line { name, result, summary: &text, frames, changed }))?;
+    } else if outcome.is_ok() {
+        output::result(status, result, name, &text)?;
     }
+    Ok(())
 }

@@ -21,8 +21,9 @@ use crate::verdict::{Objection, Recording, Status, Verdict};
 pub struct Reported<'a> {
     /// By name.
     pub verdicts: BTreeMap<String, Verdict>,
-    /// Where it keeps the new picture of a capture's frame.
-    pub picture: &'a (dyn Fn(&str, u64) -> PathBuf + Sync),
+    pub folder: &'a Path,
+    /// Where that keeps the new picture of a capture's frame.
+    pub picture: fn(&Path, &str, u64) -> PathBuf,
 }
 
 impl Reported<'_> {
@@ -118,7 +119,7 @@ impl Bless<'_> {
         objections.extend(objections_to(home, count, &pictures)?);
         Objection::raise(objections, self.force)?;
         for frame in pictures.numbers() {
-            let file = (report.picture)(&entry.name, frame);
+            let file = (report.picture)(report.folder, &entry.name, frame);
             let lack =
                 || format!("neither the store nor the report has a sound picture of frame {frame}");
             let picture = Picture::read(&file).with_context(lack)?;

@@ -47,8 +47,6 @@ pub struct BlessDetails {
 pub enum BlessOutcome {
     Blessed,
     Pruned,
-    /// Goldens without a capture, which were left alone.
-    Orphaned {
-        external: bool,
-    },
+    /// Goldens without a capture were left alone, for this reason.
+    Skipped(&'static str),
 }

@@ -69,7 +69,7 @@ impl Bless<'_> {
     fn ensure_work(&self, all: &[Entry], wanted: &[String]) -> Result<()> {
         let selected = self.store.select(all, wanted)?;
         if !self.prune || wanted.is_empty() {
-            selected.ensure_captures()?;
+            selected.has_captures?;
         }
         if self.prune && !self.force {
             self.store.ensure_safe_to_prune(all, &selected.entries, wanted)?;
@@ -85,10 +85,12 @@ impl Bless<'_> {
         if self.prune {
             entry.options().context("cannot tell whether it is external, so it stays")?;
         }
-        let external = entry.is_external();
-        if external || !self.prune {
-            return Ok(BlessOutcome::Orphaned { external });
-        }
-        prune(&self.store.golden, folder).map(|()| BlessOutcome::Pruned)
+        Ok(match (entry.is_external(), self.prune) {
+            (true, _) => BlessOutcome::Skipped("the external capture is absent"),
+            (_, false) => {
+                BlessOutcome::Skipped("its goldens have no capture; --prune removes them")
+            }
+            _ => prune(&self.store.golden, folder).map(|()| BlessOutcome::Pruned)?,
+        })
     }
 }

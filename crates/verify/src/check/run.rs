@@ -10,7 +10,7 @@ use super::request::{Check, Checked};
 use crate::bless::fresh_profile;
 use crate::parallel::{CAPTURES_AHEAD, map_in_order};
 use crate::render::{Painter, program_options};
-use crate::store::{Entry, GoldenOptions, Snapshot, stored_profile};
+use crate::store::{Entry, GoldenOptions, Selected, Snapshot, stored_profile};
 use crate::verdict::{Invocations, Objection, Status, Verdict};
 
 impl Check<'_> {
@@ -22,11 +22,10 @@ impl Check<'_> {
     ) -> Result<()> {
         let _lock = FolderLock::acquire(&self.store.golden, Access::Read, self.waiting)?;
         let all = self.store.entries()?;
-        let selected = self.store.select(&all, wanted)?;
+        let Selected { entries: chosen, has_captures } = self.store.select(&all, wanted)?;
         // If every capture is external and absent, list them as skipped before failing.
-        let (has_work, chosen) = (selected.ensure_captures(), selected.entries);
-        if has_work.is_err() && !chosen.iter().all(|entry| entry.is_external()) {
-            return has_work;
+        if has_captures.is_err() && !chosen.iter().all(|entry| entry.is_external()) {
+            return has_captures;
         }
         let mut dealt = 0;
         let entries = chosen.into_iter().map(|entry| {
@@ -47,7 +46,7 @@ impl Check<'_> {
         map_in_order(self.jobs, CAPTURES_AHEAD, entries, check, |(entry, checked)| {
             deliver(&entry, checked)
         })?;
-        has_work
+        has_captures
     }
 
     fn entry(

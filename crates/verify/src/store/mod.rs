@@ -21,6 +21,7 @@ pub use options::{GoldenOptions, Keys, spread};
 pub use origins::Origins;
 pub use owned::{is_golden_file, objections_to, outlines, store_files, stored_picture};
 pub use prune::prune;
+pub use select::Selected;
 pub use snapshot::Snapshot;
 pub use stored_profile::Edits;
 pub use swap::Staging;

@@ -1,9 +1,10 @@
 //! Finds the entries that the words of a command line ask for.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::entries::{Entry, GoldenStore};
 
@@ -11,46 +12,38 @@ use super::entries::{Entry, GoldenStore};
 pub struct Selected<'a> {
     /// In order of name.
     pub entries: Vec<&'a Entry>,
-    /// The first word that found only goldens whose capture should be there and is not.
-    without_capture: Option<&'a str>,
-    is_everything: bool,
-    captures: &'a Path,
+    /// An error if there is nothing to replay, or if a word found only goldens whose capture is missing.
+    pub has_captures: Result<()>,
 }
 
 impl GoldenStore {
     /// Those of `all` that `wanted` asks for by name, folder or path; or all, if it is empty.
-    pub(crate) fn select<'a>(
-        &'a self,
-        all: &'a [Entry],
-        wanted: &'a [String],
-    ) -> Result<Selected<'a>> {
-        let (is_everything, captures) = (wanted.is_empty(), &*self.captures);
-        let mut selected =
-            Selected { entries: Vec::new(), without_capture: None, is_everything, captures };
-        if is_everything {
-            return Ok(Selected { entries: all.iter().collect(), ..selected });
-        }
-        let (index, mut chosen) = (self.index(all), BTreeSet::new());
+    pub(crate) fn select<'a>(&self, all: &'a [Entry], wanted: &[String]) -> Result<Selected<'a>> {
+        let (index, mut chosen) = (LazyCell::new(|| self.index(all)), BTreeSet::new());
+        let (folder, mut lack) = (self.captures.display(), None);
         for word in wanted {
             let path = Path::new(word);
-            let keys = [Key::Name(path.into()), Key::File(captures.join(path))];
+            let keys = [Key::Name(path.into()), Key::File(self.captures.join(path))];
             let keys = keys.into_iter().chain(path.canonicalize().map(Key::RealPath));
             let found: Vec<usize> =
                 keys.filter_map(|key| index.get(&key)).flatten().copied().collect();
-            if found.is_empty() {
-                let advice = if path.is_file() {
-                    "; copy that file there, or name its folder with --captures"
-                } else {
-                    ""
-                };
-                bail!("no capture in {} is named {word}{advice}", captures.display());
-            }
+            let unknown = || format!("no capture in {folder} is named {word}");
+            let advice = "copy that file there, or name its folder with --captures";
+            ensure!(!found.is_empty() || !path.is_file(), "{}; {advice}", unknown());
+            ensure!(!found.is_empty(), unknown());
             if !found.iter().any(|&at| all[at].capture.is_some() || all[at].is_external()) {
-                selected.without_capture.get_or_insert(word);
+                lack.get_or_insert_with(unknown);
             }
             chosen.extend(found);
         }
-        Ok(Selected { entries: chosen.into_iter().map(|at| &all[at]).collect(), ..selected })
+        let (entries, none) = match wanted {
+            [] => (Vec::from_iter(all), "no captures"),
+            _ => (chosen.into_iter().map(|at| &all[at]).collect(), "none of those captures"),
+        };
+        if entries.iter().all(|entry| entry.capture.is_none()) {
+            lack.get_or_insert_with(|| format!("there are {none} in {folder}"));
+        }
+        Ok(Selected { entries, has_captures: lack.map_or(Ok(()), |why| Err(anyhow!(why))) })
     }
 
     /// Every way to ask for each entry, so that a word costs one look-up however many there are.
@@ -79,20 +72,4 @@ enum Key {
     File(PathBuf),
     /// The canonical path of a capture, or of a folder of captures that holds it.
     RealPath(PathBuf),
-}
-
-impl Selected<'_> {
-    /// Fails if there is nothing to replay, or if a name matched only goldens whose capture is missing.
-    pub fn ensure_captures(&self) -> Result<()> {
-        let folder = self.captures.display();
-        if let Some(word) = self.without_capture {
-            bail!("no capture in {folder} is named {word}");
-        }
-        let which = if self.is_everything { "no captures" } else { "none of those captures" };
-        ensure!(
-            self.entries.iter().any(|it| it.capture.is_some()),
-            "there are {which} in {folder}"
-        );
-        Ok(())
-    }
 }
