@@ -293,7 +293,8 @@ impl Graph {
         let below = &mut self.adjacent[child.index()];
         below.parents.push((parent, link));
         below.parent_counts[reach as usize] += 1;
-        below.has_had_parent = true;
+        // A parent pointer that names no node may be junk, which must not hide a root for ever.
+        below.has_had_parent |= kind != LinkKind::ParentPointer || self.nodes[parent].exists();
         Ok(link)
     }
 

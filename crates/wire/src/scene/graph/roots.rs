@@ -22,6 +22,7 @@ impl Graph {
             let (node, adjacent) = (&self.nodes[slot], &mut self.adjacent[slot.index()]);
             adjacent.is_dirty = false;
             let [unplaced, hidden, placed] = adjacent.parent_counts.map(|count| count > 0);
+            adjacent.has_had_parent |= placed;
             let is_dcs = node.role == Some(Role::Dcs);
             let reach = match () {
                 _ if is_dcs || placed => Reach::Placed,
