@@ -7,6 +7,7 @@ mod infer;
 mod inspect;
 mod interrupt;
 mod options;
+mod profile;
 mod replay;
 mod review;
 mod terminal;
@@ -47,8 +48,8 @@ enum Command {
     Trim(inspect::trim::Args),
     Export(inspect::export::Args),
     View(view::Args),
-    #[command(flatten)]
-    Infer(infer::Command),
+    Infer(infer::Args),
+    Profile(profile::Args),
     Bake(bake::Args),
     Bench(bench::Args),
     /// Print a shell's completion script
@@ -82,7 +83,8 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Trim(args) => inspect::trim::run(args)?,
         Command::Export(args) => inspect::export::run(args)?,
         Command::View(args) => view::run(args)?,
-        Command::Infer(command) => command.run()?,
+        Command::Infer(args) => infer::run(args)?,
+        Command::Profile(args) => profile::run(args)?,
         Command::Bake(args) => args.run()?,
         Command::Completions { shell } => {
             // Through memory, as the generator panics if it cannot write.

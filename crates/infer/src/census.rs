@@ -1,93 +1,82 @@
 //! Counts what the graph places and what it leaves out, so that a missed link is reported.
 
-use std::collections::BTreeSet;
+use std::ops::BitOr;
 
+use itertools::Itertools;
 use vpxm_base::text::counted;
-use vpxm_wire::protocol::{NodeType, Role};
+use vpxm_wire::protocol::Role;
 
-use super::graph::Graph;
-use super::sample::Id;
-use super::timeline::Moments;
+use crate::draft::{Draft, Table, set};
+use crate::graph::Graph;
+use crate::links::level;
+use crate::sample::Id;
+use crate::score::share;
+use crate::timeline::Moments;
 
-pub struct Census {
-    /// The value of `scene.draw` that hides only what the capture shows to be hidden.
-    pub draw: &'static str,
-    /// The unknown types that stand between a dcs and a model.
-    pub instances: BTreeSet<NodeType>,
-    pub geogroups: usize,
-    pub placed_geogroups: usize,
-    pub has_several_lods: bool,
-    pub doubts: Vec<String>,
-    /// By node: whether it lies on a path that is drawn.
-    is_used: Vec<bool>,
-}
+/// Chooses the `scene.draw` that hides only what the capture shows to be hidden.
+/// Returns whether that was applied.
+pub fn take(graph: &Graph<'_>, has_matrix: bool, draft: &mut Draft) -> bool {
+    let (timeline, sample) = (graph.timeline, graph.timeline.sample);
+    let nodes = |role| sample.kind_of(role).into_iter().flat_map(|kind| timeline.nodes(kind));
+    let reach = |role| timeline.reach(&graph.edges, sample.of_role(role));
+    let (placed, seen) = (reach(Role::Dcs), reach(Role::View));
+    let is_placed = |id: Id| placed[id as usize] != 0;
+    let is_unseen = |id| graph.draws(id) && seen[id as usize] == 0;
+    let children = |id, role| graph.edges.from(id).filter(|it| sample.is(it.child, role)).count();
 
-impl Census {
-    pub fn take(graph: &Graph<'_>) -> Self {
-        let (timeline, sample) = (graph.timeline, graph.timeline.sample);
-        let reach =
-            |role| graph.edges.reach(sample.nodes.len(), timeline.lives(sample.of_role(role)));
-        let (placed, seen) = (reach(Role::Dcs), reach(Role::View));
-        let count = |role, holds: &dyn Fn(Id) -> bool| {
-            sample.of_role(role).iter().filter(|&&id| holds(id)).count()
+    // A menu may be drawn with no dcs at all, and a rule that hides what is not placed would hide it.
+    let ever = |when: &dyn Fn(Id) -> Moments| nodes(Role::Geogroup).map(when).fold(0, BitOr::bitor);
+    let shows = |by: &[Moments]| ever(&|id| timeline.alive(id)) == ever(&|id| by[id as usize]);
+    let unplaced = nodes(Role::Geogroup).filter(|&id| !is_placed(id)).count();
+    let is_reached = share(nodes(Role::Dcs).filter(|&id| graph.draws(id)), is_unseen) <= 0.2
+        && nodes(Role::View).all(|id| graph.draws(id))
+        && shows(&seen);
+    let is_ever_unplaced = ever(&|id| timeline.alive(id) & !placed[id as usize]) != 0;
+    let (draw, fate) = match is_ever_unplaced && unplaced == 0 && shows(&placed) {
+        _ if is_reached => ("reached", "not drawn"),
+        true => ("placed", "not drawn"),
+        false => ("placed_and_unplaced", "drawn in world space"),
+    };
+    let places_scene = has_matrix && nodes(Role::Geogroup).any(is_placed);
+    if places_scene {
+        draft.apply(Table::Scene, set("draw", draw), "Links lead from dcs nodes to geogroups.");
+        let unplaced = (unplaced > 0).then(|| counted(unplaced, "geogroup"));
+        draft.found.extend(unplaced.map(|it| format!("{fate}: {it} that nothing places")));
+        let has_lods = nodes(Role::Object).any(|id| children(id, Role::Lod) > 1);
+        draft.found.extend(has_lods.then(|| "each object shows its first lod".into()));
+    } else {
+        draft.offer(Table::Scene, Some(set("draw", draw)), "Once there are matrices and links:");
+    }
+
+    let (mut instances, mut has_gap) = (Vec::new(), false);
+    let kinds = sample.types.keys().map(|&kind| (level(sample.role(kind)), kind)).sorted();
+    for (_, kind) in kinds.filter(|it| it.0.is_some() && it.0 <= level(Some(Role::Dcs))) {
+        let (role, all) = (sample.role(kind), timeline.nodes(kind));
+        let is_zone = all.clone().any(|id| children(id, Role::Dcs) > 0);
+        if role.is_none() && (is_zone || !all.clone().any(|id| is_placed(id) || graph.draws(id))) {
+            continue;
+        }
+        let mut doubt = |holds: &dyn Fn(Id) -> bool, rest| {
+            let count = all.clone().filter(|&id| holds(id)).count();
+            let (nodes, title) = (counted(count, "node"), sample.title(kind));
+            draft.doubts.extend((count > 0).then(|| format!("{nodes} of {title} {rest}")));
+            count > 0
         };
-        let is_placed = |id: Id| placed[id as usize] != 0;
-
-        // A menu may be drawn with no dcs at all, and a rule that hides what is not placed would hide it.
-        let geogroups = sample.of_role(Role::Geogroup);
-        let ever =
-            |when: &dyn Fn(Id) -> Moments| geogroups.iter().fold(0, |all, &id| all | when(id));
-        let always_shows =
-            |reach: &[Moments]| ever(&|id| timeline.alive(id)) == ever(&|id| reach[id as usize]);
-        let placed_geogroups = count(Role::Geogroup, &is_placed);
-        let drawing = count(Role::Dcs, &|id| graph.draws(id));
-        let unseen = count(Role::Dcs, &|id| graph.draws(id) && seen[id as usize] == 0);
-        let draws_nothing = |id| graph.edges.from(id).all(|edge| !graph.draws(edge.child));
-        let is_reached =
-            unseen * 5 <= drawing && count(Role::View, &draws_nothing) == 0 && always_shows(&seen);
-        let is_ever_unplaced =
-            geogroups.iter().any(|&id| placed[id as usize] != timeline.alive(id));
-        let draw = if is_reached {
-            "reached"
-        } else if is_ever_unplaced && placed_geogroups == geogroups.len() && always_shows(&placed) {
-            "placed"
-        } else {
-            "placed_and_unplaced"
+        match role {
+            Some(Role::Dcs) => doubt(&|id| is_reached && is_unseen(id), "that no view leads to"),
+            Some(Role::Object) if is_reached => false,
+            _ => doubt(&|id| graph.draws(id) && !graph.has_parent(id), "with no parent"),
         };
-
-        let children = |id, role| {
-            graph.edges.from(id).filter(|it| sample.node(it.child).role == Some(role)).count()
-        };
-        let holds_dcs = |id| children(id, Role::Dcs) > 0;
-        let instances = &graph.unknown_kinds(|id| is_placed(id) && graph.draws(id))
-            - &graph.unknown_kinds(holds_dcs);
-        let is_seen_alive = |id: Id| timeline.alive(id) != 0;
-        let every_instance = instances.iter().flat_map(|&kind| sample.of_kind(kind));
-        let stray_instances =
-            every_instance.filter(|&&id| is_seen_alive(id) && !(is_placed(id) && graph.draws(id)));
-        let empty_dcs = count(Role::Dcs, &|id| is_seen_alive(id) && !graph.draws(id));
-        let orphans = count(Role::Geometry, &|id| is_seen_alive(id) && !graph.has_parent(id));
-        let doubts = [
-            (empty_dcs, "dcs node", "with no geogroup below"),
-            (stray_instances.count(), "instance", "with no dcs above or no geogroup below"),
-            (if is_reached { unseen } else { 0 }, "dcs node", "that no view leads to"),
-            (orphans, "geometry node", "in no geogroup"),
-        ];
-        let doubts = doubts.into_iter().filter(|it| it.0 > 0 && placed_geogroups > 0);
-        let doubts = doubts.map(|(count, noun, rest)| format!("{} {rest}", counted(count, noun)));
-        let is_used = |(&placed, &seen)| placed != 0 || (is_reached && seen != 0);
-        Self {
-            draw,
-            instances,
-            geogroups: geogroups.len(),
-            placed_geogroups,
-            has_several_lods: count(Role::Object, &|id| children(id, Role::Lod) > 1) > 0,
-            doubts: doubts.collect(),
-            is_used: placed.iter().zip(&seen).map(is_used).collect(),
+        // What is empty leaves all above it empty, so only the lowest is reported.
+        has_gap = has_gap || doubt(&|id| !graph.draws(id), "with no geogroup below");
+        if role.is_none() && all.clone().any(|id| is_placed(id) && graph.draws(id)) {
+            draft.apply(Table::Type(kind), set("role", "instance"), "It lies below a dcs.");
+            instances.push(sample.title(kind));
         }
     }
-
-    pub fn is_used(&self, id: Id) -> bool {
-        self.is_used[id as usize]
+    if instances.len() > 1 {
+        let kinds = instances.join(" and ");
+        draft.doubts.push(format!("{kinds} all lead from a dcs to a model, and all are drawn"));
     }
+    places_scene
 }

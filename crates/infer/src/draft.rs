@@ -1,90 +1,87 @@
 //! What each step of inference produces: lines to apply, lines to offer, and doubts.
 
-use std::fmt::Display;
-
-use itertools::Itertools;
-use vpxm_wire::capture::Action;
+use toml_edit::Value;
 use vpxm_wire::protocol::NodeType;
 
+use crate::score::Verdict;
+
 /// Where a line belongs in a profile.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
+#[display(rename_all = "snake_case")]
 pub enum Table {
-    #[display("scene")]
     Scene,
-    #[display("actions.{_0}")]
-    Action(Action),
-    #[display("vertices")]
+    Actions,
     Vertices,
+    Types,
     #[display("types.{_0}")]
     Type(NodeType),
+}
+
+/// A key, which may be dotted unless it is in an inline table, and its value.
+pub type Setting = (String, Value);
+
+pub fn set(key: impl ToString, value: impl Into<Value>) -> Setting {
+    (key.to_string(), value.into())
+}
+
+pub fn number(key: impl ToString, value: usize) -> Setting {
+    set(key, value as i64)
+}
+
+pub fn numbers(key: &str, values: &[usize]) -> Setting {
+    set(key, Value::from_iter(values.iter().map(|&value| value as i64)))
+}
+
+pub fn inline(key: impl ToString, settings: Vec<Setting>) -> Setting {
+    set(key, Value::from_iter(settings))
 }
 
 #[derive(Clone)]
 pub struct Line {
     pub table: Table,
-    /// `key = value` settings of that table. There are none if the evidence suggests none.
-    pub settings: Vec<String>,
+    /// There is none if the evidence suggests none.
+    pub setting: Option<Setting>,
     pub evidence: String,
 }
 
-impl Line {
-    pub fn new(
-        table: Table,
-        settings: impl IntoIterator<Item = String>,
-        evidence: impl Into<String>,
-    ) -> Self {
-        Self { table, settings: settings.into_iter().collect(), evidence: evidence.into() }
-    }
-}
+/// What a candidate is called, and what says so in a profile.
+pub type Proposal = (String, Vec<(Table, Setting)>);
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Draft {
     pub applied: Vec<Line>,
     /// For a person to confirm.
     pub offered: Vec<Line>,
     /// Phrases for the summary.
     pub found: Vec<String>,
-    /// Whatever might make the picture wrong.
+    /// Whatever might make the picture wrong. Each names the action or type at fault.
     pub doubts: Vec<String>,
 }
 
 impl Draft {
-    pub fn apply(&mut self, table: Table, setting: impl Into<String>, evidence: &str) {
-        self.applied.push(Line::new(table, [setting.into()], evidence));
+    pub fn apply(&mut self, table: Table, setting: Setting, evidence: &str) {
+        self.applied.push(Line { table, setting: Some(setting), evidence: evidence.into() });
     }
 
-    pub fn offer(&mut self, table: Table, setting: String, evidence: &str) {
-        self.offered.push(Line::new(table, [setting], evidence));
+    pub fn offer(&mut self, table: Table, setting: Option<Setting>, evidence: &str) {
+        self.offered.push(Line { table, setting, evidence: evidence.into() });
     }
 
-    /// Takes in another draft, whose lines are only offered unless it `applies`.
-    pub fn merge(&mut self, other: Self, applies: bool) {
-        if applies {
-            self.applied.extend(other.applied);
-            self.found.extend(other.found);
-        } else {
-            self.offered.extend(other.applied);
+    /// Takes in a verdict's doubts about `what`, and offers the candidates that it leaves open.
+    pub fn doubt<T>(&mut self, verdict: &Verdict<T>, what: &str, propose: &dyn Fn(&T) -> Proposal) {
+        self.doubts.extend(verdict.doubts(what, &|it| propose(it).0));
+        for ((name, lines), score) in verdict.open.iter().map(|it| (propose(&it.0), &it.1)) {
+            let evidence = format!("Is {what} {name}? {}", score.evidence());
+            lines.into_iter().for_each(|(table, it)| self.offer(table, Some(it), &evidence));
         }
-        self.offered.extend(other.offered);
-        self.doubts.extend(other.doubts);
     }
-}
 
-/// A TOML inline table of `key = value` settings.
-pub fn inline(settings: impl IntoIterator<Item = impl Display>) -> String {
-    match settings.into_iter().join(", ") {
-        settings if settings.is_empty() => "{}".into(),
-        settings => format!("{{ {settings} }}"),
+    /// Also applies its finding.
+    pub fn take<T>(&mut self, verdict: &Verdict<T>, what: &str, propose: &dyn Fn(&T) -> Proposal) {
+        self.doubt(verdict, what, propose);
+        for ((name, lines), score) in verdict.found.iter().map(|it| (propose(&it.0), &it.1)) {
+            lines.into_iter().for_each(|(table, it)| self.apply(table, it, &score.evidence()));
+            self.found.push(name);
+        }
     }
-}
-
-/// The setting that chooses among `cases` by the value of the field `by`.
-pub fn variant(by: impl Display, cases: impl Iterator<Item = (u32, String)>) -> String {
-    let cases = cases.map(|(value, table)| format!("{value} = {table}")).join(", ");
-    format!("variant = {{ by = {by}, {cases} }}")
-}
-
-/// "word 4", "words 4, 5".
-pub fn word_list(words: &[usize]) -> String {
-    format!("word{} {}", if words.len() == 1 { "" } else { "s" }, words.iter().join(", "))
 }

@@ -1,47 +1,33 @@
 //! Builds the scene graph from the geometry up, out of the candidates that explain most of it.
 //!
-//! A candidate is measured by how many parentless nodes it adopts, that is, gives a parent. Flags and counts can look like
-//! names, but adopt few nodes. Back-pointers and outdated copies adopt none once the true link is accepted.
+//! A candidate's evidence is the parentless nodes that it adopts. Flags and counts can look like names, but
+//! adopt few nodes. Back-pointers and outdated copies adopt none once the true link is accepted.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use vpxm_wire::protocol::{NodeType, Role};
 
-use super::links::{Candidate, Linkage, level};
-use super::sample::{Id, Sample, is_small};
-use super::timeline::{Edge, Edges, Moments, Timeline, distinct};
-
-/// This many different names of one type are enough evidence, however many nodes of it stay unplaced.
-const CONVINCING_NAMES: usize = 16;
+use crate::draft::{Draft, Table};
+use crate::links::{Candidate, is_downward, level};
+use crate::sample::{Id, Sample};
+use crate::score::{Bits, CHANCE, Score, judge, mostly, share};
+use crate::timeline::{Edge, Edges, Moments, Timeline};
 
 pub struct Graph<'a> {
     pub timeline: &'a Timeline<'a>,
-    pub candidates: &'a [Candidate],
-    /// Indices into `candidates`, as are all below.
-    pub accepted: Vec<usize>,
-    /// Sets of candidates that contradict each other, of which none was accepted.
-    pub rivals: Vec<Vec<usize>>,
-    /// An accepted candidate, and one that might be right instead.
-    pub contested: Vec<(usize, usize)>,
-    /// They would nest dcs nodes or add to a model, but prove too little.
-    pub unproved: Vec<usize>,
-    /// Those of `list_add` and of the accepted candidates.
+    pub accepted: Vec<&'a Candidate>,
+    /// Those of `list_add` and of the accepted candidates; and the same, reversed.
     pub edges: Edges,
-    is_excluded: Vec<bool>,
-    /// The types that have a node directly under a dcs.
-    below_dcs: BTreeSet<NodeType>,
-    /// By node.
-    has_parent: Vec<bool>,
-    draws: Vec<bool>,
+    pub upwards: Edges,
+    sample: &'a Sample,
+    /// By node: when a path leads from it to a geogroup.
+    draws: Vec<Moments>,
 }
 
-/// The links that one step of the building looks for.
+/// The links that one step of the building looks for, among those to nodes of one type.
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
-    /// To nodes of this type.
-    Into(NodeType),
+    /// Those to a part of a model, or to a node of an unknown type.
+    Part,
     /// From one dcs to another.
     Nesting,
     /// To a root dcs.
@@ -50,314 +36,176 @@ enum Step {
 
 /// What a candidate would add in one step.
 struct Gain<'a> {
-    index: usize,
-    linkage: &'a Linkage,
+    candidate: &'a Candidate,
     edges: Edges,
-    adopted: usize,
-    parents: usize,
-    /// How many different names its words hold.
-    names: usize,
-    largest_name: u32,
-    parent_kind: NodeType,
-    /// No child has two parents by it. Objects are there to be shared, so it always holds for them.
-    is_exclusive: bool,
+    /// The types of the parents and of the children.
+    kinds: [NodeType; 2],
+    name_bits: Bits,
+    adopted: Vec<Id>,
 }
 
 impl<'a> Graph<'a> {
-    pub fn build(timeline: &'a Timeline<'a>, listed: Edges, candidates: &'a [Candidate]) -> Self {
-        let sample = timeline.sample;
-        let mut graph = Self {
-            timeline,
-            candidates,
-            accepted: Vec::new(),
-            rivals: Vec::new(),
-            contested: Vec::new(),
-            unproved: Vec::new(),
-            edges: Edges::default(),
-            is_excluded: vec![false; candidates.len()],
-            below_dcs: BTreeSet::new(),
-            has_parent: Vec::new(),
-            draws: Vec::new(),
-        };
-        graph.add(&listed);
-        graph.drop_swapped_chains();
-        for role in [Role::Geometry, Role::Geogroup, Role::Lod, Role::Object] {
-            sample.kind_of(role).into_iter().for_each(|kind| graph.take(Step::Into(kind)));
-        }
-        let mut unknown: Vec<_> =
-            sample.types.keys().filter(|&&it| sample.role(it).is_none()).collect();
+    pub fn new(timeline: &'a Timeline, listed: &Edges) -> Self {
+        let (sample, edges, upwards) = (timeline.sample, listed.clone(), listed.reversed());
+        Self { timeline, accepted: vec![], edges, upwards, sample, draws: vec![] }
+    }
+
+    pub fn grown(mut self, all: &'a [Candidate], draft: &mut Draft) -> Self {
+        let sample = self.sample;
+        let all = all.iter().filter(|it| mostly(it.edges.iter(), |it| is_downward(sample, it)));
+        let all = &all.collect_vec();
+        let model = [Role::Geometry, Role::Geogroup, Role::Lod, Role::Object];
+        let kinds = model.into_iter().filter_map(|role| sample.kind_of(role));
+        kinds.for_each(|kind| self.take(Step::Part, kind, all, draft));
+        let mut unknown = sample.types.keys().collect_vec();
+        unknown.retain(|&&kind| sample.role(kind).is_none());
         for step in [Some(Step::Nesting), Some(Step::Roots), None] {
-            let draws = |graph: &Self, kind| sample.of_kind(kind).iter().any(|&id| graph.draws(id));
-            while let Some(at) = unknown.iter().position(|&&kind| draws(&graph, kind)) {
-                graph.take(Step::Into(*unknown.remove(at)));
+            while let Some(at) = unknown.iter().position(|&&kind| self.any(kind, Self::draws)) {
+                self.take(Step::Part, *unknown.remove(at), all, draft);
             }
-            step.into_iter().for_each(|step| graph.take(step));
+            step.zip(sample.kind_of(Role::Dcs)).inspect(|it| self.take(it.0, it.1, all, draft));
         }
-        graph.contested.retain(|(winner, _)| graph.accepted.contains(winner));
-        graph
-    }
-
-    fn sample(&self) -> &'a Sample {
-        self.timeline.sample
-    }
-
-    fn role(&self, id: Id) -> Option<Role> {
-        self.sample().node(id).role
-    }
-
-    fn add(&mut self, edges: &Edges) {
-        let (sample, count) = (self.sample(), self.sample().nodes.len());
-        self.edges = self.edges.with(edges);
-        let held = self.edges.iter().filter(|edge| self.role(edge.parent) == Some(Role::Dcs));
-        self.below_dcs = held.map(|edge| sample.node(edge.child).kind).collect();
-        self.has_parent = vec![false; count];
-        self.edges.children().for_each(|id| self.has_parent[id as usize] = true);
-        let ends =
-            [Role::Geogroup, Role::Geometry].into_iter().flat_map(|role| sample.of_role(role));
-        let draws = self.edges.reversed().reach(count, ends.map(|&id| (id, Moments::MAX)));
-        self.draws = draws.into_iter().map(|when| when != 0).collect();
-    }
-
-    /// A first child and a next sibling also make a tree the other way round, but a far deeper one.
-    fn drop_swapped_chains(&mut self) {
-        let (all, count) = (self.candidates, self.sample().nodes.len());
-        let depth =
-            |at: usize| all[at].edges.cycles_and_depth(count).1 as f64 / all[at].edges.len() as f64;
-        for (index, other) in iproduct!(0..all.len(), 0..all.len()) {
-            if let (Linkage::Chain(head, siblings), Linkage::Chain(other_head, other_siblings)) =
-                (&all[index].linkage, &all[other].linkage)
-                && siblings.contains(other_head)
-                && other_siblings.contains(head)
-                && depth(index) * 1.5 < depth(other)
-            {
-                // The deeper one may adopt more only because the roots are siblings, or because it is right.
-                let children = |index: usize| distinct(all[index].edges.children());
-                let adopts_more = children(other) > children(index);
-                let other_wins = adopts_more && depth(other) < depth(index) * 3.0;
-                let (winner, loser) = if other_wins { (other, index) } else { (index, other) };
-                self.is_excluded[loser] = true;
-                self.contested.extend(adopts_more.then_some((winner, loser)));
-            }
-        }
-    }
-
-    fn take(&mut self, step: Step) {
-        loop {
-            let faults = self.faults(&self.edges);
-            let open = (0..self.candidates.len()).filter(|&index| !self.is_excluded[index]);
-            let mut gains: Vec<_> = open.filter_map(|index| self.gain(step, index)).collect();
-            gains.retain(|gain| {
-                let with = self.faults(&self.edges.with(&self.candidates[gain.index].edges));
-                with.0 <= faults.0 && with.1 <= faults.1
-            });
-            let (proved, unproved): (Vec<_>, Vec<_>) =
-                gains.iter().partition(|it| self.is_proved(step, it, &gains));
-            let most = proved.iter().map(|gain| gain.adopted).max().unwrap_or(0);
-            let Some(&best) = proved.iter().rev().max_by_key(|gain| self.score(step, gain, most))
-            else {
-                let matters = |gain: &&&Gain| gain.adopted > 0 && self.matters(step, gain);
-                let unproved: Vec<_> = unproved.iter().filter(matters).map(|it| it.index).collect();
-                return self.unproved.extend(unproved);
-            };
-            let rivals: Vec<_> =
-                proved.iter().filter(|it| self.is_rival(best, it)).map(|it| it.index).collect();
-            if !rivals.is_empty() {
-                // Stop here, or a weaker candidate would be accepted in their place.
-                let set = [&[best.index], &rivals[..]].concat();
-                return self.rivals.extend((step != Step::Roots).then_some(set));
-            }
-            let winner = &self.candidates[best.index];
-            let contests = |it: &&&Gain| self.lags(best, it) || self.reorders_lods(step, best, it);
-            let contested = proved.iter().filter(contests).map(|it| (best.index, it.index));
-            self.contested.extend(contested.collect_vec());
-            for (is_excluded, other) in self.is_excluded.iter_mut().zip(self.candidates) {
-                *is_excluded |= winner.linkage.excludes(&other.linkage);
-            }
-            self.is_excluded[best.index] = true;
-            self.accepted.push(best.index);
-            self.add(&winner.edges);
-        }
-    }
-
-    /// The nodes on a cycle, and the dcs nodes that have two parents at once, unless both are views.
-    fn faults(&self, edges: &Edges) -> (usize, usize) {
-        let count = self.sample().nodes.len();
-        let (mut any, mut owned, mut twice) = (vec![0; count], vec![0; count], 0);
-        for edge in edges.iter().filter(|edge| self.role(edge.child) == Some(Role::Dcs)) {
-            let (child, is_owned) =
-                (edge.child as usize, self.role(edge.parent) != Some(Role::View));
-            twice += usize::from(if is_owned { any[child] } else { owned[child] } & edge.when != 0);
-            any[child] |= edge.when;
-            owned[child] |= if is_owned { edge.when } else { 0 };
-        }
-        (edges.cycles_and_depth(count).0, twice)
-    }
-
-    fn gain(&self, step: Step, index: usize) -> Option<Gain<'a>> {
-        let (sample, candidate) = (self.sample(), &self.candidates[index]);
-        let is_dcs = |id| self.role(id) == Some(Role::Dcs);
-        let is_wanted = |edge: &Edge| match step {
-            Step::Into(kind) => sample.node(edge.child).kind == kind && self.draws(edge.child),
-            Step::Nesting => is_dcs(edge.child) && is_dcs(edge.parent),
-            Step::Roots => {
-                is_dcs(edge.child)
-                    && !is_dcs(edge.parent)
-                    && !self.below_dcs.contains(&sample.node(edge.parent).kind)
-            }
-        };
-        let edges: Edges = candidate.edges.iter().filter(is_wanted).collect();
-        let parent_kind = sample.node(edges.parents().next()?).kind;
-        let adopted = distinct(edges.children().filter(|&id| !self.has_parent(id)));
-        let adds_drawing = edges.parents().any(|id| !self.draws(id));
-        let (linkage, parents) = (&candidate.linkage, distinct(edges.parents()));
-        let named = if linkage.is_up() {
-            edges.parents().collect_vec()
-        } else {
-            edges.children().collect()
-        };
-        let largest_name = named.iter().map(|&id| sample.node(id).name).max()?;
-        let names = distinct(named.into_iter());
-        let is_object = matches!(step, Step::Into(kind) if sample.role(kind) == Some(Role::Object));
-        let is_exclusive = is_object || step == Step::Roots || !edges.share_children();
-        (adopted > 0 || adds_drawing).then_some(Gain {
-            index,
-            linkage,
-            edges,
-            adopted,
-            parents,
-            names,
-            largest_name,
-            parent_kind,
-            is_exclusive,
-        })
-    }
-
-    /// Whether chance, or a list that the host keeps for itself, could not have made this.
-    fn is_proved(&self, step: Step, gain: &Gain, all: &[Gain]) -> bool {
-        let (sample, linkage) = (self.sample(), gain.linkage);
-        let parent_role = sample.role(gain.parent_kind);
-        let is_new_type = parent_role.is_none()
-            && sample.of_kind(gain.parent_kind).iter().all(|&id| !self.draws(id));
-        let children = distinct(gain.edges.children());
-        match (step, linkage) {
-            (_, Linkage::Action { .. }) => gain.adopted > 0 || is_new_type,
-            (Step::Roots, _) => gain.adopted > 0,
-            (Step::Nesting, _) => {
-                let is_tree = match linkage {
-                    Linkage::Down(_, words) => words.len() > 1,
-                    Linkage::Up(_) => {
-                        gain.parents * 10 <= children * 9 && gain.edges.reversed().share_children()
-                    }
-                    _ => true,
-                };
-                let lasts = gain.edges.len() <= 2 * children;
-                let is_confirmed =
-                    all.iter().any(|it| !linkage.excludes(it.linkage) && it.edges == gain.edges);
-                let is_few = gain.names < 3 || gain.largest_name < 16;
-                let could_be_flags = is_few && is_small(gain.largest_name) && !is_confirmed;
-                is_tree && lasts && !could_be_flags && gain.adopted > 0 && !self.is_nested()
-            }
-            (Step::Into(kind), _) => {
-                let drawing = sample.of_kind(kind).iter().filter(|&&id| self.draws(id));
-                let total = drawing.clone().count();
-                let linked = drawing.filter(|&&id| self.has_parent(id)).count();
-                let named =
-                    if linkage.is_up() { sample.of_kind(gain.parent_kind).len() } else { total };
-                let is_constant = gain.names < named.min(2) && is_small(gain.largest_name);
-                let covers = |count: usize| count * 2 > total || count >= CONVINCING_NAMES;
-                // Several types of instance may share the objects.
-                let is_second_instance = is_new_type
-                    && sample.role(kind) == Some(Role::Object)
-                    && (covers(children) && gain.names > 1 || !is_small(gain.largest_name));
-                !is_constant
-                    && ((covers(gain.adopted) && gain.adopted > linked) || is_second_instance)
-            }
-        }
-    }
-
-    /// Whether the picture could be wrong for want of an unproved candidate.
-    fn matters(&self, step: Step, gain: &Gain) -> bool {
-        match step {
-            Step::Nesting => !self.is_nested(),
-            Step::Into(_) => !is_small(gain.largest_name),
-            Step::Roots => false,
-        }
-    }
-
-    fn is_nested(&self) -> bool {
-        let is_dcs = |id| self.role(id) == Some(Role::Dcs);
-        self.edges.iter().any(|edge| is_dcs(edge.parent) && is_dcs(edge.child))
-    }
-
-    /// Among those that adopt about the most, the lowest parent wins, as a link that skips a level is a shortcut.
-    /// Then an action wins, as a field may only record what it did. Then the earliest, as a copy lags behind the true link.
-    fn score(&self, step: Step, gain: &Gain, most: usize) -> impl Ord + use<> {
-        let linkage = gain.linkage;
-        let role = self.sample().role(gain.parent_kind);
-        let hangs = gain.edges.parents().any(|id| self.has_parent(id));
-        let nearness = match step {
-            Step::Roots => u8::from(role == Some(Role::View) || hangs || linkage.is_action()),
-            _ => u8::MAX - level(role).unwrap_or(u8::MAX),
-        };
-        let lateness: u64 =
-            gain.edges.iter().map(|it| u64::from(it.when.trailing_zeros() + it.when.ilog2())).sum();
-        let adopts_most = step == Step::Roots || gain.adopted * 10 >= most * 9;
-        let size = (gain.adopted, gain.is_exclusive, gain.parents, gain.edges.len());
-        (adopts_most, nearness, linkage.is_action(), size, Reverse(lateness), linkage.preference())
-    }
-
-    fn is_rival(&self, best: &Gain, other: &Gain) -> bool {
-        let (linkage, other_linkage) = (best.linkage, other.linkage);
-        if linkage.is_action() || other_linkage.is_action() {
-            return best.index != other.index && linkage.excludes(other_linkage);
-        }
-        let is_far_weaker = other.adopted * 2 <= best.adopted
-            || (other.names * 4 <= best.names && linkage.is_up() == other_linkage.is_up())
-            || other.parents * 4 <= best.parents
-            || (best.is_exclusive && !other.is_exclusive)
-            || (linkage.excludes(other_linkage) && other.adopted < best.adopted);
-        let is_implied = |edge: Edge| best.edges.when(edge.parent, edge.child) != 0;
-        other.parent_kind == best.parent_kind
-            && !is_far_weaker
-            && !other.edges.iter().all(is_implied)
-    }
-
-    /// Whether another field gives the objects the same lods from another start. The first is the one drawn.
-    fn reorders_lods(&self, step: Step, best: &Gain, other: &Gain) -> bool {
-        let starts = [best, other].map(|gain| gain.linkage.first_word());
-        matches!(step, Step::Into(kind) if self.sample().role(kind) == Some(Role::Lod))
-            && matches!(starts, [Some(a), Some(b)] if a != b)
-            && best.edges == other.edges
-            && best.parents < best.adopted
-    }
-
-    /// Whether another field makes the same links, but holds some of them sooner.
-    fn lags(&self, best: &Gain, other: &Gain) -> bool {
-        let is_sooner = |edge: Edge| {
-            let own = best.edges.when(edge.parent, edge.child);
-            own != 0 && edge.when.trailing_zeros() < own.trailing_zeros()
-        };
-        !best.linkage.is_action()
-            && other.adopted == best.adopted
-            && other.edges.iter().any(is_sooner)
-    }
-
-    /// The types, other than the known ones, of the nodes for which `holds`.
-    pub fn unknown_kinds(&self, holds: impl Fn(Id) -> bool) -> BTreeSet<NodeType> {
-        let types =
-            self.sample().types.iter().filter(|(kind, _)| self.sample().role(**kind).is_none());
-        types.filter(|(_, ids)| ids.iter().any(|&id| holds(id))).map(|(&kind, _)| kind).collect()
-    }
-
-    pub fn accepted_linkages(&self) -> impl Iterator<Item = &Linkage> {
-        self.accepted.iter().map(|&index| &self.candidates[index].linkage)
+        self
     }
 
     pub fn draws(&self, id: Id) -> bool {
-        self.draws[id as usize]
+        self.draws.get(id as usize).is_some_and(|&when| when != 0)
     }
 
     pub fn has_parent(&self, id: Id) -> bool {
-        self.has_parent[id as usize]
+        self.upwards.from(id).next().is_some()
+    }
+
+    fn any(&self, kind: NodeType, holds: fn(&Self, Id) -> bool) -> bool {
+        self.timeline.nodes(kind).any(|id| holds(self, id))
+    }
+
+    fn kinds(&self, edge: Edge) -> [NodeType; 2] {
+        [edge.parent, edge.child].map(|id| self.sample.node(id).kind)
+    }
+
+    fn is_linked(&self, kinds: [NodeType; 2]) -> bool {
+        self.edges.iter().any(|edge| self.kinds(edge) == kinds)
+    }
+
+    /// By node: whether it lies on or below a cycle, or is a dcs with two parents at once that are no views.
+    fn faults(&self, edges: &Edges) -> Vec<bool> {
+        let (count, role) = (self.sample.nodes.len(), |id| self.sample.node(id).role);
+        let mut is_faulty = edges.depths(count).iter().map(Option::is_none).collect_vec();
+        let (mut any, mut owned) = (vec![0; count], vec![0; count]);
+        for edge in edges.iter().filter(|edge| role(edge.child) == Some(Role::Dcs)) {
+            let (child, is_owned) = (edge.child as usize, role(edge.parent) != Some(Role::View));
+            is_faulty[child] |= if is_owned { any[child] } else { owned[child] } & edge.when != 0;
+            any[child] |= edge.when;
+            owned[child] |= if is_owned { edge.when } else { 0 };
+        }
+        is_faulty
+    }
+
+    fn take(&mut self, step: Step, kind: NodeType, all: &[&'a Candidate], draft: &mut Draft) {
+        let ends = [Role::Geogroup, Role::Geometry].map(|role| self.sample.of_role(role));
+        self.draws = self.timeline.reach(&self.upwards, &ends.concat());
+        let open = all.iter().filter(|it| !self.accepted.iter().any(|taken| taken.excludes(it)));
+        let gains = open.filter_map(|candidate| self.gain(step, kind, candidate)).collect_vec();
+        let scores = gains.iter().map(|gain| (gain, self.score(step, gain, &gains))).collect();
+        let verdict = judge(scores, &|better, other| self.agrees(better, other));
+        draft.take(&verdict, &format!("the link to {}", self.sample.title(kind)), &|gain| {
+            let lines = gain.candidate.settings.iter().map(|it| (Table::Type(it.0), it.1.clone()));
+            (format!("by {}", gain.candidate.name), lines.collect())
+        });
+        if let Some(&&Gain { candidate, .. }) = verdict.finding() {
+            self.accepted.push(candidate);
+            self.edges = self.edges.with(&candidate.edges);
+            self.upwards = self.edges.reversed();
+            self.take(step, kind, all, draft);
+        }
+    }
+
+    /// A copy of a link lags behind it, and a link from another type is judged again in the next round.
+    fn agrees(&self, better: &Gain<'_>, other: &Gain<'_>) -> bool {
+        let start = |it: Edge| better.edges.when(it.parent, it.child).trailing_zeros();
+        let follows = other.edges.iter().all(|edge| start(edge) <= edge.when.trailing_zeros());
+        // Of an object's lods, the first is drawn.
+        let firsts = [better, other].map(|gain| gain.candidate.slots.first());
+        let reorders = self.sample.role(better.kinds[0]) == Some(Role::Object)
+            && matches!(firsts, [Some(a), Some(b)] if a.0 == b.0 && a.1 != b.1)
+            && better.edges.reversed().share_children()
+            && other.edges.includes(&better.edges);
+        better.kinds != other.kinds || (follows && !reorders)
+    }
+
+    fn gain(&self, step: Step, kind: NodeType, candidate: &'a Candidate) -> Option<Gain<'a>> {
+        let is_wanted = |&edge: &Edge| match (step, self.kinds(edge)) {
+            (Step::Part, [_, child]) => child == kind && self.draws(edge.child),
+            (_, [parent, child]) => child == kind && (parent == kind) == (step == Step::Nesting),
+        };
+        let edges: Edges = candidate.edges.iter().filter(is_wanted).collect();
+        let kinds @ [parent, _] = self.kinds(edges.iter().next()?);
+        let is_up = candidate.is_up && candidate.message.is_none();
+        let named = edges.iter().map(|edge| if is_up { edge.parent } else { edge.child });
+        let (name_bits, role) = (self.sample.name_bits(named), |kind| self.sample.role(kind));
+        // Several types of instance may share the objects.
+        let is_instance = (role(parent), role(kind)) == (None, Some(Role::Object));
+        let is_new = is_instance && !self.any(parent, Self::draws) && name_bits > CHANCE;
+        let children = edges.iter().map(|edge| edge.child).sorted().dedup();
+        let adopted = children.filter(|&id| is_new || !self.has_parent(id)).collect_vec();
+        // One node that holds every model is a list that the host keeps for itself.
+        let is_list = adopted.len() > 1 && edges.iter().map(|edge| edge.parent).all_equal();
+        let is_known = step != Step::Part && self.is_linked([kind, parent]);
+        let is_spare = candidate.message.is_none() && (is_known || (is_instance && is_list));
+        let is_open = !adopted.is_empty() && !is_spare;
+        is_open.then_some(Gain { candidate, edges, kinds, name_bits, adopted })
+    }
+
+    fn score(&self, step: Step, gain: &Gain<'_>, all: &[Gain<'_>]) -> Score {
+        let (sample, &Gain { candidate, kinds: [parent, kind], .. }) = (self.sample, gain);
+        let (own, before) = (&candidate.edges, self.faults(&self.edges));
+        let after = self.faults(&self.edges.with(own));
+        let is_sound = |it: Edge| before[it.child as usize] == after[it.child as usize];
+        let fits = own.iter().map(|it| (it.offset, is_downward(sample, it) && is_sound(it)));
+        let peers = self.timeline.nodes(kind).filter(|&id| step != Step::Part || self.draws(id));
+        // A root counts for all that hangs from it.
+        let below = (step == Step::Roots).then(|| self.timeline.reach(&self.edges, &gain.adopted));
+        let count = |it: Vec<Moments>| peers.clone().filter(|&id| it[id as usize] != 0).count();
+        let adopted = below.map_or(gain.adopted.len(), count) as Bits;
+        let part = adopted / peers.count() as Bits;
+        let birth = |edge: Edge| self.timeline.alive(edge.child).trailing_zeros();
+        let timely = share(gain.edges.iter(), |edge| edge.when.trailing_zeros() == birth(edge));
+        let score = (Score::of(fits).and(&candidate.fit))
+            .clue(gain.name_bits, "it names live nodes")
+            .clue((2.0 * adopted).min(12.0), "it adopts nodes that had no parent")
+            .clue(4.0 * timely, "it does so from their first frame")
+            .clue(10.0 * share(own.iter(), |it| self.kinds(it) == gain.kinds), "all are alike");
+        if step == Step::Nesting {
+            return self.as_tree(score.bonus(12.0 * part - 16.0), gain, all);
+        }
+        // A link that skips a level is only a shortcut.
+        let nearness = level(sample.role(parent)).map_or(0, |it| 5usize.saturating_sub(it));
+        let hangs = sample.role(parent) == Some(Role::View) || self.any(parent, Self::has_parent);
+        let weight = 32.0 + 2.0 * nearness as Bits + if hangs { 6.0 } else { 0.0 };
+        let is_shared = sample.role(kind) != Some(Role::Object) && gain.edges.share_children();
+        let score = score.bonus(if is_shared && step == Step::Part { -46.0 } else { -36.0 });
+        score.clue(weight * part, "it leaves few of their type without one")
+    }
+
+    /// Dcs nodes nest in a shallow tree. A list of them, or a link to a sibling, never gives one two children.
+    fn as_tree(&self, score: Score, gain: &Gain<'_>, all: &[Gain<'_>]) -> Score {
+        let (edges, depths) = (&gain.edges, gain.edges.depths(self.sample.nodes.len()));
+        let depth = gain.adopted.iter().map(|&id| depths[id as usize].unwrap_or(1) as Bits);
+        let depth = depth.sum::<Bits>() / gain.adopted.len() as Bits;
+        let mut others = all.iter().filter(|it| !gain.candidate.excludes(it.candidate));
+        let is_same = |it: &Gain| it.edges.includes(edges) && edges.includes(&it.edges);
+        let (is_confirmed, both) = (others.clone().any(is_same), edges.with(&edges.reversed()));
+        let is_second = |it: &Gain| it.candidate.message.is_some() && !both.includes(&it.edges);
+        let is_proved = match gain.candidate.message {
+            // Beside another link between dcs nodes, either could be the one to a sibling.
+            Some(_) => !self.is_linked(gain.kinds) && !others.any(is_second),
+            None => gain.name_bits > CHANCE / 2.0 || is_confirmed,
+        };
+        let lasts = edges.iter().len() <= 2 * gain.adopted.len();
+        score
+            .clue(6.0 - 5.0 * depth.log2(), "the tree is shallow")
+            .clue_if(is_confirmed, 12.0, "another word says the same")
+            .only_if(is_proved && lasts && edges.reversed().share_children())
     }
 }

@@ -1,137 +1,89 @@
 //! Guesses about the words that are left, which only a person with the vendor's headers can judge.
 
 use itertools::Itertools;
-use vpxm_wire::protocol::{NodeType, Role};
+use vpxm_wire::protocol::NodeType;
+use vpxm_wire::protocol::Role::{Dcs, Geogroup, Instance, Light, Lod, Material, View};
 
-use super::draft::{Line, Table};
-use super::placement::Placement;
-use super::sample::{Sample, as_float};
-use super::timeline::Column;
+use crate::draft::{Setting, Table, inline, number, set};
+use crate::floats::{Range, ranges, triple};
+use crate::sample::Sample;
+use crate::study::Findings;
 
 /// A word with more bits that switch is a count or an address.
 const MAX_FLAGS: u32 = 4;
 /// One that names nodes of more types is a count or flags.
 const MAX_NAMED_KINDS: usize = 2;
 
-pub fn hints(sample: &Sample, placement: &Placement) -> Vec<Line> {
-    let mut lines = Vec::new();
-    for &kind in sample.types.keys() {
-        let is_instance = placement.census.instances.contains(&kind);
-        let role = sample.role(kind).or(is_instance.then_some(Role::Instance));
-        let columns = placement.columns.iter().filter(|it| it.kind == kind);
-        let columns = columns.filter(|it| it.named_kinds.len() <= MAX_NAMED_KINDS);
-        let width = sample.shortest_flush(kind);
-        let is_free =
-            |word| !sample.is_known_word(kind, word) && !placement.taken.contains(&(kind, word));
-        let hints = Hints { sample, kind, role, free: (0..width).map(is_free).collect() };
-        lines.extend(columns.map(|column| hints.name(column)));
-        lines.extend((0..width).flat_map(|word| hints.flags(word)));
-        lines.extend((0..width).filter_map(|word| hints.direction(word)));
-        lines.extend((0..width).filter_map(|word| hints.range(word)));
-        lines.extend(hints.colours());
-    }
-    lines
-}
+pub fn offer(sample: &Sample, findings: &mut Findings, kind: NodeType) {
+    let Findings { profile, placement, draft, .. } = findings;
+    let role = profile.node_type(kind).and_then(|layout| layout.role);
+    let mut offer = |field: Option<Setting>, evidence: String| {
+        let setting = field.map(|(key, value)| set(format!("words.{key}"), value));
+        draft.offer(Table::Type(kind), setting, &format!("In {}: {evidence}.", sample.title(kind)));
+    };
+    let is_free = |word| !sample.is_known((kind, word)) && !placement.taken.contains(&(kind, word));
+    let flushes = sample.flushes(kind);
+    let mut words = ranges(&flushes);
+    words.truncate(flushes.iter().map(|words| words.len()).min().unwrap_or(0));
+    words.iter_mut().enumerate().for_each(|(word, range)| range.is_float &= is_free(word));
+    let floats = |first: usize| words[first..].iter().take_while(|range| range.is_float);
+    let is_used = |range: &Range| !range.is_within(0.0, 0.0);
 
-struct Hints<'a> {
-    sample: &'a Sample,
-    kind: NodeType,
-    role: Option<Role>,
-    /// By word, as far as the shortest flush goes.
-    free: Vec<bool>,
-}
-
-impl Hints<'_> {
-    fn line(&self, fields: impl IntoIterator<Item = String>, evidence: String) -> Line {
-        let settings = fields.into_iter().map(|it| format!("words.{it}"));
-        Line::new(Table::Type(self.kind), settings, evidence)
-    }
-
-    /// These words of every flush, if they are free and always floats.
-    fn floats<const N: usize>(&self, first: usize) -> Option<Vec<[f32; N]>> {
-        self.free.get(first..first + N).filter(|free| !free.contains(&false))?;
-        let read = |words: &[u32]| words[first..].iter().map_while(|&it| as_float(it)).next_array();
-        self.sample.flushes(self.kind).map(|row| read(&row.words)).collect()
-    }
-
-    fn name(&self, column: &Column) -> Line {
-        let named = column.named_kinds.iter().map(|&kind| self.sample.role(kind));
-        let field = match (self.role, named.dedup().exactly_one().ok()) {
-            (Some(Role::Geogroup), Some(Some(Role::Material))) => Some("back"),
-            (Some(Role::Instance), Some(Some(Role::Material))) => Some("material"),
-            (Some(Role::Material), Some(None)) => Some("texture"),
-            (Some(Role::Light), Some(Some(Role::Dcs))) => Some("dcs"),
-            _ => None,
-        };
-        let kinds = column.named_kinds.iter().map(|&kind| self.sample.kind_name(kind)).join(" or ");
-        let evidence =
-            format!("Word {} is none, or names a node of this kind: {kinds}.", column.word);
-        self.line(field.map(|field| format!("{field} = {}", column.word)), evidence)
-    }
-
-    /// A bit that switches during a node's life may hide it.
-    fn flags(&self, word: usize) -> Vec<Line> {
-        let (mut switched, mut set_at_first, mut nodes) = (0, [0; 32], 0);
-        for &id in self.sample.of_kind(self.kind).iter().filter(|_| self.free[word]) {
-            let mut values = self.sample.node(id).flushes.iter().map(|row| row.words[word]);
-            let Some(first) = values.next() else { continue };
-            switched |= values.fold(0, |bits, value| bits | (value ^ first));
-            (0..32).for_each(|bit| set_at_first[bit] += first >> bit & 1);
-            nodes += 1;
+    for word in (0..words.len()).filter(|&word| is_free(word)) {
+        let column = placement.columns.iter().find(|it| it.slot == (kind, word));
+        if let Some(kinds) = column.map(|it| &it.kinds).filter(|it| it.len() <= MAX_NAMED_KINDS) {
+            let field = match (role, kinds.iter().map(|&it| sample.role(it)).all_equal_value()) {
+                (Some(Geogroup), Ok(Some(Material))) => Some("back"),
+                (Some(Instance), Ok(Some(Material))) => Some("material"),
+                (Some(Material), Ok(None)) => Some("texture"),
+                (Some(Light | View), Ok(Some(Dcs))) => Some("dcs"),
+                _ => None,
+            };
+            let kinds = kinds.iter().map(|&kind| sample.title(kind)).join(" or ");
+            offer(field.map(|it| number(it, word)), format!("word {word} names {kinds}"));
         }
-        let line = |bit: usize| {
-            let invert = if set_at_first[bit] * 2 > nodes { ", invert = true" } else { "" };
-            let evidence = format!("On or off? Bit {bit} of word {word} switches.");
-            self.line([format!("hidden = {{ word = {word}, bits = {bit}{invert} }}")], evidence)
-        };
-        let are_flags = switched.count_ones() <= MAX_FLAGS;
-        (0..32).filter(|bit| are_flags && switched >> bit & 1 == 1).map(line).collect()
-    }
 
-    fn direction(&self, word: usize) -> Option<Line> {
-        let vectors = self.floats::<3>(word)?;
+        // A bit that switches during a node's life may hide it.
+        let nodes = sample.of_kind(kind).iter().map(|&id| &sample.node(id).flushes);
+        let steps = nodes.flat_map(|flushes| flushes.iter().tuple_windows());
+        let switched = steps.fold(0, |bits, (a, b)| bits | (a.words[word] ^ b.words[word]));
+        let are_flags = switched.count_ones() <= MAX_FLAGS && !words[word].varies();
+        for bit in (0..32).filter(|bit| are_flags && switched >> bit & 1 == 1) {
+            let mut keys = vec![number("word", word), number("bits", bit)];
+            keys.extend((flushes[0][word] >> bit & 1 == 1).then(|| set("invert", true)));
+            let evidence = format!("on or off? Bit {bit} of word {word} switches");
+            offer(Some(inline("hidden", keys)), evidence);
+        }
+
         // A lone 1.0 among zeros is a unit vector three times over.
-        let in_use = (0..3).filter(|&axis| vectors.iter().any(|it| it[axis] != 0.0)).count();
-        let is_light = self.role == Some(Role::Light);
-        let is_unit = vectors.iter().all(|&it| glam::Vec3::from(it).is_normalized());
-        let evidence =
-            format!("A direction? A unit vector always lies in words {word}-{}.", word + 2);
-        (is_unit && (in_use > 1 || is_light))
-            .then(|| self.line(is_light.then(|| format!("direction = {word}")), evidence))
-    }
+        let is_light = role == Some(Light);
+        let is_vector = floats(word).count() >= 3
+            && (is_light || floats(word).take(3).filter(|it| is_used(it)).count() > 1);
+        if is_vector && flushes.iter().all(|words| triple(words, word).is_normalized()) {
+            let evidence = format!("a direction? A unit vector always starts at word {word}");
+            offer(is_light.then(|| number("direction", word)), evidence);
+        }
 
-    fn range(&self, word: usize) -> Option<Line> {
-        let ends = self.floats::<2>(word).filter(|_| self.role == Some(Role::Lod))?;
-        let is_ordered =
-            |near: usize| ends.iter().all(|it| 0.0 <= it[near] && it[near] < it[1 - near]);
-        let near = (0..2).find(|&near| is_ordered(near) && ends.iter().any(|it| it[near] > 0.0))?;
-        let (near, far) = (word + near, word + 1 - near);
-        let evidence =
-            format!("A range? The float in word {near} is always below the one in word {far}.");
-        Some(self.line([format!("near = {near}"), format!("far = {far}")], evidence))
-    }
-
-    fn colours(&self) -> Vec<Line> {
-        let holds = |word, test: fn(f32) -> bool| {
-            self.floats::<1>(word).is_some_and(|all| all.iter().all(|it| test(it[0])))
-        };
-        let words = Vec::from_iter(0..self.free.len());
-        let mut lines = Vec::new();
-        for run in words.split(|&word| !holds(word, |value| (0.0..=1.0).contains(&value))) {
-            let mut in_use = run.iter().filter(|&&word| !holds(word, |value| value == 0.0));
-            if let (3.., Some(&first), Some(&last)) = (run.len(), in_use.next(), in_use.next_back())
+        for (near, far) in [(word, word + 1), (word + 1, word)] {
+            if role == Some(Lod)
+                && (floats(word).count() >= 2 && words[near].low >= 0.0 && is_used(&words[near]))
+                && flushes.iter().all(|it| f32::from_bits(it[near]) < f32::from_bits(it[far]))
             {
-                let field = match self.role {
-                    Some(Role::Light) => Some("colour"),
-                    Some(Role::Material) => Some("emissive"),
-                    Some(Role::View) => Some("fog_colour"),
-                    _ => None,
-                };
-                let evidence =
-                    format!("A colour? Floats from 0 to 1 always fill words {first}-{last}.");
-                lines.push(self.line(field.map(|field| format!("{field} = {first}")), evidence));
+                let evidence = format!("a range? Word {near} is always below word {far}");
+                offer(Some(number("near", near)), evidence.clone());
+                offer(Some(number("far", far)), evidence);
             }
         }
-        lines
+    }
+
+    let fields = [(Light, "colour"), (Material, "emissive"), (View, "fog_colour")];
+    let field = fields.iter().find(|it| Some(it.0) == role);
+    let numbered = words.iter().enumerate().collect_vec();
+    for run in numbered.split(|it| !it.1.is_within(0.0, 1.0)).filter(|run| run.len() >= 3) {
+        let mut in_use = run.iter().filter(|it| is_used(it.1)).map(|it| it.0);
+        if let Some((first, last)) = in_use.next().zip(in_use.next_back()) {
+            let evidence = format!("a colour? Floats from 0 to 1 always fill words {first}-{last}");
+            offer(field.map(|it| number(it.1, first)), evidence);
+        }
     }
 }

@@ -3,37 +3,32 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use smallvec::SmallVec;
-use vpxm_base::limits;
+use itertools::Itertools;
 use vpxm_wire::capture::{Action, Record};
 use vpxm_wire::protocol::{
-    Command, Decoder, Diagnostics, NodeName, NodeType, Operation, Profile, Role, Upload,
-    UploadShape,
+    Command, Decoder, NodeType, Operation, Role, Subject, Upload, UploadShape,
 };
 
-/// Words 0 and 1 of a flush are the node's name and type.
-pub const FIRST_FIELD: usize = 2;
+use crate::score::Bits;
+
 const MAX_STRUCT_WORDS: usize = 128;
-const MAX_RECORD_WORDS: usize = 4096;
+/// Of another record, and of an upload.
+const MAX_RECORD_WORDS: usize = 1 << 14;
 /// Of types, and of unknown actions. The real protocol has a few dozen.
 const MAX_KINDS: usize = 256;
 /// Beyond this many, a node's latest flush replaces the one before.
 const MAX_FLUSHES: usize = 256;
 /// Links and deletes are no longer than this. They are all kept, as each one changes the graph.
-pub const SHORT_RECORD_WORDS: usize = 8;
-/// Of one action's longer records. The allowance starts afresh whenever the number of nodes has doubled.
-const ACTION_ALLOWANCE: usize = 1 << 17;
-const MAX_MESH_WORDS: usize = 1 << 14;
-const MESH_ALLOWANCE: usize = 1 << 19;
+const SHORT_RECORD_WORDS: usize = 8;
+/// Of one action's longer records and uploads. It starts afresh whenever the number of nodes has doubled.
+const ALLOWANCE: usize = 1 << 18;
 const MAX_WORDS: usize = 1 << 24;
-/// What a row costs beyond its words.
-const ROW_OVERHEAD: usize = 10;
 
 /// An index into [`Sample::nodes`]. A name that is used again gets a new one.
 pub type Id = u32;
 
 /// A place in the capture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Time {
     pub frame: u64,
     pub offset: u64,
@@ -41,10 +36,6 @@ pub struct Time {
 
 impl Time {
     pub const NEVER: Self = Self { frame: u64::MAX, offset: u64::MAX };
-
-    fn end_of(frame: u64) -> Self {
-        Self { frame, offset: u64::MAX }
-    }
 }
 
 /// A record's payload.
@@ -59,37 +50,16 @@ pub struct Node {
     pub kind: NodeType,
     pub role: Option<Role>,
     pub created: Time,
-    /// When its name was given to another node.
+    /// When its name was given to another node, or the host restarted; and whether it was the former.
     pub replaced: Time,
-    /// Its latest flush or upload.
+    pub is_reused: bool,
+    /// Its latest flush, upload or `list_add`.
     pub touched: Time,
     /// The last one of each frame, where that changed anything.
     pub flushes: Vec<Row>,
     is_created: bool,
-    mesh: Option<usize>,
-}
-
-/// A `list_add`.
-pub struct ListAdd {
-    pub time: Time,
-    pub parent: u32,
-    pub child: u32,
-}
-
-/// The records of the camera action, or of an unknown one.
-#[derive(Default)]
-pub struct Records {
-    pub rows: Vec<Row>,
-    pub count: usize,
-    pub is_camera: bool,
-    spent: usize,
-}
-
-/// The first vertices and the first polygons that a geometry was sent.
-#[derive(Default)]
-pub struct Mesh {
-    pub vertices: Option<Part>,
-    pub polygons: Option<Part>,
+    /// The first vertices and the first polygons that it was sent.
+    parts: [Option<Box<Part>>; 2],
 }
 
 pub struct Part {
@@ -107,29 +77,26 @@ pub struct Part {
 pub struct Sample {
     pub nodes: Vec<Node>,
     pub types: BTreeMap<NodeType, Vec<Id>>,
-    pub actions: BTreeMap<Action, Records>,
-    pub list_adds: Vec<ListAdd>,
-    pub meshes: Vec<Mesh>,
+    /// The camera's, and the unknown ones.
+    pub actions: BTreeMap<Action, Vec<Row>>,
+    pub commits: u64,
     /// The frames in which a node or a link may have changed.
     pub busy_frames: Vec<u64>,
-    pub commits: u64,
-    pub dcs_nodes: usize,
+    list_adds: Vec<(Time, [u32; 2])>,
+    /// The latest init, until it turns out to be a restart; and the first node since the last restart.
+    init: Option<Time>,
+    first_node: usize,
     decoder: Decoder,
-    names: HashMap<u32, SmallVec<[Id; 1]>>,
+    names: HashMap<u32, Vec<Id>>,
     headers: BTreeMap<Action, Row>,
     words: usize,
-    mesh_words: usize,
-    next_allowance: usize,
+    spent: BTreeMap<Action, usize>,
 }
 
 impl Sample {
-    pub fn profile(&self) -> &Profile {
-        self.decoder.profile()
-    }
-
     /// Whether it has taken all the memory that it may.
     pub fn is_full(&self) -> bool {
-        self.nodes.len() > limits::NODES || self.words > MAX_WORDS
+        self.nodes.len() > vpxm_base::limits::NODES || self.words > MAX_WORDS
     }
 
     pub fn node(&self, id: Id) -> &Node {
@@ -137,15 +104,20 @@ impl Sample {
     }
 
     pub fn role(&self, kind: NodeType) -> Option<Role> {
-        self.profile().node_type(kind).and_then(|layout| layout.role)
+        self.decoder.profile().node_type(kind).and_then(|layout| layout.role)
+    }
+
+    pub fn is(&self, id: Id, role: Role) -> bool {
+        self.node(id).role == Some(role)
     }
 
     pub fn kind_of(&self, role: Role) -> Option<NodeType> {
         self.types.keys().copied().find(|&kind| self.role(kind) == Some(role))
     }
 
-    pub fn kind_name(&self, kind: NodeType) -> String {
-        self.role(kind).map_or_else(|| format!("type {kind}"), |role| role.to_string())
+    /// As in "type 5 (dcs)".
+    pub fn title(&self, kind: NodeType) -> String {
+        Subject::Type(kind).title(self.decoder.profile())
     }
 
     pub fn of_kind(&self, kind: NodeType) -> &[Id] {
@@ -156,20 +128,26 @@ impl Sample {
         self.kind_of(role).map_or(&[], |kind| self.of_kind(kind))
     }
 
-    pub fn flushes(&self, kind: NodeType) -> impl Iterator<Item = &Row> + Clone {
-        self.of_kind(kind).iter().flat_map(|&id| &self.node(id).flushes)
+    pub fn flushes(&self, kind: NodeType) -> Vec<&[u32]> {
+        let rows = self.of_kind(kind).iter().flat_map(|&id| &self.node(id).flushes);
+        rows.map(|row| &*row.words).collect()
     }
 
-    /// The words in a type's shortest flush.
-    pub fn shortest_flush(&self, kind: NodeType) -> usize {
-        self.flushes(kind).map(|row| row.words.len()).min().unwrap_or(0)
+    /// Each geometry's vertices and polygons.
+    pub fn meshes(&self) -> impl Iterator<Item = (&Part, Option<&Part>)> {
+        let whole = self.nodes.iter().filter(|node| self.is_whole(node.created.frame));
+        whole.filter_map(|it| Some((it.parts[0].as_deref()?, it.parts[1].as_deref())))
     }
 
-    /// Whether `rel410` gives this word of a flush a meaning.
-    pub fn is_known_word(&self, kind: NodeType, word: usize) -> bool {
-        let layout = self.profile().node_type(kind);
-        word < FIRST_FIELD
-            || layout.is_some_and(|it| it.words.spans().any(|(_, span)| span.contains(&word)))
+    /// Whether `rel410` gives this word of a flush a meaning. The first two are the name and the type.
+    pub fn is_known(&self, (kind, word): (NodeType, usize)) -> bool {
+        let layout = self.decoder.profile().node_type(kind);
+        word < 2 || layout.is_some_and(|it| it.words.spans().any(|(_, span)| span.contains(&word)))
+    }
+
+    /// Of the `actions`, only the camera's is known.
+    pub fn is_camera(&self, action: Action) -> bool {
+        self.decoder.profile().action(action).is_some()
     }
 
     /// Every node that has had this name, oldest first.
@@ -185,186 +163,146 @@ impl Sample {
         (self.node(id).created.frame <= time.frame).then_some(id)
     }
 
+    /// The evidence that words which name these nodes are names. A flag or a count may equal a small one.
+    pub fn name_bits(&self, ids: impl Iterator<Item = Id>) -> Bits {
+        let bits = |name: u32| ((name as Bits).log2() - 2.0).clamp(0.5, 12.0);
+        ids.map(|id| self.node(id).name).unique().take(48).map(bits).sum::<Bits>().min(24.0)
+    }
+
+    /// The parent and the child of each `list_add`.
+    pub fn listed(&self) -> impl Iterator<Item = (Time, [Id; 2])> {
+        let all = self.list_adds.iter();
+        all.filter_map(|&(time, [a, b])| Some((time, [self.find(a, time)?, self.find(b, time)?])))
+    }
+
+    /// What follows the last commit may name nodes that were cut off. It counts only if every dcs is there.
+    pub fn is_whole(&self, frame: u64) -> bool {
+        let first = || self.of_role(Role::Dcs).first().map(|&id| self.node(id).created.frame);
+        frame < self.commits || first().is_none_or(|first| first >= self.commits)
+    }
+
     pub fn observe(&mut self, record: Record<'_>) {
-        let time = Time { frame: self.commits, offset: record.offset.0 };
+        let (action, time) = (record.action, Time { frame: self.commits, offset: record.offset.0 });
         let row = |most| Row { time, words: record.payload.words().take(most).collect() };
         // Replay reports what is odd about a record.
-        let decoded = self.decoder.decode(record, &mut Diagnostics::default());
+        let decoded = self.decoder.decode(record, &mut Default::default());
         match decoded.command {
-            Command::Create { node, kind } => _ = self.find_or_add(node, kind, time, true),
+            Command::Create { node, kind } => _ = self.find_or_add(node.0, kind, time, true),
             Command::Flush(flush) => {
-                if let Some(id) = self.find_or_add(flush.node, flush.kind, time, false) {
+                if let Some(id) = self.find_or_add(flush.node.0, flush.kind, time, false) {
                     self.keep_flush(id, row(MAX_STRUCT_WORDS));
                 }
             }
             Command::Attach { parent, child } => {
-                self.list_adds.push(ListAdd { time, parent: parent.0, child: child.0 });
+                self.list_adds.push((time, [parent.0, child.0]));
+                self.find(child.0, time).inspect(|&id| self.nodes[id as usize].touched = time);
                 self.spend(0, true);
             }
+            Command::Init(_) => self.init = Some(time),
             Command::Commit => self.commits += 1,
-            Command::UploadHeader(_) => _ = self.headers.insert(record.action, row(16)),
+            Command::UploadHeader(_) => _ = self.headers.insert(action, row(16)),
             Command::UploadData { .. } | Command::Note(_) | Command::Ignored => {}
-            _ => {
-                let layout = self.profile().action(record.action);
-                let is_camera = layout.is_some_and(|it| it.operation == Operation::Camera);
-                if is_camera || layout.is_none() {
-                    self.keep_record(record, time, is_camera);
-                }
-            }
+            _ => self.keep_record(action, row(MAX_RECORD_WORDS)),
         }
-        if let Some(upload) = decoded.upload {
-            self.keep_upload(record.action, upload, time);
-        }
-    }
-
-    /// Drops what follows the last commit, as it may name nodes that were cut off; unless every dcs is there.
-    pub fn close(&mut self) {
-        let frames = self.commits;
-        if self.of_role(Role::Dcs).first().is_none_or(|&id| self.node(id).created.frame >= frames) {
-            return;
-        }
-        let is_whole = |time: Time| time.frame < frames;
-        let count = self.nodes.partition_point(|node| is_whole(node.created));
-        self.nodes.truncate(count);
-        self.nodes.iter_mut().for_each(|node| node.flushes.retain(|row| is_whole(row.time)));
-        self.names.values_mut().for_each(|ids| ids.retain(|id| (*id as usize) < count));
-        self.types.values_mut().for_each(|ids| ids.retain(|&id| (id as usize) < count));
-        self.actions.values_mut().for_each(|it| it.rows.retain(|row| is_whole(row.time)));
-        self.list_adds.retain(|list_add| is_whole(list_add.time));
-        self.meshes.retain(|it| it.vertices.as_ref().is_some_and(|it| is_whole(it.header.time)));
-        self.busy_frames.retain(|&frame| frame < frames);
-        self.dcs_nodes = self.of_role(Role::Dcs).len();
-    }
-
-    /// The ends of at most `most` busy frames, evenly spread, with the first and the last among them.
-    pub fn moments(&self, most: usize) -> Vec<Time> {
-        let (frames, count) = (&self.busy_frames, self.busy_frames.len().min(most));
-        let at = |step: usize| frames[step * (frames.len() - 1) / (count - 1).max(1)];
-        (0..count).map(|step| Time::end_of(at(step))).collect()
+        decoded.upload.into_iter().for_each(|upload| self.keep_upload(action, upload, time));
     }
 
     fn spend(&mut self, words: usize, is_busy: bool) {
-        self.words += words + ROW_OVERHEAD;
+        self.words += words + size_of::<Row>() / 4;
         if is_busy && self.busy_frames.last() != Some(&self.commits) {
             self.busy_frames.push(self.commits);
         }
     }
 
+    /// Whether an action's allowance has room for more.
+    fn allow(&mut self, action: Action, words: usize) -> bool {
+        let spent = self.spent.entry(action).or_default();
+        std::mem::replace(spent, spent.saturating_add(words)) < ALLOWANCE
+    }
+
     /// The node that a create or a flush is about. A second create, or another type, makes a new one.
-    fn find_or_add(
-        &mut self,
-        name: NodeName,
-        kind: NodeType,
-        time: Time,
-        creates: bool,
-    ) -> Option<Id> {
-        if let Some(&id) = self.names.get(&name.0).and_then(|ids| ids.last()) {
+    fn find_or_add(&mut self, name: u32, kind: NodeType, time: Time, creates: bool) -> Option<Id> {
+        if let Some(&id) = self.names.get(&name).and_then(|ids| ids.last()) {
             let node = &mut self.nodes[id as usize];
             if node.kind == kind && !(creates && node.is_created) {
                 node.is_created |= creates;
                 return Some(id);
             }
-            node.replaced = node.replaced.min(time);
+            if let Some(init) = self.init.take_if(|init| node.created < *init) {
+                let end = self.nodes.partition_point(|node| node.created < init);
+                let earlier = &mut self.nodes[std::mem::replace(&mut self.first_node, end)..end];
+                earlier.iter_mut().for_each(|node| node.replaced = node.replaced.min(init));
+            } else if node.replaced == Time::NEVER {
+                (node.replaced, node.is_reused) = (time, true);
+            }
         }
         let (id, role) = (self.nodes.len() as Id, self.role(kind));
         if role.is_none() && self.types.len() >= MAX_KINDS && !self.types.contains_key(&kind) {
             return None;
         }
         self.nodes.push(Node {
-            name: name.0,
+            name,
             kind,
             role,
             created: time,
             replaced: Time::NEVER,
+            is_reused: false,
             touched: time,
             flushes: Vec::new(),
             is_created: creates,
-            mesh: None,
+            parts: [None, None],
         });
-        self.names.entry(name.0).or_default().push(id);
+        self.names.entry(name).or_default().push(id);
         self.types.entry(kind).or_default().push(id);
-        self.dcs_nodes += usize::from(role == Some(Role::Dcs));
         self.spend(0, true);
-        if self.nodes.len() > self.next_allowance {
-            self.next_allowance = self.nodes.len() * 2;
-            self.mesh_words = 0;
-            self.actions.values_mut().for_each(|records| records.spent = 0);
+        if id.is_power_of_two() {
+            self.spent.clear();
         }
         Some(id)
     }
 
     fn keep_flush(&mut self, id: Id, row: Row) {
-        let node = &mut self.nodes[id as usize];
+        let (node, words) = (&mut self.nodes[id as usize], row.words.len());
         node.touched = row.time;
         let is_at_limit = node.flushes.len() == MAX_FLUSHES;
         match node.flushes.last_mut() {
             Some(last) if last.words == row.words => {}
             Some(last) if is_at_limit || last.time.frame == row.time.frame => *last = row,
             _ => {
-                let words = row.words.len();
-                node.flushes.reserve_exact(usize::from(node.flushes.is_empty()));
                 node.flushes.push(row);
                 self.spend(words, true);
             }
         }
     }
 
-    fn keep_record(&mut self, record: Record<'_>, time: Time, is_camera: bool) {
-        if self.actions.len() >= MAX_KINDS && !self.actions.contains_key(&record.action) {
-            return;
-        }
-        let words = record.payload.words().take(MAX_RECORD_WORDS);
-        let names_any = words.clone().take(16).any(|word| !self.nodes_named(word).is_empty());
-        let is_short = words.len() <= SHORT_RECORD_WORDS;
-        let records = self.actions.entry(record.action).or_default();
-        (records.count, records.is_camera) = (records.count + 1, is_camera);
-        let has_room = is_short || records.spent < ACTION_ALLOWANCE;
-        if records.rows.len() < 64 || (names_any && has_room) {
-            let length = words.len();
-            records.spent += length;
-            records.rows.push(Row { time, words: words.collect() });
-            self.spend(length, names_any && !is_camera);
+    fn keep_record(&mut self, action: Action, row: Row) {
+        let operation = self.decoder.profile().action(action).map(|layout| layout.operation);
+        let words = row.words.len();
+        let names_any = row.words.iter().take(16).any(|&word| !self.nodes_named(word).is_empty());
+        let has_room = words <= SHORT_RECORD_WORDS || self.allow(action, words);
+        let is_listed = self.actions.contains_key(&action) || self.actions.len() < MAX_KINDS;
+        if matches!(operation, None | Some(Operation::Camera)) && is_listed && has_room {
+            self.actions.entry(action).or_default().push(row);
+            self.spend(words, names_any && operation.is_none());
         }
     }
 
-    fn keep_upload(&mut self, action: Action, upload: Upload, time: Time) {
-        let Some(id) = self.find(upload.header.node.0, time) else { return };
-        let node = &mut self.nodes[id as usize];
+    fn keep_upload(&mut self, action: Action, Upload { header, words, .. }: Upload, time: Time) {
+        let Some(id) = self.find(header.node.0, time).map(|id| id as usize) else { return };
+        let index = usize::from(!matches!(header.shape, UploadShape::Vertices { .. }));
+        let item_words = header.shape.words_per_item().max(1);
+        let items = words.len() / item_words;
+        let data = &words[..items.min(MAX_RECORD_WORDS.div_ceil(item_words)) * item_words];
+        // Vertices that were kept need their polygons, or they would seem to have none.
+        let has_room = self.nodes[id].parts[0].is_some() || self.allow(action, data.len() + 64);
+        let node = &mut self.nodes[id];
         node.touched = time;
-        let is_vertices = matches!(upload.header.shape, UploadShape::Vertices { .. });
-        if node.mesh.is_none() && self.mesh_words < MESH_ALLOWANCE {
-            node.mesh = Some(self.meshes.len());
-            self.meshes.push(Mesh::default());
+        if has_room && items > 0 && node.parts[index].is_none() {
+            let flush = node.flushes.last().cloned().unwrap_or_default().words;
+            let header = self.headers.get(&action).cloned().unwrap_or_default();
+            let part = Part { action, header, flush, items, item_words, data: data.to_vec() };
+            node.parts[index] = Some(Box::new(part));
+            self.spend(data.len() + MAX_STRUCT_WORDS, false);
         }
-        let Some(mesh) = node.mesh.and_then(|index| self.meshes.get_mut(index)) else { return };
-        let part = if is_vertices { &mut mesh.vertices } else { &mut mesh.polygons };
-        let item_words = upload.header.shape.words_per_item();
-        if part.is_some() || upload.words.is_empty() || item_words == 0 {
-            return;
-        }
-        let kept = upload.words.len().min(MAX_MESH_WORDS.max(item_words));
-        let flush = node.flushes.last().map(|row| row.words.clone()).unwrap_or_default();
-        let words = kept + flush.len() + 64;
-        *part = Some(Part {
-            action,
-            header: self.headers.get(&action).cloned().unwrap_or_default(),
-            flush,
-            items: upload.words.len() / item_words,
-            item_words,
-            data: upload.words[..kept - kept % item_words].to_vec(),
-        });
-        self.mesh_words += words;
-        self.spend(words, false);
     }
-}
-
-/// Integers and pointers read as floats that are far smaller or larger than any in a scene.
-pub fn as_float(word: u32) -> Option<f32> {
-    let value = f32::from_bits(word);
-    (value == 0.0 || (1e-30..1e12).contains(&value.abs())).then_some(value)
-}
-
-/// A name that a flag or a count could equal by chance.
-pub fn is_small(name: u32) -> bool {
-    name < 1 << 12
 }

@@ -1,15 +1,18 @@
-//! The pass over the records, and when it may stop.
+//! The pass over the records, when it may stop, and what it has found by then.
 
 use std::path::Path;
 
+use itertools::Itertools;
 use serde::Serialize;
+use vpxm_base::text::counted;
 use vpxm_wire::capture::Record;
-use vpxm_wire::protocol::Profile;
+use vpxm_wire::protocol::{Profile, Role};
 
-use super::draft::Line;
-use super::findings::Findings;
-use super::sample::Sample;
-use super::writing::{make_valid, profile_text};
+use crate::draft::{Draft, Line};
+use crate::placement::Placement;
+use crate::sample::Sample;
+use crate::writing::{profile_text, setting_text};
+use crate::{hints, topology, vertex};
 
 /// A menu may have a few dcs nodes that show little, so the pass reads on until there are this many.
 const CONVINCING_DCS: usize = 32;
@@ -18,10 +21,9 @@ const FIRST_GAP: u64 = 30;
 /// Each candidate is checked by compiling a profile with it.
 const MAX_CANDIDATES: usize = 500;
 
-/// A profile, and what the user should be told about how it was found.
+/// A profile, and one line on how it was found.
 pub struct Choice {
     pub profile: Profile,
-    /// One line.
     pub remark: Option<String>,
 }
 
@@ -53,8 +55,45 @@ pub struct Candidate {
     /// The profile's table that it belongs in, such as `types.5`.
     pub table: String,
     pub evidence: String,
-    /// The lines of that table that would apply it, if it suggests any.
+    /// The line of that table that would apply it, if it suggests one.
     pub toml: Vec<String>,
+}
+
+pub struct Findings {
+    pub draft: Draft,
+    /// `rel410` if nothing was found. It carries the doubts, for replay to warn of.
+    pub profile: Profile,
+    pub placement: Placement,
+    /// What was applied. `None` for a capture without dcs nodes.
+    pub summary: Option<String>,
+}
+
+impl Findings {
+    pub fn new(sample: &Sample) -> Self {
+        let mut draft = Draft::default();
+        let positions = vertex::find(sample, &mut draft);
+        topology::find(sample, &positions, &mut draft);
+        let mut placement = Placement::find(sample, &mut draft);
+        let parsed = Profile::parse(&profile_text(&draft.applied, &[], &[]));
+        if let Err(error) = &parsed {
+            draft.doubts.insert(0, format!("the findings contradict each other: {error:#}"));
+        }
+        // Replay does not look into a capture that has no dcs nodes, so nothing applies to one.
+        let dcs_nodes = sample.of_role(Role::Dcs).len();
+        let parsed = parsed.ok().filter(|_| dcs_nodes > 0 && !draft.applied.is_empty());
+        if parsed.is_none() {
+            draft.offered.splice(..0, draft.applied.drain(..));
+            (draft.found, placement.places_scene) = (Vec::new(), false);
+        }
+        let nodes = counted(dcs_nodes, "dcs node");
+        let outcome = match placement.places_scene {
+            true => format!("placed the scene through {nodes}"),
+            false => format!("could not use {nodes}, so every geogroup is drawn where it lies"),
+        };
+        let summary = (dcs_nodes > 0).then(|| [&[outcome], &draft.found[..]].concat().join("; "));
+        let profile = parsed.unwrap_or_else(Profile::rel410).inferred(draft.doubts.clone());
+        Self { draft, profile, placement, summary }
+    }
 }
 
 impl Study {
@@ -74,60 +113,62 @@ impl Study {
             return;
         }
         if sample.is_full() {
-            sample.close();
             self.settled = Some(Findings::new(sample));
         } else if sample.commits > commits
             && commits >= self.next_evaluation
-            && sample.dcs_nodes >= CONVINCING_DCS
+            && sample.of_role(Role::Dcs).len() >= CONVINCING_DCS
         {
             self.gap = (self.gap * 2).max(FIRST_GAP);
             self.next_evaluation = commits + self.gap;
             let findings = Findings::new(sample);
             // An action that has only just appeared may not have shown its meaning yet.
             let found = Some((findings.profile.clone(), sample.actions.len() + sample.types.len()));
-            let holds = findings.places_scene && self.latest == found;
+            let holds = findings.placement.places_scene && self.latest == found;
             (self.latest, self.settled) = (found, holds.then_some(findings));
         }
     }
 
     /// `capture` is what the remark calls it.
-    pub fn choice(mut self, capture: &Path) -> Choice {
-        self.sample.close();
+    pub fn choice(self, capture: &Path) -> Choice {
         let findings = self.settled.unwrap_or_else(|| Findings::new(&self.sample));
-        Choice { remark: findings.remark(capture), profile: findings.profile }
+        let name = capture.to_string_lossy();
+        let argument = if name == "stdin" { "-".into() } else { vpxm_base::shell::quote(&name) };
+        let advice = format!("`vpxm infer {argument}` shows the evidence");
+        let remark = findings.summary.map(|summary| format!("{name}: {summary}. {advice}"));
+        Choice { remark, profile: findings.profile }
     }
 
     /// The profile is the one that replay would choose. The candidates also draw on records after it settled.
-    pub fn report(mut self) -> Inference {
-        self.sample.close();
-        let mut whole = Findings::with_hints(&self.sample);
-        let mut offered = std::mem::take(&mut whole.draft.offered);
-        if let Some(settled) = &self.settled {
-            let is_known = |line: &Line| {
-                let mut applied = settled.draft.applied.iter();
-                applied.any(|it| it.table == line.table && it.settings == line.settings)
-            };
-            let late = whole.draft.applied.iter().filter(|line| !is_known(line)).cloned();
-            let lead = "Records beyond those that replay infers from show this. ";
-            offered.splice(
-                ..0,
-                late.map(|it| Line { evidence: format!("{lead}{}", it.evidence), ..it }),
-            );
+    pub fn report(self) -> Inference {
+        let mut whole = Findings::new(&self.sample);
+        self.sample.types.keys().for_each(|&kind| hints::offer(&self.sample, &mut whole, kind));
+        let Findings { draft, placement, summary, .. } = self.settled.as_ref().unwrap_or(&whole);
+        let text = |line: &Line| (line.table, line.setting.as_ref().map(setting_text));
+        let mut offered = whole.draft.applied.clone();
+        offered.retain(|line| draft.applied.iter().all(|it| text(it) != text(line)));
+        let lead = "Records beyond those that replay infers from show this. ";
+        offered.iter_mut().for_each(|line| line.evidence.insert_str(0, lead));
+        offered.extend(whole.draft.offered.iter().take(MAX_CANDIDATES).cloned());
+        // A candidate has a setting only if the profile would take it as it stands.
+        let key = |line: &Line| (line.table, line.setting.clone().map(|setting| setting.0));
+        for line in &mut offered {
+            let lines = draft.applied.iter().chain([&*line]).cloned().collect_vec();
+            let is_valid = Profile::parse(&profile_text(&lines, &[], &[])).is_ok();
+            if !is_valid || draft.applied.iter().any(|it| key(it) == key(line)) {
+                line.setting = None;
+            }
         }
-        let Findings { draft, places_scene, summary, .. } = self.settled.unwrap_or(whole);
-        offered.truncate(MAX_CANDIDATES);
-        offered.iter_mut().for_each(|line| make_valid(&draft.applied, line));
         let candidate = |line: &Line| Candidate {
             table: line.table.to_string(),
             evidence: line.evidence.clone(),
-            toml: line.settings.clone(),
+            toml: Vec::from_iter(text(line).1),
         };
         Inference {
-            placed: places_scene,
-            summary,
+            placed: placement.places_scene,
+            summary: summary.clone(),
+            unexplained: draft.doubts.clone(),
             candidates: offered.iter().map(candidate).collect(),
             profile: profile_text(&draft.applied, &offered, &draft.doubts),
-            unexplained: draft.doubts,
         }
     }
 }

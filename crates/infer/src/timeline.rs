@@ -1,33 +1,33 @@
 //! The graph over time. It is judged at up to 64 moments, and a link has a bit for each at which it holds.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 use vpxm_wire::protocol::NodeType;
 
-use super::sample::{Id, Sample, Time};
+use crate::sample::{Id, Row, Sample, Time};
+use crate::score::Score;
 
 /// A bit for each moment.
 pub type Moments = u64;
+/// A node's flush, and when it is in force.
+pub type State<'a> = (Id, &'a Row, Moments);
 
-/// The other way in which hosts say "no node".
-pub const ALL_ONES: u32 = u32::MAX;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Edge {
     pub parent: Id,
     pub child: Id,
     pub when: Moments,
+    /// Of a record that makes it.
+    pub offset: u64,
 }
 
 /// Sorted, with one edge for a pair of nodes.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Edges(Vec<Edge>);
 
 impl FromIterator<Edge> for Edges {
     fn from_iter<I: IntoIterator<Item = Edge>>(edges: I) -> Self {
         let mut edges: Vec<_> = edges.into_iter().filter(|edge| edge.when != 0).collect();
-        edges.sort();
+        edges.sort_by_key(|edge| (edge.parent, edge.child));
         edges.dedup_by(|next, kept| {
             let is_same = (next.parent, next.child) == (kept.parent, kept.child);
             kept.when |= if is_same { next.when } else { 0 };
@@ -42,14 +42,6 @@ impl Edges {
         self.0.iter().copied()
     }
 
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn from(&self, parent: Id) -> impl Iterator<Item = Edge> {
         let first = self.0.partition_point(|edge| edge.parent < parent);
         self.0[first..].iter().copied().take_while(move |edge| edge.parent == parent)
@@ -60,12 +52,9 @@ impl Edges {
         found.map_or(0, |index| self.0[index].when)
     }
 
-    pub fn parents(&self) -> impl Iterator<Item = Id> + Clone {
-        self.iter().map(|edge| edge.parent)
-    }
-
-    pub fn children(&self) -> impl Iterator<Item = Id> + Clone {
-        self.iter().map(|edge| edge.child)
+    /// Whether it has each of the other's links whenever the other has it.
+    pub fn includes(&self, other: &Self) -> bool {
+        other.iter().all(|edge| edge.when & !self.when(edge.parent, edge.child) == 0)
     }
 
     pub fn reversed(&self) -> Self {
@@ -85,34 +74,18 @@ impl Edges {
         })
     }
 
-    /// Whether one of its children has a parent in `upwards`, a reversed set, at the same moment.
-    pub fn has_child_in(&self, upwards: &Self) -> bool {
-        self.iter().any(|edge| upwards.from(edge.child).any(|own| own.when & edge.when != 0))
+    /// Whether a node is ever a child in both at once.
+    pub fn share_children_with(&self, other: &Self) -> bool {
+        let upwards = self.reversed();
+        other.iter().any(|edge| upwards.from(edge.child).any(|own| own.when & edge.when != 0))
     }
 
-    /// By node: when a path leads to it from one of the `sources`, themselves included.
-    pub fn reach(
-        &self,
-        nodes: usize,
-        sources: impl Iterator<Item = (Id, Moments)>,
-    ) -> Vec<Moments> {
-        let (mut reached, mut stack) = (vec![0; nodes], Vec::from_iter(sources));
-        while let Some((id, when)) = stack.pop() {
-            let new = when & !reached[id as usize];
-            reached[id as usize] |= new;
-            if new != 0 {
-                stack.extend(self.from(id).map(|edge| (edge.child, new & edge.when)));
-            }
-        }
-        reached
-    }
-
-    /// The number of nodes on or below a cycle, and the sum of all others' depths.
-    pub fn cycles_and_depth(&self, nodes: usize) -> (usize, u64) {
-        let (mut parents, mut depths) = (vec![0u32; nodes], vec![0u64; nodes]);
+    /// By node: the longest path to it, or `None` on and below a cycle.
+    pub fn depths(&self, nodes: usize) -> Vec<Option<u32>> {
+        let (mut parents, mut depths) = (vec![0u32; nodes], vec![0; nodes]);
         self.iter().for_each(|edge| parents[edge.child as usize] += 1);
-        let mut ready =
-            self.parents().dedup().filter(|&id| parents[id as usize] == 0).collect_vec();
+        let tops = self.iter().map(|edge| edge.parent).dedup();
+        let mut ready = tops.filter(|&id| parents[id as usize] == 0).collect_vec();
         while let Some(id) = ready.pop() {
             for edge in self.from(id) {
                 let child = edge.child as usize;
@@ -121,22 +94,8 @@ impl Edges {
                 ready.extend((parents[child] == 0).then_some(edge.child));
             }
         }
-        (parents.iter().filter(|&&count| count > 0).count(), depths.iter().sum())
+        depths.into_iter().zip(parents).map(|(depth, left)| (left == 0).then_some(depth)).collect()
     }
-}
-
-pub fn distinct(ids: impl Iterator<Item = Id>) -> usize {
-    foldhash::HashSet::from_iter(ids).len()
-}
-
-/// A word of a type's struct that holds a name, or none, in every flush.
-pub struct Column {
-    pub kind: NodeType,
-    pub word: usize,
-    /// From the node that holds the word to the node that it names.
-    pub edges: Edges,
-    pub named_kinds: BTreeSet<NodeType>,
-    pub has_all_ones: bool,
 }
 
 pub struct Timeline<'a> {
@@ -149,9 +108,13 @@ pub struct Timeline<'a> {
 
 impl<'a> Timeline<'a> {
     pub fn new(sample: &'a Sample, deletes: impl Iterator<Item = (Time, Id)>) -> Self {
-        let mut ends: Vec<_> = sample.nodes.iter().map(|node| node.replaced).collect();
+        let mut ends = sample.nodes.iter().map(|node| node.replaced).collect_vec();
         deletes.for_each(|(time, id)| ends[id as usize] = ends[id as usize].min(time));
-        let moments = sample.moments(Moments::BITS as usize);
+        // The moments are the ends of busy frames, evenly spread, with the first and the last among them.
+        let frames = sample.busy_frames.iter().filter(|&&it| sample.is_whole(it)).collect_vec();
+        let count = frames.len().min(Moments::BITS as usize);
+        let at = |step: usize| *frames[step * (frames.len() - 1) / (count - 1).max(1)];
+        let moments = (0..count).map(|step| Time { frame: at(step), ..Time::NEVER }).collect();
         let mut timeline = Self { sample, ends, moments, alive: Vec::new() };
         let lives = sample.nodes.iter().zip(&timeline.ends);
         timeline.alive = lives.map(|(node, &end)| timeline.during(node.created, end)).collect();
@@ -170,57 +133,53 @@ impl<'a> Timeline<'a> {
         self.alive[id as usize]
     }
 
-    /// Each of these nodes with its lifetime.
-    pub fn lives<'b>(&'b self, ids: &'b [Id]) -> impl Iterator<Item = (Id, Moments)> + 'b {
-        ids.iter().map(|&id| (id, self.alive(id)))
+    /// The nodes of this type that are alive at some moment.
+    pub fn nodes(&self, kind: NodeType) -> impl Iterator<Item = Id> + Clone {
+        self.sample.of_kind(kind).iter().copied().filter(|&id| self.alive(id) != 0)
+    }
+
+    /// By node: when a path leads to it from one of the `sources`, themselves included.
+    pub fn reach(&self, edges: &Edges, sources: &[Id]) -> Vec<Moments> {
+        let mut reached = vec![0; self.alive.len()];
+        let mut stack = sources.iter().map(|&id| (id, self.alive(id))).collect_vec();
+        while let Some((id, when)) = stack.pop() {
+            let new = when & !reached[id as usize];
+            reached[id as usize] |= new;
+            let below = edges.from(id).take_while(|_| new != 0);
+            stack.extend(below.map(|edge| (edge.child, new & edge.when)));
+        }
+        reached
     }
 
     /// Each flush of this type that is in force at some moment.
-    pub fn states(&self, kind: NodeType) -> Vec<(Id, &'a [u32], Moments)> {
+    pub fn states(&self, kind: NodeType) -> Vec<State<'a>> {
         let mut states = Vec::new();
-        for &id in self.sample.of_kind(kind) {
+        for id in self.nodes(kind) {
             let flushes = &self.sample.node(id).flushes;
             for (index, row) in flushes.iter().enumerate() {
                 let until = flushes.get(index + 1).map_or(Time::NEVER, |next| next.time);
                 let when = self.during(row.time, until) & self.alive(id);
-                states.extend((when != 0).then_some((id, &*row.words, when)));
+                states.extend((when != 0).then_some((id, row, when)));
             }
         }
         states
     }
 
-    /// The links that these names make, or `None` if one of them is no name. A deleted node's makes none.
-    pub fn edges(&self, names: impl Iterator<Item = (Id, u32, Moments)>) -> Option<Edges> {
-        let mut edges = Vec::new();
-        for (parent, name, mut when) in names.filter(|it| it.1 != 0 && it.1 != ALL_ONES) {
-            while when != 0 {
-                let first = when.trailing_zeros();
-                let child = self.sample.find(name, self.moments[first as usize])?;
+    /// The links that these words make, where `None` is no node. A deleted node's name makes none.
+    pub fn edges(&self, names: Vec<(State<'_>, Option<u32>)>) -> (Edges, Score) {
+        let (mut edges, mut fits) = (Vec::new(), Vec::new());
+        for ((parent, row, mut when), name) in names {
+            let offset = row.time.offset;
+            while let (Some(name), first @ ..Moments::BITS) = (name, when.trailing_zeros()) {
+                let Some(child) = self.sample.find(name, self.moments[first as usize]) else {
+                    break;
+                };
                 let both = when & self.alive(child);
-                edges.push(Edge { parent, child, when: both });
+                edges.push(Edge { parent, child, when: both, offset });
                 when &= !(both | 1 << first);
             }
+            fits.push((offset, name.is_none() || when == 0));
         }
-        Some(edges.into_iter().collect()).filter(|edges: &Edges| !edges.is_empty())
-    }
-
-    /// Every word that names other nodes, and that is `free`.
-    pub fn columns(&self, free: impl Fn(NodeType, usize) -> bool) -> Vec<Column> {
-        let mut columns = Vec::new();
-        for &kind in self.sample.types.keys() {
-            let states = self.states(kind);
-            let width = states.iter().map(|state| state.1.len()).max().unwrap_or(0);
-            for word in (0..width).filter(|&word| free(kind, word)) {
-                let names = states.iter().filter_map(|it| Some((it.0, *it.1.get(word)?, it.2)));
-                let Some(edges) = self.edges(names.clone()) else { continue };
-                if edges.iter().all(|edge| edge.parent != edge.child) {
-                    let named_kinds =
-                        edges.children().map(|id| self.sample.node(id).kind).collect();
-                    let has_all_ones = names.clone().any(|it| it.1 == ALL_ONES);
-                    columns.push(Column { kind, word, edges, named_kinds, has_all_ones });
-                }
-            }
-        }
-        columns
+        (edges.into_iter().collect(), Score::of(fits))
     }
 }

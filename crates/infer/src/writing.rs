@@ -2,75 +2,80 @@
 //!
 //! No table's header is ever a comment, and an action is one line, so any one candidate can be uncommented.
 
-use std::collections::BTreeSet;
+use std::mem::take;
 
-use vpxm_wire::protocol::Profile;
+use itertools::Itertools;
+use toml_edit::{Decor, DocumentMut, Item, Key};
 
-use super::draft::{Line, Table, inline};
+use crate::draft::{Line, Setting, Table, number, set};
 
 const HEADING: &str = "\
-# Worked out by `vpxm infer` from the structure of one capture. Settings that are commented out are
-# candidates and no more: check one against the vendor's headers, then remove its `#`.
-";
+Worked out by `vpxm infer` from the structure of one capture. Settings that are commented out are
+candidates and no more: check one against the vendor's headers, then remove its `#`.";
 
 pub fn profile_text(applied: &[Line], offered: &[Line], doubts: &[String]) -> String {
-    let mut text = HEADING.to_owned();
-    text.extend(doubts.iter().map(|doubt| comment(&format!("Unexplained: {doubt}."))));
-    text += "format = 2\nname = \"inferred\"\nextends = \"rel410\"\n";
-    // A type with no findings has no table of its own, as even an empty one would make it a known type.
-    let section = |table: Table| match table {
-        Table::Action(_) => (1, None, "actions".into()),
-        Table::Type(kind) if applied.iter().any(|line| line.table == table) => {
-            (4, Some(kind), table.to_string())
-        }
-        Table::Type(_) => (3, None, "types".into()),
-        Table::Scene => (0, None, table.to_string()),
-        Table::Vertices => (2, None, table.to_string()),
-    };
-    let lines = applied.iter().chain(offered);
-    let tables = BTreeSet::from_iter(lines.map(|line| (section(line.table), line.table)));
-    let mut current = None;
-    for ((_, own_kind, header), table) in tables {
-        if current.replace(header.clone()).as_ref() != Some(&header) {
-            text += &format!("\n[{header}]\n");
-        } else if offered.iter().any(|line| line.table == table) {
-            text += "\n";
-        }
-        let settings = |line: &Line| -> String {
-            match table {
-                _ if line.settings.is_empty() => String::new(),
-                Table::Action(action) => format!("{action} = {}\n", inline(&line.settings)),
-                Table::Type(kind) if own_kind.is_none() => {
-                    line.settings.iter().map(|it| format!("{kind}.{it}\n")).collect()
-                }
-                _ => line.settings.iter().map(|it| format!("{it}\n")).collect(),
-            }
-        };
-        for line in applied.iter().filter(|line| line.table == table) {
-            text += &(comment(&line.evidence) + &settings(line));
-        }
-        let mut candidates = offered.iter().filter(|line| line.table == table).peekable();
-        if let (Table::Type(kind), None, Some(_)) = (table, own_kind, candidates.peek()) {
-            text += &comment(&format!("Type {kind}:"));
-        }
-        candidates.for_each(|line| text += &(comment(&line.evidence) + &comment(&settings(line))));
+    // Comments wait here for the next key or header.
+    let (mut document, mut comments) = (DocumentMut::new(), comment(HEADING));
+    comments.extend(doubts.iter().map(|doubt| comment(&format!("Unexplained: {doubt}."))));
+    for setting in [number("format", 2), set("name", "inferred"), set("extends", "rel410")] {
+        insert(&mut document, setting, &mut comments);
     }
-    text
+    // A type with no findings has no header of its own, as that would make it a known type.
+    let header = |line: &Line| match line.table {
+        Table::Type(_) if applied.iter().all(|it| it.table != line.table) => Table::Types,
+        table => table,
+    };
+    let lines = applied.iter().map(|it| (it, true)).chain(offered.iter().map(|it| (it, false)));
+    for (header, lines) in &lines.sorted_by_key(|it| header(it.0)).chunk_by(|it| header(it.0)) {
+        let (mut table, mut evidence) = (toml_edit::Table::new(), "");
+        table.decor_mut().set_prefix(take(&mut comments) + "\n");
+        for (line, is_applied) in lines {
+            if std::mem::replace(&mut evidence, &line.evidence) != line.evidence {
+                comments += &comment(evidence);
+            }
+            let Some(mut setting) = line.setting.clone() else { continue };
+            if let (Table::Type(kind), Table::Types) = (line.table, header) {
+                setting.0 = format!("{kind}.{}", setting.0);
+            }
+            match is_applied {
+                true => insert(&mut table, setting, &mut comments),
+                false => comments += &comment(&setting_text(&setting)),
+            }
+        }
+        match header {
+            Table::Type(kind) => {
+                below(&mut document, "types", false)[&kind.to_string()] = table.into()
+            }
+            _ => document[&header.to_string()] = table.into(),
+        }
+    }
+    document.set_trailing(comments);
+    document.to_string()
 }
 
-/// Keeps only those settings of a candidate that a profile with the `applied` lines would take.
-pub fn make_valid(applied: &[Line], candidate: &mut Line) {
-    let is_valid = |settings: &[String]| {
-        let line = Line::new(candidate.table, settings.iter().cloned(), "");
-        Profile::parse(&profile_text(&[applied, &[line]].concat(), &[], &[])).is_ok()
-    };
-    let stands_alone = |setting: &String| is_valid(std::slice::from_ref(setting));
-    let is_one_line = matches!(candidate.table, Table::Action(_));
-    if !is_valid(&candidate.settings)
-        || !(is_one_line || candidate.settings.iter().all(stands_alone))
-    {
-        candidate.settings.clear();
+pub fn setting_text(setting: &Setting) -> String {
+    let mut document = DocumentMut::new();
+    insert(&mut document, setting.clone(), &mut String::new());
+    document.to_string().trim_end().into()
+}
+
+/// Adds a setting below the waiting comments. Two lists under one key are joined.
+fn insert(table: &mut toml_edit::Table, (key, value): Setting, comments: &mut String) {
+    if let Some((first, rest)) = key.split_once('.') {
+        return insert(below(table, first, true), set(rest, value), comments);
     }
+    if let Some(list) = table.get_mut(&key).and_then(Item::as_array_mut) {
+        return list.extend(value.as_array().into_iter().flatten().cloned());
+    }
+    let key = Key::new(key).with_leaf_decor(Decor::new(take(comments), " "));
+    table.insert_formatted(&key, Item::Value(value));
+}
+
+fn below<'a>(table: &'a mut toml_edit::Table, key: &str, dotted: bool) -> &'a mut toml_edit::Table {
+    let mut new = toml_edit::Table::new();
+    new.set_implicit(true);
+    new.set_dotted(dotted);
+    table.entry(key).or_insert(new.into()).as_table_mut().expect("it holds only tables")
 }
 
 fn comment(text: &str) -> String {

@@ -17,12 +17,12 @@ types.5 = { bytes = 96, words.matrix = 4 }
 types.12 = { role = 'instance', bytes = 16, links = [3] }
 ";
 
-fn pod() -> Builder {
+pub fn pod() -> Builder {
     Builder::new(Profile::parse(POD).unwrap(), "/device~vpx")
 }
 
 /// One red model, shown by `count` dcs nodes in a row. Returns them.
-fn load_arena(builder: &mut Builder, count: u32) -> Vec<NodeName> {
+pub fn load_arena(builder: &mut Builder, count: u32) -> Vec<NodeName> {
     let shape = builder.shape(RED, &rect(0.0, 0.0, 2.0, 2.0, 0.0));
     let [lod, object] = [Role::Lod, Role::Object].map(|role| builder.node(role, Fields::None));
     builder.attach(lod, shape.geogroup);
@@ -65,11 +65,9 @@ fn a_geogroup_that_nothing_places_is_drawn_and_counted() {
     builder.commit();
     assert_eq!((pixels_of(&builder, [255, 0, 0]), pixels_of(&builder, [0, 255, 0])), (5 * 4, 100));
     let remark = remark(&builder).unwrap();
-    for part in [
-        "4x4 matrix at word 4",
-        "word 3 of each instance (type 12)",
-        "1 geogroup that nothing places",
-    ] {
+    for part in
+        ["4x4 matrix at word 4", "links by word 3 of type 12", "1 geogroup that nothing places"]
+    {
         assert!(remark.contains(part) && !remark.contains('\n'), "{remark}");
     }
 }
@@ -88,7 +86,8 @@ fn unexplained_dcs_nodes_leave_rel410_and_name_the_command() {
     builder.save(folder.path().join("my pod.bin"));
     vpxm(&folder, &["hash", "my pod.bin"])
         .exits(0)
-        .says("1 dcs node left unexplained (no matrix was found)")
+        .says("could not use 1 dcs node")
+        .says("warning: my pod.bin: inference left unexplained: no matrix was found in type 5")
         .says(if cfg!(windows) {
             "`vpxm infer \"my pod.bin\"`"
         } else {
@@ -185,7 +184,7 @@ fn infer_writes_the_profile_that_replay_chooses_with_candidates_as_comments() {
 
     let text = vpxm(&folder, &["infer", "pod.bin"])
         .exits(0)
-        .says("rival links: action 7 or action 7 (child first)")
+        .says("may be by action 7, or by action 7 (child first), but that is not proved")
         .says("in 5 of 5 records")
         .says("# 7 = { op = \"attach\", words = { parent = 0, child = 1 } }")
         .says("Floats from 0 to 1 always fill words 2-4")

@@ -3,8 +3,19 @@
 use fastrand::Rng;
 use glam::{Mat4, Vec3};
 
-use super::layout::{CAMERA, Layout, Names, Poses, Runs, Trap, UNLINK, Way, Word};
+use super::layout::{
+    CAMERA, Hinges, Junk, Layout, Lead, Names, Poses, Runs, SIBLING, Trap, UNLINK, Way, Word,
+};
 use super::scene::{FRAMES, Kind, Link, Scene, Shape};
+
+/// What the host has sent of a node.
+#[derive(Clone, Copy, Default)]
+pub struct Sent {
+    /// Or 0 while it has none.
+    pub name: u32,
+    /// The action that sent its matrix last, if that was no flush.
+    pub posed_by: Option<u32>,
+}
 
 struct Host<'a> {
     scene: &'a Scene,
@@ -14,9 +25,11 @@ struct Host<'a> {
     /// By node: its name, or 0 while it has none; and the words whose change calls for a flush.
     names: Vec<u32>,
     flushed: Vec<Option<Vec<u32>>>,
+    posed_by: Vec<Option<u32>>,
 }
 
-pub fn write(scene: &Scene, layout: &Layout) -> Vec<u8> {
+/// The capture, and by frame and node what it holds.
+pub fn write(scene: &Scene, layout: &Layout) -> (Vec<u8>, Vec<Vec<Sent>>) {
     let count = scene.nodes.len();
     let mut host = Host {
         scene,
@@ -25,12 +38,24 @@ pub fn write(scene: &Scene, layout: &Layout) -> Vec<u8> {
         frame: 0,
         names: vec![0; count],
         flushed: vec![None; count],
+        posed_by: vec![None; count],
     };
+    let mut sent = Vec::new();
     for frame in 0..FRAMES {
         host.frame = frame;
         host.send_frame();
+        let nodes = host.names.iter().zip(&host.posed_by);
+        sent.push(nodes.map(|(&name, &posed_by)| Sent { name, posed_by }).collect());
     }
-    host.bytes
+    (host.bytes, sent)
+}
+
+impl Junk {
+    fn spoil(self, words: &mut [u32]) {
+        let hit = self.seed / 1000 % words.len().max(1);
+        let words = words.iter_mut().enumerate().filter(|it| self.fills_record || it.0 == hit);
+        words.for_each(|(_, word)| *word = self.value);
+    }
 }
 
 impl Host<'_> {
@@ -65,7 +90,12 @@ impl Host<'_> {
             self.send(1, &[self.layout.type_number(scene.nodes[node].kind), self.names[node]]);
         }
         let alive = all.filter(|&node| scene.nodes[node].life.contains(&frame));
-        alive.clone().for_each(|node| self.flush(node));
+        let spoiled = self.junk().and_then(|junk| {
+            let is_target = |&node: &usize| Some(scene.nodes[node].kind) == junk.kind;
+            let nodes: Vec<_> = alive.clone().filter(is_target).collect();
+            nodes.get(junk.seed % nodes.len().max(1)).copied()
+        });
+        alive.clone().for_each(|node| self.flush(node, spoiled == Some(node)));
         scene.links.iter().filter(|it| it.frames.start == frame).for_each(|it| self.link(it, true));
         let moved = |&node: &usize| {
             let node = &scene.nodes[node];
@@ -75,6 +105,10 @@ impl Host<'_> {
         };
         self.poses(alive.filter(moved).collect());
         self.send(9, &[0]);
+    }
+
+    fn junk(&self) -> Option<Junk> {
+        self.layout.junk.filter(|junk| junk.frame == self.frame)
     }
 
     fn link(&mut self, link: &Link, links: bool) {
@@ -91,38 +125,59 @@ impl Host<'_> {
             }
             Way::Action { number, child_first: true } => self.send(number + undo, &[child, parent]),
             Way::Variant { number } => self.send(number, &[u32::from(links), parent, child]),
+            Way::Sibling { number } => {
+                let siblings = self.scene.children(link.parent, Kind::Dcs, self.frame);
+                match siblings.into_iter().rfind(|&elder| links && elder < link.child) {
+                    Some(elder) => self.send(number + SIBLING, &[self.names[elder], child]),
+                    None => self.send(number + undo, &[parent, child]),
+                }
+            }
             _ => {}
         }
     }
 
+    fn entry(&self, node: usize, words: &[Word]) -> Vec<u32> {
+        let hinge = [Word::OwnName, Word::Matrix(2, 0), Word::Matrix(0, 0)];
+        let words = if self.scene.nodes[node].is_hinge { &hinge } else { words };
+        words.iter().enumerate().map(|(at, &word)| self.value(node, at, word)).collect()
+    }
+
     fn poses(&mut self, mut moved: Vec<usize>) {
-        let entry = |host: &Self, node, words: &[Word]| -> Vec<u32> {
-            words.iter().enumerate().map(|(at, &word)| host.value(node, at, word)).collect()
-        };
-        if matches!(self.layout.poses, Poses::Counted { action: CAMERA, .. }) {
+        let (scene, layout) = (self.scene, self.layout);
+        if let Hinges::ByAction(action) = layout.hinges {
+            for node in moved.extract_if(.., |node| scene.nodes[*node].is_hinge) {
+                self.posed_by[node] = Some(action);
+                self.send(action, &self.entry(node, &[]));
+            }
+        }
+        let junk = self.junk().filter(|junk| junk.kind.is_none() && !moved.is_empty());
+        let spoiled = junk.map(|junk| (junk, moved[junk.seed % moved.len()]));
+        if matches!(layout.poses, Poses::Counted { action: CAMERA, .. }) {
             moved.insert(0, 0);
         } else {
             let rows = (0..12).map(|at| Word::Matrix(at / 3, at % 3));
             let words: Vec<_> =
                 [Word::Constant(0), Word::OwnName].into_iter().chain(rows).collect();
-            self.send(CAMERA, &entry(self, 0, &words));
+            self.send(CAMERA, &self.entry(0, &words));
         }
-        match &self.layout.poses {
-            Poses::InFlush => {}
-            Poses::Single { action, words } => {
-                moved.iter().for_each(|&node| self.send(*action, &entry(self, node, words)))
+        let (action, words, most, has_count) = match &layout.poses {
+            Poses::InFlush => return,
+            Poses::Single { action, words } => (*action, words, 1, false),
+            Poses::Counted { action, words, has_count } => (*action, words, 6, *has_count),
+        };
+        for batch in moved.chunks(most) {
+            let mut record = Vec::from_iter(has_count.then_some(batch.len() as u32));
+            for &node in batch {
+                let mut entry = self.entry(node, words);
+                spoiled.filter(|it| it.1 == node).inspect(|it| it.0.spoil(&mut entry));
+                record.extend(entry);
+                self.posed_by[node] = Some(action);
             }
-            Poses::Counted { action, words, has_count } => {
-                for batch in moved.chunks(6) {
-                    let count = has_count.then_some(batch.len() as u32);
-                    let entries = batch.iter().flat_map(|&node| entry(self, node, words));
-                    self.send(*action, &Vec::from_iter(count.into_iter().chain(entries)));
-                }
-            }
+            self.send(action, &record);
         }
     }
 
-    fn flush(&mut self, node: usize) {
+    fn flush(&mut self, node: usize, is_spoiled: bool) {
         let (kind, mesh) = (self.scene.nodes[node].kind, &self.scene.nodes[node].mesh);
         let mut words = vec![self.names[node], self.layout.type_number(kind)];
         let mut known = |first: usize, values: &[u32], end: usize| {
@@ -145,16 +200,22 @@ impl Host<'_> {
             _ => {}
         }
         let own = self.layout.structs.get(&kind).map_or(&[][..], |words| words);
-        let values: Vec<_> =
+        let mut values: Vec<_> =
             own.iter().enumerate().map(|(at, &word)| self.value(node, at, word)).collect();
+        self.junk().filter(|_| is_spoiled).inspect(|junk| junk.spoil(&mut values));
+        let is_hinge = self.scene.nodes[node].is_hinge && self.layout.hinges != Hinges::None;
         let calls_for_flush = |(word, _): &(&Word, &u32)| match word {
-            Word::Matrix(..) | Word::Inverse(..) => matches!(self.layout.poses, Poses::InFlush),
+            Word::Matrix(..) | Word::Inverse(..) => {
+                matches!(self.layout.poses, Poses::InFlush) && !is_hinge
+            }
             _ => !matches!(word, Word::StaleParent | Word::FrameCounter | Word::NextOfKind),
         };
-        let state = own.iter().zip(&values).filter(calls_for_flush).map(|it| *it.1).collect();
+        let state = own.iter().zip(&values).filter(calls_for_flush).map(|it| *it.1);
+        let state = state.chain([u32::from(is_spoiled)]).collect();
         let before = self.flushed[node].replace(state);
         if before != self.flushed[node] {
             self.send(3, &[words, values].concat());
+            self.posed_by[node] = None;
         }
         if let (None, Some((shape, runs))) = (before, mesh) {
             self.upload(node, *shape, runs);
@@ -162,10 +223,11 @@ impl Host<'_> {
     }
 
     fn upload(&mut self, node: usize, shape: Shape, runs: &[Vec<Vec3>]) {
-        let (name, (before, after)) = (self.names[node], self.layout.vertex);
+        let (name, (lead, after)) = (self.names[node], self.layout.vertex);
+        let before = if let Lead::Floats(count) = lead { count } else { 1 };
         let (length, floats) = (runs[0].len() as u32, (before + 3 + after) as u32);
         let count = runs.len() as u32 * length;
-        let is_bare = self.layout.runs == Runs::Unindexed && shape != Shape::Quads;
+        let is_bare = self.layout.is_bare(shape);
         let (code, run) = if is_bare { (shape.code(), length) } else { (5, 1) };
         self.send(23, &[name, 0, count, floats, count, run, code, count, 1f32.to_bits()]);
         for &point in runs.iter().flatten() {
@@ -174,7 +236,11 @@ impl Host<'_> {
             let attributes = |size| &all[if size == 2 { 3..5 } else { 0..size }];
             let vertex =
                 [attributes(before).to_vec(), point.to_array().into(), attributes(after).to_vec()];
-            self.send(23, &Vec::from_iter(vertex.concat().into_iter().map(f32::to_bits)));
+            let mut words = Vec::from_iter(vertex.concat().into_iter().map(f32::to_bits));
+            if lead == Lead::PackedColour {
+                words[0] = 0xFF00_0000 | uv.x.to_bits() & 0xFF_FFFF;
+            }
+            self.send(23, &words);
         }
         let starts = (0..count).step_by(length as usize);
         let items: Vec<Vec<u32>> = match (self.layout.runs, shape) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use super::scene::{Kind, Shape};
+use super::scene::{FRAMES, Kind, Shape, Size};
 
 /// Layouts whose structure does not prove how they place the scene.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +67,10 @@ pub enum Way {
     Variant {
         number: u32,
     },
+    /// One action links a first child to its parent, and another each later one to its elder sibling.
+    Sibling {
+        number: u32,
+    },
     Down,
     Counted,
     Chain,
@@ -109,6 +113,34 @@ pub enum Names {
     DenseWithDcsFirst,
 }
 
+/// How a joint that only turns is posed: by its name, a sine and a cosine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hinges {
+    None,
+    /// As a shorter entry or record of the action that poses.
+    AmongPoses,
+    ByAction(u32),
+}
+
+/// What a vertex holds before its position.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lead {
+    Floats(usize),
+    PackedColour,
+}
+
+/// One record that holds nonsense. The next frame puts it right.
+#[derive(Clone, Copy, Debug)]
+pub struct Junk {
+    pub frame: usize,
+    /// The type whose flush it is. Without one, it is a pose.
+    pub kind: Option<Kind>,
+    pub value: u32,
+    /// Which node and word it hits.
+    pub seed: usize,
+    pub fills_record: bool,
+}
+
 #[derive(Debug)]
 pub struct Layout {
     pub top: Option<Kind>,
@@ -117,8 +149,12 @@ pub struct Layout {
     pub poses: Poses,
     pub names: Names,
     pub runs: Runs,
-    /// The floats of a vertex before its position, and after it.
-    pub vertex: (usize, usize),
+    /// What lies before a vertex's position, and the floats after it.
+    pub vertex: (Lead, usize),
+    pub size: Size,
+    pub has_points: bool,
+    pub hinges: Hinges,
+    pub junk: Option<Junk>,
     pub instance_type: u32,
     pub delete: u32,
     pub trap: Option<Trap>,
@@ -127,6 +163,8 @@ pub struct Layout {
 pub const CAMERA: u32 = 31;
 /// An unlink's number is its link's plus this.
 pub const UNLINK: u32 = 50;
+/// Likewise for a link to a sibling.
+pub const SIBLING: u32 = 100;
 
 /// The profile of [`Layout::plain`].
 pub const PLAIN_PROFILE: &str = "
@@ -146,7 +184,11 @@ impl Layout {
             poses: Poses::InFlush,
             names: Names::Addresses,
             runs: Runs::Loops,
-            vertex: (0, 0),
+            vertex: (Lead::Floats(0), 0),
+            size: Size::Large,
+            has_points: false,
+            hinges: Hinges::None,
+            junk: None,
             instance_type: 12,
             delete: 2,
             trap: None,
@@ -182,6 +224,7 @@ impl Layout {
             let way = match (trap, parent, kind) {
                 (Some(Trap::SecondObject), Instance, _) => Way::Down,
                 (Some(Trap::UnlinkOfOne), Dcs, Dcs) => Way::List,
+                (None, Dcs, Dcs) if rng.u8(..12) == 0 => Way::Sibling { number },
                 _ => pick(rng, &[by_field, &[Way::List, by_action]].concat()),
             };
             ways.insert((parent, kind), way);
@@ -246,6 +289,28 @@ impl Layout {
             2 => Poses::Counted { action: CAMERA, words: like_camera, has_count: true },
             _ => Poses::InFlush,
         };
+        let hinges = match rng.u8(..16) {
+            0 | 1 if !matches!(poses, Poses::InFlush) => Hinges::AmongPoses,
+            2 => Hinges::ByAction(numbers.pop().unwrap()),
+            _ => Hinges::None,
+        };
+        let vertex = match rng.u8(..10) {
+            0 => pick(rng, &[(Lead::Floats(3), 0), (Lead::Floats(2), 3), (Lead::Floats(5), 0)]),
+            1 => (Lead::PackedColour, pick(rng, &[0, 3, 5])),
+            _ => (Lead::Floats(0), pick(rng, &[0, 0, 2, 3, 5])),
+        };
+        // Nothing tells a position from 0 to 1 from texture coordinates that come before it.
+        let smallest = if vertex.0 == Lead::Floats(0) { Size::UnitFromOrigin } else { Size::Unit };
+        let junk = (rng.u8(..4) == 0).then(|| Junk {
+            frame: rng.usize(1..FRAMES - 2),
+            kind: pick(rng, &[None, Some(Dcs), Some(Dcs), Some(Instance), Some(Lod)]),
+            value: pick(
+                rng,
+                &[f32::NAN.to_bits(), f32::INFINITY.to_bits(), 0xDEAD_BEEF, 0x7777_7777],
+            ),
+            seed: rng.usize(..),
+            fills_record: rng.bool(),
+        });
         Self {
             top,
             ways,
@@ -253,11 +318,27 @@ impl Layout {
             poses,
             names: pick(rng, &[Names::Addresses, Names::Dense, Names::DenseWithDcsFirst]),
             runs: pick(rng, &[Runs::Loops, Runs::Indexed, Runs::IndexedByFlush, Runs::Unindexed]),
-            vertex: pick(rng, &[(0, 0), (0, 0), (0, 3), (0, 5), (3, 0), (2, 3), (5, 0)]),
+            vertex,
+            size: pick(rng, &[Size::Large, Size::Large, Size::Unit, smallest]),
+            has_points: rng.u8(..4) == 0,
+            hinges,
+            junk,
             instance_type: pick(rng, &[2, 6, 12, 13, 16, 900]),
             delete: numbers.pop().unwrap(),
             trap,
         }
+    }
+
+    /// Whether inference may apply all that it holds.
+    pub fn is_provable(&self) -> bool {
+        self.hinges == Hinges::None
+            && !matches!(self.vertex.0, Lead::Floats(1..))
+            && !matches!(self.way(Kind::Dcs, Kind::Dcs), Way::Sibling { .. })
+    }
+
+    /// Whether such a geometry is sent without indices.
+    pub fn is_bare(&self, shape: Shape) -> bool {
+        shape == Shape::Points || (self.runs == Runs::Unindexed && shape != Shape::Quads)
     }
 
     pub fn way(&self, parent: Kind, child: Kind) -> Way {
@@ -286,6 +367,7 @@ impl Shape {
             Self::Quads => 5,
             Self::Strips => 2,
             Self::Fans => 1,
+            Self::Points => 7,
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod cases;
 mod errors;
+mod faults;
 mod host;
 mod layout;
 mod property;
+mod rules;
 mod scene;

@@ -1,39 +1,62 @@
 //! Random scenes in random protocols, held against the scenes themselves.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use vpxm::{Capture, Frame, Player, Profile};
 use vpxm_infer::{Inference, Study, choose_profile};
 
-use super::host::write;
+use super::faults::{Fault, Replayed};
+use super::host::{Sent, write};
 use super::layout::{Layout, PLAIN_PROFILE, Trap};
-use super::scene::{FRAMES, Scene};
+use super::scene::{FRAMES, Scene, Size};
 use crate::support::{PLAIN, render};
 
 struct Trial {
     scene: Scene,
     layout: Layout,
     capture: Capture,
+    sent: Vec<Vec<Sent>>,
+}
+
+/// What replay with no profile makes of a trial.
+struct Outcome {
+    frames: Vec<Frame>,
+    /// Whether every frame is right, but for one that holds junk.
+    is_right: bool,
+    doubts: Vec<String>,
+    /// Those that no doubt names.
+    silent: BTreeSet<Fault>,
 }
 
 impl Trial {
     fn new(seed: u64, trap: Option<Trap>) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let layout = Layout::random(rng, trap);
-        let scene = Scene::random(rng, layout.top);
-        Self { capture: Capture::from_bytes(write(&scene, &layout)), scene, layout }
+        let scene = Scene::random(rng, &layout);
+        let (bytes, sent) = write(&scene, &layout);
+        Self { capture: Capture::from_bytes(bytes), scene, layout, sent }
     }
 
-    /// Whether replay with no profile shows the scene, and what it says.
-    fn infer(&self) -> (bool, String) {
-        let choice = choose_profile(&self.capture).unwrap();
-        let frames = frames(&self.capture, choice.profile);
-        let is_placed = (0..FRAMES).all(|number| places_all(&frames[number], &self.scene, number));
-        (is_placed && self.draws_as_plain(&frames[FRAMES - 1]), choice.remark.unwrap())
+    fn infer(&self) -> Outcome {
+        let Self { scene, layout, capture, sent } = self;
+        let profile = choose_profile(capture).unwrap().profile;
+        let doubts = profile.diagnostics().doubts();
+        let (frames, mut is_right, mut silent) = (frames(capture, profile), true, BTreeSet::new());
+        for (number, frame) in frames.iter().enumerate() {
+            let faults = Replayed { scene, layout, sent: &sent[number], frame, number }.faults();
+            is_right &= faults.is_empty() || layout.junk.is_some_and(|junk| junk.frame == number);
+            silent.extend(
+                faults.into_iter().filter(|it| !doubts.iter().any(|text| it.is_named_in(text))),
+            );
+        }
+        assert_eq!(frames.len(), FRAMES);
+        Outcome { frames, is_right, doubts, silent }
     }
 
     /// Triangles that start at another corner may round differently where they cut through each other.
     fn draws_as_plain(&self, last: &Frame) -> bool {
-        let plain = Capture::from_bytes(write(&self.scene, &Layout::plain()));
+        let plain = Capture::from_bytes(write(&self.scene, &Layout::plain()).0);
         let plain = frames(&plain, Profile::parse(PLAIN_PROFILE).unwrap()).pop().unwrap();
         let [found, expected] = [last, &plain].map(|frame| render(frame, &PLAIN));
         let pixels = (0..128 * 128).map(|index| (index % 128, index / 128));
@@ -54,38 +77,43 @@ fn frames(capture: &Capture, profile: Profile) -> Vec<Frame> {
     Player::with_profile(capture, profile).unwrap().map(Result::unwrap).collect()
 }
 
-/// Whether the frame draws each geometry where the scene has it, and nothing else.
-fn places_all(frame: &Frame, scene: &Scene, number: usize) -> bool {
-    let (list, mut expected) = (frame.draw_list().unwrap(), scene.placements(number));
-    let is_expected = list.scene.draws.iter().all(|draw| {
-        let world = list.scene.placements[draw.placement as usize];
-        let index = expected.iter().position(|it| it.as_daffine3().abs_diff_eq(world, 1e-3));
-        index.map(|index| expected.swap_remove(index)).is_some()
-    });
-    is_expected && expected.is_empty()
-}
-
 /// Run with `--nocapture` to see the shares, and set `VPXM_LAYOUTS` for a longer run.
 #[test]
 fn inference_is_mostly_right_and_never_wrong_in_silence() {
     let layouts = std::env::var("VPXM_LAYOUTS").map_or(400, |count| count.parse().unwrap());
-    let (mut right, mut sure, mut silent) = (0, 0, Vec::new());
+    let (mut provable, mut right, mut sure, mut silent) = (0, 0, 0, Vec::new());
     for seed in 0..layouts {
         let trial = Trial::new(seed, None);
-        let (is_right, remark) = trial.infer();
-        let is_sure = !remark.contains("unexplained");
-        if !is_right {
-            println!("seed {seed}: {remark}\n    {:?}", trial.layout);
-            silent.extend(is_sure.then_some(seed));
+        let (layout, outcome) = (&trial.layout, trial.infer());
+        if !outcome.silent.is_empty() {
+            println!("seed {seed}: {:?}\n    {:?}\n    {layout:?}", outcome.silent, outcome.doubts);
+            silent.push(seed);
         }
-        right += u64::from(is_right);
-        sure += u64::from(is_sure);
+        if layout.is_provable() {
+            provable += 1;
+            right += u64::from(outcome.is_right);
+            // Junk and points must be named.
+            let is_odd = layout.junk.is_some() || layout.has_points;
+            sure += u64::from(outcome.doubts.len() <= usize::from(is_odd));
+        }
     }
-    println!("of {layouts} layouts, {right} were right, and {sure} left nothing unexplained");
+    println!(
+        "of {provable} provable layouts, {right} were right, and {sure} had no needless doubt"
+    );
     assert_eq!(silent, [0; 0], "these seeds are wrong in silence");
-    assert!(right * 100 >= layouts * 80);
+    assert!(right * 100 >= provable * 80);
     // A doubt that is always voiced would tell the user nothing.
-    assert!(sure * 100 >= layouts * 50);
+    assert!(sure * 100 >= provable * 50);
+}
+
+#[test]
+fn a_layout_without_faults_gives_the_pixels_of_the_plainest_layout() {
+    let trials =
+        (0..60).map(|seed| Trial::new(seed, None)).filter(|it| it.layout.size == Size::Large);
+    let right = trials.map(|trial| (trial.infer(), trial)).filter(|(outcome, _)| outcome.is_right);
+    let same: Vec<_> =
+        right.map(|(it, trial)| trial.draws_as_plain(&it.frames[FRAMES - 1])).collect();
+    assert!(same.len() > 15 && !same.contains(&false), "{same:?}");
 }
 
 #[test]
@@ -94,13 +122,13 @@ fn layouts_that_prove_too_little_are_never_wrong_in_silence() {
         let mut wrong = 0;
         for seed in 0..60 {
             let trial = Trial::new(seed, Some(trap));
-            let (is_right, remark) = trial.infer();
+            let Outcome { is_right, doubts, silent, .. } = trial.infer();
             assert!(
-                is_right || remark.contains("unexplained"),
-                "{trap:?} {seed}: {remark}\n{:?}",
+                silent.is_empty(),
+                "{trap:?} {seed}: {silent:?} {doubts:?}\n{:?}",
                 trial.layout
             );
-            wrong += u32::from(!is_right);
+            wrong += u32::from(!is_right && trial.layout.is_provable());
         }
         assert!(wrong > 10, "{trap:?} is no trap: {wrong}");
     }

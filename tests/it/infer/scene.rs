@@ -5,6 +5,8 @@ use std::ops::Range;
 use fastrand::Rng;
 use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
 
+use super::layout::{Hinges, Layout};
+
 pub const FRAMES: usize = 10;
 const ALWAYS: Range<usize> = 0..FRAMES;
 
@@ -26,6 +28,17 @@ pub enum Shape {
     Quads,
     Strips,
     Fans,
+    /// Stars or sparks, which are not drawn.
+    Points,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Size {
+    Large,
+    /// Within half a unit of the origin.
+    Unit,
+    /// From 0 to 1, as colours and texture coordinates are.
+    UnitFromOrigin,
 }
 
 pub struct Node {
@@ -33,6 +46,8 @@ pub struct Node {
     pub life: Range<usize>,
     /// Of a dcs or the view, for each frame.
     pub poses: Vec<Affine3A>,
+    /// Of a dcs: whether it only turns about y.
+    pub is_hinge: bool,
     /// Of a geometry: runs of equal length.
     pub mesh: Option<(Shape, Vec<Vec<Vec3>>)>,
 }
@@ -52,14 +67,15 @@ pub struct Scene {
 
 impl Scene {
     /// Props, jointed figures, and shots that are unlinked a frame before they are deleted.
-    /// `top` is the node that the one root hangs from; without it there are many roots.
-    pub fn random(rng: &mut Rng, top: Option<Kind>) -> Self {
+    /// The layout's `top` is the node that the one root hangs from; without it there are many roots.
+    pub fn random(rng: &mut Rng, layout: &Layout) -> Self {
+        let top = layout.top;
         let mut scene = Self::default();
         let view = scene.add(Kind::View, None, ALWAYS);
         let eye = |frame| Affine3A::from_translation(Vec3::Z * frame as f32);
         scene.nodes[view].poses =
             ALWAYS.map(|it| eye(it) * Affine3A::from_rotation_y(0.02 * it as f32)).collect();
-        let objects: Vec<_> = (0..rng.usize(3..8)).map(|_| scene.model(rng)).collect();
+        let objects: Vec<_> = (0..rng.usize(3..8)).map(|_| scene.model(rng, layout)).collect();
         let (turns, scales, mut placed) = (rng.u8(..4), rng.u8(..3), 0);
         let mut dcs = |scene: &mut Self, rng: &mut Rng, parent, life: Range<usize>, depth| {
             let dcs = scene.add(Kind::Dcs, parent, life.clone());
@@ -87,7 +103,15 @@ impl Scene {
             joints = vec![dcs(&mut scene, rng, root, ALWAYS, -120.0)];
             for _ in 0..rng.usize(3..6) {
                 let parent = joints[rng.usize(..joints.len())];
-                joints.push(dcs(&mut scene, rng, Some(parent), ALWAYS, 0.0));
+                let joint = dcs(&mut scene, rng, Some(parent), ALWAYS, 0.0);
+                if layout.hinges != Hinges::None {
+                    let node = &mut scene.nodes[joint];
+                    let (place, start) = (node.poses[0].translation.into(), rng.f32());
+                    let turn = |frame| Quat::from_rotation_y(start + 0.1 * frame as f32);
+                    let pose = |frame| Affine3A::from_rotation_translation(turn(frame), place);
+                    (node.poses, node.is_hinge) = (ALWAYS.map(pose).collect(), true);
+                }
+                joints.push(joint);
             }
         }
         for start in (0..FRAMES - 1).step_by(2).filter(|_| top.is_some()) {
@@ -110,8 +134,8 @@ impl Scene {
         link.map(|link| link.parent)
     }
 
-    /// The world matrix of each geometry that shows.
-    pub fn placements(&self, frame: usize) -> Vec<Affine3A> {
+    /// Each geometry that shows, with its world matrix.
+    pub fn placements(&self, frame: usize) -> Vec<(usize, Affine3A)> {
         let is_root = |&node: &usize| {
             matches!(self.nodes[node].kind, Kind::View | Kind::Dcs)
                 && self.links.iter().all(|it| it.child != node)
@@ -122,7 +146,7 @@ impl Scene {
         while let Some((node, mut world)) = stack.pop() {
             match self.nodes[node].kind {
                 Kind::Dcs => world *= self.nodes[node].poses[frame],
-                Kind::Geometry => placements.push(world),
+                Kind::Geometry => placements.push((node, world)),
                 _ => {}
             }
             let links =
@@ -136,11 +160,11 @@ impl Scene {
     fn add(&mut self, kind: Kind, parent: Option<usize>, life: Range<usize>) -> usize {
         let child = self.nodes.len();
         self.links.extend(parent.map(|parent| Link { parent, child, frames: life.clone() }));
-        self.nodes.push(Node { kind, life, poses: Vec::new(), mesh: None });
+        self.nodes.push(Node { kind, life, poses: Vec::new(), is_hinge: false, mesh: None });
         child
     }
 
-    fn model(&mut self, rng: &mut Rng) -> usize {
+    fn model(&mut self, rng: &mut Rng, layout: &Layout) -> usize {
         let object = self.add(Kind::Object, None, ALWAYS);
         for _ in 0..rng.usize(1..=2) {
             let lod = self.add(Kind::Lod, Some(object), ALWAYS);
@@ -148,11 +172,48 @@ impl Scene {
                 self.add(Kind::Material, None, ALWAYS);
                 let group = self.add(Kind::Geogroup, Some(lod), ALWAYS);
                 let geometry = self.add(Kind::Geometry, Some(group), ALWAYS);
-                self.nodes[geometry].mesh = Some(mesh(rng));
+                let is_points = layout.has_points && rng.u8(..4) == 0;
+                let (shape, mut runs) = if is_points { points(rng) } else { mesh(rng) };
+                runs.iter_mut().flatten().for_each(|point| *point = layout.size.scaled(*point));
+                self.nodes[geometry].mesh = Some((shape, runs));
             }
         }
         object
     }
+}
+
+impl Size {
+    fn scaled(self, point: Vec3) -> Vec3 {
+        match self {
+            Self::Large => point,
+            Self::Unit => point / 48.0,
+            Self::UnitFromOrigin => point / 48.0 + 0.5,
+        }
+    }
+}
+
+impl Node {
+    /// Those of a geometry.
+    pub fn triangles(&self) -> Vec<[Vec3; 3]> {
+        let Some((shape, runs)) = &self.mesh else { return Vec::new() };
+        let steps = runs.iter().flat_map(|run| (2..run.len()).map(move |at| (run, at)));
+        let triangle = |(run, at): (&Vec<Vec3>, usize)| match shape {
+            Shape::Points => None,
+            Shape::Strips => Some([run[at - 2], run[at - 1], run[at]]),
+            Shape::Quads | Shape::Fans => Some([run[0], run[at - 1], run[at]]),
+        };
+        steps.filter_map(triangle).collect()
+    }
+}
+
+/// In a box, on a sphere, or on the ground.
+fn points(rng: &mut Rng) -> (Shape, Vec<Vec<Vec3>>) {
+    let (spread, count) = (rng.u8(..3), rng.usize(3..60));
+    let point = |_| {
+        let point = vec3(rng.f32(), rng.f32(), rng.f32()) * 16.0 - 8.0;
+        [point, point.normalize() * 8.0, point.with_y(0.0)][usize::from(spread)]
+    };
+    (Shape::Points, vec![(0..count).map(point).collect()])
 }
 
 fn mesh(rng: &mut Rng) -> (Shape, Vec<Vec<Vec3>>) {
@@ -166,7 +227,7 @@ fn mesh(rng: &mut Rng) -> (Shape, Vec<Vec<Vec3>>) {
             Shape::Quads => Quat::from_rotation_z(at as f32 * 1.5) * Vec3::X * 5.0,
             Shape::Strips => vec3((at / 2) as f32 * 3.0, (at % 2) as f32 * 4.0, rng.f32()),
             Shape::Fans if at == 0 => Vec3::Z * 3.0,
-            Shape::Fans => Quat::from_rotation_z(at as f32 * 0.6) * Vec3::X * 5.0,
+            Shape::Fans | Shape::Points => Quat::from_rotation_z(at as f32 * 0.6) * Vec3::X * 5.0,
         };
         (0..length).map(point).map(|point| centre + turn * point).collect()
     };
