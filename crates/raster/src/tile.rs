@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f32x16, i32x8};
+use fearless_simd::{f32x8, f32x16, i32x8, i32x16};
 
 use super::counters::Counters;
 use super::screen::Rect;
@@ -291,27 +291,32 @@ impl Tile {
         let &Owner { ref planes, seam: [a, b, c], id } = &self.owners[strip.owner[block] as usize];
         strip.ids[block * BLOCK..][..BLOCK].fill([id; _]);
         let rows = &mut strip.depths[block * BLOCK..][..BLOCK];
+        // Two rows at a time.
+        let (twos, [x, y]) = (
+            rows.as_flattened_mut().as_chunks_mut().0,
+            coordinates(simd, strip_index, block * BLOCK),
+        );
+        let (x, y) = (x.combine(x), y.combine(y + 1));
         if id == 0 {
-            rows.fill([planes[0].depth.to_bits() as i32; _]);
+            twos.fill([planes[0].depth.to_bits() as i32; _]);
         } else if [a, b] == [0; 2] {
-            let plane: Plane<f32x8<S>> = planes[0].splat(simd);
-            let [x, y] = Coordinates::float(simd, strip_index, block * BLOCK);
-            let (along, mut down) = (plane.along(x), y - plane.anchor[1]);
-            for row in rows {
-                *row = plane.depth_at(along, down).bitcast::<i32x8<S>>().into();
-                down += 1.0;
+            let plane: Plane<f32x16<S>> = planes[0].splat(simd);
+            let (along, mut down) =
+                (plane.along(x.to_float()), y.to_float::<f32x16<S>>() - plane.anchor[1]);
+            for rows in twos {
+                *rows = plane.depth_at(along, down).bitcast::<i32x16<S>>().into();
+                down += 2.0;
             }
         } else {
-            let planes: [Plane<f32x8<S>>; 2] = two!(side => planes[side].splat(simd));
-            let [x, y] = Coordinates::whole(simd, strip_index, block * BLOCK);
-            let (mut seam, mut y) = (x * a + y * b + c, y.to_float::<f32x8<S>>());
+            let planes: [Plane<f32x16<S>>; 2] = two!(side => planes[side].splat(simd));
+            let (mut seam, mut y) = (x * a + y * b + c, y.to_float::<f32x16<S>>());
             let along = two!(side => planes[side].along(x.to_float()));
-            for row in rows {
+            for rows in twos {
                 let [first, second] =
                     two!(side => planes[side].depth_at(along[side], y - planes[side].anchor[1]));
-                let depth: i32x8<S> = seam.simd_lt(0).select(second, first).bitcast();
-                *row = depth.into();
-                (seam, y) = (seam + b, y + 1.0);
+                let depth: i32x16<S> = seam.simd_lt(0).select(second, first).bitcast();
+                *rows = depth.into();
+                (seam, y) = (seam + 2 * b, y + 2.0);
             }
         }
         strip.nearest[block] = f32::INFINITY;
@@ -320,36 +325,18 @@ impl Tile {
 }
 
 /// The x and y of a row's samples. Loading them is cheaper than moving a scalar into a vector.
-pub struct Coordinates;
-
-impl Coordinates {
-    #[inline(always)]
-    pub fn whole<S: Simd>(simd: S, strip: usize, y: usize) -> [i32x8<S>; 2] {
-        static WHOLE: [i32; TILE_SIZE[0]] = counting!(i32);
-        [
-            i32x8::simd_from(simd, WHOLE.as_chunks().0[below(strip, STRIPS)]),
-            i32x8::splat(simd, WHOLE[y]),
-        ]
-    }
-
-    #[inline(always)]
-    pub fn float<S: Simd>(simd: S, strip: usize, y: usize) -> [f32x8<S>; 2] {
-        static FLOAT: [f32; TILE_SIZE[0]] = counting!(f32);
-        [
-            f32x8::simd_from(simd, FLOAT.as_chunks().0[below(strip, STRIPS)]),
-            f32x8::splat(simd, FLOAT[y]),
-        ]
-    }
-}
-
-macro_rules! counting {
-    ($type:ty) => {{
-        let (mut values, mut index) = ([0 as $type; _], 0);
+#[inline(always)]
+pub fn coordinates<S: Simd>(simd: S, strip: usize, y: usize) -> [i32x8<S>; 2] {
+    static NUMBERS: [i32; TILE_SIZE[0]] = {
+        let (mut values, mut index) = ([0; _], 0);
         while index < TILE_SIZE[0] {
-            values[index] = index as $type;
+            values[index] = index as i32;
             index += 1;
         }
         values
-    }};
+    };
+    [
+        i32x8::simd_from(simd, NUMBERS.as_chunks().0[below(strip, STRIPS)]),
+        i32x8::splat(simd, NUMBERS[y]),
+    ]
 }
-use counting;

@@ -5,7 +5,7 @@ use fearless_simd::{f32x16, i32x8};
 
 use crate::binning::bins::Entry;
 use crate::simd::lanes::{below, bit_range, four, set_bits, two};
-use crate::tile::{BLOCK, BLOCKS_PER_STRIP, Coordinates, STRIPS, TILE_SIZE, Tile};
+use crate::tile::{BLOCK, BLOCKS_PER_STRIP, STRIPS, TILE_SIZE, Tile, coordinates};
 
 /// A rectangle up to this high, in two strips, is tested by its samples and not by its blocks. That gains up to 8%
 /// on dense meshes, and twice the height gains no more.
@@ -81,7 +81,7 @@ impl<S: Simd> Test<S> {
     /// Negative for each of a strip's columns that lies in the rectangle and is not hidden.
     #[inline(always)]
     fn margins(&self, strip: usize, farthest: i32x8<S>) -> i32x8<S> {
-        let ([x, _], [left, right]) = (Coordinates::whole(self.simd, strip, 0), self.columns);
+        let ([x, _], [left, right]) = (coordinates(self.simd, strip, 0), self.columns);
         let outside = (x - left as i32) | (i32x8::splat(self.simd, right as i32) - x);
         (farthest - (self.depth.to_bits() as i32 + 1)) & !outside
     }

@@ -30,7 +30,6 @@ const UNSAFE: i32 = 1 << 5;
 #[derive(Clone, Copy)]
 struct ClusterInView<'a> {
     cluster: Cluster<'a>,
-    matrix: &'a Transform,
     first_id: i32,
     mode: ShadingMode,
     opacity: Opacity,
@@ -49,14 +48,14 @@ pub fn cluster<S: Simd>(
     let DrawInView { words, first_id, placement, mode, opacity, shown_sign } =
         context.plan.draws[entry.draw as usize];
     let (cluster, matrix) = (entry.range.of(words), &context.plan.transforms[placement as usize]);
-    let view = &ClusterInView { cluster, matrix, first_id, mode, opacity, shown_sign };
+    let view = &ClusterInView { cluster, first_id, mode, opacity, shown_sign };
     tile.needs_shading |= mode != ShadingMode::Flat;
     out.has_one_sided |= shown_sign != 0.0;
     out.reserve(simd, view.cluster.vertex_count(), opacity, tile, context);
     if entry.needs_clip {
-        return with_clipping(simd, view, out, tile, context);
+        return with_clipping(simd, view, matrix, out, tile, context);
     }
-    without_clipping(simd, view, &mut out.snapped, &mut out.unclassified[opacity as usize]);
+    without_clipping(simd, view, matrix, &mut out.snapped, &mut out.unclassified[opacity as usize]);
     0
 }
 
@@ -65,16 +64,15 @@ pub fn cluster<S: Simd>(
 fn without_clipping<S: Simd>(
     simd: S,
     view: &ClusterInView<'_>,
+    matrix: &Transform,
     snapped: &mut Snapped,
     unclassified: &mut Unclassified,
 ) {
-    let view @ ClusterInView { cluster, matrix: &matrix, .. } = *view;
+    let view @ ClusterInView { cluster, .. } = *view;
     let first = snapped.add(cluster.vertex_count());
     for at in vector_starts::<S>(cluster.vertex_count()) {
-        snapped.put::<S>(
-            first + at,
-            snap(simd, &snapped.grid, transform(simd, &cluster, at, &matrix)),
-        );
+        snapped
+            .put::<S>(first + at, snap(simd, &snapped.grid, transform(simd, &cluster, at, matrix)));
     }
     let end = unclassified.len + cluster.triangle_count();
     for at in vector_starts::<S>(cluster.triangle_count()) {
@@ -95,11 +93,12 @@ fn without_clipping<S: Simd>(
 fn with_clipping<S: Simd>(
     simd: S,
     view: &ClusterInView<'_>,
+    matrix: &Transform,
     out: &mut Classifier,
     tile: &mut Tile,
     context: &ShadingContext<'_>,
 ) -> usize {
-    let (cluster, matrix, mut codes) = (&view.cluster, view.matrix, [0; VERTEX_NUMBERS]);
+    let (cluster, mut codes) = (&view.cluster, [0; VERTEX_NUMBERS]);
     let (first, opacity) = (out.snapped.add(cluster.vertex_count()), view.opacity);
     for at in vector_starts::<S>(cluster.vertex_count()) {
         let points = transform(simd, cluster, at, matrix);

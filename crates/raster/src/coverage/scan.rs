@@ -10,7 +10,7 @@ use crate::simd::lanes::{
     Floats, Ints, Mask, below, byte, four, highest_bit, lane_numbers, lanes, three, to_float,
     vector_starts,
 };
-use crate::tile::{BLOCK, BLOCK_BITS, Coordinates, Plane, SPAN, STRIPS, TILE_SIZE};
+use crate::tile::{BLOCK, BLOCK_BITS, Plane, SPAN, STRIPS, TILE_SIZE, coordinates};
 
 /// A run, or one in each lane. It is stored as a word, with a byte for each field.
 #[derive(Clone, Copy)]
@@ -107,7 +107,7 @@ impl<S: Simd> Scan<S> {
     /// The x and y in the tile of the vector that starts at this sample of the strip.
     #[inline(always)]
     pub fn coordinates(simd: S, strip: usize, sample: usize) -> [Ints<S>; 2] {
-        let ([x, y], lanes) = (Coordinates::whole(simd, strip, sample / BLOCK), lane_numbers(simd));
+        let ([x, y], lanes) = (coordinates(simd, strip, sample / BLOCK), lane_numbers(simd));
         let x = Ints::<S>::from_fn(simd, |lane| x[(sample + lane) % BLOCK]);
         [x, Ints::<S>::splat(simd, y[0]) + (lanes >> BLOCK_BITS)]
     }

@@ -23,6 +23,17 @@ pub struct Table {
     pub opacity: Opacity,
 }
 
+/// Bit `4 * a + b` says that every sample is inside just one of a triangle's edge `a` and another's edge `b`.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub struct Seam(pub u32);
+
+impl Seam {
+    #[inline(always)]
+    pub fn edges(self) -> Option<[u8; 2]> {
+        self.0.checked_ilog2().map(|bit| [bit as u8 / 4, bit as u8 % 4])
+    }
+}
+
 /// One triangle's edge functions, in every lane.
 pub struct Edges<V> {
     pub step_x: [V; 3],
@@ -78,11 +89,11 @@ impl Table {
             .map(|term| term[edge][below(index, MAX_WAITING)])
     }
 
-    /// If this triangle and the next have one id, an edge of each such that every sample is inside just one.
+    /// Between this triangle and the next, if they have one id.
     #[inline(always)]
-    pub fn seam_with_next(&self, index: usize) -> Option<[u8; 2]> {
+    pub fn seam_with_next(&self, index: usize) -> Seam {
         if self.ids[below(index, MAX_WAITING)] != self.ids[below(index + 1, MAX_WAITING)] {
-            return None;
+            return Seam(0);
         }
         let mut matches = 0u32;
         for (own, next) in [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (2, 0), (2, 1), (2, 2)]
@@ -90,8 +101,7 @@ impl Table {
             let ([a, b, c], [d, e, f]) = (self.edge(index, own), self.edge(index + 1, next));
             matches |= u32::from(((a + d) | (b + e) | (!c ^ f)) == 0) << (4 * own + next);
         }
-        let found = matches.checked_ilog2()? as u8;
-        Some([found / 4, found % 4])
+        Seam(matches)
     }
 
     #[inline(always)]

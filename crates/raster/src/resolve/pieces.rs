@@ -148,6 +148,12 @@ impl Pieces {
 #[inline(always)]
 fn samples_with<S: Simd>(simd: S, ids: &[i32; BLOCK * BLOCK], id: i32) -> u64 {
     let mut bits = 0;
+    // AVX-512 compares straight into bits. The other levels gain by narrowing first.
+    if const { lanes::<S>() == 16 } {
+        let parts =
+            four!(part => load::<S, Ints<S>, _>(simd, ids, 16 * part).simd_eq(id).to_bitmask());
+        return parts[0] | parts[1] << 16 | parts[2] << 32 | parts[3] << 48;
+    }
     for first in (0..ids.len() / S::i8s::LEN).map(|vector| vector * S::i8s::LEN) {
         let words = four!(part => {
             load::<S, Ints<S>, _>(simd, ids, first + part * lanes::<S>()).simd_eq(id).to_vector()

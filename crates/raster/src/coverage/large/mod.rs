@@ -16,7 +16,7 @@ use self::strips::{SampleBox, Shape, Strips};
 use super::runs::RunWriter;
 use super::setup::Triangles;
 use super::snapped::MAX_WAITING;
-use super::table::{Column, Table};
+use super::table::{Column, Seam, Table};
 use crate::scene::Opacity;
 use crate::simd::lanes::{Ints, MAX_LANES, Mask, lane_numbers, store};
 use crate::simd::queue::Queue;
@@ -27,6 +27,8 @@ pub struct Scratch {
     keys: Queue<1, { MAX_WAITING + MAX_LANES }>,
     /// By index, a [`SampleBox`].
     boxes: Column<i32>,
+    /// By index: where it meets the next triangle, if they are a pair.
+    seams: Column<Seam>,
     strips: Strips,
     parts: Parts,
 }
@@ -41,19 +43,18 @@ impl Scratch {
         self.keys.push::<S>(&[depths | (lane_numbers(simd) + at as i32)], chosen);
     }
 
-    /// Leaves one key for each shape, and returns how many there are. `seams` gets, by index, which of a
-    /// triangle's edges it shares with which of the next one's.
+    /// Leaves one key for each shape, and returns how many there are.
     #[inline(always)]
-    fn pair_up(&mut self, table: &Table, seams: &mut Column<Option<[u8; 2]>>) -> usize {
+    fn pair_up(&mut self, table: &Table) -> usize {
         let (count, [keys]) = (std::mem::take(&mut self.keys.len), &mut self.keys.fields);
         let (mut next, mut kept, may_pair) = (0, 0, table.opacity == Opacity::Opaque);
         while next < count {
             let index = index_of(keys[next]);
             let has_neighbour =
                 may_pair && next + 1 < count && index_of(keys[next + 1]) == index + 1;
-            seams[index] = if has_neighbour { table.seam_with_next(index) } else { None };
+            self.seams[index] = if has_neighbour { table.seam_with_next(index) } else { Seam(0) };
             keys[kept] = keys[next];
-            (next, kept) = (next + 1 + usize::from(seams[index].is_some()), kept + 1);
+            (next, kept) = (next + 1 + usize::from(self.seams[index].edges().is_some()), kept + 1);
         }
         kept
     }
@@ -68,13 +69,13 @@ fn index_of(key: i32) -> usize {
 #[simd]
 #[inline(never)]
 pub fn find_runs<S: Simd>(simd: S, large: &mut Scratch, writer: &mut RunWriter<'_>) {
-    let (table, mut seams) = (writer.table, [None; _]);
-    let count = large.pair_up(table, &mut seams);
+    let table = writer.table;
+    let count = large.pair_up(table);
     // They are taken nearest first, so that the front of a solid hides the blocks of its back.
     large.keys.fields[0][..count].sort_unstable();
     for at in (0..count).rev() {
         let first = index_of(large.keys.fields[0][at]);
-        let shape = Shape::new(first, seams[first], &large.boxes);
+        let shape = Shape::new(first, large.seams[first].edges(), &large.boxes);
         if shape.is_hidden(simd, table, writer.tile) {
             continue;
         }
