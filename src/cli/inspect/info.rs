@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use serde::Serialize;
+use vpxm_base::files::visible_entries;
 use vpxm_base::text::{self, counted};
 use vpxm_tools::inspect::summary::{
     Likely, SceneFacts, Share, Subject, Summary, WordRow, WordTable,
@@ -13,7 +14,6 @@ use vpxm_tools::json;
 use vpxm_tools::table::{row, table};
 use vpxm_verify::looks_like_capture;
 use vpxm_wire::capture::Capture;
-use walkdir::{DirEntry, WalkDir};
 
 use crate::cli::options::DecodeOptions;
 use crate::cli::terminal;
@@ -68,10 +68,9 @@ fn captures_at(path: &Path) -> Result<Vec<PathBuf>> {
     if !is_folder(path) {
         return Ok(vec![path.into()]);
     }
-    let is_shown = |entry: &DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let walk = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown);
+    // A link that dangles, or leads back up, hides no capture.
+    let is_bad_link = |error: &walkdir::Error| error.path().is_some_and(Path::is_symlink);
+    let walk = visible_entries(path).filter(|entry| !entry.as_ref().is_err_and(is_bad_link));
     let mut paths = walk.map(|entry| Ok(entry?.into_path())).collect::<Result<Vec<_>>>()?;
     paths.retain(|path| path.is_file() && looks_like_capture(path));
     ensure!(!paths.is_empty(), "there are no captures in {}", path.display());
@@ -237,30 +236,24 @@ fn percentages(share: Share) -> [String; 3] {
 
 fn write_coverage(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     let name = |name: &Option<String>| name.as_deref().map_or("?".into(), shortened);
-    let with_share = |mut row: Vec<String>, share: Share| {
-        row.push(share.bytes().to_string());
-        row.extend(percentages(share));
-        row
-    };
-    let actions = summary.actions.iter().map(|each| {
-        with_share(row![each.action, name(&each.name), each.records, each.first], each.share)
-    });
-    let mut rows =
-        vec![row!["action", "", "records", "first at", "bytes", "decoded", "inferred", "unknown"]];
-    rows.extend(capped(actions, MAX_ROWS));
-    writeln!(out, "\n{}", table("><>>>>>>", rows))?;
+    let actions = summary.actions.iter();
+    let actions =
+        actions.map(|it| (row![it.action, name(&it.name), it.records, it.first], it.share));
+    writeln!(out, "\n{}", share_table(row!["action", "", "records", "first at"], actions))?;
+    let types = summary.types.iter();
+    let types =
+        types.map(|it| (row![it.kind, name(&it.name), it.nodes, it.live, it.flushes], it.share));
+    writeln!(out, "\n{}", share_table(row!["type", "", "nodes", "at end", "flushes"], types))
+}
 
-    let types = summary.types.iter().map(|each| {
-        with_share(
-            row![each.kind, name(&each.name), each.nodes, each.live, each.flushes],
-            each.share,
-        )
-    });
-    let mut rows = vec![row![
-        "type", "", "nodes", "at end", "flushes", "bytes", "decoded", "inferred", "unknown"
-    ]];
-    rows.extend(capped(types, MAX_ROWS));
-    writeln!(out, "\n{}", table("><>>>>>>>", rows))
+/// Ends each row with how much of its payload is understood.
+fn share_table(
+    header: Vec<String>,
+    rows: impl ExactSizeIterator<Item = (Vec<String>, Share)>,
+) -> String {
+    let header = [header, row!["bytes", "decoded", "inferred", "unknown"]].concat();
+    let rows = rows.map(|(row, it)| [row, row![it.bytes()], percentages(it).into()].concat());
+    table("><>>>>>>>", [header].into_iter().chain(capped(rows, MAX_ROWS)))
 }
 
 fn write_words(out: &mut impl Write, words: &WordTable) -> io::Result<()> {

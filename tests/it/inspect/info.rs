@@ -208,6 +208,22 @@ fn every_entry_of_a_long_repeat_is_read_by_its_own_variant() {
     assert_eq!(dump.matches("=0x").count(), 601);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_folder_is_listed_through_links_as_check_finds_its_captures() {
+    let saved = Saved::new(moving(2).bytes());
+    let path = |name| saved.0.path().join(name);
+    vpxm_base::files::write(&path("disk/far.raw.bin"), moving(5).bytes()).unwrap();
+    std::fs::create_dir(path("captures")).unwrap();
+    for (target, link) in [("../disk", "captures/pod"), ("gone", "captures/a"), (".", "captures/b")]
+    {
+        std::os::unix::fs::symlink(target, path(link)).unwrap();
+    }
+    let text = crate::support::vpxm(&saved.0, &["info", "captures"]).exits(0).stdout;
+    let names: Vec<_> = text.lines().map(|line| line.split(' ').next().unwrap()).collect();
+    assert_eq!(names, ["capture", "captures/pod/far.raw.bin"]);
+}
+
 #[test]
 fn a_folder_gets_a_line_for_each_capture() {
     let saved = Saved::new(moving(2).bytes());
