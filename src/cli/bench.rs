@@ -136,7 +136,7 @@ impl Args {
         ensure!(!capture.is_pipe(), "{name} can be read only once; save it to a file first");
         Ok(Workload {
             profile: self.source.decode.profile.clone(),
-            input: self.source.decode.input(capture, self.picture.view.name())?,
+            input: self.source.decode.input(capture, self.picture.view.name)?,
             frames,
             settings: self.picture.settings(),
         })

@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use flate2::write::GzEncoder;
 use vpxm_base::files::{self, has_extension};
+use vpxm_image::MovieFormat;
 use vpxm_tools::bench;
 use vpxm_verify as verify;
 use vpxm_wire::capture::{Capture, Record};
@@ -20,9 +21,7 @@ use super::terminal;
 #[derive(Clone, Copy)]
 pub enum Format {
     Png,
-    Apng,
-    Y4m,
-    Ppm,
+    Movie(MovieFormat),
     Glb,
     Capture,
     BenchRun,
@@ -31,9 +30,9 @@ pub enum Format {
 impl Format {
     fn description(self) -> &'static str {
         match self {
-            Self::Png | Self::Apng => "a PNG file",
-            Self::Y4m => "a Y4M movie",
-            Self::Ppm => "a PPM file",
+            Self::Png | Self::Movie(MovieFormat::Apng) => "a PNG file",
+            Self::Movie(MovieFormat::Y4m) => "a Y4M movie",
+            Self::Movie(MovieFormat::Ppm) => "a PPM file",
             Self::Glb => "a binary glTF file",
             Self::Capture => "a capture that `trim` or `bake` wrote",
             Self::BenchRun => "a saved `bench` run",
@@ -45,15 +44,15 @@ impl Format {
         match self {
             Self::Png => Some("png"),
             Self::Glb => Some("glb"),
-            Self::Apng | Self::Y4m | Self::Ppm | Self::Capture | Self::BenchRun => None,
+            Self::Movie(_) | Self::Capture | Self::BenchRun => None,
         }
     }
 
     fn is_in(self, file: &Path) -> bool {
         match self {
-            Self::Png | Self::Apng => files::starts_with(file, b"\x89PNG"),
-            Self::Y4m => files::starts_with(file, b"YUV4MPEG2"),
-            Self::Ppm => files::starts_with(file, b"P6"),
+            Self::Png | Self::Movie(MovieFormat::Apng) => files::starts_with(file, b"\x89PNG"),
+            Self::Movie(MovieFormat::Y4m) => files::starts_with(file, b"YUV4MPEG2"),
+            Self::Movie(MovieFormat::Ppm) => files::starts_with(file, b"P6"),
             Self::Glb => files::starts_with(file, b"glTF"),
             Self::Capture => is_derived_capture(file).unwrap_or(false),
             Self::BenchRun => files::starts_with(file, b"{") && bench::BenchRun::read(file).is_ok(),

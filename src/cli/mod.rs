@@ -40,8 +40,10 @@ enum Command {
     Hash(replay::hash::Args),
     Draws(replay::draws::Args),
     Live(replay::live::Args),
-    #[command(flatten)]
-    Review(review::Command),
+    Bless(review::bless::Args),
+    Check(review::check::Args),
+    Diff(Box<review::diff::Args>),
+    Merge(review::merge::Args),
     Info(inspect::info::Args),
     Dump(inspect::dump::Args),
     Pick(inspect::pick::Args),
@@ -71,7 +73,10 @@ enum Outcome {
 
 fn run(command: Command) -> Result<Outcome> {
     match command {
-        Command::Review(command) => return command.run(),
+        Command::Bless(args) => return review::bless::run(args),
+        Command::Check(args) => return review::check::run(args),
+        Command::Diff(args) => return review::diff::run(*args),
+        Command::Merge(args) => return review::merge::run(args),
         Command::Bench(args) => return args.run(),
         Command::Render(args) => replay::render::run(args)?,
         Command::Hash(args) => replay::hash::run(args)?,

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,11 +10,11 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use vpxm_base::limits::VIEWPORT_SIDE;
 use vpxm_infer as infer;
 use vpxm_raster::{Gamma, SimdLevel, Supersampling};
-use vpxm_replay::{Engine, FrameSet, Input, Player, Settings};
+use vpxm_replay::{Engine, FrameSet, Input, Settings};
 use vpxm_tools::debug::NodeRef;
 use vpxm_verify::{DecoderCommand, open_capture};
 use vpxm_wire::capture::Capture;
-use vpxm_wire::protocol::{NodeName, Profile};
+use vpxm_wire::protocol::Profile;
 
 use super::terminal;
 
@@ -46,12 +47,6 @@ impl DecodeOptions {
 
     pub fn input(&self, capture: Capture, view: Option<u32>) -> Result<Input> {
         Ok(Input { profile: self.profile(&capture)?, capture, keep_going: self.keep_going, view })
-    }
-
-    pub fn player(&self, capture: &Capture, view: Option<u32>) -> Result<Player> {
-        Ok(Player::with_profile(capture, self.profile(capture)?)?
-            .keep_going(self.keep_going)
-            .view(view))
     }
 }
 
@@ -86,6 +81,10 @@ impl SourceOptions {
     pub fn open(&self, path: &Path, frames: &FrameSet) -> Result<Capture> {
         open_capture(path, self.program.decoder().as_ref(), frames)
     }
+
+    pub fn input(&self, path: &Path, frames: &FrameSet, view: Option<u32>) -> Result<Input> {
+        self.decode.input(self.open(path, frames)?, view)
+    }
 }
 
 /// What decides the pixels. Unset options stay `None`, so that stored settings can show through.
@@ -107,14 +106,8 @@ pub struct PictureOptions {
 #[derive(clap::Args, Clone, Copy)]
 pub struct ViewOption {
     /// Draw this view node (12, 0xc) [default: the largest that the frame's cameras name]
-    #[arg(long, value_name = "NAME", value_parser = parse_name, help_heading = "Picture")]
-    view: Option<NodeName>,
-}
-
-impl ViewOption {
-    pub fn name(self) -> Option<u32> {
-        self.view.map(|name| name.0)
-    }
+    #[arg(id = "view", long = "view", value_name = "NAME", value_parser = parse_name, help_heading = "Picture")]
+    pub name: Option<u32>,
 }
 
 impl PictureOptions {
@@ -180,15 +173,19 @@ pub fn parse_frame(text: &str) -> Result<FrameSet, String> {
     }
 }
 
+/// Just `N` numbers, with commas between them.
+pub fn parse_list<T: FromStr, const N: usize>(
+    text: &str,
+    allows: fn(&T) -> bool,
+) -> Option<[T; N]> {
+    let numbers = text.split(',').map(|part| part.trim().parse().ok().filter(allows));
+    numbers.collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
 /// For an `X,Y,Z` option.
 pub fn parse_point(text: &str) -> Result<[f64; 3], &'static str> {
-    let numbers = text
-        .split(',')
-        .map(|part| part.trim().parse().ok().filter(|&value: &f64| (value as f32).is_finite()));
-    numbers
-        .collect::<Option<Vec<f64>>>()
-        .and_then(|numbers| numbers.try_into().ok())
-        .ok_or("expected three numbers, as in 0,30,-250.5")
+    let point = parse_list(text, |&value: &f64| (value as f32).is_finite());
+    point.ok_or("expected three numbers, as in 0,30,-250.5")
 }
 
 /// For a `WxH` option.
@@ -199,9 +196,9 @@ pub fn parse_size(text: &str) -> Result<[u32; 2], String> {
 }
 
 /// For an option that names a node.
-pub fn parse_name(text: &str) -> Result<NodeName, &'static str> {
+pub fn parse_name(text: &str) -> Result<u32, &'static str> {
     match text.parse() {
-        Ok(NodeRef::Name(name)) => Ok(name),
+        Ok(NodeRef::Name(name)) => Ok(name.0),
         _ => Err("expected a number such as 12 or 0xc"),
     }
 }
@@ -235,8 +232,6 @@ fn parse_far(text: &str) -> Result<f32, &'static str> {
 }
 
 pub fn parse_threads(text: &str) -> Result<NonZeroUsize, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|threads: &NonZeroUsize| threads.get() <= 1024)
-        .ok_or("expected a number from 1 to 1024")
+    let threads = text.parse().ok().filter(|threads: &NonZeroUsize| threads.get() <= 1024);
+    threads.ok_or("expected a number from 1 to 1024")
 }

@@ -1,5 +1,6 @@
 //! `vpxm view`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -45,11 +46,6 @@ pub struct Args {
     engine: EngineOptions,
 }
 
-#[derive(serde::Serialize)]
-struct Address {
-    url: String,
-}
-
 pub fn run(args: Args) -> Result<()> {
     let tolerance = args.tolerance.over(Tolerance::default());
     ensure!(args.against.is_some() || tolerance.is_exact(), "a tolerance needs --against");
@@ -60,14 +56,14 @@ pub fn run(args: Args) -> Result<()> {
         decoder: args.source.program.decoder(),
         profile: args.source.decode.profile,
         keep_going: args.source.decode.keep_going,
-        view: args.picture.view.name(),
+        view: args.picture.view.name,
     };
     let messages = Terminal { note: |it| terminal::note(it), warning: |it| terminal::warning(it) };
     let (settings, engine) = (args.picture.settings(), args.engine.engine()?);
     let viewer =
         Viewer::start(source, settings, against.transpose()?, args.port, engine, messages)?;
     let url = viewer.url.clone();
-    let line = if args.json { json::line(&Address { url }) } else { url };
+    let line = if args.json { json::line(&BTreeMap::from([("url", url)])) } else { url };
     writeln!(io::stdout(), "{line}")?;
     terminal::note("open that address in a browser; Ctrl-C stops the viewer");
     viewer.serve()

@@ -57,8 +57,7 @@ impl Engine {
         deliver: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
         let work = |worker: &mut Worker, frame: Frame| {
-            let list = settings.draw_list(&frame);
-            let list = list.with_context(|| format!("frame {}", frame.number))?;
+            let list = settings.draw_list(&frame)?;
             Ok(each(&frame, worker.update(&list.scene, settings)))
         };
         self.map_in_order(frames, work, deliver)
@@ -143,7 +142,7 @@ pub struct Worker {
 
 impl Worker {
     pub fn render(&mut self, frame: &Frame, settings: &Settings) -> Result<&Image> {
-        let list = settings.draw_list(frame).with_context(|| format!("frame {}", frame.number))?;
+        let list = settings.draw_list(frame)?;
         Ok(self.render_scene(&list.scene, settings))
     }
 

@@ -1,6 +1,6 @@
 //! The choices, beyond the capture and its profile, that decide a frame's pixels.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use vpxm_raster::{Gamma, Supersampling};
 use vpxm_wire::scene::{DrawList, Frame};
 
@@ -29,7 +29,8 @@ impl Settings {
     /// What the rasterizer is given for a frame under these settings.
     #[doc(hidden)]
     pub fn draw_list<'a>(&self, frame: &'a Frame) -> Result<DrawList<'a>> {
-        let mut list = frame.aimed_draw_list()?;
+        let mut list =
+            frame.aimed_draw_list().with_context(|| format!("frame {}", frame.number))?;
         list.scene.projection.far = self.far.unwrap_or(list.scene.projection.far);
         Ok(list)
     }

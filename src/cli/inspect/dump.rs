@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use vpxm_base::text::{counted, no_frames};
 use vpxm_infer::Choice;
 use vpxm_replay::{FrameSet, Input, ProfileTracker};
-use vpxm_tools::inspect::{Description, Detail, RecordFilter, RecordLister};
+use vpxm_tools::inspect::{Detail, RecordFilter, RecordLister};
 use vpxm_tools::json;
 use vpxm_wire::capture::{Action, ByteOffset, Capture, Follower};
 use vpxm_wire::protocol::{NOTE_ACTION, NodeName, NodeType, Profile};
@@ -34,7 +34,7 @@ pub struct Args {
     action: Vec<String>,
     /// Only records that name these nodes (12, 0xc), and unknown ones that hold such a word
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = parse_name)]
-    node: Vec<NodeName>,
+    node: Vec<u32>,
     /// Only creates and flushes of these node types: numbers or names
     #[arg(long = "type", value_name = "TYPES", value_delimiter = ',')]
     kind: Vec<String>,
@@ -136,7 +136,7 @@ impl Args {
             frames: self.frames.chosen(),
             actions: numbers(listed, &actions, "action")?.into_iter().map(Action).collect(),
             unknown_actions: self.action.iter().any(|text| is_unknown(&text)),
-            nodes: self.node.clone(),
+            nodes: self.node.iter().copied().map(NodeName).collect(),
             types: numbers(&self.kind, &types, "node type")?.into_iter().map(NodeType).collect(),
             offsets: self.at.iter().copied().map(ByteOffset).collect(),
         })
@@ -154,19 +154,12 @@ impl Args {
             && go_on(record.offset)
         {
             line.clear();
-            self.format(&record, &mut line)?;
+            match self.json {
+                true => writeln!(line, "{}", json::line(&record))?,
+                false => writeln!(line, "{record}")?,
+            }
             out.write_all(&line)?;
         }
-        Ok(())
-    }
-
-    fn format(&self, record: &Description, line: &mut Vec<u8>) -> Result<()> {
-        if self.json {
-            line.extend(json::line(record).as_bytes())
-        } else {
-            write!(line, "{record}")?
-        }
-        line.push(b'\n');
         Ok(())
     }
 }
@@ -181,9 +174,7 @@ fn numbers<'a>(
     for item in items {
         let before = numbers.len();
         let named = known.iter().filter(|(_, name)| name.eq_ignore_ascii_case(item.trim()));
-        numbers.extend(
-            named.map(|&(number, _)| number).chain(parse_name(item).ok().map(|name| name.0)),
-        );
+        numbers.extend(named.map(|&(number, _)| number).chain(parse_name(item).ok()));
         if numbers.len() == before {
             let names: Vec<_> = known.iter().map(|&(_, name)| name).collect();
             bail!(

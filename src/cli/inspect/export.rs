@@ -38,11 +38,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let inputs = args.source.decode.inputs([&*args.capture]);
     let output = args.overwrite.destination(&args.output, Format::Glb, &inputs)?;
-    let moment =
-        find_moment(&args.capture, &args.source, args.frame, args.view.name(), &args.shot)?;
-    let shot = args.shot.shot(Mode::Shaded);
+    let moment = find_moment(&args.capture, &args.source, args.frame, args.view.name, &args.shot)?;
+    let shot = args.shot.shot(Mode::Shaded, Settings::default());
     let frame = shot.aim(&moment.frame)?;
-    let list = shot.draw_list(&frame, &Settings::default())?;
+    let list = shot.draw_list(&frame)?;
     if list.sources.is_empty() {
         terminal::warning(format_args!(
             "frame {} draws nothing; --frame -1 is the last",

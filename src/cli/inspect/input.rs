@@ -21,8 +21,8 @@ pub fn find_moment(
 ) -> Result<Moment> {
     let is_final = frame.is_none() && shot.eye.is_some();
     let wanted = if is_final { FrameSet::all() } else { frame.unwrap_or(FrameNumber(0).into()) };
-    let capture = source.open(path, &wanted)?;
-    let mut player = source.decode.player(&capture, view)?;
+    let input = source.input(path, &wanted, view)?;
+    let mut player = input.player()?;
     let found = if is_final {
         player.final_frame().map(|frame| Moment::new(&player, frame))
     } else {
@@ -32,7 +32,7 @@ pub fn find_moment(
         player = frames.into_player();
         frame.map(|frame| Moment { frame, unfinished })
     };
-    terminal::diagnostics(capture.path(), player.diagnostics());
+    terminal::diagnostics(input.capture.path(), player.diagnostics());
     let moment = found?;
     for node in shot.nodes().filter(|node| node.find(&moment.frame).next().is_none()) {
         terminal::warning(format_args!("there is no node {node} in frame {}", moment.frame.number));

@@ -7,13 +7,13 @@ use anyhow::Result;
 use vpxm_base::text::{counted, printable};
 use vpxm_replay::FrameSet;
 use vpxm_tools::debug::{Mode, NodeRef};
-use vpxm_tools::inspect::{Explanation, Factors, Moment, NodeFacts, Pick, Showing, Surface};
+use vpxm_tools::inspect::{Explanation, Factors, NodeFacts, Pick, Showing, Surface};
 use vpxm_tools::json;
 use vpxm_tools::table::{row, table};
 
 use super::ShotOptions;
 use super::input::find_moment;
-use crate::cli::options::{EngineOptions, PictureOptions, SourceOptions, parse_frame};
+use crate::cli::options::{EngineOptions, PictureOptions, SourceOptions, parse_frame, parse_list};
 
 const MAX_CORNERS: usize = 8;
 const MAX_NODES: usize = 8;
@@ -55,18 +55,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Moment { frame, unfinished } =
-        find_moment(&args.capture, &args.source, args.frame, args.picture.view.name(), &args.shot)?;
-    let (engine, shot, settings) =
-        (args.engine.engine()?, args.shot.shot(Mode::Shaded), args.picture.settings());
+    let now =
+        find_moment(&args.capture, &args.source, args.frame, args.picture.view.name, &args.shot)?;
+    let (engine, shot) =
+        (args.engine.engine()?, args.shot.shot(Mode::Shaded, args.picture.settings()));
     let (worker, out) = (&mut engine.worker(), &mut io::stdout().lock());
     if let Some(node) = &args.node {
-        let found =
-            engine.install(|| shot.explain(worker, &frame, &settings, node, &unfinished))?;
+        let found = engine.install(|| shot.explain(worker, &now, node))?;
         if args.json { write_json(out, &found) } else { write_explanation(out, node, &found) }?;
     }
     if let Some(pixel) = args.pixel {
-        let found = engine.install(|| shot.pick(worker, &frame, &settings, pixel))?;
+        let found = engine.install(|| shot.pick(worker, &now.frame, pixel))?;
         if args.json { write_json(out, &found) } else { write_pick(out, &found) }?;
     }
     Ok(())
@@ -197,9 +196,5 @@ fn write_explanation(out: &mut impl Write, node: &NodeRef, found: &Explanation) 
 }
 
 fn parse_pixel(text: &str) -> Result<[u32; 2], &'static str> {
-    let pixel = || {
-        let (x, y) = text.split_once(',')?;
-        Some([x.trim().parse().ok()?, y.trim().parse().ok()?])
-    };
-    pixel().ok_or("expected a column and a row, as in 416,256")
+    parse_list(text, |_| true).ok_or("expected a column and a row, as in 416,256")
 }

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 
+use vpxm_replay::Settings;
 use vpxm_tools::debug::{FreeCamera, Mode, NodeRef, Shot};
 
 use crate::cli::options::parse_point;
@@ -32,10 +33,10 @@ pub struct ShotOptions {
 }
 
 impl ShotOptions {
-    pub fn shot(&self, mode: Mode) -> Shot {
+    pub fn shot(&self, mode: Mode, settings: Settings) -> Shot {
         let Self { hide, isolate, eye, target, up, fov } = self.clone();
         let camera = eye.map(|eye| FreeCamera { eye, target, up, fov });
-        Shot { mode, hide: hide.concat(), isolate: isolate.concat(), camera }
+        Shot { mode, hide: hide.concat(), isolate: isolate.concat(), camera, settings }
     }
 
     /// The nodes that the user named, each of which ought to exist.

@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<()> {
         "the capture and the JSON cannot both go to stdout"
     );
     let input =
-        args.decode.input(Capture::open(&args.capture)?.rereadable()?, args.picture.view.name())?;
+        args.decode.input(Capture::open(&args.capture)?.rereadable()?, args.picture.view.name)?;
     let trim = Trim {
         input: &input,
         source_name: &input.capture.path().file_name().unwrap_or_default().to_string_lossy(),

@@ -3,13 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use vpxm_base::text::no_frames;
+use anyhow::{Context, Result};
 use vpxm_replay::FrameSet;
 use vpxm_tools::export::DrawListWriter;
 
 use crate::cli::options::{FrameOptions, SourceOptions, ViewOption};
-use crate::cli::terminal;
 
 /// Print what each frame draws as JSON Lines, for a renderer of your own
 #[derive(clap::Args)]
@@ -30,16 +28,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let chosen = args.frames.chosen().unwrap_or_else(FrameSet::all);
-    let capture = args.source.open(&args.capture, &chosen)?;
-    let player = args.source.decode.player(&capture, args.view.name())?;
-    let mut frames = player.select(chosen);
-    let mut writer = DrawListWriter::new(args.compact);
-    let written = frames.try_for_each(|frame| {
-        let line = writer.line(&frame?).with_context(|| capture.path().display().to_string())?;
-        anyhow::Ok(writeln!(io::stdout(), "{line}")?)
-    });
-    terminal::diagnostics(capture.path(), frames.player().diagnostics());
-    written?;
-    ensure!(frames.player().frame_count() > 0, no_frames(capture.path()));
-    Ok(())
+    let input = args.source.input(&args.capture, &chosen, args.view.name)?;
+    let (mut writer, name) = (DrawListWriter::new(args.compact), input.capture.path().display());
+    super::play(&input, chosen, |frames| {
+        frames.try_for_each(|frame| {
+            let line = writer.line(&frame?).with_context(|| name.to_string())?;
+            Ok(writeln!(io::stdout(), "{line}")?)
+        })
+    })
 }

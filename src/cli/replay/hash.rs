@@ -3,10 +3,11 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use vpxm_base::text::no_frames;
+use anyhow::Result;
+use vpxm_image::Image;
 use vpxm_replay::FrameSet;
 use vpxm_tools::json;
+use vpxm_wire::scene::Frame;
 
 use crate::cli::options::{EngineOptions, FrameOptions, PictureOptions, SourceOptions};
 use crate::cli::terminal;
@@ -31,44 +32,33 @@ pub struct Args {
 }
 
 #[derive(serde::Serialize)]
-struct Line {
+struct FrameHash {
     frame: u64,
     hash: String,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let chosen = args.frames.chosen().unwrap_or_else(FrameSet::all);
-    let capture = args.source.open(&args.capture, &chosen)?;
-    let player = args.source.decode.player(&capture, args.picture.view.name())?;
-    let mut frames = player.select(chosen);
+    let input = args.source.input(&args.capture, &chosen, args.picture.view.name)?;
+    let (engine, settings) = (args.engine.engine()?, args.picture.settings());
     // On a terminal the lines are the progress, and whoever feeds a pipe may be waiting for them.
     let on_terminal = io::stdout().is_terminal();
-    let mut out = BufWriter::with_capacity(
-        if on_terminal || capture.is_pipe() { 0 } else { 4096 },
-        io::stdout(),
-    );
-    let source: Box<dyn Iterator<Item = _> + Send> = if on_terminal {
-        Box::new(&mut frames)
-    } else {
-        Box::new(terminal::with_progress(&mut frames))
+    let is_live = on_terminal || input.capture.is_pipe();
+    let mut out = BufWriter::with_capacity(if is_live { 0 } else { 4096 }, io::stdout());
+    let line = |frame: &Frame, image: &Image| {
+        let (frame, hash) = (frame.number.0, image.hash().to_string());
+        if args.json {
+            json::line(&FrameHash { frame, hash }) + "\n"
+        } else {
+            format!("{frame} {hash}\n")
+        }
     };
-    let replayed = args.engine.engine()?.replay(
-        source,
-        &args.picture.settings(),
-        |frame, image| (frame.number, image.hash()),
-        |(number, hash)| {
-            let line = if args.json {
-                json::line(&Line { frame: number.0, hash: hash.to_string() }) + "\n"
-            } else {
-                format!("{number} {hash}\n")
-            };
-            Ok(out.write_all(line.as_bytes())?)
-        },
-    );
-    out.flush()?;
-    terminal::diagnostics(capture.path(), frames.player().diagnostics());
-    replayed?;
-    ensure!(frames.player().frame_count() > 0, no_frames(capture.path()));
-    super::leave_to_exit(frames);
-    Ok(())
+    super::play(&input, chosen, |frames| {
+        let frames: Box<dyn Iterator<Item = _> + Send> =
+            if on_terminal { Box::new(frames) } else { Box::new(terminal::with_progress(frames)) };
+        let replayed =
+            engine.replay(frames, &settings, line, |it| Ok(out.write_all(it.as_bytes())?));
+        out.flush()?;
+        replayed
+    })
 }

@@ -26,15 +26,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (engine, capture) = (args.engine.engine()?, Capture::open("-")?);
-    let (shot, settings) = (args.shot.shot(Mode::Shaded), args.picture.settings());
+    let shot = args.shot.shot(Mode::Shaded, args.picture.settings());
     let (mut worker, mut out) = (engine.worker(), io::stdout());
     // Finding a profile would wait for more than the first frame. The start record brings its own.
     let mut player =
-        Player::with_profile(&capture, Profile::rel410())?.view(args.picture.view.name());
+        Player::with_profile(&capture, Profile::rel410())?.view(args.picture.view.name);
     let drawn = player.try_for_each(|frame| {
         let frame = frame?;
-        let ppm =
-            engine.install(|| shot.render(&mut worker, &frame, &settings).map(|it| it.to_ppm()))?;
+        let ppm = engine.install(|| shot.render(&mut worker, &frame).map(|it| it.to_ppm()))?;
         out.write_all(&ppm)?;
         anyhow::Ok(out.flush()?)
     });

@@ -73,7 +73,7 @@ pub struct Args {
 }
 
 #[derive(serde::Serialize)]
-struct Line<'a> {
+struct BlessSummary<'a> {
     name: &'a str,
     result: &'a str,
     summary: &'a str,
@@ -88,7 +88,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             *options = GoldenOptions { chosen_profile, external, ..GoldenOptions::default() };
         }
         options.settings = args.picture.over(options.settings);
-        options.view = args.picture.view.name().or(options.view);
+        options.view = args.picture.view.name.or(options.view);
         options.keys = args.keys.as_ref().unwrap_or(&options.keys).clone();
         options.frames = args.frames.as_ref().unwrap_or(&options.frames).clone();
         options.tolerance = args.tolerance.over(options.tolerance.clone());
@@ -177,7 +177,8 @@ fn tell(
     };
     let BlessDetails { frames, ref changed, .. } = *details;
     if as_json {
-        terminal::print(json::line(&Line { name, result, summary: &text, frames, changed }))?;
+        let summary = BlessSummary { name, result, summary: &text, frames, changed };
+        terminal::print(json::line(&summary))?;
     } else if outcome.is_ok() {
         output::result(status, result, name, &text)?;
     }

@@ -1,7 +1,7 @@
 //! `vpxm check`.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -70,16 +70,14 @@ pub fn run(args: Args) -> Result<Outcome> {
         );
         ReportFolder::open(out, &output::waiting)
     };
-    let try_open = || {
-        let warn = |error| terminal::warning(format_args!("no report: {error:#}"));
-        open().map(Arc::new).map_err(warn).ok()
-    };
+    let warn = |error| terminal::warning(format_args!("no report: {error:#}"));
+    let try_open = || open().map_err(warn).ok();
     // Opening removes the earlier verdict, so do it before anything that can fail. The default folder
     // is made only on a failure. Once it exists it is always rewritten, so that it is never stale.
     let folder = OnceLock::new();
     match args.out {
         _ if args.embedded => {}
-        Some(_) => _ = folder.set(Some(Arc::new(open()?))),
+        Some(_) => _ = folder.set(Some(open()?)),
         None if ReportFolder::holds_report(out) => _ = folder.set(try_open()),
         None => {}
     }
@@ -122,7 +120,7 @@ pub fn run(args: Args) -> Result<Outcome> {
         if verdict.status() == Status::Failed {
             folder.get_or_init(try_open);
         }
-        reporter.folder = folder.get().cloned().flatten();
+        reporter.folder = folder.get().and_then(Option::as_ref);
         reporter.add(verdict)
     })?;
     log.finish();

@@ -11,7 +11,7 @@ use vpxm_verify::{Check, Comparison, Invocation, Invocations, Judge, PictureKind
 use super::options::ToleranceOptions;
 use super::output::{self, Meter, Reporter};
 use crate::cli::destination::{Format, Overwrite};
-use crate::cli::options::{EngineOptions, FrameOptions, PictureOptions, SourceOptions};
+use crate::cli::options::{EngineOptions, FrameOptions, PictureOptions, SourceOptions, parse_list};
 use crate::cli::{Outcome, terminal};
 
 /// Compare two pictures, folders of pictures or captures, in any mix, or two folders of goldens
@@ -100,8 +100,7 @@ struct Corrections {
 
 /// The limit keeps a mistyped shift from leaving most of the picture out of the comparison.
 fn parse_shift(text: &str) -> Result<[i32; 2], &'static str> {
-    let part = |text: &str| text.trim().parse().ok().filter(|pixels| (-32..=32).contains(pixels));
-    let shift = text.split_once(',').and_then(|(x, y)| Some([part(x)?, part(y)?]));
+    let shift = parse_list(text, |pixels| (-32..=32).contains(pixels));
     shift.ok_or("expected two numbers from -32 to 32, as in 1,0")
 }
 
@@ -125,8 +124,11 @@ pub fn run(args: Args) -> Result<Outcome> {
     let named = Side::lone_frame([&args.a, &args.b]).filter(|_| !args.nearest);
     let frames = args.frames.chosen().or(named).unwrap_or_else(FrameSet::all);
     let play = |path: &Path| {
-        let player = decode.player(&args.source.open(path, &frames)?, args.picture.view.name())?;
-        Ok(player.select(frames.clone()))
+        Ok(args
+            .source
+            .input(path, &frames, args.picture.view.name)?
+            .player()?
+            .select(frames.clone()))
     };
     let open = |path| Side::open(path, args.first_number, &play);
     let mut sides = [open(&args.a)?, open(&args.b)?];
@@ -179,7 +181,7 @@ pub fn run(args: Args) -> Result<Outcome> {
     let folder =
         args.out.as_deref().map(|out| ReportFolder::open(out, &output::waiting)).transpose()?;
     let report = Report::new(Job::Diff, Shard::WHOLE, max_findings);
-    let (mut reporter, mut worst) = (Reporter::new(report, folder, args.json), None);
+    let (mut reporter, mut worst) = (Reporter::new(report, folder.as_ref(), args.json), None);
     let invocations = this_command().filter(|_| !inputs.contains(&Path::new("-")));
     let name = format!("{} vs {}", args.a.display(), args.b.display());
     comparison.run(&name, &mut sides, &mut |mut verdict| {

@@ -35,8 +35,8 @@ pub fn run(args: Args) -> Result<Outcome> {
     }
     ReportFolder::withdraw(&args.out, &output::waiting)?;
     let shards = Shards::read(&args.shards)?;
-    let folder = Some(ReportFolder::open(&args.out, &output::waiting)?);
-    let mut reporter = Reporter::new(shards.empty_report(), folder, args.json);
+    let folder = ReportFolder::open(&args.out, &output::waiting)?;
+    let mut reporter = Reporter::new(shards.empty_report(), Some(&folder), args.json);
     shards.join(&args.out, |verdict| reporter.add(verdict))?;
     reporter.finish()
 }

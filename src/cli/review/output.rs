@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::mem::{self, Discriminant};
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::Instant;
 
 use anstyle::{AnsiColor, Style};
@@ -17,22 +17,22 @@ use vpxm_wire::protocol::{DiagnosticKind, Diagnostics};
 use crate::cli::{Outcome, terminal};
 
 /// Prints verdicts as they come, and gathers them into a report.
-pub struct Reporter {
+pub struct Reporter<'a> {
     report: Report,
-    pub folder: Option<Arc<ReportFolder>>,
+    pub folder: Option<&'a ReportFolder>,
     json: bool,
     tracebacks: Tracebacks,
 }
 
-impl Reporter {
-    pub fn new(report: Report, folder: Option<ReportFolder>, json: bool) -> Self {
-        Self { report, folder: folder.map(Arc::new), json, tracebacks: Tracebacks::default() }
+impl<'a> Reporter<'a> {
+    pub fn new(report: Report, folder: Option<&'a ReportFolder>, json: bool) -> Self {
+        Self { report, folder, json, tracebacks: Tracebacks::default() }
     }
 
     pub fn add(&mut self, mut verdict: Verdict) -> Result<()> {
-        let folder = self.folder.as_deref().map(ReportFolder::path);
+        let folder = self.folder.map(ReportFolder::path);
         verdict.advise(folder.filter(|_| self.report.shard.count() == 1));
-        let stored = self.folder.as_ref().map_or(Ok(()), |it| it.store_pictures(&mut verdict));
+        let stored = self.folder.map_or(Ok(()), |it| it.store_pictures(&mut verdict));
         verdict.findings.iter_mut().for_each(|finding| finding.pngs.clear());
         if !self.json {
             let shown =
@@ -51,17 +51,12 @@ impl Reporter {
     }
 
     pub fn finish(self) -> Result<Outcome> {
-        terminal::print(if self.json {
-            self.report.to_json().trim_end().into()
-        } else {
-            self.report.tally()
-        })?;
-        if let Some(folder) = &self.folder {
-            folder.write(&self.report)?;
-            if !self.json {
-                let page = printable(folder.path().join("index.html").display());
-                terminal::print(format_args!("report: {page}"))?;
-            }
+        let text = if self.json { self.report.to_json() } else { self.report.tally() };
+        terminal::print(text.trim_end())?;
+        self.folder.iter().try_for_each(|folder| folder.write(&self.report))?;
+        if let Some(folder) = self.folder.filter(|_| !self.json) {
+            let page = printable(folder.path().join("index.html").display());
+            terminal::print(format_args!("report: {page}"))?;
         }
         Ok(match self.report.status() {
             Status::Passed => Outcome::Done,

@@ -11,7 +11,7 @@ const BLACK: [u8; 3] = [0; 3];
 
 fn draw(shot: Shot, frame: &Frame) -> Image {
     let engine = Engine::new().unwrap();
-    shot.render(&mut engine.worker(), frame, &PLAIN).unwrap().clone()
+    Shot { settings: PLAIN, ..shot }.render(&mut engine.worker(), frame).unwrap().clone()
 }
 
 fn in_mode(mode: Mode, frame: &Frame) -> Image {

@@ -1,11 +1,10 @@
 //! What a result was measured on.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 use vpxm_base::text::{counted, printable};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
+#[display("{}, {}, {}", printable(cpu), counted(cores, "core"), printable(os))]
 pub struct Machine {
     pub cpu: String,
     /// Those that this process may use.
@@ -20,13 +19,6 @@ impl Machine {
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             os: std::env::consts::OS.into(),
         }
-    }
-}
-
-impl fmt::Display for Machine {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (cpu, os) = (printable(&self.cpu), printable(&self.os));
-        write!(out, "{cpu}, {}, {os}", counted(self.cores, "core"))
     }
 }
 

@@ -179,15 +179,13 @@ impl SetupResult {
         old: &Self,
         tolerance: f64,
     ) -> impl Iterator<Item = Comparison> {
-        old.rates().zip(self.rates()).zip([false, true]).map(
-            move |((before, after), steady_state)| {
-                let sides = [(before, &old.output_hash[..]), (after, &self.output_hash[..])];
-                let mut comparison =
-                    Comparison::new(capture, self.contender.clone(), sides, tolerance);
-                comparison.same_pixels &= self.varying.is_none() && old.varying.is_none();
-                Comparison { steady_state, ..comparison }
-            },
-        )
+        let rates = old.rates().zip(self.rates()).zip([false, true]);
+        rates.map(move |((before, after), steady_state)| {
+            let sides = [(before, &old.output_hash[..]), (after, &self.output_hash[..])];
+            let mut comparison = Comparison::new(capture, self.contender.clone(), sides, tolerance);
+            comparison.same_pixels &= self.varying.is_none() && old.varying.is_none();
+            Comparison { steady_state, ..comparison }
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use vpxm_base::text::no_frames;
 use vpxm_image::PngEffort;
 use vpxm_raster::{Counters, SimdLevel};
-use vpxm_replay::{Engine, Worker};
+use vpxm_replay::Engine;
 use vpxm_wire::capture::ByteOffset;
 use vpxm_wire::protocol::{Decoder, Diagnostics};
 
@@ -20,21 +20,18 @@ const PNG_EVERY: u64 = 8;
 
 pub fn breakdown(workload: &Workload, simd: SimdLevel) -> Result<(Breakdown, Diagnostics)> {
     let engine = Engine::with(Some(NonZeroUsize::MIN), simd)?;
-    engine.install(|| draw_each(workload, &mut engine.worker(), simd))
+    engine.install(|| draw_each(workload, &engine))
 }
 
-fn draw_each(
-    workload: &Workload,
-    worker: &mut Worker,
-    simd: SimdLevel,
-) -> Result<(Breakdown, Diagnostics)> {
+fn draw_each(workload: &Workload, engine: &Engine) -> Result<(Breakdown, Diagnostics)> {
+    let mut worker = engine.worker();
     let (mut frames, mut counters) = (workload.play()?, Counters::default());
     let [mut count, mut draws, mut triangles, mut samples] = [0_u64; 4];
     let [mut serial, mut listing, mut drawing, mut hashing, mut encoding] = [Duration::ZERO; 5];
     let path = workload.input.capture.path();
     while let Some(frame) = timed(&mut serial, || frames.next()).transpose()? {
         let list = timed(&mut listing, || workload.settings.draw_list(&frame))
-            .with_context(|| format!("{}: frame {}", path.display(), frame.number))?;
+            .with_context(|| path.display().to_string())?;
         let image = timed(&mut drawing, || worker.render_scene(&list.scene, &workload.settings));
         timed(&mut hashing, || image.hash());
         if count.is_multiple_of(PNG_EVERY) {
@@ -56,7 +53,7 @@ fn draw_each(
     let mean_ms = |total: Duration, count: u64| total.as_secs_f64() * 1e3 / count as f64;
     let each = |total| mean_ms(total, count);
     let stages = Stages {
-        simd: simd.to_string(),
+        simd: engine.simd().to_string(),
         decode_ms: each(decoding),
         scene_ms: each(serial - decoding + listing),
         setup_ms: each(counters.setup_time),

@@ -8,15 +8,21 @@ use serde::Serialize;
 use smallvec::SmallVec;
 use vpxm_raster::{Mesh, Projection, RenderScene};
 
-/// A face of the view's frustum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+/// A face of the view's frustum. It prints as the place beyond it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Side {
+    #[display("behind the eye or the near plane")]
     Near,
+    #[display("beyond the far plane")]
     Far,
+    #[display("to the left")]
     Left,
+    #[display("to the right")]
     Right,
+    #[display("above")]
     Top,
+    #[display("below")]
     Bottom,
 }
 

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use vpxm_image::Image;
-use vpxm_raster::{RenderScene, Renderer, Supersampling, Visibility};
+use vpxm_raster::{RenderScene, Supersampling, Visibility};
 use vpxm_replay::{Settings, Worker};
 use vpxm_wire::scene::{DrawList, Frame};
 
@@ -15,7 +15,7 @@ use super::{FreeCamera, NodeRef, false_colour, wireframe};
 /// The largest visibility buffer, at 8 bytes a sample.
 const MAX_SAMPLES: u64 = 1 << 26;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// The picture itself
@@ -35,7 +35,7 @@ pub enum Mode {
 }
 
 /// The default draws exactly what a replay does. Call its methods within `Engine::install`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Shot {
     pub mode: Mode,
@@ -44,18 +44,15 @@ pub struct Shot {
     /// If there are any, leaves out all else.
     pub isolate: Vec<NodeRef>,
     pub camera: Option<FreeCamera>,
+    #[serde(skip)]
+    pub settings: Settings,
 }
 
 impl Shot {
-    pub fn render<'a>(
-        &self,
-        worker: &'a mut Worker,
-        frame: &Frame,
-        settings: &Settings,
-    ) -> Result<&'a Image> {
+    pub fn render<'a>(&self, worker: &'a mut Worker, frame: &Frame) -> Result<&'a Image> {
         let frame = self.aim(frame)?;
-        let list = self.draw_list(&frame, settings)?;
-        let scene = &list.scene;
+        let list = self.draw_list(&frame)?;
+        let (scene, settings) = (&list.scene, &self.settings);
         let visibility =
             |worker: &mut Worker| worker.renderer.visibility(scene, Supersampling::One);
         let geometry = |draw: usize| frame.nodes[list.sources[draw].geometry].name;
@@ -87,9 +84,8 @@ impl Shot {
     }
 
     /// The draws that this shot leaves in. `aimed` comes from [`Self::aim`].
-    pub fn draw_list<'a>(&self, aimed: &'a Frame, settings: &Settings) -> Result<DrawList<'a>> {
-        let mut list =
-            settings.draw_list(aimed).with_context(|| format!("frame {}", aimed.number))?;
+    pub fn draw_list<'a>(&self, aimed: &'a Frame) -> Result<DrawList<'a>> {
+        let mut list = self.settings.draw_list(aimed)?;
         for (nodes, stays) in [(&self.isolate, true), (&self.hide, false)] {
             if !nodes.is_empty() {
                 let slots: Vec<_> = nodes.iter().flat_map(|node| node.find(aimed)).collect();
@@ -99,22 +95,22 @@ impl Shot {
         }
         Ok(list)
     }
+
+    /// The nearest surface at each sample, and the samples along a pixel's side: fewer than asked in a huge viewport.
+    pub(crate) fn samples(
+        &self,
+        worker: &mut Worker,
+        scene: &RenderScene<'_>,
+    ) -> (Visibility, u32) {
+        let pixels = u64::from(scene.projection.width) * u64::from(scene.projection.height);
+        let fits = pixels * (self.settings.samples as u64).pow(2) <= MAX_SAMPLES;
+        let samples = if fits { self.settings.samples } else { Supersampling::One };
+        (worker.renderer.visibility(scene, samples), samples as u32)
+    }
 }
 
 pub(crate) fn retain_draws(list: &mut DrawList<'_>, keep: impl Fn(usize) -> bool) {
     let draws = list.scene.draws.iter().copied().zip(list.sources.iter().copied());
     let kept = draws.enumerate().filter(|&(index, _)| keep(index)).map(|(_, draw)| draw);
     (list.scene.draws, list.sources) = kept.unzip();
-}
-
-/// The nearest surface at each sample, and the samples along a pixel's side: fewer than asked in a huge viewport.
-pub(crate) fn visibility_buffer(
-    renderer: &mut Renderer,
-    scene: &RenderScene<'_>,
-    asked: Supersampling,
-) -> (Visibility, u32) {
-    let pixels = u64::from(scene.projection.width) * u64::from(scene.projection.height);
-    let fits = pixels * (asked as u64).pow(2) <= MAX_SAMPLES;
-    let samples = if fits { asked } else { Supersampling::One };
-    (renderer.visibility(scene, samples), samples as u32)
 }

@@ -26,20 +26,20 @@ pub struct DrawListWriter {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct FrameLine<'a> {
     frame: FrameNumber,
     #[serde(flatten)]
     list: &'a DrawList<'a>,
     meshes: BTreeMap<String, Value>,
     bitmaps: BTreeMap<String, Value>,
-    draws: Vec<Entry<'a>>,
+    draws: Vec<ListedDraw<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     poses: Option<(String, Vec<Option<u64>>)>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Entry<'a> {
+enum ListedDraw<'a> {
     Earlier(usize),
     Whole {
         #[serde(flatten)]
@@ -74,10 +74,12 @@ impl DrawListWriter {
             }
             let look = self.is_compact.then(|| json::line(draw));
             draws.push(match look.as_ref().and_then(|look| indices.get(look)) {
-                Some(&earlier) => Entry::Earlier(earlier),
-                None => {
-                    Entry::Whole { draw, world: packed(draw.world), pose_offset: draw.pose_offset }
-                }
+                Some(&earlier) => ListedDraw::Earlier(earlier),
+                None => ListedDraw::Whole {
+                    draw,
+                    world: packed(draw.world),
+                    pose_offset: draw.pose_offset,
+                },
             });
             self.indices.extend(look.map(|look| (look, index)));
         }
@@ -85,7 +87,14 @@ impl DrawListWriter {
             let offsets = list.draws.iter().map(|draw| draw.pose_offset).collect();
             (packed(list.draws.iter().map(|draw| draw.world)), offsets)
         });
-        Ok(json::line(&Line { frame: frame.number, list: &list, meshes, bitmaps, draws, poses }))
+        Ok(json::line(&FrameLine {
+            frame: frame.number,
+            list: &list,
+            meshes,
+            bitmaps,
+            draws,
+            poses,
+        }))
     }
 }
 

@@ -6,15 +6,21 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use vpxm_wire::protocol::{Back, Billboard, Field, Fields, Value};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// Only quoted text prints with spaces, so that a line splits into fields. Control characters are spelt out.
+#[derive(Clone, Debug, PartialEq, Serialize, derive_more::Display)]
 #[serde(untagged)]
 pub enum Datum {
+    #[display("none")]
     Absent,
     Flag(bool),
     Integer(u64),
+    #[display("{}", _0.iter().format(","))]
     Integers(Vec<u32>),
+    #[display("{_0:?}")]
     Float(f32),
+    #[display("{:?}", _0.iter().format(","))]
     Floats(Vec<f32>),
+    #[display("{_0:?}")]
     Text(String),
 }
 
@@ -46,21 +52,6 @@ impl From<Value<'_>> for Datum {
             Value::Back(Back::Material(name)) => name.0.into(),
             Value::Back(Back::Culled | Back::Only) => Self::Text(value.to_string()),
             Value::Back(Back::AsFront) => Self::Absent,
-        }
-    }
-}
-
-/// Only quoted text holds spaces, so that a line splits into fields. Control characters are spelt out.
-impl fmt::Display for Datum {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Absent => out.write_str("none"),
-            Self::Flag(flag) => flag.fmt(out),
-            Self::Integer(integer) => integer.fmt(out),
-            Self::Integers(integers) => write!(out, "{}", integers.iter().format(",")),
-            Self::Float(float) => write!(out, "{float:?}"),
-            Self::Floats(floats) => write!(out, "{:?}", floats.iter().format(",")),
-            Self::Text(text) => write!(out, "{text:?}"),
         }
     }
 }

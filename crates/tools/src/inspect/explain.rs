@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 use vpxm_raster::Visibility;
-use vpxm_replay::{Player, Settings, Worker};
+use vpxm_replay::{Player, Worker};
 use vpxm_wire::capture::ByteOffset;
 use vpxm_wire::protocol::UploadHeader;
 use vpxm_wire::scene::{DrawList, Frame, FrameNumber};
@@ -15,7 +15,7 @@ use vpxm_wire::scene::{DrawList, Frame, FrameNumber};
 use super::obstacles::{self, Reason};
 use super::{NodeFacts, NodeTitle};
 use crate::debug::node_ref::draws_involving;
-use crate::debug::shot::{retain_draws, visibility_buffer};
+use crate::debug::shot::retain_draws;
 use crate::debug::{NodeRef, Shot, footprint};
 
 const MAX_REASONS: usize = 12;
@@ -55,26 +55,23 @@ pub struct Cover {
 }
 
 impl Shot {
-    /// Where a node shows, or why it does not. `unfinished` is the decoder's list at the frame's commit.
+    /// Where a node shows, or why it does not.
     pub fn explain(
         &self,
         worker: &mut Worker,
-        frame: &Frame,
-        settings: &Settings,
+        now: &Moment,
         node: &NodeRef,
-        unfinished: &[(UploadHeader, ByteOffset)],
     ) -> Result<Explanation> {
-        let frame = &*self.aim(frame)?;
+        let frame = &*self.aim(&now.frame)?;
         let mut slots: Vec<_> = node.find(frame).collect();
-        let list = self.draw_list(frame, settings)?;
+        let list = self.draw_list(frame)?;
         let involved = draws_involving(frame, &list.sources, &slots);
         let mut own = list.clone();
         retain_draws(&mut own, |draw| involved[draw]);
         let (mut visible, mut reasons) = (None, Vec::new());
         if !own.sources.is_empty() {
-            let (visibility, side) =
-                visibility_buffer(&mut worker.renderer, &list.scene, settings.samples);
-            let (alone, _) = visibility_buffer(&mut worker.renderer, &own.scene, settings.samples);
+            let (visibility, side) = self.samples(worker, &list.scene);
+            let (alone, _) = self.samples(worker, &own.scene);
             visible = cover(&visibility, side, &involved);
             reasons = occluders(frame, &list, &involved, &visibility, &alone);
             if visible.is_none() && reasons.is_empty() {
@@ -87,7 +84,7 @@ impl Shot {
         } else if draws_involving(frame, &frame.draw_list()?.sources, &slots).contains(&true) {
             reasons.push(Reason::LeftOut);
         } else {
-            reasons.extend(obstacles::find(frame, node, &slots, unfinished));
+            reasons.extend(obstacles::find(frame, node, &slots, &now.unfinished));
         }
         reasons.truncate(MAX_REASONS);
         slots.sort_by_key(|&slot| frame.nodes[slot].name);

@@ -40,7 +40,7 @@ pub enum Reason {
     NothingToDraw { node: NodeTitle },
     #[error("left out by hiding or isolating nodes")]
     LeftOut,
-    #[error("outside the view: {}", place_beyond(*.side))]
+    #[error("outside the view: {side}")]
     OutsideView { side: Side },
     #[error(
         "covers no sample: it is too small, edge-on, culled, cut out, transparent or just out of view"
@@ -48,17 +48,6 @@ pub enum Reason {
     CoversNoSample,
     #[error("hidden by {node} at {}", vpxm_base::text::counted(.samples, "sample"))]
     HiddenBy { node: NodeTitle, samples: u64 },
-}
-
-fn place_beyond(side: Side) -> &'static str {
-    match side {
-        Side::Near => "behind the eye or the near plane",
-        Side::Far => "beyond the far plane",
-        Side::Left => "to the left",
-        Side::Right => "to the right",
-        Side::Top => "above",
-        Side::Bottom => "below",
-    }
 }
 
 pub fn find(

@@ -5,13 +5,12 @@ use std::cmp::Reverse;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use vpxm_raster::{Hit, RenderScene, ScreenDoor, Visibility};
-use vpxm_replay::{Settings, Worker};
+use vpxm_replay::Worker;
 use vpxm_wire::capture::ByteOffset;
 use vpxm_wire::scene::{DrawList, Frame, FrameNumber, Slot};
 
 use super::{Factors, NodeFacts};
 use crate::debug::node_ref::paint_chain;
-use crate::debug::shot::visibility_buffer;
 use crate::debug::{Shot, footprint};
 
 const MAX_HIDDEN: usize = 64;
@@ -85,23 +84,16 @@ struct Layer {
 
 impl Shot {
     /// What lies at a pixel, counted from the top left.
-    pub fn pick(
-        &self,
-        worker: &mut Worker,
-        frame: &Frame,
-        settings: &Settings,
-        [x, y]: [u32; 2],
-    ) -> Result<Pick> {
+    pub fn pick(&self, worker: &mut Worker, frame: &Frame, [x, y]: [u32; 2]) -> Result<Pick> {
         let frame = &*self.aim(frame)?;
-        let list = self.draw_list(frame, settings)?;
+        let list = self.draw_list(frame)?;
         let (width, height) = (list.scene.projection.width, list.scene.projection.height);
         ensure!(
             x < width && y < height,
             "{x},{y} is outside the picture, which is {width}x{height}"
         );
-        let colour = worker.render_scene(&list.scene, settings).pixel(x, y);
-        let (visibility, side) =
-            visibility_buffer(&mut worker.renderer, &list.scene, settings.samples);
+        let colour = worker.render_scene(&list.scene, &self.settings).pixel(x, y);
+        let (visibility, side) = self.samples(worker, &list.scene);
         let mut layers = visible_layers(&visibility, side, [x, y]);
         let centre = [x, y].map(|value| f64::from(value) + 0.5);
         let (others, more) = other_layers(&list.scene, &layers, centre);

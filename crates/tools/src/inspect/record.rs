@@ -57,24 +57,6 @@ pub struct Word {
 }
 
 impl Description {
-    /// Of a record that no profile explains.
-    pub fn raw(record: Record<'_>, frame: FrameNumber) -> Self {
-        let Record { offset, action, payload } = record;
-        let words = payload.words().enumerate().map(|(index, bits)| Word { index, bits });
-        Self {
-            offset,
-            frame,
-            action,
-            name: "unknown".into(),
-            bytes: payload.0.len(),
-            fields: NamedValues::default(),
-            entries: Vec::new(),
-            unknown: words.take(BRIEF_WORDS).collect(),
-            more: payload.word_count().saturating_sub(BRIEF_WORDS),
-            tail: payload.0.as_chunks::<4>().1.into(),
-        }
-    }
-
     pub fn new(
         profile: &Profile,
         record: Record<'_>,

@@ -5,10 +5,10 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use vpxm_base::text::printable;
 use vpxm_verify::{Status, Verdict};
 
-use super::{Job, MARK, Report};
+use super::{MARK, Report};
 
 pub fn render(report: &Report) -> Result<String> {
-    let name = if report.command == Job::Check { "vpxm.check" } else { "vpxm.diff" };
+    let name = &format!("vpxm.{}", report.command);
     let mut suite = TestSuite::new(name);
     suite.add_test_cases(report.verdicts.iter().map(|verdict| {
         let mut case = TestCase::new(xml_text(&verdict.name), status(verdict));

@@ -25,8 +25,9 @@ use crate::json;
 const MARK: &str = "vpxm report";
 const VERSION: u32 = 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
+#[display(rename_all = "snake_case")]
 pub enum Job {
     Check,
     Diff,
@@ -87,10 +88,9 @@ impl Report {
     }
 
     fn title(&self) -> String {
-        let command = if self.command == Job::Check { "check" } else { "diff" };
         let shard =
             if self.shard.count() > 1 { format!(", shard {}", self.shard) } else { "".into() };
-        format!("vpxm {command}{shard}: {}", self.tally())
+        format!("vpxm {}{shard}: {}", self.command, self.tally())
     }
 
     fn worst_first(&self) -> Vec<&Verdict> {

@@ -12,7 +12,7 @@ mod sieve;
 use std::fs::File;
 use std::io::Seek;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use vpxm_base::text::no_frames;
 use vpxm_image::{Image, PixelHash};
 use vpxm_replay::{Engine, FrameSet, Input, Player, Settings, Worker};
@@ -71,8 +71,7 @@ impl Trim<'_> {
             }))
         });
         let render = |worker: &mut Worker, frame: Frame| {
-            let list = self.settings.draw_list(&frame);
-            let drawn = list.with_context(|| format!("frame {}", frame.number)).map(|list| {
+            let drawn = self.settings.draw_list(&frame).map(|list| {
                 let hash = worker.render_scene(&list.scene, &self.settings).hash();
                 (hash, Use::all_in(&frame, &list, self.scope))
             });

@@ -148,10 +148,8 @@ impl Api {
         question: &Question,
         mut send: impl FnMut(&[u8]) -> io::Result<()>,
     ) -> io::Result<()> {
-        let (began, settings) = (Instant::now(), self.settings_with(question.samples));
-        let mut played = 0;
-        while let Ok(picture) =
-            self.picture(worker, question.frame + played, &settings, &question.shot)
+        let (began, shot, mut played) = (Instant::now(), self.shot_of(question), 0);
+        while let Ok(picture) = self.picture(worker, question.frame + played, &shot)
             && !self.is_outdated(question.as_of)
         {
             send(&picture)?;
@@ -170,21 +168,23 @@ impl Api {
         as_of.is_some_and(|as_of| as_of != [self.run, self.index.lock().status.epoch])
     }
 
-    fn settings_with(&self, samples: Option<Supersampling>) -> Settings {
-        Settings { samples: samples.unwrap_or(self.settings.samples), ..self.settings }
+    fn shot_of(&self, question: &Question) -> Shot {
+        let samples = question.samples.unwrap_or(self.settings.samples);
+        Shot { settings: Settings { samples, ..self.settings }, ..question.shot.clone() }
     }
 
     fn work_out(&self, worker: &mut Worker, question: Question) -> Result<Answer> {
-        let Question { frame: number, shot, samples, topic, .. } = question;
-        let settings = &self.settings_with(samples);
-        match topic {
-            Topic::Picture => self.picture(worker, number, settings, &shot).map(Answer::Files),
-            Topic::Takeoff => self.at(number, |now| json(&takeoff(worker, &now.frame, settings)?)),
-            Topic::Pick { pixel } => {
-                self.at(number, |now| json(&shot.pick(worker, &now.frame, settings, pixel)?))
+        let (number, shot) = (question.frame, self.shot_of(&question));
+        match question.topic {
+            Topic::Picture => self.picture(worker, number, &shot).map(Answer::Files),
+            Topic::Takeoff => {
+                self.at(number, |now| json(&takeoff(worker, &now.frame, &shot.settings)?))
             }
-            Topic::Node { node } => self.at(number, |Moment { frame, unfinished }| {
-                let explanation = shot.explain(worker, &frame, settings, &node, &unfinished)?;
+            Topic::Pick { pixel } => {
+                self.at(number, |now| json(&shot.pick(worker, &now.frame, pixel)?))
+            }
+            Topic::Node { node } => self.at(number, |now| {
+                let explanation = shot.explain(worker, &now, &node)?;
                 let sentences = explanation.reasons.iter().map(ToString::to_string).collect();
                 json(&NodeReport { explanation, sentences })
             }),
@@ -199,24 +199,19 @@ impl Api {
         }
     }
 
-    fn picture(
-        &self,
-        worker: &mut Worker,
-        number: u64,
-        settings: &Settings,
-        shot: &Shot,
-    ) -> Result<Vec<u8>> {
-        self.at(number, |now| shot.render(worker, &now.frame, settings).map(drop))?;
+    fn picture(&self, worker: &mut Worker, number: u64, shot: &Shot) -> Result<Vec<u8>> {
+        self.at(number, |now| shot.render(worker, &now.frame).map(drop))?;
         let (image, mut pngs) = (worker.image(), Vec::new());
         let verdict = self.against.as_ref().map(|against| {
             let verdict = against.compare(number, image, &mut pngs);
             let verdict = verdict.unwrap_or_else(|error| format!("{error:#}"));
             let altered = "; vpxm's side has another mode or camera, or hidden nodes";
-            verdict + if *shot == Shot::default() { "" } else { altered }
+            let is_plain = *shot == Shot { settings: shot.settings, ..Shot::default() };
+            verdict + if is_plain { "" } else { altered }
         });
         let files = pngs.iter().map(|(kind, png)| (*kind, png.len())).collect();
         let (command, size) =
-            (self.source.render_command(number, settings, shot), [image.width(), image.height()]);
+            (self.source.render_command(number, shot), [image.width(), image.height()]);
         let caption = Caption { frame: number, command, verdict, size, files };
         let mut body = (crate::json::line(&caption) + "\n").into_bytes();
         body.extend(image.rgb());

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use vpxm_wire::capture::{ByteOffset, Record, SpooledCapture};
-use vpxm_wire::protocol::NodeName;
+use vpxm_wire::protocol::{Command, Decoded, NodeName, Profile};
 use vpxm_wire::scene::FrameNumber;
 
 use super::index::SharedIndex;
@@ -69,13 +69,7 @@ pub fn page(
     let mut player = start.player()?;
     while player.frame_count() < frame && player.advance()?.is_some() {}
     let profile = player.profile().clone();
-    player.advance_watching(|record, decoded| {
-        page.offer(record, || {
-            let frame = FrameNumber(frame);
-            let description = Description::new(&profile, record, decoded, frame, Detail::Brief);
-            (description, decoded.commands().flat_map(nodes_named).collect())
-        });
-    })?;
+    player.advance_watching(|record, decoded| page.offer(&profile, record, decoded))?;
     Ok(page)
 }
 
@@ -87,30 +81,30 @@ impl RecordPage {
         [before, last]: [Option<ByteOffset>; 2],
     ) -> Result<()> {
         (self.is_original, self.is_unbounded) = (true, last.is_none());
-        let (mut reader, frame) = (original.snapshot()?.0.reader()?, FrameNumber(self.frame));
+        let mut reader = original.snapshot()?.0.reader()?;
+        // No profile explains them.
+        let unknown = Decoded { command: Command::Unknown, ..Decoded::default() };
         reader.skip_to(before.unwrap_or_default());
         while last.is_none_or(|last| reader.position() <= last) {
             let record = reader.next_record().context("cannot list the capture's records")?;
             let Some(record) = record else { break };
             if Some(record.offset) != before {
-                self.offer(record, || (Description::raw(record, frame), Vec::new()));
+                self.offer(&Profile::rel410(), record, &unknown);
             }
         }
         Ok(())
     }
 
     /// Counts a record, and lists it if it is on the page.
-    fn offer(
-        &mut self,
-        record: Record<'_>,
-        describe: impl FnOnce() -> (Description, Vec<NodeName>),
-    ) {
+    fn offer(&mut self, profile: &Profile, record: Record<'_>, decoded: &Decoded<'_>) {
         let page = self.total / PAGE_RECORDS;
         if page > self.page && self.wanted.is_some_and(|wanted| record.offset <= wanted) {
             (self.page, self.records) = (page, Vec::new());
         }
         if page == self.page {
-            let (description, nodes) = describe();
+            let frame = FrameNumber(self.frame);
+            let description = Description::new(profile, record, decoded, frame, Detail::Brief);
+            let nodes = decoded.commands().flat_map(nodes_named).collect();
             self.records.push(ListedRecord { description, end: record.end(), nodes });
         }
         (self.total, self.pages) = (self.total + 1, page + 1);

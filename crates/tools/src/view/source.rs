@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ValueEnum;
 use vpxm_base::shell;
-use vpxm_replay::Settings;
 use vpxm_verify::DecoderCommand;
 use vpxm_wire::capture::SpooledCapture;
 
@@ -34,9 +33,9 @@ impl FrameSource {
     }
 
     /// A float prints with as many digits as it takes to read back the same.
-    pub fn render_command(&self, frame: u64, settings: &Settings, shot: &Shot) -> String {
+    pub fn render_command(&self, frame: u64, shot: &Shot) -> String {
         let mut options = vec![("frame", frame.to_string())];
-        options.extend(settings.words(self.view));
+        options.extend(shot.settings.words(self.view));
         let mode = shot.mode.to_possible_value().filter(|_| shot.mode != Mode::Shaded);
         options.extend(mode.map(|mode| ("mode", mode.get_name().into())));
         let spell = |node: &NodeRef| match node {

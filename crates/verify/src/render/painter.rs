@@ -110,8 +110,7 @@ impl Painter<'_> {
         match self.renderer {
             Renderer::BuiltIn => self.replay(wanted, survey, |frames| {
                 let paint = |worker: &mut Worker, frame: Frame| {
-                    let (number, list) = (frame.number.0, self.settings.draw_list(&frame));
-                    let list = list.with_context(|| format!("frame {number}"))?;
+                    let (number, list) = (frame.number.0, self.settings.draw_list(&frame)?);
                     let image = worker.update(&list.scene, &self.settings);
                     work(Painted { number, image, frame: Some(&frame), scene: Some(&list.scene) })
                 };

@@ -10,7 +10,7 @@ use vpxm_base::files;
 use vpxm_base::text::{counted, no_frames};
 use vpxm_image::{Image, MovieFormat, PngEffort};
 use vpxm_raster::RenderScene;
-use vpxm_replay::{Engine, FrameSet, Selection, Settings, Worker};
+use vpxm_replay::{Engine, FrameSet, Selection, Worker};
 use vpxm_tools::debug::{NodeRef, Shot, Thumbnail, contact_sheet, spread_evenly};
 use vpxm_wire::capture::Capture;
 use vpxm_wire::scene::{Frame, FrameNumber};
@@ -30,7 +30,6 @@ type Frames<'a> = Box<dyn Iterator<Item = Result<Frame>> + Send + 'a>;
 pub struct RenderJob<'a> {
     args: &'a Args,
     engine: Engine,
-    settings: Settings,
     shot: Shot,
     /// Each node to hide or isolate, and whether any frame has had it.
     named: Vec<(&'a NodeRef, AtomicBool)>,
@@ -41,8 +40,7 @@ impl<'a> RenderJob<'a> {
         Ok(Self {
             args,
             engine: args.engine.engine()?,
-            settings: args.picture.settings(),
-            shot: args.shot.shot(args.mode),
+            shot: args.shot.shot(args.mode, args.picture.settings()),
             named: args.shot.nodes().map(|node| (node, AtomicBool::new(false))).collect(),
         })
     }
@@ -61,7 +59,7 @@ impl<'a> RenderJob<'a> {
             for (node, seen) in self.named.iter().filter(|(_, seen)| !seen.load(Relaxed)) {
                 seen.fetch_or(node.find(&frame).next().is_some(), Relaxed);
             }
-            each(frame.number, self.shot.render(worker, &frame, &self.settings)?)
+            each(frame.number, self.shot.render(worker, &frame)?)
         };
         self.engine.map_in_order(frames, work, deliver)
     }
@@ -75,29 +73,24 @@ impl<'a> RenderJob<'a> {
             let mut worker = self.engine.worker();
             let mut shows = |frame: &Frame| {
                 let Ok(frame) = self.shot.aim(frame) else { return false };
-                let list = self.shot.draw_list(&frame, &self.settings);
+                let list = self.shot.draw_list(&frame);
                 list.is_ok_and(|list| {
                     let empty = RenderScene { draws: Vec::new(), ..list.scene.clone() };
-                    let mut hash = |scene| worker.render_scene(scene, &self.settings).hash();
+                    let mut hash = |scene| worker.render_scene(scene, &self.shot.settings).hash();
                     !list.scene.draws.is_empty()
                         && self.engine.install(|| hash(&list.scene) != hash(&empty))
                 })
             };
-            if !shows(&first) {
-                terminal::note(
-                    match player.find(|frame| frame.as_ref().map_or(true, &mut shows)) {
-                        Some(Ok(frame)) => format!(
-                            "frame 0 is empty; the first that is not is --frame {}",
-                            frame.number
-                        ),
-                        Some(Err(error)) => {
-                            format!("every frame is empty up to an error: {error:#}")
-                        }
-                        None => "no frame draws anything; `vpxm info` shows what the capture holds"
-                            .into(),
-                    },
-                );
+            if shows(&first) {
+                return Ok(());
             }
+            terminal::note(match player.find(|frame| frame.as_ref().map_or(true, &mut shows)) {
+                Some(Ok(Frame { number, .. })) => {
+                    format!("frame 0 is empty; the first that is not is --frame {number}")
+                }
+                Some(Err(error)) => format!("every frame is empty up to an error: {error:#}"),
+                None => "no frame draws anything; `vpxm info` shows what the capture holds".into(),
+            });
             Ok(())
         });
         terminal::diagnostics(capture.path(), player.diagnostics());
@@ -133,12 +126,7 @@ impl<'a> RenderJob<'a> {
             let is_other = named.is_some_and(|it| it != movie && path != Path::new("-"))
                 || has_extension("png") && movie != MovieFormat::Apng;
             ensure!(!is_other, "{shown} is not a name for --format {}", movie.extension());
-            let format = match movie {
-                MovieFormat::Apng => Format::Apng,
-                MovieFormat::Y4m => Format::Y4m,
-                MovieFormat::Ppm => Format::Ppm,
-            };
-            output(format)?.write_with(|out| self.write_movie(frames, movie, out))?
+            output(Format::Movie(movie))?.write_with(|out| self.write_movie(frames, movie, out))?
         } else if is_many && has_extension("png") {
             bail!("{shown} can hold one frame: use --frame, or name a folder, an .apng or a .y4m")
         } else if is_many || is_folder {

@@ -28,21 +28,16 @@ fn write(job: &RenderJob<'_>, args: &Args) -> Result<()> {
     let is_final = args.state.map_or(is_survey, |state| state == State::Final);
     // With no frame chosen, an empty first frame leads to a search for one that draws.
     let needed = chosen.clone().filter(|_| !is_final).unwrap_or_else(FrameSet::all);
-    let capture = &args.source.open(&args.capture, &needed)?;
-    let player = args.source.decode.player(capture, args.picture.view.name())?;
+    let input = args.source.input(&args.capture, &needed, args.picture.view.name)?;
     if is_final {
-        let (frames, player) = with_final_scene(player, chosen);
-        terminal::diagnostics(capture.path(), player.diagnostics());
+        let (frames, player) = with_final_scene(input.player()?, chosen);
+        terminal::diagnostics(input.capture.path(), player.diagnostics());
         return job.write(Box::new(frames?));
     }
-    let mut frames = player.select(chosen.clone().unwrap_or_else(|| FrameNumber(0).into()));
-    let written = match chosen {
-        Some(_) => job.write(Box::new(terminal::with_progress(&mut frames))),
-        None => return job.write_first(capture, frames),
+    let Some(chosen) = chosen else {
+        return job.write_first(&input.capture, input.player()?.select(FrameNumber(0).into()));
     };
-    terminal::diagnostics(capture.path(), frames.player().diagnostics());
-    super::leave_to_exit(frames);
-    written
+    super::play(&input, chosen, |frames| job.write(Box::new(terminal::with_progress(frames))))
 }
 
 /// The scene at the capture's end, seen through each chosen frame's camera. With none chosen it is the

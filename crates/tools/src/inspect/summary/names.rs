@@ -55,7 +55,7 @@ impl Names {
         }
     }
 
-    fn refer<'a>(&mut self, names: impl IntoIterator<Item = &'a NodeName>, offset: ByteOffset) {
+    fn refer(&mut self, names: &[NodeName], offset: ByteOffset) {
         for &name in names {
             self.0.entry(name).or_insert(Standing::ReferredTo(offset));
         }

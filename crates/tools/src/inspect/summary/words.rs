@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 use vpxm_wire::capture::Record;
 use vpxm_wire::protocol::{
@@ -200,13 +201,7 @@ impl WordTally {
         let (range, [always_set, ever_set]) = (self.integers, self.bits);
         let kinds: Option<Vec<_>> =
             self.values.iter().map(|&value| names.kind(NodeName(value))).collect();
-        let one_kind = kinds.as_ref().and_then(|kinds| {
-            kinds
-                .first()
-                .copied()
-                .flatten()
-                .filter(|&kind| kinds.iter().all(|&other| other == Some(kind)))
-        });
+        let one_kind = kinds.iter().flatten().all_equal_value().ok().and_then(|&kind| kind);
         let is_name = kinds.is_some()
             && (self.values.iter().all(|&value| value >= SMALL)
                 || (one_kind.is_some() && self.values.len() > 2));
