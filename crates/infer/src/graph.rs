@@ -26,7 +26,7 @@ pub struct Graph<'a> {
 /// The links that one step of the building looks for, among those to nodes of one type.
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
-    /// Those to a part of a model, or to a node of an unknown type.
+    /// To a part of a model, or to a node of an unknown type.
     Part,
     /// From one dcs to another.
     Nesting,
@@ -130,7 +130,7 @@ impl<'a> Graph<'a> {
         let reorders = self.sample.role(better.kinds[0]) == Some(Role::Object)
             && matches!(firsts, [Some(a), Some(b)] if a.0 == b.0 && a.1 != b.1)
             && better.edges.reversed().share_children()
-            && other.edges.includes(&better.edges);
+            && other.adopted == better.adopted;
         better.kinds != other.kinds || (follows && !reorders)
     }
 
@@ -159,7 +159,7 @@ impl<'a> Graph<'a> {
 
     fn score(&self, step: Step, gain: &Gain<'_>, all: &[Gain<'_>]) -> Score {
         let (sample, &Gain { candidate, kinds: [parent, kind], .. }) = (self.sample, gain);
-        let (own, before) = (&candidate.edges, self.faults(&self.edges));
+        let (own, before, role) = (&candidate.edges, self.faults(&self.edges), sample.role(kind));
         let after = self.faults(&self.edges.with(own));
         let is_sound = |it: Edge| before[it.child as usize] == after[it.child as usize];
         let fits = own.iter().map(|it| (it.offset, is_downward(sample, it) && is_sound(it)));
@@ -183,9 +183,10 @@ impl<'a> Graph<'a> {
         let nearness = level(sample.role(parent)).map_or(0, |it| 5usize.saturating_sub(it));
         let hangs = sample.role(parent) == Some(Role::View) || self.any(parent, Self::has_parent);
         let weight = 32.0 + 2.0 * nearness as Bits + if hangs { 6.0 } else { 0.0 };
-        let is_shared = sample.role(kind) != Some(Role::Object) && gain.edges.share_children();
-        let score = score.bonus(if is_shared && step == Step::Part { -46.0 } else { -36.0 });
-        score.clue(weight * part, "it leaves few of their type without one")
+        let is_shared = !matches!(role, Some(Role::Object | Role::Dcs)) && own.share_children();
+        let skips_lods = nearness < 3 && sample.kind_of(Role::Lod).is_some();
+        let is_weak = is_shared || (skips_lods && role == Some(Role::Geogroup));
+        score.bonus(if is_weak { -46.0 } else { -36.0 }).clue(weight * part, "few are left out")
     }
 
     /// Dcs nodes nest in a shallow tree. A list of them, or a link to a sibling, never gives one two children.

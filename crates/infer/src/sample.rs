@@ -277,13 +277,12 @@ impl Sample {
 
     fn keep_record(&mut self, action: Action, row: Row) {
         let operation = self.decoder.profile().action(action).map(|layout| layout.operation);
-        let words = row.words.len();
         let names_any = row.words.iter().take(16).any(|&word| !self.nodes_named(word).is_empty());
-        let has_room = words <= SHORT_RECORD_WORDS || self.allow(action, words);
+        let has_room = row.words.len() <= SHORT_RECORD_WORDS || self.allow(action, row.words.len());
         let is_listed = self.actions.contains_key(&action) || self.actions.len() < MAX_KINDS;
         if matches!(operation, None | Some(Operation::Camera)) && is_listed && has_room {
+            self.spend(row.words.len(), names_any && operation.is_none());
             self.actions.entry(action).or_default().push(row);
-            self.spend(words, names_any && operation.is_none());
         }
     }
 

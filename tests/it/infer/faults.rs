@@ -125,7 +125,8 @@ impl Replayed<'_> {
             // Only what is shown and hidden is left.
             let top = self.layout.top.map(|top| [(top, Dcs), (View, Zone)]).into_iter().flatten();
             let subjects = top.filter_map(|it| self.link_fault(it)).flat_map(|fault| fault.1);
-            let junk = self.layout.junk.filter(|junk| junk.frame == self.number);
+            // Junk that links a root dcs hides it from then on, as any unlinked dcs is hidden.
+            let junk = self.layout.junk.filter(|junk| junk.frame <= self.number);
             let subjects = subjects.chain(junk.and_then(|junk| junk.kind).map(|it| self.kind(it)));
             faults.push(Fault("shown", subjects.chain([action(self.layout.delete)]).collect()));
         }
