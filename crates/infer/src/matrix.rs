@@ -64,13 +64,14 @@ pub fn candidates(all: &[Entry], sequels: &[Sequel], taken: &[usize]) -> Vec<(Pl
 
     let steps = all.iter().sorted_by_key(|it| it.nodes).tuple_windows::<(_, _)>();
     let steps = steps.filter(|(a, b)| a.nodes == b.nodes).collect_vec();
-    // One bad record changes a word twice.
+    // One bad record changes a word twice. A 4x4's position is not in question, so need not move.
     let moves = |at| steps.iter().filter(|(a, b)| a.words.get(at) != b.words.get(at)).count() > 2;
     let scored = |(place, score): (Place, Score)| {
         let ranges = place.position_words().map(|word| search.ranges[word]);
         let count = |holds: fn(&Range) -> bool| ranges.clone().filter(holds).count() as Bits;
         let used = 2.0 * count(|it| !it.is_within(0.0, 0.0)) + 6.0 * count(|it| it.varies());
-        let moving = place.position_words().filter(|&word| moves(word)).count() as Bits;
+        let is_fixed = |word: usize| place.form == Form::FourByFour && search.ranges[word].varies();
+        let moving = place.position_words().filter(|&it| is_fixed(it) || moves(it)).count() as Bits;
         let is_large = count(|it| !it.is_within(-1.0, 1.0)) > 0.0;
         let fits = all.iter().map(|it| (it.time.offset, place.read(it.words).is_some()));
         let score = (Score::of(fits).and(&score))

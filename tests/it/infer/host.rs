@@ -300,7 +300,10 @@ impl Host<'_> {
             Word::HostPointer => 0x0120_0000 + node as u32 * 40,
             Word::Float => (rng.f32() * 2000.0 - 1000.0).to_bits(),
             Word::Fraction => (0.2 + rng.f32() * 0.8).to_bits(),
-            Word::OtherObject => name(next_of_kind(scene.children(node, Kind::Object, frame)[0])),
+            Word::OtherObject => {
+                let first = scene.nodes.iter().position(|node| node.kind == Kind::Object);
+                name(next_of_kind(scene.children(node, Kind::Object, frame)[0]).or(first))
+            }
         }
     }
 }
