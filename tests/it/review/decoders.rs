@@ -212,3 +212,19 @@ fn a_shard_asks_the_decoder_for_its_own_frames_and_merges_only_with_its_like() {
     project.run(&["check", "--shard=2/2", "--out=s2", "--decoder=tail -c +5 {capture}"]).exits(0);
     project.run(&["merge", "s1", "s2", "--out=all"]).exits(2).says("the same decoder");
 }
+
+#[test]
+fn diff_draws_a_decoders_goldens_with_it_though_an_earlier_profile_is_stored() {
+    let project = Project::new();
+    project.capture("a", &odd_in(5, &[]));
+    project.run(&["bless", "--keys", "0"]).exits(0);
+    project.keep("golden");
+    odd_in(5, &[3]).save(project.path("decoded.bin"));
+    project.decode_with("cat decoded.bin", &["bless"]).exits(0);
+    assert!(project.path("golden/a/profile.toml").exists());
+
+    let diff = ["diff", "old/golden", "golden"];
+    project.run(&diff).exits(1).says("not examined: frame 3");
+    project.decode_with("cat decoded.bin", &diff).exits(1).says("frame 3: 1200 pixels changed");
+    project.decode_with("exit 3", &diff).exits(2);
+}

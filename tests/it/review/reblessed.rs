@@ -8,7 +8,7 @@ const DIFF: [&str; 3] = ["diff", "old/golden", "golden"];
 
 impl Project {
     /// Copies a folder to one of the same name below `old`.
-    fn keep(&self, folder: &str) {
+    pub(super) fn keep(&self, folder: &str) {
         for (path, bytes) in self.tree(folder) {
             self.write(&format!("old/{folder}/{}", path.display()), bytes);
         }

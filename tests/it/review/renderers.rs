@@ -122,6 +122,10 @@ fn a_capture_that_vpxm_cannot_decode_is_tested_all_the_same() {
     assert_eq!(project.verdict(&["check", "--renderer", &command("0-17")], 1)["lost"], "18-19");
     moving(21).save(project.path("stand-in.bin"));
     assert_eq!(project.verdict(&["check", "--renderer", &all], 1)["extra"], "20");
+
+    project.keep("golden");
+    project.run(&["bless", "--renderer", &(all + " --far 10"), "--force"]).exits(0);
+    assert_eq!(project.verdict(&["diff", "old/golden", "golden"], 1)["differing"], "0-19");
 }
 
 #[test]

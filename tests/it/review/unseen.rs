@@ -109,3 +109,15 @@ fn every_changed_region_of_a_material_has_an_outline() {
         (&json!(25 * 16), 25)
     );
 }
+
+#[test]
+fn a_shift_that_leaves_nothing_to_compare_is_refused() {
+    let project = Project::new();
+    project.save("black.png", &super::picture(16, 8, |_, _| [0; 3]));
+    project.save("white.png", &super::picture(16, 8, |_, _| [255; 3]));
+    let diff = |shift| project.run(&["diff", "black.png", "white.png", "--shift", shift]);
+    diff("15,-7").exits(1).says("1 pixel changed");
+    for shift in ["16,0", "0,-8"] {
+        diff(shift).exits(2).says("leaves no pixel");
+    }
+}

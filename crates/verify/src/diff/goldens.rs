@@ -136,7 +136,9 @@ impl Comparison<'_> {
             let mut source = Source { hash: Some(hash), file, ..Source::default() };
             if differing.has(frame) {
                 source.file = source.file.or_else(|| pictures.get(&hash.0).cloned());
-                let scene = scenes.as_mut().and_then(Iterator::next).transpose()?;
+                // The user's renderer may read what we cannot, and the hashes still tell what changed.
+                let scene = scenes.as_mut().and_then(Iterator::next);
+                let scene = scene.filter(|it| it.is_ok() || options.own_decoder).transpose()?;
                 source.scene = scene.map(|scene| (scene, options.settings));
                 source.is_foreign = options.own_renderer && source.scene.is_some();
             }
@@ -158,12 +160,13 @@ impl Comparison<'_> {
         let Some(path) = captures.iter().filter(|_| !frames.is_empty()).find(is_blessed) else {
             return Ok(None);
         };
-        let player = match (&goldens.profile, self.decoder) {
-            (Some(profile), _) => Player::with_profile(&Capture::open(path)?, profile.clone())?,
-            (None, Some(decoder)) if options.own_decoder => {
-                Player::new(&open_capture(path, Some(decoder), frames)?)?
+        // A profile from before the decoder stays in the store, and has no part in its goldens.
+        let player = match (options.own_decoder, &goldens.profile, self.decoder) {
+            (false, Some(profile), _) => {
+                Player::with_profile(&Capture::open(path)?, profile.clone())?
             }
-            (None, _) => return Ok(None),
+            (true, _, Some(decoder)) => Player::new(&open_capture(path, Some(decoder), frames)?)?,
+            _ => return Ok(None),
         };
         Ok(Some(player.keep_going(options.keep_going).view(options.view)))
     }

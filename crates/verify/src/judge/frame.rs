@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use vpxm_image::{Alpha, Correction, Deltas, Picture, PixelHash, Tolerance, ToleranceUse};
 use vpxm_replay::{FrameSet, Worker};
 
@@ -83,7 +83,12 @@ impl Judge {
         }
 
         if let Some(expected) = &pictures[0] {
-            self.tolerance.ensure_can_fail(expected.size())?;
+            let ([width, height], [x, y]) = (expected.size(), self.correction.shift);
+            self.tolerance.ensure_can_fail([width, height])?;
+            ensure!(
+                x.unsigned_abs() < width && y.unsigned_abs() < height,
+                "--shift {x},{y} leaves no pixel of a {width}x{height} picture to compare"
+            );
         }
         let mut used = (hashes[0] == hashes[1]).then(ToleranceUse::default);
         let is_suspect = used.is_none() || fault.is_some();
