@@ -13,5 +13,4 @@ pub use glam;
 pub use material::{Back, Bitmap, Material, Scroll, Texture};
 pub use mesh::Mesh;
 pub use vpxm_wire::protocol::Billboard;
-pub use write::check;
-pub use write::{Form, Writer};
+pub use write::{Form, Writer, check};

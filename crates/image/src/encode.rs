@@ -2,12 +2,11 @@
 
 use std::io::Write;
 
+use png::chunk::ChunkType;
 use png::{ColorType, Compression, Encoder};
 
 use super::decode::Picture;
 use super::rgb::Image;
-
-pub(super) const ALWAYS_ENCODES: &str = "a picture with pixels always encodes into memory";
 
 /// How hard to squeeze a PNG.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +35,7 @@ impl Image {
     ///
     /// If the picture has no pixels.
     pub fn to_png(&self, effort: PngEffort) -> Vec<u8> {
-        encode_png([self.width(), self.height()], self.rgb(), |encoder| effort.set_up(encoder))
+        encode_png([self.width(), self.height()], self.rgb(), &[], |it| effort.set_up(it))
     }
 }
 
@@ -47,7 +46,7 @@ impl Picture {
             Self::Deep { rgba, .. } => {
                 let samples: Vec<_> =
                     rgba.as_flattened().iter().flat_map(|it| it.to_be_bytes()).collect();
-                encode_png(self.size(), &samples, |encoder| {
+                encode_png(self.size(), &samples, &[], |encoder| {
                     encoder.set_color(ColorType::Rgba);
                     encoder.set_depth(png::BitDepth::Sixteen);
                     encoder.set_compression(Compression::Fastest);
@@ -58,18 +57,21 @@ impl Picture {
 }
 
 /// A PNG file of `samples`, which must fill the picture in the colour type that `set_up` chooses.
+/// The `chunks` follow its header.
 pub fn encode_png(
     [width, height]: [u32; 2],
     samples: &[u8],
+    chunks: &[(ChunkType, &[u8])],
     set_up: impl FnOnce(&mut Encoder<'static, &mut Vec<u8>>),
 ) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = Encoder::new(&mut file, width, height);
     set_up(&mut encoder);
     let encoded = encoder.write_header().and_then(|mut writer| {
+        chunks.iter().try_for_each(|&(kind, data)| writer.write_chunk(kind, data))?;
         writer.write_image_data(samples)?;
         writer.finish()
     });
-    encoded.expect(ALWAYS_ENCODES);
+    encoded.expect("a picture with pixels always encodes into memory");
     file
 }

@@ -18,8 +18,7 @@ pub use decode::{Alpha, Picture};
 pub use diff::{
     Bounds, Change, Correction, Deltas, Needed, Rect, Regions, Tolerance, ToleranceUse,
 };
-pub use encode::PngEffort;
-pub use encode::encode_png;
+pub use encode::{PngEffort, encode_png};
 pub use folder::{ImageFolder, frame_file, frame_files, frame_in_name, has_picture_extension};
 #[cfg(feature = "cli")]
 pub use formats::read_ppm;

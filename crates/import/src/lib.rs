@@ -28,8 +28,7 @@ pub use self::division::parse_model;
 use self::format::Ending;
 use self::loader::Loader;
 use self::models::Models;
-pub use self::scene::Imported;
-pub use self::scene::parse_scn;
+pub use self::scene::{Imported, parse_scn};
 pub use self::staging::{Staged, Staging};
 
 /// Reads a file and all that it names. Those are looked for beside it, then in `folders`.

@@ -46,7 +46,7 @@ impl Deltas<'_> {
             }
         }
 
-        encode_png([width, height], canvas.data(), |encoder| {
+        encode_png([width, height], canvas.data(), &[], |encoder| {
             encoder.set_color(png::ColorType::Indexed);
             encoder.set_palette((0..=u8::MAX).flat_map(colour).collect::<Vec<_>>());
             encoder.set_compression(png::Compression::Fastest);

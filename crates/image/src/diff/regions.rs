@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 const MAX_BOXES: usize = 200;
 
 /// A box of pixels. All four sides are inclusive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
+#[display("{left},{top} to {right},{bottom}")]
 pub struct Bounds {
     pub left: u32,
     pub top: u32,
@@ -42,12 +42,6 @@ impl Bounds {
 
     fn area(self) -> u64 {
         u64::from(self.right - self.left + 1) * u64::from(self.bottom - self.top + 1)
-    }
-}
-
-impl fmt::Display for Bounds {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{},{} to {},{}", self.left, self.top, self.right, self.bottom)
     }
 }
 

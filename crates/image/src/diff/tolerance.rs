@@ -23,7 +23,8 @@ pub struct Tolerance {
 }
 
 /// A rectangle of pixels. As text it is `X,Y,W,H`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
+#[display("{x},{y},{width},{height}")]
 pub struct Rect {
     /// Its first column, from 0 at the left.
     pub x: u32,
@@ -119,11 +120,5 @@ impl FromStr for Rect {
             }
             _ => Err("expected X,Y,W,H in pixels from the top left, such as 0,0,120,16"),
         }
-    }
-}
-
-impl fmt::Display for Rect {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{},{},{},{}", self.x, self.y, self.width, self.height)
     }
 }

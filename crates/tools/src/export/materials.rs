@@ -146,7 +146,7 @@ fn to_png(texture: &Texture, gain: Rgb, treatment: TexelAlpha) -> Vec<u8> {
         [red, green, blue, alpha]
     };
     let rgba: Vec<_> = texture.texels().iter().map(encode).collect();
-    encode_png([texture.width(), texture.height()], rgba.as_flattened(), |encoder| {
+    encode_png([texture.width(), texture.height()], rgba.as_flattened(), &[], |encoder| {
         encoder.set_color(png::ColorType::Rgba);
         encoder.set_compression(png::Compression::Fast);
     })

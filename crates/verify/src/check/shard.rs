@@ -1,6 +1,5 @@
 //! Sharing a run between machines.
 
-use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +8,8 @@ use serde::{Deserialize, Serialize};
 ///
 /// The frames of all captures are dealt out in turn, like cards. So the shards' loads differ by one
 /// frame at most, and a costly stretch of one capture falls on all of them alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
+#[display("{index}/{count}")]
 #[serde(into = "String", try_from = "String")]
 pub struct Shard {
     index: u32,
@@ -42,12 +42,6 @@ impl FromStr for Shard {
             (Ok(index), Ok(count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
             _ => Err("a shard is I/N with I from 1 to N, such as 2/3"),
         }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}/{}", self.index, self.count)
     }
 }
 

@@ -5,8 +5,7 @@
 
 use std::path::Path;
 
-use vpxm_base::files;
-use vpxm_base::files::strip_ending;
+use vpxm_base::files::{self, strip_ending};
 use vpxm_wire::capture::{Capture, Damage};
 
 /// A format that may hold a capture, and that vpxm does not unpack.

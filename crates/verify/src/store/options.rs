@@ -31,10 +31,11 @@ pub struct GoldenOptions {
 }
 
 /// The frames whose pictures are kept.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, derive_more::Display)]
 pub enum Keys {
     /// Up to 16, from the first to the last.
     #[default]
+    #[display("auto")]
     Auto,
     Chosen(FrameSet),
 }
@@ -168,10 +169,7 @@ impl fmt::Display for GoldenOptions {
         let (Tolerance { max_delta, max_pixels, ignore, .. }, mut lines) =
             (&self.tolerance, self.settings.words(self.view));
         lines.extend((self.frames != FrameSet::all()).then(|| ("only", self.frames.to_string())));
-        lines.push(match &self.keys {
-            Keys::Auto => ("keys", "auto".into()),
-            Keys::Chosen(set) => ("keys", set.to_string()),
-        });
+        lines.push(("keys", self.keys.to_string()));
         lines.extend((*max_delta > 0).then(|| ("max-delta", max_delta.to_string())));
         lines.extend((*max_pixels > 0).then(|| ("max-pixels", max_pixels.to_string())));
         lines.extend(ignore.iter().map(|rect| ("ignore", rect.to_string())));

@@ -5,8 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use vpxm_base::files;
-use vpxm_base::files::ensure_no_links;
+use vpxm_base::files::{self, ensure_no_links};
 
 use super::entries::{Entry, GoldenStore};
 use super::owned::store_files;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 use vpxm_image::{Bounds, Change, Needed, Tolerance, ToleranceUse};
 use vpxm_replay::FrameSet;
@@ -23,17 +24,26 @@ pub enum Status {
 }
 
 /// Why a frame is not what its golden says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
+    #[display("the capture's bytes changed")]
     Capture,
+    #[display("the same bytes now decode to another scene")]
     Decoding,
+    #[display("the capture is the same and your decoder's scene changed")]
     OwnDecoder,
+    #[display("the scene is the same and rasterization changed")]
     Rasterization,
+    #[display("the capture is the same and your renderer's output changed")]
     OwnRenderer,
+    #[display("the goldens were drawn by another renderer (see --renderer)")]
     OtherRenderer,
+    #[display("a stored picture is missing or does not match its hash")]
     GoldenPicture,
+    #[display("it has no golden yet")]
     NoGolden,
+    #[display("cause unknown: the stored scene hashes are absent or of another version")]
     Unknown,
 }
 

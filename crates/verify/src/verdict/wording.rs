@@ -202,24 +202,6 @@ impl Cause {
     }
 }
 
-impl fmt::Display for Cause {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::Capture => "the capture's bytes changed",
-            Self::Decoding => "the same bytes now decode to another scene",
-            Self::OwnDecoder => "the capture is the same and your decoder's scene changed",
-            Self::NoGolden => "it has no golden yet",
-            Self::Rasterization => "the scene is the same and rasterization changed",
-            Self::OwnRenderer => "the capture is the same and your renderer's output changed",
-            Self::OtherRenderer => "the goldens were drawn by another renderer (see --renderer)",
-            Self::GoldenPicture => "a stored picture is missing or does not match its hash",
-            Self::Unknown => {
-                "cause unknown: the stored scene hashes are absent or of another version"
-            }
-        })
-    }
-}
-
 impl fmt::Display for Tolerated {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { allowed, used } = self;
