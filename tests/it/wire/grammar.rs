@@ -36,7 +36,8 @@ impl Wire {
         let payload = Payload(bytes.to_vec().leak());
         let record = Record { offset: ByteOffset(0), action: Action(action), payload };
         let mut decoded = self.decoder.decode(record, &mut self.diagnostics);
-        self.contents.extend(decoded.upload.take().map(|upload| upload.into_content()));
+        let profile = self.decoder.profile();
+        self.contents.extend(decoded.upload.take().map(|upload| upload.into_content(profile)));
         decoded.commands().cloned().collect()
     }
 

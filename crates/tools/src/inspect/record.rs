@@ -9,8 +9,8 @@ use smallvec::{SmallVec, smallvec};
 use vpxm_base::text::printable;
 use vpxm_wire::capture::{Action, ByteOffset, Record};
 use vpxm_wire::protocol::{
-    Command, Decoded, Field, Flush, NodeName, NodeType, Note, Operation, Profile, UploadShape,
-    WordMap,
+    Command, Decoded, Encoding, Field, Flush, NodeName, NodeType, Note, Operation, Profile,
+    UploadShape, WordMap,
 };
 use vpxm_wire::scene::FrameNumber;
 
@@ -182,7 +182,7 @@ fn fields(
                 UploadShape::Texels { width, height } => [("width", width), ("height", height)],
             };
             sizes.into_iter().for_each(|(key, size)| _ = values.add(key, size));
-            if let Some(texels) = header.texels {
+            if let Encoding::Texels(texels) = header.encoding {
                 values.add(Field::Format, Datum::Text(texels.channels.to_string()));
                 let flags = [
                     (Field::HighFirst, texels.high_first),

@@ -37,8 +37,10 @@ impl Reader {
     pub fn next_record(&mut self) -> Result<Option<Record<'_>>, Damage> {
         loop {
             let offset = self.position();
-            match record_size(self.source.peek(HEADER_BYTES)) {
-                Some(size) if self.source.peek(size).len() >= size && !self.source.faulted() => {
+            let ahead = self.source.peek(HEADER_BYTES);
+            let (size, at_hand) = (record_size(ahead), ahead.len());
+            match size.filter(|&size| at_hand >= size || self.source.peek(size).len() >= size) {
+                Some(size) if !self.source.faulted() => {
                     if size >= HEADER_BYTES + 4 {
                         return Ok(Some(framing::split(offset, self.source.take(size))));
                     }

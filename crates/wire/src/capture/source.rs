@@ -101,8 +101,15 @@ impl ByteSource {
             }
         };
         // Each header says where the next one is, so without a prefetch a scan misses the cache at every record.
-        let fresh = count.min(FETCH_AHEAD);
-        prefetch(bytes.as_ptr().wrapping_add(end + FETCH_AHEAD - fresh), fresh / 64 + 1);
+        let fetch_last = |count: usize| {
+            prefetch(bytes.as_ptr().wrapping_add(end + FETCH_AHEAD - count), count / 64 + 1)
+        };
+        // A constant count needs no loop.
+        if count < 128 {
+            fetch_last(127)
+        } else {
+            fetch_last(count.min(FETCH_AHEAD))
+        }
         &bytes[end - count..end]
     }
 

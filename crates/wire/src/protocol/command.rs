@@ -7,6 +7,7 @@ use super::{Field, Fields, NodeName, NodeType, Note, UploadHeader, Value};
 use crate::capture::ByteOffset;
 
 #[derive(Clone, Debug, Default, PartialEq)]
+#[repr(u8)] // A tag of its own is quicker to test than one that is hidden in a field.
 pub enum Command<'a> {
     /// The argument string.
     Init(&'a [u8]),
@@ -120,12 +121,6 @@ impl Flush<'_> {
             label: &[],
             borrowed: Vec::new(),
         }
-    }
-
-    /// Whether any field links it to another node.
-    #[inline]
-    pub fn has_links(&self) -> bool {
-        !self.links.is_empty() || self.parent.or(self.first_child).or(self.next_sibling).is_some()
     }
 
     /// Walks the fields of its role, then those that any node may have.

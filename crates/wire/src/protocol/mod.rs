@@ -35,6 +35,6 @@ pub use named_profile::profile_named_by;
 pub use notes::{BAKED1_INIT, BAKED2_INIT, GENERATED_INIT, NOTE_ACTION, Note};
 pub use profile::{ActionLayout, DrawRule, NodeLayout, Operation, Profile, Rules, ScrollUnit};
 pub use terms::{IndexForm, NodeName, NodeType, Role, Subject, as_float};
-pub use upload::{Content, Upload, UploadHeader, UploadShape};
+pub use upload::{Content, Encoding, Upload, UploadHeader, UploadShape};
 use word_bits::WordBits;
 pub use word_map::{LayoutId, Layouts, Meaning, WordMap};

@@ -166,14 +166,14 @@ fn set_node(graph: &mut Graph, kind: Kind, body: &mut Body<'_>) -> Result<Slot> 
     match kind {
         Kind::Bitmap => {
             let texels = Some(Written { data: body.bitmap()?.into(), offset });
-            node.uploads = Some(Arc::new(Uploads { texels, ..Uploads::default() }));
+            node.uploads = Some(Uploads { texels, ..Uploads::default() }.into());
         }
         Kind::Mesh => {
             let (vertices, polygons) = body.mesh()?;
             node.set_mesh(vertices.clone(), polygons.clone());
             let vertices = Some(Written { data: vertices, offset });
             let polygons = Some(Written { data: polygons, offset: None });
-            node.uploads = Some(Arc::new(Uploads { vertices, polygons, texels: None }));
+            node.uploads = Some(Uploads { vertices, polygons, texels: None }.into());
         }
         Kind::Draw => {
             let (parent, mesh, fields) = (body.name()?, body.name()?, body.geogroup()?);

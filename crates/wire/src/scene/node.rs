@@ -54,7 +54,7 @@ pub struct Node {
     pub name: NodeName,
     /// Sets the drawing order.
     pub first_flushed: Option<ByteOffset>,
-    pub uploads: Option<Arc<Uploads>>,
+    pub uploads: Option<triomphe::Arc<Uploads>>,
     /// From its latest create or flush.
     pub kind: Option<NodeType>,
     pub label: Option<Arc<str>>,

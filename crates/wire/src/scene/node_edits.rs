@@ -15,10 +15,6 @@ use crate::protocol::{
 };
 
 impl Scene {
-    fn role(&self, kind: NodeType) -> Option<Role> {
-        self.profile.node_type(kind).and_then(|layout| layout.role)
-    }
-
     pub(super) fn create(
         &mut self,
         name: NodeName,
@@ -50,7 +46,8 @@ impl Scene {
         created: Option<ByteOffset>,
         diagnostics: &mut Diagnostics,
     ) {
-        let (role, node) = (self.role(kind), self.graph.nodes.edit(slot));
+        let role = self.profile.node_type(kind).and_then(|layout| layout.role);
+        let node = self.graph.nodes.edit(slot);
         if node.role != role {
             (node.fields, node.posed, node.camera) = (Fields::None, Posed::default(), None);
         }
@@ -102,7 +99,8 @@ impl Scene {
                 == (Some(flush.kind), Some(Role::Dcs), flush.hidden)
             && old.flushed.is_some()
             && old.label.as_deref().unwrap_or_default().as_bytes() == flush.label;
-        let stands_alone = !flush.has_links()
+        let stands_alone = flush.links.is_empty()
+            && flush.parent.or(flush.first_child).or(flush.next_sibling).is_none()
             && !self.graph.has_field_links(slot, old)
             && flush.borrowed.is_empty()
             && old.borrowed.is_none();
@@ -198,15 +196,17 @@ impl Scene {
                 node.borrowed = Some(Arc::new(flush.borrowed.clone()));
             }
             let old_fields = std::mem::replace(&mut node.fields, flush.fields.clone());
-            if let Fields::Dcs { matrix: [x, y, z, position], .. } = old_fields
+            if let Fields::Dcs { matrix: posed, .. } = old_fields
                 && let [turned, moved] = node.posed.parts()
                 && (turned || moved)
             {
-                set_matrix(
-                    &mut node.fields,
-                    turned.then_some([x, y, z]),
-                    moved.then_some(position),
-                );
+                let (sent, eye_space) = match flush.fields {
+                    Fields::Dcs { matrix, eye_space } => (matrix, eye_space),
+                    _ => (Fields::IDENTITY, false),
+                };
+                let [x, y, z, _] = if turned { posed } else { sent };
+                let [.., position] = if moved { posed } else { sent };
+                node.fields = Fields::Dcs { matrix: [x, y, z, position], eye_space };
             }
         });
         if uses_others {
@@ -237,16 +237,5 @@ fn check_matrix(
     // With `&`, this is a few vector operations and no branch.
     if !matrix.as_flattened().iter().fold(true, |all, value| all & value.is_finite()) {
         diagnostics.add(DiagnosticKind::BadMatrix(First(name)), offset);
-    }
-}
-
-/// Replaces parts of a dcs's matrix. One that has no fields yet gets their defaults first.
-#[inline]
-fn set_matrix(fields: &mut Fields, rotation: Option<[[f32; 3]; 3]>, position: Option<[f32; 3]>) {
-    if !matches!(fields, Fields::Dcs { .. }) {
-        *fields = Fields::defaults(Role::Dcs);
-    }
-    if let Fields::Dcs { matrix: [axes @ .., origin], .. } = fields {
-        (*axes, *origin) = (rotation.unwrap_or(*axes), position.unwrap_or(*origin));
     }
 }

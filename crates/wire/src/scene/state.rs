@@ -69,39 +69,37 @@ impl Scene {
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<&Arc<Mesh>>, LimitError> {
-        // Most records are one of these two.
-        let is_done = match &decoded.command {
-            Command::UploadData { .. } => decoded.upload.is_none(),
-            Command::Flush(flush) => {
-                decoded.more.is_empty() && self.flush_matrix(flush, offset, diagnostics)
-            }
-            _ => false,
-        };
-        if is_done { Ok(None) } else { self.apply_any(decoded, offset, diagnostics) }
-    }
-
-    fn apply_any(
-        &mut self,
-        decoded: &mut Decoded<'_>,
-        offset: ByteOffset,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Option<&Arc<Mesh>>, LimitError> {
-        let applied = match decoded.command {
+        let applied = match &decoded.command {
             Command::UploadData { .. } | Command::UploadHeader(_) => Ok(()),
-            _ if decoded.more.is_empty() => self.command(&decoded.command, offset, diagnostics),
-            _ => decoded
-                .commands()
-                .try_for_each(|command| self.command(command, offset, diagnostics)),
+            Command::Flush(flush)
+                if decoded.more.is_empty() && self.flush_matrix(flush, offset, diagnostics) =>
+            {
+                return Ok(None);
+            }
+            _ => self.commands(decoded, offset, diagnostics),
         };
         let uploaded = decoded.upload.take().map_or(Ok(None), |upload| self.upload(upload));
+        let geometry = applied.and(uploaded).map_err(|why| LimitError { offset, why })?;
+        let Some(geometry) = geometry else { return Ok(None) };
+        self.doubts.watch(&self.graph.nodes, geometry, offset);
+        Ok(self.graph.nodes[geometry].fixed_mesh())
+    }
+
+    fn commands(
+        &mut self,
+        decoded: &Decoded<'_>,
+        offset: ByteOffset,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<(), PastLimit> {
+        let mut apply = |command| self.command(command, offset, diagnostics);
+        let applied = match decoded.more[..] {
+            [] => apply(&decoded.command),
+            _ => decoded.commands().try_for_each(apply),
+        };
         if self.graph.needs_collection() {
             self.graph.collect_garbage();
         }
-        let slot = applied.and(uploaded).map_err(|why| LimitError { offset, why })?;
-        if let Some(geometry) = slot {
-            self.doubts.watch(&self.graph.nodes, geometry, offset);
-        }
-        Ok(slot.and_then(|slot| self.graph.nodes[slot].fixed_mesh()))
+        applied
     }
 
     /// Call this when the records end, so that a frame shows all that has changed since the last commit.
@@ -220,19 +218,19 @@ impl Scene {
     fn upload(&mut self, upload: Upload) -> Result<Option<Slot>, PastLimit> {
         let slot = self.graph.slot(upload.header.node)?;
         let is_mesh = !matches!(upload.header.shape, UploadShape::Texels { .. });
-        self.graph.nodes.update(slot, |node| node.receive(upload, is_mesh));
+        self.graph.nodes.update(slot, |node| node.receive(upload, is_mesh, &self.profile));
         Ok(is_mesh.then_some(slot))
     }
 }
 
 impl Node {
     #[inline(always)]
-    fn receive(&mut self, upload: Upload, is_mesh: bool) {
+    fn receive(&mut self, upload: Upload, is_mesh: bool, profile: &Profile) {
         let offset = Some(upload.offset);
         self.is_dynamic |= is_mesh && self.mesh.is_some();
-        let new = Arc::make_mut(self.uploads.get_or_insert_default());
+        let new = triomphe::Arc::make_mut(self.uploads.get_or_insert_default());
         let written = |polygons| Written { data: Arc::new(polygons), offset };
-        match upload.into_content() {
+        match upload.into_content(profile) {
             Content::Vertices(vertices, polygons) => {
                 new.vertices = Some(Written { data: Arc::new(vertices), offset });
                 new.polygons = polygons.map(written).or(new.polygons.take());

@@ -1,8 +1,10 @@
 //! The nodes, in a copy-on-write tree: a clone shares all, and a write copies one chunk and the way to it.
 
 use std::ops::Index;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
+// The standard `Arc` takes a locked instruction to learn that it is not shared. This one takes a load.
+use triomphe::Arc;
 use vpxm_base::limits::{self, PastLimit};
 
 use super::layout::{Layout, Outline};
@@ -54,13 +56,15 @@ impl NodeTable {
         all.take(limits::GRAPH_DEPTH as usize + 1)
     }
 
-    /// The slot must be edited before it is read.
     pub(super) fn add_slot(&mut self) -> Slot {
-        if self.slots.is_multiple_of(TRUNK_NODES) {
-            self.trunks.push(Arc::default());
+        let slot = Slot::new(self.slots);
+        if let [trunk, branch, chunk, 0] = path_to(slot) {
+            self.trunks.resize_with(trunk + 1, Arc::default);
+            own(own(&mut self.trunks[trunk])[branch].get_or_insert_default())[chunk] =
+                Some(Arc::default());
         }
         self.slots += 1;
-        Slot::new(self.slots - 1)
+        slot
     }
 
     pub(super) fn roots(&self) -> &[Slot] {
@@ -109,10 +113,24 @@ impl NodeTable {
     #[inline(always)]
     fn unshared(&mut self, slot: Slot) -> &mut Node {
         let [trunk, branch, chunk, node] = path_to(slot);
-        let trunk = Arc::make_mut(&mut self.trunks[trunk]);
-        let branch = Arc::make_mut(trunk[branch].get_or_insert_default());
-        &mut Arc::make_mut(branch[chunk].get_or_insert_default())[node]
+        let branch = own(&mut self.trunks[trunk])[branch].as_mut();
+        let chunk = branch.and_then(|branch| own(branch)[chunk].as_mut());
+        &mut own(chunk.expect("a slot is of this table"))[node]
     }
+}
+
+/// [`Arc::make_mut`], with the copying kept out of line.
+#[inline(always)]
+fn own<T: Clone>(shared: &mut Arc<T>) -> &mut T {
+    #[cold]
+    #[inline(never)]
+    fn copy<T: Clone>(shared: &mut Arc<T>) {
+        Arc::make_mut(shared);
+    }
+    if !shared.is_unique() {
+        copy(shared);
+    }
+    Arc::get_mut(shared).expect("a copy is not shared")
 }
 
 #[inline]
@@ -133,7 +151,7 @@ impl Index<Slot> for NodeTable {
     fn index(&self, slot: Slot) -> &Node {
         let [trunk, branch, chunk, node] = path_to(slot);
         let chunk = self.trunks[trunk][branch].as_ref().and_then(|branch| branch[chunk].as_ref());
-        &chunk.expect("a slot is edited when it is added")[node]
+        &chunk.expect("a slot is of this table")[node]
     }
 }
 
@@ -145,7 +163,6 @@ mod tests {
     fn a_write_copies_one_chunk_and_shares_the_rest() {
         let mut table = NodeTable::default();
         let slots: Vec<_> = (0..5000).map(|_| table.add_slot()).collect();
-        slots.iter().for_each(|&slot| _ = table.edit(slot));
         let snapshot = table.clone();
         table.edit(slots[1234]).name.0 = 7;
         let copied =

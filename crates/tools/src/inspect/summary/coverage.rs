@@ -107,7 +107,7 @@ impl Coverage {
             Command::Flush(flush) => kind = Some(flush.kind),
             Command::UploadHeader(header) => {
                 let words = header.shape.words_per_item();
-                let meanings = header.vertex.map(|it| self.profile.word_map(it).meanings(words));
+                let meanings = header.vertex().map(|it| self.profile.word_map(it).meanings(words));
                 let unknown = meanings.iter().flatten().filter(|it| it.is_none()).count();
                 self.uploads.insert(action, (unknown as u64, words.max(1) as u64));
             }

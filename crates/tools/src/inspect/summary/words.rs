@@ -113,7 +113,7 @@ impl WordSurvey {
             add((subject, Some(layout)), words.len() * 4, words, &meanings)
         };
         if let Some(upload) = &decoded.upload
-            && let Some(layout) = upload.header.vertex
+            && let Some(layout) = upload.header.vertex()
         {
             let floats = upload.header.shape.words_per_item();
             let subject = Subject::Vertex(floats as u32);

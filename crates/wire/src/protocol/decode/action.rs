@@ -144,15 +144,10 @@ impl<'a> Pass<'_, 'a> {
             decoded.layouts.entries.push((entry.words.id, start..start + entry.stride));
             start += entry.stride;
         }
+        words.explained.outside(payload, usize::MAX, &mut self.watch.unread);
         if repeat.count.is_some() && commands.len() < count {
             self.reporter.report(DiagnosticKind::MissingEntries(action));
-        } else if self
-            .watch
-            .unread(&words.explained, payload, usize::MAX)
-            .iter()
-            .skip(start)
-            .any(|&word| word != 0)
-        {
+        } else if self.watch.unread.iter().skip(start).any(|&word| word != 0) {
             self.reporter.report(DiagnosticKind::LongRecord(action));
         }
         decoded.command = if commands.is_empty() { Command::Ignored } else { commands.remove(0) };
@@ -163,7 +158,7 @@ impl<'a> Pass<'_, 'a> {
     #[inline(always)]
     fn watch_words(&mut self, subject: Subject, words: &Words, payload: Payload<'_>, count: usize) {
         if !words.explained.covers(count) {
-            self.watch.unread(&words.explained, payload, count);
+            words.explained.outside(payload, count, &mut self.watch.unread);
             self.watch.compare((subject, words.id), None, &mut self.reporter);
         }
     }

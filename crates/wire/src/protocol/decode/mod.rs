@@ -110,6 +110,7 @@ impl Decoder {
         Ok(())
     }
 
+    #[inline]
     pub fn decode<'a>(&mut self, record: Record<'a>, diagnostics: &mut Diagnostics) -> Decoded<'a> {
         let mut decoded = Decoded::default();
         self.decode_into(record, diagnostics, &mut decoded);
@@ -300,9 +301,8 @@ impl<'a> Pass<'_, 'a> {
         decoded: &mut Decoded<'a>,
     ) -> bool {
         let Record { offset, action, payload } = self.record;
-        let words = layout.header_words(payload);
-        let header =
-            Header::decode(self.reporter.profile, layout, words, payload, &mut self.context);
+        let (profile, words) = (self.reporter.profile, layout.header_words(payload));
+        let header = Header::decode(profile, layout, words, payload, &mut self.context);
         let mut latest = uploads.iter_mut().find(|(it, _)| *it == action).map(|(_, upload)| upload);
         if let Some(upload) = latest.take_if(|upload| upload.takes(payload, header.as_ref())) {
             // What was looked up for it as a header does not count.
@@ -313,13 +313,16 @@ impl<'a> Pass<'_, 'a> {
         let Some(header) = header else { return layout.operation.is_upload() };
         decoded.layouts.action = Some(words.id);
         self.watch_header(layout, words);
-        if let Some(floats) = header.short_vertex_words() {
-            self.reporter.report(DiagnosticKind::ShortVertex(floats));
+        let floats = header.public.shape.words_per_item();
+        if header.public.vertex().is_some_and(|it| profile.word_map(it).words.end > floats) {
+            self.reporter.report(DiagnosticKind::ShortVertex(floats as u32));
         }
         let (public, limits) = (header.public, header.check_limits());
         let upload = match latest {
             Some(upload) => {
-                decoded.upload = upload.close(self.reporter.diagnostics);
+                if let Some(short) = upload.close(self.reporter.diagnostics) {
+                    decoded.upload = Some(short);
+                }
                 *upload = Assembly::new(header, offset);
                 upload
             }
@@ -336,7 +339,7 @@ impl<'a> Pass<'_, 'a> {
             }
         };
         if limits.is_ok() && public.shape.is_empty() {
-            decoded.upload = Some(upload.finish(Vec::new()));
+            decoded.upload = upload.finish(Vec::new()).0.map(|words| upload.upload(words));
         }
         decoded.upload.iter().for_each(|upload| self.reporter.upload(upload));
         true
@@ -347,9 +350,10 @@ impl<'a> Pass<'_, 'a> {
         if words.explained.covers(payload.word_count()) {
             return;
         }
-        let unread = self.watch.unread(&words.explained, payload, usize::MAX);
-        for word in layout.restated_sizes(words, payload).into_iter().flatten() {
-            unread.get_mut(word).into_iter().for_each(|bits| *bits = 0);
+        let unread = &mut self.watch.unread;
+        words.explained.outside(payload, usize::MAX, unread);
+        if let Some(restated) = layout.restated_sizes(words, payload) {
+            restated.iter().for_each(|&word| _ = unread.get_mut(word).map(std::mem::take));
         }
         self.watch.compare((Subject::Action(layout.action), words.id), None, &mut self.reporter);
     }
@@ -364,7 +368,7 @@ fn add_data(
     decoded.command =
         Command::UploadData { node: upload.header.public.node, header: upload.offset };
     decoded.layouts.action = Some(upload.header.layout);
-    if let Some(whole) = upload.push(payload, reporter.offset, reporter.diagnostics) {
-        reporter.upload(decoded.upload.insert(whole));
+    if let Some(words) = upload.push(payload, reporter.offset, reporter.diagnostics) {
+        reporter.upload(decoded.upload.insert(upload.upload(words)));
     }
 }

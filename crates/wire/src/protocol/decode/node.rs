@@ -22,19 +22,15 @@ pub fn decode_fields(
     let (words, null) = (&layout.words, context.null);
     flush.visit(
         #[inline(always)]
-        |field, value| {
-            let Some(reading) = words.reading(field) else { return };
-            match value {
-                Value::Floats(floats) => _ = reading.floats(payload, context, floats),
-                Value::OptionalColour(colour) => *colour = words.floats(field, payload, context),
-                Value::Matrix(_) if layout.has_pose_in_parts => {}
-                Value::Matrix(rows) => {
-                    _ = reading.floats(payload, context, rows.as_flattened_mut())
-                }
-                value => {
-                    let Some(word) = reading.word(payload, context) else { return };
-                    set_word(value, word, null);
-                }
+        |field, value| match value {
+            _ if !words.has(field) => {}
+            Value::Floats(floats) => _ = words.fill(field, payload, context, floats),
+            Value::OptionalColour(colour) => *colour = words.floats(field, payload, context),
+            Value::Matrix(_) if layout.has_pose_in_parts => {}
+            Value::Matrix(rows) => _ = words.fill(field, payload, context, rows.as_flattened_mut()),
+            value => {
+                let Some(word) = words.word(field, payload, context) else { return };
+                set_word(value, word, null);
             }
         },
     );
@@ -79,7 +75,7 @@ impl Pass<'_, '_> {
                 }
             }
         }
-        self.watch.unread(&explained, payload, usize::MAX);
+        explained.outside(payload, usize::MAX, &mut self.watch.unread);
         self.watch.compare(
             (Subject::Type(flush.kind), words.id),
             Some(flush.node),

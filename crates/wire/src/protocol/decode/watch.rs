@@ -4,10 +4,10 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use crate::capture::{ByteOffset, Payload};
+use crate::capture::ByteOffset;
 use crate::protocol::diagnostics::Variation;
 use crate::protocol::{
-    DiagnosticKind, Diagnostics, First, LayoutId, NodeName, Profile, Subject, Upload, WordBits,
+    DiagnosticKind, Diagnostics, First, LayoutId, NodeName, Profile, Subject, Upload,
 };
 
 /// Noise can hold millions of type numbers. Past this many layouts, a new one is not watched.
@@ -26,7 +26,7 @@ pub struct Watch {
     /// Of each node's latest flush, where they are not the first record's.
     nodes: HashMap<NodeName, (LayoutKey, Option<Unread>)>,
     /// Of the record at hand.
-    unread: Vec<u32>,
+    pub unread: Vec<u32>,
 }
 
 /// Adds the diagnostics of one record.
@@ -37,19 +37,7 @@ pub struct Reporter<'a> {
 }
 
 impl Watch {
-    /// Takes the first `count` words of the record at hand, less the bits that are `explained`.
-    #[inline]
-    pub fn unread(
-        &mut self,
-        explained: &WordBits,
-        payload: Payload<'_>,
-        count: usize,
-    ) -> &mut [u32] {
-        explained.outside(payload, count, &mut self.unread);
-        &mut self.unread
-    }
-
-    /// Reports how those differ from the layout's first record, and for a flush from the `node`'s last.
+    /// Reports how the `unread` words differ from the layout's first record, and for a flush from the `node`'s last.
     pub fn compare(&mut self, key: LayoutKey, node: Option<NodeName>, reporter: &mut Reporter<'_>) {
         let (unread, has_room) = (&self.unread[..], self.first.len() < MAX_LAYOUTS);
         let first = match self.first.entry(key) {
@@ -87,7 +75,8 @@ impl Reporter<'_> {
             let kind = DiagnosticKind::OpenLoops(First(upload.header.node));
             self.diagnostics.add(kind, upload.offset);
         }
-        let Some(layout) = upload.vertex_layout() else { return };
+        let Some(layout) = upload.header.vertex() else { return };
+        let layout = &self.profile.word_map(layout).words;
         let stride = upload.header.shape.words_per_item();
         if layout.explained.covers(stride) {
             return;

@@ -13,7 +13,7 @@ use crate::protocol::{Field, LayoutId, Meaning, WordBits};
 #[derive(Clone, Default)]
 pub struct WordsBuilder {
     readings: Vec<(Field, Reading)>,
-    claims: Vec<Claim>,
+    pub claims: Vec<Claim>,
     pub runs: Vec<(Meaning, Range<usize>)>,
     pub explained: WordBits,
     pub reads_other_records: bool,
@@ -100,10 +100,6 @@ impl WordsBuilder {
     /// As [`Words::get`].
     pub fn get(&self, field: Field) -> Option<usize> {
         self.readings.iter().find(|(placed, _)| *placed == field)?.1.plain_start()
-    }
-
-    pub fn claims(&self) -> &[Claim] {
-        &self.claims
     }
 
     /// Adds the words that another table claims in the same record.

@@ -1,7 +1,5 @@
 //! Checks a profile's meaning and turns it into tables.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 use toml::{Table, Value};
 
@@ -167,7 +165,7 @@ impl Compiler {
             builder.explained.insert(0..usize::MAX, u32::MAX);
         }
         if operation == Operation::Flush {
-            self.flush_header.get_or_insert_with(|| builder.claims().to_vec());
+            self.flush_header.get_or_insert_with(|| builder.claims.clone());
         }
 
         let repeat = table.get("repeat").map(|repeat| {
@@ -329,7 +327,7 @@ impl Compiler {
     }
 
     /// `floats` is its size, if that is fixed.
-    fn vertex(&mut self, table: &Item<'_>, floats: Option<u32>) -> Result<Arc<Words>> {
+    fn vertex(&mut self, table: &Item<'_>, floats: Option<u32>) -> Result<LayoutId> {
         let (mut builder, mut entries) =
             (WordsBuilder::default(), table.table(&VERTEX_KEYS)?.entries()?);
         builder.unused(table)?;
@@ -342,7 +340,7 @@ impl Compiler {
                 .fault("a vertex's fields lie in the vertex; choose its layout with a `variant`");
         }
         floats.map_or(Ok(()), |floats| builder.check_size(floats as usize * 4, "vertex"))?;
-        self.finish(builder, "vertex", None).map(Arc::new)
+        self.finish(builder, "vertex", None).map(|words| words.id)
     }
 
     /// Compiles each case of the table's `variant`.

@@ -3,8 +3,10 @@
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+use bytemuck::cast_slice_mut;
 use derive_more::Display;
 use serde::{Deserialize, Serialize};
+use vpxm_base::limits;
 
 use super::{Context, Reading};
 use crate::capture::{Action, Payload};
@@ -94,7 +96,7 @@ pub struct ActionLayout {
     /// For an entry, the words from its start to that of the next.
     pub stride: usize,
     /// Without one, the profile's `[vertices]` table applies.
-    pub vertex: Option<Arc<Words>>,
+    pub vertex: Option<LayoutId>,
     pub variants: Option<Box<Variants<ActionLayout>>>,
 }
 
@@ -203,11 +205,15 @@ impl Varied for NodeLayout {
     }
 }
 
+const NOT_PLAIN: u32 = limits::RECORD_BYTES;
+
 /// The fields of a record, an entry or a vertex.
 #[derive(Clone, Debug)]
 pub struct Words {
     /// By field, its place in `readings`.
     places: [u8; Field::COUNT],
+    /// By field, its [`Reading::plain_start`], or else a word that no payload has.
+    starts: [u32; Field::COUNT],
     readings: Vec<(Field, Reading)>,
     /// The bits that something reads, or that the profile marks as having no effect.
     pub explained: WordBits,
@@ -220,14 +226,15 @@ pub struct Words {
 
 impl Words {
     pub(super) fn new(readings: Vec<(Field, Reading)>, explained: WordBits, id: LayoutId) -> Self {
-        let mut places = [u8::MAX; Field::COUNT];
-        for (place, (field, _)) in readings.iter().enumerate() {
+        let (mut places, mut starts) = ([u8::MAX; Field::COUNT], [NOT_PLAIN; Field::COUNT]);
+        for (place, (field, reading)) in readings.iter().enumerate() {
             places[*field as usize] = place as u8;
+            starts[*field as usize] = reading.plain_start().map_or(NOT_PLAIN, |it| it as u32);
         }
         let spans = readings.iter().flat_map(|(_, reading)| reading.spans());
         let end = spans.map(|span| span.words.end).max().unwrap_or(0);
         let is_plain = readings.iter().all(|(_, reading)| reading.plain_start().is_some());
-        Self { places, readings, explained, end, is_plain, id }
+        Self { places, starts, readings, explained, end, is_plain, id }
     }
 
     #[inline(always)]
@@ -243,7 +250,7 @@ impl Words {
     /// The word at which a field starts, if it lies in the record just as it is used.
     #[inline]
     pub fn get(&self, field: Field) -> Option<usize> {
-        self.reading(field)?.plain_start()
+        Some(self.starts[field as usize]).filter(|&it| it != NOT_PLAIN).map(|it| it as usize)
     }
 
     /// The value of a field that is one word.
@@ -254,7 +261,8 @@ impl Words {
         payload: Payload<'_>,
         context: &mut Context<'_>,
     ) -> Option<u32> {
-        self.reading(field)?.word(payload, context)
+        let plain = payload.word(self.starts[field as usize] as usize);
+        if plain.is_some() { plain } else { self.reading(field)?.word(payload, context) }
     }
 
     #[inline(always)]
@@ -265,7 +273,22 @@ impl Words {
         context: &mut Context<'_>,
     ) -> Option<[f32; N]> {
         let mut floats = [0.0; N];
-        self.reading(field)?.floats(payload, context, &mut floats).then_some(floats)
+        self.fill(field, payload, context, &mut floats).then_some(floats)
+    }
+
+    /// Changes nothing, and says so, if a word is not there.
+    #[inline(always)]
+    pub fn fill(
+        &self,
+        field: Field,
+        payload: Payload<'_>,
+        context: &mut Context<'_>,
+        floats: &mut [f32],
+    ) -> bool {
+        payload.read_floats(self.starts[field as usize] as usize, floats)
+            || self
+                .reading(field)
+                .is_some_and(|it| it.words(payload, context, cast_slice_mut(floats)))
     }
 
     /// Each field with the words of the record that it takes.

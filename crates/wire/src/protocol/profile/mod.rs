@@ -37,9 +37,9 @@ struct Compiled {
     actions: Numbered<ActionLayout>,
     types: Numbered<NodeLayout>,
     /// By floats per vertex.
-    vertices: Numbered<Arc<Words>>,
+    vertices: Numbered<LayoutId>,
     /// A position alone.
-    bare_vertex: Arc<Words>,
+    bare_vertex: LayoutId,
     /// By [`LayoutId`].
     word_maps: Vec<WordMap>,
     /// Whether any field lies in another record than its own.
@@ -155,8 +155,8 @@ impl Profile {
         &self.0.word_maps[layout.0 as usize]
     }
 
-    pub(super) fn vertex_layout(&self, floats: u32) -> &Arc<Words> {
-        self.0.vertices.get(floats).unwrap_or(&self.0.bare_vertex)
+    pub(super) fn vertex_layout(&self, floats: u32) -> LayoutId {
+        self.0.vertices.get(floats).copied().unwrap_or(self.0.bare_vertex)
     }
 
     #[inline]

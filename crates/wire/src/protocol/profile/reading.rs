@@ -175,21 +175,7 @@ impl Reading {
         }
     }
 
-    /// Fills `floats`. Changes nothing, and says so, if a word is not there.
-    #[inline(always)]
-    pub fn floats(
-        &self,
-        payload: Payload<'_>,
-        context: &mut Context<'_>,
-        floats: &mut [f32],
-    ) -> bool {
-        match self.plain_start() {
-            Some(start) => payload.read_floats(start, floats),
-            None => self.words(payload, context, bytemuck::cast_slice_mut(floats)),
-        }
-    }
-
-    /// As [`Self::floats`].
+    /// Fills `out`. Changes nothing, and says so, if a word is not there.
     pub fn words(&self, payload: Payload<'_>, context: &mut Context<'_>, out: &mut [u32]) -> bool {
         let mut words = [0; MAX_WORDS];
         for (word, part) in words.iter_mut().zip(&self.parts) {
@@ -232,7 +218,6 @@ impl Part {
         Some(Span { words: word..word + 1, mask })
     }
 
-    #[inline]
     fn read(&self, payload: Payload<'_>, context: &mut Context<'_>) -> Option<u32> {
         let word = match (&self.step, &self.origin) {
             (&Step::Constant(value), _) => return Some(value),

@@ -66,7 +66,7 @@ impl Assembly {
 
     /// Throws away what has arrived, and what is still to come.
     pub fn refuse(&mut self) {
-        *self = Self { state: State::Refused, ..Self::new(self.header.clone(), self.offset) };
+        *self = Self { state: State::Refused, ..Self::new(self.header, self.offset) };
     }
 
     pub fn is_under_way(&self) -> bool {
@@ -108,18 +108,19 @@ impl Assembly {
         }
     }
 
+    /// Returns the upload's words, if the record completes them.
     #[inline]
     pub fn push(
         &mut self,
         payload: Payload<'_>,
         offset: ByteOffset,
         diagnostics: &mut Diagnostics,
-    ) -> Option<Upload> {
+    ) -> Option<Vec<u32>> {
         let counted = self.header.packet_words.and_then(|words| payload.0.get(..words * 4));
         let data = counted.map_or(payload, Payload);
         let earlier = self.packet_words.replace(payload.word_count());
         self.has_equal_packets &= earlier.is_none_or(|words| words == payload.word_count());
-        let (upload, has_surplus) = match self.state {
+        let (words, has_surplus) = match self.state {
             State::Refused => (None, false),
             State::Finished => (None, true),
             _ if self.header.is_packed() => self.push_bytes(data),
@@ -128,7 +129,7 @@ impl Assembly {
         if has_surplus {
             diagnostics.add(DiagnosticKind::SurplusWords, offset);
         }
-        upload
+        words
     }
 
     /// Reports what was left open when the capture ended or records were lost.
@@ -144,6 +145,7 @@ impl Assembly {
     }
 
     /// For when the next upload begins. One that is short gives the whole items that it has.
+    #[inline]
     pub fn close(&mut self, diagnostics: &mut Diagnostics) -> Option<Upload> {
         let is_texels = matches!(self.header.public.shape, UploadShape::Texels { .. });
         match self.state {
@@ -151,7 +153,8 @@ impl Assembly {
                 diagnostics.add(DiagnosticKind::ShortUpload, self.offset);
                 let mut words = self.take_words(self.are_leftovers_zero());
                 words.truncate(words.len() / self.item_words() * self.item_words());
-                Some(self.finish(words))
+                self.state = State::Finished;
+                Some(self.upload(words))
             }
             State::Finished => None,
             _ => {
@@ -161,22 +164,21 @@ impl Assembly {
         }
     }
 
-    /// Also returns whether there is data beyond the total.
+    /// Returns as [`Self::finish`] does.
     #[inline(never)]
-    fn push_bytes(&mut self, data: Payload<'_>) -> (Option<Upload>, bool) {
+    fn push_bytes(&mut self, data: Payload<'_>) -> (Option<Vec<u32>>, bool) {
         self.bytes.extend(data.0);
         let total = self.header.total_bytes() as usize;
         if self.bytes.len() < total {
             return (None, false);
         }
         let bytes = std::mem::take(&mut self.bytes);
-        let mut words: Vec<_> = bytes.chunks(4).map(little_endian).collect();
-        let has_surplus = drop_surplus(&mut words, total.div_ceil(4));
-        (Some(self.finish(words)), has_surplus)
+        self.finish(bytes.chunks(4).map(little_endian).collect())
     }
 
-    /// As [`Self::push_bytes`].
-    fn push_words(&mut self, data: Payload<'_>, offset: ByteOffset) -> (Option<Upload>, bool) {
+    /// Returns as [`Self::finish`] does.
+    #[inline(always)]
+    fn push_words(&mut self, data: Payload<'_>, offset: ByteOffset) -> (Option<Vec<u32>>, bool) {
         let total = self.total_words;
         if self.words.is_empty() {
             self.words.reserve_exact(total.min(MAX_RESERVED_WORDS));
@@ -196,9 +198,8 @@ impl Assembly {
                     true => self.words[total..].iter().any(|&word| word != 0),
                     false => unpadded == total,
                 };
-            let mut words = self.take_words(is_padded);
-            let has_surplus = drop_surplus(&mut words, total);
-            return (Some(self.finish(words)), has_surplus);
+            let words = self.take_words(is_padded);
+            return self.finish(words);
         }
         // A loop's last index is no corner, so the last loop can do without it.
         let needed = total - usize::from(self.has_loops());
@@ -209,8 +210,7 @@ impl Assembly {
         let surplus = drop_surplus(&mut words, total).then_some(offset);
         words.resize(total, words[total - self.item_words()]);
         self.state = State::Delivered { surplus };
-        let sure_words = self.leftovers.first().map_or(total, |(end, over)| total.min(end - over));
-        (Some(Upload { sure_words, ..self.upload(words) }), false)
+        (Some(words), false)
     }
 
     /// Whether the profile gives the size of a packet, and this record can be the next.
@@ -270,6 +270,7 @@ impl Assembly {
         earlier.flat_map(|&(end, over)| &self.words[end - over..end]).all(|&word| word == 0)
     }
 
+    #[inline(always)]
     fn take_words(&mut self, is_padded: bool) -> Vec<u32> {
         let joined = std::mem::take(&mut self.words);
         if !is_padded || self.leftovers.is_empty() {
@@ -284,14 +285,17 @@ impl Assembly {
         words
     }
 
-    pub fn finish(&mut self, words: Vec<u32>) -> Upload {
+    /// Also returns whether there is data beyond the total.
+    pub fn finish(&mut self, mut words: Vec<u32>) -> (Option<Vec<u32>>, bool) {
         self.state = State::Finished;
-        self.upload(words)
+        let has_surplus = drop_surplus(&mut words, self.total_words);
+        (Some(words), has_surplus)
     }
 
-    fn upload(&self, words: Vec<u32>) -> Upload {
-        let (header, encoding) = (self.header.public, self.header.encoding.clone());
-        Upload { header, offset: self.offset, sure_words: words.len(), words, encoding }
+    pub fn upload(&self, words: Vec<u32>) -> Upload {
+        let doubtful = self.leftovers.first().filter(|_| self.state != State::Finished);
+        let sure_words = doubtful.map_or(words.len(), |(end, over)| words.len().min(end - over));
+        Upload { header: self.header.public, offset: self.offset, sure_words, words }
     }
 }
 

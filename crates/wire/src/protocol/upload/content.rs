@@ -6,7 +6,7 @@ use super::header::{Encoding, TexelEncoding};
 use super::{UploadHeader, UploadShape};
 use crate::capture::{ByteOffset, Payload};
 use crate::protocol::profile::{Context, Words};
-use crate::protocol::{Channels, Field, IndexForm};
+use crate::protocol::{Channels, Field, IndexForm, Profile};
 
 /// An upload's data, joined.
 #[derive(Clone, Debug)]
@@ -18,7 +18,6 @@ pub struct Upload {
     pub words: Vec<u32>,
     /// How many words at the start are certainly data. Later ones may turn out to be padding.
     pub(in crate::protocol) sure_words: usize,
-    pub(super) encoding: Encoding,
 }
 
 pub enum Content {
@@ -34,33 +33,27 @@ pub enum Content {
 }
 
 impl Upload {
-    /// The layout of its vertices.
-    pub(in crate::protocol) fn vertex_layout(&self) -> Option<&Words> {
-        match &self.encoding {
-            Encoding::Vertices { layout, .. } => Some(layout),
-            _ => None,
-        }
-    }
-
     /// Whether any of its first loops fails to end with its first index.
     pub(in crate::protocol) fn has_open_loops(&self) -> bool {
         const CHECKED_LOOPS: usize = 16;
         let UploadShape::Polygons { length, form, .. } = self.header.shape else { return false };
         let has_loops =
-            form == IndexForm::Loops && matches!(self.encoding, Encoding::Polygons { bits: 32 });
+            form == IndexForm::Loops && self.header.encoding == Encoding::Polygons { bits: 32 };
         let loops = self.words[..self.sure_words].chunks_exact(length.max(1) as usize);
         has_loops && loops.take(CHECKED_LOOPS).any(|indices| indices.first() != indices.last())
     }
 
-    pub fn into_content(self) -> Content {
-        let Self { header, words, encoding, .. } = self;
-        match (header.shape, encoding) {
+    #[inline]
+    pub fn into_content(self, profile: &Profile) -> Content {
+        let Self { header, words, .. } = self;
+        match (header.shape, header.encoding) {
             (UploadShape::Vertices { floats, .. }, Encoding::Vertices { layout, runs }) => {
-                let count = (words.len() / floats as usize) as u32;
-                let run = |(form, length): (_, u32)| {
+                let runs = runs.map(|(form, length)| {
+                    let count = (words.len() / floats as usize) as u32;
                     polygons((0..count).collect(), length.min(count), form)
-                };
-                Content::Vertices(vertices(words, floats as usize, &layout), runs.map(run))
+                });
+                let layout = &profile.word_map(layout).words;
+                Content::Vertices(vertices(words, floats as usize, layout), runs)
             }
             (UploadShape::Polygons { count, length, form }, Encoding::Polygons { bits }) => {
                 let indices = match bits {
@@ -95,28 +88,26 @@ fn vertices(words: Vec<u32>, stride: usize, layout: &Words) -> Vertices {
 /// Leaves out the attributes that lie beyond a vertex's end.
 fn repacked(words: &[u32], sent_stride: usize, layout: &Words) -> Vertices {
     let fits = |field| layout.spans().all(|(it, span)| it != field || span.end <= sent_stride);
-    let readings: Vec<_> = Field::OF_A_VERTEX
-        .into_iter()
-        .filter_map(|field| Some((field, layout.reading(field).filter(|_| fits(field))?)))
-        .collect();
+    let fields =
+        Vec::from_iter(Field::OF_A_VERTEX.into_iter().filter(|&it| layout.has(it) && fits(it)));
     if !fits(Field::Position) {
         return Vertices { floats: Vec::new(), stride: 3, normal: None, uv: None, colour: None };
     }
-    let sizes = || readings.iter().map(|(field, _)| field.kind().words());
+    let sizes = || fields.iter().map(|field| field.kind().words());
     let (stride, bytes) = (sizes().sum(), words.iter().flat_map(|word| word.to_le_bytes()));
     let (bytes, mut floats) =
         (Vec::from_iter(bytes), vec![0.0; words.len() / sent_stride * stride]);
     Context::alone(|context| {
         let vertices = bytes.chunks_exact(sent_stride * 4).map(Payload);
         for (vertex, mut out) in vertices.zip(floats.chunks_exact_mut(stride)) {
-            for ((_, reading), size) in readings.iter().zip(sizes()) {
-                reading.floats(vertex, context, &mut out[..size]);
+            for (&field, size) in fields.iter().zip(sizes()) {
+                layout.fill(field, vertex, context, &mut out[..size]);
                 out = &mut out[size..];
             }
             context.trace.unlisted.clear();
         }
     });
-    let place = |field| readings.iter().position(|(it, _)| *it == field);
+    let place = |field| fields.iter().position(|it| *it == field);
     let start = |field| place(field).map(|place| sizes().take(place).sum::<usize>() as u8);
     let [normal, uv, colour] = [Field::Normal, Field::Uv, Field::Colour].map(start);
     Vertices { floats, stride, normal, uv, colour }

@@ -1,7 +1,5 @@
 //! What an upload's header says.
 
-use std::sync::Arc;
-
 use vpxm_base::limits::{self, PastLimit};
 
 use crate::capture::Payload;
@@ -20,9 +18,7 @@ const MAX_VERTEX_WORDS: u32 = 64;
 pub struct UploadHeader {
     pub node: NodeName,
     pub shape: UploadShape,
-    /// The layout of each vertex, if it is vertices that are sent.
-    pub vertex: Option<LayoutId>,
-    pub texels: Option<TexelEncoding>,
+    pub encoding: Encoding,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,11 +38,11 @@ impl From<UploadShape> for RecordKind {
     }
 }
 
-#[derive(Clone, Debug)]
-pub(super) enum Encoding {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
     /// With `runs`, the vertices in order make polygons of this form and length.
     Vertices {
-        layout: Arc<Words>,
+        layout: LayoutId,
         runs: Option<(IndexForm, u32)>,
     },
     Polygons {
@@ -67,10 +63,9 @@ pub struct TexelEncoding {
 }
 
 /// A header, with all that joining and unpacking its data needs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Header {
     pub public: UploadHeader,
-    pub(super) encoding: Encoding,
     pub layout: LayoutId,
     /// Whether the profile accounts for every word of the header's record.
     pub(super) is_stated: bool,
@@ -104,16 +99,16 @@ impl Header {
             #[inline(always)]
             |field| words.word(field, payload, context),
         );
-        let mut vertex = None;
         let (shape, encoding) = match layout.operation {
             Operation::Vertices => {
                 let (count, floats) = (word(Field::Count), word(Field::Floats));
-                let (vertex_layout, floats) = vertex_layout(profile, layout, floats);
+                let (layout, floats) = vertex_layout(profile, layout, floats);
                 let runs = word(Field::Indices).and_then(IndexForm::numbered);
                 let runs = runs.map(|form| (form, word(Field::Length).or(count).unwrap_or(0)));
-                vertex = Some(vertex_layout.id);
-                let encoding = Encoding::Vertices { layout: vertex_layout, runs };
-                (UploadShape::Vertices { count: count?, floats }, encoding)
+                (
+                    UploadShape::Vertices { count: count?, floats },
+                    Encoding::Vertices { layout, runs },
+                )
             }
             Operation::Polygons => {
                 let form = word(Field::Indices).and_then(IndexForm::numbered).unwrap_or_default();
@@ -132,11 +127,9 @@ impl Header {
                 (UploadShape::Texels { width, height }, Encoding::Texels(texels))
             }
         };
-        let texels = if let Encoding::Texels(texels) = encoding { Some(texels) } else { None };
         let packet_words = word(Field::Packet).filter(|&words| words > 0);
         Some(Self {
-            public: UploadHeader { node, shape, vertex, texels },
-            encoding,
+            public: UploadHeader { node, shape, encoding },
             layout: words.id,
             is_stated: words.explained.covers(payload.word_count()),
             packet_words: packet_words.map(|words| words as usize),
@@ -146,19 +139,9 @@ impl Header {
         })
     }
 
-    /// The words in each vertex, if they are too few for its layout.
-    pub fn short_vertex_words(&self) -> Option<u32> {
-        match (&self.encoding, self.public.shape) {
-            (Encoding::Vertices { layout, .. }, UploadShape::Vertices { floats, .. }) => {
-                (layout.end > floats as usize).then_some(floats)
-            }
-            _ => None,
-        }
-    }
-
     /// Whether its items are smaller than a word, or lie across words.
     pub(super) fn is_packed(&self) -> bool {
-        match self.encoding {
+        match self.public.encoding {
             Encoding::Vertices { .. } => false,
             Encoding::Polygons { bits } => bits < 32,
             Encoding::Texels(texels) => texels.channels.bits < 32,
@@ -171,7 +154,7 @@ impl Header {
             UploadShape::Polygons { count, length, .. } => (count, length),
             UploadShape::Texels { width, height } => (height, width),
         };
-        let item_bytes = match self.encoding {
+        let item_bytes = match self.public.encoding {
             Encoding::Vertices { .. } => u64::from(each) * 4,
             Encoding::Polygons { bits } => u64::from(each) * u64::from(bits / 8),
             Encoding::Texels(texels) => texels.row_bytes(each),
@@ -183,7 +166,8 @@ impl Header {
         match self.public.shape {
             UploadShape::Vertices { count, .. } => {
                 limits::check(count, limits::GEOMETRY_ITEMS, "vertices in a geometry")?;
-                let Encoding::Vertices { runs: Some((form, length @ 1..)), .. } = self.encoding
+                let Encoding::Vertices { runs: Some((form, length @ 1..)), .. } =
+                    self.public.encoding
                 else {
                     return Ok(());
                 };
@@ -194,6 +178,13 @@ impl Header {
                 limits::check(width.max(height), limits::TEXTURE_SIDE, "texels a side")
             }
         }
+    }
+}
+
+impl UploadHeader {
+    /// The layout of each vertex, if it is vertices that are sent.
+    pub fn vertex(&self) -> Option<LayoutId> {
+        if let Encoding::Vertices { layout, .. } = self.encoding { Some(layout) } else { None }
     }
 }
 
@@ -243,19 +234,17 @@ impl ActionLayout {
 }
 
 /// The layout for vertices of the size that the header gives, and that size if it is a possible one.
-fn vertex_layout(
-    profile: &Profile,
-    action: &ActionLayout,
-    floats: Option<u32>,
-) -> (Arc<Words>, u32) {
-    match &action.vertex {
+#[inline]
+fn vertex_layout(profile: &Profile, action: &ActionLayout, floats: Option<u32>) -> (LayoutId, u32) {
+    match action.vertex {
         Some(layout) => {
             let floats = floats.filter(|floats| (1..=MAX_VERTEX_WORDS).contains(floats));
-            (layout.clone(), floats.unwrap_or((layout.end as u32).clamp(1, MAX_VERTEX_WORDS)))
+            let end = profile.word_map(layout).words.end as u32;
+            (layout, floats.unwrap_or(end.clamp(1, MAX_VERTEX_WORDS)))
         }
         None => {
             let floats = floats.filter(|floats| (3..=16).contains(floats)).unwrap_or(3);
-            (profile.vertex_layout(floats).clone(), floats)
+            (profile.vertex_layout(floats), floats)
         }
     }
 }

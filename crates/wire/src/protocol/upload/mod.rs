@@ -7,4 +7,4 @@ mod header;
 pub(super) use assembly::Assembly;
 pub use content::{Content, Upload};
 pub(super) use header::Header;
-pub use header::{UploadHeader, UploadShape};
+pub use header::{Encoding, UploadHeader, UploadShape};
