@@ -1,10 +1,9 @@
 //! A profile as it is written: laying a file over the one that it extends and a variant over its entry,
 //! and printing the result.
 
-use std::fmt::Write;
-
 use itertools::Itertools;
 use toml::{Table, Value};
+use toml_edit::{DocumentMut, Item};
 
 use super::format1;
 
@@ -90,36 +89,40 @@ fn merge(old: &mut Table, new: Table, both: fn(&str, &mut Table, Table)) {
 
 /// A table for each action and type, in order, and a line for each field.
 pub fn print(file: &Table) -> String {
-    let mut text = String::new();
-    let values = file.iter().filter(|(_, value)| !value.is_table());
-    values.for_each(|(key, value)| _ = writeln!(text, "{key} = {value}"));
-    for name in ["scene", "actions", "types", "vertices"] {
-        let Some(section) = file.get(name).and_then(Value::as_table) else { continue };
-        if name == "actions" || name == "types" {
-            for (number, entry) in in_order(section) {
-                _ = writeln!(text, "\n[{name}.{number}]");
-                entry.as_table().into_iter().for_each(|entry| print_entry(&mut text, entry));
-            }
-        } else {
-            _ = writeln!(text, "\n[{name}]");
-            in_order(section).for_each(|(key, value)| _ = writeln!(text, "{key} = {value}"));
-        }
+    let mut document = DocumentMut::from(spread(file, 0));
+    for (name, depth) in [("scene", 0), ("actions", 2), ("types", 2), ("vertices", 0)] {
+        let Some(Value::Table(section)) = file.get(name) else { continue };
+        document.remove(name);
+        document[name] = Item::Table(spread(section, depth));
     }
-    text
+    document.to_string()
 }
 
-fn print_entry(text: &mut String, entry: &Table) {
-    for (key, value) in entry {
-        match value.as_table().filter(|table| !table.is_empty()) {
-            Some(table) => {
-                in_order(table).for_each(|(name, it)| _ = writeln!(text, "{key}.{name} = {it}"))
-            }
-            None => _ = writeln!(text, "{key} = {value}"),
+/// Names come first, then numbers by their value. The tables in it have headers if `depth` is 2,
+/// dotted keys if it is 1, and else braces.
+fn spread(table: &Table, depth: u8) -> toml_edit::Table {
+    let item = |value: &Value| match value.as_table() {
+        Some(table) if depth == 2 || depth == 1 && !table.is_empty() => {
+            let mut table = spread(table, depth - 1);
+            table.set_dotted(depth == 1);
+            Item::Table(table)
         }
-    }
+        _ => Item::Value(inline(value)),
+    };
+    let entries = table.iter().sorted_by_key(|(key, _)| key.parse::<u32>().ok());
+    let mut table = toml_edit::Table::from_iter(entries.map(|(key, value)| (key, item(value))));
+    table.set_implicit(depth == 2);
+    table
 }
 
-/// Names, then numbers by their value.
-fn in_order(table: &Table) -> impl Iterator<Item = (&String, &Value)> {
-    table.iter().sorted_by_key(|(key, _)| key.parse::<u32>().ok())
+fn inline(value: &Value) -> toml_edit::Value {
+    match *value {
+        Value::String(ref text) => text.into(),
+        Value::Integer(integer) => integer.into(),
+        Value::Float(float) => float.into(),
+        Value::Boolean(flag) => flag.into(),
+        Value::Datetime(time) => time.into(),
+        Value::Array(ref values) => values.iter().map(inline).collect(),
+        Value::Table(ref table) => table.iter().map(|(key, value)| (key, inline(value))).collect(),
+    }
 }
