@@ -108,8 +108,9 @@ pub fn nodes_named(command: &Command<'_>) -> SmallVec<[NodeName; 4]> {
         Command::Flush(flush) => {
             let Flush { fields, parent, first_child, next_sibling, .. } = flush;
             let others = [fields.uses(), fields.back(), *parent, *first_child, *next_sibling];
-            let others = others.into_iter().flatten().chain(flush.links.iter().copied());
-            [flush.node].into_iter().chain(others).collect()
+            let mut names = smallvec![flush.node];
+            others.iter().flatten().chain(&flush.links).for_each(|&name| names.push(name));
+            names
         }
         Command::Camera(camera) => camera.view.into_iter().collect(),
         _ => SmallVec::new(),
