@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use anstyle::{AnsiColor, Style};
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use vpxm_base::shell::capture_argument;
 use vpxm_base::text::printable;
 use vpxm_replay::Selection;
 use vpxm_tools::json;
@@ -78,11 +79,12 @@ pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 /// Warns of the worst of what casts doubt on a capture's pictures.
 pub fn diagnostics(capture: &Path, diagnostics: &Diagnostics) {
-    let (doubts, path) = (diagnostics.doubts(), capture.display());
+    let (doubts, path) = (diagnostics.doubts_about(capture, |_| true), capture.display());
     let (shown, rest) = doubts.split_at(doubts.len().min(MAX_DOUBTS));
     shown.iter().for_each(|doubt| warning(format_args!("{path}: {doubt}")));
     if !rest.is_empty() {
-        note(format_args!("{path}: `vpxm info` lists {} more", rest.len()));
+        let argument = capture_argument(capture);
+        note(format_args!("{path}: `vpxm info {argument}` lists {} more", rest.len()));
     }
 }
 

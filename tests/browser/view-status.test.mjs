@@ -130,7 +130,7 @@ test("saving a profile redraws the frame, and an error in it shows on the page",
     await hasColour(page, CENTRE, [7, 255, 0]);
     await page.click("#diagnostics");
     await says(page, "#capture-panel", "action 77");
-    await says(page, "#capture-panel code", /^vpxm dump --action \w+$/);
+    await says(page, "#capture-panel code", /^vpxm dump \S+\.raw\.bin --action \w+$/);
     assert.doesNotMatch(await page.innerText("body"), /`/);
 
     writeFileSync(own, "extends = 'base.toml'\n\n'<b>' = 1\n");

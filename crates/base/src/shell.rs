@@ -1,6 +1,7 @@
 //! Commands that we print, quoted so that they paste into this system's shell.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 /// For a POSIX shell, or on Windows for both cmd and PowerShell.
 pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
@@ -16,6 +17,11 @@ pub fn in_turn(lines: &[String]) -> String {
     // Quotes cannot be nested alike in both, so a line that has any suits cmd alone.
     let line = lines.join(" & ");
     if line.contains('"') { line } else { format!("cmd /c \"{line}\"") }
+}
+
+/// The word that names a capture again, given what messages call it.
+pub fn capture_argument(name: &Path) -> String {
+    if name == Path::new("stdin") { "-".into() } else { quote(&name.to_string_lossy()).into() }
 }
 
 /// One word of a [`command_line`].

@@ -131,8 +131,7 @@ impl Study {
     /// `capture` is what the remark calls it.
     pub fn choice(self, capture: &Path) -> Choice {
         let findings = self.settled.unwrap_or_else(|| Findings::new(&self.sample));
-        let name = capture.to_string_lossy();
-        let argument = if name == "stdin" { "-".into() } else { vpxm_base::shell::quote(&name) };
+        let (name, argument) = (capture.display(), vpxm_base::shell::capture_argument(capture));
         let advice = format!("`vpxm infer {argument}` shows the evidence");
         let remark = findings.summary.map(|summary| format!("{name}: {summary}. {advice}"));
         Choice { remark, profile: findings.profile }

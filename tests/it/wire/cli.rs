@@ -236,3 +236,24 @@ fn colour_honours_no_color() {
     };
     assert!(is_coloured(&["CLICOLOR_FORCE"]) && !is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
 }
+
+#[cfg(unix)]
+#[test]
+fn the_commands_in_warnings_run_as_pasted() {
+    use vpxm_wire::capture::Action;
+
+    let mut builder = moving(1);
+    builder.encoder.record(Action(77), &[1]).unwrap();
+    // An upload's header, whose vertices never come.
+    builder.encoder.record(Action(23), &[3, 0, 4, 3, 4, 1, 5, 4, 0]).unwrap();
+    builder.commit();
+    let folder = tempfile::tempdir().unwrap();
+    builder.save(folder.path().join("my pod.bin"));
+    for command in ["hash", "info"] {
+        let run = vpxm(&folder, &[command, "my pod.bin"]).says("--action unknown").says("--at ");
+        let text = run.stdout + &run.stderr;
+        for pasted in text.split('`').skip(1).step_by(2).filter(|it| it.starts_with("vpxm ")) {
+            crate::support::with_vpxm_on_path(&folder, "sh", &["-c", pasted]).exits(0);
+        }
+    }
+}

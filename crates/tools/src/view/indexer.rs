@@ -106,6 +106,7 @@ impl Indexer {
     }
 
     fn read_on(&self, capture: Arc<Capture>, extent: &Extent) -> Result<()> {
+        let name = capture.path().to_owned();
         let start = {
             let mut index = self.index.lock();
             (index.capture, index.status.bytes) = (Some(capture), extent.bytes);
@@ -136,10 +137,10 @@ impl Indexer {
             !extent.is_whole
                 && matches!(kind, DiagnosticKind::Cut | DiagnosticKind::UnfinishedUpload)
         };
-        let doubts = player.diagnostics().doubts_where(|kind| !is_passing(kind));
+        let doubts = player.diagnostics().doubts_about(&name, |kind| !is_passing(kind));
         let cut = player
             .diagnostics()
-            .doubts_where(|kind| *kind == DiagnosticKind::Cut && !is_passing(kind))
+            .doubts_about(&name, |kind| *kind == DiagnosticKind::Cut && !is_passing(kind))
             .pop();
         let is_following = self.source.follow;
         let damage = damage.filter(|_| extent.is_whole || (is_following && extent.bytes >= 4));

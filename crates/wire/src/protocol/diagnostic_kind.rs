@@ -27,14 +27,14 @@ pub enum DiagnosticKind {
     )]
     NoCamera,
     #[error(
-        "view {view} rides node {dcs}, which is not a dcs, so the camera does not move; check the view's `dcs` with `vpxm dump --node {dcs}`"
+        "view {view} rides node {dcs}, which is not a dcs, so the camera does not move; check the view's `dcs` with `vpxm dump CAPTURE --node {dcs}`"
     )]
     ViewRidesNoDcs { view: First<NodeName>, dcs: First<NodeName> },
     #[error(
         "view {view} reads its matrix `via` the flush of dcs {dcs}, so the camera misses that node's poses and parents; give the view a `dcs` field instead"
     )]
     CameraMissesPoses { view: First<NodeName>, dcs: First<NodeName> },
-    #[error("inference left unexplained: {0}; see `vpxm infer`")]
+    #[error("inference left unexplained: {0}; see `vpxm infer CAPTURE`")]
     Unexplained(String),
     #[error(
         "dcs nodes begin here, beyond the part of a pipe that inference sees, so they place nothing; save the capture to a file, or give a --profile that places them"
@@ -45,23 +45,23 @@ pub enum DiagnosticKind {
     )]
     CameraNamesDcs(First<NodeName>),
     #[error(
-        "a record of action {0} is longer than its layout, so it may hold more than was read; see `vpxm dump --action {0}`, then describe the rest in a profile, as a `repeat` or as `unused`"
+        "a record of action {0} is longer than its layout, so it may hold more than was read; see `vpxm dump CAPTURE --action {0}`, then describe the rest in a profile, as a `repeat` or as `unused`"
     )]
     LongRecord(Action),
     #[error(
-        "a record of action {0} has fewer entries than its count; check the profile's `repeat` against `vpxm dump --action {0}`"
+        "a record of action {0} has fewer entries than its count; check the profile's `repeat` against `vpxm dump CAPTURE --action {0}`"
     )]
     MissingEntries(Action),
     #[error(
-        "a camera record names node {0}, which is not a view; check the record's layout with `vpxm dump --node {0}`"
+        "a camera record names node {0}, which is not a view; check the record's layout with `vpxm dump CAPTURE --node {0}`"
     )]
     CameraNamesNoView(First<NodeName>),
     #[error(
-        "a view with no size, an empty window or a value that is not finite gave way to the default; see `vpxm dump --type view`"
+        "a view with no size, an empty window or a value that is not finite gave way to the default; see `vpxm dump CAPTURE --type view`"
     )]
     BadView,
     #[error(
-        "a matrix for node {0} is not finite, so what depends on it is not drawn until the next one; see `vpxm dump --at BYTE`"
+        "a matrix for node {0} is not finite, so what depends on it is not drawn until the next one; see `vpxm dump CAPTURE --at BYTE`"
     )]
     BadMatrix(First<NodeName>),
     #[error("the profile's {key} has no entry for the value {value}; add one, or an `else`")]
@@ -71,7 +71,7 @@ pub enum DiagnosticKind {
     )]
     MissingRecord,
     #[error(
-        "a record of action {0} is too short for its meaning, and was passed over; check its layout with `vpxm dump --action {0}`"
+        "a record of action {0} is too short for its meaning, and was passed over; check its layout with `vpxm dump CAPTURE --action {0}`"
     )]
     ShortRecord(Action),
     #[error(
@@ -87,33 +87,33 @@ pub enum DiagnosticKind {
     )]
     NoPolygons(First<NodeName>),
     #[error(
-        "a second create erased node {0}; if some action deleted it first, name that action in a profile (see `vpxm dump --node {0}`)"
+        "a second create erased node {0}; if some action deleted it first, name that action in a profile (see `vpxm dump CAPTURE --node {0}`)"
     )]
     CreatedAgain(First<NodeName>),
     #[error(
-        "a flush of another type erased the fields of node {0}; if some action deleted it first, name that action in a profile (see `vpxm dump --node {0}`)"
+        "a flush of another type erased the fields of node {0}; if some action deleted it first, name that action in a profile (see `vpxm dump CAPTURE --node {0}`)"
     )]
     FlushedAsAnotherType(First<NodeName>),
     #[error(
-        "unknown action {0} was passed over; see `vpxm dump --action {0}`, then give it an `op` in a profile (`ignore` if it has no effect)"
+        "unknown action {0} was passed over; see `vpxm dump CAPTURE --action {0}`, then give it an `op` in a profile (`ignore` if it has no effect)"
     )]
     UnknownAction(Action),
     #[error(
-        "words that nothing reads change during the capture: {0}. See `vpxm info --words`, then give each a field in a profile, or list it as `unused`"
+        "words that nothing reads change during the capture: {0}. See `vpxm info CAPTURE --words`, then give each a field in a profile, or list it as `unused`"
     )]
     ChangingWords(String),
     #[error(
-        "a pose for node {0}, which is neither a view nor a dcs, had no effect; check the pose's layout and the node's role with `vpxm dump --node {0}`"
+        "a pose for node {0}, which is neither a view nor a dcs, had no effect; check the pose's layout and the node's role with `vpxm dump CAPTURE --node {0}`"
     )]
     StrayPose(First<NodeName>),
     #[error("a link that closes a cycle was skipped; check which way the profile's links point")]
     Cycle,
     #[error(
-        "an upload never finished, and had no effect; check its header's fields with `vpxm dump --at BYTE`"
+        "an upload never finished, and had no effect; check its header's fields with `vpxm dump CAPTURE --at BYTE`"
     )]
     UnfinishedUpload,
     #[error(
-        "an upload was cut short by the next, and only its whole items count; check its header's fields with `vpxm dump --at BYTE`"
+        "an upload was cut short by the next, and only its whole items count; check its header's fields with `vpxm dump CAPTURE --at BYTE`"
     )]
     ShortUpload,
     #[error(
@@ -121,7 +121,7 @@ pub enum DiagnosticKind {
     )]
     ShortVertex(u32),
     #[error(
-        "words beyond an upload's total were dropped; check its header's fields with `vpxm dump --at BYTE`"
+        "words beyond an upload's total were dropped; check its header's fields with `vpxm dump CAPTURE --at BYTE`"
     )]
     SurplusWords,
     #[error(
@@ -129,7 +129,7 @@ pub enum DiagnosticKind {
     )]
     LightWithoutDirection(First<NodeName>),
     #[error(
-        "node {node} names {material} as its material, which is not one, so it is magenta; check the type of that node with `vpxm dump --node {material}`"
+        "node {node} names {material} as its material, which is not one, so it is magenta; check the type of that node with `vpxm dump CAPTURE --node {material}`"
     )]
     NoMaterial { node: First<NodeName>, material: First<NodeName> },
     #[error(
@@ -149,7 +149,7 @@ pub enum DiagnosticKind {
     )]
     SeveralViews { drawn: First<NodeName>, other: First<NodeName> },
     #[error(
-        "words that nothing reads differ between nodes: {0}. See `vpxm info --words`, then give each a field in a profile, or list it as `unused`"
+        "words that nothing reads differ between nodes: {0}. See `vpxm info CAPTURE --words`, then give each a field in a profile, or list it as `unused`"
     )]
     UnreadWords(String),
     #[error("there are more kinds of diagnostic than can be listed")]

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 
+use vpxm_base::shell::capture_argument;
 use vpxm_base::text::counted;
 
 use super::{DiagnosticKind, Subject, WordBits};
@@ -26,12 +28,14 @@ pub struct Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let first = self.first;
+        let text = self.kind.to_string().replace("--at BYTE`", &format!("--at {first}`"));
         match (&self.kind, self.count) {
             // A loss names its own place.
             (DiagnosticKind::Lost(loss), _) => out.write_str(loss),
-            (kind @ DiagnosticKind::Unexplained(_), _) => kind.fmt(out),
-            (kind, 1) => write!(out, "byte {}: {kind}", self.first),
-            (kind, count) => write!(out, "{kind} ({count} times, first at byte {})", self.first),
+            (DiagnosticKind::Unexplained(_), _) => out.write_str(&text),
+            (_, 1) => write!(out, "byte {first}: {text}"),
+            (_, count) => write!(out, "{text} ({count} times, first at byte {first})"),
         }
     }
 }
@@ -138,11 +142,16 @@ impl Diagnostics {
     /// What casts doubt on the picture, as lines of text with the worst first. Each names the next step.
     /// Unknown actions share one line.
     pub fn doubts(&self) -> Vec<String> {
-        self.doubts_where(|_| true)
+        self.doubts_about(Path::new("CAPTURE"), |_| true)
     }
 
+    /// With the `capture` in each command, so that it can be pasted.
     #[doc(hidden)]
-    pub fn doubts_where(&self, is_wanted: impl Fn(&DiagnosticKind) -> bool) -> Vec<String> {
+    pub fn doubts_about(
+        &self,
+        capture: &Path,
+        is_wanted: impl Fn(&DiagnosticKind) -> bool,
+    ) -> Vec<String> {
         let mut list = self.list();
         list.retain(|diagnostic| is_wanted(&diagnostic.kind));
         // Losses stay in the order in which they happened.
@@ -160,13 +169,15 @@ impl Diagnostics {
             match &unknown.collect::<Vec<_>>()[..] {
                 [] => run[0].to_string(),
                 actions => format!(
-                    "passed over unknown action {}. See `vpxm infer` and `vpxm dump --action unknown`, \
+                    "passed over unknown action {}. See `vpxm infer CAPTURE` and `vpxm dump CAPTURE --action unknown`, \
                      then give each an `op` in a profile (`ignore` if it has no effect)",
                     joined(actions)
                 ),
             }
         };
-        list.chunk_by(|a, b| is_unknown(a) && is_unknown(b)).map(line).collect()
+        let lines = list.chunk_by(|a, b| is_unknown(a) && is_unknown(b)).map(line);
+        let argument = format!(" {}", capture_argument(capture));
+        lines.map(|line| line.replace(" CAPTURE", &argument)).collect()
     }
 }
 

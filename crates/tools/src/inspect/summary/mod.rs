@@ -95,8 +95,9 @@ impl Summary {
             }
         };
         let is_loss = |kind: &DiagnosticKind| matches!(kind, DiagnosticKind::Lost(_));
-        summary.errors = player.diagnostics().doubts_where(is_loss);
-        summary.diagnostics = player.diagnostics().doubts_where(|kind| !is_loss(kind));
+        summary.errors = player.diagnostics().doubts_about(capture.path(), is_loss);
+        summary.diagnostics =
+            player.diagnostics().doubts_about(capture.path(), |kind| !is_loss(kind));
         if summary.records == 0 {
             failure.map_or(Ok(()), Err)?;
             let cause = summary.errors.iter().chain(&summary.diagnostics).next();
