@@ -43,6 +43,7 @@ impl GoldenStore {
     /// Reads the captures through your decoder, as `--decoder` does. Running one needs the `cli` feature.
     ///
     /// ```
+    /// # use vpxm_verify as vpxm;
     /// let decoder = "python3 mine.py {capture}".parse()?;
     /// let store = vpxm::GoldenStore::new("captures", "golden").with_decoder(decoder);
     /// # anyhow::Ok(())
@@ -98,6 +99,8 @@ impl GoldenStore {
     /// Asserts that a capture, or each in a folder of that name, draws what its goldens say.
     ///
     /// ```
+    /// # use vpxm_verify as vpxm;
+    /// # std::env::set_current_dir("../..").unwrap();
     /// vpxm::GoldenStore::new("captures", "golden").assert("generated/colour-bars");
     /// ```
     ///
