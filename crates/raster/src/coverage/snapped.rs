@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::grid::Grid;
 use crate::geometry::grouping::REVERSED;
 use crate::simd::lanes::{
-    Floats, Ints, MAX_LANES, below, four, from_fours, lanes, three, transpose,
+    Floats, Ints, MAX_LANES, below, debug_check, four, from_fours, lanes, three, transpose,
 };
 use crate::simd::queue::Queue;
 
@@ -76,7 +76,7 @@ impl Snapped {
         queue: &Queue<3, SIZE>,
         at: usize,
     ) -> SnappedCorners<S> {
-        debug_assert!(at + lanes::<S>() <= SIZE);
+        debug_check(at + lanes::<S>() <= SIZE);
         let at = at.min(SIZE - lanes::<S>());
         let [a, b, c] = three!(corner => {
             let field = &queue.fields[[FIRST_TWO, FIRST_TWO, THIRD_AND_SIGN][corner]];

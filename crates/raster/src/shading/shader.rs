@@ -14,8 +14,8 @@ use crate::prefetch::prefetch;
 use crate::scene::texture::{Pyramid, TexelPair};
 use crate::scene::{Filter, Mapping};
 use crate::simd::lanes::{
-    Floats, Ints, MAX_LANES, Mask, below, bit_range, byte, four, lanes, load, set_bits, store,
-    three, to_float, two, vector_starts,
+    Floats, Ints, MAX_LANES, Mask, below, bit_range, byte, debug_check, four, lanes, load,
+    set_bits, store, three, to_float, two, vector_starts,
 };
 
 /// This many neighbours in a list may share a mipmap level.
@@ -310,7 +310,7 @@ impl Shader {
 
 #[inline(always)]
 fn group_count(points: usize) -> usize {
-    debug_assert!((1..=MAX_POINTS).contains(&points));
+    debug_check((1..=MAX_POINTS).contains(&points));
     points.min(MAX_POINTS).div_ceil(GROUP)
 }
 

@@ -33,11 +33,21 @@ pub fn vector_starts<S: Simd>(count: usize) -> impl Iterator<Item = usize> + Clo
     (0..count.div_ceil(lanes::<S>())).map(|index| index * lanes::<S>())
 }
 
+/// A debug assertion that also holds in our dev profile. That turns `debug-assertions` off for this crate,
+/// as the checks that it adds to every inlined `std` function double the time to compile.
+#[inline(always)]
+#[track_caller]
+pub fn debug_check(is_in_range: bool) {
+    if cfg!(any(debug_assertions, checked)) {
+        assert!(is_in_range, "an index is out of range");
+    }
+}
+
 /// An index that must be below `limit`, in a form that spares its bounds check. Debug builds do check it.
 #[inline(always)]
 #[track_caller]
 pub fn below(index: usize, limit: usize) -> usize {
-    debug_assert!(index < limit, "an index is out of range");
+    debug_check(index < limit);
     index % limit
 }
 
@@ -54,7 +64,7 @@ pub fn load<S: Simd, V: SimdBase<S>, const N: usize>(
     column: &[V::Element; N],
     at: usize,
 ) -> V {
-    debug_assert!(at + V::LEN <= N);
+    debug_check(at + V::LEN <= N);
     V::from_slice(simd, &column[at.min(N - V::LEN)..][..V::LEN])
 }
 
@@ -65,7 +75,7 @@ pub fn store<S: Simd, V: SimdBase<S>, const N: usize>(
     column: &mut [V::Element; N],
     at: usize,
 ) {
-    debug_assert!(at + V::LEN <= N);
+    debug_check(at + V::LEN <= N);
     value.store_slice(&mut column[at.min(N - V::LEN)..][..V::LEN]);
 }
 

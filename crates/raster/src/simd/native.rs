@@ -7,7 +7,7 @@ use std::arch::x86_64::*;
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Floats, Ints, lanes};
+use super::lanes::{Floats, Ints, debug_check, lanes};
 
 /// An operation on two vectors: for AVX-512, for AVX2, and for all levels whose vectors have 16 bytes.
 macro_rules! by_level {
@@ -15,7 +15,7 @@ macro_rules! by_level {
         'result: {
             by_level!('result, Avx512, u8x64, __m512i, $a, $b, $avx512);
             by_level!('result, Avx2, u8x32, __m256i, $a, $b, $avx2);
-            debug_assert_eq!(S::u8s::LEN, 16);
+            debug_check(S::u8s::LEN == 16);
             $others
         }
     };

@@ -12,7 +12,7 @@ pub const SIDE: u32 = 512;
 pub const PIXELS: u64 = (SIDE * SIDE) as u64;
 
 pub fn arena() -> Capture {
-    Capture::open(concat!(env!("CARGO_MANIFEST_DIR"), "/captures/arena.raw.bin")).unwrap()
+    Capture::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../captures/arena.raw.bin")).unwrap()
 }
 
 /// A few megabytes of flushes and vertex packets.
