@@ -120,4 +120,6 @@ fn a_shift_that_leaves_nothing_to_compare_is_refused() {
     for shift in ["16,0", "0,-8"] {
         diff(shift).exits(2).says("leaves no pixel");
     }
+    let rest = ["diff", "black.png", "white.png", "--shift", "-8,0", "--ignore", "0,0,8,8"];
+    project.run(&rest).exits(2).says("leaves no pixel");
 }

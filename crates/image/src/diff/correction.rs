@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Rect;
 use crate::decode::{Picture, STEP};
 
 /// What is done to the actual picture before it is compared, in the order of these fields.
@@ -39,6 +40,16 @@ impl Correction {
         } else {
             Cow::Borrowed(actual)
         }
+    }
+
+    /// The columns and the rows that the shift uncovers.
+    pub fn uncovered(&self, [width, height]: [u32; 2]) -> [Rect; 2] {
+        let strip = |shift: i32, side: u32| {
+            let length = shift.unsigned_abs().min(side);
+            (if shift < 0 { side - length } else { 0 }, length)
+        };
+        let ((x, columns), (y, rows)) = (strip(self.shift[0], width), strip(self.shift[1], height));
+        [Rect { x, y: 0, width: columns, height }, Rect { x: 0, y, width, height: rows }]
     }
 
     /// The gamma curve of each picture, for [`Self::pixels`].

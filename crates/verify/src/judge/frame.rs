@@ -83,12 +83,12 @@ impl Judge {
         }
 
         if let Some(expected) = &pictures[0] {
-            let ([width, height], [x, y]) = (expected.size(), self.correction.shift);
-            self.tolerance.ensure_can_fail([width, height])?;
-            ensure!(
-                x.unsigned_abs() < width && y.unsigned_abs() < height,
-                "--shift {x},{y} leaves no pixel of a {width}x{height} picture to compare"
-            );
+            let (size, [x, y]) = (expected.size(), self.correction.shift);
+            self.tolerance.ensure_can_fail(size)?;
+            let mut shifted = self.tolerance.clone();
+            shifted.ignore.extend(self.correction.uncovered(size));
+            let can_fail = shifted.ensure_can_fail(size).is_ok();
+            ensure!(can_fail, "--shift {x},{y} leaves no pixel that could fail the comparison");
         }
         let mut used = (hashes[0] == hashes[1]).then(ToleranceUse::default);
         let is_suspect = used.is_none() || fault.is_some();
