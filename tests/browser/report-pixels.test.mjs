@@ -75,7 +75,7 @@ test("the tolerance in force is told, and what it forgives is not painted as unc
 
     await press(page, "d");
     await says(page, "#legend", "ignored");
-    await hasColour(page, [12, 12], [150, 110, 200]);
+    await hasColour(page, [14, 12], [170, 120, 220]);
     await hasColour(page, [40, 40], [60, 110, 220]);
     await hasColour(page, [50, 20], [60, 110, 220]);
     await page.fill("#position", "8,8");

@@ -205,7 +205,7 @@ impl<'a> Graph<'a> {
         };
         let lasts = edges.iter().len() <= 2 * gain.adopted.len();
         score
-            .clue(6.0 - 5.0 * depth.log2(), "the tree is shallow")
+            .clue(6.0 - 5.0 * libm::log2f(depth), "the tree is shallow")
             .clue_if(is_confirmed, 12.0, "another word says the same")
             .only_if(is_proved && lasts && edges.reversed().share_children())
     }

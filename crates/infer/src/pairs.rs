@@ -12,6 +12,8 @@ use crate::timeline::{Edge, Edges, Timeline};
 
 /// An index into the messages, or `None` for `list_add`.
 pub type Sender = Option<usize>;
+/// Whose links an action undoes, and whether it names their nodes in the same order.
+type Undone = Vec<(Sender, bool)>;
 
 #[derive(Clone, Copy)]
 struct Event {
@@ -24,8 +26,7 @@ pub struct Pairs {
     /// The links of `list_add`; and by message, from the first node of each pair to the second.
     pub listed: Edges,
     pub links: Vec<(usize, Edges)>,
-    /// The finding is whose links it undoes, and whether it names their nodes in the same order.
-    pub unlinks: Vec<(Sender, Verdict<Vec<(Sender, bool)>>)>,
+    pub unlinks: Vec<(Sender, Verdict<Undone>)>,
 }
 
 impl Pairs {

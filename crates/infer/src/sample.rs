@@ -165,7 +165,7 @@ impl Sample {
 
     /// The evidence that words which name these nodes are names. A flag or a count may equal a small one.
     pub fn name_bits(&self, ids: impl Iterator<Item = Id>) -> Bits {
-        let bits = |name: u32| ((name as Bits).log2() - 2.0).clamp(0.5, 12.0);
+        let bits = |name: u32| (libm::log2f(name as Bits) - 2.0).clamp(0.5, 12.0);
         ids.map(|id| self.node(id).name).unique().take(48).map(bits).sum::<Bits>().min(24.0)
     }
 

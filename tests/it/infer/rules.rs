@@ -126,7 +126,7 @@ fn poses_of_two_sizes_in_the_cameras_action_leave_the_camera_as_it_is() {
     let mut builder = pod();
     let every_dcs = load_arena(&mut builder, 15);
     for frame in 0..20 {
-        let (sin, cos) = (frame as f32 / 9.0).sin_cos();
+        let (sin, cos) = libm::sincosf(frame as f32 / 9.0);
         let full = [cos, 0.0, -sin, 0.0, 1.0, 0.0, sin, 0.0, cos, frame as f32, 2.0, 3.0];
         // Thirteen hinges take as many words as three whole poses.
         let mut words = vec![15];

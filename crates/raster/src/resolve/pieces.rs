@@ -98,7 +98,8 @@ impl Pieces {
             if head == count {
                 break;
             }
-            for index in std::mem::replace(&mut head, count)..count {
+            let round = std::mem::replace(&mut head, count)..count;
+            for index in round {
                 let piece = &mut self.found[usize::from(index)];
                 let (rest, block) = (piece.bits, piece.block);
                 let [strip, row] = block.to_le_bytes().map(usize::from);

@@ -123,7 +123,7 @@ impl<'a> Changes<'a> {
         old.retain(|child| !self.partners.get(child).is_some_and(|partner| new.remove(partner)));
         let names = [(0, old), (1, new)].map(|(side, slots)| {
             let names = slots.iter().map(|&slot| self.frames[side].nodes[slot].name).join(", ");
-            (!slots.is_empty()).then(|| shortened(&names, 60).into())
+            (!slots.is_empty()).then(|| shortened(&names, 60))
         });
         self.add_names("children", names);
     }

@@ -45,8 +45,8 @@ pub fn by_structure(frames: [&Frame; 2]) -> Pairing {
     search.pair_in_order(all, Search::guess_around);
 
     let mut pairing = Vec::from_iter(search.pairs.iter().map(|pair| pair.map(Some)));
-    for side in 0..2 {
-        let left = all[side].iter().filter(|(_, slot)| !search.is_paired[side][slot.index()]);
+    for (side, nodes) in all.iter().enumerate() {
+        let left = nodes.iter().filter(|(_, slot)| !search.is_paired[side][slot.index()]);
         pairing.extend(left.map(|&(_, slot)| [0, 1].map(|it| (it == side).then_some(slot))));
     }
     pairing.sort_by_key(|&[old, new]| (new.is_none(), new.or(old)));

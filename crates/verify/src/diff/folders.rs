@@ -166,7 +166,8 @@ fn are_mere_names(listings: &[ImageFolder; 2]) -> bool {
     let recurs = |(number, path): (_, &PathBuf)| {
         b.get(number).is_some_and(|it| it.file_name() == path.file_name())
     };
-    !is_counted && !(a.contains_key(&1) && a.contains_key(&2)) && a.iter().any(recurs)
+    let counts_from_one = a.contains_key(&1) && a.contains_key(&2);
+    !is_counted && !counts_from_one && a.iter().any(recurs)
 }
 
 pub fn series_of<'a>(listing: &'a ImageFolder, frames: &FrameSet) -> Series<'a> {
