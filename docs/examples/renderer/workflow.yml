@@ -11,6 +11,7 @@ permissions:
 
 env:
   RENDERER: python3 draw.py {capture} {frames} # yours
+  NEW: --frames all # yours: the settings of a capture that has no goldens yet, such as --frames 0-/60 --max-delta 2
 
 jobs:
   build:
@@ -50,7 +51,7 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: |
           chmod +x bin/vpxm
-          bin/vpxm check --renderer "$RENDERER" --jobs 2 --shard "$SHARD" --out shard || test -f shard/report.json
+          bin/vpxm check --renderer "$RENDERER" --new "$NEW" --jobs 2 --shard "$SHARD" --out shard || test -f shard/report.json
       - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}

@@ -8,13 +8,13 @@ use vpxm_replay::FrameSet;
 use vpxm_tools::json;
 use vpxm_tools::report::{Report, ReportFolder};
 use vpxm_verify::{
-    Bless, BlessDetails, BlessOutcome, Entry, GoldenOptions, Keys, ProgramError, Renderer,
-    Reported, Status,
+    Bless, BlessDetails, BlessOutcome, Entry, GoldenOptions, ProgramError, Renderer, Reported,
+    Status,
 };
 
-use super::options::{StoreOptions, ToleranceOptions};
+use super::options::{GoldenSettings, StoreOptions};
 use super::output::{self, DiagnosticLog, Meter, Tracebacks};
-use crate::cli::options::{EngineOptions, PictureOptions, parse_frames};
+use crate::cli::options::EngineOptions;
 use crate::cli::{Outcome, terminal};
 
 /// Accept what the captures draw now as their goldens
@@ -34,12 +34,6 @@ pub struct Args {
     /// Accept what a failed check drew, from its report, and draw nothing
     #[arg(long, value_name = "REPORT", conflicts_with_all = ["renderer", "decoder", "profile"])]
     from: Option<PathBuf>,
-    /// The frames that get goldens: all, or a list such as 0-/60,-1 [default: all]
-    #[arg(long, value_name = "SPEC", allow_negative_numbers = true, value_parser = parse_frames)]
-    frames: Option<FrameSet>,
-    /// The frames whose pictures are kept: auto (up to 16, first to last), all, or a list such as 2,6-7
-    #[arg(long, value_name = "SPEC", allow_negative_numbers = true)]
-    keys: Option<Keys>,
     /// The capture is too large for git: skip it where it is absent, and never prune its goldens
     #[arg(long)]
     external: bool,
@@ -65,9 +59,7 @@ pub struct Args {
     #[arg(long, help_heading = "Picture")]
     reset: bool,
     #[command(flatten)]
-    picture: PictureOptions,
-    #[command(flatten)]
-    tolerance: ToleranceOptions,
+    settings: GoldenSettings,
     #[command(flatten)]
     engine: EngineOptions,
 }
@@ -87,11 +79,7 @@ pub fn run(args: Args) -> Result<Outcome> {
             let GoldenOptions { chosen_profile, external, .. } = *options;
             *options = GoldenOptions { chosen_profile, external, ..GoldenOptions::default() };
         }
-        options.settings = args.picture.over(options.settings);
-        options.view = args.picture.view.name.or(options.view);
-        options.keys = args.keys.as_ref().unwrap_or(&options.keys).clone();
-        options.frames = args.frames.as_ref().unwrap_or(&options.frames).clone();
-        options.tolerance = args.tolerance.over(options.tolerance.clone());
+        args.settings.revise(options);
         options.keep_going |= args.keep_going;
         options.external = (options.external || args.external) && !args.no_external;
     };

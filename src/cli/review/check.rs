@@ -5,12 +5,13 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use clap::Parser;
 use vpxm_base::files::{self, lies_within};
 use vpxm_image::{Image, PngEffort};
 use vpxm_tools::report::{Job, Report, ReportFolder};
-use vpxm_verify::{Baseline, Check, Renderer, RendererCommand, Shard, Status};
+use vpxm_verify::{Baseline, Check, GoldenOptions, Renderer, RendererCommand, Shard, Status};
 
-use super::options::StoreOptions;
+use super::options::{GoldenSettings, StoreOptions};
 use super::output::{self, DiagnosticLog, Meter, Reporter};
 use crate::cli::options::EngineOptions;
 use crate::cli::{Outcome, terminal};
@@ -40,6 +41,9 @@ pub struct Args {
     /// Show pictures and blame for at most this many frames of each capture
     #[arg(long, value_name = "N", default_value_t = Check::MAX_FINDINGS)]
     pictures: usize,
+    /// For captures with no goldens yet: the frames, keys, picture and tolerance options of `bless`, as in '--frames 0-/60 --max-delta 2'
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, value_parser = parse_new)]
+    new: Option<(Vec<String>, GoldenOptions)>,
     /// Print report.json
     #[arg(long)]
     json: bool,
@@ -90,7 +94,9 @@ pub fn run(args: Args) -> Result<Outcome> {
     let (store, engine, meter) = (args.store.store(), args.engine.engine()?, Meter::default());
     let (command, timeout) = (args.store.command(), args.store.program.timeout);
     let baseline = args.baseline.map(|given| baseline(given, timeout)).transpose()?;
+    let (new_words, new) = args.new.unwrap_or_default();
     let check = Check {
+        new,
         shard: args.shard.unwrap_or(Shard::WHOLE),
         profile: args.profile.as_deref(),
         keep_going: args.keep_going,
@@ -110,6 +116,9 @@ pub fn run(args: Args) -> Result<Outcome> {
         meter.clear();
         log.show(entry, &checked.diagnostics);
         let mut verdict = checked.verdict;
+        if let (None, Some(commands)) = (&entry.goldens, &mut verdict.invocations) {
+            commands.redraw.iter_mut().for_each(|it| it.words.extend(new_words.clone()));
+        }
         if args.no_accept_hint {
             (verdict.accept, verdict.invocations) = (None, None);
         }
@@ -125,6 +134,15 @@ pub fn run(args: Args) -> Result<Outcome> {
     })?;
     log.finish();
     reporter.finish()
+}
+
+fn parse_new(text: &str) -> Result<(Vec<String>, GoldenOptions), String> {
+    let (words, mut options) = (text.split_whitespace(), GoldenOptions::default());
+    match GoldenSettings::try_parse_from(["--new"].into_iter().chain(words.clone())) {
+        Ok(settings) => settings.revise(&mut options),
+        Err(error) => return Err(error.to_string().trim_start_matches("error: ").trim().into()),
+    }
+    Ok((words.map(Into::into).collect(), options))
 }
 
 fn baseline(given: PathBuf, timeout: Duration) -> Result<Baseline> {

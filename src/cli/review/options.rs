@@ -4,9 +4,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use vpxm_image::{Rect, Tolerance};
-use vpxm_verify::{GoldenStore, RendererCommand};
+use vpxm_replay::FrameSet;
+use vpxm_verify::{GoldenOptions, GoldenStore, Keys, RendererCommand};
 
-use crate::cli::options::{DecoderOptions, parse_threads};
+use crate::cli::options::{DecoderOptions, PictureOptions, parse_frames, parse_threads};
 
 #[derive(clap::Args)]
 pub struct StoreOptions {
@@ -38,6 +39,30 @@ impl StoreOptions {
 
     pub fn command(&self) -> Option<RendererCommand> {
         Some(self.renderer.clone()?.with_timeout(self.program.timeout))
+    }
+}
+
+#[derive(clap::Parser)]
+pub struct GoldenSettings {
+    /// The frames that get goldens: all, or a list such as 0-/60,-1 [default: all]
+    #[arg(long, value_name = "SPEC", allow_negative_numbers = true, value_parser = parse_frames)]
+    frames: Option<FrameSet>,
+    /// The frames whose pictures are kept: auto (up to 16, first to last), all, or a list such as 2,6-7
+    #[arg(long, value_name = "SPEC", allow_negative_numbers = true)]
+    keys: Option<Keys>,
+    #[command(flatten)]
+    picture: PictureOptions,
+    #[command(flatten)]
+    tolerance: ToleranceOptions,
+}
+
+impl GoldenSettings {
+    pub fn revise(&self, options: &mut GoldenOptions) {
+        options.settings = self.picture.over(options.settings);
+        options.view = self.picture.view.name.or(options.view);
+        options.keys = self.keys.as_ref().unwrap_or(&options.keys).clone();
+        options.frames = self.frames.as_ref().unwrap_or(&options.frames).clone();
+        options.tolerance = self.tolerance.over(options.tolerance.clone());
     }
 }
 

@@ -105,6 +105,36 @@ fn a_capture_with_no_goldens_is_shown_and_can_be_accepted_alone() {
 }
 
 #[test]
+fn a_new_capture_gets_the_settings_that_its_check_was_given() {
+    const NEW: &str = "--frames 0-/2 --max-delta 2 --ignore 0,0,4,4";
+    let (project, renderer) = (failed(), changed());
+    project.capture("new", &moving(7));
+    let check = |new: &str, shard: u32| {
+        let (out, shard) = (format!("--out=s{shard}"), format!("--shard={shard}/2"));
+        project.run(&["check", "--renderer", &renderer, "--new", new, &shard, &out])
+    };
+    check("--force", 1).exits(2).says("unexpected argument '--force'");
+    check("--frames 0-99", 1).exits(1).says("it cannot be accepted");
+    check(NEW, 2).exits(1).says("frame 2: ");
+    let merge = ["merge", "s1", "s2", "--out=report"];
+    project.run(&merge).exits(2).says("the same settings for new");
+    check(NEW, 1).exits(1);
+    project.run(&merge).exits(1).says("only 0-/2, max-delta 2").says(&format!("{NEW} new"));
+    project.refuses(&["new", "--max-delta", "3"], "the settings are not those");
+
+    let copy = project.copy();
+    project.run(&FROM).exits(0).says("new: its settings are those of the report: only 0-/2");
+    let bless = |words: &str| {
+        copy.run(&Vec::from_iter(
+            ["bless", "--renderer", &renderer].into_iter().chain(words.split(' ')),
+        ))
+    };
+    bless("a").exits(0);
+    bless(&format!("new {NEW}")).exits(0);
+    assert_eq!(project.tree("golden"), copy.tree("golden"));
+}
+
+#[test]
 fn goldens_that_the_report_found_without_a_capture_go_only_with_prune() {
     let project = Project::blessed();
     project.remove("captures/short.raw.bin");

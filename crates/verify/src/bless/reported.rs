@@ -1,7 +1,7 @@
 //! Makes goldens of what a check drew, as its report tells.
 //!
-//! A report may come from anyone. It chooses no path and no setting: its names are only looked up
-//! among the store's own, and its pictures are decoded, held to their hashes and encoded again.
+//! A report may come from anyone. It chooses no path, and changes no stored setting: its names are only
+//! looked up among the store's own, and its pictures are decoded, held to their hashes and encoded again.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -85,6 +85,10 @@ impl Bless<'_> {
         );
         let checked = GoldenOptions::parse(&basis.settings).context("the report's settings")?;
         let as_checked = |options: &mut GoldenOptions| {
+            if entry.goldens.is_none() {
+                *options = GoldenOptions { external: false, ..checked.clone() };
+                (self.revise)(options);
+            }
             (options.own_renderer, options.own_decoder) =
                 (checked.own_renderer, checked.own_decoder);
             options.chosen_profile = checked.chosen_profile;
@@ -94,8 +98,11 @@ impl Bless<'_> {
         let (options, home) = (&update.options, &update.home);
         ensure!(
             *options == GoldenOptions { external: options.external, ..checked },
-            "the settings are not those that were checked"
+            "the settings are not those that were checked; `check --new` chooses those of a capture with no goldens"
         );
+        if let (None, Some(settings)) = (&entry.goldens, options.unusual()) {
+            details.remarks.push(format!("its settings are those of the report: {settings}"));
+        }
         ensure!(
             stored_profile::fingerprint(home) == basis.stored_profile,
             "its stored profile is no longer the one that was checked"
@@ -125,6 +132,7 @@ impl Bless<'_> {
             let picture = Picture::read(&file).with_context(lack)?;
             let image =
                 picture.as_plain().filter(|it| it.hash() == recording.frames[&frame].pixels);
+            options.tolerance.ensure_can_fail(picture.size())?;
             update.stage_picture(frame, image.with_context(lack)?)?;
         }
         update.commit(recording, capture, basis.scene_version, profile.as_ref(), details)

@@ -28,11 +28,15 @@ impl CheckJob<'_> {
             recorder.draw(&options.frames, survey)?;
         }
         let chosen = recorder.chosen(survey)?;
-        let is_ours = |frame: &u64| match self.snapshot.hashes.contains_key(frame) {
-            true => self.ours.has(*frame),
-            false => self.check.shard.takes(*frame),
+        if let Some(count) = survey.count.filter(|_| self.is_new()) {
+            options.frames.ensure_within(count, input.capture.path())?;
+        }
+        let is_ours = |&(place, frame): &(u64, u64)| match self.snapshot.hashes.contains_key(&frame)
+        {
+            true => self.ours.has(frame),
+            false => self.check.shard.takes(place),
         };
-        let ours = FrameSet::of(chosen.numbers().filter(is_ours));
+        let ours = FrameSet::of((0..).zip(chosen.numbers()).filter(is_ours).map(|it| it.1));
         let undrawn = recorder.undrawn(&ours);
         if undrawn.numbers().all(|frame| !self.ours.has(frame)) && !undrawn.is_empty() {
             recorder.foreseen = options.key_frames(&chosen);

@@ -182,6 +182,7 @@ impl CheckJob<'_> {
             ("profile".into(), format!("{profile:016x}")),
             ("renderer".into(), renderer.into()),
             ("decoder".into(), decoder.into()),
+            ("settings".into(), self.options.to_string()),
         ])
     }
 

@@ -10,7 +10,7 @@ use vpxm_wire::protocol::Diagnostics;
 
 use super::shard::Shard;
 use crate::render::{Renderer, RendererCommand};
-use crate::store::{GoldenStore, Snapshot};
+use crate::store::{GoldenOptions, GoldenStore, Snapshot};
 use crate::verdict::{Progress, Verdict};
 
 /// Takes the picture that a capture's key frame would get if the change were accepted.
@@ -20,6 +20,8 @@ pub struct Check<'a> {
     pub store: &'a GoldenStore,
     pub engine: &'a Engine,
     pub shard: Shard,
+    /// For captures that have no goldens yet.
+    pub new: GoldenOptions,
     /// In place of the stored profiles.
     pub profile: Option<&'a Path>,
     /// Reads on past damage, even where the goldens were not blessed so.
@@ -61,6 +63,7 @@ impl<'a> Check<'a> {
             store,
             engine,
             shard: Shard::WHOLE,
+            new: GoldenOptions::default(),
             profile: None,
             keep_going: false,
             renderer: Renderer::BuiltIn,

@@ -63,7 +63,12 @@ impl Check<'_> {
         let snapshot = snapshot.transpose()?;
         verdict.goldens_hash = snapshot.as_ref().map(Snapshot::fingerprint);
         verdict.problem = snapshot.is_none().then(|| "it has no goldens".into());
-        let mut snapshot = snapshot.unwrap_or_default();
+        let mut snapshot = snapshot.unwrap_or_else(|| {
+            verdict
+                .notes
+                .extend(self.new.unusual().map(|it| format!("its settings would be {it}")));
+            Snapshot { options: self.new.clone(), ..Snapshot::default() }
+        });
         let Some(path) = &entry.capture else {
             match snapshot.options.external {
                 true => verdict.skipped = Some("the external capture is absent".into()),

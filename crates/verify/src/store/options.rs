@@ -89,6 +89,13 @@ impl GoldenOptions {
         }
     }
 
+    /// The settings that are not the defaults, if there are any.
+    pub(crate) fn unusual(&self) -> Option<String> {
+        let (ours, usual) = (self.to_string(), Self::default().to_string());
+        let lines = Vec::from_iter(ours.lines().filter(|&line| usual.lines().all(|it| it != line)));
+        (!lines.is_empty()).then(|| lines.join(", "))
+    }
+
     fn flags(&mut self) -> [(&'static str, &mut bool); 6] {
         [
             ("forgive-edges", &mut self.tolerance.forgive_edges),
