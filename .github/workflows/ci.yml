@@ -152,7 +152,7 @@ jobs:
           git worktree add --detach "$RUNNER_TEMP/base" HEAD^
           mkdir -p "$RUNNER_TEMP/base/golden" golden
           chmod +x bin/vpxm
-          bin/vpxm diff "$RUNNER_TEMP/base/golden" golden --out golden-changes || test $? = 1
+          bin/vpxm diff "$RUNNER_TEMP/base/golden" golden --out golden-changes || test -f golden-changes/summary.md
           cat golden-changes/summary.md >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v7
         if: hashFiles('golden-changes/summary.md') != ''

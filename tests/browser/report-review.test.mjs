@@ -27,6 +27,17 @@ test("a capture with no goldens is shown, and the page's command accepts it from
   });
 });
 
+test("goldens that only the second store has are shown", () => {
+  const folder = scratchFolder();
+  save(folder, "captures/new.raw.bin", blues(1, 0));
+  shell(folder, 1, "vpxm bless --max-delta 3 && mkdir base && vpxm diff base golden --out report");
+  return withReportIn(path.join(folder, "report"), async (page) => {
+    await ready(page, 0);
+    await values(page, "255, 0, 255");
+    await says(page, "#facts dd", "max-delta 3");
+  });
+});
+
 test("two golden stores are shown old against new, and a frame with no old picture says so", () => {
   const folder = scratchFolder();
   save(folder, "captures/a.raw.bin", blues(0, 0.2, 0.4));

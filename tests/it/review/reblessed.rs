@@ -83,6 +83,37 @@ fn a_profile_counts_by_its_meaning() {
 }
 
 #[test]
+fn what_only_the_new_side_has_is_shown_by_its_sound_key_frames() {
+    let project = blessed();
+    project.capture("pod/a", &crate::support::moving(8));
+    project.capture("b", &odd_in(3, &[1]));
+    project.run(&["bless", "pod/a", "--keys", "0,5,7"]).exits(0);
+    project.run(&["bless", "b", "--max-delta", "90"]).exits(0);
+    project.save("golden/b/000002.png", &project.image("golden/b/000001.png"));
+    let run = project.run(&[&DIFF[..], &["--out=report"]].concat()).exits(1);
+    run.says("the settings: max-delta 90").says("000002.png does not match its hash");
+    let report: Value = project.text("report/report.json").parse().unwrap();
+    for (index, name, frames) in [(0, "b", &[0, 1][..]), (1, "pod/a", &[7])] {
+        let findings = report["verdicts"][index]["findings"].as_array().unwrap().iter();
+        let shown = findings.map(|it| it["pictures"]["actual"].as_str().unwrap());
+        let shown = Vec::from_iter(shown.map(|it| project.image(&format!("report/{it}"))));
+        let stored = frames.iter().map(|it| project.image(&format!("golden/{name}/{it:06}.png")));
+        assert_eq!(shown, Vec::from_iter(stored));
+    }
+}
+
+#[test]
+fn the_goldens_own_tolerance_is_named_and_not_applied() {
+    let project = Project::new();
+    project.capture("a", &odd_in(1, &[]));
+    project.run(&["bless", "--max-delta", "2"]).exits(0);
+    project.keep("golden");
+    project.capture("a", &odd_in(1, &[0]));
+    project.run(&["bless"]).exits(0);
+    project.run(&DIFF).exits(1).says("`check` forgives --max-delta 2");
+}
+
+#[test]
 fn new_damaged_and_stray_files_are_named() {
     let project = blessed();
     project.write("golden/pod/a/notes.txt", "mine");
@@ -94,5 +125,7 @@ fn new_damaged_and_stray_files_are_named() {
     project.write("golden/pod/a/000000.png", "spoiled");
     project.run(&DIFF).exits(1).says("unusable");
     project.write("golden/pod/a/frames.snap", "spoiled");
+    project.run(&DIFF).exits(2).says("frames.snap");
+    project.remove("golden/pod/a/frames.snap");
     project.run(&DIFF).exits(2).says("frames.snap");
 }

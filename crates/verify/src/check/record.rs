@@ -1,20 +1,16 @@
 //! Records, while checking, the goldens that would pass. That tells whether and how `bless` would
 //! accept a failure, and lets it do so from the report.
 
-use std::sync::Mutex;
-
 use anyhow::{Result, bail};
 use vpxm_base::files::ensure_no_links;
-use vpxm_image::{Image, Picture};
 use vpxm_replay::FrameSet;
 use vpxm_wire::scene::SceneHash;
 
 use super::replay::CheckJob;
 use crate::bless::Recorder;
-use crate::judge::{Judge, Source};
 use crate::render::Survey;
 use crate::store::stored_profile;
-use crate::verdict::{Basis, Cause, Finding, PictureKind, Recording, Shortlist};
+use crate::verdict::{Basis, Recording};
 
 impl CheckJob<'_> {
     /// Draws this shard's part of the frames that have no golden, and of the new key frames.
@@ -50,15 +46,5 @@ impl CheckJob<'_> {
             scene_version: SceneHash::VERSION,
         };
         Ok(Recording { basis, ..recorder.finish(&chosen, &ours, survey, true)? })
-    }
-
-    /// The key frames of a capture that has no goldens, for the report to show.
-    pub fn show_new(&self, judge: &Judge, keys: Mutex<Shortlist<Image>>) -> Result<Vec<Finding>> {
-        let case = |(frame, image)| {
-            let finding = Finding { frame, cause: Some(Cause::NoGolden), ..Finding::default() };
-            (finding, [Source::default(), Source::held(Picture::Plain(image))])
-        };
-        let keys = keys.into_inner().expect("no panic while locked").finish(true);
-        judge.explain(keys.into_iter().map(case).collect(), &PictureKind::ALL, self.check.engine)
     }
 }

@@ -8,17 +8,17 @@ use std::sync::{LazyLock, Mutex};
 use anyhow::Result;
 use twox_hash::XxHash3_64;
 use vpxm_base::text::counted;
-use vpxm_image::Image;
+use vpxm_image::{Image, Picture};
 use vpxm_replay::FrameSet;
 use vpxm_wire::protocol::DiagnosticKind;
 use vpxm_wire::scene::SceneHash;
 
 use super::request::{Check, Checked};
 use crate::bless::Recorder;
-use crate::judge::{Judged, Tally};
+use crate::judge::{Judged, Source, Tally};
 use crate::render::{Painted, Painter, Renderer, Survey};
 use crate::store::{GoldenOptions, Origins, Snapshot};
-use crate::verdict::{Cause, Objection, ProgramError, Shortlist, Status};
+use crate::verdict::{Cause, Objection, PictureKind, ProgramError, Shortlist, Status};
 
 /// One capture and its goldens, opened for checking.
 pub struct CheckJob<'a> {
@@ -75,9 +75,13 @@ impl CheckJob<'_> {
                 Err(_) => {}
             }
         }
+        let judge = recorder.judge;
         if let Some(recording) = verdict.recording.as_ref().filter(|_| self.is_new()) {
-            (verdict.frames, verdict.findings) =
-                (recording.frame_count, self.show_new(&recorder.judge, shown)?);
+            let keys = shown.into_inner().expect("no panic while locked").finish(true);
+            let keys =
+                keys.into_iter().map(|(frame, it)| (frame, Source::held(Picture::Plain(it))));
+            verdict.frames = recording.frame_count;
+            verdict.findings = judge.show_new(keys, &PictureKind::ALL, self.check.engine)?;
         }
         Ok(())
     }

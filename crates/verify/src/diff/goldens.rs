@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use vpxm_base::files::{folder_of, relative_name};
 use vpxm_base::text::shortened;
-use vpxm_image::{Correction, frame_file};
+use vpxm_image::{Correction, PixelHash, frame_file};
 use vpxm_replay::{FrameSet, Player};
 use vpxm_wire::capture::Capture;
 use vpxm_wire::protocol::Profile;
@@ -21,9 +21,9 @@ use super::series::Comparison;
 use crate::judge::Source;
 use crate::render::open_capture;
 use crate::store::{
-    Entry, GoldenStore, Origins, PROFILE, SNAPSHOT, Snapshot, store_files, stored_profile,
+    Entry, GoldenStore, ORIGINS, Origins, PROFILE, SNAPSHOT, Snapshot, store_files, stored_profile,
 };
-use crate::verdict::Verdict;
+use crate::verdict::{Shortlist, Verdict};
 
 /// One capture's goldens.
 struct Goldens<'a> {
@@ -36,8 +36,12 @@ struct Goldens<'a> {
 impl Folder {
     /// The folders of goldens, by their paths below this one.
     pub(super) fn goldens(&self) -> BTreeMap<String, &Path> {
-        let folders =
-            self.others.iter().filter(|it| it.ends_with(SNAPSHOT)).map(|it| folder_of(it));
+        // Goldens that have lost their snapshot must not pass as a few pictures.
+        let is_ours = |file: &&PathBuf| {
+            file.ends_with(SNAPSHOT)
+                || file.ends_with(ORIGINS) && Origins::read(folder_of(file)).is_some()
+        };
+        let folders = self.others.iter().filter(is_ours).map(|it| folder_of(it));
         folders.map(|folder| (relative_name(&self.root, folder), folder)).collect()
     }
 }
@@ -64,13 +68,12 @@ impl Comparison<'_> {
                 known.extend(store_files(folder)?);
             }
             let name = if name.is_empty() { top_name } else { name };
-            deliver(match folders {
-                [Some(old), Some(new)] => {
-                    let verdict = self.goldens(name, [old, new], &captures);
-                    verdict.unwrap_or_else(|error| Verdict::of_error(name, &error))
-                }
-                [old, _] => on_one_side(name, old.is_some()),
-            })?;
+            let verdict = match folders {
+                [Some(old), Some(new)] => self.goldens(name, [old, new], &captures),
+                [_, Some(new)] => self.added(name, new),
+                [_, None] => Ok(on_one_side(name, true)),
+            };
+            deliver(verdict.unwrap_or_else(|error| Verdict::of_error(name, &error)))?;
         }
         let others = sides.iter().flat_map(|side| side.files()).filter(|it| !known.contains(*it));
         left_out(others, "no part of the goldens").into_iter().try_for_each(deliver)
@@ -112,7 +115,50 @@ impl Comparison<'_> {
             let why = "a frame is shown only where each side stores its picture, or its blessed capture is at hand and draws it again";
             verdict.notes.push(why.into());
         }
+        let tolerance = &sides[1].snapshot.options.tolerance;
+        if !tolerance.is_exact() && self.judge.tolerance.is_exact() && verdict.worst().is_some() {
+            verdict
+                .notes
+                .push(format!("every changed pixel counts here; `check` forgives {tolerance}"));
+        }
+        // After a skipped frame, B's frames go by A's numbers.
+        if self.skipped.iter().all(FrameSet::is_empty) {
+            self.show_added(sides[1], &verdict.extra.clone(), &mut verdict)?;
+        }
         Ok(Verdict { needed: None, ..verdict })
+    }
+
+    fn added(&self, name: &str, folder: &Path) -> Result<Verdict> {
+        let goldens = Goldens::read(folder)?;
+        let Snapshot { options, frame_count, .. } = &goldens.snapshot;
+        let mut verdict = Verdict { frames: *frame_count, ..on_one_side(name, false) };
+        verdict.notes.extend(options.unusual().map(|it| format!("the settings: {it}")));
+        self.show_added(&goldens, &self.frames.with_last_numbered(*frame_count), &mut verdict)?;
+        Ok(verdict)
+    }
+
+    /// Shows the key frames among `frames`, which the old side lacks, as far as there is room.
+    fn show_added(
+        &self,
+        new: &Goldens<'_>,
+        frames: &FrameSet,
+        verdict: &mut Verdict,
+    ) -> Result<()> {
+        let mut shortlist =
+            Shortlist::new(self.max_findings.saturating_sub(verdict.findings.len()));
+        let keys = new.pictures().filter(|(frame, ..)| frames.has(*frame));
+        keys.for_each(|(frame, hash, file)| shortlist.offer(frame, 0, (hash, file)));
+        let mut sound = Vec::new();
+        for (frame, (hash, file)) in shortlist.finish(true) {
+            let source = Source { hash: Some(hash), ..Source::file(file) };
+            match source.load(self.judge.alpha, &mut self.engine.worker()) {
+                (_, Some(fault)) => verdict.add_corrupt(frame, fault),
+                (picture, None) => sound.push((frame, Source { picture, ..source })),
+            }
+        }
+        verdict.findings.extend(self.judge.show_new(sound, self.pictures, self.engine)?);
+        verdict.findings.sort_by_key(|finding| finding.frame);
+        Ok(())
     }
 
     /// The frames of `ours`. Only those that `theirs` has with another hash are given a way to be drawn.
@@ -130,7 +176,8 @@ impl Comparison<'_> {
         let mut scenes =
             self.replay(ours, &differing, captures)?.map(|it| it.select(differing.clone()));
         let keys = ours.snapshot.key_frames();
-        let pictures = BTreeMap::from_iter(theirs.pictures().chain(ours.pictures()));
+        let pictures = theirs.pictures().chain(ours.pictures());
+        let pictures = BTreeMap::from_iter(pictures.map(|(_, hash, file)| (hash.0, file)));
         Ok(Box::new(hashes.map(move |(&frame, &hash)| {
             let file = keys.has(frame).then(|| ours.folder.join(frame_file(frame)));
             let mut source = Source { hash: Some(hash), file, ..Source::default() };
@@ -180,11 +227,11 @@ impl<'a> Goldens<'a> {
         Ok(Self { folder, snapshot: Snapshot::read(folder)?, profile, capture_hash })
     }
 
-    /// The key frames' files, each with its hash.
-    fn pictures(&self) -> impl Iterator<Item = (u128, PathBuf)> {
+    /// Each key frame, with its hash and its file.
+    fn pictures(&self) -> impl Iterator<Item = (u64, PixelHash, PathBuf)> {
         let keys = self.snapshot.key_frames();
         let hashes = self.snapshot.hashes.iter().filter(move |(frame, _)| keys.has(**frame));
-        hashes.map(|(&frame, hash)| (hash.0, self.folder.join(frame_file(frame))))
+        hashes.map(|(&frame, &hash)| (frame, hash, self.folder.join(frame_file(frame))))
     }
 
     /// All but the hashes, in parts, as lines that stand alone. A profile's comments and spelling do not count.

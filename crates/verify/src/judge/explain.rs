@@ -23,6 +23,20 @@ impl Judge {
         engine.install(|| cases.into_par_iter().filter_map(explain).collect())
     }
 
+    /// Findings that only show frames for which there is no expected side.
+    pub fn show_new(
+        &self,
+        frames: impl IntoIterator<Item = (u64, Source)>,
+        kinds: &[PictureKind],
+        engine: &Engine,
+    ) -> Result<Vec<Finding>> {
+        let case = |(frame, source)| {
+            let finding = Finding { frame, cause: Some(Cause::NoGolden), ..Finding::default() };
+            (finding, [Source::default(), source])
+        };
+        self.explain(frames.into_iter().map(case).collect(), kinds, engine)
+    }
+
     fn explain_one(
         &self,
         (mut finding, pair): Case,

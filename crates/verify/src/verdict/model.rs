@@ -41,7 +41,7 @@ pub enum Cause {
     OtherRenderer,
     #[display("a stored picture is missing or does not match its hash")]
     GoldenPicture,
-    #[display("it has no golden yet")]
+    #[display("it is new, so there is no picture to compare it with")]
     NoGolden,
     #[display("cause unknown: the stored scene hashes are absent or of another version")]
     Unknown,
