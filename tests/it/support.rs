@@ -38,7 +38,7 @@ pub struct Shape {
 pub struct Builder {
     pub encoder: Encoder<Vec<u8>>,
     pub view: NodeName,
-    last_name: u32,
+    pub last_name: u32,
 }
 
 impl Builder {

@@ -82,6 +82,24 @@ fn another_material_is_one_line_whatever_the_names() {
 }
 
 #[test]
+fn other_names_are_one_note_beside_the_record_that_changed() {
+    let project = Project::new();
+    for (file, first, colour) in [("a.bin", 10, CRIMSON), ("b.bin", 5000, BLUE)] {
+        let mut builder = Builder::flat();
+        builder.last_name = first;
+        builder.shape(colour, &rect(0.0, 0.0, 8.0, 8.0, -64.0));
+        builder.shape(GREEN, &rect(10.0, 0.0, 18.0, 8.0, -64.0));
+        builder.commit();
+        builder.save(project.path(file));
+    }
+    let run = project.run(&["diff", "a.bin", "b.bin"]).exits(1);
+    let run = run
+        .says("(material): 1 record changed in words 12-14")
+        .says("B gives 6 nodes another name");
+    assert_eq!(run.stdout.matches("note: ").count(), 2, "{run:#?}");
+}
+
+#[test]
 fn a_missing_part_is_listed_as_missing() {
     let finding = finding(&arena(&[0, 1, 2], 0, None, &[]).0, &arena(&[2, 0], 7, None, &[]).0);
     let fields = finding["fields"].as_array().unwrap();

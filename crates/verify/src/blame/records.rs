@@ -2,6 +2,7 @@
 //!
 //! Each side copies a frame's records as it decodes them, so a pipe serves as well as a file, and only
 //! about a frame is held. Within a frame, the nth record of a kind is compared with the other side's nth.
+//! A word that holds each side's name for one node is not a change.
 
 use std::collections::BTreeMap;
 use std::mem::take;
@@ -12,7 +13,7 @@ use itertools::Itertools;
 use vpxm_base::text::counted;
 use vpxm_replay::{FrameSet, Selection};
 use vpxm_wire::capture::{Action, ByteOffset, Payload, Record};
-use vpxm_wire::protocol::{Command, NodeType, Profile, as_float};
+use vpxm_wire::protocol::{Command, NodeName, NodeType, Profile, as_float};
 use vpxm_wire::scene::Frame;
 
 /// The most of one frame that is held. Later records are not compared.
@@ -57,6 +58,7 @@ struct Entry {
     kind: Kind,
     offset: ByteOffset,
     payload: Box<[u8]>,
+    created: Option<(NodeName, NodeType)>,
 }
 
 impl Log {
@@ -71,7 +73,11 @@ impl Log {
         self.bytes += size_of::<Entry>() + record.payload.0.len();
         if self.bytes <= MAX_FRAME_BYTES {
             let (kind, offset) = (Kind { part, action: record.action }, record.offset);
-            self.entries.push(Entry { kind, offset, payload: record.payload.0.into() });
+            let created = match *command {
+                Command::Create { node, kind } => Some((node, kind)),
+                _ => None,
+            };
+            self.entries.push(Entry { kind, offset, payload: record.payload.0.into(), created });
         }
     }
 }
@@ -85,6 +91,8 @@ struct State {
     /// Each side's latest log, until it has been compared.
     latest: [Option<(Span, Log)>; 2],
     kinds: BTreeMap<Kind, Difference>,
+    /// B's name for each node of A's, where they differ. Nodes are paired in order of creation.
+    renamed: BTreeMap<u32, u32>,
     first_reordered: Option<Span>,
     first_partial: Option<Span>,
 }
@@ -139,6 +147,10 @@ impl RecordDiff {
         if let more @ 1.. = state.kinds.len() - notes.len() {
             notes.push(format!("records of {} differ too", counted(more, "more kind")));
         }
+        if let Some((a, b)) = state.renamed.first_key_value() {
+            let nodes = counted(state.renamed.len(), "node");
+            notes.push(format!("B gives {nodes} another name, such as {b} for {a}"));
+        }
         if let Some(span) = state.first_reordered {
             notes.push(format!("the same records come in another order, first {span}"));
         }
@@ -176,30 +188,45 @@ impl State {
         }
         by_kind
             .retain(|_, [a, b]| a.iter().map(|it| &it.payload).ne(b.iter().map(|it| &it.payload)));
+        let [a, b] = logs.each_ref().map(|log| log.entries.iter().filter_map(|it| it.created));
+        if a.clone().map(|it| it.1).eq(b.clone().map(|it| it.1)) {
+            self.renamed.extend(a.zip(b).filter(|(a, b)| a != b).map(|(a, b)| (a.0.0, b.0.0)));
+        }
         if by_kind.is_empty() {
             self.first_reordered.get_or_insert(span);
         }
         for (kind, [a, b]) in by_kind {
-            let difference = self.kinds.entry(kind).or_default();
             // If the counts differ, records at the same index are unrelated.
             if a.len() != b.len() {
-                difference.counts.get_or_insert((span, [a.len(), b.len()]));
+                self.kinds
+                    .entry(kind)
+                    .or_default()
+                    .counts
+                    .get_or_insert((span, [a.len(), b.len()]));
                 continue;
             }
-            let changed = a.into_iter().zip(b).filter(|(a, b)| a.payload != b.payload);
-            changed.for_each(|(a, b)| difference.add(span, [a, b]));
+            for (a, b) in a.into_iter().zip(b).filter(|(a, b)| a.payload != b.payload) {
+                let is_name =
+                    |a, b| kind.part != Part::UploadData && self.renamed.get(&a) == Some(&b);
+                let [old, new] = [a, b].map(|it| Payload(&it.payload));
+                let words = old.words().zip(new.words()).enumerate();
+                let changed = Vec::from_iter(words.filter(|&(_, (a, b))| a != b && !is_name(a, b)));
+                let [old, new] = [old, new].map(|it| (it.0.len(), it.0.as_chunks::<4>().1));
+                if old != new || !changed.is_empty() {
+                    self.kinds.entry(kind).or_default().add(span, [a, b], &changed);
+                }
+            }
         }
     }
 }
 
 impl Difference {
-    fn add(&mut self, span: Span, records: [&Entry; 2]) {
+    /// `changed` are the numbers of words, with both values.
+    fn add(&mut self, span: Span, records: [&Entry; 2], changed: &[(usize, (u32, u32))]) {
         let ([at_a, at_b], [a, b]) =
             (records.map(|it| it.offset), records.map(|it| Payload(&it.payload)));
-        let pairs = a.words().zip(b.words()).enumerate();
-        let mut changed = pairs.filter(|(_, (a, b))| a != b).peekable();
         if self.changed_records == 0 {
-            let change = match changed.peek().filter(|_| a.0.len() == b.0.len()) {
+            let change = match changed.first().filter(|_| a.0.len() == b.0.len()) {
                 Some((word, (a, b))) => format!("word {word}: {} -> {}", value(*a), value(*b)),
                 None if a.0.len() == b.0.len() => "the bytes after the last whole word".into(),
                 None => format!("{} -> {}", counted(a.0.len(), "byte"), b.0.len()),
@@ -209,7 +236,7 @@ impl Difference {
         self.changed_records += 1;
         // In a packet of upload data, a word's position has no meaning.
         if records[0].kind.part != Part::UploadData {
-            let words = changed.map(|(word, _)| word).take_while(|&word| word < MAX_WORDS);
+            let words = changed.iter().map(|it| it.0).take_while(|&word| word < MAX_WORDS);
             words.for_each(|word| self.words.add(word as u64));
         }
     }
