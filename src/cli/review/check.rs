@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use vpxm_base::files::{self, lies_within};
 use vpxm_image::{Image, PngEffort};
 use vpxm_tools::report::{Job, Report, ReportFolder};
@@ -138,10 +138,11 @@ pub fn run(args: Args) -> Result<Outcome> {
 
 fn parse_new(text: &str) -> Result<(Vec<String>, GoldenOptions), String> {
     let (words, mut options) = (text.split_whitespace(), GoldenOptions::default());
-    match GoldenSettings::try_parse_from(["--new"].into_iter().chain(words.clone())) {
-        Ok(settings) => settings.revise(&mut options),
-        Err(error) => return Err(error.to_string().trim_start_matches("error: ").trim().into()),
-    }
+    let parser = GoldenSettings::command().no_binary_name(true).disable_help_flag(true);
+    let matches = parser.try_get_matches_from(words.clone());
+    let settings = matches.and_then(|it| GoldenSettings::from_arg_matches(&it));
+    let first_line = |error: clap::Error| error.to_string().lines().take(1).collect::<String>();
+    settings.map_err(|it| first_line(it).replacen("error: ", "", 1))?.revise(&mut options);
     Ok((words.map(Into::into).collect(), options))
 }
 

@@ -114,6 +114,7 @@ fn a_new_capture_gets_the_settings_that_its_check_was_given() {
         project.run(&["check", "--renderer", &renderer, "--new", new, &shard, &out])
     };
     check("--force", 1).exits(2).says("unexpected argument '--force'");
+    check("--keys 99", 1).exits(1).says("it cannot be accepted");
     check("--frames 0-99", 1).exits(1).says("it cannot be accepted");
     check(NEW, 2).exits(1).says("frame 2: ");
     let merge = ["merge", "s1", "s2", "--out=report"];

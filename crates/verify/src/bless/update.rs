@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use vpxm_base::text::counted;
 use vpxm_image::{Image, PngEffort, frame_file};
 use vpxm_replay::FrameSet;
@@ -11,8 +11,8 @@ use vpxm_wire::protocol::Profile;
 
 use super::request::{Bless, BlessDetails};
 use crate::store::{
-    Edits, Entry, GoldenOptions, Keys, ORIGINS, Origins, PROFILE, SNAPSHOT, Snapshot, Staging,
-    outlines, stored_profile,
+    Edits, Entry, GoldenOptions, ORIGINS, Origins, PROFILE, SNAPSHOT, Snapshot, Staging, outlines,
+    stored_profile,
 };
 use crate::verdict::{Objection, Recording};
 
@@ -77,14 +77,8 @@ impl<'a> Update<'a> {
         let origins = &Origins { capture, scene_version, scenes: recording.scenes() };
         let keys = snapshot.key_frames();
         (details.frames, details.pictures) = (snapshot.hashes.len() as u64, keys.count());
-        if let Keys::Chosen(set) = &self.options.keys {
-            ensure!(
-                self.options.keys == self.remembered.keys
-                    || set.has_last()
-                    || snapshot.hashes.keys().any(|&frame| set.has(frame)),
-                "--keys {set} names none of the {} that get goldens",
-                counted(details.frames, "frame")
-            );
+        if self.options.keys != self.remembered.keys {
+            self.options.keys.ensure_among(&FrameSet::of(snapshot.hashes.keys().copied()))?;
         }
         if self.old.as_ref() != Some(snapshot) {
             self.staging.write(SNAPSHOT, snapshot.to_file().as_bytes())?;

@@ -26,6 +26,7 @@ impl CheckJob<'_> {
         let chosen = recorder.chosen(survey)?;
         if let Some(count) = survey.count.filter(|_| self.is_new()) {
             options.frames.ensure_within(count, input.capture.path())?;
+            options.keys.ensure_among(&chosen)?;
         }
         let is_ours = |&(place, frame): &(u64, u64)| match self.snapshot.hashes.contains_key(&frame)
         {

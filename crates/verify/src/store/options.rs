@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use vpxm_base::text::counted;
 use vpxm_image::Tolerance;
 use vpxm_replay::{FrameSet, Settings};
 
@@ -45,6 +46,19 @@ pub fn spread(frames: &FrameSet) -> FrameSet {
     let last = frames.count().saturating_sub(1);
     let places = FrameSet::of((0..SPREAD_KEYS).map(|key| key * last / (SPREAD_KEYS - 1)));
     FrameSet::of((0..).zip(frames.numbers()).filter(|it| places.has(it.0)).map(|it| it.1))
+}
+
+impl Keys {
+    /// Refuses a list that names none of the `frames` that get goldens.
+    pub(crate) fn ensure_among(&self, frames: &FrameSet) -> Result<()> {
+        let Self::Chosen(set) = self else { return Ok(()) };
+        ensure!(
+            set.has_last() || frames.numbers().any(|frame| set.has(frame)),
+            "--keys {set} names none of the {} that get goldens",
+            counted(frames.count(), "frame")
+        );
+        Ok(())
+    }
 }
 
 impl FromStr for Keys {
