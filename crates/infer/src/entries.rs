@@ -4,11 +4,11 @@ use std::rc::Rc;
 use std::slice::ChunksExact;
 
 use itertools::{Itertools, iproduct};
+use vpxm_wire::protocol::as_float;
 
 use crate::draft::{Setting, inline, number};
-use crate::floats::ranges;
 use crate::sample::{Id, Row, Sample, Time};
-use crate::score::{CHANCE, Score, mostly, spread};
+use crate::score::{CHANCE, Score, mostly, share, spread};
 
 /// Counts, selectors and shared fields lie in a record's first words.
 pub const MAX_HEADER_WORDS: usize = 5;
@@ -119,7 +119,10 @@ impl<'a, 'b> Cut<'a, 'b> {
     /// The entries in which these two words name nodes, and how well the records fit.
     pub fn read(&self, words: [usize; 2]) -> (Rc<[Entry<'a>]>, Score) {
         let (mut entries, mut fits) = (Vec::new(), Vec::new());
+        // A bad record that is too long is no evidence of a repeat.
+        let mut is_shown = self.is_whole;
         for &row @ &Row { time, .. } in self.rows {
+            let before = entries.len();
             fits.push((time.offset, self.entries(row).is_some()));
             for entry in self.entries(row).into_iter().flatten() {
                 let [a, b] = words.map(|word| self.node(row, entry, word));
@@ -127,19 +130,21 @@ impl<'a, 'b> Cut<'a, 'b> {
                 fits.push((time.offset, nodes.is_some()));
                 entries.extend(nodes.map(|it| Entry { time, words: entry, nodes: it.into() }));
             }
+            is_shown |= entries.len() > before + 1;
         }
-        (entries.into(), Score::of(fits))
+        (entries.into(), Score::of(fits).only_if(is_shown))
     }
 
-    /// Whether the `used` words account for a record: the rest are a few flags, one time stamp, and no name.
+    /// Whether the `used` words account for a record: the rest are a few flags, one float, and no name.
     pub fn is_explained(&self, used: &[usize], names: &[(usize, bool)]) -> bool {
         let end = self.repeat.first + self.repeat.stride;
         let starts = spread(self.rows, FITTED_RECORDS).filter_map(|row| row.words.get(..end));
-        let ranges = ranges(&starts.collect_vec());
-        let rest = self.free_words().filter(|word| !used.contains(word) && *word < ranges.len());
-        let rest = rest.map(|word| ranges[word]);
-        let rest = rest.filter(|range| !range.is_within(0.0, 0.0) && !range.is_within(1.0, 1.0));
-        rest.clone().filter(|range| range.is_float).count() <= 1
+        let column = |word: usize| starts.clone().map(move |start| as_float(start[word]));
+        let is_near =
+            |value: f32| move |it: Option<f32>| it.is_some_and(|it| (it - value).abs() < 1e-5);
+        let is_fixed = |word| [0.0, 1.0].iter().any(|&it| share(column(word), is_near(it)) > 0.9);
+        let rest = self.free_words().filter(|&word| !used.contains(&word) && !is_fixed(word));
+        rest.clone().filter(|&word| mostly(column(word), |it| it.is_some())).count() <= 1
             && rest.count() <= MAX_SPARE_WORDS
             && names.iter().all(|(word, is_sure)| used.contains(word) || !is_sure)
     }

@@ -73,7 +73,8 @@ pub fn candidates(all: &[Entry], sequels: &[Sequel], taken: &[usize]) -> Vec<(Pl
         let is_fixed = |word: usize| place.form == Form::FourByFour && search.ranges[word].varies();
         let moving = place.position_words().filter(|&it| is_fixed(it) || moves(it)).count() as Bits;
         let is_large = count(|it| !it.is_within(-1.0, 1.0)) > 0.0;
-        let fits = all.iter().map(|it| (it.time.offset, place.read(it.words).is_some()));
+        let holds = |words| place.read(words).is_some() && place.has_last_line(words);
+        let fits = all.iter().map(|it| (it.time.offset, holds(it.words)));
         let score = (Score::of(fits).and(&score))
             .clue(used + 4.0 * moving, "it explains words that vary")
             .clue_if(is_large, 4.0, "its position is no colour or direction")
@@ -93,8 +94,7 @@ impl Search<'_> {
         if !self.is_floats(place) || (place.form == Form::ThreeByFour && !place.by_columns) {
             return None;
         }
-        let mut line = place.last_line().zip([0.0, 0.0, 0.0, 1.0]);
-        let has_line = line.all(|(at, value)| self.ranges[at].is_within(0.0, value));
+        let has_line = share(&self.fitted, |words| place.has_last_line(words)) > 0.8;
         let poses = self.fitted.iter().filter_map(|words| place.read(words)).filter(|_| has_line);
         let all = poses.map(|pose| pose.matrix3).filter(|&axes| axes != Mat3A::ZERO).collect_vec();
         let is_4x4 = place.last_line().last().is_some_and(|at| self.ranges[at].high > 0.5);
@@ -108,14 +108,16 @@ impl Search<'_> {
             let steps = self.steps(place).map(|(from, to)| from.matrix3 - order(to.matrix3));
             steps.flat_map(|step| step.abs().to_cols_array()).sum()
         };
-        let follows = turn(|axes| axes) * 3.0 + 1e-3 < turn(|axes| axes.transpose());
+        let [as_read, transposed] = [turn(|axes| axes), turn(|axes| axes.transpose())];
+        let follows = as_read * 3.0 + 1e-3 < transposed;
         let score = Score::default()
             .clue_if(square > 0.5, 12.0, "its axes are at right angles")
             .clue_if(is_4x4, 6.0, "its last line is 0, 0, 0, 1")
             .clue(turning * (1.0 + 3.0 * square), "it explains words that vary")
             .clue_if(!place.by_columns, 3.0, "it is by rows, as the camera is")
             .clue_if(own > other + 0.125, 12.0, "only so are stretched axes square")
-            .clue_if(follows, 12.0, "only in this order do the node's other records agree");
+            .clue_if(follows, 12.0, "only in this order do the node's other records agree")
+            .only_if(transposed * 3.0 + 1e-3 >= as_read);
         // A 4x4 is recognised by its last line, so it may be sheared.
         (square > 0.5 || is_4x4).then_some(score)
     }

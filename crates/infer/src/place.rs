@@ -55,6 +55,13 @@ impl Place {
         self.axis_words().chain(self.position_words()).chain(self.last_line())
     }
 
+    /// The last of those words may be 0 too, as in a struct that is still empty.
+    pub fn has_last_line(self, words: &[u32]) -> bool {
+        let float = |at: usize| as_float(*words.get(at)?);
+        let mut line = self.last_line().zip([0.0, 0.0, 0.0, 1.0]);
+        line.all(|(at, most)| float(at).is_some_and(|it| it > -1e-5 && it < most + 1e-5))
+    }
+
     /// `None` unless its words are all there, and all floats.
     pub fn read(self, words: &[u32]) -> Option<Affine3A> {
         let (mut axes, mut position) = (Mat3::IDENTITY.to_cols_array(), [0.0; 3]);

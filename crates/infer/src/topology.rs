@@ -50,7 +50,9 @@ struct Upload<'a> {
 
 pub fn find(sample: &Sample, positions: &Positions, draft: &mut Draft) {
     let lengths = [Length::All].into_iter().chain((1..12).map(Length::Word));
-    let readings = iproduct!(lengths.chain([3, 4].map(Length::Fixed)), FORMS).collect_vec();
+    // Not strips of four, which any two parallel lines make.
+    let fixed = iproduct!([3, 4].map(Length::Fixed), [Form::Polygons, Form::Fans]);
+    let readings = iproduct!(lengths, FORMS).chain(fixed).collect_vec();
     let (mut bare, mut indexed) = (Vec::new(), Vec::new());
     for (vertices, polygons) in sample.meshes().filter(|(it, _)| it.item_words >= 3) {
         let first = positions.get(&vertices.item_words).copied().unwrap_or(0);
@@ -78,7 +80,9 @@ fn in_order(vertices: &Part, points: &[Vec3], (length, form): (Length, Form)) ->
         Length::Word(word) => *vertices.header.words.get(word)? as usize,
         Length::Fixed(size) => size,
     };
-    (size >= 3 && vertices.items.is_multiple_of(size)).then_some(())?;
+    // In a list of lines, one often starts where the last ended.
+    let is_outline = mostly(points[1..].chunks_exact(2), |ends| ends[0] == ends[1]);
+    (size >= 3 && vertices.items.is_multiple_of(size) && !is_outline).then_some(())?;
     let (bits, hash) = surface(points, Vec::from_iter(0..points.len() as u32).chunks(size), form)?;
     // Bridging two runs may add three smooth joints. A smaller word could be a type that divides the count.
     let is_stated = matches!(length, Length::Word(_)) && size >= 6;
@@ -89,14 +93,22 @@ fn in_order(vertices: &Part, points: &[Vec3], (length, form): (Length, Form)) ->
 fn surface(points: &[Vec3], runs: std::slice::Chunks<'_, u32>, form: Form) -> Surface {
     let (mut smooth, mut creases, mut folds, mut hash, mut has_twins) = (0, 0, 0, 0u64, false);
     let mut areas = foldhash::HashMap::<_, Vec3>::default();
+    let point = |at: u32| points.get(at as usize).copied().unwrap_or(Vec3::NAN);
     for run in runs {
+        // Points along a curve go on, where a polygon's corners turn back towards the first.
+        if let &[first, second, .., before, last] = run {
+            let way = |from, to| (point(to) - point(from)).normalize_or_zero();
+            let ends = [way(first, second), way(before, last)];
+            let goes_on = ends.iter().all(|end| end.dot(way(first, last)) > 0.6);
+            folds += if goes_on && form != Form::Strips { run.len() } else { 0 };
+        }
         let (mut first_normal, mut turn) = (None, 0.0);
         for step in 0..run.len().saturating_sub(2) {
             let corners = match form {
                 Form::Strips => [step + step % 2, step + 1 - step % 2, step + 2].map(|at| run[at]),
                 _ => [run[0], run[step + 1], run[step + 2]],
             };
-            let [a, b, c] = corners.map(|at| points.get(at as usize).copied().unwrap_or(Vec3::NAN));
+            let [a, b, c] = corners.map(point);
             let area = (b - a).cross(c - a);
             // A strip may repeat a corner, but three points in a line are seldom meant as a triangle.
             creases += 4 * usize::from(area == Vec3::ZERO && a != b && b != c && c != a);

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use vpxm_wire::protocol::as_float;
 
 use crate::draft::{Draft, Table, number};
 use crate::floats::{Range, ranges, triple};
 use crate::sample::Sample;
-use crate::score::{Bits, CHANCE, Score, judge, mostly};
+use crate::score::{Bits, CHANCE, Score, judge, mostly, share};
 
 /// The position's first word, by the words in a vertex.
 pub type Positions = BTreeMap<usize, usize>;
@@ -25,7 +26,11 @@ pub fn find(sample: &Sample, draft: &mut Draft) -> Positions {
             in_normal || !words[at].is_float || words[at].is_within(0.0, 1.0)
         };
         let has_floats = |all: &[Range], at: usize| all[at..at + 3].iter().all(|it| it.is_float);
-        let impossible = by_upload.clone().filter(|words| !has_floats(words, 0)).count();
+        // Another field takes the place of a word or two, in nearly every vertex. Bad numbers do not.
+        let is_other =
+            |all: &[&[u32]], at: usize| share(all, |it| as_float(it[at]).is_none()) > 0.9;
+        let others = |all: &[&[u32]]| (0..3).filter(|&at| is_other(all, at)).count();
+        let impossible = uploads.iter().filter(|it| matches!(others(it), 1 | 2)).count();
         let candidate = |at: usize| {
             let offsets = parts.iter().map(|part| part.header.time.offset);
             let others = (at..at + 3).filter(|&word| !is_plain(word)).count() as Bits;

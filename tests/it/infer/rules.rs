@@ -1,12 +1,12 @@
 //! The rules that keep inference from making a picture worse.
 
 use fastrand::Rng;
-use glam::{Quat, Vec3, vec3};
+use glam::{Affine3A, Mat4, Quat, Vec3, vec3};
 use tempfile::tempdir;
 use vpxm::{Capture, Frame, Player, Profile};
 use vpxm_infer::choose_profile;
 use vpxm_wire::capture::Action;
-use vpxm_wire::protocol::{NodeName, Role};
+use vpxm_wire::protocol::{Fields, NodeName, Role};
 
 use super::cases::{load_arena, pod};
 use crate::support::{Builder, RED, moved, rect, vpxm};
@@ -54,13 +54,25 @@ fn points_are_not_made_into_triangles() {
         let height = 1.0 - (at as f32 + 0.5) / 120.0;
         Quat::from_rotation_y(at as f32 * 2.4) * vec3((1.0 - height * height).sqrt(), height, 0.0)
     };
-    let clouds: [Vec<Vec3>; 6] = [
+    let round = |step: i32, point| Quat::from_rotation_y((30.0 * step as f32).to_radians()) * point;
+    let clouds: [Vec<Vec3>; 11] = [
         (0..240).map(&mut scatter).collect(),
         (0..240).map(&mut scatter).map(Vec3::normalize).collect(),
         (0..240).map(&mut scatter).map(|point| point.with_y(0.0)).collect(),
         (0..240).map(golden).collect(),
         (0..240).map(|at| vec3((at % 20) as f32, 0.0, (at / 20) as f32)).collect(),
         (0..240).map(|at| Vec3::X * at as f32).collect(),
+        // A helix, the rings of a dome, a shell's flight, rain, and the outline of a box.
+        (0..240).map(|at| round(at, vec3(1.0, at as f32 / 40.0, 0.0))).collect(),
+        (0..72)
+            .map(|at| round(at, Quat::from_rotation_z((at / 12) as f32 / 4.0) * Vec3::X))
+            .collect(),
+        (0..40)
+            .map(|at| at as f32 / 40.0)
+            .map(|time| vec3(time, time - time * time, 0.0))
+            .collect(),
+        (0..62).map(&mut scatter).flat_map(|top| [top, top - Vec3::Y / 20.0]).collect(),
+        [0, 1, 1, 2, 2, 3, 3, 0].map(|at| round(3 * at, Vec3::X)).into(),
     ];
     for (index, cloud) in clouds.iter().enumerate() {
         let mut builder = pod();
@@ -93,6 +105,77 @@ fn a_position_that_could_be_first_stays_first_and_another_is_only_offered() {
         builder.save(folder.path().join("pod.bin"));
         let text = vpxm(&folder, &["infer", "pod.bin"]).exits(0).stdout;
         assert_eq!(text.contains("\n# 6.position = 3\n"), is_offered, "{text}");
+    }
+}
+
+#[test]
+fn bad_or_tiny_coordinates_do_not_move_the_position() {
+    for (low, first) in [(1e-33, 1e-33), (0.0, f32::NAN)] {
+        let corners = [[first, 0.0, 1.0], [first, low, 1.0], [1.0, 1.0, low], [low, 1.0, low]];
+        let colour = |at: usize| [40.0 * at as f32, 200.0, 255.0];
+        let vertices = [0, 1, 2, 3].map(|at| [corners[at], colour(at)].concat());
+        let mut builder = pod();
+        geometry(&mut builder, &vertices);
+        builder.commit();
+        assert!(inferred(&builder).0.get("vertices").is_none(), "{low} and {first}");
+    }
+}
+
+/// Six dcs nodes that are flushed, and then turn for 20 frames. `entry` gives the floats of a pose from its
+/// number and the matrix.
+fn posed(
+    action: u32,
+    entry: impl Fn(usize, Mat4) -> Vec<f32>,
+) -> (toml::Table, String, Vec<Frame>) {
+    let mut builder = pod();
+    let every_dcs = load_arena(&mut builder, 6);
+    for frame in 0..20 {
+        for (index, &dcs) in every_dcs.iter().enumerate() {
+            let turn = Quat::from_rotation_y(1.0 + (frame + index) as f32 / 10.0);
+            let place = vec3(frame as f32, index as f32, -64.0);
+            let matrix = Mat4::from_rotation_translation(turn, place);
+            let head = if action == 31 { vec![0, dcs.0] } else { vec![dcs.0] };
+            match frame {
+                0 => builder.flush(
+                    dcs,
+                    Role::Dcs,
+                    Fields::dcs(Affine3A::from_mat4(matrix).to_cols_array_2d()),
+                ),
+                _ => send(&mut builder, action, &head, &entry(frame * 6 + index, matrix)),
+            }
+        }
+        builder.eye([0.0; 3]);
+        builder.commit();
+    }
+    inferred(&builder)
+}
+
+#[test]
+fn one_record_of_plausible_junk_vetoes_no_pose() {
+    let padded = |matrix: Mat4| [&matrix.to_cols_array()[..], &[0.0; 3]].concat();
+    let (_, _, clean) = posed(40, |_, matrix| padded(matrix));
+    let uninitialised = f32::from_bits(0xCDCD_CDCD);
+    for junk in [vec![uninitialised; 19], vec![1.0; 19], vec![37.5; 39]] {
+        // Findings are fitted on the first of these, and not on the second.
+        for bad in [6, 45] {
+            let entry = |number, matrix| if number == bad { junk.clone() } else { padded(matrix) };
+            let (_, doubts, frames) = posed(40, entry);
+            assert!(doubts.contains("fails in 1 record"), "{doubts}");
+            assert!((0..20).all(|at| at == bad / 6 || places(&frames[at]) == places(&clean[at])));
+        }
+    }
+}
+
+#[test]
+fn a_pose_that_contradicts_the_flush_is_not_applied() {
+    let rows = |matrix: Mat4| Affine3A::from_mat4(matrix).to_cols_array().to_vec();
+    let turned_back = |matrix: Mat4| Mat4 { w_axis: matrix.w_axis, ..matrix.inverse() };
+    for (action, (profile, doubts, _)) in [
+        ("40", posed(40, |_, matrix| matrix.inverse().to_cols_array().into())),
+        ("31", posed(31, |_, matrix| rows(turned_back(matrix)))),
+    ] {
+        assert!(keeps_action(&profile, action), "{profile}");
+        assert!(doubts.contains(&format!("action {action}")), "{doubts}");
     }
 }
 
