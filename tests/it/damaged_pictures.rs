@@ -105,6 +105,8 @@ fn surplus_bytes_and_text_mode_are_refused() {
         }
         assert!(read(name, &in_text_mode(&file)).is_err(), "{name}");
     }
+    let error = read("a.jpg", &in_text_mode(JPEG)).unwrap_err();
+    assert!(format!("{error:#}").contains("text mode"), "{error:#}");
 }
 
 #[test]

@@ -98,6 +98,13 @@ fn tga(file: &[u8]) -> Result<Samples> {
 /// The decoder is built without its SIMD paths, whose rounding depends on the CPU.
 fn jpeg(file: &[u8]) -> Result<Samples> {
     let invalid = |error| anyhow!("it is not a valid JPEG file ({error})");
+    // The decoder passes over the bytes that text mode pushes out of a table, and reads on with a wrong one.
+    let returns =
+        Vec::from_iter(file.array_windows().filter(|[_, it]| *it == b'\n').map(|it| it[0]));
+    ensure!(
+        returns.len() < 2 || returns.iter().any(|&byte| byte != b'\r'),
+        "its every line feed follows a carriage return; was it written in text mode?"
+    );
     let options = DecoderOptions::default().set_strict_mode(true);
     let mut cursor = Cursor::new(file);
     let mut decoder = JpegDecoder::new_with_options(&mut cursor, options);
@@ -148,7 +155,10 @@ pub fn read_ppm(stream: &mut impl BufRead, image: &mut Image) -> Result<bool> {
             && decoder.color_type() == ColorType::Rgb8,
         "a PPM in a stream must be P6, with 8-bit values"
     );
-    decoder.read_image(image.reshape(width, height)).map_err(unwrapped)?;
+    decoder
+        .read_image(image.reshape(width, height))
+        .map_err(unwrapped)
+        .context("it is cut short")?;
     Ok(true)
 }
 

@@ -105,11 +105,12 @@ impl Loader {
 
     /// What multiplies a material's texture. Exporters write black where the texture replaces the colour.
     pub fn tint(&mut self, file: &Path, material: &str, diffuse: Option<Vec3>) -> Vec3 {
-        if diffuse == Some(Vec3::ZERO) {
+        let is_black = |colour: &Vec3| colour.max_element() < 0.5 / 255.0;
+        if diffuse.as_ref().is_some_and(is_black) {
             let what = "is black, which would hide its texture, so it is taken as white";
             self.warnings.add(file.display(), format!("the material {} {what}", quoted(material)));
         }
-        diffuse.filter(|&colour| colour != Vec3::ZERO).unwrap_or(Vec3::ONE)
+        diffuse.filter(|colour| !is_black(colour)).unwrap_or(Vec3::ONE)
     }
 
     /// The material for a name that nothing defines.

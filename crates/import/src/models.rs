@@ -53,6 +53,17 @@ impl Models {
             let message = format!("the model {} has no polygons", quoted(stem));
             loader.warnings.add(path.display(), message);
         }
+        for part in parts.iter().filter(|part| !part.mesh.loops.is_empty()) {
+            let what = match &part.material.texture {
+                Some(_) if part.mesh.uvs.is_empty() => "is left off faces that have no UVs",
+                Some(it) if it.bitmap.solid_texels().next().is_none() => {
+                    "is all holes, for want of alpha"
+                }
+                _ => continue,
+            };
+            let material = quoted(&part.material.name);
+            loader.warnings.add(path.display(), format!("the texture of {material} {what}"));
+        }
         let model = Model::new(stem, parts);
         self.by_path.insert(path.to_owned(), model.clone());
         Ok(model)

@@ -52,6 +52,17 @@ fn a_black_diffuse_colour_does_not_hide_a_texture_in_any_format() {
 }
 
 #[test]
+fn a_texture_that_cannot_show_gets_a_warning() {
+    let folder = lit_square("Kd 0.001 0.001 0.001\nmap_Kd map.tga");
+    folder.write("map.tga", [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 32, 8, 9, 9, 9, 0]);
+    folder.bake("a.scn", &[]).exits(0).says("`Paint #1` is black").says("is all holes");
+    let bare = "mtllib bare.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3";
+    folder.write("bare.obj", bare);
+    folder.write("bare.mtl", "newmtl m\nmap_Kd map.tga");
+    folder.bake("bare.obj", &[]).exits(0).says("`m` is left off faces that have no UVs");
+}
+
+#[test]
 fn a_texture_may_be_of_any_format_that_diff_reads() {
     // Two rows of two pixels, bottom first and blue first. A BMP pads its rows.
     let (bottom, top) = ([255, 0, 0, 255, 255, 255], [0, 0, 255, 0, 255, 0]);

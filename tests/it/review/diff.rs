@@ -129,7 +129,8 @@ fn no_file_of_a_folder_is_left_out_in_silence() {
     run.says("1 of 3 frames differs").says("1.ppm").says("log.txt");
     project.run(&["diff", "a", "a"]).exits(0).says("log.txt");
     project.write("a/3.tiff", "II*");
-    project.run(&["diff", "a", "a"]).exits(2).says("3.tiff");
+    project.write("a/match.apng", "");
+    project.run(&["diff", "a", "a"]).exits(2).says("3.tiff").says("match.apng: only PNG");
     project.save("b/1.png", &picture(1, 1, |_, _| [0; 3]));
     project.run(&["diff", "b", "b"]).exits(2).says("both frame 1");
 }
@@ -142,6 +143,10 @@ fn a_number_that_is_part_of_a_name_is_no_frame() {
     }
     let run = project.run(&["diff", "a", "b"]).exits(1).says("bt8.png").says("1 failed, 1 passed");
     assert!(!run.stdout.contains("frame 8"), "{run:?}");
+    for path in ["a/bt1.png", "b/bt1.png", "a/bt2.png", "b/bt3.png"] {
+        project.save(path, &picture(2, 2, |_, _| [0; 3]));
+    }
+    project.run(&["diff", "a", "b"]).exits(1).says("bt8.png: ").says("3 failed, 2 passed");
 }
 
 #[test]

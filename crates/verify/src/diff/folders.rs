@@ -18,9 +18,10 @@ use crate::verdict::Verdict;
 
 const FORMATS: &str = "PNG, BMP, JPEG, PPM or TGA";
 /// Pictures that cannot be read, and so cannot pass.
-const OTHER_FORMATS: [&str; 18] = [
-    "avif", "dds", "exr", "gif", "hdr", "heic", "jxl", "pam", "pbm", "pcx", "pfm", "pgm", "pnm",
-    "qoi", "sgi", "tif", "tiff", "webp",
+const OTHER_FORMATS: [&str; 30] = [
+    "apng", "avif", "dds", "dib", "exr", "gif", "hdr", "heic", "ico", "jfif", "jp2", "jpe", "jxl",
+    "ktx", "ktx2", "pam", "pbm", "pcx", "pfm", "pgm", "pnm", "psd", "qoi", "rgb", "rgba", "sgi",
+    "tif", "tiff", "webp", "y4m",
 ];
 
 /// Every file below a folder.
@@ -94,11 +95,13 @@ impl Comparison<'_> {
         }
         sides.iter().try_for_each(|side| side.ensure_pictures())?;
         let frames = &self.frames;
+        let names_frames =
+            *frames != FrameSet::all() || !self.skipped.iter().all(FrameSet::is_empty);
         for folder in BTreeSet::from_iter(sides.iter().flat_map(|it| it.pictures.keys().cloned())) {
             let mut listings =
                 sides.each_mut().map(|it| it.pictures.remove(&folder).unwrap_or_default());
             if listings.iter().any(|it| it.numbered.is_empty() && !it.named.is_empty())
-                || *frames == FrameSet::all() && are_mere_names(&listings)
+                || !names_frames && are_mere_names(&listings)
             {
                 listings.iter_mut().for_each(ImageFolder::name_all);
             }
@@ -158,16 +161,17 @@ impl Comparison<'_> {
 }
 
 /// Whether the numbers are only parts of names, as in `bt8.png`: none is set off as a frame's number is,
-/// they do not count from the start, and a name recurs on the other side.
+/// they neither count from 0 nor far from 1, and none has another name on the other side.
 fn are_mere_names(listings: &[ImageFolder; 2]) -> bool {
+    const LONG_SERIES: u64 = 20;
     let [a, b] = listings.each_ref().map(|it| &it.numbered);
     let is_counted =
         a.iter().chain(b).any(|(&number, path)| number == 0 || frame_in_name(path).is_some());
-    let recurs = |(number, path): (_, &PathBuf)| {
-        b.get(number).is_some_and(|it| it.file_name() == path.file_name())
+    let is_renamed = |(number, path): (_, &PathBuf)| {
+        b.get(number).is_some_and(|it| it.file_name() != path.file_name())
     };
-    let counts_from_one = a.contains_key(&1) && a.contains_key(&2);
-    !is_counted && !counts_from_one && a.iter().any(recurs)
+    let is_long = (1..=LONG_SERIES).all(|number| a.contains_key(&number));
+    !is_counted && !is_long && !a.iter().any(is_renamed)
 }
 
 pub fn series_of<'a>(listing: &'a ImageFolder, frames: &FrameSet) -> Series<'a> {
