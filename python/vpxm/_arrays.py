@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from ._program import Error
 
+MAX_PICTURE_SIDE = 8192
+
 
 def numbers(value: object, name: str, *shape: int | str) -> NDArray[Any]:
     """``value`` as an array of this shape, in which a letter stands for any size. An empty list has no rows."""
@@ -57,6 +59,14 @@ def whole(value: Any, name: str, low: int, high: int) -> int:
     if not hasattr(value, "__index__") or not low <= value <= high:
         raise Error(f"{name} must be a whole number from {low} to {high}, not {reprlib.repr(value)}")
     return operator.index(value)
+
+
+def picture_size(value: object, name: str) -> tuple[int, int]:
+    """A width and a height. A view holds them as floats, whose fractions are dropped."""
+    width, height = numbers(value, name, 2).tolist()
+    if not (1 <= width < MAX_PICTURE_SIDE + 1 and 1 <= height < MAX_PICTURE_SIDE + 1):
+        raise Error(f"each side of the camera's picture must be from 1 to {MAX_PICTURE_SIDE}, not {width} x {height}")
+    return int(width), int(height)
 
 
 def expect(value: object, name: str, kind: type) -> None:

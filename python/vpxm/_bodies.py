@@ -2,6 +2,7 @@
 
 import struct
 from array import array
+from collections.abc import Collection
 from itertools import chain
 from typing import Any, get_args
 from weakref import WeakKeyDictionary
@@ -9,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import affine, expect, inverse, numbers, whole
+from ._arrays import affine, expect, inverse, numbers, picture_size, whole
 from ._program import Error
 from ._scene import Bitmap, Camera, DrawList, Fog, Light, Lighting, Mesh, Topology
 
@@ -20,7 +21,6 @@ MESH_HEAD = struct.Struct("<4I")
 BITMAP_HEAD = struct.Struct("<2I")
 MAX_CORNERS = 4096
 MAX_BITMAP_SIDE = 4096
-MAX_PICTURE_SIDE = 8192
 MAX_LIGHTS = 256
 
 #: The bodies of the meshes and bitmaps from `draws`. Their arrays are views of bytes, so they cannot change.
@@ -40,10 +40,16 @@ def mesh_body(mesh: Mesh) -> bytes:
             flags |= 1 << bit
     if mesh.topology not in TOPOLOGIES:
         raise Error(f"mesh.topology must be one of {TOPOLOGIES}, not {mesh.topology!r}")
-    triangles = numbers(mesh.triangles, "mesh.triangles (mesh.polygons takes any length)", "N", 3)
-    parts = [_polygons(triangles, "mesh.triangles", len(positions))] if len(triangles) else []
-    if not isinstance(mesh.polygons, tuple) or mesh.polygons or not parts:
+    if mesh.colours is not None and arrays[-1].dtype.kind in "iu" and arrays[-1].max(initial=0) > 1:
+        raise Error(f"mesh.colours run from 0 to 1, so divide these {arrays[-1].dtype} by 255, or give floats")
+    parts = []
+    if mesh.triangles is not None:
+        triangles = numbers(mesh.triangles, "mesh.triangles (mesh.polygons takes any length)", "N", 3)
+        parts.append(_polygons(triangles, "mesh.triangles", len(positions)))
+    if mesh.polygons is not None:
         parts.append(_polygons(mesh.polygons, "mesh.polygons", len(positions), mesh.topology == "outlines"))
+    if not parts:
+        raise Error("mesh needs triangles or polygons, as in polygons=[range(len(positions))] for one of every vertex")
     lengths, indices = zip(*parts, strict=True)
     head = MESH_HEAD.pack(flags, TOPOLOGIES.index(mesh.topology), len(positions), sum(map(len, lengths)) // 4)
     return b"".join([head, vertex_bytes(arrays), *lengths, *indices])
@@ -57,7 +63,7 @@ def _polygons(polygons: Any, name: str, vertex_count: int, is_outline: bool = Fa
     """Each polygon's length, and all of their indices."""
     try:
         if isinstance(polygons, np.ndarray) and polygons.ndim == 2 and polygons.dtype.kind in "iu":
-            lengths, indices = array("I", polygons.shape[1:]) * len(polygons), polygons.ravel()
+            lengths, indices = array("I", polygons.shape[1:]) * len(polygons), np.asarray(polygons).ravel()
         else:
             lengths, indices = array("I", map(len, polygons)), np.asarray(array("q", chain.from_iterable(polygons)))
     except (TypeError, OverflowError):
@@ -87,11 +93,13 @@ def bitmap_body(bitmap: Bitmap) -> bytes:
 
 
 def view_body(scene: DrawList) -> bytes:
-    camera, fog, lighting = scene.camera, scene.fog or Fog(0, 0), scene.lighting or Lighting()
+    camera = scene.camera
+    fog = Fog(0, 0) if scene.fog is None else scene.fog
+    lighting = Lighting() if scene.lighting is None else scene.lighting
     expect(camera, "camera", Camera)
     expect(fog, "fog", Fog)
     expect(lighting, "lighting", Lighting)
-    size = [whole(side, "each side of the camera's picture", 1, MAX_PICTURE_SIDE) for side in _size(camera)]
+    size = picture_size([camera.width, camera.height], "camera.width and camera.height")
     matrix = affine(camera.matrix, "camera.matrix")
     eye = inverse(matrix, "camera.matrix")[:3, 3] if camera.eye is None else numbers(camera.eye, "camera.eye", 3)
     singles = [
@@ -101,6 +109,8 @@ def view_body(scene: DrawList) -> bytes:
         numbers(fog.colour, "fog.colour", 3),
     ]
     lights = [numbers(lighting.ambient, "lighting.ambient", 3)]
+    if not isinstance(lighting.lights, Collection):
+        raise Error(f"lighting.lights must be a list, not a {type(lighting.lights).__name__}")
     for light in lighting.lights:
         expect(light, "each of lighting.lights", Light)
         lights += numbers(light.colour, "light.colour", 3), numbers(light.towards, "light.towards", 3)
@@ -115,9 +125,3 @@ def view_body(scene: DrawList) -> bytes:
             np.concatenate(lights).astype("<f8").tobytes(),
         ]
     )
-
-
-def _size(camera: Camera) -> list[object]:
-    """A view holds its size as floats."""
-    sides = numbers([camera.width, camera.height], "camera.width and camera.height", 2).tolist()
-    return [int(side) if side % 1 == 0 else side for side in sides]

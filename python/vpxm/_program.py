@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib import metadata
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import IO, cast
 from weakref import WeakSet
@@ -138,6 +138,9 @@ def private_stdout() -> Iterator[IO[bytes]]:
     """The standard output, for vpxm to read. From this call on, whatever else is printed goes to stderr."""
     with open(os.dup(1), "wb") as stream:
         os.dup2(2, 1)
+        # What waits in a buffer would be lost to a timeout or a crash, and come after a traceback.
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(line_buffering=True)
         _pipes.add(stream)
         yield stream
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import affine, inverse, numbers
+from ._arrays import affine, inverse, numbers, picture_size
 from ._program import Error
 
 # With `| Any`, a field takes a list or an array of any number type, and is still checked when it is read.
@@ -38,12 +38,12 @@ class Mesh:
         topology: What ``polygons`` holds. An outline may be concave, and does not repeat its first corner.
     """
 
-    triangles: NDArray[np.uint32] | Any = ()
+    triangles: NDArray[np.uint32] | Any = None
     positions: Floats = None
     normals: Floats | None = None
     uvs: Floats | None = None
     colours: Floats | None = None
-    polygons: Any = ()
+    polygons: Any = None
     topology: Topology = "outlines"
 
 
@@ -145,7 +145,7 @@ class Camera:
         far: float = 12000.0,
         mirror_x: bool = True,
     ) -> "Camera":
-        """The camera of a view, as it stands now.
+        """The camera of a view, as it stands now: a later change to ``pose`` does not move it.
 
         Args:
             window: Left, bottom, right and top, on a plane ``distance`` in front of the eye.
@@ -155,7 +155,7 @@ class Camera:
         """
         left, bottom, right, top = numbers(window, "window", 4).tolist()
         distance = float(numbers(distance, "distance"))
-        width, height = map(int, numbers(size, "size", 2))
+        width, height = picture_size(size, "size")
         if left == right or bottom == top or distance == 0:
             raise Error(f"the view is empty: its window is {window!r}, at a distance of {distance}")
         placed = np.eye(4) if pose is None else affine(pose, "pose")

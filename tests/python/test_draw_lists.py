@@ -246,6 +246,8 @@ MISTAKES = [
     (with_mesh(positions=np.zeros((3, 4))), r"mesh.positions must be V x 3 numbers, not of shape \(3, 4\)"),
     (with_mesh(positions=[[0, 0, 0], [1]]), "rows of different lengths"),
     (with_mesh(colours=np.ones((4, 4))), "mesh.colours must be 4 x 3"),
+    (with_mesh(colours=np.full((4, 3), 128, "u1")), "divide these uint8 by 255"),
+    (with_mesh(polygons=None), "mesh needs triangles or polygons"),
     (with_mesh(normals=np.ones((3, 3))), "mesh.normals must be 4 x 3"),
     (with_mesh(triangles=[[0, 1, 2, 3]]), "mesh.polygons takes any length"),
     (with_mesh(triangles=np.ones((1, 3))), "mesh.triangles must hold a list of whole numbers"),
@@ -273,7 +275,9 @@ MISTAKES = [
     (Draw(mesh=square(), texture=Texture(Bitmap(np.ones((4, 2, 2), "u1")))), "H x W x 4"),
     (Draw(mesh=square(), texture=Texture(Bitmap([[0]]), clamp=True)), "texture.clamp must be 2"),
     (DrawList(background=(0, 0)), "background must be 3"),
-    (DrawList(camera=Camera(0, 10)), "each side of the camera's picture"),
+    (DrawList(fog=np.ones(3)), "fog must be a Fog"),
+    (DrawList(lighting=vpxm.Lighting(lights=vpxm.Light())), "lighting.lights must be a list"),
+    (DrawList(camera=Camera(np.nan, 10, np.eye(4))), "each side of the camera's picture"),
     (DrawList(camera=Camera(matrix=np.eye(3))), "camera.matrix must be 4 x 4"),
     (DrawList(lighting=vpxm.Lighting(lights=[RED])), "must be a Light"),
     (DrawList(lighting=vpxm.Lighting(lights=[vpxm.Light()] * 300)), "the number of lights"),
@@ -370,6 +374,13 @@ def test_frames_keep_their_numbers_and_a_skipped_one_is_an_error():
         list(vpxm.draws(MOVING, 5, decoder=ahead))
     with pytest.raises(vpxm.Error, match="the list after frame 7"):
         list(vpxm.draws(MOVING, 8, decoder=ahead))
+
+
+def test_what_a_decoder_printed_is_shown_if_it_dies(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    decoder = script("import os\nprint('loaded')\nvpxm.serve_decoder(lambda _: (print('action 77'), os._exit(3)))")
+    with pytest.raises(vpxm.Error, match=r"loaded\s+action 77"):
+        list(vpxm.frames(MOVING, decoder=decoder))
 
 
 def test_messages_are_the_records_that_dump_lists():

@@ -209,7 +209,7 @@ impl Player {
                             if let Some(init) = scene.take_restart() {
                                 decoder.forget_before(init, diagnostics);
                             }
-                            None
+                            scene.fault().map(|it| ((CaptureErrorKind::Damaged, None), it.into()))
                         }
                         Err(error) if *keep_going || *skips_oversized => {
                             diagnostics.add(

@@ -98,6 +98,8 @@ fn a_decoder_that_misbehaves_is_an_error_even_with_keep_going() {
         ("decode; printf VPXM", "ends within a record"),
         ("echo loading; decode", "print to stderr: not a VPXM capture: it starts with \"loading"),
         ("decode; echo all done here", "found \"all done"),
+        (r"decode; printf 'VPXM\10\0\0\0vpxm\77\0\0\0'", "has no known kind"),
+        (r"decode; printf 'VPXM\10\0\0\0vpxm\21\0\0\0'", "no action 9 after the last view"),
         ("true", "no frames"),
     ] {
         for command in [&["hash", "--keep-going"][..], &["bench"]] {
@@ -113,6 +115,17 @@ fn a_decoder_that_misbehaves_is_an_error_even_with_keep_going() {
         .run(&["hash", "plain.raw.bin", "--decoder", "x {capture} {out}"])
         .exits(2)
         .says("{out}");
+}
+
+#[test]
+fn frames_that_the_decoder_or_the_capture_lacks_get_a_warning() {
+    let (project, bytes) = foreign();
+    moving(4).save(project.path("4.bin"));
+    project.write("cut.raw.bin", &bytes[4..bytes.len() - 2]);
+    let hash = |body, capture| project.decode_with(body, &["hash", capture]).exits(0);
+    hash("cat 4.bin", "plain.raw.bin").says("gave 4 frames, but the capture has 12 draw_scene");
+    hash("cat plain.raw.bin", "cut.raw.bin").says("the capture was cut short");
+    assert!(!hash("cat plain.raw.bin", "4.bin").stderr.contains("draw_scene"));
 }
 
 #[test]

@@ -108,9 +108,12 @@ fn a_skipped_frame_is_an_error_and_spoils_no_other() {
 }
 
 #[test]
-fn a_bad_record_is_named_and_spoils_every_later_frame() {
+fn a_bad_record_is_named_and_ends_the_replay() {
     for (record, message) in [
-        (start(2, 60.0), "start record at byte 612 is wrong: it has version 2"),
+        (
+            start(2, 60.0),
+            "start record at byte 612 of the decoder's output is wrong: it has version 2",
+        ),
         (start(1, f64::NAN), "frame rate cannot be NaN"),
         (view(0), "no pixels"),
         (view(9000), "9000 pixels a side"),
@@ -130,14 +133,15 @@ fn a_bad_record_is_named_and_spoils_every_later_frame() {
         (vec![25, MESH], "still names node 2"),
         (vec![25, GROUP], "still names node 3"),
     ] {
-        let frames = frames(&script(&[&[record], &[]]));
-        assert!(frames[0].draws().is_ok());
-        for frame in &frames[1..] {
-            let error = format!("{:#}", frame.draws().err().expect(message));
-            assert!(error.contains(message), "{error}");
+        for rest in [vec![], script(&[])] {
+            let records = [script(&[]), vec![record.clone()], rest].concat();
+            let mut player = player(&records).keep_going(true);
+            assert!(player.next().unwrap().unwrap().draws().is_ok());
+            let error = player.next().unwrap().expect_err(message).to_string();
+            assert!(error.contains(message) && player.next().is_none(), "{error}");
         }
     }
-    let error = frames(&script(&[])[1..])[0].draws().err().unwrap();
+    let error = player(&script(&[])[1..]).next().unwrap().unwrap_err();
     assert!(format!("{error:#}").contains("no start"));
 }
 
@@ -161,7 +165,7 @@ fn no_word_of_a_record_can_cause_a_panic() {
         let at = random.usize(..words.len().max(1));
         let junk = [random.u32(..28), random.u32(..), u32::MAX, 0x7ff0_0000, 0x7fe0_0000];
         words.iter_mut().skip(at).take(1).for_each(|word| *word = random.choice(junk).unwrap());
-        drawn += frames(&records).iter().filter(|it| engine.render(it, &PLAIN).is_ok()).count();
+        drawn += player(&records).flatten().filter(|it| engine.render(it, &PLAIN).is_ok()).count();
     }
     assert!((200..800).contains(&drawn), "{drawn}");
 }

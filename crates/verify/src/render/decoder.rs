@@ -8,9 +8,12 @@ use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use vpxm_base::text::counted;
 use vpxm_replay::FrameSet;
-use vpxm_wire::capture::{Capture, DecoderFailure, Follower, Reader, SpooledCapture, write_record};
-use vpxm_wire::protocol::{Operation, Profile};
+use vpxm_wire::capture::{
+    Action, Capture, DecoderFailure, Follower, Reader, SpooledCapture, write_record,
+};
+use vpxm_wire::protocol::{DiagnosticKind, DrawingKind, NOTE_ACTION, Note};
 
 use super::command::DecoderCommand;
 use super::program::{Program, Scratch, read_ahead};
@@ -19,15 +22,19 @@ use super::program::{Program, Scratch, read_ahead};
 const LISTED_FRAMES: u64 = 1 << 18;
 /// What `{capture}` stands for when the capture comes on the decoder's stdin.
 const STDIN: &str = if cfg!(unix) { "/dev/stdin" } else { "-" };
+/// `draw_scene`, in a decoder's output as in the capture.
+const COMMIT: Action = Action(9);
 
 /// A decoder's records, a whole frame at a time. Dropping it ends the decoder.
 struct DecoderOutput {
     program: Program,
     /// What `{capture}` stands for.
     input: PathBuf,
-    frames: Receiver<Result<Vec<u8>>>,
+    /// Each one's records, and whether they end in a commit.
+    frames: Receiver<Result<(Vec<u8>, bool)>>,
     frame: Cursor<Vec<u8>>,
-    is_empty: bool,
+    /// The frames so far, or `None` after the end.
+    count: Option<u64>,
 }
 
 impl DecoderCommand {
@@ -89,7 +96,7 @@ impl DecoderCommand {
             input: capture.into(),
             frames,
             frame: Cursor::default(),
-            is_empty: true,
+            count: Some(0),
         })
     }
 }
@@ -109,30 +116,60 @@ fn frame_list(frames: &FrameSet) -> String {
     lines.chain(rest.map(|frame| format!("{frame}-\n"))).collect()
 }
 
-fn read_frames(stdout: ChildStdout) -> io::Result<Receiver<Result<Vec<u8>>>> {
-    let (mut reader, profile) = (Reader::from_stream(stdout), Profile::rel410());
+fn read_frames(stdout: ChildStdout) -> io::Result<Receiver<Result<(Vec<u8>, bool)>>> {
+    let mut reader = Reader::from_stream(stdout);
     read_ahead(move || {
-        let mut frame = Vec::new();
+        let (mut frame, mut has_view) = (Vec::new(), false);
         let place = "its stdout must hold nothing but records, so print to stderr";
         while !reader.is_at_end() {
             let Some(record) = reader.next_record().context(place)? else { break };
             write_record(&mut frame, record.action, record.payload.0)?;
-            if profile.action(record.action).is_some_and(|it| it.operation == Operation::Commit) {
-                break;
+            if record.action == COMMIT {
+                return Ok(Some((frame, true)));
+            }
+            if record.action == NOTE_ACTION {
+                let (at, note) = (record.offset, Note::decode(record.payload));
+                ensure!(note.is_some(), "the record at byte {at} of its stdout has no known kind");
+                has_view |= matches!(note, Some(Note::Drawing(DrawingKind::View, _)));
             }
         }
-        let cut = io::Error::new(ErrorKind::UnexpectedEof, "its stdout ends within a record");
-        ensure!(reader.cut().is_none(), cut);
-        Ok(Some(frame).filter(|frame| !frame.is_empty()))
+        let cut = |why| io::Error::new(ErrorKind::UnexpectedEof, why);
+        ensure!(reader.cut().is_none(), cut("its stdout ends within a record"));
+        ensure!(!has_view, cut("its stdout ends with no action 9 after the last view"));
+        Ok((!frame.is_empty()).then_some((frame, false)))
     })
+}
+
+/// What a capture's framing says against the `given` frames, as records. The decoder's own warnings are not seen.
+fn warnings(capture: &Path, given: u64) -> Result<Vec<u8>> {
+    let (mut reader, mut commits, mut records) = (Capture::open(capture)?.reader()?, 0, Vec::new());
+    // A decoder may know of framing that we do not.
+    while let Ok(Some(record)) = reader.next_record() {
+        commits += u64::from(record.action == COMMIT);
+    }
+    let short = (given < commits).then(|| {
+        let given = counted(given, "frame");
+        format!("the decoder gave {given}, but the capture has {commits} draw_scene records")
+    });
+    let cut = reader.cut().map(|offset| format!("byte {offset}: {}", DiagnosticKind::Cut));
+    for text in short.into_iter().chain(cut) {
+        let note = Note::Drawing(DrawingKind::Warning, text.as_bytes());
+        write_record(&mut records, NOTE_ACTION, &note.encode())?;
+    }
+    Ok(records)
 }
 
 impl DecoderOutput {
     fn next_frame(&mut self) -> Result<Vec<u8>> {
-        let frame = self.program.receive(&self.frames)?;
-        self.is_empty &= frame.is_none();
-        ensure!(!self.is_empty, "it wrote no frames to stdout");
-        Ok(frame.unwrap_or_default())
+        let Some(count) = self.count else { return Ok(Vec::new()) };
+        if let Some((frame, is_whole)) = self.program.receive(&self.frames)? {
+            self.count = Some(count + u64::from(is_whole));
+            return Ok(frame);
+        }
+        ensure!(count > 0, "it wrote no frames to stdout");
+        self.count = None;
+        let is_file = self.input != Path::new(STDIN);
+        Ok(is_file.then(|| warnings(&self.input, count).ok()).flatten().unwrap_or_default())
     }
 }
 

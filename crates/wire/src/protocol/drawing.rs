@@ -35,12 +35,15 @@ pub enum DrawingKind {
     Order,
     Free,
     Part,
+    /// Text that vpxm itself adds to a decoder's output.
+    Warning,
 }
 
 impl DrawingKind {
     pub(super) fn numbered(number: u32) -> Option<Self> {
         use DrawingKind::*;
-        let all = [Start, View, Bitmap, Texture, Material, Mesh, Group, Draw, Order, Free, Part];
+        let all =
+            [Start, View, Bitmap, Texture, Material, Mesh, Group, Draw, Order, Free, Part, Warning];
         all.into_iter().find(|&kind| kind as u32 == number)
     }
 
@@ -52,7 +55,7 @@ impl DrawingKind {
             Self::Mesh => Some(Role::Geometry),
             Self::Group => Some(Role::Dcs),
             Self::Draw => Some(Role::Geogroup),
-            Self::Start | Self::Order | Self::Free | Self::Part => None,
+            Self::Start | Self::Order | Self::Free | Self::Part | Self::Warning => None,
         }
     }
 }

@@ -226,9 +226,8 @@ impl Frame {
     /// This frame through the view that the user named, if any. Fails for one that a decoder did not give.
     #[doc(hidden)]
     pub fn aimed(&self) -> Result<Cow<'_, Self>> {
-        if let Some(Err(why)) = &self.staged {
-            bail!("{why}");
-        }
+        let is_skipped = matches!(self.staged, Some(None));
+        ensure!(!is_skipped, "the decoder skipped it, or gave it no view record");
         self.through(self.wanted_view).context("--view")
     }
 

@@ -16,8 +16,8 @@ use crate::protocol::{
     DiagnosticKind, Diagnostics, DrawRule, Fields, First, NodeName, Rules, ScrollUnit,
 };
 
-/// A decoded frame's stage, or why it cannot be drawn.
-pub type Staged = Result<Arc<Stage>, Arc<str>>;
+/// A decoded frame's stage, unless the decoder skipped it.
+pub type Staged = Option<Arc<Stage>>;
 
 #[derive(Clone, Default)]
 pub(super) struct DrawingState {
@@ -25,8 +25,8 @@ pub(super) struct DrawingState {
     frame_rate: Option<f64>,
     committed: Option<Arc<Stage>>,
     next: Option<Arc<Stage>>,
-    /// The first bad record, which spoils every later frame.
-    fault: Option<Arc<str>>,
+    /// The first bad record, which ends the replay.
+    pub fault: Option<String>,
     parts: Vec<u8>,
     /// The place in the drawing order that was last given.
     last_place: u64,
@@ -46,9 +46,7 @@ impl DrawingState {
         if let Some(stage) = &self.committed {
             (frame.view, frame.camera) = (stage.view, stage.camera);
         }
-        let skipped = || "the decoder skipped it, or gave it no view record".into();
-        let staged = self.committed.clone().ok_or_else(skipped);
-        frame.staged = Some(self.fault.clone().map_or(staged, Err));
+        frame.staged = Some(self.committed.clone());
     }
 
     pub fn add(
@@ -65,8 +63,9 @@ impl DrawingState {
         if self.fault.is_none()
             && let Err(error) = self.apply(graph, kind, body, doubt)
         {
-            let fault = format!("the {kind} record at byte {offset} is wrong: {error:#}");
-            self.fault = Some(fault.into());
+            self.fault = Some(format!(
+                "the {kind} record at byte {offset} of the decoder's output is wrong: {error:#}"
+            ));
         }
     }
 
@@ -219,7 +218,7 @@ impl Frame {
     }
 
     pub(super) fn stage(&self) -> Option<&Stage> {
-        self.staged.as_ref()?.as_deref().ok()
+        self.staged.as_ref()?.as_deref()
     }
 
     /// The record that ended it, in the capture that the user has.

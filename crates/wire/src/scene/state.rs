@@ -16,8 +16,8 @@ use super::restart::Init;
 use super::{Frame, FrameNumber, LimitError, Node, Slot, Written, projection};
 use crate::capture::ByteOffset;
 use crate::protocol::{
-    Command, Content, Decoded, DiagnosticKind, Diagnostics, DrawRule, First, NodeName, Note,
-    Profile, Upload, UploadShape, View,
+    Command, Content, Decoded, DiagnosticKind, Diagnostics, DrawRule, DrawingKind, First, NodeName,
+    Note, Profile, Upload, UploadShape, View,
 };
 
 #[derive(Clone)]
@@ -58,6 +58,12 @@ impl Scene {
     /// The number of commits so far.
     pub fn frame_count(&self) -> u64 {
         self.commits
+    }
+
+    /// What was wrong with a drawing record, after which no frame can be trusted.
+    #[inline]
+    pub fn fault(&self) -> Option<&str> {
+        self.drawing.as_ref()?.fault.as_deref()
     }
 
     /// Applies one record. Returns the mesh that it completes, if that is its geometry's first.
@@ -169,6 +175,9 @@ impl Scene {
             Command::Commit => self.commit(offset, diagnostics)?,
             Command::Note(Note::SourceFrame(number)) => {
                 self.source_lead = u64::from(number).wrapping_sub(self.commits)
+            }
+            Command::Note(Note::Drawing(DrawingKind::Warning, text)) => {
+                diagnostics.add(DiagnosticKind::Lost(String::from_utf8_lossy(text).into()), offset)
             }
             Command::Note(Note::Drawing(kind, body)) => {
                 let drawing = self.drawing.get_or_insert_default();
