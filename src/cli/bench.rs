@@ -6,13 +6,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use vpxm_base::text::printable;
+use vpxm_bench::{
+    BenchRun, CaptureResult, Comparison, Machine, Race, Setup, SpeedChange, TimedRenderer, Workload,
+};
 use vpxm_image::PngEffort;
 use vpxm_raster::SimdLevel;
 use vpxm_replay::FrameSet;
-use vpxm_tools::bench::{
-    self, BenchRun, CaptureResult, Comparison, Machine, Race, Setup, SpeedChange, TimedRenderer,
-    Workload,
-};
 use vpxm_verify::RendererCommand;
 
 use super::destination::{Format, Overwrite};
@@ -118,7 +117,7 @@ impl Args {
             file.write(report.to_json().as_bytes())?;
         }
         if let Some(file) = plot {
-            file.write(&bench::plot(&report.captures)?.to_png(PngEffort::Small))?;
+            file.write(&vpxm_bench::plot(&report.captures)?.to_png(PngEffort::Small))?;
         }
         if self.json {
             terminal::print(report.to_json().trim_end())?;
@@ -181,7 +180,7 @@ impl Args {
             (result, comparisons)
         };
         if let Some((saved, path)) = saved.zip(self.against.as_ref()) {
-            let compared = bench::compare_with_saved(saved, &result, self.tolerance);
+            let compared = vpxm_bench::compare_with_saved(saved, &result, self.tolerance);
             comparisons.extend(
                 compared.with_context(|| format!("cannot compare with {}", path.display()))?,
             );

@@ -10,7 +10,6 @@ use anyhow::{Result, ensure};
 use flate2::write::GzEncoder;
 use vpxm_base::files::{self, has_extension};
 use vpxm_image::MovieFormat;
-use vpxm_tools::bench;
 use vpxm_verify as verify;
 use vpxm_wire::capture::{Capture, Record};
 use vpxm_wire::protocol::{GENERATED_INIT, NOTE_ACTION, Note};
@@ -55,7 +54,9 @@ impl Format {
             Self::Movie(MovieFormat::Ppm) => files::starts_with(file, b"P6"),
             Self::Glb => files::starts_with(file, b"glTF"),
             Self::Capture => is_derived_capture(file).unwrap_or(false),
-            Self::BenchRun => files::starts_with(file, b"{") && bench::BenchRun::read(file).is_ok(),
+            Self::BenchRun => {
+                files::starts_with(file, b"{") && vpxm_bench::BenchRun::read(file).is_ok()
+            }
         }
     }
 }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use vpxm_image::Tolerance;
+use vpxm_pages::view::{Against, FrameSource, Terminal, Viewer};
 use vpxm_tools::json;
-use vpxm_tools::view::{Against, FrameSource, Terminal, Viewer};
 
 use super::options::{EngineOptions, PictureOptions, SourceOptions};
 use super::review::ToleranceOptions;

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use twox_hash::XxHash3_128;
 use vpxm::{FrameNumber, PixelHash, SimdLevel};
+use vpxm_bench::{Comparison, Contender, Latency, Setup, SpeedChange};
 use vpxm_image::Picture;
-use vpxm_tools::bench::{Comparison, Contender, Latency, Setup, SpeedChange};
 
 use crate::support::{BINARY, BLUE, Builder, RED, Run, moving, rect, vpxm, vpxm_with_stdin};
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use vpxm_base::text::{counted, printable};
+use vpxm_pages::report::{Report, ReportFolder};
 use vpxm_replay::FrameSet;
 use vpxm_tools::json;
-use vpxm_tools::report::{Report, ReportFolder};
 use vpxm_verify::{
     Bless, BlessDetails, BlessOutcome, Entry, GoldenOptions, ProgramError, Renderer, Reported,
     Status,

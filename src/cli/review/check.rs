@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, FromArgMatches};
 use vpxm_base::files::{self, lies_within};
 use vpxm_image::{Image, PngEffort};
-use vpxm_tools::report::{Job, Report, ReportFolder};
+use vpxm_pages::report::{Job, Report, ReportFolder};
 use vpxm_verify::{Baseline, Check, GoldenOptions, Renderer, RendererCommand, Shard, Status};
 
 use super::options::{GoldenSettings, StoreOptions};

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use vpxm_image::{Alpha, Correction, Tolerance};
+use vpxm_pages::report::{Job, Report, ReportFolder};
 use vpxm_replay::FrameSet;
-use vpxm_tools::report::{Job, Report, ReportFolder};
 use vpxm_verify::{Check, Comparison, Invocation, Invocations, Judge, PictureKind, Shard, Side};
 
 use super::options::ToleranceOptions;

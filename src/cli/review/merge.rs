@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use vpxm_tools::report::{ReportFolder, Shards};
+use vpxm_pages::report::{ReportFolder, Shards};
 
 use super::output::{self, Reporter};
 use crate::cli::Outcome;

@@ -10,7 +10,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use indicatif::ProgressBar;
 use vpxm_base::text::{counted, printable, shortened};
-use vpxm_tools::report::{Report, ReportFolder};
+use vpxm_pages::report::{Report, ReportFolder};
 use vpxm_verify::{Entry, Status, Verdict};
 use vpxm_wire::protocol::{DiagnosticKind, Diagnostics};
 

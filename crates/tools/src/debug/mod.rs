@@ -3,7 +3,7 @@
 
 mod camera;
 mod false_colour;
-pub(crate) mod font;
+pub mod font;
 pub(crate) mod footprint;
 pub(crate) mod node_ref;
 mod sheet;

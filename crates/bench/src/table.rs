@@ -4,10 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use vpxm_base::text::{counted, printable};
 
-use super::results::{Breakdown, SetupResult, Stages};
-use super::statistics::relative_error;
-use super::{CaptureResult, Comparison, Contender, SpeedChange};
-use crate::table::{row, table};
+use crate::results::{Breakdown, SetupResult, Stages};
+use crate::statistics::relative_error;
+use crate::{CaptureResult, Comparison, Contender, SpeedChange};
+use vpxm_tools::table::{row, table};
 
 impl Display for CaptureResult {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {

@@ -10,9 +10,9 @@ use vpxm_replay::FrameSet;
 use vpxm_verify::{Culprit, FieldChange, Finding, MaterialShare, PictureKind, Status, Verdict};
 
 use super::pictures::compressed;
-use crate::json;
 use crate::report::Report;
 use crate::report::names::{script_path, stem};
+use vpxm_tools::json;
 
 /// For each range of a set, the gap before it and its length. A regular pattern so compresses to little.
 type Ranges = Vec<(u64, u64)>;

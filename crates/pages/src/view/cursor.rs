@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use vpxm_replay::Player;
 
 use super::index::SharedIndex;
-use crate::inspect::Moment;
+use vpxm_tools::inspect::Moment;
 
 /// Requests arrive out of order in playback, and people step back, so the latest frames are kept.
 const RECENT_FRAMES: usize = 8;

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::Contender;
-use super::statistics::{median, relative_error};
+use crate::Contender;
+use crate::statistics::{median, relative_error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

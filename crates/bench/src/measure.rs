@@ -8,8 +8,8 @@ use vpxm_raster::SimdLevel;
 use vpxm_replay::Engine;
 use vpxm_wire::protocol::Diagnostics;
 
-use super::race::{Lap, Race};
-use super::{CaptureResult, Contender, Latency, Workload, stages};
+use crate::race::{Lap, Race};
+use crate::{CaptureResult, Contender, Latency, Workload, stages};
 
 #[derive(Clone, Copy)]
 pub struct Setup {

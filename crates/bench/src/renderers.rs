@@ -10,8 +10,8 @@ use vpxm_base::text::counted;
 use vpxm_replay::FrameSet;
 use vpxm_verify::RendererCommand;
 
-use super::race::{Lap, Race};
-use super::{CaptureResult, Comparison, Contender, Setup, Workload};
+use crate::race::{Lap, Race};
+use crate::{CaptureResult, Comparison, Contender, Setup, Workload};
 
 pub struct TimedRenderer {
     /// What results call it.

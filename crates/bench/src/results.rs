@@ -9,9 +9,9 @@ use vpxm_base::text::cannot_read;
 use vpxm_replay::FrameSet;
 use vpxm_wire::scene::FrameNumber;
 
-use super::statistics::{median, percentile};
-use super::{Comparison, Contender, Machine};
-use crate::json;
+use crate::statistics::{median, percentile};
+use crate::{Comparison, Contender, Machine};
+use vpxm_tools::json;
 
 const FORMAT: u32 = 1;
 

@@ -20,8 +20,8 @@ use super::index::{CaptureStatus, SharedIndex};
 use super::source::FrameSource;
 use super::stamp::{FileStatus, WatchedFile};
 use super::{records, tree};
-use crate::debug::{FreeCamera, NodeRef, Shot};
-use crate::inspect::{Explanation, Moment};
+use vpxm_tools::debug::{FreeCamera, NodeRef, Shot};
+use vpxm_tools::inspect::{Explanation, Moment};
 
 /// Playback leaves out frames to stay below this many pictures a second.
 const MAX_PICTURE_RATE: f64 = 75.0;
@@ -213,7 +213,7 @@ impl Api {
         let (command, size) =
             (self.source.render_command(number, shot), [image.width(), image.height()]);
         let caption = Caption { frame: number, command, verdict, size, files };
-        let mut body = (crate::json::line(&caption) + "\n").into_bytes();
+        let mut body = (vpxm_tools::json::line(&caption) + "\n").into_bytes();
         body.extend(image.rgb());
         pngs.iter().for_each(|(_, png)| body.extend(png));
         Ok(body)
@@ -228,7 +228,7 @@ impl Api {
 }
 
 fn json(value: &impl Serialize) -> Result<Answer> {
-    Ok(Answer::Json(crate::json::line(value).into()))
+    Ok(Answer::Json(vpxm_tools::json::line(value).into()))
 }
 
 fn takeoff(worker: &mut Worker, frame: &Frame, settings: &Settings) -> Result<Takeoff> {

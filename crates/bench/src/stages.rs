@@ -12,8 +12,8 @@ use vpxm_replay::Engine;
 use vpxm_wire::capture::ByteOffset;
 use vpxm_wire::protocol::{Decoder, Diagnostics};
 
-use super::Workload;
-use super::results::{Breakdown, Stages};
+use crate::Workload;
+use crate::results::{Breakdown, Stages};
 
 /// A PNG can cost more than all the rest, so only one frame in this many is encoded.
 const PNG_EVERY: u64 = 8;

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use vpxm_base::text::cannot_read;
 use vpxm_verify::{Finding, Shard, Status, Verdict};
 
-use crate::json;
+use vpxm_tools::json;
 
 /// Stands near the start of each of the four files, so that we never replace another program's.
 const MARK: &str = "vpxm report";

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use vpxm_wire::protocol::{NodeName, NodeType, Role};
 use vpxm_wire::scene::{Frame, Node, Slot};
 
-use crate::debug::NodeRef;
-use crate::inspect::NodeTitle;
+use vpxm_tools::debug::NodeRef;
+use vpxm_tools::inspect::NodeTitle;
 
 const PAGE_NODES: usize = 200;
 /// A node that lies deeper is not revealed, as each level costs the page a question.

@@ -7,9 +7,9 @@ use tiny_skia::{Color, LineCap, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Tr
 use vpxm_base::text::shortened;
 use vpxm_image::Image;
 
-use super::table::letter;
-use super::{CaptureResult, Contender};
-use crate::debug::font;
+use crate::table::letter;
+use crate::{CaptureResult, Contender};
+use vpxm_tools::debug::font;
 
 const WIDTH: u32 = 1200;
 const PANEL_HEIGHT: u32 = 400;

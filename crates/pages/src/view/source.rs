@@ -8,7 +8,7 @@ use vpxm_base::shell;
 use vpxm_verify::DecoderCommand;
 use vpxm_wire::capture::SpooledCapture;
 
-use crate::debug::{Mode, NodeRef, Shot};
+use vpxm_tools::debug::{Mode, NodeRef, Shot};
 
 #[derive(Clone)]
 pub struct FrameSource {

@@ -9,9 +9,9 @@ use vpxm_image::PixelHash;
 use vpxm_replay::FrameSet;
 use vpxm_wire::scene::FrameNumber;
 
-use super::results::{SetupResult, SteadyState};
-use super::statistics::median;
-use super::{CaptureResult, Contender, Latency, Workload};
+use crate::results::{SetupResult, SteadyState};
+use crate::statistics::median;
+use crate::{CaptureResult, Contender, Latency, Workload};
 
 /// File times advance in steps of up to 16 ms, so they cannot time a shorter stretch than this.
 const MIN_FILE_SPAN: Duration = Duration::from_millis(500);

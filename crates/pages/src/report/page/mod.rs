@@ -6,7 +6,7 @@ mod pictures;
 pub use pictures::script;
 
 use super::Report;
-use crate::json;
+use vpxm_tools::json;
 
 const STYLE: &str = concat!(include_str!("../../web/base.css"), include_str!("page.css"));
 

@@ -7,7 +7,7 @@ use vpxm_wire::protocol::{Command, Decoded, NodeName, Profile};
 use vpxm_wire::scene::FrameNumber;
 
 use super::index::SharedIndex;
-use crate::inspect::{Description, Detail, nodes_named};
+use vpxm_tools::inspect::{Description, Detail, nodes_named};
 
 const PAGE_RECORDS: usize = 200;
 

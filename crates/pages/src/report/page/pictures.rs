@@ -12,7 +12,7 @@ use serde::Serialize;
 use vpxm_image::Picture;
 use vpxm_verify::PictureKind;
 
-use crate::json;
+use vpxm_tools::json;
 
 /// What `decodePicture` in `web/pictures.js` takes, in base64.
 #[derive(Serialize)]
