@@ -56,7 +56,8 @@ pub struct Deltas<'a> {
     pub(super) values: Vec<u8>,
     /// The rows that hold a difference: the others are never read again.
     pub(super) rows: Vec<usize>,
-    edge_pixels: u64,
+    /// The pixels that were forgiven as edges, by index.
+    pub(super) edges: Vec<usize>,
 }
 
 impl<'a> Deltas<'a> {
@@ -70,7 +71,7 @@ impl<'a> Deltas<'a> {
             return None;
         }
         let [width, height] = actual.size().map(|side| side as usize);
-        let (mut values, mut rows, mut edge_pixels) = (vec![0; width * height], Vec::new(), 0);
+        let (mut values, mut rows, mut edges) = (vec![0; width * height], Vec::new(), Vec::new());
         for (y, row) in values.chunks_exact_mut(width.max(1)).enumerate() {
             if compare_row(expected, actual, y * width, row) {
                 rows.push(y);
@@ -79,12 +80,13 @@ impl<'a> Deltas<'a> {
             if tolerance.forgive_edges && rows.last() == Some(&y) {
                 for (x, delta) in row.iter_mut().enumerate() {
                     if *delta > tolerance.max_delta && on_edge([expected, actual], x, y, *delta) {
-                        (*delta, edge_pixels) = (0, edge_pixels + 1);
+                        *delta = 0;
+                        edges.push(y * width + x);
                     }
                 }
             }
         }
-        Some(Self { expected, actual, tolerance, width, values, rows, edge_pixels })
+        Some(Self { expected, actual, tolerance, width, values, rows, edges })
     }
 
     /// Whether the pictures are the same.
@@ -138,7 +140,7 @@ impl<'a> Deltas<'a> {
             frames: (!self.is_empty()).into(),
             max_delta: self.rows.iter().map(of_row).fold(0, u8::max),
             max_pixels: change.map_or(0, |it| it.pixels),
-            edge_pixels: self.edge_pixels,
+            edge_pixels: self.edges.len() as u64,
         })
     }
 

@@ -12,7 +12,7 @@ use crate::encode::encode_png;
 
 /// The palette starts with this many greys.
 const GREYS: u8 = 64;
-/// A difference within `--max-delta`.
+/// A difference within `--max-delta`, or a forgiven edge.
 const TOLERATED: u8 = GREYS;
 /// The hatching of an ignored rectangle.
 const IGNORED: u8 = GREYS + 1;
@@ -45,6 +45,7 @@ impl Deltas<'_> {
                 *index = if delta == 0 { *index } else { marked };
             }
         }
+        self.edges.iter().for_each(|&at| canvas.data_mut()[at] = TOLERATED);
 
         encode_png([width, height], canvas.data(), &[], |encoder| {
             encoder.set_color(png::ColorType::Indexed);
