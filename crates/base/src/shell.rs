@@ -1,4 +1,4 @@
-//! Commands that we print, quoted so that they paste into this system's shell.
+//! Command lines: those that we print, quoted so that they paste into this system's shell, and those that we are given.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -65,6 +65,22 @@ fn in_quotes(text: &str) -> String {
     quoted + &"\\".repeat(backslashes) + "\""
 }
 
+/// Splits by POSIX quoting rules, but keeps the backslashes of Windows paths: on Windows all of them,
+/// and elsewhere those that escape nothing special.
+pub fn split(text: &str, is_windows: bool) -> anyhow::Result<Vec<String>> {
+    // NUL can be in no argument, so it stands in for a backslash that must survive.
+    let (mut hidden, mut characters) = (String::new(), text.chars().peekable());
+    while let Some(character) = characters.next() {
+        let is_in_path = |next: &char| next.is_alphanumeric() || "._-{".contains(*next);
+        match character {
+            '\\' if is_windows || characters.peek().is_some_and(is_in_path) => hidden.push('\0'),
+            '\\' => hidden.extend([character].into_iter().chain(characters.next())),
+            _ => hidden.push(character),
+        }
+    }
+    Ok(shell_words::split(&hidden)?.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -84,5 +100,16 @@ mod tests {
         ] {
             assert_eq!(super::quote_for_windows(word), quoted);
         }
+    }
+
+    #[test]
+    fn backslashes_in_windows_paths_survive() {
+        let path = r#"C:\tools\draw.exe "D:\my maps\a" .\{out}"#;
+        for is_windows in [false, true] {
+            let words = super::split(path, is_windows).unwrap();
+            assert_eq!(words, [r"C:\tools\draw.exe", r"D:\my maps\a", r".\{out}"]);
+        }
+        assert_eq!(super::split(r#"\\nas\a "b c\" d"#, true).unwrap(), [r"\\nas\a", r"b c\", "d"]);
+        assert_eq!(super::split(r#"a\ b \\n \" '\'"#, false).unwrap(), ["a b", r"\n", "\"", r"\"]);
     }
 }

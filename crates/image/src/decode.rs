@@ -131,8 +131,8 @@ impl Picture {
     pub fn rgba(&self, index: usize) -> [u16; 4] {
         match self {
             Self::Plain(image) => {
-                let [r, g, b] = image.rgb().as_chunks().0[index];
-                [r, g, b, u8::MAX].map(|value| u16::from(value) * STEP)
+                let level = |channel| u16::from(image.rgb()[3 * index + channel]) * STEP;
+                [level(0), level(1), level(2), u16::MAX]
             }
             Self::Deep { rgba, .. } => rgba[index],
         }

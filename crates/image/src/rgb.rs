@@ -54,11 +54,14 @@ impl Image {
         [format!("P6\n{} {}\n255\n", self.width, self.height).as_bytes(), &self.rgb].concat()
     }
 
-    /// Changes the size, reusing the memory. The caller must write every byte.
+    /// Changes the size, reusing the memory if it fits. The caller must write every byte.
     #[doc(hidden)]
     pub fn reshape(&mut self, width: u32, height: u32) -> &mut [u8] {
         (self.width, self.height) = (width, height);
-        self.rgb.resize(width as usize * height as usize * 3, 0);
+        let bytes = width as usize * height as usize * 3;
+        if bytes != self.rgb.len() {
+            self.rgb = vec![0; bytes];
+        }
         &mut self.rgb
     }
 }

@@ -167,7 +167,7 @@ impl Replayed<'_> {
 }
 
 /// Whichever corner each starts at.
-fn in_order(triangles: Vec<[Vec3; 3]>) -> BTreeSet<BTreeSet<[u32; 3]>> {
-    let corner = |point: Vec3| point.to_array().map(f32::to_bits);
-    triangles.into_iter().map(|corners| corners.map(corner).into()).collect()
+fn in_order(triangles: Vec<[Vec3; 3]>) -> BTreeSet<BTreeSet<u128>> {
+    let corner = |point: Vec3| bytemuck::cast([point.x, point.y, point.z, 0.0]);
+    triangles.into_iter().map(|[a, b, c]| [corner(a), corner(b), corner(c)].into()).collect()
 }

@@ -1,5 +1,7 @@
 //! Sends a scene in a layout, byte by byte. It shares no code with the decoder or the encoder.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use glam::{Mat4, Vec3};
 
@@ -78,15 +80,11 @@ impl Host<'_> {
         if self.layout.names == Names::DenseWithDcsFirst {
             born.sort_by_key(|&node| scene.nodes[node].kind != Kind::Dcs);
         }
-        for node in born {
-            let name = |number| {
-                if self.layout.names == Names::Addresses {
-                    0x0802_0000 + number * 96
-                } else {
-                    number
-                }
-            };
-            self.names[node] = (1..).map(name).find(|name| !self.names.contains(name)).unwrap();
+        let is_address = self.layout.names == Names::Addresses;
+        let name = |number| if is_address { 0x0802_0000 + number * 96 } else { number };
+        let taken = BTreeSet::from_iter(self.names.iter().copied());
+        for (node, name) in born.into_iter().zip((1..).map(name).filter(|it| !taken.contains(it))) {
+            self.names[node] = name;
             self.send(1, &[self.layout.type_number(scene.nodes[node].kind), self.names[node]]);
         }
         let alive = all.filter(|&node| scene.nodes[node].life.contains(&frame));

@@ -50,6 +50,9 @@ pub struct Node {
     pub is_hinge: bool,
     /// Of a geometry: runs of equal length.
     pub mesh: Option<(Shape, Vec<Vec<Vec3>>)>,
+    /// Indices of the links to its parents, and to its children.
+    up: Vec<usize>,
+    down: Vec<usize>,
 }
 
 pub struct Link {
@@ -81,7 +84,7 @@ impl Scene {
             let dcs = scene.add(Kind::Dcs, parent, life.clone());
             scene.nodes[dcs].poses = poses(rng, turns, scales, depth);
             let instance = scene.add(Kind::Instance, Some(dcs), life.clone());
-            scene.links.push(Link {
+            scene.link(Link {
                 parent: instance,
                 child: objects[placed % objects.len()],
                 frames: life,
@@ -124,21 +127,23 @@ impl Scene {
 
     /// The children of this kind at that frame.
     pub fn children(&self, parent: usize, kind: Kind, frame: usize) -> Vec<usize> {
-        let links =
-            self.links.iter().filter(|it| it.parent == parent && it.frames.contains(&frame));
+        let links = self.live(&self.nodes[parent].down, frame);
         links.map(|link| link.child).filter(|&child| self.nodes[child].kind == kind).collect()
     }
 
     pub fn parent(&self, child: usize, frame: usize) -> Option<usize> {
-        let link = self.links.iter().find(|it| it.child == child && it.frames.contains(&frame));
-        link.map(|link| link.parent)
+        self.live(&self.nodes[child].up, frame).next().map(|link| link.parent)
+    }
+
+    fn live(&self, links: &[usize], frame: usize) -> impl Iterator<Item = &Link> {
+        links.iter().map(|&link| &self.links[link]).filter(move |it| it.frames.contains(&frame))
     }
 
     /// Each geometry that shows, with its world matrix.
     pub fn placements(&self, frame: usize) -> Vec<(usize, Affine3A)> {
         let is_root = |&node: &usize| {
             matches!(self.nodes[node].kind, Kind::View | Kind::Dcs)
-                && self.links.iter().all(|it| it.child != node)
+                && self.nodes[node].up.is_empty()
         };
         let mut stack: Vec<_> =
             (0..self.nodes.len()).filter(is_root).map(|it| (it, Affine3A::IDENTITY)).collect();
@@ -149,8 +154,7 @@ impl Scene {
                 Kind::Geometry => placements.push((node, world)),
                 _ => {}
             }
-            let links =
-                self.links.iter().filter(|it| it.parent == node && it.frames.contains(&frame));
+            let links = self.live(&self.nodes[node].down, frame);
             let most = if self.nodes[node].kind == Kind::Object { 1 } else { usize::MAX };
             stack.extend(links.take(most).map(|link| (link.child, world)));
         }
@@ -159,9 +163,18 @@ impl Scene {
 
     fn add(&mut self, kind: Kind, parent: Option<usize>, life: Range<usize>) -> usize {
         let child = self.nodes.len();
-        self.links.extend(parent.map(|parent| Link { parent, child, frames: life.clone() }));
-        self.nodes.push(Node { kind, life, poses: Vec::new(), is_hinge: false, mesh: None });
+        let (poses, up, down, frames) = (Vec::new(), Vec::new(), Vec::new(), life.clone());
+        self.nodes.push(Node { kind, life, poses, is_hinge: false, mesh: None, up, down });
+        if let Some(parent) = parent {
+            self.link(Link { parent, child, frames });
+        }
         child
+    }
+
+    fn link(&mut self, link: Link) {
+        self.nodes[link.parent].down.push(self.links.len());
+        self.nodes[link.child].up.push(self.links.len());
+        self.links.push(link);
     }
 
     fn model(&mut self, rng: &mut Rng, layout: &Layout) -> usize {

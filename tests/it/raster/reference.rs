@@ -2,6 +2,8 @@
 //! Its arithmetic is the definition that the real rasterizer must match to the bit.
 //! Colours come from `reference_shader`.
 
+use std::cell::LazyCell;
+
 use glam::{DAffine3, DVec3, Vec3};
 use vpxm::{Gamma, Image};
 use vpxm_raster::{Draw, Hit, RenderScene, Sides};
@@ -27,9 +29,9 @@ pub fn draw(scene: &RenderScene<'_>, side: usize) -> Drawn {
     let mut drawn = Drawn {
         side,
         width,
-        samples: vec![(1.0 / projection.far, None); width * height],
-        surfaces: vec![usize::MAX; width * height],
-        colours: vec![flat_bytes(scene.background); width * height],
+        samples: [(1.0 / projection.far, None)].repeat(width * height),
+        surfaces: [usize::MAX].repeat(width * height),
+        colours: [flat_bytes(scene.background)].repeat(width * height),
     };
     let to_units = DAffine3::from_scale(DVec3::new(256.0, 256.0, 1.0)) * projection.matrix;
     let levels_of =
@@ -48,12 +50,10 @@ pub fn draw(scene: &RenderScene<'_>, side: usize) -> Drawn {
             );
             let hit =
                 Hit { draw: index, polygon: draw.mesh.polygon_of(triangle.order), depth: 0.0 };
-            surfaces.push(Surface::new(
-                scene,
-                (draw, &levels[index]),
-                triangle.corners,
-                [x, y, z, offset],
-            ));
+            let levels = &levels[index][..];
+            surfaces.push(LazyCell::new(move || {
+                Surface::new(scene, (draw, levels), triangle.corners, [x, y, z, offset])
+            }));
             // Unless the projection or the triangle turns it over, a front has a negative area.
             let is_turned = (projection.matrix.matrix3.determinant() < 0.0) != triangle.is_reversed;
             let is_shown = |area: i64| match draw.sides {
@@ -86,6 +86,9 @@ fn clip(corners: [Vec3; 3], near: f32) -> Vec<Vec3> {
             0 => point.z - near,
             _ => GUARD_BAND * point.z + [-point.x, point.x, -point.y, point.y][plane - 1],
         };
+        if outline.iter().all(|&corner| distance(corner) >= 0.0) {
+            continue;
+        }
         let crossing = |from: DVec3, to: DVec3| {
             from + (to - from) * (distance(from) / (distance(from) - distance(to)))
         };
@@ -110,11 +113,11 @@ fn clip(corners: [Vec3; 3], near: f32) -> Vec<Vec3> {
 
 impl Drawn {
     /// The triangle is a part of the last surface.
-    fn fill(
+    fn fill<'a>(
         &mut self,
         corners: [Vec3; 3],
         hit: Hit,
-        surfaces: &[Surface<'_>],
+        surfaces: &[LazyCell<Surface<'a>, impl FnOnce() -> Surface<'a>>],
         is_shown: impl Fn(i64) -> bool,
     ) {
         let (pitch, height) = (256 / self.side as i64, self.samples.len() / self.width);
@@ -176,7 +179,7 @@ impl Drawn {
     }
 
     /// Colour is taken at the centre of the pixel, so a sample can share that of the one before or above it.
-    fn shade(&mut self, surfaces: &[Surface<'_>]) {
+    fn shade<'a>(&mut self, surfaces: &[LazyCell<Surface<'a>, impl FnOnce() -> Surface<'a>>]) {
         for index in 0..self.samples.len() {
             let (column, row, winner) =
                 (index % self.width, index / self.width, self.surfaces[index]);

@@ -83,13 +83,16 @@ fn send(host: &mut Host, style: Style, before: &Tree, tree: &Tree, rng: &mut Rng
     }
     let words = |tree: &Tree, name| {
         let joint = *tree.get(&name)?;
-        let next = children(tree, joint.parent).find(|&sibling| sibling > name);
-        let below = children(tree, Some(name)).map(NodeName);
+        let chain = || {
+            let next = children(tree, joint.parent).find(|&sibling| sibling > name);
+            [children(tree, Some(name)).next(), next]
+        };
+        let list = || Vec::from_iter(children(tree, Some(name)).map(NodeName));
         Some((
             joint.hidden,
             joint.parent.filter(|_| style.parents),
-            [children(tree, Some(name)).next(), next].map(|it| it.filter(|_| style.chains)),
-            below.filter(|_| style.lists).collect::<Vec<_>>(),
+            if style.chains { chain() } else { [None; 2] },
+            if style.lists { list() } else { Vec::new() },
         ))
     };
     let mut names = Vec::from_iter(tree.keys().copied());

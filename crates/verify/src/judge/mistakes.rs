@@ -142,9 +142,14 @@ impl Judge {
     fn corrections(&self, pair: [&Picture; 2]) -> impl Iterator<Item = Correction> {
         let points = self.sample(pair);
         let pair = [pair[0], &*self.correction.scaled(pair[1], pair[0].size())];
-        let colours = |correction: &Correction| {
+        let levels = |correction: &Correction| {
             let curves = correction.curves();
-            Vec::from_iter(points.iter().map(|&at| correction.pixels(pair, &curves, at)))
+            let at_point = |&at: &[u32; 2]| {
+                let [a, b] = correction.pixels(pair, &curves, at);
+                let both = |channel: usize| [(a[channel] >> 8) as u8, (b[channel] >> 8) as u8];
+                [both(0), both(1), both(2)]
+            };
+            Vec::from_iter(points.iter().map(at_point)).into_flattened()
         };
         let mut best: [Option<(f64, Correction)>; 2] = [None; 2];
         let shifts = [0, -1, 1].into_iter().flat_map(|y| [0, -1, 1].map(|x| [x, y]));
@@ -153,11 +158,12 @@ impl Judge {
             let [flip, mirror, swap_red_blue] = [1, 2, 4].map(|bit| bits & bit != 0);
             let plain =
                 Correction { flip, mirror, swap_red_blue, shift, gamma: None, ..self.correction };
-            let curved =
-                fit_gamma(&colours(&plain)).map(|it| Correction { gamma: Some(it), ..plain });
-            for (best, correction) in best.iter_mut().zip([Some(plain), curved]) {
-                let Some(correction) = correction else { continue };
-                let cost = Remedy(correction, None).cost(squared_error(&colours(&correction)));
+            let as_drawn = levels(&plain);
+            let curved = fit_gamma(&as_drawn).map(|it| Correction { gamma: Some(it), ..plain });
+            let trials = [Some((plain, as_drawn)), curved.map(|it| (it, levels(&it)))];
+            for (best, trial) in best.iter_mut().zip(trials) {
+                let Some((correction, levels)) = trial else { continue };
+                let cost = Remedy(correction, None).cost(squared_error(&levels));
                 if best.is_none_or(|(least, _)| cost < least) {
                     *best = Some((cost, correction));
                 }
@@ -215,21 +221,18 @@ impl Remedy {
     }
 }
 
-fn levels(colours: &[[[u16; 4]; 2]]) -> impl Iterator<Item = [u8; 2]> {
-    colours
-        .iter()
-        .flat_map(|[a, b]| (0..3).map(move |channel| [a, b].map(|rgba| (rgba[channel] >> 8) as u8)))
-}
+/// An expected level of one channel, and the actual one.
+type Levels = [u8; 2];
 
-fn squared_error(colours: &[[[u16; 4]; 2]]) -> f64 {
-    levels(colours).map(|[a, b]| u64::from(a.abs_diff(b)).pow(2)).sum::<u64>() as f64
+fn squared_error(levels: &[Levels]) -> f64 {
+    levels.iter().fold(0, |sum, &[a, b]| sum + (i64::from(a) - i64::from(b)).pow(2)) as f64
 }
 
 /// The power that takes the actual levels to the expected ones, by least squares on their logarithms.
-fn fit_gamma(colours: &[[[u16; 4]; 2]]) -> Option<f64> {
+fn fit_gamma(levels: &[Levels]) -> Option<f64> {
     // By the actual level: how many there are, and the sum of the expected levels beside them.
     let mut tallies = [[0u32; 2]; 256];
-    for [expected, actual] in levels(colours) {
+    for &[expected, actual] in levels {
         let [count, sum] = &mut tallies[usize::from(actual)];
         (*count, *sum) = (*count + 1, *sum + u32::from(expected));
     }

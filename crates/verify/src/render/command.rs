@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use vpxm_base::shell;
 use vpxm_replay::FrameSet;
 use vpxm_wire::capture::Capture;
 
@@ -36,7 +37,8 @@ impl FromStr for RendererCommand {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let words: Vec<_> = split(text, cfg!(windows))?.iter().map(|word| pieces(word)).collect();
+        let words: Vec<_> =
+            shell::split(text, cfg!(windows))?.iter().map(|word| pieces(word)).collect();
         ensure!(
             words.iter().skip(1).flatten().any(|piece| *piece == Piece::Capture),
             "it needs {{capture}}, as in 'python3 mine.py {{capture}} {{frames}}'"
@@ -171,22 +173,6 @@ pub fn open_capture(
     }
 }
 
-/// Splits by POSIX quoting rules, but keeps the backslashes of Windows paths: on Windows all of them,
-/// and elsewhere those that escape nothing special.
-fn split(text: &str, is_windows: bool) -> Result<Vec<String>> {
-    // NUL can be in no argument, so it stands in for a backslash that must survive.
-    let (mut hidden, mut characters) = (String::new(), text.chars().peekable());
-    while let Some(character) = characters.next() {
-        let is_in_path = |next: &char| next.is_alphanumeric() || "._-{".contains(*next);
-        match character {
-            '\\' if is_windows || characters.peek().is_some_and(is_in_path) => hidden.push('\0'),
-            '\\' => hidden.extend([character].into_iter().chain(characters.next())),
-            _ => hidden.push(character),
-        }
-    }
-    Ok(shell_words::split(&hidden)?.iter().map(|word| word.replace('\0', "\\")).collect())
-}
-
 fn pieces(mut word: &str) -> Vec<Piece> {
     let mut pieces = Vec::new();
     let find = |word: &str| {
@@ -199,20 +185,4 @@ fn pieces(mut word: &str) -> Vec<Piece> {
     }
     pieces.push(Piece::Text(word.into()));
     pieces
-}
-
-#[cfg(test)]
-mod tests {
-    use super::split;
-
-    #[test]
-    fn backslashes_in_windows_paths_survive() {
-        let path = r#"C:\tools\draw.exe "D:\my maps\a" .\{out}"#;
-        for is_windows in [false, true] {
-            let words = split(path, is_windows).unwrap();
-            assert_eq!(words, [r"C:\tools\draw.exe", r"D:\my maps\a", r".\{out}"]);
-        }
-        assert_eq!(split(r#"\\nas\a "b c\" d"#, true).unwrap(), [r"\\nas\a", r"b c\", "d"]);
-        assert_eq!(split(r#"a\ b \\n \" '\'"#, false).unwrap(), ["a b", r"\n", "\"", r"\"]);
-    }
 }

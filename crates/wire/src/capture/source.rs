@@ -158,7 +158,8 @@ impl Buffered {
         if self.end == self.buffer.len() {
             self.buffer.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
-            self.buffer.resize(self.buffer.len().max(self.end * 2).max(CHUNK_BYTES), 0);
+            let more = (self.end * 2).max(CHUNK_BYTES).saturating_sub(self.buffer.len());
+            self.buffer.extend_from_slice(&vec![0; more]);
         }
         match self.stream.read(&mut self.buffer[self.end..]) {
             Ok(0) => self.ended = Some(Ok(())),
