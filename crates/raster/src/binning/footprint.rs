@@ -7,7 +7,9 @@ use fearless_simd_macros::simd;
 
 use crate::geometry::bounds::Bounds;
 use crate::screen::{GUARD_BAND, SAFE_BAND, Screen};
-use crate::simd::lanes::{Floats, Ints, MAX_LANES, Mask, below, each, four, three, two};
+use crate::simd::lanes::{
+    Floats, Ints, MAX_LANES, Mask, align_spills, below, each, four, three, two,
+};
 
 /// A transformed value is off by at most 4 roundings, relative to the sum of its terms' sizes.
 /// This covers a box's corner, a vertex inside it, and the tests below, twice over.
@@ -59,6 +61,7 @@ pub fn footprints<S: Simd>(
     matrix: &Transforms<S>,
     boxes: &[&Bounds; MAX_LANES],
 ) -> Footprints<S> {
+    align_spills();
     let low = three!(axis => Floats::<S>::from_fn(simd, |lane| boxes[lane].low[axis]));
     let high = three!(axis => Floats::<S>::from_fn(simd, |lane| boxes[lane].high[axis]));
     let reach = three!(axis => low[axis].abs() + high[axis].abs());

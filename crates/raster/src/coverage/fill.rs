@@ -9,7 +9,7 @@ use super::table::Table;
 use super::{large, setup, small};
 use crate::scene::Opacity;
 use crate::shading::context::ShadingContext;
-use crate::simd::lanes::vector_starts;
+use crate::simd::lanes::{align_spills, vector_starts};
 use crate::tile::Tile;
 
 #[derive(bytemuck::Zeroable)]
@@ -36,6 +36,7 @@ impl Filler {
         tile: &mut Tile,
         context: &ShadingContext<'_>,
     ) {
+        align_spills();
         let Self { table, runs, .. } = self;
         table.opacity = opacity;
         for at in vector_starts::<S>(queue.len) {

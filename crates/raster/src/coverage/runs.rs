@@ -11,7 +11,9 @@ use super::scan::{Run, Scan};
 use super::table::Table;
 use crate::scene::Opacity;
 use crate::shading::context::ShadingContext;
-use crate::simd::lanes::{Ints, MAX_LANES, Mask, first_lanes, load, store, two, vector_starts};
+use crate::simd::lanes::{
+    Ints, MAX_LANES, Mask, align_spills, first_lanes, load, store, two, vector_starts,
+};
 use crate::simd::queue::Queue;
 use crate::tile::{BLOCK, BLOCK_BITS, Blocks, Tile};
 
@@ -147,6 +149,7 @@ fn write<S: Simd, const HAS_DOOR: bool>(
     context: &ShadingContext<'_>,
     runs: &[i32],
 ) {
+    align_spills();
     let strips = &mut *tile.strips;
     for word in runs {
         let run = Run::unpack(word);

@@ -8,7 +8,7 @@ use super::setup::{self, Triangles};
 use super::snapped::{MAX_WAITING, Snapped, Waiting};
 use super::table::{Column, Table};
 use crate::simd::lanes::{
-    Floats, Ints, highest_bit, load, store, three, to_float, two, vector_starts,
+    Floats, Ints, align_spills, highest_bit, load, store, three, to_float, two, vector_starts,
 };
 use crate::tile::{Tile, map_plane, place};
 
@@ -32,6 +32,7 @@ pub struct Tiny {
 #[simd]
 #[inline(never)]
 pub fn draw<S: Simd>(simd: S, tiny: &mut Tiny, vertices: &Snapped, tile: &mut Tile) {
+    align_spills();
     let Tiny { queue, table, fragments, .. } = tiny;
     // The vectors that still have hits go round a ring, so that no branch waits on how many there are.
     let (mut ring, mut head, mut tail) = ([0; MAX_WAITING], 0, 0);

@@ -15,7 +15,7 @@ use crate::shading::points::Points;
 use crate::shading::quads::QUAD_SIDE;
 use crate::shading::shader::{GROUP, MAX_POINTS, Output};
 use crate::simd::lanes::{
-    Ints, byte, four, lane_numbers, lanes, load, store, three, two, vector_starts,
+    Ints, align_spills, byte, four, lane_numbers, lanes, load, store, three, two, vector_starts,
 };
 use crate::tile::{Blocks, TILE_SIZE, each_block};
 
@@ -147,6 +147,7 @@ const SPAN_BYTES: usize = 4 * QUAD_SIDE * 3;
 #[simd]
 #[inline(never)]
 fn write_rows<S: Simd>(simd: S, pixels: &Output, gamma: Gamma, out: &mut [&mut [[u8; 3]]]) {
+    align_spills();
     let (dac, height) = (Dac::new(simd), lanes::<S>() / QUAD_SIDE);
     let spans = (out[0].len() * 3).div_ceil(SPAN_BYTES).min(COLUMNS / 4);
     // For the span that the picture's edge cuts, and for rows below that edge.

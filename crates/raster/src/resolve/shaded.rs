@@ -23,7 +23,9 @@ use crate::shading::points::{Cells, FULL, Spanning};
 use crate::shading::quads::Quads;
 use crate::shading::shader::{GROUP, MAX_GROUPS, Shader};
 use crate::shading::surface::{self, SurfaceScratch, Surfaces, Wanted};
-use crate::simd::lanes::{Ints, lane_numbers, lanes, load, store, two, vector_starts};
+use crate::simd::lanes::{
+    Ints, align_spills, lane_numbers, lanes, load, store, two, vector_starts,
+};
 use crate::tile::{BLOCK, Blocks, Tile};
 
 /// A triangle with this many pixels of a tile is shaded in quads. From 64 to 512, the workloads differ by under 2%.
@@ -150,6 +152,7 @@ impl<const SIDE: usize> Painter<'_, SIDE> {
         surface: usize,
         surfaces: &Surfaces<'_>,
     ) {
+        align_spills();
         let (list, cells, quads) = (&mut *self.quad_list, self.points.0.cells, &mut *self.quads);
         let [whole, count] = list.fill::<S, SIDE>(simd, pieces);
         let mipmapped = surfaces.mapping.filter(|it| it.filter == Filter::Mipmapped);

@@ -14,8 +14,8 @@ use crate::prefetch::prefetch;
 use crate::scene::texture::{Pyramid, TexelPair};
 use crate::scene::{Filter, Mapping};
 use crate::simd::lanes::{
-    Floats, Ints, MAX_LANES, Mask, below, bit_range, byte, debug_check, four, lanes, load,
-    set_bits, store, three, to_float, two, vector_starts,
+    Floats, Ints, MAX_LANES, Mask, align_spills, below, bit_range, byte, debug_check, four, lanes,
+    load, set_bits, store, three, to_float, two, vector_starts,
 };
 
 /// This many neighbours in a list may share a mipmap level.
@@ -163,6 +163,7 @@ impl Shader {
         list: &impl List,
         mapping: &Mapping<'_>,
     ) {
+        align_spills();
         let (pyramid, count) = (mapping.texture.pyramid(), group_count(list.len()));
         let (shape, pairs) = (&{ pyramid.shape }, &pyramid.pairs[..]);
         if mapping.filter == Filter::Bilinear {

@@ -15,7 +15,7 @@ use super::triple::{Doubles, Triple};
 use crate::scene::{Draw, Fog, Mapping, RenderScene};
 use crate::screen::UNITS_PER_PIXEL;
 use crate::simd::lanes::{
-    Floats, below, first_lanes, four, load, store, three, two, vector_starts,
+    Floats, align_spills, below, first_lanes, four, load, store, three, two, vector_starts,
 };
 
 /// Attributes are clamped to this, so that no later step can meet an infinity.
@@ -92,6 +92,7 @@ pub fn set_up<'a, S: Simd>(
     wanted: Wanted,
     SurfaceScratch { corners, table }: &'a mut SurfaceScratch,
 ) -> Surfaces<'a> {
+    align_spills();
     let (count, in_colour) = (triangles.len().min(MAX_SURFACES), wanted == Wanted::Colour);
     let fog = context.scene.fog.filter(|_| in_colour && !draw.paint.fog_immune);
     corners.fetch(simd, draw.mesh.vertices(), triangles);
