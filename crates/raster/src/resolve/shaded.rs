@@ -119,8 +119,12 @@ impl<const SIDE: usize> Painter<'_, SIDE> {
             return pieces.iter().take_while(|piece| piece.whole_blocks > 0).count();
         }
         let least = MIN_LARGE_PIXELS * SIDE * SIDE;
-        let samples = || pieces.iter().map(|piece| piece.bits.count_ones() as usize).sum::<usize>();
-        let has_many = || pieces.len() * BLOCK * BLOCK > least && samples() >= least;
+        let mut samples = 0;
+        let reaches = |piece: &Piece| {
+            samples += piece.bits.count_ones() as usize;
+            samples >= least
+        };
+        let has_many = || pieces.len() * BLOCK * BLOCK > least && pieces.iter().any(reaches);
         if pieces[0].whole_blocks > 0 || has_many() { pieces.len() } else { 0 }
     }
 

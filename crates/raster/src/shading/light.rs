@@ -33,19 +33,26 @@ impl<'a> Lights<'a> {
         points: &[Triple<S>; 3],
         normals: Option<[Triple<S>; 3]>,
     ) -> [Triple<S>; 3] {
+        // First, so that the work on the face overlaps the slow roots and divisions.
+        let normals = match normals {
+            Some(normals) => {
+                let normals = three!(corner => normals[corner].through(&self.normal_matrix));
+                Some((normals, three!(corner => normals[corner].length().recip())))
+            }
+            None => None,
+        };
         let to_eye = Triple::splat(simd, self.eye) - points[0].placed(self.placement);
         let face =
             (points[1] - points[0]).cross(points[2] - points[0]).through(&self.normal_matrix);
         let face = face.negated_where(face.dot(to_eye).simd_lt(0.0));
         let nothing = Triple::splat(simd, [0.0; 3]);
-        let Some(normals) = normals else {
+        let Some((normals, factors)) = normals else {
             return [self.on(simd, [face.normalized_or(nothing)])[0]; 3];
         };
-        let normals = three!(corner => normals[corner].through(&self.normal_matrix));
         let is_turned_away = (normals[0] + normals[1] + normals[2]).dot(face).simd_lt(0.0);
         let one = Doubles::<S>::splat(simd, 1.0);
         let sign = is_turned_away.select(-one, one);
-        let factors = three!(corner => sign / normals[corner].length());
+        let factors = three!(corner => sign * factors[corner]);
         let mut units = three!(corner => normals[corner].scaled(factors[corner]));
         // The product is zero, infinite or NaN if any normal has no direction.
         if !(factors[0] * factors[1] * factors[2]).is_normal().all_true() {
