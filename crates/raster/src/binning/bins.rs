@@ -80,11 +80,6 @@ impl Bins {
         if (across[0] == across[1]) & (down[0] == down[1]) {
             return self.tiles[down[0] * self.across + across[0]].push(entry, is_tiny);
         }
-        self.spread(entry, is_tiny, across, down);
-    }
-
-    #[inline(never)]
-    fn spread(&mut self, entry: Entry, is_tiny: bool, across: [usize; 2], down: [usize; 2]) {
         for row in down[0]..down[1] + 1 {
             let rows = two!(end => if row == down[end] { entry.rows[end] } else { SIDES[1][end] });
             for column in across[0]..across[1] + 1 {

@@ -170,7 +170,12 @@ impl Frame {
                 layout.groups[rank as usize];
             let mut add = inlined(
                 #[inline(always)]
-                |material, paint, sides| {
+                |material, fixed_colour: Option<[f32; 3]>, sides| {
+                    // Copying a paint that has just been built stalls the CPU, which costs `crumbs` 3%.
+                    let paint = match fixed_colour {
+                        Some(_) => &const { Paint::plain([0.0; 3]) },
+                        None => &self.paint(material),
+                    };
                     for index in members.start as usize..members.end as usize {
                         let geometry = layout.members[index];
                         let found = if let Some(Some((mesh, triangles))) = fixed_meshes.get(index) {
@@ -186,23 +191,25 @@ impl Frame {
                         total += u64::from(triangles);
                         let what = "or more triangles in a frame";
                         limits::check(total, limits::FRAME_TRIANGLES, what)?;
-                        list.scene.draws.push(Draw { mesh, placement, paint, sides });
+                        list.scene.draws.push(Draw { mesh, placement, paint: *paint, sides });
+                        if let Some((colour, draw)) = fixed_colour.zip(list.scene.draws.last_mut())
+                        {
+                            draw.paint.diffuse = colour;
+                        }
                         list.sources.push(DrawSource { geometry, geogroup, material, visit });
                     }
                     Ok(())
                 },
             );
             match (fixed_colour, replacement) {
-                (Some(diffuse), None) if back == front => {
-                    add(front, Paint::plain(diffuse), Sides::Both)?
-                }
+                (Some(_), None) if back == front => add(front, fixed_colour, Sides::Both)?,
                 _ => {
                     let front = replacement.or(front);
                     let back = back.map(|back| replacement.unwrap_or(back));
                     let sides = if back == front { Sides::Both } else { sides };
-                    add(front, self.paint(front), sides)?;
+                    add(front, None, sides)?;
                     if back.is_some() && back != front {
-                        add(back, self.paint(back), Sides::Back)?;
+                        add(back, None, Sides::Back)?;
                     }
                 }
             }
