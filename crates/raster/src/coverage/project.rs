@@ -68,7 +68,7 @@ fn without_clipping<S: Simd>(
     snapped: &mut Snapped,
     unclassified: &mut Unclassified,
 ) {
-    let view @ ClusterInView { cluster, .. } = *view;
+    let cluster = view.cluster;
     let first = snapped.add(cluster.vertex_count());
     for at in vector_starts::<S>(cluster.vertex_count()) {
         snapped
@@ -80,7 +80,7 @@ fn without_clipping<S: Simd>(
             first,
             cluster.corners(simd, at),
             view.shown_sign,
-            ids(simd, &view, at),
+            ids(simd, view, at),
         );
         unclassified.push_first::<S>(&fields, lanes::<S>());
     }
