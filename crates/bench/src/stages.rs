@@ -10,7 +10,7 @@ use vpxm_image::PngEffort;
 use vpxm_raster::{Counters, SimdLevel};
 use vpxm_replay::Engine;
 use vpxm_wire::capture::ByteOffset;
-use vpxm_wire::protocol::{Decoder, Diagnostics};
+use vpxm_wire::protocol::{Decoded, Decoder, Diagnostics};
 
 use crate::Workload;
 use crate::results::{Breakdown, Stages};
@@ -86,7 +86,11 @@ fn decode(workload: &Workload, end: ByteOffset) -> Result<()> {
     let mut diagnostics = Diagnostics::default();
     while reader.position() < end {
         match reader.next_record() {
-            Ok(Some(record)) => drop(black_box(decoder.decode(record, &mut diagnostics))),
+            Ok(Some(record)) => {
+                let mut decoded = Decoded::default();
+                decoder.decode_into(record, &mut diagnostics, &mut decoded);
+                black_box(&decoded);
+            }
             Ok(None) => break,
             Err(damage) if damage.skippable_at().is_some() => reader.resume(),
             Err(damage) => return Err(damage.into()),
