@@ -25,13 +25,18 @@ const STDIN: &str = if cfg!(unix) { "/dev/stdin" } else { "-" };
 /// `draw_scene`, in a decoder's output as in the capture.
 const COMMIT: Action = Action(9);
 
+/// `is_whole` if they end in a commit.
+struct FrameRecords {
+    bytes: Vec<u8>,
+    is_whole: bool,
+}
+
 /// A decoder's records, a whole frame at a time. Dropping it ends the decoder.
 struct DecoderOutput {
     program: Program,
     /// What `{capture}` stands for.
     input: PathBuf,
-    /// Each one's records, and whether they end in a commit.
-    frames: Receiver<Result<(Vec<u8>, bool)>>,
+    frames: Receiver<Result<FrameRecords>>,
     frame: Cursor<Vec<u8>>,
     /// The frames so far, or `None` after the end.
     count: Option<u64>,
@@ -116,7 +121,7 @@ fn frame_list(frames: &FrameSet) -> String {
     lines.chain(rest.map(|frame| format!("{frame}-\n"))).collect()
 }
 
-fn read_frames(stdout: ChildStdout) -> io::Result<Receiver<Result<(Vec<u8>, bool)>>> {
+fn read_frames(stdout: ChildStdout) -> io::Result<Receiver<Result<FrameRecords>>> {
     let mut reader = Reader::from_stream(stdout);
     read_ahead(move || {
         let (mut frame, mut has_view) = (Vec::new(), false);
@@ -125,7 +130,7 @@ fn read_frames(stdout: ChildStdout) -> io::Result<Receiver<Result<(Vec<u8>, bool
             let Some(record) = reader.next_record().context(place)? else { break };
             write_record(&mut frame, record.action, record.payload.0)?;
             if record.action == COMMIT {
-                return Ok(Some((frame, true)));
+                return Ok(Some(FrameRecords { bytes: frame, is_whole: true }));
             }
             if record.action == NOTE_ACTION {
                 let (at, note) = (record.offset, Note::decode(record.payload));
@@ -136,7 +141,7 @@ fn read_frames(stdout: ChildStdout) -> io::Result<Receiver<Result<(Vec<u8>, bool
         let cut = |why| io::Error::new(ErrorKind::UnexpectedEof, why);
         ensure!(reader.cut().is_none(), cut("its stdout ends within a record"));
         ensure!(!has_view, cut("its stdout ends with no action 9 after the last view"));
-        Ok((!frame.is_empty()).then_some((frame, false)))
+        Ok((!frame.is_empty()).then_some(FrameRecords { bytes: frame, is_whole: false }))
     })
 }
 
@@ -162,7 +167,7 @@ fn warnings(capture: &Path, given: u64) -> Result<Vec<u8>> {
 impl DecoderOutput {
     fn next_frame(&mut self) -> Result<Vec<u8>> {
         let Some(count) = self.count else { return Ok(Vec::new()) };
-        if let Some((frame, is_whole)) = self.program.receive(&self.frames)? {
+        if let Some(FrameRecords { bytes: frame, is_whole }) = self.program.receive(&self.frames)? {
             self.count = Some(count + u64::from(is_whole));
             return Ok(frame);
         }
