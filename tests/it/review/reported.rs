@@ -60,6 +60,7 @@ impl Project {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine has no git")]
 fn a_red_pull_request_becomes_goldens_that_a_reviewer_can_see() {
     // The renderer draws `scene.bin`, so a commit can change it. `--hide` takes the capture as a label.
     let renderer = streaming("").replace("{capture}", "scene.bin --hide {capture}");
@@ -120,7 +121,8 @@ fn a_new_capture_gets_the_settings_that_its_check_was_given() {
     let merge = ["merge", "s1", "s2", "--out=report"];
     project.run(&merge).exits(2).says("the same settings for new");
     check(NEW, 1).exits(1);
-    project.run(&merge).exits(1).says("only 0-/2, max-delta 2").says(&format!("{NEW} new"));
+    let printed = NEW.replace("0,0,4,4", if cfg!(windows) { "\"0,0,4,4\"" } else { "0,0,4,4" });
+    project.run(&merge).exits(1).says("only 0-/2, max-delta 2").says(&format!("{printed} new"));
     project.refuses(&["new", "--max-delta", "3"], "the settings are not those");
 
     let copy = project.copy();
