@@ -1,5 +1,7 @@
 //! Operations that AVX2 and AVX-512 have instructions for, and `fearless_simd` lacks.
 
+#![cfg_attr(not(any(target_arch = "x86", target_arch = "x86_64")), allow(unused_labels))]
+
 #[cfg(target_arch = "x86")]
 use std::arch::x86::*;
 #[cfg(target_arch = "x86_64")]
