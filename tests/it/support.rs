@@ -266,3 +266,11 @@ pub fn with_vpxm_on_path(folder: impl AsRef<Path>, program: &str, args: &[&str])
     let mut command = std::process::Command::new(program);
     command.current_dir(folder).env("PATH", path).args(args).output().unwrap().into()
 }
+
+/// Runs a property test. The last seed that a failure prints is its own, and it fails again on the next run.
+pub fn for_seeds(cases: u64, mut test: impl FnMut(u64)) {
+    for seed in 0..cases {
+        println!("seed {seed}");
+        test(seed);
+    }
+}

@@ -1,12 +1,11 @@
 //! Division scenes.
 
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use fastrand::Rng;
 use vpxm::bake::Fog;
 use vpxm_import::{parse_model, parse_scn};
 
 use super::*;
-use crate::support::utf16;
+use crate::support::{for_seeds, utf16};
 
 /// `point * Rz * Rx * Ry`, with the matrices for row vectors written out.
 fn turned(point: [f64; 3], [ax, ay, az]: [f64; 3]) -> [f64; 3] {
@@ -174,22 +173,24 @@ fn a_path_turns_the_shorter_way() {
     assert_eq!(first("between.scn"), first("level.scn"));
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn a_damaged_file_parses_or_names_one_of_its_lines(
-        name in prop::sample::select(&["canal.scn", "works.vmf", "skimmer.v2z", "pipe.v2z"][..]),
-        edits in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..6),
-    ) {
+#[test]
+fn a_damaged_file_parses_or_names_one_of_its_lines() {
+    for_seeds(256, |seed| {
+        let rng = &mut Rng::with_seed(seed);
+        let name = ["canal.scn", "works.vmf", "skimmer.v2z", "pipe.v2z"][rng.usize(..4)];
         let mut bytes = fs::read(canal_folder().join(name)).unwrap();
-        for (place, byte) in edits {
-            *place.get_mut(&mut bytes) = byte;
+        for _ in 0..rng.u8(1..6) {
+            let place = rng.usize(..bytes.len());
+            bytes[place] = rng.u8(..);
         }
-        let fault = if name.ends_with(".scn") { parse_scn(&bytes).err() } else { parse_model(&bytes).err() };
+        let fault = if name.ends_with(".scn") {
+            parse_scn(&bytes).err()
+        } else {
+            parse_model(&bytes).err()
+        };
         let lines = bytes.split(|byte| b"\r\n".contains(byte)).count();
-        prop_assert!(fault.is_none_or(|fault| (1..=lines).contains(&fault.line)));
-    }
+        assert!(fault.is_none_or(|fault| (1..=lines).contains(&fault.line)));
+    });
 }
 
 #[test]

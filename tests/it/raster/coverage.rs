@@ -1,15 +1,13 @@
 //! Which samples a polygon takes.
 
 use fastrand::Rng;
-use proptest::prelude::*;
 use tiny_skia::{FillRule, Mask, PathBuilder, Transform};
 use vpxm::{Image, Settings, Supersampling};
 use vpxm_raster::Renderer;
 use vpxm_wire::protocol::{Camera, View};
 
 use super::scenes::{between, grid_triangles};
-use super::seeded;
-use crate::support::{Builder, GREEN, PLAIN, RED, rect, render, square_view};
+use crate::support::{Builder, GREEN, PLAIN, RED, for_seeds, rect, render, square_view};
 
 fn covered(image: &Image) -> impl Iterator<Item = bool> {
     image.rgb().as_chunks().0.iter().map(|pixel| *pixel != [0; 3])
@@ -31,50 +29,66 @@ fn hits(builder: &Builder) -> Vec<u32> {
     hits
 }
 
-proptest! {
-    #![proptest_config(seeded(32))]
-
-    /// The corners lie on samples and half-way between them, so that many edges run through samples.
-    #[test]
-    fn a_tiling_hits_every_sample_once(seed: u64, side in 3..12u32) {
+/// The corners lie on samples and half-way between them, so that many edges run through samples.
+#[test]
+fn a_tiling_hits_every_sample_once() {
+    for_seeds(32, |seed| {
         let (rng, mut builder) = (&mut Rng::with_seed(seed), Builder::flat());
+        let side = rng.u32(3..12);
         let step = 200 / (side - 1) as i32;
-        let mut coordinate = |index: u32| (index as i32 * step - 95) as f32 + rng.i32(-step / 3..=step / 3) as f32 / 2.0;
-        let points: Vec<_> = (0..side * side).map(|index| [coordinate(index % side), coordinate(index / side), -64.0]).collect();
+        let mut coordinate = |index: u32| {
+            (index as i32 * step - 95) as f32 + rng.i32(-step / 3..=step / 3) as f32 / 2.0
+        };
+        let points: Vec<_> = (0..side * side)
+            .map(|index| [coordinate(index % side), coordinate(index / side), -64.0])
+            .collect();
         for corners in grid_triangles(side).as_chunks_mut::<3>().0 {
             rng.shuffle(corners);
             builder.shape(RED, &corners.map(|corner| points[corner as usize]));
         }
         builder.commit();
-        prop_assert!(hits(&builder).iter().all(|&hits| hits == 1));
-    }
+        assert!(hits(&builder).iter().all(|&hits| hits == 1));
+    });
+}
 
-    /// From inside, every ray meets the box; the faces cross the near plane and the guard band.
-    #[test]
-    fn a_closed_mesh_has_no_cracks(seed: u64, side in 2..40u32) {
+/// From inside, every ray meets the box; the faces cross the near plane and the guard band.
+#[test]
+fn a_closed_mesh_has_no_cracks() {
+    for_seeds(32, |seed| {
         let (rng, mut builder) = (&mut Rng::with_seed(seed), Builder::flat());
+        let side = rng.u32(2..40);
         builder.set_view(View { near: 0.01, ..square_view() });
         for face in 0..6 {
             let along = |index: u32| index as f32 * 200.0 / (side - 1) as f32 - 100.0;
             let points = (0..side * side).flat_map(|index| {
-                let mut point = [along(index % side), along(index / side), along(face / 3 * (side - 1))];
+                let mut point =
+                    [along(index % side), along(index / side), along(face / 3 * (side - 1))];
                 point.rotate_left(face as usize % 3);
                 point
             });
             builder.mesh(RED, 3, &points.collect::<Vec<_>>(), 3, &grid_triangles(side));
         }
-        let mut inside = || [(); 3].map(|()| f64::from(between(rng, -130.0, 130.0).clamp(-99.9, 99.9)));
+        let mut inside =
+            || [(); 3].map(|()| f64::from(between(rng, -130.0, 130.0).clamp(-99.9, 99.9)));
         builder.camera(Camera::looking_at(inside(), inside()));
         builder.commit();
-        let image = render(&builder.player().next().unwrap().unwrap(), &Settings { samples: Supersampling::Four, ..PLAIN });
-        prop_assert!(image.rgb().as_chunks().0.iter().all(|pixel| *pixel == [255, 0, 0]));
-    }
+        let image = render(
+            &builder.player().next().unwrap().unwrap(),
+            &Settings { samples: Supersampling::Four, ..PLAIN },
+        );
+        assert!(image.rgb().as_chunks().0.iter().all(|pixel| *pixel == [255, 0, 0]));
+    });
+}
 
-    #[test]
-    fn concave_polygons_agree_with_tiny_skia(seed: u64, corners in 4..24u32) {
-        let (rng, mut builder, mut path) = (&mut Rng::with_seed(seed), Builder::flat(), PathBuilder::new());
+#[test]
+fn concave_polygons_agree_with_tiny_skia() {
+    for_seeds(32, |seed| {
+        let (rng, mut builder, mut path) =
+            (&mut Rng::with_seed(seed), Builder::flat(), PathBuilder::new());
+        let corners = rng.u32(4..24);
         let corner = |index| {
-            let (angle, radius) = (index as f32 * std::f32::consts::TAU / corners as f32, between(rng, 5.0, 60.0));
+            let (angle, radius) =
+                (index as f32 * std::f32::consts::TAU / corners as f32, between(rng, 5.0, 60.0));
             [radius * libm::cosf(angle), radius * libm::sinf(angle), -64.0]
         };
         let mut points: Vec<_> = (0..corners).map(corner).collect();
@@ -87,10 +101,12 @@ proptest! {
         builder.shape(RED, &points);
         builder.commit();
         let picture = &builder.pictures()[0];
-        let wrong = covered(picture).zip(mask.data()).filter(|&(is_covered, &alpha)| alpha == if is_covered { 0 } else { 255 });
+        let wrong = covered(picture)
+            .zip(mask.data())
+            .filter(|&(is_covered, &alpha)| alpha == if is_covered { 0 } else { 255 });
         // The tip of a spike can hold a pixel's centre and yet miss all of tiny-skia's subsamples.
-        prop_assert!(wrong.count() <= 2);
-    }
+        assert!(wrong.count() <= 2);
+    });
 }
 
 #[test]

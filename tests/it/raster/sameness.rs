@@ -4,13 +4,12 @@ use std::num::NonZeroUsize;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use proptest::prelude::*;
 use vpxm::{Engine, Frame, Gamma, Image, Player, Settings, SimdLevel, Supersampling};
 use vpxm_raster::{Counters, RenderScene, Renderer};
 use vpxm_wire::protocol::Role;
 
-use super::{reference, scenes, seeded};
-use crate::support::{Builder, PLAIN, RED, rect, render};
+use super::{reference, scenes};
+use crate::support::{Builder, PLAIN, RED, for_seeds, rect, render};
 
 static ENGINES: LazyLock<Vec<Engine>> = LazyLock::new(|| {
     let levels = SimdLevel::available().into_iter().map(|level| (1, level));
@@ -76,33 +75,37 @@ fn assert_same_winners(scene: &RenderScene<'_>, settings: &Settings, drawn: &ref
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(96))]
-
-    #[test]
-    fn flat_scenes_equal_the_reference(seed: u64) {
+#[test]
+fn flat_scenes_equal_the_reference() {
+    for_seeds(96, |seed| {
         let (settings, frames) = random_case(seed, scenes::flat);
         for frame in frames {
             assert_equals_reference(&frame.unwrap(), &settings);
         }
-    }
+    });
+}
 
-    #[test]
-    fn shaded_scenes_equal_the_reference(seed: u64) {
+#[test]
+fn shaded_scenes_equal_the_reference() {
+    for_seeds(96, |seed| {
         let (settings, frames) = random_case(seed, scenes::shaded);
         for frame in frames {
             assert_equals_reference(&frame.unwrap(), &settings);
         }
-    }
+    });
+}
 
-    #[test]
-    fn scenes_with_every_rule_equal_the_reference(seed: u64) {
-        let scene = [scenes::shaded, scenes::shaded, scenes::flat, scenes::specks][seed as usize % 4];
+#[test]
+fn scenes_with_every_rule_equal_the_reference() {
+    for_seeds(96, |seed| {
+        let scene =
+            [scenes::shaded, scenes::shaded, scenes::flat, scenes::specks][seed as usize % 4];
         let (rng, (settings, frames)) = (&mut Rng::with_seed(!seed), random_case(seed, scene));
         for frame in frames {
             let frame = frame.unwrap();
             let mut scene = frame.draw_list().unwrap().scene;
-            let meshes: Vec<_> = scene.draws.iter().map(|draw| scenes::regrouped(rng, draw.mesh)).collect();
+            let meshes: Vec<_> =
+                scene.draws.iter().map(|draw| scenes::regrouped(rng, draw.mesh)).collect();
             for (draw, mesh) in scene.draws.iter_mut().zip(&meshes) {
                 draw.mesh = if rng.u32(..3) == 0 { mesh } else { draw.mesh };
             }
@@ -110,28 +113,33 @@ proptest! {
             let drawn = reference::draw(&scene, settings.samples as usize);
             let (expected, mut actual) = (drawn.image(&scene, settings.gamma), Image::default());
             for level in SimdLevel::available() {
-                Renderer::new(level).render(&scene, settings.samples, settings.gamma, super::canvas(&mut actual, &scene));
-                prop_assert_eq!(first_difference(&actual, &expected), None, "{}", level);
+                Renderer::new(level).render(
+                    &scene,
+                    settings.samples,
+                    settings.gamma,
+                    super::canvas(&mut actual, &scene),
+                );
+                assert_eq!(first_difference(&actual, &expected), None, "{level}");
             }
             assert_same_winners(&scene, &settings, &drawn);
         }
-    }
+    });
 }
 
-proptest! {
-    #![proptest_config(seeded(24))]
-
-    #[test]
-    fn crowds_of_tiny_meshes_equal_the_reference(seed: u64) {
+#[test]
+fn crowds_of_tiny_meshes_equal_the_reference() {
+    for_seeds(24, |seed| {
         let (settings, frames) = random_case(seed, scenes::specks);
         for frame in frames {
             assert_equals_reference(&frame.unwrap(), &settings);
         }
-    }
+    });
+}
 
-    /// Frames share a layout, and a mesh that is sent again its grouping. A frame drawn alone shares nothing.
-    #[test]
-    fn what_earlier_frames_left_behind_changes_no_pixel(seed: u64) {
+/// Frames share a layout, and a mesh that is sent again its grouping. A frame drawn alone shares nothing.
+#[test]
+fn what_earlier_frames_left_behind_changes_no_pixel() {
+    for_seeds(24, |seed| {
         let builder = scenes::restless(&mut Rng::with_seed(seed), [120.0, 80.0]);
         let mut frames: Vec<_> = builder.player().map(Result::unwrap).collect();
         // Threads reach frames in any order.
@@ -142,9 +150,9 @@ proptest! {
             let alone = builder.player().nth(frame.number().0 as usize).unwrap().unwrap();
             let scene = alone.draw_list().unwrap().scene;
             let expected = reference::draw(&scene, 1).image(&scene, PLAIN.gamma);
-            prop_assert!(render(&frame, &PLAIN) == expected, "frame {}", frame.number());
+            assert!(render(&frame, &PLAIN) == expected, "frame {}", frame.number());
         }
-    }
+    });
 }
 
 /// The frames before and after a geometry's first uploads must not take its mesh from one another.

@@ -1,11 +1,10 @@
 //! Which node of one capture is which of another, and which instance gets the blame.
 
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use fastrand::Rng;
 use vpxm_wire::protocol::{Fields, NodeName, Role};
 
 use super::{CRIMSON, Project};
-use crate::support::{BLUE, Builder, GREEN, moved, rect};
+use crate::support::{BLUE, Builder, GREEN, for_seeds, moved, rect};
 
 const MECHS: usize = 6;
 
@@ -48,22 +47,22 @@ fn finding(old: &Builder, new: &Builder) -> serde_json::Value {
     project.verdict(&["diff", "a.bin", "b.bin", "--ss", "1"], 1)["findings"][0].take()
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 10, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn other_names_and_another_order_add_no_lines(
-        order in Just(Vec::from_iter(0..MECHS)).prop_shuffle(),
-        unused in 0_u32..30,
-        odd in 0..MECHS,
-        raised in prop::sample::subsequence(Vec::from_iter(0..MECHS), 0..=MECHS),
-    ) {
+#[test]
+fn other_names_and_another_order_add_no_lines() {
+    for_seeds(10, |seed| {
+        let (rng, mut order) = (&mut Rng::with_seed(seed), Vec::from_iter(0..MECHS));
+        rng.shuffle(&mut order);
+        let (unused, odd) = (rng.u32(..30), order[rng.usize(..order.len())]);
+        let count = rng.usize(..=order.len());
+        let raised = rng.choose_multiple(0..MECHS, count);
         let old = arena(&Vec::from_iter(0..MECHS), 0, None, &[]).0;
         let finding = finding(&old, &arena(&order, unused, Some(odd), &raised).0);
-        let mut fields = Vec::from_iter(finding["fields"].as_array().unwrap().iter().map(|it| it["field"].as_str().unwrap()));
+        let mut fields = Vec::from_iter(
+            finding["fields"].as_array().unwrap().iter().map(|it| it["field"].as_str().unwrap()),
+        );
         fields.sort_unstable();
-        prop_assert_eq!(fields, [vec!["diffuse"], vec!["matrix"; raised.len()]].concat());
-    }
+        assert_eq!(fields, [vec!["diffuse"], vec!["matrix"; raised.len()]].concat());
+    });
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Reading PNG files, and comparing pixels.
 
+use fastrand::Rng;
 use png::{BitDepth, ColorType};
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use vpxm::{FrameNumber, FrameSet};
 use vpxm_image::{Deltas, Picture, Tolerance};
 
 use super::{encode, picture};
+use crate::support::for_seeds;
 
 fn read(colour: ColorType, depth: BitDepth, row: &[u8]) -> Picture {
     Picture::from_png(&encode(2, colour, depth, row)).unwrap()
@@ -81,36 +81,41 @@ fn the_diff_picture_marks_the_pixel_and_outlines_it() {
     assert_eq!(diff, expected);
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn the_suggested_tolerances_are_the_smallest_that_pass(
-        noise in prop::collection::vec(prop_oneof![3 => Just([0_u8; 3]), 1 => any::<[u8; 3]>()], 37 * 3),
-        max_delta in 0_u8..100,
-        max_pixels in 0_u64..9,
-    ) {
+#[test]
+fn the_suggested_tolerances_are_the_smallest_that_pass() {
+    for_seeds(256, |seed| {
+        let rng = &mut Rng::with_seed(seed);
+        let (max_delta, max_pixels) = (rng.u8(..100), rng.u64(..9));
+        let pixel = |_| if rng.u8(..4) == 0 { [(); 3].map(|()| rng.u8(..)) } else { [0; 3] };
+        let noise = Vec::from_iter((0..37 * 3).map(pixel));
         let a = Picture::Plain(picture(37, 3, |_, _| [0; 3]));
         let b = Picture::Plain(picture(37, 3, |x, y| noise[(y * 37 + x) as usize]));
-        let above = |limit| noise.iter().filter(|rgb| rgb.iter().any(|&it| it > limit)).count() as u64;
+        let above =
+            |limit| noise.iter().filter(|rgb| rgb.iter().any(|&it| it > limit)).count() as u64;
         let tolerance = &Tolerance { max_delta, max_pixels, ..Tolerance::default() };
-        prop_assert_eq!(counted(&a, &b, tolerance), above(max_delta));
-        prop_assume!(above(max_delta) > max_pixels);
+        assert_eq!(counted(&a, &b, tolerance), above(max_delta));
+        if above(max_delta) <= max_pixels {
+            return;
+        }
         let deltas = Deltas::new(&a, &b, tolerance).unwrap();
         let needed = deltas.needed(deltas.change().unwrap());
-        prop_assert_eq!(needed.max_pixels, Some(above(max_delta)));
+        assert_eq!(needed.max_pixels, Some(above(max_delta)));
         let least = needed.max_delta.unwrap_or(u8::MAX);
-        prop_assert!(above(least) <= max_pixels && above(least - 1) > max_pixels);
-    }
+        assert!(above(least) <= max_pixels && above(least - 1) > max_pixels);
+    });
+}
 
-    #[test]
-    fn a_frame_set_holds_its_frames_however_they_are_listed(frames in prop::collection::vec(0_u64..60, 1..50)) {
+#[test]
+fn a_frame_set_holds_its_frames_however_they_are_listed() {
+    for_seeds(256, |seed| {
+        let rng = &mut Rng::with_seed(seed);
+        let frames = Vec::from_iter((0..rng.u8(1..50)).map(|_| rng.u64(..60)));
         let set: FrameSet = frames.iter().copied().map(FrameNumber).collect();
-        prop_assert!((0..61).all(|n| set.contains(FrameNumber(n)) == frames.contains(&n)));
+        assert!((0..61).all(|n| set.contains(FrameNumber(n)) == frames.contains(&n)));
         let listed: Vec<_> = frames.iter().map(u64::to_string).collect();
-        prop_assert_eq!(&listed.join(",").parse::<FrameSet>().unwrap(), &set);
-        prop_assert_eq!(serde_json::from_value::<FrameSet>(set.to_string().into()).unwrap(), set);
-    }
+        assert_eq!(&listed.join(",").parse::<FrameSet>().unwrap(), &set);
+        assert_eq!(serde_json::from_value::<FrameSet>(set.to_string().into()).unwrap(), set);
+    });
 }
 
 /// The files are spelled out from each format's specification: red above, blue below, with junk in alpha.

@@ -40,20 +40,24 @@ impl Noise {
 fn smooth(seed: u32, point: Vec3, period: u32) -> f32 {
     let cell = point.floor();
     let share = (point - cell).map(|share| ease(0.0, 1.0, share));
-    let wrap = |axis: usize, step: i32| (cell[axis] as i32 + step).rem_euclid(period as i32) as u32;
-    let corner = |x, y, z| hash(seed, [wrap(0, x), wrap(1, y), wrap(2, z)]);
+    let ends = |start: f32| {
+        let start = (start as i32).rem_euclid(period as i32) as u32;
+        [start, (start + 1) % period]
+    };
+    let (across, down, deep) = (ends(cell.x), ends(cell.y), ends(cell.z));
+    let corner = |x: usize, y: usize, z: usize| hash(seed, [across[x], down[y], deep[z]]);
     let edge = |y, z| corner(0, y, z).lerp(corner(1, y, z), share.x);
     let face = |z| edge(0, z).lerp(edge(1, z), share.y);
     if share.z == 0.0 { face(0) } else { face(0).lerp(face(1), share.z) }
 }
 
 /// From -1 to 1.
-pub fn hash(seed: u32, place: [u32; 3]) -> f32 {
+pub fn hash(seed: u32, [x, y, z]: [u32; 3]) -> f32 {
     let mix = |state: u32, word: u32| {
         let state = (state ^ word).wrapping_add(0x9e37_79b9).wrapping_mul(0x85eb_ca6b);
         (state ^ state >> 15).wrapping_mul(0xc2b2_ae35).rotate_left(13)
     };
-    let state = place.into_iter().fold(mix(0, seed), mix);
+    let state = mix(mix(mix(mix(0, seed), x), y), z);
     (mix(state, 0) >> 8) as f32 / (1 << 23) as f32 - 1.0
 }
 
