@@ -41,6 +41,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut tests = Command::new("cargo");
     tests.args(["test", "--lib", "--test", "it", "--target", TARGET, "-Zbuild-std"]);
     tests.arg("--target-dir").arg(&folder).arg("--").args(&args.test_args);
+    // Wine has no git.
+    tests.args(["--skip", "a_red_pull_request_becomes_goldens"]);
     // Building the standard library is unstable, but needs no download beyond its source.
     tests.env("RUSTC_BOOTSTRAP", "1").env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine");
     let mut goldens = Command::new("wine");

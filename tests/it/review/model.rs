@@ -12,7 +12,7 @@ use vpxm::{GoldenStore, PixelHash};
 use vpxm_verify::Snapshot;
 
 use super::{Project, recoloured};
-use crate::support::{BINARY, BLUE, GREEN, RED};
+use crate::support::{BINARY, BLUE, GREEN, RED, for_seeds};
 
 const NAMES: [&str; 4] = ["a", "b", "night/c", "night/d"];
 const COLOURS: [[f32; 3]; 3] = [RED, GREEN, BLUE];
@@ -237,8 +237,7 @@ fn no_sequence_passes_wrongly_or_loses_a_golden() {
     let pictures = recoloured(3, |frame| COLOURS[frame as usize]).0.pictures();
     let (hashes, mut seen) = (Vec::from_iter(pictures.iter().map(|it| it.hash())), BTreeSet::new());
     let seeds = std::env::var("VPXM_MODEL_SEEDS").map_or(8, |count| count.parse().unwrap());
-    for seed in 0..seeds {
-        println!("seed {seed}");
+    for_seeds(seeds, |seed| {
         let mut session = Session {
             project: Project::new(),
             rng: Rng::with_seed(seed),
@@ -249,6 +248,6 @@ fn no_sequence_passes_wrongly_or_loses_a_golden() {
             seen: &mut seen,
         };
         (0..50).for_each(|_| session.step());
-    }
+    });
     assert_eq!(seen.len(), 6, "each step must both succeed and fail: {seen:?}");
 }

@@ -94,9 +94,7 @@ fn the_suggested_tolerances_are_the_smallest_that_pass() {
             |limit| noise.iter().filter(|rgb| rgb.iter().any(|&it| it > limit)).count() as u64;
         let tolerance = &Tolerance { max_delta, max_pixels, ..Tolerance::default() };
         assert_eq!(counted(&a, &b, tolerance), above(max_delta));
-        if above(max_delta) <= max_pixels {
-            return;
-        }
+        assert!(above(max_delta) > max_pixels, "the noise must fail the tolerance");
         let deltas = Deltas::new(&a, &b, tolerance).unwrap();
         let needed = deltas.needed(deltas.change().unwrap());
         assert_eq!(needed.max_pixels, Some(above(max_delta)));

@@ -60,7 +60,6 @@ impl Project {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "Wine has no git")]
 fn a_red_pull_request_becomes_goldens_that_a_reviewer_can_see() {
     // The renderer draws `scene.bin`, so a commit can change it. `--hide` takes the capture as a label.
     let renderer = streaming("").replace("{capture}", "scene.bin --hide {capture}");
